@@ -1,0 +1,81 @@
+//! Reads affine maps.
+
+use super::{Reader, Result};
+use crate::{AffineExpr, AffineMap, AffineOp};
+
+struct Variables<'t> {
+    dims: Vec<&'t str>,
+    symbols: Vec<&'t str>,
+}
+
+fn binary(op: AffineOp, lhs: AffineExpr, rhs: AffineExpr) -> AffineExpr {
+    AffineExpr::Binary(op, Box::new(lhs), Box::new(rhs))
+}
+
+fn negated(expr: AffineExpr) -> AffineExpr {
+    match expr {
+        AffineExpr::Constant(value) => AffineExpr::Constant(value.wrapping_neg()),
+        // MLIR prints `a + b * -3` as `a - b * 3`. Reading it back as two products could overflow where one does not.
+        AffineExpr::Binary(AffineOp::Mul, lhs, rhs) if matches!(*rhs, AffineExpr::Constant(_)) => {
+            binary(AffineOp::Mul, *lhs, negated(*rhs))
+        }
+        _ => binary(AffineOp::Mul, expr, AffineExpr::Constant(-1)),
+    }
+}
+
+impl<'t> Reader<'t> {
+    /// Reads what follows `affine_map`.
+    pub(super) fn affine_map(&mut self) -> Result<AffineMap> {
+        self.expect("<")?;
+        self.expect("(")?;
+        let dims = self.list(")", |reader| Ok(reader.word()))?;
+        let symbols = if self.eat("[") { self.list("]", |reader| Ok(reader.word()))? } else { Vec::new() };
+        let variables = Variables { dims, symbols };
+        self.expect("->")?;
+        self.expect("(")?;
+        let results = self.list(")", |reader| reader.nested(|reader| reader.affine_sum(&variables)))?;
+        self.expect(">")?;
+        Ok(AffineMap { dims: variables.dims.len(), symbols: variables.symbols.len(), results })
+    }
+
+    fn affine_sum(&mut self, variables: &Variables) -> Result<AffineExpr> {
+        let mut sum = self.nested(|reader| reader.affine_product(variables))?;
+        while let Some(sign @ (b'+' | b'-')) = self.peek() {
+            self.at += 1;
+            self.descend()?;
+            let term = self.nested(|reader| reader.affine_product(variables))?;
+            sum = binary(AffineOp::Add, sum, if sign == b'-' { negated(term) } else { term });
+        }
+        Ok(sum)
+    }
+
+    fn affine_product(&mut self, variables: &Variables) -> Result<AffineExpr> {
+        let mut product = self.affine_atom(variables)?;
+        loop {
+            let named = [AffineOp::Mod, AffineOp::FloorDiv, AffineOp::CeilDiv];
+            let op = if self.eat("*") { Some(AffineOp::Mul) } else { None };
+            let Some(op) = op.or_else(|| named.into_iter().find(|op| self.eat_word(op.spelling()))) else {
+                return Ok(product);
+            };
+            self.descend()?;
+            product = binary(op, product, self.affine_atom(variables)?);
+        }
+    }
+
+    fn affine_atom(&mut self, variables: &Variables) -> Result<AffineExpr> {
+        if self.eat("(") {
+            let inner = self.nested(|reader| reader.affine_sum(variables))?;
+            return self.expect(")").map(|()| inner);
+        }
+        if self.eat("-") {
+            return self.nested(|reader| reader.affine_atom(variables)).map(negated);
+        }
+        let start = self.at;
+        let word = self.word();
+        let position = |names: &[&str]| names.iter().position(|&name| !name.is_empty() && name == word);
+        let atom = (position(&variables.dims).map(AffineExpr::Dim))
+            .or_else(|| position(&variables.symbols).map(AffineExpr::Symbol))
+            .or_else(|| word.parse::<u64>().ok().map(|value| AffineExpr::Constant(value as i64)));
+        atom.map_or_else(|| self.error_at(start, "expected a dimension, a symbol or a number"), Ok)
+    }
+}

@@ -1,0 +1,190 @@
+//! Types.
+
+use crate::{Attr, Name};
+use std::rc::Rc;
+
+/// MLIR's mark for a size, stride or offset that is known only at run time.
+pub const DYNAMIC: i64 = i64::MIN;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Type {
+    Int(u32, Signedness),
+    Index,
+    Float(FloatKind),
+    Function(Rc<FunctionType>),
+    Tensor(Rc<ShapedType>),
+    MemRef(Rc<ShapedType>),
+    /// A vector of fixed length. Scalable vectors are opaque.
+    Vector(Rc<ShapedType>),
+    /// `!llvm.ptr` in the default address space.
+    Pointer,
+    /// A literal `!llvm.struct` that is not packed.
+    Struct(Rc<[Type]>),
+    /// `!llvm.array`.
+    Array(u64, Rc<Type>),
+    /// Any other type, as it was written.
+    Opaque(Name),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signedness {
+    Signless,
+    Signed,
+    Unsigned,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FloatKind {
+    F16,
+    BF16,
+    F32,
+    F64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FunctionType {
+    pub inputs: Vec<Type>,
+    pub results: Vec<Type>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ShapedType {
+    /// `None` if unranked. A size may be [`DYNAMIC`].
+    pub shape: Option<Vec<i64>>,
+    pub element: Type,
+    pub layout: Layout,
+    /// A memref's memory space or a tensor's encoding.
+    pub space: Option<Attr>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Layout {
+    Identity,
+    Strided(Strided),
+    Other(Attr),
+}
+
+/// Strides and an offset, in elements. Each may be [`DYNAMIC`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Strided {
+    pub strides: Vec<i64>,
+    pub offset: i64,
+}
+
+impl Type {
+    pub const I1: Self = Self::int(1);
+    pub const I32: Self = Self::int(32);
+    pub const I64: Self = Self::int(64);
+
+    pub const fn int(width: u32) -> Self {
+        Self::Int(width, Signedness::Signless)
+    }
+
+    pub fn tensor(shape: Vec<i64>, element: Type) -> Self {
+        Self::Tensor(Rc::new(ShapedType { shape: Some(shape), element, layout: Layout::Identity, space: None }))
+    }
+
+    pub fn vector(shape: Vec<i64>, element: Type) -> Self {
+        Self::Vector(Rc::new(ShapedType { shape: Some(shape), element, layout: Layout::Identity, space: None }))
+    }
+
+    pub fn memref(shape: Vec<i64>, element: Type, layout: Layout) -> Self {
+        Self::MemRef(Rc::new(ShapedType { shape: Some(shape), element, layout, space: None }))
+    }
+
+    pub fn function(inputs: Vec<Type>, results: Vec<Type>) -> Self {
+        Self::Function(Rc::new(FunctionType { inputs, results }))
+    }
+
+    pub fn shaped(&self) -> Option<&ShapedType> {
+        match self {
+            Self::Tensor(shaped) | Self::MemRef(shaped) | Self::Vector(shaped) => Some(shaped),
+            _ => None,
+        }
+    }
+
+    /// The shape of a ranked tensor, memref or vector.
+    pub fn shape(&self) -> Option<&[i64]> {
+        self.shaped()?.shape.as_deref()
+    }
+
+    /// The element type of a shaped type, and any other type itself.
+    pub fn element(&self) -> &Type {
+        self.shaped().map_or(self, |shaped| &shaped.element)
+    }
+
+    /// The width of an integer or a float. `index` has 64 bits, as in MLIR's attributes.
+    pub fn width(&self) -> Option<u32> {
+        match self {
+            Self::Int(width, _) => Some(*width),
+            Self::Index => Some(64),
+            Self::Float(kind) => Some(kind.width()),
+            _ => None,
+        }
+    }
+}
+
+impl FloatKind {
+    pub const ALL: [Self; 4] = [Self::F16, Self::BF16, Self::F32, Self::F64];
+
+    pub fn width(self) -> u32 {
+        match self {
+            Self::F16 | Self::BF16 => 16,
+            Self::F32 => 32,
+            Self::F64 => 64,
+        }
+    }
+
+    /// The bits of the nearest value of this kind.
+    pub fn encode(self, value: f64) -> u128 {
+        use rustc_apfloat::{Float, FloatConvert, ieee};
+        fn nearest<To: Float>(value: f64) -> u128
+        where
+            ieee::Double: FloatConvert<To>,
+        {
+            ieee::Double::from_bits(value.to_bits().into()).convert(&mut false).value.to_bits()
+        }
+        match self {
+            Self::F16 => nearest::<ieee::Half>(value),
+            Self::BF16 => nearest::<ieee::BFloat>(value),
+            Self::F32 => nearest::<ieee::Single>(value),
+            Self::F64 => value.to_bits().into(),
+        }
+    }
+
+    pub(crate) fn spelling(self) -> &'static str {
+        match self {
+            Self::F16 => "f16",
+            Self::BF16 => "bf16",
+            Self::F32 => "f32",
+            Self::F64 => "f64",
+        }
+    }
+}
+
+impl ShapedType {
+    /// What the type says of its strides and offset, or `None` if it is unranked or not strided.
+    pub fn strided(&self) -> Option<Strided> {
+        match &self.layout {
+            Layout::Identity => Some(Strided::row_major(self.shape.as_deref()?)),
+            Layout::Strided(strided) => Some(strided.clone()),
+            Layout::Other(_) => None,
+        }
+    }
+}
+
+impl Strided {
+    /// The identity layout of a shape. A stride is dynamic once a size to its right is.
+    pub fn row_major(shape: &[i64]) -> Self {
+        let mut strides = vec![1; shape.len()];
+        for dim in (1..shape.len()).rev() {
+            strides[dim - 1] = Self::mul(strides[dim], shape[dim]);
+        }
+        Self { strides, offset: 0 }
+    }
+
+    /// The product of two numbers that may be dynamic.
+    pub fn mul(lhs: i64, rhs: i64) -> i64 {
+        if lhs == DYNAMIC || rhs == DYNAMIC { DYNAMIC } else { lhs.wrapping_mul(rhs) }
+    }
+}
