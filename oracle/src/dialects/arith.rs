@@ -1,0 +1,130 @@
+//! The `arith` dialect.
+
+use super::elementwise::{self as lanes, float_binary, int_binary, int_resize, operand_type};
+use super::{Rule, op};
+use crate::float::{Float, FloatOp};
+use crate::int::IntOp;
+use crate::machine::Machine;
+use crate::operands::{attr, float_kind, int_width, operands};
+use crate::stop::{Result, unsupported};
+use crate::{Flag, Int, Scalar};
+use plumb_ir::{Attr, Op};
+use rustc_apfloat::Round;
+
+const OVERFLOW: &[&str] = &["overflowFlags"];
+const EXACT: &[&str] = &["isExact"];
+const FAST_MATH: &[&str] = &["fastmath"];
+const ROUNDING: &[&str] = &["fastmath", "roundingmode"];
+
+pub(super) const OPS: &[Rule] = &[
+    op("arith.constant", &["value"], constant),
+    op("arith.addi", OVERFLOW, |m, op| int_binary(m, op, IntOp::Add)),
+    op("arith.subi", OVERFLOW, |m, op| int_binary(m, op, IntOp::Sub)),
+    op("arith.muli", OVERFLOW, |m, op| int_binary(m, op, IntOp::Mul)),
+    op("arith.divsi", EXACT, |m, op| int_binary(m, op, IntOp::DivS)),
+    op("arith.divui", EXACT, |m, op| int_binary(m, op, IntOp::DivU)),
+    op("arith.ceildivsi", &[], |m, op| int_binary(m, op, IntOp::CeilDivS)),
+    op("arith.ceildivui", &[], |m, op| int_binary(m, op, IntOp::CeilDivU)),
+    op("arith.floordivsi", &[], |m, op| int_binary(m, op, IntOp::FloorDivS)),
+    op("arith.remsi", &[], |m, op| int_binary(m, op, IntOp::RemS)),
+    op("arith.remui", &[], |m, op| int_binary(m, op, IntOp::RemU)),
+    op("arith.andi", &[], |m, op| int_binary(m, op, IntOp::And)),
+    op("arith.ori", &[], |m, op| int_binary(m, op, IntOp::Or)),
+    op("arith.xori", &[], |m, op| int_binary(m, op, IntOp::Xor)),
+    op("arith.shli", OVERFLOW, |m, op| int_binary(m, op, IntOp::Shl)),
+    op("arith.shrsi", EXACT, |m, op| int_binary(m, op, IntOp::ShrS)),
+    op("arith.shrui", EXACT, |m, op| int_binary(m, op, IntOp::ShrU)),
+    op("arith.minsi", &[], |m, op| int_binary(m, op, IntOp::MinS)),
+    op("arith.minui", &[], |m, op| int_binary(m, op, IntOp::MinU)),
+    op("arith.maxsi", &[], |m, op| int_binary(m, op, IntOp::MaxS)),
+    op("arith.maxui", &[], |m, op| int_binary(m, op, IntOp::MaxU)),
+    op("arith.addui_extended", &[], |m, op| with_overflow(m, op, IntOp::Add, Flag::Nuw)),
+    op("arith.mulsi_extended", &[], |m, op| mul_extended(m, op, true)),
+    op("arith.mului_extended", &[], |m, op| mul_extended(m, op, false)),
+    op("arith.cmpi", &["predicate"], |m, op| lanes::int_compare(m, op, "predicate")),
+    op("arith.select", &[], lanes::select),
+    op("arith.extsi", &[], |m, op| int_resize(m, op, true)),
+    op("arith.extui", &["nonNeg"], |m, op| int_resize(m, op, false)),
+    op("arith.trunci", OVERFLOW, |m, op| int_resize(m, op, false)),
+    op("arith.index_cast", &[], |m, op| int_resize(m, op, true)),
+    op("arith.index_castui", &[], |m, op| int_resize(m, op, false)),
+    op("arith.bitcast", &[], lanes::bitcast),
+    op("arith.addf", FAST_MATH, |m, op| float_binary(m, op, FloatOp::Add)),
+    op("arith.subf", FAST_MATH, |m, op| float_binary(m, op, FloatOp::Sub)),
+    op("arith.mulf", FAST_MATH, |m, op| float_binary(m, op, FloatOp::Mul)),
+    op("arith.divf", FAST_MATH, |m, op| float_binary(m, op, FloatOp::Div)),
+    op("arith.remf", FAST_MATH, |m, op| float_binary(m, op, FloatOp::Rem)),
+    op("arith.minimumf", FAST_MATH, |m, op| float_binary(m, op, FloatOp::Minimum)),
+    op("arith.maximumf", FAST_MATH, |m, op| float_binary(m, op, FloatOp::Maximum)),
+    op("arith.minnumf", FAST_MATH, |m, op| float_binary(m, op, FloatOp::MinNum)),
+    op("arith.maxnumf", FAST_MATH, |m, op| float_binary(m, op, FloatOp::MaxNum)),
+    op("arith.negf", FAST_MATH, lanes::float_negate),
+    op("arith.cmpf", &["predicate", "fastmath"], lanes::float_compare),
+    op("arith.extf", FAST_MATH, |m, op| lanes::float_convert(m, op, Round::NearestTiesToEven)),
+    op("arith.truncf", ROUNDING, |m, op| lanes::float_convert(m, op, rounding(op)?)),
+    op("arith.scaling_extf", &[], |m, op| scaling(m, op, FloatOp::Mul)),
+    op("arith.scaling_truncf", &["roundingmode"], |m, op| scaling(m, op, FloatOp::Div)),
+    op("arith.sitofp", &[], |m, op| lanes::int_to_float(m, op, true)),
+    op("arith.uitofp", &["nonNeg"], |m, op| lanes::int_to_float(m, op, false)),
+    op("arith.fptosi", &[], |m, op| lanes::float_to_int(m, op, true)),
+    op("arith.fptoui", &[], |m, op| lanes::float_to_int(m, op, false)),
+];
+
+pub(super) fn constant(m: &mut Machine, op: &Op) -> Result<()> {
+    let value = m.constant(attr(op, "value", Some)?, m.result_type(op)?)?;
+    m.define(op, value)
+}
+
+/// The wrapped result, and whether computing it breaks `flag`.
+pub(super) fn overflowing(m: &mut Machine, op: &Op, kind: IntOp, flag: Flag) -> Result<Vec<crate::Value>> {
+    two_results(m, op, |lhs, rhs| [kind.wrapping(lhs, rhs).into(), (!kind.keeps(flag, lhs, rhs)).into()])
+}
+
+fn with_overflow(m: &mut Machine, op: &Op, kind: IntOp, flag: Flag) -> Result<()> {
+    let results = overflowing(m, op, kind, flag)?;
+    m.bind(&op.results, results)
+}
+
+/// The low and the high half of the product at twice the width.
+fn mul_extended(m: &mut Machine, op: &Op, signed: bool) -> Result<()> {
+    let halves = |lhs, rhs| [IntOp::Mul.wrapping(lhs, rhs), lhs.mul_high(rhs, signed)].map(Scalar::from);
+    let results = two_results(m, op, halves)?;
+    m.bind(&op.results, results)
+}
+
+fn two_results(m: &mut Machine, op: &Op, compute: impl Fn(Int, Int) -> [Scalar; 2]) -> Result<Vec<crate::Value>> {
+    let width = int_width(operand_type(m, op)?)?;
+    let result = |n: usize| lanes::map_bits(m, op, |_, [a, b]| Ok(compute(Int::new(a, width), Int::new(b, width))[n]));
+    (0..2).map(result).collect()
+}
+
+/// The op's rounding mode. The default is to the nearest, with ties to even.
+pub(super) fn rounding(op: &Op) -> Result<Round> {
+    // `arith` numbers the modes differently from `llvm`.
+    let [even, down, up, zero, away] =
+        [Round::NearestTiesToEven, Round::TowardNegative, Round::TowardPositive, Round::TowardZero, Round::NearestTiesToAway];
+    let modes = if op.dialect() == "llvm" { [zero, even, up, down, away] } else { [even, down, up, zero, away] };
+    match op.attr("roundingmode").map(Attr::as_i64) {
+        None => Ok(even),
+        Some(Some(number @ 0..5)) => Ok(modes[number as usize]),
+        Some(_) => unsupported("this rounding mode"),
+    }
+}
+
+/// Multiplies or divides by a scale, in the wider of the input's and the result's types.
+///
+/// The scale first becomes an f8E8M0FNU, which holds only powers of two. How any other scale rounds is left open.
+fn scaling(m: &mut Machine, op: &Op, operation: FloatOp) -> Result<()> {
+    let [input, scale] = operands(op)?;
+    let (from, scale_kind) = (float_kind(m.type_of(input))?, float_kind(m.type_of(scale))?);
+    let (to, round) = (float_kind(m.result_type(op)?)?, rounding(op)?);
+    let wide = if operation == FloatOp::Mul { to } else { from };
+    lanes::define(m, op, |_, [input, scale]| {
+        let [input, scale] = [Float { bits: input, kind: from }, Float { bits: scale, kind: scale_kind }];
+        if !scale.is_nan() && !(-127..=127).any(|exponent| scale.value() == 2_f64.powi(exponent)) {
+            return Ok(Scalar::Unspecified);
+        }
+        let [input, scale] = [input, scale].map(|float| float.convert(wide, Round::NearestTiesToEven));
+        Ok(operation.apply(input, scale).map_or(Scalar::Unspecified, |result| result.convert(to, round).into()))
+    })
+}

@@ -1,0 +1,136 @@
+//! `unrealized_conversion_cast`, which joins a partly lowered program, and the probe.
+
+use super::{Rule, op};
+use crate::machine::Machine;
+use crate::memory::Storage;
+use crate::operands::{as_scalar, attr, operands};
+use crate::stop::{Result, unsupported};
+use crate::{Array, Datum, Number, PROBE, Probe, Scalar, Value, View};
+use plumb_ir::{Attr, DYNAMIC, Op, Type};
+use std::rc::Rc;
+
+pub(super) const OPS: &[Rule] = &[op("builtin.unrealized_conversion_cast", &[], cast), op(PROBE, &[], probe)];
+
+impl Machine<'_> {
+    pub fn datum(&mut self, value: &Value, ty: &Type) -> Result<Datum> {
+        let of = |array: &Array| Datum {
+            shape: Some(array.shape.clone()),
+            elements: array.elements.iter().map(|&element| Number::of(element, ty.element())).collect(),
+        };
+        match value {
+            Value::Scalar(scalar) => Ok(Datum { shape: None, elements: vec![Number::of(*scalar, ty)] }),
+            Value::Array(array) => Ok(of(array)),
+            Value::MemRef(view) => Ok(of(&self.read_all(view, ty.element())?)),
+            Value::Aggregate(_) | Value::Function(_) => unsupported(format!("a result of the type {ty}")),
+        }
+    }
+
+    /// The view that the fields of a memref descriptor describe.
+    pub fn described_view(&self, descriptor: &Value) -> Result<View> {
+        let Value::Aggregate(fields) = descriptor else { return unsupported("this memref descriptor") };
+        let [allocated, aligned, offset, arrays @ ..] = &fields[..] else { return unsupported("this memref descriptor") };
+        let number = |value: &Value| self.bits_of(value, "the memref descriptor").map(|bits| bits as i64);
+        let numbers = |position: usize| match arrays.get(position) {
+            Some(Value::Aggregate(numbers)) => numbers.iter().map(number).collect(),
+            _ => Ok(Vec::new()),
+        };
+        let (allocated, aligned) = (self.pointer_of(allocated)?, self.pointer_of(aligned)?);
+        Ok(View { allocated, aligned, offset: number(offset)?, sizes: numbers(0)?, strides: numbers(1)? })
+    }
+
+    /// The view that an unranked descriptor, a rank and a pointer to a ranked one, describes.
+    pub fn unranked_view(&mut self, descriptor: &Value) -> Result<View> {
+        let Value::Aggregate(fields) = descriptor else { return unsupported("this memref descriptor") };
+        let [rank, pointer] = &fields[..] else { return unsupported("this memref descriptor") };
+        let (rank, pointer) = (self.bits_of(rank, "the rank")? as u64, self.pointer_of(pointer)?);
+        let ranked = self.state.memory.load(pointer, &descriptor_type(rank))?;
+        self.described_view(&ranked)
+    }
+}
+
+/// Records a value without observing it: poison is no fault here, and looking cannot race.
+fn probe(m: &mut Machine, op: &Op) -> Result<()> {
+    let ([source], id) = (operands(op)?, attr(op, "id", Attr::as_i64)? as usize);
+    let races = std::mem::take(&mut m.state.memory.races);
+    let value = m.datum(&m.value(source)?.clone(), m.type_of(source)).ok();
+    m.state.memory.races = races;
+    m.state.probes.push(Probe { id, value });
+    m.spend(4)
+}
+
+fn descriptor_type(rank: u64) -> Type {
+    let numbers = Type::Array(rank, Rc::new(Type::I64));
+    let fields = [Type::Pointer, Type::Pointer, Type::I64, numbers.clone(), numbers];
+    Type::Struct(fields[..if rank == 0 { 3 } else { 5 }].into())
+}
+
+fn descriptor(view: &View) -> Value {
+    let numbers = |numbers: &[i64]| Value::Aggregate(numbers.iter().map(|&n| Scalar::index(n).into()).collect());
+    let [allocated, aligned] = [view.allocated, view.aligned].map(|pointer| Scalar::Pointer(pointer).into());
+    let fields = [allocated, aligned, Scalar::index(view.offset).into(), numbers(&view.sizes), numbers(&view.strides)];
+    Value::Aggregate(fields[..if view.sizes.is_empty() { 3 } else { 5 }].into())
+}
+
+/// Converts between a value and its form in the `llvm` dialect.
+fn cast(m: &mut Machine, op: &Op) -> Result<()> {
+    let [source] = op.operands[..] else { return unsupported("a cast of several values") };
+    let (from, to, value) = (m.type_of(source), m.result_type(op)?, m.value(source)?.clone());
+    let result = match (&value, from, to) {
+        _ if from == to => value,
+        (&Value::Scalar(poison @ Scalar::Poison(_)), ..) => m.uniform(to, &|_| poison)?,
+        (Value::Scalar(_), ..) if from.width().is_some() && from.width() == to.width() => value,
+        (Value::Function(_), _, Type::Pointer | Type::Function(_)) => value,
+        (Value::MemRef(view), _, Type::Struct(_)) if from.shape().is_some() => descriptor(view),
+        (Value::MemRef(view), _, Type::Struct(_)) => {
+            let (rank, ty) = (view.sizes.len() as i64, descriptor_type(view.sizes.len() as u64));
+            let pointer = m.allocate(op, crate::layout::extent(&ty)?.stored, 8, Storage::Global)?;
+            m.state.memory.store(pointer, &ty, &descriptor(view))?;
+            Value::Aggregate([Scalar::index(rank).into(), Scalar::Pointer(pointer).into()].into())
+        }
+        (Value::Aggregate(_), Type::Struct(_), Type::MemRef(_)) => from_descriptor(m, op, &value, to)?,
+        (Value::Array(_) | Value::Aggregate(_), Type::Vector(_) | Type::Array(..), Type::Vector(_) | Type::Array(..)) => {
+            let mut lanes = Vec::new();
+            flatten(&value, &mut lanes)?;
+            regroup(to, &mut lanes.into_iter())?
+        }
+        _ => return unsupported(format!("a cast from {from} to {to}")),
+    };
+    m.define(op, result)
+}
+
+/// A descriptor with a field that is poison is a memref that is poison.
+fn from_descriptor(m: &mut Machine, op: &Op, descriptor: &Value, ty: &Type) -> Result<Value> {
+    let mut fields = Vec::new();
+    flatten(descriptor, &mut fields)?;
+    if let Some(&poison) = fields.iter().find(|field| matches!(field, Scalar::Poison(_))) {
+        return Ok(poison.into());
+    }
+    let Some(shape) = ty.shape() else { return m.unranked_view(descriptor).map(Value::from) };
+    let mut view = m.described_view(descriptor)?;
+    if shape.len() != view.sizes.len() {
+        return unsupported(format!("{} to {ty}", op.name));
+    }
+    // Lowered code takes from the type whatever the type knows, and never reads those fields.
+    view.sizes.iter_mut().zip(shape).filter(|pair| *pair.1 != DYNAMIC).for_each(|(own, &known)| *own = known);
+    view.conform(ty).map(Value::from)
+}
+
+fn flatten(value: &Value, scalars: &mut Vec<Scalar>) -> Result<()> {
+    match value {
+        Value::Array(array) => scalars.extend(&array.elements),
+        Value::Aggregate(parts) => parts.iter().try_for_each(|part| flatten(part, scalars))?,
+        other => scalars.push(as_scalar(other)?),
+    }
+    Ok(())
+}
+
+/// Builds a vector, or nested arrays of vectors, from its lanes.
+fn regroup(ty: &Type, lanes: &mut dyn Iterator<Item = Scalar>) -> Result<Value> {
+    if let Type::Array(length, row) = ty {
+        return Ok(Value::Aggregate((0..*length).map(|_| regroup(row, lanes)).collect::<Result<_>>()?));
+    }
+    let shape = crate::operands::ranked(ty)?.to_vec();
+    let count = crate::value::element_count(&shape) as usize;
+    let elements: Vec<Scalar> = lanes.take(count).collect();
+    if elements.len() == count { Ok(Array { shape, elements }.into()) } else { unsupported("a cast that adds lanes") }
+}

@@ -1,0 +1,269 @@
+//! Scalar ops, applied lane by lane to vectors and tensors. `arith`, `index` and `llvm` differ only in their tables.
+//!
+//! An op on poison gives poison, and an op on an unspecified value gives an unspecified one.
+
+use crate::float::{Float, FloatOp};
+use crate::int::{IntOp, PREDICATES};
+use crate::machine::Machine;
+use crate::operands::{as_scalar, attr, float_kind, int_width, operands};
+use crate::stop::{Result, undefined, unsupported};
+use crate::{Array, Dispute, Flag, Int, Scalar, Value};
+use plumb_ir::{Attr, Op, Type};
+use rustc_apfloat::Round;
+
+/// Applies `lane` at each position of the first `N` operands. A scalar among arrays stands at every position.
+pub(super) fn map<const N: usize>(
+    m: &mut Machine,
+    op: &Op,
+    mut lane: impl FnMut(&mut Machine, [Scalar; N]) -> Result<Scalar>,
+) -> Result<Value> {
+    let ids = operands::<N>(op)?;
+    let mut scalars = [Scalar::Unspecified; N];
+    let mut arrays = Vec::new();
+    for (position, &id) in ids.iter().enumerate() {
+        match m.value(id)? {
+            Value::Array(array) => arrays.push((position, array.clone())),
+            other => scalars[position] = as_scalar(other)?,
+        }
+    }
+    let Some((_, first)) = arrays.first() else { return lane(m, scalars).map(Value::from) };
+    if let Some((_, other)) = arrays.iter().find(|(_, array)| array.shape != first.shape) {
+        return undefined(format!("has operands of the shapes {:?} and {:?}", first.shape, other.shape));
+    }
+    let elements = (0..m.reserve(&first.shape)?).map(|index| {
+        arrays.iter().for_each(|(position, array)| scalars[*position] = array.elements[index]);
+        lane(m, scalars)
+    });
+    Ok(Array { shape: first.shape.clone(), elements: elements.collect::<Result<_>>()? }.into())
+}
+
+/// Calls `compute` if every scalar is definite.
+fn definite<const N: usize>(scalars: [Scalar; N], compute: impl FnOnce([u128; N]) -> Result<Scalar>) -> Result<Scalar> {
+    let mut bits = [0; N];
+    let mut unspecified = false;
+    for (bits, scalar) in bits.iter_mut().zip(scalars) {
+        match scalar {
+            Scalar::Bits(own) => *bits = own,
+            Scalar::Pointer(pointer) => *bits = pointer.address.into(),
+            Scalar::Unspecified => unspecified = true,
+            Scalar::Poison(_) => return Ok(scalar),
+        }
+    }
+    if unspecified { Ok(Scalar::Unspecified) } else { compute(bits) }
+}
+
+/// As [`map`], for a `lane` that needs the bits of every operand.
+pub(super) fn map_bits<const N: usize>(
+    m: &mut Machine,
+    op: &Op,
+    mut lane: impl FnMut(&mut Machine, [u128; N]) -> Result<Scalar>,
+) -> Result<Value> {
+    map(m, op, |m, scalars| definite(scalars, |bits| lane(m, bits)))
+}
+
+/// Sets the op's result to that of [`map_bits`].
+pub(super) fn define<const N: usize>(
+    m: &mut Machine,
+    op: &Op,
+    lane: impl FnMut(&mut Machine, [u128; N]) -> Result<Scalar>,
+) -> Result<()> {
+    let value = map_bits(m, op, lane)?;
+    m.define(op, value)
+}
+
+pub(super) fn operand_type<'m>(m: &Machine<'m>, op: &Op) -> Result<&'m Type> {
+    operands(op).map(|[first]| m.type_of(first).element())
+}
+
+/// The promises that an op makes. `arith` spells its overflow flags out, and `llvm` gives them as bits.
+fn flags(op: &Op) -> [Option<Flag>; 2] {
+    let either = |nsw: bool, nuw: bool| [nsw.then_some(Flag::Nsw), nuw.then_some(Flag::Nuw)];
+    if op.properties.entries().is_empty() && op.attributes.entries().is_empty() {
+        return [None; 2];
+    }
+    match op.attr("overflowFlags") {
+        Some(Attr::Number(bits, _)) => either(bits & 1 != 0, bits & 2 != 0),
+        Some(attr) => either(attr.keywords().any(|word| word == "nsw"), attr.keywords().any(|word| word == "nuw")),
+        None => {
+            let named = [("isExact", Flag::Exact), ("isDisjoint", Flag::Disjoint), ("nonNeg", Flag::NonNegative)];
+            [named.into_iter().find(|(name, _)| op.attr(name).is_some()).map(|(_, flag)| flag), None]
+        }
+    }
+}
+
+pub(super) fn int_binary(m: &mut Machine, op: &Op, kind: IntOp) -> Result<()> {
+    let (width, flags) = (int_width(operand_type(m, op)?)?, flags(op));
+    let value = map(m, op, |m, scalars| {
+        if kind.divides() {
+            ensure_divisible(m, op, kind, scalars, width)?;
+        }
+        definite(scalars, |bits| {
+            let [lhs, rhs] = bits.map(|bits| Int::new(bits, width));
+            if kind.shifts() && rhs.unsigned() >= width.into() {
+                return Ok(m.poison(op, format!("shifts {width} bits by {}", rhs.unsigned())));
+            }
+            let mut broken = flags.into_iter().flatten().filter(|&flag| !kind.keeps(flag, lhs, rhs));
+            let poison = broken.find_map(|flag| m.broken(op, flag, || kind.breach(flag, lhs, rhs)));
+            Ok(poison.unwrap_or_else(|| kind.wrapping(lhs, rhs).into()))
+        })
+    })?;
+    m.define(op, value)
+}
+
+/// Dividing by zero or by poison is undefined, and so is dividing the minimum by -1.
+fn ensure_divisible(m: &mut Machine, op: &Op, kind: IntOp, [lhs, rhs]: [Scalar; 2], width: u32) -> Result<()> {
+    let divisor = Int::new(m.bits_of(&rhs.into(), "the divisor")?, width);
+    if divisor.unsigned() == 0 {
+        return undefined("divides by zero");
+    }
+    if !kind.divides_signed() || divisor.signed() != -1 {
+        return Ok(());
+    }
+    // Poison could be the minimum.
+    let dividend = Int::new(m.bits_of(&lhs.into(), "the dividend, over -1,")?, width);
+    if dividend.division_overflows(divisor) {
+        if kind != IntOp::RemS || op.dialect() == "llvm" {
+            return undefined(format!("overflows on {} / -1", dividend.signed()));
+        }
+        m.dispute(Dispute::RemainderOverflow);
+    }
+    Ok(())
+}
+
+pub(super) fn int_compare(m: &mut Machine, op: &Op, name: &str) -> Result<()> {
+    let ty = operand_type(m, op)?;
+    let width = if *ty == Type::Pointer { 64 } else { int_width(ty)? };
+    let predicate = attr(op, name, |attr| match attr.as_i64() {
+        Some(number) => PREDICATES.get(number as usize).copied(),
+        None => attr.keywords().last().filter(|word| PREDICATES.contains(word)),
+    })?;
+    define(m, op, |_, [lhs, rhs]| Ok(Int::new(lhs, width).compare(predicate, Int::new(rhs, width)).into()))
+}
+
+/// Extends or truncates to the result's width.
+pub(super) fn int_resize(m: &mut Machine, op: &Op, signed: bool) -> Result<()> {
+    let (from, to, flags) = (int_width(operand_type(m, op)?)?, int_width(m.result_type(op)?)?, flags(op));
+    define(m, op, |m, [bits]| {
+        let int = Int::new(bits, from);
+        let keeps = |&flag: &Flag| match flag {
+            Flag::Nsw => Int::fits_signed(int.signed(), to),
+            Flag::Nuw => Int::fits_unsigned(bits, to),
+            _ => int.signed() >= 0,
+        };
+        let reason = || format!("changes the value of {} in {to} bits", int.signed());
+        let poison = flags.into_iter().flatten().filter(|flag| !keeps(flag)).find_map(|flag| m.broken(op, flag, reason));
+        Ok(poison.unwrap_or_else(|| if signed { Int::from_signed(int.signed(), to) } else { Int::new(bits, to) }.into()))
+    })
+}
+
+/// Picks by a condition, whole values or lane by lane. Poison in the arm that is not picked does no harm.
+pub(super) fn select(m: &mut Machine, op: &Op) -> Result<()> {
+    let [condition, if_true, if_false] = operands(op)?;
+    let value = match *m.value(condition)? {
+        Value::Scalar(Scalar::Bits(bit)) => m.value(if bit != 0 { if_true } else { if_false })?.clone(),
+        Value::Scalar(poison @ Scalar::Poison(_)) => m.uniform(m.type_of(if_true), &|_| poison)?,
+        _ => map(m, op, |_, [condition, if_true, if_false]| {
+            Ok(match (condition, if_true, if_false) {
+                (Scalar::Bits(0), ..) => if_false,
+                (Scalar::Bits(_), ..) => if_true,
+                (Scalar::Poison(_), ..) => condition,
+                (_, Scalar::Poison(_), _) | (_, _, Scalar::Poison(_)) if if_true != if_false => {
+                    return unsupported("an unspecified choice between poison and a value");
+                }
+                _ if if_true == if_false => if_true,
+                _ => Scalar::Unspecified,
+            })
+        })?,
+    };
+    m.define(op, value)
+}
+
+/// Keeps the bits. Those of a NaN are unspecified.
+pub(super) fn bitcast(m: &mut Machine, op: &Op) -> Result<()> {
+    let (from, to) = (operand_type(m, op)?, m.result_type(op)?.element());
+    if from.width().is_none_or(|width| width > 128) || from.width() != to.width() {
+        return unsupported(format!("a bitcast from {from} to {to}"));
+    }
+    define(m, op, |_, [bits]| {
+        let is_nan = matches!(*from, Type::Float(kind) if Float { bits, kind }.is_nan());
+        Ok(if is_nan && from != to { Scalar::Unspecified } else { Scalar::Bits(bits) })
+    })
+}
+
+/// What the op's fast-math flags make of `result`, given the floats that it takes and gives.
+///
+/// `nnan` and `ninf` are promises. `nsz` leaves the result open if a zero is involved, and every other flag always.
+fn fast_math(m: &mut Machine, op: &Op, floats: &[Float], result: Scalar) -> Scalar {
+    let Some(flags) = op.attr("fastmath").or_else(|| op.attr("fastmathFlags")) else { return result };
+    let any = |wanted: fn(f64) -> bool| floats.iter().any(|float| wanted(float.value()));
+    let mut open = false;
+    for word in flags.keywords() {
+        let promises = [("nnan", Flag::NoNans, "a NaN", f64::is_nan as fn(_) -> _), ("ninf", Flag::NoInfs, "an infinity", f64::is_infinite)];
+        for (name, flag, what, breaks) in promises {
+            if (word == name || word == "fast")
+                && any(breaks)
+                && let Some(poison) = m.broken(op, flag, || format!("meets {what}"))
+            {
+                return poison;
+            }
+        }
+        open |= match word {
+            "none" | "nnan" | "ninf" => false,
+            "nsz" => any(|value| value == 0.0),
+            _ => true,
+        };
+    }
+    if open { Scalar::Unspecified } else { result }
+}
+
+pub(super) fn float_binary(m: &mut Machine, op: &Op, operation: FloatOp) -> Result<()> {
+    let kind = float_kind(operand_type(m, op)?)?;
+    define(m, op, |m, bits| {
+        let [lhs, rhs] = bits.map(|bits| Float { bits, kind });
+        Ok(match operation.apply(lhs, rhs) {
+            Some(result) => fast_math(m, op, &[lhs, rhs, result], result.into()),
+            None => Scalar::Unspecified,
+        })
+    })
+}
+
+pub(super) fn float_negate(m: &mut Machine, op: &Op) -> Result<()> {
+    let kind = float_kind(operand_type(m, op)?)?;
+    define(m, op, |m, [bits]| Ok(fast_math(m, op, &[Float { bits, kind }], Float { bits, kind }.negated().into())))
+}
+
+pub(super) fn float_compare(m: &mut Machine, op: &Op) -> Result<()> {
+    let (kind, predicate) = (float_kind(operand_type(m, op)?)?, attr(op, "predicate", Attr::as_i64)?);
+    define(m, op, |m, bits| {
+        let [lhs, rhs] = bits.map(|bits| Float { bits, kind });
+        let Some(result) = lhs.compare(predicate, rhs) else { return unsupported("this predicate") };
+        Ok(fast_math(m, op, &[lhs, rhs], result.into()))
+    })
+}
+
+pub(super) fn float_convert(m: &mut Machine, op: &Op, round: Round) -> Result<()> {
+    let (kind, to) = (float_kind(operand_type(m, op)?)?, float_kind(m.result_type(op)?)?);
+    define(m, op, |m, [bits]| {
+        let (float, result) = (Float { bits, kind }, Float { bits, kind }.convert(to, round));
+        Ok(fast_math(m, op, &[float, result], result.into()))
+    })
+}
+
+pub(super) fn int_to_float(m: &mut Machine, op: &Op, signed: bool) -> Result<()> {
+    let (width, kind) = (int_width(operand_type(m, op)?)?, float_kind(m.result_type(op)?)?);
+    define(m, op, |m, [bits]| {
+        let int = Int::new(bits, width);
+        let broken = flags(op)[0].filter(|_| int.signed() < 0);
+        let poison = broken.and_then(|flag| m.broken(op, flag, || format!("is given {}", int.signed())));
+        Ok(poison.unwrap_or_else(|| Float::from_int(int, signed, kind).into()))
+    })
+}
+
+/// Rounds towards zero. A value that does not fit gives poison.
+pub(super) fn float_to_int(m: &mut Machine, op: &Op, signed: bool) -> Result<()> {
+    let (kind, width) = (float_kind(operand_type(m, op)?)?, int_width(m.result_type(op)?)?);
+    define(m, op, |m, [bits]| {
+        let float = Float { bits, kind };
+        Ok(float.to_int(signed, width).map_or_else(|| m.poison(op, format!("cannot fit {:?} in {width} bits", float.value())), Scalar::from))
+    })
+}

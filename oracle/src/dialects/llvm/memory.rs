@@ -1,0 +1,202 @@
+//! Pointers, the stack, globals, loads and stores.
+
+use crate::dialects::{Rule, action, elementwise, nothing, op};
+use crate::layout::{extent, field_offsets};
+use crate::machine::{Machine, at};
+use crate::memory::{Byte, Pointer, Storage, ensure_aligned};
+use crate::operands::{alignment, attr, int_width, operands};
+use crate::stop::{Result, undefined, unsupported};
+use crate::{Flag, Int, Scalar, Value};
+use plumb_ir::{Attr, Op, Type};
+
+const ACCESS: &[&str] = &["alignment", "nontemporal", "volatile_", "ordering"];
+const GLOBAL: &[&str] = &[
+    "sym_name", "global_type", "value", "constant", "alignment", "linkage", "addr_space", "visibility_", "unnamed_addr",
+    "dso_local",
+];
+
+pub(in crate::dialects) const OPS: &[Rule] = &[
+    op("llvm.alloca", &["alignment", "elem_type"], alloca),
+    op("llvm.load", ACCESS, load),
+    op("llvm.store", ACCESS, store),
+    op("llvm.getelementptr", &["elem_type", "rawConstantIndices", "noWrapFlags", "inbounds"], get_element_pointer),
+    op("llvm.ptrtoint", &[], pointer_to_int),
+    op("llvm.inttoptr", &[], |m, op| {
+        elementwise::define(m, op, |m, [address]| Ok(Scalar::Pointer(m.state.memory.pointer_at(address as u64))))
+    }),
+    op("llvm.mlir.global", GLOBAL, nothing),
+    op("llvm.mlir.addressof", &["global_name"], address_of),
+    op("llvm.intr.memcpy", &["isVolatile"], |m, op| copy(m, op, false)),
+    op("llvm.intr.memmove", &["isVolatile"], |m, op| copy(m, op, true)),
+    op("llvm.intr.memset", &["isVolatile"], fill),
+    op("llvm.intr.prefetch", &["rw", "hint", "cache"], nothing),
+    // The saved pointer holds the depth of the stack, and reaches no memory.
+    op("llvm.intr.stacksave", &[], |m, op| m.define(op, Scalar::Pointer(Pointer::NULL.offset(m.state.stack.len() as i64)))),
+    op("llvm.intr.stackrestore", &[], |m, op| {
+        let saved = m.pointer(operands::<1>(op)?[0])?;
+        m.unwind_stack(saved.address as usize);
+        Ok(())
+    }),
+];
+
+/// The op's own alignment, or else that of the type.
+fn alignment_for(op: &Op, ty: &Type) -> Result<u64> {
+    if op.attr("alignment").and_then(Attr::as_i64).is_some_and(|bytes| bytes > 0) { Ok(alignment(op)) } else { Ok(extent(ty)?.align) }
+}
+
+fn alloca(m: &mut Machine, op: &Op) -> Result<()> {
+    let ([count], ty) = (operands(op)?, attr(op, "elem_type", Attr::as_type)?);
+    let size = u64::try_from(m.int(count, "the size")?.unsigned()).unwrap_or(u64::MAX).saturating_mul(extent(ty)?.stride());
+    let pointer = m.allocate(op, size, alignment_for(op, ty)?, Storage::Stack)?;
+    m.define(op, Scalar::Pointer(pointer))
+}
+
+fn address(m: &Machine, op: &Op, pointer: plumb_ir::ValueId, ty: &Type) -> Result<Pointer> {
+    if op.attr("ordering").and_then(Attr::as_i64).is_some_and(|ordering| ordering != 0) {
+        return unsupported("atomic accesses");
+    }
+    let pointer = m.pointer(pointer)?;
+    ensure_aligned(pointer, alignment_for(op, ty)?).map(|()| pointer)
+}
+
+fn load(m: &mut Machine, op: &Op) -> Result<()> {
+    let ([pointer], ty) = (operands(op)?, m.result_type(op)?);
+    m.spend(extent(ty)?.stored / 16)?;
+    let value = m.state.memory.load(address(m, op, pointer, ty)?, ty)?;
+    m.define(op, value)
+}
+
+fn store(m: &mut Machine, op: &Op) -> Result<()> {
+    let [value, pointer] = operands(op)?;
+    let (ty, value) = (m.type_of(value), m.value(value)?.clone());
+    m.spend(extent(ty)?.stored / 16)?;
+    m.state.memory.store(address(m, op, pointer, ty)?, ty, &value)
+}
+
+/// Each index with the size that it is multiplied by, or the first index that has no definite value.
+fn terms(m: &Machine, op: &Op) -> Result<std::result::Result<Vec<(i64, u64)>, Scalar>> {
+    const DYNAMIC_INDEX: i64 = i32::MIN as i64;
+    let mut dynamic = op.operands.iter().skip(1);
+    let (mut ty, mut terms) = (attr(op, "elem_type", Attr::as_type)?, Vec::new());
+    for &raw in attr(op, "rawConstantIndices", Attr::as_ints)? {
+        let index = match (raw == DYNAMIC_INDEX).then(|| dynamic.next()).flatten() {
+            None => raw,
+            Some(&id) => match m.scalar(id)? {
+                Scalar::Bits(bits) => Int::new(bits, int_width(m.type_of(id))?).signed() as i64,
+                indefinite => return Ok(Err(indefinite)),
+            },
+        };
+        let term = match ty {
+            _ if terms.is_empty() => (index, extent(ty)?.stride()),
+            Type::Array(_, element) => {
+                ty = element;
+                (index, extent(ty)?.stride())
+            }
+            Type::Struct(fields) if (index as usize) < fields.len() => {
+                ty = &fields[index as usize];
+                (field_offsets(fields)?.0[index as usize] as i64, 1)
+            }
+            _ => return unsupported(format!("an index into {ty}")),
+        };
+        terms.push(term);
+    }
+    Ok(Ok(terms))
+}
+
+/// With `inbounds`, each step stays in the allocation. With `nusw` or `nuw`, no product or sum wraps.
+fn get_element_pointer(m: &mut Machine, op: &Op) -> Result<()> {
+    let [base] = operands(op)?;
+    let (mut pointer, terms) = match (m.scalar(base)?, terms(m, op)?) {
+        (Scalar::Pointer(pointer), Ok(terms)) => (pointer, terms),
+        (_, Err(poison @ Scalar::Poison(_))) | (Scalar::Pointer(_), Err(poison)) | (poison, _) => return m.define(op, poison),
+    };
+    // Older versions have a unit attribute for `inbounds` alone, which implies `nusw`.
+    let bits = op.attr("noWrapFlags").and_then(Attr::as_i64).unwrap_or(if op.attr("inbounds").is_some() { 3 } else { 0 });
+    for (index, size) in terms.into_iter().filter(|term| term.0 != 0) {
+        let next = pointer.offset(index.wrapping_mul(size as i64));
+        let signed = index.checked_mul(size as i64).and_then(|bytes| pointer.address.checked_add_signed(bytes));
+        let unsigned = (index as u64).checked_mul(size).and_then(|bytes| pointer.address.checked_add(bytes));
+        let promises = [
+            (1, Flag::InBounds, m.state.memory.in_bounds(pointer) && m.state.memory.in_bounds(next)),
+            (2, Flag::Nusw, signed.is_some()),
+            (4, Flag::Nuw, unsigned.is_some()),
+        ];
+        for (_, flag, _) in promises.into_iter().filter(|&(bit, _, kept)| bits & bit != 0 && !kept) {
+            let verb = if flag == Flag::InBounds { "is outside its allocation" } else { "wraps" };
+            if let Some(poison) = m.broken(op, flag, || format!("{verb} on an offset of {index} × {size} bytes")) {
+                return m.define(op, poison);
+            }
+        }
+        pointer = next;
+    }
+    m.define(op, Scalar::Pointer(pointer))
+}
+
+/// Exposes the provenance, so that `inttoptr` can recover it.
+fn pointer_to_int(m: &mut Machine, op: &Op) -> Result<()> {
+    let width = int_width(m.result_type(op)?)?;
+    let value = elementwise::map(m, op, |m, [scalar]| {
+        Ok(if let Scalar::Pointer(pointer) = scalar { Int::new(m.state.memory.expose(pointer).into(), width).into() } else { scalar })
+    })?;
+    m.define(op, value)
+}
+
+fn address_of(m: &mut Machine, op: &Op) -> Result<()> {
+    let name = attr(op, "global_name", Attr::as_str)?;
+    let pointer = match (m.state.globals.get(name), m.symbol(name)?) {
+        (Some(&pointer), _) => pointer,
+        (None, symbol) if &*symbol.name == "llvm.mlir.global" => at(symbol, initialize(m, symbol, name))?,
+        (None, _) => return m.define(op, Value::Function(name.into())),
+    };
+    m.define(op, Scalar::Pointer(pointer))
+}
+
+fn initialize(m: &mut Machine, global: &Op, name: &str) -> Result<Pointer> {
+    action(global)?;
+    let ty = attr(global, "global_type", Attr::as_type)?;
+    let pointer = m.allocate(global, extent(ty)?.stride(), alignment_for(global, ty)?, Storage::Global)?;
+    m.state.globals.insert(name.into(), pointer);
+    let initial = match global.attr("value") {
+        Some(value) => Some(m.constant(value, ty)?),
+        None if global.blocks().next().is_some() => m.run_region(global, 0, Vec::new())?.pop(),
+        None => None,
+    };
+    let Some(initial) = initial else { return unsupported("a global that is defined elsewhere") };
+    // A global comes to be on its first use. That is no access, so it cannot race.
+    let races = std::mem::take(&mut m.state.memory.races);
+    m.state.memory.store(pointer, ty, &initial)?;
+    m.state.memory.races = races;
+    if global.attr("constant").is_some() {
+        m.state.memory.make_constant(pointer);
+    }
+    Ok(pointer)
+}
+
+/// Unless they may overlap, the two ranges must be disjoint or the very same. A length of zero does nothing.
+fn copy(m: &mut Machine, op: &Op, may_overlap: bool) -> Result<()> {
+    let [to, from, length] = operands(op)?;
+    let length = m.int(length, "the length")?.unsigned() as u64;
+    if length == 0 {
+        return Ok(());
+    }
+    let (to, from) = (m.pointer(to)?, m.pointer(from)?);
+    m.state.memory.copy(from, to, length)?;
+    if !may_overlap && (1..length).contains(&to.address.abs_diff(from.address)) {
+        return undefined("copies between ranges that overlap");
+    }
+    m.spend(length / 16)
+}
+
+fn fill(m: &mut Machine, op: &Op) -> Result<()> {
+    let [to, byte, length] = operands(op)?;
+    let length = m.int(length, "the length")?.unsigned() as u64;
+    let byte = match m.scalar(byte)? {
+        Scalar::Bits(bits) => Byte::Data(bits as u8),
+        Scalar::Poison(poison) => Byte::Poison(poison),
+        _ => Byte::Unspecified,
+    };
+    if length > 0 {
+        m.state.memory.access(m.pointer(to)?, length, true)?.fill(byte);
+    }
+    m.spend(length / 16)
+}

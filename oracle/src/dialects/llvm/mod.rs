@@ -1,0 +1,6 @@
+//! The `llvm` dialect, as LLVM's language reference defines it.
+
+pub(super) mod arithmetic;
+pub(super) mod control;
+pub(super) mod memory;
+pub(super) mod values;

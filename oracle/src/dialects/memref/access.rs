@@ -1,0 +1,116 @@
+//! Reading and writing through memrefs.
+
+use crate::dialects::{Rule, nothing, op};
+use crate::layout::extent;
+use crate::machine::Machine;
+use crate::memory::{Pointer, ensure_aligned};
+use crate::operands::{alignment, as_scalar, operands};
+use crate::stop::{Result, undefined};
+use crate::value::for_each_index;
+use crate::view::ensure_in_bounds;
+use crate::{Array, Dispute, Value, View};
+use plumb_ir::{Op, Type};
+
+const ACCESS: &[&str] = &["nontemporal", "alignment"];
+
+pub(in crate::dialects) const OPS: &[Rule] = &[
+    op("memref.load", ACCESS, |m, op| load(m, op, &m.indices(op.operands.get(1..).unwrap_or_default(), "an index")?)),
+    op("memref.store", ACCESS, |m, op| store(m, op, &m.indices(op.operands.get(2..).unwrap_or_default(), "an index")?)),
+    op("memref.copy", &[], copy),
+    op("memref.prefetch", &["isWrite", "localityHint", "isDataCache"], nothing),
+];
+
+impl Machine<'_> {
+    /// The address of an element. It must be in bounds, and aligned for its type.
+    fn address(&mut self, view: &View, indices: &[i64], element: &Type, writes: bool) -> Result<Pointer> {
+        ensure_in_bounds(indices, &view.sizes)?;
+        self.ensure_unaliased(view, writes)?;
+        let element = extent(element)?;
+        let pointer = view.pointer(indices, element.stride());
+        ensure_aligned(pointer, element.align).map(|()| pointer)
+    }
+
+    fn ensure_unaliased(&mut self, view: &View, writes: bool) -> Result<()> {
+        if view.aliases_itself()? {
+            if writes {
+                return undefined("writes through a layout that maps two indices to one element");
+            }
+            self.dispute(Dispute::SelfAliasingRead);
+        }
+        Ok(())
+    }
+
+    pub fn read(&mut self, view: &View, indices: &[i64], element: &Type) -> Result<Value> {
+        let pointer = self.address(view, indices, element, false)?;
+        self.state.memory.load(pointer, element)
+    }
+
+    pub fn write(&mut self, view: &View, indices: &[i64], element: &Type, value: &Value) -> Result<()> {
+        let pointer = self.address(view, indices, element, true)?;
+        self.state.memory.store(pointer, element, value)
+    }
+
+    pub fn read_all(&mut self, view: &View, element: &Type) -> Result<Array> {
+        let mut elements = Vec::with_capacity(self.reserve(&view.sizes)?);
+        for_each_index(&view.sizes, |indices| as_scalar(&self.read(view, indices, element)?).map(|e| elements.push(e)))?;
+        Ok(Array { shape: view.sizes.clone(), elements })
+    }
+
+    pub fn write_all(&mut self, view: &View, element: &Type, contents: &Array) -> Result<()> {
+        ensure_same_shape(&contents.shape, &view.sizes)?;
+        self.reserve(&view.sizes)?;
+        let mut elements = contents.elements.iter();
+        for_each_index(&view.sizes, |indices| elements.next().map_or(Ok(()), |&e| self.write(view, indices, element, &e.into())))
+    }
+
+    /// Copies elements of `size` bytes. The views must have one shape, and be disjoint or the very same.
+    pub fn copy_view(&mut self, from: &View, to: &View, size: u64) -> Result<()> {
+        ensure_same_shape(&from.sizes, &to.sizes)?;
+        self.reserve(&from.sizes)?;
+        self.ensure_unaliased(from, false)?;
+        self.ensure_unaliased(to, true)?;
+        let pointers = |view: &View| -> Vec<Pointer> {
+            view.positions().into_iter().map(|position| view.aligned.offset(position.wrapping_mul(size as i64))).collect()
+        };
+        let (sources, targets) = (pointers(from), pointers(to));
+        if from.shares_allocation(to) && sources != targets {
+            let mut read: Vec<u64> = sources.iter().map(|pointer| pointer.address).collect();
+            read.sort_unstable();
+            let overlaps = |target: &Pointer| {
+                let next = read.partition_point(|&start| start.saturating_add(size) <= target.address);
+                read.get(next).is_some_and(|&start| start < target.address.saturating_add(size))
+            };
+            if targets.iter().any(overlaps) {
+                return undefined("copies between views that overlap");
+            }
+        }
+        sources.into_iter().zip(targets).try_for_each(|(from, to)| self.state.memory.copy(from, to, size))
+    }
+}
+
+fn ensure_same_shape(from: &[i64], to: &[i64]) -> Result<()> {
+    if from == to { Ok(()) } else { undefined(format!("copies the shape {from:?} to the shape {to:?}")) }
+}
+
+/// Loads from the op's first operand.
+pub(in crate::dialects) fn load(m: &mut Machine, op: &Op, indices: &[i64]) -> Result<()> {
+    let ([memref], ty) = (operands(op)?, m.result_type(op)?);
+    let pointer = m.address(&*m.view(memref)?, indices, ty, false)?;
+    ensure_aligned(pointer, alignment(op))?;
+    let value = m.state.memory.load(pointer, ty)?;
+    m.define(op, value)
+}
+
+/// Stores the op's first operand to its second.
+pub(in crate::dialects) fn store(m: &mut Machine, op: &Op, indices: &[i64]) -> Result<()> {
+    let [value, memref] = operands(op)?;
+    let (ty, value) = (m.type_of(value), m.value(value)?.clone());
+    let pointer = m.address(&*m.view(memref)?, indices, ty, true)?;
+    ensure_aligned(pointer, alignment(op))?;
+    m.state.memory.store(pointer, ty, &value)
+}
+
+fn copy(m: &mut Machine, op: &Op) -> Result<()> {
+    let [from, to] = operands(op)?;
+    m.copy_view(&*m.view(from)?, &*m.view(to)?, extent(m.type_of(from).element())?.stride())
+}

@@ -1,0 +1,119 @@
+//! What each op means: one table for each dialect, and the helpers that several tables share.
+
+mod affine;
+mod arith;
+mod bufferization;
+mod builtin;
+mod cf;
+mod elementwise;
+mod func;
+mod index;
+mod linalg;
+mod llvm;
+mod memref;
+mod runtime;
+mod scf;
+mod slice;
+mod tensor;
+mod ub;
+mod vector;
+
+use crate::machine::Machine;
+use crate::stop::{Result, unsupported};
+use plumb_ir::{Attr, Op, ValueId};
+pub(crate) use runtime::call_external;
+use rustc_hash::FxHashMap;
+use std::sync::LazyLock;
+
+type Run = fn(&mut Machine, &Op) -> Result<()>;
+/// Gives the number of the successor to take, and its arguments.
+type Branch = for<'o> fn(&mut Machine, &'o Op) -> Result<(usize, &'o [ValueId])>;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Action {
+    Run(Run),
+    Branch(Branch),
+    /// A terminator that hands its operands to the enclosing op.
+    Exit,
+}
+
+struct Rule {
+    name: &'static str,
+    /// The inherent attributes that the rule accounts for. Any other makes the op unsupported.
+    attrs: &'static [&'static str],
+    action: Action,
+}
+
+const fn op(name: &'static str, attrs: &'static [&'static str], run: Run) -> Rule {
+    Rule { name, attrs, action: Action::Run(run) }
+}
+
+const fn branch(name: &'static str, attrs: &'static [&'static str], choose: Branch) -> Rule {
+    Rule { name, attrs, action: Action::Branch(choose) }
+}
+
+const fn exit(name: &'static str) -> Rule {
+    Rule { name, attrs: &[], action: Action::Exit }
+}
+
+const TABLES: &[&[Rule]] = &[
+    affine::OPS,
+    arith::OPS,
+    bufferization::OPS,
+    builtin::OPS,
+    cf::OPS,
+    func::OPS,
+    index::OPS,
+    linalg::OPS,
+    llvm::arithmetic::OPS,
+    llvm::control::OPS,
+    llvm::memory::OPS,
+    llvm::values::OPS,
+    memref::access::OPS,
+    memref::allocation::OPS,
+    memref::views::OPS,
+    scf::OPS,
+    tensor::OPS,
+    ub::OPS,
+    vector::OPS,
+];
+
+static RULES: LazyLock<FxHashMap<&str, &Rule>> =
+    LazyLock::new(|| TABLES.iter().copied().flatten().map(|rule| (rule.name, rule)).collect());
+
+/// The name of every op that the oracle models.
+pub fn modelled_ops() -> impl Iterator<Item = &'static str> {
+    TABLES.iter().copied().flatten().map(|rule| rule.name)
+}
+
+pub(crate) fn action(op: &Op) -> Result<Action> {
+    let Some(rule) = RULES.get(&*op.name) else {
+        let knows_dialect = modelled_ops().any(|name| name.split('.').next() == Some(op.dialect()));
+        return unsupported(if knows_dialect { "this op".to_owned() } else { format!("the {} dialect", op.dialect()) });
+    };
+    for (name, attr) in op.properties.entries() {
+        if !rule.attrs.contains(&&**name) && !is_inert(name, attr) {
+            return unsupported(format!("the attribute `{name}`"));
+        }
+    }
+    Ok(rule.action)
+}
+
+/// Attributes that can stand on any op without changing its meaning.
+fn is_inert(name: &str, attr: &Attr) -> bool {
+    // LLVM's argument attributes make promises, which are not modelled. Those of other dialects are annotations.
+    let is_annotation = |argument: &Attr| match argument {
+        Attr::Dict(dict) => dict.entries().iter().all(|entry| !entry.0.starts_with("llvm.")),
+        _ => false,
+    };
+    match name {
+        "operandSegmentSizes" => true,
+        "arg_attrs" | "res_attrs" => attr.as_array().is_some_and(|arguments| arguments.iter().all(is_annotation)),
+        _ => false,
+    }
+}
+
+/// The rule of an op that has no effect where it stands, such as a function's definition.
+fn nothing(_: &mut Machine, _: &Op) -> Result<()> {
+    Ok(())
+}

@@ -1,0 +1,192 @@
+//! The `scf` dialect.
+
+use super::slice::Slice;
+use super::{Rule, exit, op};
+use crate::machine::{Machine, at, region};
+use crate::operands::{attr, int_width, operands, segment};
+use crate::stop::{Result, undefined, unsupported};
+use crate::value::for_each_index;
+use crate::{Array, Int, Scalar, Value};
+use plumb_ir::{Attr, Op, Type};
+
+pub(super) const OPS: &[Rule] = &[
+    op("scf.for", &["unsignedCmp"], for_loop),
+    op("scf.while", &[], while_loop),
+    op("scf.if", &[], conditional),
+    op("scf.index_switch", &["cases"], index_switch),
+    op("scf.execute_region", &["no_inline"], |m, op| yield_from(m, op, 0)),
+    op("scf.parallel", &[], parallel),
+    op("scf.forall", &["staticLowerBound", "staticUpperBound", "staticStep", "mapping"], forall),
+    exit("scf.yield"),
+    exit("scf.condition"),
+    exit("scf.reduce"),
+    exit("scf.reduce.return"),
+    exit("scf.forall.in_parallel"),
+];
+
+pub(super) fn yield_from(m: &mut Machine, op: &Op, region: usize) -> Result<()> {
+    let results = m.run_region(op, region, Vec::new())?;
+    m.bind(&op.results, results)
+}
+
+/// The number of iterations from `lower` up to `upper`.
+///
+/// The step must be positive, and the induction variable's value after the last iteration must be representable.
+pub(super) fn trip_count([lower, upper, step]: [Int; 3], width: u32, signed: bool) -> Result<u128> {
+    if step.unsigned() == 0 || (signed && step.signed() < 0) {
+        return undefined(format!("has the step {}, which is not positive", step.signed()));
+    }
+    if lower.compare(if signed { "sge" } else { "uge" }, upper) {
+        return Ok(0);
+    }
+    let distance_to = |end: Int| Int::new(end.unsigned().wrapping_sub(lower.unsigned()), width).unsigned();
+    let trips = distance_to(upper).div_ceil(step.unsigned());
+    let largest = if signed { Int::max_signed(width) } else { Int::from_signed(-1, width) };
+    if trips.checked_mul(step.unsigned()).is_none_or(|travelled| travelled > distance_to(largest)) {
+        return undefined("overflows its induction variable after the last iteration");
+    }
+    Ok(trips)
+}
+
+/// Runs a counted loop whose body takes the induction variable and then the carried values.
+pub(super) fn count(m: &mut Machine, op: &Op, bounds: [Int; 3], width: u32, mut carried: Vec<Value>) -> Result<()> {
+    let [lower, _, step] = bounds;
+    for trip in 0..trip_count(bounds, width, op.attr("unsignedCmp").is_none())? {
+        let induction = Int::new(lower.unsigned().wrapping_add(trip * step.unsigned()), width);
+        carried.insert(0, Scalar::from(induction).into());
+        carried = m.allocation_scope(|m| m.run_region(op, 0, carried))?;
+    }
+    m.bind(&op.results, carried)
+}
+
+fn for_loop(m: &mut Machine, op: &Op) -> Result<()> {
+    let [lower, upper, step] = operands(op)?;
+    let bounds = [m.int(lower, "a bound")?, m.int(upper, "a bound")?, m.int(step, "the step")?];
+    count(m, op, bounds, int_width(m.type_of(lower))?, m.values(&op.operands[3..])?)
+}
+
+fn while_loop(m: &mut Machine, op: &Op) -> Result<()> {
+    let mut carried = m.values(&op.operands)?;
+    loop {
+        let test = m.enter(region(op, 0)?, carried)?;
+        let [condition] = operands(test)?;
+        let forwarded = m.values(&test.operands[1..])?;
+        if !at(test, m.condition(condition))? {
+            return m.bind(&op.results, forwarded);
+        }
+        carried = m.run_region(op, 1, forwarded)?;
+    }
+}
+
+fn conditional(m: &mut Machine, op: &Op) -> Result<()> {
+    let [condition] = operands(op)?;
+    let taken = usize::from(!m.condition(condition)?);
+    if region(op, taken)?.blocks.is_empty() { Ok(()) } else { yield_from(m, op, taken) }
+}
+
+/// The first region is the default.
+fn index_switch(m: &mut Machine, op: &Op) -> Result<()> {
+    let [key] = operands(op)?;
+    let key = m.index(key, "the condition")?;
+    let case = attr(op, "cases", Attr::as_ints)?.iter().position(|&case| case == key);
+    yield_from(m, op, case.map_or(0, |case| case + 1))
+}
+
+/// Runs `body` at each point of a parallel loop. The iterations must not race, and at most one may print.
+fn in_parallel(
+    m: &mut Machine,
+    [lower, upper, steps]: [Vec<i64>; 3],
+    mut body: impl FnMut(&mut Machine, Vec<Value>) -> Result<()>,
+) -> Result<()> {
+    let bounds = (0..lower.len()).map(|dim| [lower[dim], upper[dim], steps[dim]].map(|n| Int::from_signed(n.into(), 64)));
+    let trips = bounds.map(|bounds| Ok(trip_count(bounds, 64, true)?.min(i64::MAX as u128) as i64));
+    let (trips, printed) = (trips.collect::<Result<Vec<_>>>()?, m.state.printed.len());
+    m.state.memory.races.enter_loop();
+    for_each_index(&trips, |point| {
+        let before = m.state.printed.len();
+        let induction = (0..point.len()).map(|dim| Scalar::index(lower[dim].wrapping_add(point[dim].wrapping_mul(steps[dim]))).into());
+        m.allocation_scope(|m| body(m, induction.collect()))?;
+        m.state.memory.races.next_iteration();
+        if before > printed && m.state.printed.len() > before {
+            return unsupported("the order in which parallel iterations print");
+        }
+        Ok(())
+    })?;
+    m.state.memory.races.leave_loop();
+    Ok(())
+}
+
+fn parallel(m: &mut Machine, op: &Op) -> Result<()> {
+    let bounds = |index| m.indices(segment(op, index)?, "a bound");
+    let bounds = [bounds(0)?, bounds(1)?, bounds(2)?];
+    let body = region(op, 0)?;
+    let mut terms: Vec<Vec<Value>> = m.values(segment(op, 3)?)?.into_iter().map(|initial| vec![initial]).collect();
+    in_parallel(m, bounds, |m, induction| {
+        let reduce = m.enter(body, induction)?;
+        terms.iter_mut().zip(m.values(&reduce.operands)?).for_each(|(terms, term)| terms.push(term));
+        Ok(())
+    })?;
+    let Some(reduce) = op.blocks().find_map(|block| block.ops.last()) else { return unsupported("an empty region") };
+    let results = terms.iter().enumerate().map(|(index, terms)| reduction(m, reduce, index, terms));
+    let results = results.collect::<Result<_>>()?;
+    m.bind(&op.results, results)
+}
+
+/// The order of a reduction is open. Its result is unspecified if it changes from the left, from the right or as a tree.
+fn reduction(m: &mut Machine, reduce: &Op, index: usize, terms: &[Value]) -> Result<Value> {
+    fn tree(terms: &[&Value], split: fn(usize) -> usize, combine: &mut dyn FnMut(Value, Value) -> Result<Value>) -> Result<Value> {
+        let [only] = terms else {
+            let (left, right) = terms.split_at(split(terms.len()));
+            let mut half = |terms| stacker::maybe_grow(128 << 10, 4 << 20, || tree(terms, split, combine));
+            let (left, right) = (half(left)?, half(right)?);
+            return combine(left, right);
+        };
+        Ok((*only).clone())
+    }
+    let mut combine = |lhs, rhs| {
+        m.run_region(reduce, index, vec![lhs, rhs])?.pop().map_or_else(|| unsupported("a reduction with no result"), Ok)
+    };
+    let (forward, backward): (Vec<_>, Vec<_>) = (terms.iter().collect(), terms.iter().rev().collect());
+    let result = tree(&forward, |length| length - 1, &mut combine)?;
+    let others = [tree(&backward, |length| length - 1, &mut combine)?, tree(&forward, |length| length / 2, &mut combine)?];
+    let is_poison = |value: &Value| matches!(value, Value::Scalar(Scalar::Poison(_)));
+    if is_poison(&result) || others.iter().all(|other| *other == result) {
+        return Ok(result);
+    }
+    let ty: &Type = m.type_of(reduce.operands[index]);
+    m.uniform(ty, &|_| Scalar::Unspecified)
+}
+
+/// Each iteration sees the shared tensors as they were before the loop. Two must not write one element.
+fn forall(m: &mut Machine, op: &Op) -> Result<()> {
+    let bounds = |index, name| m.mixed(attr(op, name, Attr::as_ints)?, segment(op, index)?, "a bound");
+    let bounds = [bounds(0, "staticLowerBound")?, bounds(1, "staticUpperBound")?, bounds(2, "staticStep")?];
+    let (body, shared) = (region(op, 0)?, segment(op, 3)?);
+    let arguments = body.blocks.first().and_then(|block| block.arguments.get(bounds[0].len()..)).unwrap_or_default();
+    let mut outputs: Vec<(Array, Vec<Option<u64>>)> = Vec::new();
+    for &id in shared {
+        let tensor = m.array(id)?;
+        outputs.push(((*tensor).clone(), vec![None; m.reserve(&tensor.shape)?]));
+    }
+    let mut iteration = 0;
+    in_parallel(m, bounds, |m, mut induction| {
+        iteration += 1;
+        induction.extend(m.values(shared)?);
+        for insert in m.enter(body, induction)?.blocks().flat_map(|block| &block.ops) {
+            let [source, dest] = operands(insert)?;
+            let position = arguments.iter().position(|&argument| argument == dest);
+            let (Some(position), "tensor.parallel_insert_slice") = (position, &*insert.name) else {
+                return at(insert, unsupported("this op in `scf.forall.in_parallel`"));
+            };
+            let (output, writers) = &mut outputs[position];
+            let written = Slice::of(m, insert, 2).and_then(|slice| slice.insert(m, &*m.array(source)?, output));
+            for element in at(insert, written)? {
+                if writers[element].replace(iteration).is_some_and(|earlier| earlier != iteration) {
+                    return at(insert, undefined("races with another iteration of a parallel loop"));
+                }
+            }
+        }
+        Ok(())
+    })?;
+    m.bind(&op.results, outputs.into_iter().map(|(output, _)| output.into()).collect())
+}

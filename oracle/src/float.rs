@@ -1,0 +1,135 @@
+//! Exact IEEE arithmetic in f16, bf16, f32 and f64: the one copy that `arith` and `llvm` share.
+
+use crate::{Int, Scalar};
+use plumb_ir::FloatKind;
+use rustc_apfloat::{Float as _, FloatConvert, Round, Status, ieee};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Float {
+    pub bits: u128,
+    pub kind: FloatKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FloatOp {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    Minimum,
+    Maximum,
+    MinNum,
+    MaxNum,
+}
+
+/// Evaluates `$body` with `$format` naming the software float type of a kind.
+macro_rules! in_format {
+    ($kind:expr, $format:ident => $body:expr) => {
+        match $kind {
+            FloatKind::F16 => in_format!(@ ieee::Half, $format, $body),
+            FloatKind::BF16 => in_format!(@ ieee::BFloat, $format, $body),
+            FloatKind::F32 => in_format!(@ ieee::Single, $format, $body),
+            FloatKind::F64 => in_format!(@ ieee::Double, $format, $body),
+        }
+    };
+    (@ $concrete:ty, $format:ident, $body:expr) => {{
+        type $format = $concrete;
+        $body
+    }};
+}
+
+impl Float {
+    /// Every kind converts to `f64` exactly.
+    pub fn value(self) -> f64 {
+        f64::from_bits(self.convert(FloatKind::F64, Round::NearestTiesToEven).bits as u64)
+    }
+
+    pub fn is_nan(self) -> bool {
+        in_format!(self.kind, F => F::from_bits(self.bits).is_nan())
+    }
+
+    pub fn negated(self) -> Self {
+        Self { bits: self.bits ^ 1 << (self.kind.width() - 1), ..self }
+    }
+
+    pub fn convert(self, kind: FloatKind, round: Round) -> Self {
+        let bits = in_format!(self.kind, From => in_format!(kind, To => {
+            FloatConvert::<To>::convert_r(From::from_bits(self.bits), round, &mut false).value.to_bits()
+        }));
+        Self { bits, kind }
+    }
+
+    pub fn from_int(int: Int, signed: bool, kind: FloatKind) -> Self {
+        let bits = in_format!(kind, F => {
+            if signed { F::from_i128(int.signed()) } else { F::from_u128(int.unsigned()) }.value.to_bits()
+        });
+        Self { bits, kind }
+    }
+
+    /// Rounds towards zero. `None` if the result does not fit.
+    pub fn to_int(self, signed: bool, width: u32) -> Option<Int> {
+        let wide = ieee::Double::from_bits(self.value().trunc().abs().to_bits().into());
+        let magnitude = wide.to_u128_r(128, Round::TowardZero, &mut false);
+        let negative = self.value() <= -1.0;
+        let largest = match (signed, negative) {
+            (true, true) => Int::min_signed(width).unsigned(),
+            (true, false) => Int::max_signed(width).unsigned(),
+            (false, true) => 0,
+            (false, false) => Int::from_signed(-1, width).unsigned(),
+        };
+        let fits = !magnitude.status.contains(Status::INVALID_OP) && magnitude.value <= largest;
+        fits.then(|| Int::new(if negative { magnitude.value.wrapping_neg() } else { magnitude.value }, width))
+    }
+
+    /// `predicate` is numbered as in `arith.cmpf` and `llvm.fcmp`.
+    pub fn compare(self, predicate: i64, rhs: Self) -> Option<bool> {
+        let order = self.value().partial_cmp(&rhs.value());
+        // After `false` come oeq, ogt, oge, olt, ole, one and ord. Then come ueq to une, uno and `true`.
+        let ordered = |relation: i64| {
+            order.is_some_and(|o| [o.is_eq(), o.is_gt(), o.is_ge(), o.is_lt(), o.is_le(), o.is_ne(), true][relation as usize])
+        };
+        match predicate {
+            0 => Some(false),
+            1..=7 => Some(ordered(predicate - 1)),
+            8..=13 => Some(order.is_none() || ordered(predicate - 8)),
+            14 => Some(order.is_none()),
+            15 => Some(true),
+            _ => None,
+        }
+    }
+}
+
+impl From<Float> for Scalar {
+    fn from(float: Float) -> Self {
+        Self::Bits(float.bits)
+    }
+}
+
+impl FloatOp {
+    /// `None` where the result is left open.
+    pub fn apply(self, lhs: Float, rhs: Float) -> Option<Float> {
+        let bits = in_format!(lhs.kind, F => {
+            let (a, b) = (F::from_bits(lhs.bits), F::from_bits(rhs.bits));
+            let lhs_is_less = a < b || (a.is_neg_zero() && b.is_pos_zero());
+            let result = match self {
+                Self::Add => (a + b).value,
+                Self::Sub => (a - b).value,
+                Self::Mul => (a * b).value,
+                Self::Div => (a / b).value,
+                Self::Rem => a.c_fmod(b).value,
+                Self::Minimum | Self::Maximum if a.is_nan() || b.is_nan() => F::NAN,
+                // Of +0 and -0 they give either.
+                Self::MinNum | Self::MaxNum if a.is_zero() && b.is_zero() && lhs.bits != rhs.bits => return None,
+                // Whether a signaling NaN is ignored differs between LLVM's versions and targets.
+                Self::MinNum | Self::MaxNum if a.is_signaling() || b.is_signaling() => return None,
+                Self::MinNum | Self::MaxNum if a.is_nan() => b,
+                Self::MinNum | Self::MaxNum if b.is_nan() => a,
+                Self::Minimum | Self::MinNum => if lhs_is_less { a } else { b },
+                Self::Maximum | Self::MaxNum => if lhs_is_less { b } else { a },
+            };
+            result.to_bits()
+        });
+        Some(Float { bits, kind: lhs.kind })
+    }
+}

@@ -1,0 +1,30 @@
+//! The reference interpreter: what a program means.
+//!
+//! One interpreter runs tensors, memrefs, `cf`, the `llvm` dialect and any mix of them, so it can judge the IR after
+//! any pass. It tracks poison, uninitialized memory and provenance. What it does not model stops the run as
+//! unsupported: it never guesses. Each op's meaning is a row in `dialects/`, and `docs/semantics.md` has the rulings.
+#![forbid(unsafe_code)]
+
+mod dialects;
+mod float;
+mod int;
+mod layout;
+mod machine;
+mod memory;
+mod observation;
+mod operands;
+mod races;
+mod run;
+mod sandbox;
+mod stop;
+mod value;
+mod view;
+
+pub use dialects::modelled_ops;
+pub use int::{Flag, Int};
+pub use observation::{Datum, Number, PROBE, Probe};
+pub use run::{EntryError, Options, Run, run};
+pub use sandbox::Sandbox;
+pub use stop::{Cause, Dispute, Limit, Poison, Site, Stop};
+pub use value::{Array, Scalar, Value};
+pub use view::View;

@@ -1,0 +1,279 @@
+//! Memory as bytes with provenance, bounds, liveness and an initialized bit.
+
+use crate::float::Float;
+use crate::layout::{extent, field_offsets};
+use crate::races::Races;
+use crate::stop::{Cause, Limit, Result, stop, undefined, unsupported};
+use crate::value::{PoisonId, element_count};
+use crate::{Array, Int, Scalar, Value};
+use plumb_ir::Type;
+
+const MAX_LIVE_BYTES: u64 = 32 << 20;
+
+/// What `malloc` guarantees.
+pub(crate) const HEAP_ALIGNMENT: u64 = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pointer {
+    pub(crate) address: u64,
+    /// The only allocation that may be reached through it.
+    pub(crate) provenance: Option<AllocationId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct AllocationId(u32);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Storage {
+    Heap,
+    Stack,
+    Global,
+    Constant,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Byte {
+    Data(u8),
+    /// Part of a NaN: a NaN when read as a float, and unspecified when read as an integer.
+    Nan(u8),
+    Pointer(u8, AllocationId),
+    Unspecified,
+    /// Uninitialized memory holds the poison of the op that allocated it.
+    Poison(PoisonId),
+}
+
+#[derive(Clone)]
+pub(crate) struct Allocation {
+    pub base: u64,
+    pub size: u64,
+    pub alignment: u64,
+    pub storage: Storage,
+    /// `None` once it is released.
+    bytes: Option<Vec<Byte>>,
+    exposed: bool,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Memory {
+    /// In order of address. No address is used twice.
+    allocations: Vec<Allocation>,
+    live_bytes: u64,
+    /// Moves every allocation, so that a second run can show what depends on addresses.
+    pub displacement: u64,
+    pub races: Races,
+}
+
+impl Pointer {
+    pub(crate) const NULL: Self = Self { address: 0, provenance: None };
+
+    pub(crate) fn offset(self, bytes: i64) -> Self {
+        Self { address: self.address.wrapping_add_signed(bytes), ..self }
+    }
+}
+
+impl Memory {
+    /// The address is a multiple of `alignment` and of no higher power of two, so that a false claim shows.
+    pub fn allocate(&mut self, size: u64, alignment: u64, storage: Storage, fill: PoisonId) -> Result<Pointer> {
+        if size.max(alignment) > MAX_LIVE_BYTES || self.live_bytes + size > MAX_LIVE_BYTES {
+            return stop(Cause::Limit(Limit::Memory(MAX_LIVE_BYTES)));
+        }
+        self.live_bytes += size;
+        let free = self.allocations.last().map_or(1 << 32, |last| last.base + last.size) + self.displacement;
+        let base = (free + 64).next_multiple_of(2 * alignment) + alignment;
+        let bytes = Some(vec![Byte::Poison(fill); size as usize]);
+        self.allocations.push(Allocation { base, size, alignment, storage, bytes, exposed: false });
+        Ok(Pointer { address: base, provenance: Some(AllocationId(self.allocations.len() as u32 - 1)) })
+    }
+
+    pub fn allocation(&self, pointer: Pointer) -> Option<&Allocation> {
+        pointer.provenance.map(|id| &self.allocations[id.0 as usize])
+    }
+
+    fn allocation_mut(&mut self, pointer: Pointer) -> Option<&mut Allocation> {
+        pointer.provenance.map(|id| &mut self.allocations[id.0 as usize])
+    }
+
+    pub fn make_constant(&mut self, pointer: Pointer) {
+        if let Some(allocation) = self.allocation_mut(pointer) {
+            allocation.storage = Storage::Constant;
+        }
+    }
+
+    /// Ends an allocation's life without asking who may.
+    pub fn release(&mut self, pointer: Pointer) {
+        let bytes = self.allocation_mut(pointer).and_then(|allocation| allocation.bytes.take());
+        self.live_bytes -= bytes.map_or(0, |bytes| bytes.len() as u64);
+    }
+
+    pub fn free(&mut self, pointer: Pointer) -> Result<()> {
+        match self.allocation(pointer) {
+            Some(Allocation { bytes: None, .. }) => undefined("frees memory that is no longer allocated"),
+            Some(&Allocation { storage: Storage::Heap, base, size, .. }) if base == pointer.address => {
+                self.races.record(base, size, true)?;
+                self.release(pointer);
+                Ok(())
+            }
+            _ => undefined("frees something that is not the start of a heap allocation"),
+        }
+    }
+
+    /// The number of heap allocations that are still live.
+    pub fn leaked(&self) -> usize {
+        self.allocations.iter().filter(|each| each.storage == Storage::Heap && each.bytes.is_some()).count()
+    }
+
+    /// Gives the address, and lets [`Self::pointer_at`] find the allocation again.
+    pub fn expose(&mut self, pointer: Pointer) -> u64 {
+        if let Some(allocation) = self.allocation_mut(pointer) {
+            allocation.exposed = true;
+        }
+        pointer.address
+    }
+
+    pub fn has_exposed_addresses(&self) -> bool {
+        self.allocations.iter().any(|allocation| allocation.exposed)
+    }
+
+    pub fn pointer_at(&self, address: u64) -> Pointer {
+        let candidate = self.allocations.partition_point(|allocation| allocation.base <= address).checked_sub(1);
+        let holds = |&index: &usize| {
+            let allocation = &self.allocations[index];
+            allocation.exposed && address - allocation.base <= allocation.size
+        };
+        Pointer { address, provenance: candidate.filter(holds).map(|index| AllocationId(index as u32)) }
+    }
+
+    /// Whether it points into its allocation or just past the end, live or not.
+    pub fn in_bounds(&self, pointer: Pointer) -> bool {
+        self.allocation(pointer).is_some_and(|each| pointer.address.wrapping_sub(each.base) <= each.size)
+    }
+
+    /// The bytes of one access, if it is allowed.
+    pub fn access(&mut self, pointer: Pointer, length: u64, writes: bool) -> Result<&mut [Byte]> {
+        let verb = if writes { "writes" } else { "reads" };
+        let Some(id) = pointer.provenance else {
+            return undefined(format!("{verb} at {:#x}, which belongs to no allocation", pointer.address));
+        };
+        let Allocation { base, size, storage, bytes, .. } = &mut self.allocations[id.0 as usize];
+        let Some(bytes) = bytes else { return undefined(format!("{verb} memory that is no longer allocated")) };
+        let start = pointer.address.wrapping_sub(*base);
+        if start > *size || length > *size - start {
+            let start = start as i64;
+            return undefined(format!("{verb} {length} bytes at offset {start} of an allocation of {size} bytes"));
+        }
+        if writes && *storage == Storage::Constant {
+            return undefined("writes to a constant global");
+        }
+        self.races.record(pointer.address, length, writes)?;
+        Ok(&mut bytes[start as usize..(start + length) as usize])
+    }
+
+    pub fn load(&mut self, pointer: Pointer, ty: &Type) -> Result<Value> {
+        decode(self.access(pointer, extent(ty)?.stored, false)?, ty)
+    }
+
+    pub fn store(&mut self, pointer: Pointer, ty: &Type, value: &Value) -> Result<()> {
+        encode(self.access(pointer, extent(ty)?.stored, true)?, ty, value)
+    }
+
+    /// Copies bytes as they are, poison and provenance included.
+    pub fn copy(&mut self, from: Pointer, to: Pointer, length: u64) -> Result<()> {
+        if length > 0 {
+            let bytes = self.access(from, length, false)?.to_vec();
+            self.access(to, length, true)?.copy_from_slice(&bytes);
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn ensure_aligned(pointer: Pointer, alignment: u64) -> Result<()> {
+    if pointer.address.is_multiple_of(alignment) {
+        return Ok(());
+    }
+    undefined(format!("needs an address aligned to {alignment} bytes, and has one aligned to {}", 1_u64 << pointer.address.trailing_zeros().min(63)))
+}
+
+/// The type and the offset of each part of a struct, an array or a vector.
+fn parts(ty: &Type) -> Result<Vec<(&Type, usize)>> {
+    let (element, count) = match ty {
+        Type::Struct(fields) => return Ok(fields.iter().zip(field_offsets(fields)?.0).map(|(ty, at)| (ty, at as usize)).collect()),
+        Type::Array(length, element) => (&**element, *length),
+        _ => (ty.element(), element_count(ty.shape().unwrap_or_default())),
+    };
+    let stride = extent(element)?.stride();
+    if stride == 0 && count > 0 {
+        return unsupported(format!("{ty} in memory"));
+    }
+    Ok((0..count).map(|index| (element, (index * stride) as usize)).collect())
+}
+
+fn decode(bytes: &[Byte], ty: &Type) -> Result<Value> {
+    Ok(match ty {
+        Type::Struct(_) | Type::Array(..) => {
+            Value::Aggregate(parts(ty)?.into_iter().map(|(ty, at)| decode(&bytes[at..], ty)).collect::<Result<_>>()?)
+        }
+        Type::Vector(_) => {
+            let lanes = parts(ty)?.into_iter().map(|(ty, at)| decode_scalar(&bytes[at..], ty));
+            Array { shape: ty.shape().unwrap_or_default().to_vec(), elements: lanes.collect() }.into()
+        }
+        _ => decode_scalar(bytes, ty).into(),
+    })
+}
+
+fn decode_scalar(bytes: &[Byte], ty: &Type) -> Scalar {
+    let width = ty.width().unwrap_or(64);
+    let bytes = &bytes[..width.div_ceil(8) as usize];
+    let (mut bits, mut unspecified, mut nan) = (0_u128, false, false);
+    for byte in bytes.iter().rev() {
+        let data = match *byte {
+            Byte::Poison(poison) => return Scalar::Poison(poison),
+            Byte::Data(data) | Byte::Pointer(data, _) | Byte::Nan(data) => data,
+            Byte::Unspecified => 0,
+        };
+        nan |= matches!(byte, Byte::Nan(_));
+        unspecified |= matches!(byte, Byte::Unspecified) || (matches!(byte, Byte::Pointer(..)) && *ty != Type::Pointer);
+        bits = bits << 8 | u128::from(data);
+    }
+    if unspecified || (nan && !matches!(*ty, Type::Float(kind) if Float { bits, kind }.is_nan())) {
+        return Scalar::Unspecified;
+    }
+    if *ty != Type::Pointer {
+        return Int::new(bits, width).into();
+    }
+    let provenance_of = |byte: &Byte| if let Byte::Pointer(_, id) = byte { Some(*id) } else { None };
+    let provenance = provenance_of(&bytes[0]).filter(|&id| bytes.iter().all(|byte| provenance_of(byte) == Some(id)));
+    Scalar::Pointer(Pointer { address: bits as u64, provenance })
+}
+
+fn encode(bytes: &mut [Byte], ty: &Type, value: &Value) -> Result<()> {
+    match value {
+        Value::Scalar(scalar) => encode_scalar(bytes, ty, *scalar),
+        Value::Array(lanes) => {
+            for ((ty, at), &lane) in parts(ty)?.into_iter().zip(&lanes.elements) {
+                encode_scalar(&mut bytes[at..], ty, lane);
+            }
+        }
+        Value::Aggregate(fields) => {
+            for ((ty, at), field) in parts(ty)?.into_iter().zip(fields.iter()) {
+                encode(&mut bytes[at..], ty, field)?;
+            }
+        }
+        Value::MemRef(_) | Value::Function(_) => return unsupported("a memref or a function in memory"),
+    }
+    Ok(())
+}
+
+fn encode_scalar(bytes: &mut [Byte], ty: &Type, scalar: Scalar) {
+    let is_nan = matches!((ty, scalar), (&Type::Float(kind), Scalar::Bits(bits)) if Float { bits, kind }.is_nan());
+    for (position, byte) in bytes[..ty.width().unwrap_or(64).div_ceil(8) as usize].iter_mut().enumerate() {
+        let part = |bits: u128| (bits >> (8 * position)) as u8;
+        *byte = match scalar {
+            Scalar::Bits(bits) if is_nan => Byte::Nan(part(bits)),
+            Scalar::Bits(bits) => Byte::Data(part(bits)),
+            Scalar::Pointer(Pointer { address, provenance: Some(id) }) => Byte::Pointer(part(address.into()), id),
+            Scalar::Pointer(Pointer { address, provenance: None }) => Byte::Data(part(address.into())),
+            Scalar::Unspecified => Byte::Unspecified,
+            Scalar::Poison(poison) => Byte::Poison(poison),
+        };
+    }
+}

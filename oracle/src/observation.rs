@@ -1,0 +1,105 @@
+//! What a run shows to the outside.
+
+use crate::float::Float;
+use crate::{Int, Scalar};
+use plumb_ir::{Signedness, Type};
+use std::fmt::{self, Display};
+
+/// The name of an op that records its operand in [`Run::probes`](crate::Run::probes), under its `id` attribute.
+///
+/// No MLIR knows the op, so passes leave it in place, and a run before a pass can be compared with one after it.
+pub const PROBE: &str = "plumb.probe";
+
+#[derive(Clone, Copy, Debug)]
+pub enum Number {
+    Int(i128),
+    Float(f64),
+    /// The IR leaves it open.
+    Unspecified,
+    /// Poison or uninitialized. Printing it is undefined, so only a result or a probe holds it.
+    Poison,
+}
+
+/// A scalar, which has no shape, or the contents of a tensor, a vector or a memref.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Datum {
+    pub shape: Option<Vec<i64>>,
+    pub elements: Vec<Number>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Probe {
+    pub id: usize,
+    /// `None` for a value that cannot be read.
+    pub value: Option<Datum>,
+}
+
+impl Number {
+    /// `i1` is 0 or 1, and other integers are signed unless their type says otherwise.
+    pub(crate) fn of(scalar: Scalar, ty: &Type) -> Self {
+        match (scalar, ty, ty.width()) {
+            (Scalar::Poison(_), ..) => Self::Poison,
+            (Scalar::Bits(bits), &Type::Float(kind), _) => Self::Float(Float { bits, kind }.value()),
+            (Scalar::Bits(bits), Type::Int(1, _) | Type::Int(_, Signedness::Unsigned), _) => Self::Int(bits as i128),
+            (Scalar::Bits(bits), _, Some(width @ 1..=128)) => Self::Int(Int::new(bits, width).signed()),
+            _ => Self::Unspecified,
+        }
+    }
+
+    /// Whether a compiled program may show `actual` where its source shows this.
+    pub fn allows(self, actual: Self) -> bool {
+        match (self, actual) {
+            (Self::Poison, _) => true,
+            (_, Self::Poison) => false,
+            (Self::Unspecified, _) | (_, Self::Unspecified) => true,
+            _ => self == actual,
+        }
+    }
+}
+
+/// Floats are equal if their bits are, and all NaNs are alike.
+impl PartialEq for Number {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Int(a), Self::Int(b)) => a == b,
+            (Self::Float(a), Self::Float(b)) => a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan()),
+            (Self::Unspecified, Self::Unspecified) | (Self::Poison, Self::Poison) => true,
+            _ => false,
+        }
+    }
+}
+
+impl Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Int(value) => value.fmt(f),
+            Self::Float(value) if value.is_nan() => f.write_str("nan"),
+            Self::Float(value) => write!(f, "{value:?}"),
+            Self::Unspecified => f.write_str("?"),
+            Self::Poison => f.write_str("poison"),
+        }
+    }
+}
+
+impl Datum {
+    pub fn allows(&self, actual: &Self) -> bool {
+        self.shape == actual.shape && self.elements.iter().zip(&actual.elements).all(|(own, &other)| own.allows(other))
+    }
+}
+
+/// Nested lists, as in `[[1, 2], [3, 4]]`.
+impl Display for Datum {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fn nested(f: &mut fmt::Formatter, shape: &[i64], elements: &[Number]) -> fmt::Result {
+            let Some((&size, inner)) = shape.split_first() else { return elements[0].fmt(f) };
+            let length = elements.len() / size.max(1) as usize;
+            f.write_str("[")?;
+            for row in 0..size as usize {
+                f.write_str(if row == 0 { "" } else { ", " })?;
+                nested(f, inner, &elements[row * length..][..length])?;
+            }
+            f.write_str("]")
+        }
+        nested(f, self.shape.as_deref().unwrap_or_default(), &self.elements)
+    }
+}

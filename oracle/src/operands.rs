@@ -1,0 +1,208 @@
+//! Reading an op's operands, types and attributes, with the checks that every use of them needs.
+
+use crate::machine::Machine;
+use crate::memory::Pointer;
+use crate::stop::{Cause, Limit, Result, stop, unsupported};
+use crate::value::element_count;
+use crate::{Array, Int, Scalar, Value, View};
+use plumb_ir::{Attr, DYNAMIC, FloatKind, Op, Type, ValueId};
+use std::rc::Rc;
+
+const MAX_ELEMENTS: u64 = 1 << 20;
+
+impl<'m> Machine<'m> {
+    pub fn value(&self, id: ValueId) -> Result<&Value> {
+        self.state.values[id.index()].as_ref().map_or_else(|| unsupported("a use before its definition"), Ok)
+    }
+
+    pub fn values(&self, ids: &[ValueId]) -> Result<Vec<Value>> {
+        ids.iter().map(|&id| self.value(id).cloned()).collect()
+    }
+
+    pub fn type_of(&self, id: ValueId) -> &'m Type {
+        self.module.type_of(id)
+    }
+
+    pub fn result_type(&self, op: &Op) -> Result<&'m Type> {
+        op.results.first().map_or_else(|| unsupported("this op without a result"), |&id| Ok(self.type_of(id)))
+    }
+
+    pub fn scalar(&self, id: ValueId) -> Result<Scalar> {
+        as_scalar(self.value(id)?)
+    }
+
+    /// Stops for a scalar that has no definite value where `role` needs one.
+    pub fn indefinite<T>(&self, scalar: Scalar, role: &'static str) -> Result<T> {
+        match scalar {
+            Scalar::Poison(id) => stop(Cause::Poisoned { role, poison: self.state.poisons[id.0 as usize].clone() }),
+            _ => unsupported(format!("an unspecified value as {role}")),
+        }
+    }
+
+    pub fn bits_of(&self, value: &Value, role: &'static str) -> Result<u128> {
+        match as_scalar(value)? {
+            Scalar::Bits(bits) => Ok(bits),
+            other => self.indefinite(other, role),
+        }
+    }
+
+    pub fn int(&self, id: ValueId, role: &'static str) -> Result<Int> {
+        Ok(Int::new(self.bits_of(self.value(id)?, role)?, int_width(self.type_of(id))?))
+    }
+
+    pub fn condition(&self, id: ValueId) -> Result<bool> {
+        Ok(self.bits_of(self.value(id)?, "the condition")? != 0)
+    }
+
+    pub fn index(&self, id: ValueId, role: &'static str) -> Result<i64> {
+        Ok(self.int(id, role)?.signed() as i64)
+    }
+
+    pub fn indices(&self, ids: &[ValueId], role: &'static str) -> Result<Vec<i64>> {
+        ids.iter().map(|&id| self.index(id, role)).collect()
+    }
+
+    /// Replaces each dynamic entry by the next operand.
+    pub fn mixed(&self, statics: &[i64], dynamic: &[ValueId], role: &'static str) -> Result<Vec<i64>> {
+        let mut dynamic = dynamic.iter();
+        let resolve = |&entry: &i64| match (entry == DYNAMIC).then(|| dynamic.next()) {
+            None => Ok(entry),
+            Some(Some(&id)) => self.index(id, role),
+            Some(None) => unsupported("a dynamic entry with no operand"),
+        };
+        statics.iter().map(resolve).collect()
+    }
+
+    pub fn pointer_of(&self, value: &Value) -> Result<Pointer> {
+        match as_scalar(value)? {
+            Scalar::Pointer(pointer) => Ok(pointer),
+            other => self.indefinite(other, "the address"),
+        }
+    }
+
+    pub fn pointer(&self, id: ValueId) -> Result<Pointer> {
+        self.pointer_of(self.value(id)?)
+    }
+
+    pub fn view(&self, id: ValueId) -> Result<Rc<View>> {
+        match self.value(id)? {
+            Value::MemRef(view) => Ok(view.clone()),
+            other => self.indefinite(as_scalar(other)?, "the memref"),
+        }
+    }
+
+    pub fn array(&self, id: ValueId) -> Result<Rc<Array>> {
+        match self.value(id)? {
+            Value::Array(array) => Ok(array.clone()),
+            _ => unsupported("a tensor whose shape is poison"),
+        }
+    }
+
+    /// Charges for the elements of a shape, and gives their number.
+    pub fn reserve(&mut self, shape: &[i64]) -> Result<usize> {
+        // An empty shape can still have a huge number of rows.
+        let extent = shape.iter().fold(1_u64, |count, &size| count.saturating_mul(size.unsigned_abs().max(1)));
+        if extent > MAX_ELEMENTS {
+            return stop(Cause::Limit(Limit::Elements(MAX_ELEMENTS)));
+        }
+        let count = element_count(shape);
+        self.spend(count / 2).map(|()| count as usize)
+    }
+
+    pub fn splat(&mut self, shape: Vec<i64>, element: Scalar) -> Result<Array> {
+        Ok(Array { elements: vec![element; self.reserve(&shape)?], shape })
+    }
+
+    /// A value of any type with the same scalar everywhere.
+    pub fn uniform(&mut self, ty: &Type, scalar: &impl Fn(&Type) -> Scalar) -> Result<Value> {
+        Ok(match (ty, ty.shape()) {
+            (Type::Struct(fields), _) => {
+                Value::Aggregate(fields.iter().map(|field| self.uniform(field, scalar)).collect::<Result<_>>()?)
+            }
+            (Type::Array(length, element), _) => {
+                let length = self.reserve(&[*length as i64])?;
+                Value::Aggregate(vec![self.uniform(element, scalar)?; length].into())
+            }
+            (Type::Tensor(_) | Type::Vector(_), Some(shape)) if !shape.contains(&DYNAMIC) => {
+                self.splat(shape.to_vec(), scalar(ty.element()))?.into()
+            }
+            _ => scalar(ty).into(),
+        })
+    }
+
+    /// The value that a number or a `dense` attribute has as a constant of this type.
+    pub fn constant(&mut self, attr: &Attr, ty: &Type) -> Result<Value> {
+        match attr {
+            Attr::Number(bits, own) => Ok(number(*bits, own, ty)?.into()),
+            Attr::Dense(dense) => {
+                let count = self.reserve(dense.ty.shape().unwrap_or_default())?;
+                let mut elements = dense.elements.iter().cycle().take(count).copied();
+                from_elements(ty, dense.ty.element(), &mut elements)
+            }
+            Attr::String(bytes) => from_elements(ty, &Type::int(8), &mut bytes.iter().map(|&byte| byte.into())),
+            other => unsupported(format!("the constant {other:.60}")),
+        }
+    }
+}
+
+fn number(bits: u128, own: &Type, ty: &Type) -> Result<Scalar> {
+    match (own, ty) {
+        (Type::Float(_), _) | (_, Type::Float(_)) if own.width() == ty.width() => Ok(Scalar::Bits(bits)),
+        _ => Ok(Int::from_signed(Int::new(bits, int_width(own)?).signed(), int_width(ty)?).into()),
+    }
+}
+
+/// Fills a scalar, a tensor, a vector or nested `!llvm.array`s in row-major order.
+fn from_elements(ty: &Type, own: &Type, elements: &mut dyn Iterator<Item = u128>) -> Result<Value> {
+    let mut next = |ty: &Type| elements.next().map_or_else(|| unsupported("a short constant"), |bits| number(bits, own, ty));
+    match (ty, ty.shape()) {
+        (Type::Array(length, element), _) => {
+            Ok(Value::Aggregate((0..*length).map(|_| from_elements(element, own, elements)).collect::<Result<_>>()?))
+        }
+        (_, Some(shape)) => {
+            let elements = (0..element_count(shape)).map(|_| next(ty.element())).collect::<Result<_>>()?;
+            Ok(Array { shape: shape.to_vec(), elements }.into())
+        }
+        _ => Ok(next(ty)?.into()),
+    }
+}
+
+pub(crate) fn as_scalar(value: &Value) -> Result<Scalar> {
+    if let Value::Scalar(scalar) = value { Ok(*scalar) } else { unsupported("a compound value in place of a scalar") }
+}
+
+/// The first `N` operands.
+pub(crate) fn operands<const N: usize>(op: &Op) -> Result<[ValueId; N]> {
+    op.operands.first_chunk().copied().map_or_else(|| unsupported("this number of operands"), Ok)
+}
+
+pub(crate) fn segment(op: &Op, index: usize) -> Result<&[ValueId]> {
+    op.segment(index).map_or_else(|| unsupported("these operand segments"), Ok)
+}
+
+/// An attribute that the op must have, in the form that `read` takes.
+pub(crate) fn attr<'o, T>(op: &'o Op, name: &str, read: impl FnOnce(&'o Attr) -> Option<T>) -> Result<T> {
+    op.attr(name).and_then(read).map_or_else(|| unsupported(format!("this form of the attribute `{name}`")), Ok)
+}
+
+/// The op's `alignment`. It is 1 where there is none.
+pub(crate) fn alignment(op: &Op) -> u64 {
+    op.attr("alignment").and_then(Attr::as_i64).map_or(1, |bytes| bytes.max(1) as u64)
+}
+
+/// The width of an integer type, or of its elements.
+pub(crate) fn int_width(ty: &Type) -> Result<u32> {
+    match ty.element() {
+        Type::Int(width @ 1..=128, _) => Ok(*width),
+        Type::Index => Ok(64),
+        other => unsupported(format!("the type {other}")),
+    }
+}
+
+pub(crate) fn float_kind(ty: &Type) -> Result<FloatKind> {
+    if let Type::Float(kind) = ty.element() { Ok(*kind) } else { unsupported(format!("the type {}", ty.element())) }
+}
+
+pub(crate) fn ranked(ty: &Type) -> Result<&[i64]> {
+    ty.shape().map_or_else(|| unsupported(format!("{ty} here")), Ok)
+}

@@ -1,0 +1,134 @@
+//! The ways in which a run can stop early.
+
+use crate::Flag;
+use plumb_ir::{Loc, Name, Op};
+use std::fmt::{self, Display};
+
+pub(crate) type Result<T> = std::result::Result<T, Box<Stop>>;
+
+#[derive(Clone, Debug)]
+pub struct Stop {
+    pub cause: Cause,
+    /// The innermost op that was running.
+    pub site: Option<Site>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Cause {
+    /// The program has no meaning. The text says what the op does, such as "divides by zero".
+    Undefined(String),
+    /// Undefined too: poison reached a use that needs a value, such as "the condition".
+    Poisoned { role: &'static str, poison: Poison },
+    /// The oracle does not model this, so it knows nothing about the program.
+    Unsupported(String),
+    Limit(Limit),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    Steps(u64),
+    CallDepth(usize),
+    Memory(u64),
+    Elements(u64),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Site {
+    pub op: Name,
+    pub loc: Loc,
+}
+
+/// Where some poison came from.
+#[derive(Clone, Debug)]
+pub struct Poison {
+    pub site: Site,
+    /// The flag whose promise was broken, if that is what made it.
+    pub flag: Option<Flag>,
+    /// What the op did, such as "wraps on 2 × -1".
+    pub reason: String,
+}
+
+/// A point on which MLIR's documentation can be read in two ways. The run took the reading that is defined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dispute {
+    RemainderOverflow,
+    SelfAliasingRead,
+    ReinterpretedOffset,
+}
+
+pub(crate) fn undefined<T>(reason: impl Into<String>) -> Result<T> {
+    stop(Cause::Undefined(reason.into()))
+}
+
+pub(crate) fn unsupported<T>(what: impl Into<String>) -> Result<T> {
+    stop(Cause::Unsupported(what.into()))
+}
+
+#[cold]
+pub(crate) fn stop<T>(cause: Cause) -> Result<T> {
+    Err(Box::new(Stop { cause, site: None }))
+}
+
+impl Stop {
+    pub fn is_undefined(&self) -> bool {
+        matches!(self.cause, Cause::Undefined(_) | Cause::Poisoned { .. })
+    }
+
+    pub fn poison(&self) -> Option<&Poison> {
+        if let Cause::Poisoned { poison, .. } = &self.cause { Some(poison) } else { None }
+    }
+}
+
+impl From<&Op> for Site {
+    fn from(op: &Op) -> Self {
+        Self { op: op.name.clone(), loc: op.loc.clone() }
+    }
+}
+
+impl Site {
+    fn place(&self) -> String {
+        if self.loc.line == 0 { String::new() } else { format!(" on line {}", self.loc.line) }
+    }
+}
+
+impl Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "`{}`{}", self.op, self.place())
+    }
+}
+
+impl Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let site = self.site.as_ref().map_or_else(|| "the program".to_owned(), Site::to_string);
+        match &self.cause {
+            Cause::Undefined(reason) => write!(f, "{site} {reason}"),
+            Cause::Poisoned { role, poison: Poison { site: origin, flag, reason } } => {
+                let flag = flag.map(|flag| format!(" {flag}")).unwrap_or_default();
+                write!(f, "`{}{flag}`{} {reason}; the poison reaches {role} of {site}", origin.op, origin.place())
+            }
+            Cause::Unsupported(what) => write!(f, "cannot run {site}: the oracle does not model {what}"),
+            Cause::Limit(limit) => write!(f, "{site} exceeds the oracle's limit of {limit}"),
+        }
+    }
+}
+
+impl Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Steps(steps) => write!(f, "{steps} steps"),
+            Self::CallDepth(depth) => write!(f, "{depth} nested calls"),
+            Self::Memory(bytes) => write!(f, "{} MiB of live memory", bytes >> 20),
+            Self::Elements(count) => write!(f, "{count} elements in one value"),
+        }
+    }
+}
+
+impl Display for Dispute {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::RemainderOverflow => "the signed remainder of the minimum by -1 is 0",
+            Self::SelfAliasingRead => "a layout that maps two indices to one element may be read",
+            Self::ReinterpretedOffset => "`memref.reinterpret_cast` ignores the offset of its source",
+        })
+    }
+}

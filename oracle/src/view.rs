@@ -1,0 +1,130 @@
+//! A memref at run time: a strided view of an allocation.
+
+use crate::memory::Pointer;
+use crate::stop::{Result, undefined, unsupported};
+use crate::value::{element_count, for_each_index};
+use plumb_ir::{DYNAMIC, Layout, Strided, Type};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct View {
+    /// What a deallocation frees.
+    pub(crate) allocated: Pointer,
+    /// What the offset counts from.
+    pub(crate) aligned: Pointer,
+    pub offset: i64,
+    pub sizes: Vec<i64>,
+    pub strides: Vec<i64>,
+}
+
+impl View {
+    pub(crate) fn contiguous(pointer: Pointer, sizes: Vec<i64>) -> Self {
+        Self { allocated: pointer, aligned: pointer, offset: 0, strides: Strided::row_major(&sizes).strides, sizes }
+    }
+
+    /// Another view of the same buffer.
+    pub(crate) fn with_layout(&self, offset: i64, sizes: Vec<i64>, strides: Vec<i64>) -> Self {
+        Self { allocated: self.allocated, aligned: self.aligned, offset, sizes, strides }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.sizes.contains(&0)
+    }
+
+    pub fn shares_allocation(&self, other: &Self) -> bool {
+        self.aligned.provenance == other.aligned.provenance
+    }
+
+    /// How many elements after the aligned pointer these indices lie.
+    pub fn position(&self, indices: &[i64]) -> i64 {
+        let steps = indices.iter().zip(&self.strides).map(|(&index, &stride)| index.wrapping_mul(stride));
+        steps.fold(self.offset, i64::wrapping_add)
+    }
+
+    pub(crate) fn pointer(&self, indices: &[i64], element_size: u64) -> Pointer {
+        self.aligned.offset(self.position(indices).wrapping_mul(element_size as i64))
+    }
+
+    /// The position of each element, in row-major order.
+    pub fn positions(&self) -> Vec<i64> {
+        let mut positions = Vec::new();
+        let Ok(()) = for_each_index::<std::convert::Infallible>(&self.sizes, |indices| {
+            positions.push(self.position(indices));
+            Ok(())
+        });
+        positions
+    }
+
+    /// The least and the greatest position of a view that is not empty.
+    pub(crate) fn reach(&self) -> (i64, i64) {
+        self.sizes.iter().zip(&self.strides).fold((self.offset, self.offset), |(low, high), (&size, &stride)| {
+            let span = (size - 1).saturating_mul(stride);
+            (low.saturating_add(span.min(0)), high.saturating_add(span.max(0)))
+        })
+    }
+
+    /// Whether two indices name one element.
+    pub(crate) fn aliases_itself(&self) -> Result<bool> {
+        let dims = || self.sizes.iter().zip(&self.strides).filter(|dim| *dim.0 > 1).map(|(&n, &s)| (n, s.unsigned_abs()));
+        // No two indices meet if each stride steps over everything that the smaller strides span.
+        let span_below = |(rank, stride): (usize, u64)| {
+            let smaller = dims().enumerate().filter(|&(other, dim)| (dim.1, other) < (stride, rank));
+            smaller.fold(0_u64, |span, (_, (size, stride))| span.saturating_add(stride.saturating_mul(size as u64 - 1)))
+        };
+        if self.is_empty() || dims().enumerate().all(|(rank, (_, stride))| stride > span_below((rank, stride))) {
+            return Ok(false);
+        }
+        if dims().any(|(_, stride)| stride == 0) {
+            return Ok(true);
+        }
+        if element_count(&self.sizes) > 4096 {
+            return unsupported("a large layout whose dimensions interleave");
+        }
+        let mut positions = self.positions();
+        positions.sort_unstable();
+        Ok(positions.windows(2).any(|pair| pair[0] == pair[1]))
+    }
+
+    /// Gives the view this memref type. It is undefined if the type says something false about it.
+    ///
+    /// The stride of a dimension of size 1 reaches no element, and neither does any part of an empty view's layout.
+    /// There the type's number is taken.
+    pub(crate) fn conform(mut self, ty: &Type) -> Result<Self> {
+        let Some(shape) = ty.shape() else { return Ok(self) };
+        ensure_shape(&self.sizes, ty)?;
+        let claimed = match ty.shaped().map(|shaped| &shaped.layout) {
+            Some(Layout::Identity) => &Strided::row_major(&self.sizes),
+            Some(Layout::Strided(strided)) if strided.strides.len() == shape.len() => strided,
+            _ => return unsupported(format!("the layout of {ty}")),
+        };
+        let differs = |actual: i64, claimed: i64| claimed != DYNAMIC && claimed != actual;
+        let wrong_stride = (0..shape.len()).any(|dim| self.sizes[dim] > 1 && differs(self.strides[dim], claimed.strides[dim]));
+        if !self.is_empty() && (wrong_stride || differs(self.offset, claimed.offset)) {
+            let (strides, offset) = (&self.strides, self.offset);
+            return undefined(format!("gives the type {ty} to a view with strides {strides:?} and offset {offset}"));
+        }
+        let layout = self.strides.iter_mut().zip(&claimed.strides).chain([(&mut self.offset, &claimed.offset)]);
+        layout.filter(|pair| *pair.1 != DYNAMIC).for_each(|(actual, &claimed)| *actual = claimed);
+        Ok(self)
+    }
+}
+
+/// A value of a shaped type has the type's rank and its static sizes.
+pub(crate) fn ensure_shape(sizes: &[i64], ty: &Type) -> Result<()> {
+    let fits = |shape: &[i64]| {
+        shape.len() == sizes.len() && shape.iter().zip(sizes).all(|(&size, &actual)| size == DYNAMIC || size == actual)
+    };
+    if sizes.iter().any(|&size| size < 0) {
+        undefined(format!("has a negative size in {sizes:?}"))
+    } else if ty.shape().is_none_or(fits) {
+        Ok(())
+    } else {
+        undefined(format!("gives the type {ty} to a value of shape {sizes:?}"))
+    }
+}
+
+pub(crate) fn ensure_in_bounds(indices: &[i64], shape: &[i64]) -> Result<()> {
+    if indices.len() == shape.len() && indices.iter().zip(shape).all(|(index, &size)| (0..size).contains(index)) {
+        return Ok(());
+    }
+    undefined(format!("is out of bounds: index {indices:?} in shape {shape:?}"))
+}
