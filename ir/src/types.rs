@@ -1,6 +1,7 @@
 //! Types.
 
 use crate::{Attr, Name};
+use rustc_apfloat::{Float, FloatConvert, ieee};
 use std::rc::Rc;
 
 /// MLIR's mark for a size, stride or offset that is known only at run time.
@@ -137,7 +138,6 @@ impl FloatKind {
 
     /// The bits of the nearest value of this kind.
     pub fn encode(self, value: f64) -> u128 {
-        use rustc_apfloat::{Float, FloatConvert, ieee};
         fn nearest<To: Float>(value: f64) -> u128
         where
             ieee::Double: FloatConvert<To>,
@@ -150,6 +150,20 @@ impl FloatKind {
             Self::F32 => nearest::<ieee::Single>(value),
             Self::F64 => value.to_bits().into(),
         }
+    }
+
+    /// The value that these bits have. Every kind converts to `f64` exactly.
+    pub fn decode(self, bits: u128) -> f64 {
+        fn widened<From: FloatConvert<ieee::Double>>(bits: u128) -> u128 {
+            From::from_bits(bits).convert(&mut false).value.to_bits()
+        }
+        let double = match self {
+            Self::F16 => widened::<ieee::Half>(bits),
+            Self::BF16 => widened::<ieee::BFloat>(bits),
+            Self::F32 => widened::<ieee::Single>(bits),
+            Self::F64 => bits,
+        };
+        f64::from_bits(double as u64)
     }
 
     pub(crate) fn spelling(self) -> &'static str {

@@ -40,9 +40,8 @@ macro_rules! in_format {
 }
 
 impl Float {
-    /// Every kind converts to `f64` exactly.
     pub fn value(self) -> f64 {
-        f64::from_bits(self.convert(FloatKind::F64, Round::NearestTiesToEven).bits as u64)
+        self.kind.decode(self.bits)
     }
 
     pub fn is_nan(self) -> bool {

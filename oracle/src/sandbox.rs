@@ -3,7 +3,7 @@
 use crate::layout::extent;
 use crate::machine::{Machine, State};
 use crate::memory::Storage;
-use crate::{Number, Stop, Value, View};
+use crate::{Stop, Value, View};
 use plumb_ir::{Module, Op, Type, ValueId};
 
 /// The steps that one op may take, its regions included.
@@ -29,10 +29,6 @@ impl Sandbox {
         machine.values(&op.results)
     }
 
-    pub fn printed(&self) -> &[Number] {
-        &self.0.printed
-    }
-
     /// Whether an op has relied on a disputed reading since the last call.
     pub fn take_disputed(&mut self) -> bool {
         !std::mem::take(&mut self.0.disputes).is_empty()
@@ -40,6 +36,10 @@ impl Sandbox {
 
     pub fn is_writable(&self, view: &View) -> bool {
         self.0.memory.allocation(view.aligned).is_some_and(|allocation| allocation.storage != Storage::Constant)
+    }
+
+    pub fn is_on_stack(&self, view: &View) -> bool {
+        self.0.memory.allocation(view.aligned).is_some_and(|allocation| allocation.storage == Storage::Stack)
     }
 
     /// The alignment that an element has wherever its allocation is placed.

@@ -24,6 +24,7 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
     op("llvm.inttoptr", &[], |m, op| {
         elementwise::define(m, op, |m, [address]| Ok(Scalar::Pointer(m.state.memory.pointer_at(address as u64))))
     }),
+    op("llvm.addrspacecast", &[], |m, op| m.define(op, m.scalar(operands::<1>(op)?[0])?)),
     op("llvm.mlir.global", GLOBAL, nothing),
     op("llvm.mlir.addressof", &["global_name"], address_of),
     op("llvm.intr.memcpy", &["isVolatile"], |m, op| copy(m, op, false)),

@@ -1,0 +1,82 @@
+//! The worker's side: compiling LLVM IR and calling it.
+
+use crate::{OptLevel, Reply, Request, runtime};
+use inkwell::OptimizationLevel;
+use inkwell::context::Context;
+use inkwell::execution_engine::ExecutionEngine;
+use inkwell::memory_buffer::MemoryBuffer;
+use inkwell::module::Module;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine};
+
+struct Compiled {
+    _engine: ExecutionEngine<'static>,
+    entry: unsafe extern "C" fn(),
+}
+
+pub(crate) fn start() -> impl FnMut(Request) -> Reply {
+    let (machine, context) = (host_machine(), &*Box::leak(Box::new(Context::create())));
+    for (name, address) in runtime::functions() {
+        // SAFETY: the name is a C string, and the address that of a function which lives as long as the process.
+        unsafe { inkwell::llvm_sys::support::LLVMAddSymbol(name.as_ptr(), address.cast_mut().cast()) };
+    }
+    let mut compiled = None;
+    move |request| match request {
+        Request::Compile { ir, entry, level } => {
+            compiled = Some(compile(context, machine.as_ref()?, ir, &entry, level)?);
+            Ok(Vec::new())
+        }
+        Request::Run => {
+            let compiled: Compiled = compiled.take().ok_or("nothing is compiled")?;
+            // SAFETY: the entry takes no arguments and returns in registers. Whatever else it does is what is being
+            // tested, and can harm only this worker.
+            Ok(runtime::session(|| unsafe { (compiled.entry)() }))
+        }
+    }
+}
+
+/// A baseline CPU, so that a finding is the same on every machine of an architecture.
+fn host_machine() -> Result<TargetMachine, String> {
+    Target::initialize_native(&InitializationConfig::default())?;
+    let triple = TargetMachine::get_default_triple();
+    let target = Target::from_triple(&triple).map_err(|error| error.to_string())?;
+    let machine = target.create_target_machine(&triple, "", "", OptimizationLevel::Default, RelocMode::Default, CodeModel::JITDefault);
+    machine.ok_or_else(|| "LLVM cannot compile for this machine".into())
+}
+
+fn compile(context: &'static Context, machine: &TargetMachine, mut ir: String, entry: &str, level: OptLevel) -> Result<Compiled, String> {
+    ir.push('\0');
+    let module = context.create_module_from_ir(MemoryBuffer::create_from_memory_range_copy(ir.as_bytes(), "lowered"));
+    let module = module.map_err(|error| format!("LLVM cannot read the translated module: {error}"))?;
+    ensure_callable(&module, entry)?;
+    module.set_triple(&machine.get_triple());
+    module.set_data_layout(&machine.get_target_data().get_data_layout());
+    let codegen = match level {
+        OptLevel::O0 => OptimizationLevel::None,
+        OptLevel::O2 => {
+            module.run_passes("default<O2>", machine, PassBuilderOptions::create()).map_err(|error| error.to_string())?;
+            OptimizationLevel::Default
+        }
+    };
+    let engine = module.create_jit_execution_engine(codegen).map_err(|error| error.to_string())?;
+    // SAFETY: `ensure_callable` has checked the signature, and the engine is kept with the pointer.
+    let entry = unsafe { engine.get_function(entry).map_err(|error| error.to_string())?.as_raw() };
+    Ok(Compiled { _engine: engine, entry })
+}
+
+/// The entry can be called with no arguments, and the module needs nothing but our runtime.
+fn ensure_callable(module: &Module, entry: &str) -> Result<(), String> {
+    let function = module.get_function(entry).ok_or_else(|| format!("the lowered module has no @{entry}"))?;
+    let returns_in_memory = function.get_type().get_return_type().is_some_and(|ty| !ty.is_int_type() && !ty.is_float_type());
+    if function.count_params() > 0 || returns_in_memory {
+        return Err(format!("@{entry} takes arguments or returns more than a scalar"));
+    }
+    function.set_linkage(inkwell::module::Linkage::External);
+    let functions = module.get_functions().filter(|function| function.get_intrinsic_id() == 0);
+    let mut symbols = functions.map(|function| function.as_global_value()).chain(module.get_globals());
+    let provided = runtime::functions();
+    match symbols.find(|symbol| symbol.is_declaration() && !provided.iter().any(|own| own.0 == symbol.get_name())) {
+        Some(symbol) => Err(format!("@{} is not part of the runtime", symbol.get_name().to_string_lossy())),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,82 @@
+//! Running lowered code on the CPU, with inkwell's JIT in a worker process.
+//!
+//! A segfault or an endless loop costs only that run. The code can call our own runtime, and nothing else.
+
+#[allow(unsafe_code)]
+mod jit;
+#[allow(unsafe_code)]
+mod runtime;
+
+use plumb_lowering::worker::{Death, Limits, Worker};
+use serde::{Deserialize, Serialize};
+
+/// LLVM keeps a little from each module, so a worker is replaced after this many.
+const MODULES_PER_WORKER: usize = 4_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum OptLevel {
+    O0,
+    O2,
+}
+
+/// The argument of one call of the runner's print functions.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Printed {
+    Int(i128),
+    Float(f64),
+}
+
+#[derive(Debug)]
+pub enum Failure {
+    /// The code was not run, for this reason.
+    Refused(String),
+    /// LLVM died while compiling it.
+    Compiling(Death),
+    Running(Death),
+}
+
+#[derive(Serialize, Deserialize)]
+enum Request {
+    Compile { ir: String, entry: String, level: OptLevel },
+    Run,
+}
+
+type Reply = Result<Vec<Printed>, String>;
+
+#[derive(Default)]
+pub struct Jit {
+    worker: Option<Worker<Request, Reply>>,
+    modules: usize,
+}
+
+impl Jit {
+    /// Compiles the text of LLVM IR, calls `entry`, and gives what it printed. Each of the two steps has the limits.
+    pub fn run(&mut self, ir: &str, entry: &str, level: OptLevel, limits: Limits) -> Result<Vec<Printed>, Failure> {
+        let mut worker = match self.worker.take() {
+            Some(worker) if self.modules < MODULES_PER_WORKER => worker,
+            _ => {
+                self.modules = 0;
+                Worker::spawn(jit::start).map_err(|error| Failure::Refused(format!("cannot start a worker: {error}")))?
+            }
+        };
+        self.modules += 1;
+        let compile = Request::Compile { ir: ir.into(), entry: entry.into(), level };
+        let reply = match worker.call(&compile, limits).map_err(Failure::Compiling)? {
+            Ok(_) => worker.call(&Request::Run, limits).map_err(Failure::Running)?,
+            refusal => refusal,
+        };
+        self.worker = Some(worker);
+        reply.map_err(Failure::Refused)
+    }
+
+    /// Makes the next run start in a process that no other code has run in.
+    pub fn restart(&mut self) {
+        self.worker = None;
+    }
+}
+
+/// The version of the LLVM that compiles the code.
+pub fn llvm_version() -> String {
+    let (major, minor, patch) = inkwell::support::get_llvm_version();
+    format!("{major}.{minor}.{patch}")
+}

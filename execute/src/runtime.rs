@@ -1,0 +1,171 @@
+//! What compiled code may call. Prints are captured as their arguments, not as text.
+
+use crate::Printed;
+use plumb_ir::FloatKind;
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::ffi::{CStr, c_void};
+
+/// A program that prints more than this is taken to print for ever.
+const MAX_PRINTED: usize = 1 << 24;
+
+#[derive(Default)]
+struct Session {
+    printed: Vec<Printed>,
+    allocations: HashSet<*mut c_void>,
+}
+
+thread_local!(static SESSION: RefCell<Session> = RefCell::default());
+
+/// Runs compiled code, frees what it left allocated, and gives what it printed.
+pub(crate) fn session(run: impl FnOnce()) -> Vec<Printed> {
+    run();
+    let Session { printed, allocations } = SESSION.take();
+    // SAFETY: each came from `allocate` and has not been freed.
+    allocations.into_iter().for_each(|pointer| unsafe { libc::free(pointer) });
+    printed
+}
+
+pub(crate) fn functions() -> [(&'static CStr, *const ()); 20] {
+    [
+        (c"printI64", print_i64 as _),
+        (c"printU64", print_u64 as _),
+        (c"printF16", print_f16 as _),
+        (c"printBF16", print_bf16 as _),
+        (c"printF32", print_f32 as _),
+        (c"printF64", print_f64 as _),
+        (c"printNewline", print_text as _),
+        (c"printOpen", print_text as _),
+        (c"printClose", print_text as _),
+        (c"printComma", print_text as _),
+        (c"printString", print_text as _),
+        (c"puts", print_text as _),
+        (c"abort", libc::abort as _),
+        (c"malloc", malloc as _),
+        (c"aligned_alloc", allocate as _),
+        (c"free", free as _),
+        (c"memrefCopy", memref_copy as _),
+        // LLVM itself adds calls to these. libgcc 12 has no bf16 conversions.
+        (c"calloc", calloc as _),
+        (c"__truncsfbf2", truncate_f32_to_bf16 as _),
+        (c"__truncdfbf2", truncate_f64_to_bf16 as _),
+    ]
+}
+
+fn print(number: Printed) {
+    SESSION.with_borrow_mut(|session| {
+        if session.printed.len() < MAX_PRINTED {
+            session.printed.push(number);
+        }
+    });
+}
+
+extern "C" fn print_i64(value: i64) {
+    print(Printed::Int(value.into()));
+}
+
+extern "C" fn print_u64(value: u64) {
+    print(Printed::Int(value.into()));
+}
+
+extern "C" fn print_f16(bits: u32) {
+    print(Printed::Float(FloatKind::F16.decode((bits as u16).into())));
+}
+
+extern "C" fn print_bf16(bits: u32) {
+    print(Printed::Float(FloatKind::BF16.decode((bits as u16).into())));
+}
+
+extern "C" fn print_f32(value: f32) {
+    print(Printed::Float(value.into()));
+}
+
+extern "C" fn print_f64(value: f64) {
+    print(Printed::Float(value));
+}
+
+extern "C" fn print_text() {}
+
+/// Fresh memory holds a fixed pattern, so that code which reads it is wrong in the same way each time.
+extern "C" fn allocate(alignment: usize, size: usize) -> *mut c_void {
+    let mut pointer = std::ptr::null_mut();
+    // SAFETY: the block is written only after the call has said that it is `size` bytes long.
+    unsafe {
+        if libc::posix_memalign(&mut pointer, alignment.max(16), size) == 0 {
+            pointer.write_bytes(0xA5, size);
+            SESSION.with_borrow_mut(|session| session.allocations.insert(pointer));
+        }
+    }
+    pointer
+}
+
+extern "C" fn malloc(size: usize) -> *mut c_void {
+    allocate(16, size)
+}
+
+extern "C" fn calloc(count: usize, size: usize) -> *mut c_void {
+    let pointer = malloc(count.saturating_mul(size));
+    if !pointer.is_null() {
+        // SAFETY: the block has just been allocated with this length.
+        unsafe { pointer.write_bytes(0, count * size) };
+    }
+    pointer
+}
+
+extern "C" fn free(pointer: *mut c_void) {
+    if !pointer.is_null() && !SESSION.with_borrow_mut(|session| session.allocations.remove(&pointer)) {
+        std::process::abort();
+    }
+    // SAFETY: it is null, or came from `allocate` and has not been freed.
+    unsafe { libc::free(pointer) }
+}
+
+#[repr(C)]
+struct Unranked {
+    rank: usize,
+    descriptor: *const Descriptor,
+}
+
+/// Followed by the sizes and then the strides.
+#[repr(C)]
+struct Descriptor {
+    allocated: *mut u8,
+    aligned: *mut u8,
+    offset: isize,
+}
+
+/// The address of the first element, the sizes and the strides.
+///
+/// # Safety
+/// `memref` must describe a memref whose descriptor is live.
+unsafe fn layout(memref: &Unranked, size: isize) -> (*mut u8, &[isize], &[isize]) {
+    // SAFETY: a ranked descriptor holds two numbers for each dimension after its fixed fields.
+    let (descriptor, numbers) = unsafe { (&*memref.descriptor, std::slice::from_raw_parts(memref.descriptor.add(1).cast(), 2 * memref.rank)) };
+    let (sizes, strides) = numbers.split_at(memref.rank);
+    (descriptor.aligned.wrapping_offset(descriptor.offset.wrapping_mul(size)), sizes, strides)
+}
+
+extern "C" fn memref_copy(size: isize, source: &Unranked, target: &Unranked) {
+    // SAFETY: compiled code passes live descriptors. If they are wrong, the fault is the one that is being looked for.
+    let ((from, sizes, from_strides), (to, _, to_strides)) = unsafe { (layout(source, size), layout(target, size)) };
+    for element in 0..sizes.iter().product() {
+        let (mut from, mut to, mut rest) = (from, to, element);
+        for dim in (0..sizes.len()).rev() {
+            let bytes = rest % sizes[dim] * size;
+            from = from.wrapping_offset(bytes.wrapping_mul(from_strides[dim]));
+            to = to.wrapping_offset(bytes.wrapping_mul(to_strides[dim]));
+            rest /= sizes[dim];
+        }
+        // SAFETY: as above.
+        unsafe { to.copy_from(from, size as usize) };
+    }
+}
+
+// A bf16 is returned in the low bits of a float register.
+extern "C" fn truncate_f32_to_bf16(value: f32) -> f32 {
+    truncate_f64_to_bf16(value.into())
+}
+
+extern "C" fn truncate_f64_to_bf16(value: f64) -> f32 {
+    f32::from_bits(FloatKind::BF16.encode(value) as u32)
+}

@@ -1,0 +1,273 @@
+//! Writing ops while knowing what they compute.
+//!
+//! A block may run many times, and each execution is a *lane*. The *facts* of a value are its values on every lane of
+//! its block. What is not known, such as the contents of memory or a sum that a loop carries, is
+//! [`Scalar::Unspecified`] there. Shapes and layouts are always known.
+
+use crate::Feature;
+use crate::config::OPS_PER_OBSERVATION;
+use arbitrary::Unstructured;
+use plumb_ir::{Module, Op, Type, ValueId};
+use plumb_oracle::{Array, Sandbox, Scalar, Value};
+use std::collections::BTreeSet;
+
+/// The values of one SSA value, lane by lane.
+pub(crate) type Facts = Vec<Value>;
+
+pub(crate) struct Builder<'a> {
+    pub bytes: Unstructured<'a>,
+    pub module: Module,
+    pub sandbox: Sandbox,
+    /// The open blocks, from the body of `@main` inwards.
+    pub scopes: Vec<Scope>,
+    /// For each value, the depth of its scope and its facts.
+    facts: Vec<(usize, Facts)>,
+    /// The values that nothing uses yet. They are observed when their scope closes.
+    pub unused: BTreeSet<ValueId>,
+    pub palette: Vec<Type>,
+    /// This program's weight for each recipe.
+    pub weights: Vec<usize>,
+    /// Whether it may have tensors. If so it has no `cf` and no recursion, which bufferization refuses.
+    pub tensors: bool,
+    pub memrefs: bool,
+    /// Whether it frees its own buffers.
+    pub deallocates: bool,
+    pub ops: usize,
+    /// The innermost body ends when [`Self::committed`] reaches this.
+    pub limit: usize,
+    pub features: BTreeSet<Feature>,
+    symbols: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Scope {
+    pub ops: Vec<Op>,
+    /// The values that later ops may use, oldest first. None is poison, and each memref is initialized.
+    pub pool: Vec<ValueId>,
+    /// For each lane, the lane of the enclosing scope that it belongs to.
+    pub lanes: Vec<usize>,
+    /// It runs once, in program order, so the sandbox holds its real memory.
+    pub exact: bool,
+    /// It does not run. Its lanes are those that it would have if it did.
+    pub dead: bool,
+    /// Its order of execution is open, so nothing in it may print or write.
+    pub pure: bool,
+    /// It must stay one block all the way down, so it holds no control flow.
+    pub flat: bool,
+    /// Its facts are only those of a loop's first iteration so far, so its pool must not be drawn from.
+    pub provisional: bool,
+    /// It lies in a loop that changes a shape.
+    pub reshaping: bool,
+    /// Heap buffers to free at the end.
+    pub owned: Vec<ValueId>,
+    /// Elements that were written, to read back at the end.
+    pub written: Vec<(ValueId, Vec<ValueId>)>,
+}
+
+/// Whether an op is defined, and gives a definite result, whatever its operands' elements are.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Domain {
+    Total,
+    Partial,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(bytes: Unstructured<'a>) -> Self {
+        Self {
+            bytes,
+            module: Module::default(),
+            sandbox: Sandbox::default(),
+            scopes: vec![Scope { lanes: vec![0], exact: true, ..Scope::default() }],
+            facts: Vec::new(),
+            unused: BTreeSet::new(),
+            palette: Vec::new(),
+            weights: Vec::new(),
+            tensors: false,
+            memrefs: false,
+            deallocates: false,
+            ops: 0,
+            limit: 0,
+            features: BTreeSet::new(),
+            symbols: 0,
+        }
+    }
+
+    pub fn scope(&self) -> &Scope {
+        &self.scopes[self.scopes.len() - 1]
+    }
+
+    pub fn scope_mut(&mut self) -> &mut Scope {
+        let innermost = self.scopes.len() - 1;
+        &mut self.scopes[innermost]
+    }
+
+    pub fn lanes(&self) -> std::ops::Range<usize> {
+        0..self.scope().lanes.len()
+    }
+
+    /// The ops that are written, and those that observing the unused values will take.
+    pub fn committed(&self) -> usize {
+        self.ops + OPS_PER_OBSERVATION * self.unused.len() + self.scopes.iter().map(|scope| 4 * scope.written.len()).sum::<usize>()
+    }
+
+    pub fn ty(&self, value: ValueId) -> Type {
+        self.module.type_of(value).clone()
+    }
+
+    pub fn symbol(&mut self, stem: &str) -> String {
+        self.symbols += 1;
+        format!("{stem}{}", self.symbols)
+    }
+
+    /// What `value` is on a lane of the innermost scope.
+    pub fn fact(&self, value: ValueId, lane: usize) -> &Value {
+        let (depth, facts) = &self.facts[value.index()];
+        &facts[self.scopes[depth + 1..].iter().rev().fold(lane, |lane, scope| scope.lanes[lane])]
+    }
+
+    pub fn facts(&self, value: ValueId) -> impl Iterator<Item = &Value> {
+        self.lanes().map(move |lane| self.fact(value, lane))
+    }
+
+    pub fn is_local(&self, value: ValueId) -> bool {
+        self.facts[value.index()].0 == self.scopes.len() - 1
+    }
+
+    /// Sets the facts of a value of the innermost scope.
+    pub fn set_facts(&mut self, value: ValueId, facts: Facts) {
+        self.facts.resize(self.module.value_count(), (0, Vec::new()));
+        self.facts[value.index()] = (self.scopes.len() - 1, facts);
+    }
+
+    pub fn new_value(&mut self, ty: Type, facts: Facts) -> ValueId {
+        let value = self.module.new_value(ty);
+        self.set_facts(value, facts);
+        value
+    }
+
+    /// The facts of a scalar about which nothing is known.
+    pub fn unknown(&self) -> Facts {
+        self.lanes().map(|_| Scalar::Unspecified.into()).collect()
+    }
+
+    /// Lets later ops use the value, and has it observed if none does.
+    pub fn offer(&mut self, value: ValueId) -> ValueId {
+        self.unused.insert(value);
+        self.share(value)
+    }
+
+    /// Lets later ops use the value.
+    pub fn share(&mut self, value: ValueId) -> ValueId {
+        self.scope_mut().pool.push(value);
+        if let (Value::MemRef(view), Some(layout)) = (self.fact(value, 0), self.ty(value).shaped().and_then(|ty| ty.strided())) {
+            self.features.extend(crate::feature::of_view(view, &layout));
+        }
+        value
+    }
+
+    /// Gives `op` new results of these types, and counts it. It is for the caller to put it into a block.
+    pub fn detached(&mut self, mut op: Op, results: &[Type]) -> Op {
+        op.results = results.iter().map(|ty| self.module.new_value(ty.clone())).collect();
+        op.operands.iter().for_each(|operand| _ = self.unused.remove(operand));
+        self.ops += 1;
+        op
+    }
+
+    /// Runs an op on one lane. `None` if it stops there or relies on a disputed reading.
+    pub fn run(&mut self, op: &Op, lane: usize) -> Option<Vec<Value>> {
+        let free = if op.regions.is_empty() { op.operands.clone() } else { op.free_values() };
+        for value in free {
+            let fact = self.fact(value, lane).clone();
+            self.sandbox.set(value, fact);
+        }
+        let results = self.sandbox.execute(&self.module, op).ok();
+        results.filter(|_| !self.sandbox.take_disputed())
+    }
+
+    /// The facts of each result of an op that is not written yet, if it is defined on every lane.
+    pub fn evaluate(&mut self, op: &mut Op, results: &[Type]) -> Option<Vec<Facts>> {
+        op.results = results.iter().map(|ty| self.module.new_value(ty.clone())).collect();
+        let mut facts = vec![Vec::new(); results.len()];
+        for lane in self.lanes() {
+            facts.iter_mut().zip(self.run(op, lane)?).for_each(|(facts, value)| facts.push(value));
+        }
+        Some(facts)
+    }
+
+    /// Writes an op whose results have these facts, without running it.
+    pub fn assume(&mut self, op: Op, results: &[Type], facts: Vec<Facts>) -> Vec<ValueId> {
+        let op = self.detached(op, results);
+        op.results.iter().zip(facts).for_each(|(&result, facts)| self.set_facts(result, facts));
+        let results = op.results.clone();
+        self.scope_mut().ops.push(op);
+        results
+    }
+
+    /// Writes an op if it is defined on every lane. Its results may be poison.
+    pub fn emit_all(&mut self, mut op: Op, results: &[Type]) -> Option<Vec<ValueId>> {
+        let facts = self.evaluate(&mut op, results)?;
+        Some(self.assume(op, results, facts))
+    }
+
+    pub fn emit(&mut self, op: Op, result: Type) -> Option<ValueId> {
+        self.emit_all(op, &[result])?.pop()
+    }
+
+    /// Whether a pure op is sure to be defined, with results that are neither poison nor left open.
+    pub fn is_safe(&mut self, op: &mut Op, results: &[Type], domain: Domain) -> bool {
+        domain == Domain::Total
+            || (op.operands.iter().all(|&operand| self.is_known(operand))
+                && self.evaluate(op, results).is_some_and(|facts| facts.iter().flatten().all(is_definite)))
+    }
+
+    /// Opens a block inside the innermost one. With no lanes it does not run, and is dead.
+    pub fn open(&mut self, lanes: Vec<usize>, runs_once: bool) {
+        let (outer, dead) = (self.scope(), lanes.is_empty());
+        self.scopes.push(Scope {
+            lanes: if dead { self.lanes().collect() } else { lanes },
+            exact: outer.exact && runs_once && !dead,
+            dead: outer.dead || dead,
+            pure: outer.pure,
+            flat: outer.flat,
+            reshaping: outer.reshaping,
+            ..Scope::default()
+        });
+    }
+
+    /// Closes the innermost block, and gives its ops.
+    pub fn close(&mut self) -> Vec<Op> {
+        let scope = self.scopes.pop().unwrap_or_default();
+        scope.pool.iter().for_each(|value| _ = self.unused.remove(value));
+        scope.ops
+    }
+
+    /// Writes an op whose regions hold statements. `build` makes it, with the types of its results and what is known
+    /// of them without running it. In an exact scope it is then run for real, and its results become fully known.
+    pub fn compound(&mut self, build: impl FnOnce(&mut Self) -> (Op, Vec<Type>, Vec<Facts>)) -> Vec<ValueId> {
+        let before = self.scope().exact.then(|| self.sandbox.clone());
+        let (mut op, types, mut facts) = build(self);
+        if let Some(before) = before {
+            self.sandbox = before;
+            // It fails only if a recipe is wrong. The op stays, so that the campaign counts an undefined source.
+            facts = self.evaluate(&mut op, &types).unwrap_or(facts);
+        }
+        self.assume(op, &types, facts)
+    }
+}
+
+pub(crate) fn is_definite(value: &Value) -> bool {
+    match value {
+        Value::Scalar(scalar) => matches!(scalar, Scalar::Bits(_)),
+        Value::Array(array) => array.elements.iter().all(|element| matches!(element, Scalar::Bits(_))),
+        _ => true,
+    }
+}
+
+/// The value with its shape and layout, but none of its elements.
+pub(crate) fn blurred(value: &Value) -> Value {
+    match value {
+        Value::Scalar(_) => Scalar::Unspecified.into(),
+        Value::Array(array) => Array { shape: array.shape.clone(), elements: vec![Scalar::Unspecified; array.elements.len()] }.into(),
+        other => other.clone(),
+    }
+}

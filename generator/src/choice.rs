@@ -1,0 +1,92 @@
+//! Drawing choices from the bytes. Once they have run out, every choice is the first.
+
+use crate::builder::Builder;
+use crate::config::{MAX_ELEMENTS, MAX_RANK};
+use plumb_ir::{FloatKind, Type};
+use plumb_oracle::Int;
+use std::ops::RangeInclusive;
+
+impl Builder<'_> {
+    pub fn below(&mut self, bound: usize) -> usize {
+        self.bytes.choose_index(bound).unwrap_or(0)
+    }
+
+    pub fn between(&mut self, range: RangeInclusive<i64>) -> i64 {
+        range.start() + self.below((range.end() - range.start() + 1).max(1) as usize) as i64
+    }
+
+    pub fn one_in(&mut self, odds: usize) -> bool {
+        self.below(odds) == odds - 1
+    }
+
+    pub fn one_of<T: Clone>(&mut self, options: &[T]) -> T {
+        options[self.below(options.len())].clone()
+    }
+
+    pub fn permutation(&mut self, length: usize) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..length).collect();
+        (0..length).for_each(|position| order.swap(position, position + self.below(length - position)));
+        order
+    }
+
+    /// A few scalar types for one program. With few, values find partners.
+    pub fn draw_palette(&mut self) -> Vec<Type> {
+        let mut palette = vec![Type::int(self.one_of(&[32, 64, 8, 16]))];
+        for _ in 0..self.below(4) {
+            palette.push(match self.below(8) {
+                0 | 1 => Type::int(self.one_of(&[32, 64, 8, 16])),
+                2 => Type::I1,
+                3 => Type::int(self.between(2..=63) as u32),
+                4 => Type::int(if self.one_in(2) { 128 } else { self.between(65..=127) as u32 }),
+                5 => Type::Index,
+                _ => Type::Float(self.one_of(&FloatKind::ALL)),
+            });
+        }
+        palette
+    }
+
+    pub fn scalar_type(&mut self) -> Type {
+        let position = self.below(self.palette.len());
+        self.palette[position].clone()
+    }
+
+    pub fn shape(&mut self) -> Vec<i64> {
+        let rank = self.one_of(&[1, 1, 1, 2, 2, 2, 0, 3, 3, MAX_RANK]);
+        let mut room = MAX_ELEMENTS;
+        let size = |_| {
+            let size = if self.one_in(24) { 0 } else { self.one_of(&[2, 3, 4, 1, 2, 3, 5, 6]).min(room) };
+            room /= size.max(1);
+            size
+        };
+        (0..rank).map(size).collect()
+    }
+
+    /// The bits of a value of this type, most often one at which arithmetic changes its behaviour.
+    pub fn bits(&mut self, ty: &Type) -> u128 {
+        let width = ty.width().unwrap_or(64);
+        if let Type::Float(kind) = ty {
+            const SPECIAL: [f64; 12] =
+                [0.0, -0.0, 1.0, -1.0, 0.5, f64::INFINITY, f64::NEG_INFINITY, f64::NAN, 65504.0, 6e-8, 1e-40, 16_777_216.0];
+            return match self.below(4) {
+                0 => kind.encode(self.one_of(&SPECIAL)),
+                1 => self.random_bits(width),
+                _ => kind.encode(self.between(-100..=100) as f64 / 4.0),
+            };
+        }
+        let (min, max) = (Int::min_signed(width).unsigned(), Int::max_signed(width).unsigned());
+        let bits = match self.below(8) {
+            0 | 1 => self.between(0..=9) as u128,
+            2 => self.one_of(&[0, 1, u128::MAX]),
+            3 => self.between(-100..=100) as u128,
+            4 => self.one_of(&[min, max, min + 1, max.wrapping_sub(1)]),
+            5 => (1_u128 << self.below(width as usize)).wrapping_add(self.between(-1..=1) as u128),
+            6 => (1_u128 << self.below(width as usize)).wrapping_neg().wrapping_add(self.between(-1..=1) as u128),
+            _ => self.random_bits(width),
+        };
+        Int::new(bits, width).unsigned()
+    }
+
+    fn random_bits(&mut self, width: u32) -> u128 {
+        Int::new((0..width.div_ceil(8)).fold(0, |bits, _| bits << 8 | self.below(256) as u128), width).unsigned()
+    }
+}

@@ -1,0 +1,48 @@
+//! All tuning, apart from the weights in the table of recipes.
+
+use std::ops::RangeInclusive;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Config {
+    /// How many ops a program has. Small ones are more likely: they cost less, and most faults need few ops.
+    pub ops: RangeInclusive<usize>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self { ops: 30..=200 }
+    }
+}
+
+impl Config {
+    /// Programs of about this many ops.
+    pub fn with_ops(ops: usize) -> Self {
+        Self { ops: ops - ops / 5..=ops + ops / 5 }
+    }
+}
+
+/// Enough for the longest series of passes with all their options.
+pub(crate) const PLAN_BYTES: usize = 64;
+
+/// Several times what an op needs on average, so that a numbered case does not run dry.
+pub(crate) const BYTES_PER_OP: usize = 48;
+
+/// -O2 costs several times as much as everything else in a case together.
+pub(crate) const ONE_IN_OPTIMIZED: usize = 32;
+
+/// The most times that a block may run. Each op is evaluated once for each, here and in every later check.
+pub(crate) const MAX_LANES: usize = 24;
+
+/// Regions nest no deeper, since passes rarely look further out than a level or two.
+pub(crate) const MAX_DEPTH: usize = 5;
+
+pub(crate) const MAX_RANK: usize = 4;
+
+/// A fresh tensor or view has at most this many elements. A fault that needs more is rare, and hard to read.
+pub(crate) const MAX_ELEMENTS: i64 = 24;
+
+/// Growing stops here.
+pub(crate) const MAX_GROWN_ELEMENTS: i64 = 200;
+
+/// The ops that it takes, on average, to observe a value that nothing uses.
+pub(crate) const OPS_PER_OBSERVATION: usize = 3;

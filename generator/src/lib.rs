@@ -1,0 +1,64 @@
+//! From `arbitrary` bytes to a program that is defined by construction, and the passes to try on it.
+//!
+//! The generator runs the oracle as it writes, so it knows the value of each SSA value on every execution of its
+//! block. It can put an index in bounds, or a sum at the edge of overflow, with no guard code. `builder` has the
+//! machinery, `recipes` the ops, and `config` every tuning number.
+#![forbid(unsafe_code)]
+
+mod builder;
+mod choice;
+mod config;
+mod feature;
+mod observe;
+mod pool;
+mod recipes;
+
+use arbitrary::Unstructured;
+pub use config::Config;
+pub use feature::Feature;
+use plumb_ir::Module;
+use plumb_lowering::Plan;
+use std::collections::BTreeSet;
+use std::fmt;
+
+pub struct Case {
+    /// Its entry is `@main`, which takes no arguments and prints integers.
+    pub program: Module,
+    pub plan: Plan,
+    /// Whether to run the native code at -O2 as well as at -O0.
+    pub optimize_natively: bool,
+    pub features: BTreeSet<Feature>,
+}
+
+impl Case {
+    /// Any bytes make a case. The first few choose the passes, so that changing them keeps the program.
+    pub fn from_bytes(bytes: &[u8], config: &Config) -> Self {
+        let (head, rest) = bytes.split_at(bytes.len().min(config::PLAN_BYTES));
+        let (program, features) = recipes::program(Unstructured::new(rest), config);
+        let mut head = Unstructured::new(head);
+        let optimize_natively = head.choose_index(config::ONE_IN_OPTIMIZED) == Ok(1);
+        Self { plan: Plan::choose(&mut head, &program), program, optimize_natively, features }
+    }
+
+    /// Case `number` of a campaign. It depends on the seed, the number and the config alone.
+    pub fn numbered(seed: u64, number: u64, config: &Config) -> Self {
+        // Seeds that are close together must not give overlapping series, so the seed is scrambled first.
+        let start = fastrand::Rng::with_seed(seed).u64(..) ^ number;
+        let mut bytes = vec![0; config::PLAN_BYTES + config::BYTES_PER_OP * config.ops.end()];
+        fastrand::Rng::with_seed(fastrand::Rng::with_seed(start).u64(..)).fill(&mut bytes);
+        Self::from_bytes(&bytes, config)
+    }
+}
+
+impl<'a> arbitrary::Arbitrary<'a> for Case {
+    fn arbitrary(bytes: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
+        Ok(Self::from_bytes(bytes.bytes(bytes.len())?, &Config::default()))
+    }
+}
+
+/// The passes and the program, which is what `cargo fuzz fmt` shows.
+impl fmt::Debug for Case {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "// passes: {}\n{}", self.plan.pipeline(), self.program)
+    }
+}

@@ -1,0 +1,123 @@
+//! Printing values, one by one, in a form that shows every bit.
+
+use crate::Feature;
+use crate::builder::{Builder, Domain};
+use crate::pool::Mixed;
+use plumb_ir::{Attr, Block, Op, Type, ValueId};
+
+/// `arith.cmpf`'s predicate "unordered".
+const IS_NAN: i64 = 14;
+
+impl Builder<'_> {
+    /// Observes what the innermost scope wrote, and each of its values that nothing uses.
+    pub fn observe_leftovers(&mut self) {
+        if self.scope().pure {
+            return;
+        }
+        for (memref, indices) in std::mem::take(&mut self.scope_mut().written) {
+            let (memref, indices) = self.alias_of(memref, &indices).unwrap_or((memref, indices));
+            self.read(memref, &indices).map(|element| self.observe(element));
+        }
+        for value in self.scope().pool.clone() {
+            if self.unused.contains(&value) {
+                self.observe(value);
+            }
+        }
+    }
+
+    /// The same element through another view, where a wrong address cannot cancel out.
+    fn alias_of(&mut self, memref: ValueId, indices: &[ValueId]) -> Option<(ValueId, Vec<ValueId>)> {
+        let indices = indices.iter().map(|&index| Some(self.ints(index)?[0] as i64)).collect::<Option<Vec<_>>>()?;
+        let (view, element) = (self.views(memref).next()?.clone(), self.ty(memref).element().clone());
+        let place = |b: &Self, other: ValueId| {
+            let other = b.views(other).next().filter(|other| other.shares_allocation(&view))?;
+            other.positions().into_iter().position(|position| position == view.position(&indices))
+        };
+        let other = self.pick(|b, other, ty| other != memref && *ty.element() == element && place(b, other).is_some())?;
+        let (mut rest, sizes) = (place(self, other)? as i64, self.uniform_sizes(other)?);
+        let mut indices = Vec::new();
+        for size in sizes.into_iter().rev() {
+            indices.insert(0, self.index(rest % size));
+            rest /= size;
+        }
+        self.features.insert(Feature::AliasingViews);
+        Some((other, indices))
+    }
+
+    pub fn observe(&mut self, value: ValueId) -> Option<()> {
+        self.unused.remove(&value);
+        match self.ty(value) {
+            Type::Index => self.convert("arith.index_cast", value, Type::I64).and_then(|wide| self.observe(wide)),
+            Type::Int(..=64, _) => self.emit_all(Op::new("vector.print").with_operands(&[value]), &[]).map(drop),
+            ty @ Type::Int(..) => {
+                let by = self.constant(&ty, 64);
+                let upper = self.emit(Op::new("arith.shrui").with_operands(&[value, by]), ty)?;
+                [value, upper].into_iter().try_for_each(|half| self.convert("arith.trunci", half, Type::I64).and_then(|half| self.observe(half)))
+            }
+            ty @ Type::Float(kind) => {
+                let (mut cast, bits) = (Op::new("arith.bitcast").with_operands(&[value]), Type::int(kind.width()));
+                // The bits of a NaN are unspecified, so a number stands in for it.
+                if !self.is_safe(&mut cast, std::slice::from_ref(&bits), Domain::Partial) {
+                    let is_nan = Op::new("arith.cmpf").with_operands(&[value, value]).with("predicate", Attr::i64(IS_NAN));
+                    let operands = [self.emit(is_nan, Type::I1)?, self.constant(&ty, kind.encode(-77.0)), value];
+                    cast.operands[0] = self.emit(Op::new("arith.select").with_operands(&operands), ty)?;
+                }
+                self.emit(cast, bits).and_then(|bits| self.observe(bits))
+            }
+            _ => self.observe_shaped(value),
+        }
+    }
+
+    fn convert(&mut self, name: &str, value: ValueId, ty: Type) -> Option<ValueId> {
+        self.emit(Op::new(name).with_operands(&[value]), ty)
+    }
+
+    /// Its dynamic sizes, or one of them if there are several, and either one element or all.
+    fn observe_shaped(&mut self, value: ValueId) -> Option<()> {
+        let ty = self.ty(value);
+        let shape = ty.shape()?;
+        let dynamic: Vec<usize> = (0..shape.len()).filter(|&dim| shape[dim] == plumb_ir::DYNAMIC).collect();
+        if !dynamic.is_empty() {
+            // A size that differs from the others is likelier to be the one that changed.
+            let sizes = self.least_sizes(value);
+            let dim = match self.below(3) {
+                0 => dynamic.iter().copied().max_by_key(|&dim| sizes[dim])?,
+                _ => self.one_of(&dynamic),
+            };
+            self.dim(value, dim).and_then(|size| self.observe(size))?;
+        }
+        if (1..=2).contains(&shape.len()) && matches!(ty.element(), Type::Int(..=64, _)) && !self.scope().flat && self.one_in(6) {
+            return self.print_all(value);
+        }
+        if self.has_elements(value) {
+            let indices = self.indices(value);
+            self.read(value, &indices).and_then(|element| self.observe(element))?;
+        }
+        Some(())
+    }
+
+    fn print_all(&mut self, value: ValueId) -> Option<()> {
+        let (ty, sizes) = (self.ty(value), self.sizes(value)?);
+        let name = if matches!(ty, Type::Tensor(_)) { "tensor.extract" } else { "memref.load" };
+        let nest = self.loop_nest(&sizes, |b, indices| {
+            let read = b.detached(Op::new(name).with_operands(&[value]).with_operands(indices), std::slice::from_ref(ty.element()));
+            let print = b.detached(Op::new("vector.print").with_operands(&read.results), &[]);
+            vec![read, print]
+        });
+        self.scope_mut().ops.extend(nest);
+        Some(())
+    }
+
+    /// `scf.for` loops over every index of these sizes, around the ops that `body` makes. Nothing is run.
+    pub fn loop_nest(&mut self, sizes: &[Mixed], body: impl FnOnce(&mut Self, &[ValueId]) -> Vec<Op>) -> Vec<Op> {
+        let bounds: Vec<[ValueId; 3]> = sizes.iter().map(|&size| [self.index(0), self.value_of(size), self.index(1)]).collect();
+        let indices: Vec<ValueId> = sizes.iter().map(|_| self.module.new_value(Type::Index)).collect();
+        let mut ops = body(self, &indices);
+        for (bounds, &index) in bounds.iter().zip(&indices).rev() {
+            ops.push(self.detached(Op::new("scf.yield"), &[]));
+            let region = Block { arguments: vec![index], ops }.into();
+            ops = vec![self.detached(Op::new("scf.for").with_operands(bounds).with_regions(vec![region]), &[])];
+        }
+        ops
+    }
+}

@@ -1,0 +1,70 @@
+//! Functions. A body is written as a region that sees the caller's values, which then become its arguments.
+
+use crate::builder::Builder;
+use plumb_ir::{Attr, Op, Region, Type, ValueId};
+
+pub(super) fn function(name: &str, inputs: Vec<Type>, results: Vec<Type>, body: Region) -> Op {
+    let signature = Attr::Type(Type::function(inputs, results));
+    Op::new("func.func").with("sym_name", Attr::string(name)).with("function_type", signature).with_regions(vec![body])
+}
+
+pub(super) fn direct_call(name: &str, operands: &[ValueId]) -> Op {
+    Op::new("func.call").with_operands(operands).with("callee", Attr::Symbol(name.into()))
+}
+
+impl Builder<'_> {
+    /// Makes a function of `body`, and gives a call of it.
+    ///
+    /// The values that the body takes from outside follow its own arguments. For a body that has such arguments, and
+    /// calls itself, `recursion` gives the function's name and the arguments of the first call.
+    pub(super) fn outline(&mut self, body: Region, results: Vec<Type>, recursion: Option<(&str, &[ValueId])>) -> Op {
+        let (name, leading) = recursion.map_or_else(|| (self.symbol("f"), &[][..]), |(name, leading)| (name.to_owned(), leading));
+        let mut holder = Op::new("func.func").with_regions(vec![body]);
+        let captured = holder.free_values();
+        let arguments: Vec<ValueId> = captured.iter().map(|&value| self.module.new_value(self.ty(value))).collect();
+        holder.walk_mut(&mut |op| {
+            for operand in &mut op.operands {
+                *operand = captured.iter().position(|value| value == operand).map_or(*operand, |position| arguments[position]);
+            }
+            if op.attr("callee").and_then(Attr::as_str) == Some(&name) {
+                op.operands.extend(&arguments);
+            }
+        });
+        let mut body = holder.regions.remove(0);
+        body.blocks[0].arguments.extend(arguments);
+        let operands = [leading, &captured].concat();
+        let inputs: Vec<Type> = operands.iter().map(|&operand| self.ty(operand)).collect();
+        let mut definition = function(&name, inputs.clone(), results.clone(), body);
+        if self.one_in(2) {
+            definition = definition.with("sym_visibility", Attr::string("private"));
+        }
+        let [definition, call] = [definition, direct_call(&name, &operands)].map(|op| if self.one_in(16) { op.with("no_inline", Attr::Unit) } else { op });
+        let definition = self.detached(definition, &[]);
+        self.module.body_mut().push(definition);
+        // Bufferization refuses indirect calls.
+        if self.tensors || !self.one_in(12) {
+            return call;
+        }
+        let constant = Op::new("func.constant").with("value", Attr::Symbol(name.into()));
+        let callee = self.emit(constant, Type::function(inputs, results));
+        callee.map_or(call, |callee| Op::new("func.call_indirect").with_operands(&[callee]).with_operands(&operands))
+    }
+
+    fn call_of(&mut self, write_body: fn(&mut Self)) -> Option<()> {
+        self.offer_compound(|b| {
+            b.open(b.lanes().collect(), true);
+            write_body(b);
+            let (block, types, facts) = b.close_with_results("func.return");
+            (b.outline(block.into(), types.clone(), None), types, facts)
+        })
+    }
+}
+
+pub(super) fn call(b: &mut Builder) -> Option<()> {
+    b.call_of(|b| b.body(5))
+}
+
+/// A function with all the ops that are left.
+pub(super) fn call_with_the_rest(b: &mut Builder) {
+    b.call_of(Builder::statements);
+}

@@ -1,0 +1,204 @@
+//! The table of what the generator can write, and the outline of a program.
+
+mod branches;
+mod buffers;
+mod calls;
+mod carried;
+mod hazards;
+mod loops;
+mod parallel;
+mod scalars;
+mod slices;
+mod tensors;
+mod views;
+
+use crate::builder::Builder;
+use crate::config::MAX_DEPTH;
+use crate::{Config, Feature};
+use arbitrary::Unstructured;
+use plumb_ir::{Block, Module, Op};
+use std::collections::BTreeSet;
+
+/// A program has all of a group's recipes or none, so that the few it has meet each other often (swarm testing).
+#[derive(Clone, Copy, PartialEq)]
+enum Group {
+    Always,
+    Arithmetic,
+    Memrefs,
+    Tensors,
+    Loops,
+    Branches,
+    Parallel,
+    Hazards,
+}
+
+/// What a recipe needs of the block that it writes into.
+#[derive(Clone, Copy, PartialEq)]
+enum Needs {
+    Nothing,
+    /// It touches memory or prints.
+    Effects,
+    /// It holds statements, or becomes several blocks when it is lowered.
+    Regions,
+    /// The block does not run.
+    Dead,
+}
+
+struct Recipe {
+    group: Group,
+    weight: usize,
+    /// About the most ops that it takes, beyond the statements in its regions.
+    cost: usize,
+    needs: Needs,
+    /// Gives `None` if the values in scope do not suit it. What it has written by then is harmless.
+    emit: fn(&mut Builder) -> Option<()>,
+}
+
+const fn recipe(group: Group, weight: usize, cost: usize, needs: Needs, emit: fn(&mut Builder) -> Option<()>) -> Recipe {
+    Recipe { group, weight, cost, needs, emit }
+}
+
+use Group::{Always, Arithmetic, Branches, Hazards, Loops, Memrefs, Parallel, Tensors};
+use Needs::{Dead, Effects, Nothing, Regions};
+
+const RECIPES: &[Recipe] = &[
+    recipe(Always, 6, 0, Nothing, scalars::int_binary),
+    recipe(Always, 2, 0, Nothing, scalars::compare),
+    recipe(Always, 2, 0, Nothing, scalars::convert),
+    recipe(Always, 2, 0, Nothing, scalars::select),
+    recipe(Always, 2, 10, Regions, calls::call),
+    recipe(Arithmetic, 24, 0, Nothing, scalars::int_binary),
+    recipe(Arithmetic, 6, 0, Nothing, scalars::index_binary),
+    recipe(Arithmetic, 2, 6, Nothing, scalars::extended),
+    recipe(Arithmetic, 10, 0, Nothing, scalars::float_arithmetic),
+    recipe(Arithmetic, 10, 0, Nothing, scalars::convert),
+    recipe(Arithmetic, 4, 0, Nothing, scalars::compare),
+    recipe(Arithmetic, 1, 6, Nothing, scalars::scaling),
+    recipe(Memrefs, 4, 10, Effects, buffers::new_buffer),
+    recipe(Memrefs, 8, 12, Effects, views::reinterpret),
+    recipe(Memrefs, 8, 8, Effects, slices::subview),
+    recipe(Memrefs, 3, 4, Effects, views::transpose),
+    recipe(Memrefs, 3, 4, Effects, slices::expand_memref),
+    recipe(Memrefs, 3, 4, Effects, slices::collapse_memref),
+    recipe(Memrefs, 3, 4, Effects, views::cast),
+    recipe(Memrefs, 1, 8, Effects, views::through_unranked),
+    recipe(Memrefs, 2, 8, Effects, views::metadata),
+    recipe(Memrefs, 1, 10, Effects, views::byte_view),
+    recipe(Memrefs, 1, 12, Effects, views::reshape),
+    recipe(Memrefs, 1, 4, Effects, views::annotate),
+    recipe(Memrefs, 6, 3, Effects, buffers::load),
+    recipe(Memrefs, 7, 6, Effects, buffers::store),
+    recipe(Memrefs, 2, 10, Effects, buffers::copy),
+    recipe(Memrefs, 1, 12, Regions, buffers::reallocate),
+    recipe(Memrefs, 1, 10, Regions, branches::alloca_scope),
+    recipe(Tensors, 5, 8, Effects, tensors::new_tensor),
+    recipe(Tensors, 4, 3, Nothing, tensors::extract),
+    recipe(Tensors, 5, 5, Effects, tensors::insert),
+    recipe(Tensors, 5, 8, Effects, slices::extract_slice),
+    recipe(Tensors, 5, 12, Effects, slices::insert_slice),
+    recipe(Tensors, 3, 4, Effects, tensors::cast),
+    recipe(Tensors, 2, 4, Effects, slices::expand_tensor),
+    recipe(Tensors, 2, 4, Effects, slices::collapse_tensor),
+    recipe(Tensors, 1, 8, Effects, tensors::reshape),
+    recipe(Tensors, 2, 6, Regions, tensors::concat),
+    recipe(Tensors, 2, 8, Regions, tensors::pad),
+    recipe(Tensors, 1, 6, Regions, tensors::elementwise),
+    recipe(Tensors, 1, 4, Effects, tensors::bitcast),
+    recipe(Tensors, 2, 3, Nothing, tensors::query),
+    recipe(Tensors, 1, 8, Effects, tensors::partly_initialized),
+    recipe(Loops, 22, 14, Regions, loops::counted_loop),
+    recipe(Branches, 6, 10, Regions, branches::two_way),
+    recipe(Branches, 2, 14, Regions, branches::switch),
+    recipe(Branches, 1, 6, Regions, branches::execute_region),
+    recipe(Branches, 1, 3, Regions, branches::assertion),
+    recipe(Parallel, 4, 16, Regions, parallel::reduction),
+    recipe(Parallel, 4, 20, Regions, parallel::map),
+    recipe(Parallel, 2, 20, Regions, parallel::shared_output),
+    recipe(Hazards, 60, 0, Dead, hazards::undefined_op),
+    recipe(Hazards, 2, 5, Nothing, hazards::unobserved_poison),
+];
+
+pub(crate) fn program(bytes: Unstructured, config: &Config) -> (Module, BTreeSet<Feature>) {
+    let mut b = Builder::new(bytes);
+    b.draw_swarm();
+    // The last statement and the observations can overshoot the target, so it keeps clear of the upper end.
+    let (least, spread) = (*config.ops.start(), (config.ops.end() - config.ops.start()) * 3 / 4);
+    let fraction = b.below(256);
+    b.limit = least + spread * fraction.pow(3) / 256_usize.pow(3);
+    while b.ops + 2 < least && !b.bytes.is_empty() {
+        b.limit = b.limit.max(b.committed() + 8);
+        // Mostly the work is in functions, whose arguments the compiler cannot see.
+        if b.one_in(8) { b.statements() } else { calls::call_with_the_rest(&mut b) }
+        b.observe_leftovers();
+    }
+    b.end_scope(&[]);
+    let mut ops = b.close();
+    ops.push(Op::new("func.return"));
+    let main = calls::function("main", Vec::new(), Vec::new(), Block { arguments: Vec::new(), ops }.into());
+    b.module.body_mut().push(main);
+    (b.module, b.features)
+}
+
+impl Builder<'_> {
+    fn draw_swarm(&mut self) {
+        let (memrefs, tensors) = self.one_of(&[(true, false), (false, true), (true, false), (false, true), (true, true), (false, false)]);
+        let mut groups = vec![Always];
+        let wanted = [(Memrefs, memrefs), (Tensors, tensors), (Arithmetic, !(memrefs || tensors) || self.one_in(2))];
+        groups.extend(wanted.into_iter().filter_map(|(group, wanted)| wanted.then_some(group)));
+        for (group, percent) in [(Loops, 75), (Branches, 50), (Parallel, 20), (Hazards, 60)] {
+            groups.extend((self.below(100) < percent).then_some(group));
+        }
+        for recipe in RECIPES {
+            let factor = if recipe.group == Always { 1 } else { self.one_of(&[1, 1, 2, 4, 1, 0]) };
+            self.weights.push(if groups.contains(&recipe.group) { factor * recipe.weight } else { 0 });
+        }
+        (self.tensors, self.memrefs, self.deallocates) = (tensors, memrefs, self.one_in(3));
+        self.palette = self.draw_palette();
+    }
+
+    /// Writes statements up to the limit.
+    fn statements(&mut self) {
+        // A recipe that does not suit costs no ops, so tries are counted too.
+        for _ in 0..4 * self.limit {
+            if self.committed() >= self.limit || self.bytes.is_empty() {
+                break;
+            }
+            self.statement();
+        }
+    }
+
+    /// Writes at least one statement, and at most up to `share` of the ops that are left, in eighths.
+    fn body(&mut self, share: usize) {
+        let (outer, committed) = (self.limit, self.committed());
+        self.limit = committed + 1 + outer.saturating_sub(committed) * (1 + self.below(share)) / 8;
+        self.statements();
+        self.limit = outer;
+    }
+
+    fn statement(&mut self) {
+        let (scope, room) = (self.scope(), self.limit.saturating_sub(self.committed()));
+        let fits = |recipe: &Recipe| match recipe.needs {
+            Nothing => true,
+            Effects => !scope.pure,
+            Regions => !scope.pure && !scope.flat && self.scopes.len() < MAX_DEPTH,
+            Dead => scope.dead,
+        };
+        let weight = |(recipe, &weight): (&Recipe, _)| if recipe.cost <= room + 4 && fits(recipe) { weight } else { 0 };
+        let weights: Vec<usize> = RECIPES.iter().zip(&self.weights).map(weight).collect();
+        let mut ticket = self.below(weights.iter().sum());
+        let drawn = weights.iter().position(|&weight| ticket.checked_sub(weight).map(|rest| ticket = rest).is_none());
+        drawn.and_then(|position| (RECIPES[position].emit)(self));
+    }
+
+    /// Finishes the innermost scope's work: `results` leave it, and its other values are observed.
+    fn end_scope(&mut self, results: &[plumb_ir::ValueId]) {
+        results.iter().for_each(|result| _ = self.unused.remove(result));
+        self.observe_leftovers();
+        // A memref that leaves the scope could be a view of any of its buffers.
+        if self.deallocates && results.iter().all(|&result| self.views(result).next().is_none()) {
+            for buffer in std::mem::take(&mut self.scope_mut().owned) {
+                self.assume(Op::new("memref.dealloc").with_operands(&[buffer]), &[], Vec::new());
+            }
+        }
+    }
+}

@@ -1,0 +1,273 @@
+//! `arith` and `index` ops, with each optional attribute that is true of their operands.
+
+use crate::builder::Domain::{Partial, Total};
+use crate::builder::{Builder, Domain};
+use crate::pool::is_integer;
+use plumb_ir::{Attr, FloatKind, Op, Type, ValueId};
+use plumb_oracle::Int;
+
+/// What an op asks of its right operand.
+#[derive(Clone, Copy, PartialEq)]
+enum Rhs {
+    Any,
+    Divisor,
+    Shift,
+}
+
+/// An optional attribute, with its default and then its other values.
+type Optional = Option<(&'static str, &'static [&'static str])>;
+
+const OVERFLOW: Optional =
+    Some(("overflowFlags", &["#arith.overflow<none>", "#arith.overflow<nsw>", "#arith.overflow<nuw>", "#arith.overflow<nsw, nuw>"]));
+/// A unit attribute has no default: it is there or not.
+const EXACT: Optional = Some(("isExact", &["", "unit"]));
+/// The other flags leave the result open, so nothing computed with them could be observed.
+const FAST_MATH: Optional = Some((
+    "fastmath",
+    &["#arith.fastmath<none>", "#arith.fastmath<nnan>", "#arith.fastmath<ninf>", "#arith.fastmath<nsz>", "#arith.fastmath<nnan,ninf,nsz>"],
+));
+
+/// The `arith` op, the `index` op that does the same, and what they take.
+const INT_OPS: &[(&str, &str, Rhs, Optional)] = &[
+    ("arith.addi", "index.add", Rhs::Any, OVERFLOW),
+    ("arith.addi", "index.add", Rhs::Any, OVERFLOW),
+    ("arith.subi", "index.sub", Rhs::Any, OVERFLOW),
+    ("arith.subi", "index.sub", Rhs::Any, OVERFLOW),
+    ("arith.muli", "index.mul", Rhs::Any, OVERFLOW),
+    ("arith.muli", "index.mul", Rhs::Any, OVERFLOW),
+    ("arith.andi", "index.and", Rhs::Any, None),
+    ("arith.ori", "index.or", Rhs::Any, None),
+    ("arith.xori", "index.xor", Rhs::Any, None),
+    ("arith.minsi", "index.mins", Rhs::Any, None),
+    ("arith.minui", "index.minu", Rhs::Any, None),
+    ("arith.maxsi", "index.maxs", Rhs::Any, None),
+    ("arith.maxui", "index.maxu", Rhs::Any, None),
+    ("arith.shli", "index.shl", Rhs::Shift, OVERFLOW),
+    ("arith.shrsi", "index.shrs", Rhs::Shift, EXACT),
+    ("arith.shrui", "index.shru", Rhs::Shift, EXACT),
+    ("arith.divsi", "index.divs", Rhs::Divisor, EXACT),
+    ("arith.divui", "index.divu", Rhs::Divisor, EXACT),
+    ("arith.ceildivsi", "index.ceildivs", Rhs::Divisor, None),
+    ("arith.ceildivui", "index.ceildivu", Rhs::Divisor, None),
+    ("arith.floordivsi", "index.floordivs", Rhs::Divisor, None),
+    ("arith.remsi", "index.rems", Rhs::Divisor, None),
+    ("arith.remui", "index.remu", Rhs::Divisor, None),
+];
+
+/// The ops that are undefined for a divisor of zero, in `arith` and in `index`.
+pub(super) fn divisions() -> Vec<(&'static str, &'static str)> {
+    INT_OPS.iter().filter(|row| row.2 == Rhs::Divisor).map(|row| (row.0, row.1)).collect()
+}
+
+pub(super) fn is_float(ty: &Type) -> bool {
+    matches!(ty, Type::Float(_))
+}
+
+impl Builder<'_> {
+    /// Writes a pure op if it is safe, with its optional attribute absent, at the default, or at a value that is true.
+    pub(super) fn pure(&mut self, mut op: Op, result: Type, domain: Domain, optional: Optional) -> Option<ValueId> {
+        let results = [result];
+        if !self.is_safe(&mut op, &results, domain) {
+            return None;
+        }
+        if let Some((name, values)) = optional {
+            let choice = self.below(values.len() + 2);
+            if let Some(value) = values.get(choice).filter(|value| !value.is_empty()) {
+                let mut flagged = op.clone().with(name, if *value == "unit" { Attr::Unit } else { Attr::opaque(value) });
+                if choice == 0 || self.is_safe(&mut flagged, &results, Partial) {
+                    op = flagged;
+                }
+            }
+        }
+        self.emit_all(op, &results)?.pop()
+    }
+
+    /// A right operand that the op is defined for, often one that puts the result at the edge of overflow.
+    fn right_operand(&mut self, name: &str, lhs: ValueId, needs: Rhs) -> ValueId {
+        let ty = self.ty(lhs);
+        let width = ty.width().unwrap_or(64);
+        let dividends = self.ints(lhs);
+        // An unknown dividend could be the minimum, which -1 does not divide.
+        let suits = |rhs: i128| match needs {
+            Rhs::Any => true,
+            Rhs::Shift => Int::from_signed(rhs, width).unsigned() < width.into(),
+            Rhs::Divisor => rhs != 0 && (rhs != -1 || dividends.as_ref().is_some_and(|all| !all.contains(&Int::min_signed(width).signed()))),
+        };
+        let existing = self.pick(|b, rhs, own| *own == ty && (needs == Rhs::Any || b.ints(rhs).is_some_and(|all| all.into_iter().all(suits))));
+        if let Some(rhs) = existing.filter(|rhs| (*rhs != lhs && self.unused.contains(rhs)) || self.one_in(3)) {
+            return rhs;
+        }
+        let edge = self.one_of(&[Int::max_signed(width).signed(), Int::min_signed(width).signed(), -1]);
+        let bits = match (needs, dividends.as_ref().map(|all| all[0]).filter(|_| self.one_in(3))) {
+            (Rhs::Shift, _) => self.below(width as usize) as i128,
+            (Rhs::Divisor, Some(known)) if known != 0 => 1 << self.below(known.trailing_zeros() as usize + 1),
+            (_, Some(known)) if name.contains("add") => edge.wrapping_sub(known),
+            (_, Some(known)) if name.contains("sub") => known.wrapping_sub(edge),
+            (_, Some(known)) if name.contains("mul") => edge.checked_div(known).unwrap_or(0),
+            _ => self.bits(&ty) as i128,
+        };
+        let bits = Int::from_signed(bits, width);
+        self.with_bits(&ty, if suits(bits.signed()) { bits.unsigned() } else { 1 })
+    }
+
+    fn binary(&mut self, name: &str, lhs: ValueId, needs: Rhs, optional: Optional) -> Option<()> {
+        let (ty, mut operands) = (self.ty(lhs), [lhs, self.right_operand(name, lhs, needs)]);
+        if needs == Rhs::Any && self.one_in(4) {
+            operands.reverse();
+        }
+        // In `i1` the only divisor is -1, and the dividend may be the minimum.
+        let domain = if needs == Rhs::Divisor && ty == Type::I1 { Partial } else { Total };
+        let result = self.pure(Op::new(name).with_operands(&operands), ty, domain, optional)?;
+        self.offer(result);
+        Some(())
+    }
+
+    /// An `i1` that depends on values in scope, if there are any.
+    pub(super) fn condition(&mut self) -> ValueId {
+        if !self.one_in(3) {
+            compare(self);
+        }
+        self.scalar(&Type::I1)
+    }
+
+    /// The scalar as another scalar type, by conversions that are defined for every value.
+    pub(super) fn coerce(&mut self, value: ValueId, to: &Type) -> Option<ValueId> {
+        let from = self.ty(value);
+        let (name, to_now) = match (&from, to) {
+            _ if from == *to => return Some(value),
+            (Type::Float(_), _) => return None,
+            (Type::Index, Type::Float(_)) => ("arith.index_cast", &Type::I32),
+            (Type::Index, _) | (_, Type::Index) => ("arith.index_cast", to),
+            (_, Type::Float(_)) => ("arith.sitofp", to),
+            _ => (if from.width() < to.width() { "arith.extsi" } else { "arith.trunci" }, to),
+        };
+        let converted = self.emit(Op::new(name).with_operands(&[value]), to_now.clone())?;
+        self.coerce(converted, to)
+    }
+
+    /// An op on two scalars or tensors of one type that is defined for every value, and loses neither.
+    pub(super) fn combine(&mut self, lhs: ValueId, rhs: ValueId) -> Option<ValueId> {
+        let ty = self.ty(lhs);
+        let names = if is_float(ty.element()) { ["arith.addf", "arith.subf", "arith.mulf"] } else { ["arith.addi", "arith.subi", "arith.xori"] };
+        let name = self.one_of(&names);
+        self.emit(Op::new(name).with_operands(&[lhs, rhs]), ty)
+    }
+}
+
+pub(super) fn int_binary(b: &mut Builder) -> Option<()> {
+    let (lhs, (name, _, needs, optional)) = (b.scalar_where(is_integer)?, b.one_of(INT_OPS));
+    b.binary(name, lhs, needs, optional)
+}
+
+pub(super) fn index_binary(b: &mut Builder) -> Option<()> {
+    let lhs = if b.one_in(16) { b.emit(Op::new("index.sizeof"), Type::Index)? } else { b.scalar(&Type::Index) };
+    let (_, name, needs, _) = b.one_of(INT_OPS);
+    b.binary(name, lhs, needs, None)
+}
+
+pub(super) fn extended(b: &mut Builder) -> Option<()> {
+    let (lhs, name) = (b.scalar_where(is_integer)?, b.one_of(&["arith.addui_extended", "arith.mulsi_extended", "arith.mului_extended"]));
+    let (ty, rhs) = (b.ty(lhs), b.right_operand(name, lhs, Rhs::Any));
+    let second = if name.contains("add") { Type::I1 } else { ty.clone() };
+    for result in b.emit_all(Op::new(name).with_operands(&[lhs, rhs]), &[ty, second])? {
+        // Some patterns need one result to be unused.
+        if b.one_in(4) { b.share(result) } else { b.offer(result) };
+    }
+    Some(())
+}
+
+pub(super) fn float_arithmetic(b: &mut Builder) -> Option<()> {
+    const OPS: [(&str, Domain); 10] = [
+        ("arith.addf", Total), ("arith.subf", Total), ("arith.mulf", Total), ("arith.divf", Total), ("arith.remf", Total),
+        ("arith.negf", Total), ("arith.minimumf", Total), ("arith.maximumf", Total), ("arith.minnumf", Partial), ("arith.maxnumf", Partial),
+    ];
+    let (lhs, (name, domain)) = (b.scalar_where(is_float)?, b.one_of(&OPS));
+    let (ty, mut op) = (b.ty(lhs), Op::new(name).with_operands(&[lhs]));
+    if name != "arith.negf" {
+        let (rhs, position) = (b.scalar(&ty), b.below(2));
+        op.operands.insert(position, rhs);
+    }
+    let result = b.pure(op, ty, domain, FAST_MATH)?;
+    b.offer(result);
+    Some(())
+}
+
+pub(super) fn compare(b: &mut Builder) -> Option<()> {
+    const PREDICATES: [&str; 10] = ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"];
+    let lhs = b.scalar_where(|ty| ty.width().is_some())?;
+    let ty = b.ty(lhs);
+    let near = b.ints(lhs).filter(|_| !is_float(&ty) && b.one_in(2)).map(|all| b.one_of(&all).wrapping_add(b.between(-1..=1).into()));
+    let rhs = if let Some(near) = near { b.with_bits(&ty, near as u128) } else { b.scalar(&ty) };
+    let (op, optional) = match ty {
+        Type::Float(_) => (Op::new("arith.cmpf").with("predicate", Attr::i64(b.between(0..=15))), FAST_MATH),
+        Type::Index if b.one_in(3) => {
+            (Op::new("index.cmp").with("pred", Attr::opaque(&format!("#index<cmp_predicate {}>", b.one_of(&PREDICATES)))), None)
+        }
+        _ => (Op::new("arith.cmpi").with("predicate", Attr::i64(b.between(0..=9))), None),
+    };
+    let result = b.pure(op.with_operands(&[lhs, rhs]), Type::I1, Total, optional)?;
+    b.offer(result);
+    Some(())
+}
+
+/// Picks between scalars, or between tensors or memrefs if the condition is known.
+pub(super) fn select(b: &mut Builder) -> Option<()> {
+    let first = b.pick(|b, _, ty| ty.width().is_some() || (ty.shape().is_some() && !b.scope().pure))?;
+    let ty = b.ty(first);
+    let (condition, second) = match ty.shape() {
+        Some(_) => (b.known(&Type::I1), b.pick(|_, other, own| *own == ty && other != first)?),
+        None => (b.condition(), b.scalar(&ty)),
+    };
+    let arms = if b.one_in(2) { [first, second] } else { [second, first] };
+    let result = b.emit(Op::new("arith.select").with_operands(&[condition]).with_operands(&arms), ty)?;
+    b.offer(result);
+    Some(())
+}
+
+pub(super) fn convert(b: &mut Builder) -> Option<()> {
+    let value = b.scalar_where(|ty| ty.width().is_some())?;
+    let from = b.ty(value);
+    let to = match b.below(6) {
+        0 => Type::Index,
+        1 if is_float(&from) => Type::Float(b.one_of(&FloatKind::ALL)),
+        1 => Type::int(b.one_of(&[1, 8, 16, 32, 64])),
+        _ => b.scalar_type(),
+    };
+    let order = from.width().cmp(&to.width());
+    let (names, domain, optional): (&[&str], _, _) = match (&from, &to) {
+        _ if from == to => return None,
+        (Type::Index, Type::Int(..)) | (Type::Int(..), Type::Index) => {
+            (&["arith.index_cast", "arith.index_cast", "arith.index_castui", "arith.index_castui", "index.casts", "index.castu"], Total, None)
+        }
+        (Type::Index, _) | (_, Type::Index) => return None,
+        (Type::Int(..), Type::Int(..)) if order.is_lt() => (&["arith.extsi", "arith.extui"], Total, None),
+        (Type::Int(..), Type::Int(..)) => (&["arith.trunci"], Total, OVERFLOW),
+        (Type::Int(..), _) if order.is_eq() && b.one_in(2) => (&["arith.bitcast"], Total, None),
+        (Type::Int(..), _) => (&["arith.sitofp", "arith.uitofp"], Total, None),
+        (_, Type::Int(..)) => (&["arith.fptosi", "arith.fptoui"], Partial, None),
+        _ if order.is_eq() => (&["arith.bitcast"], Partial, None),
+        _ if order.is_lt() => (&["arith.extf"], Total, FAST_MATH),
+        _ => (&["arith.truncf"], Total, FAST_MATH),
+    };
+    let mut op = Op::new(b.one_of(names)).with_operands(&[value]);
+    if &*op.name == "arith.truncf" && b.one_in(4) {
+        op = op.with("roundingmode", Attr::int(b.between(0..=4).into(), Type::I32));
+    }
+    let result = b.pure(op, to, domain, optional)?;
+    b.offer(result);
+    Some(())
+}
+
+pub(super) fn scaling(b: &mut Builder) -> Option<()> {
+    let (value, to) = (b.scalar_where(is_float)?, Type::Float(b.one_of(&FloatKind::ALL)));
+    let name = match b.ty(value).width().cmp(&to.width()) {
+        std::cmp::Ordering::Less => "arith.scaling_extf",
+        std::cmp::Ordering::Equal => return None,
+        std::cmp::Ordering::Greater => "arith.scaling_truncf",
+    };
+    let (kind, exponent) = (b.one_of(&FloatKind::ALL), b.between(-8..=8));
+    let scale = b.with_bits(&Type::Float(kind), kind.encode(2_f64.powi(exponent as i32)));
+    let result = b.pure(Op::new(name).with_operands(&[value, scale]), to, Total, None)?;
+    b.offer(result);
+    Some(())
+}

@@ -1,0 +1,189 @@
+//! Slicing, expanding and collapsing, for tensors and memrefs alike.
+
+use super::buffers::is_memref;
+use super::views::{has_identity_layout, strided_type};
+use crate::builder::Builder;
+use crate::config::MAX_RANK;
+use crate::pool::{Mixed, sizes_of};
+use plumb_ir::{Attr, DYNAMIC, Layout, Op, Strided, Type, ValueId};
+
+/// Offsets, sizes and strides.
+pub(super) type Slice = [Vec<Mixed>; 3];
+
+pub(super) fn with_slice(mut op: Op, leading: &[ValueId], slice: &Slice) -> Op {
+    for (name, entries) in ["static_offsets", "static_sizes", "static_strides"].into_iter().zip(slice) {
+        op = op.with(name, Attr::i64s(&Mixed::statics(entries)));
+    }
+    let dynamic = slice.each_ref().map(|entries| Mixed::operands(entries));
+    op.with_segments(&leading.chunks(1).chain(dynamic.iter().map(Vec::as_slice)).collect::<Vec<_>>())
+}
+
+/// The slice that takes every element of a value with these sizes.
+pub(super) fn whole(sizes: Vec<Mixed>) -> Slice {
+    [vec![Mixed::Static(0); sizes.len()], sizes.clone(), vec![Mixed::Static(1); sizes.len()]]
+}
+
+/// As MLIR infers types: a product with zero is zero even if the other factor is dynamic.
+fn times(lhs: i64, rhs: i64) -> i64 {
+    if lhs == 0 || rhs == 0 { 0 } else { Strided::mul(lhs, rhs) }
+}
+
+impl Builder<'_> {
+    /// A slice that is in bounds on every lane.
+    fn slice(&mut self, source: ValueId) -> Option<Slice> {
+        let mut slice = Slice::default();
+        let shape = self.ty(source).shape()?.to_vec();
+        for (dim, least) in self.least_sizes(source).into_iter().enumerate() {
+            let entries = if least == 0 || self.one_in(4) {
+                let size = if shape[dim] == DYNAMIC { Mixed::Dynamic(self.dim(source, dim)?) } else { self.mixed(least) };
+                [Mixed::Static(0), size, Mixed::Static(1)]
+            } else {
+                let step = self.one_of(&[1, 1, 1, 2, 3]);
+                let size = if self.one_in(24) { 0 } else { self.between(1..=(least - 1) / step + 1) };
+                let (span, reversed) = ((size - 1).max(0) * step, self.one_in(3));
+                let offsets = if reversed { span..=least - 1 } else { 0..=least - 1 - span };
+                let offset = if self.one_in(3) { Mixed::Dynamic(self.index_in(offsets)) } else { Mixed::Static(self.between(offsets)) };
+                [offset, self.mixed(size), self.mixed(if reversed { -step } else { step })]
+            };
+            slice.iter_mut().zip(entries).for_each(|(list, entry)| list.push(entry));
+        }
+        Some(slice)
+    }
+
+    /// The dimensions that a slice keeps: all, or all but some of static size 1.
+    fn kept(&mut self, slice: &Slice) -> Vec<usize> {
+        let sizes = Mixed::statics(&slice[1]);
+        (0..sizes.len()).filter(|&dim| sizes[dim] != 1 || self.one_in(2)).collect()
+    }
+
+    /// A `memref.subview` or a `tensor.extract_slice` that keeps these dimensions.
+    pub(super) fn sliced(&mut self, source: ValueId, slice: &Slice, kept: &[usize]) -> Option<ValueId> {
+        let (ty, [offsets, sizes, steps]) = (self.ty(source), slice.each_ref().map(|entries| Mixed::statics(entries)));
+        let shape = kept.iter().map(|&dim| sizes[dim]).collect();
+        if !is_memref(&ty) {
+            return self.emit(with_slice(Op::new("tensor.extract_slice"), &[source], slice), Type::tensor(shape, ty.element().clone()));
+        }
+        let Strided { strides, offset } = ty.shaped()?.strided()?;
+        let terms = offsets.iter().zip(&strides).map(|(&index, &stride)| times(index, stride));
+        let offset = terms.fold(offset, |sum, term| if sum == DYNAMIC || term == DYNAMIC { DYNAMIC } else { sum + term });
+        let strides = kept.iter().map(|&dim| times(strides[dim], steps[dim])).collect();
+        self.emit(with_slice(Op::new("memref.subview"), &[source], slice), strided_type(shape, ty.element(), strides, offset))
+    }
+
+    fn offer_slice(&mut self, source: ValueId) -> Option<()> {
+        let slice = self.slice(source)?;
+        let kept = self.kept(&slice);
+        let result = self.sliced(source, &slice, &kept)?;
+        self.offer(result);
+        Some(())
+    }
+
+    /// Splits one dimension in two, or gives a value of rank 0 one dimension.
+    fn expand(&mut self, source: ValueId) -> Option<()> {
+        let (ty, mut sizes) = (self.ty(source), self.sizes(source).filter(|sizes| sizes.len() < MAX_RANK)?);
+        let (rank, dim) = (sizes.len(), self.below(sizes.len()));
+        let mut layout = ty.shaped()?.strided()?;
+        if rank == 0 {
+            (sizes, layout.strides) = (vec![Mixed::Static(1)], vec![1]);
+        } else {
+            let size = self.uniform(source, |fact| sizes_of(fact)[dim]);
+            let factors: Vec<i64> = (1..=6).filter(|factor| *factor == 1 || size.is_some_and(|size| size % factor == 0)).collect();
+            let factor = self.one_of(&factors);
+            let rest = match (sizes[dim], size) {
+                (Mixed::Static(size), _) => Mixed::Static(size / factor),
+                (Mixed::Dynamic(_), Some(size)) if factor > 1 => Mixed::Dynamic(self.index(size / factor)),
+                (same, _) => same,
+            };
+            let pair = if self.one_in(2) { [rest, Mixed::Static(factor)] } else { [Mixed::Static(factor), rest] };
+            layout.strides.insert(dim, times(layout.strides[dim], Mixed::statics(&pair)[1]));
+            sizes.splice(dim..=dim, pair);
+        }
+        let (name, shape) = (if is_memref(&ty) { "memref.expand_shape" } else { "tensor.expand_shape" }, Mixed::statics(&sizes));
+        let op = Op::new(name).with_operands(&[source]).with_operands(&Mixed::operands(&sizes)).with("static_output_shape", Attr::i64s(&shape));
+        self.derive(op.with("reassociation", pairing(rank, dim)), relaid(&ty, shape, layout)?)
+    }
+
+    /// Merges two neighbouring dimensions that are contiguous, or drops the only one if its size is 1.
+    fn collapse(&mut self, source: ValueId) -> Option<()> {
+        let ty = self.ty(source);
+        let (mut shape, mut layout) = (ty.shape()?.to_vec(), ty.shaped()?.strided()?);
+        let dim = self.below(shape.len().saturating_sub(1));
+        if shape == [1] {
+            (shape, layout.strides) = (Vec::new(), Vec::new());
+        } else {
+            let (outer, inner) = (*shape.get(dim)?, *shape.get(dim + 1)?);
+            let contiguous = |view: &plumb_oracle::View| view.strides[dim] == view.strides[dim + 1] * view.sizes[dim + 1];
+            if outer != 1 && inner != 1 && !has_identity_layout(&ty) && !self.views(source).all(contiguous) {
+                return None;
+            }
+            let stride = if inner == DYNAMIC { DYNAMIC } else { layout.strides[if inner == 1 { dim } else { dim + 1 }] };
+            layout.strides.splice(dim..=dim + 1, [stride]);
+            shape.splice(dim..=dim + 1, [Strided::mul(outer, inner)]);
+        }
+        let op = Op::new(if is_memref(&ty) { "memref.collapse_shape" } else { "tensor.collapse_shape" }).with_operands(&[source]);
+        self.derive(op.with("reassociation", pairing(shape.len(), dim)), relaid(&ty, shape, layout)?)
+    }
+}
+
+/// The reassociation of `rank` groups in which only group `pair` has two dimensions.
+fn pairing(rank: usize, pair: usize) -> Attr {
+    let group = |dim: usize| (dim + usize::from(dim > pair)..=dim + usize::from(dim >= pair)).map(|dim| Attr::i64(dim as i64)).collect();
+    Attr::Array((0..rank).map(|dim| Attr::Array(group(dim))).collect())
+}
+
+/// The type of a reshaped value. `None` where an empty dimension would leave a stride of zero, which no type may have.
+fn relaid(source: &Type, shape: Vec<i64>, layout: Strided) -> Option<Type> {
+    let element = source.element().clone();
+    match source {
+        Type::Tensor(_) => Some(Type::tensor(shape, element)),
+        _ if has_identity_layout(source) => Some(Type::memref(shape, element, Layout::Identity)),
+        _ => (!layout.strides.contains(&0)).then(|| Type::memref(shape, element, Layout::Strided(layout))),
+    }
+}
+
+pub(super) fn subview(b: &mut Builder) -> Option<()> {
+    b.memref_where(|b, memref| !b.least_sizes(memref).is_empty()).and_then(|source| b.offer_slice(source))
+}
+
+pub(super) fn extract_slice(b: &mut Builder) -> Option<()> {
+    b.tensor_where(|b, tensor| !b.least_sizes(tensor).is_empty()).and_then(|source| b.offer_slice(source))
+}
+
+/// Inserts a slice of the destination itself, as tiling does, or a new tensor.
+pub(super) fn insert_slice(b: &mut Builder) -> Option<()> {
+    let dest = b.tensor_where(|b, tensor| !b.least_sizes(tensor).is_empty())?;
+    let (ty, mut slice) = (b.ty(dest), b.slice(dest)?);
+    let kept = b.kept(&slice);
+    let source = if b.one_in(2) {
+        let extracted = b.sliced(dest, &slice, &kept)?;
+        b.share(extracted);
+        b.updated(extracted).unwrap_or(extracted)
+    } else {
+        let sizes: Vec<Mixed> = kept.iter().map(|&dim| slice[1][dim]).collect();
+        b.tensor_of(&sizes, ty.element())?
+    };
+    // Sometimes it goes back the other way round.
+    let dim = b.below(slice[0].len());
+    if let [Mixed::Static(offset), Mixed::Static(size @ 1..), Mixed::Static(step)] = slice.each_ref().map(|entries| entries[dim])
+        && b.one_in(4)
+    {
+        (slice[0][dim], slice[2][dim]) = (Mixed::Static(offset + (size - 1) * step), Mixed::Static(-step));
+    }
+    b.derive(with_slice(Op::new("tensor.insert_slice"), &[source, dest], &slice), ty)
+}
+
+pub(super) fn expand_memref(b: &mut Builder) -> Option<()> {
+    b.memref().and_then(|source| b.expand(source))
+}
+
+pub(super) fn collapse_memref(b: &mut Builder) -> Option<()> {
+    b.memref().and_then(|source| b.collapse(source))
+}
+
+pub(super) fn expand_tensor(b: &mut Builder) -> Option<()> {
+    b.tensor().and_then(|source| b.expand(source))
+}
+
+pub(super) fn collapse_tensor(b: &mut Builder) -> Option<()> {
+    b.tensor().and_then(|source| b.collapse(source))
+}

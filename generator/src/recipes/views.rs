@@ -1,0 +1,180 @@
+//! Views of buffers in any strided layout, and the ops that relabel them.
+
+use super::buffers::is_memref;
+use super::slices::with_slice;
+use crate::builder::Builder;
+use crate::pool::Mixed;
+use plumb_ir::{AffineMap, Attr, DYNAMIC, Layout, Op, ShapedType, Strided, Type, ValueId};
+use plumb_oracle::{Value, View};
+use std::rc::Rc;
+
+pub(super) fn strided_type(shape: Vec<i64>, element: &Type, strides: Vec<i64>, offset: i64) -> Type {
+    Type::memref(shape, element.clone(), Layout::Strided(Strided { strides, offset }))
+}
+
+/// The type that says nothing of a tensor or a memref but its rank and its elements.
+pub(super) fn erased(ty: &Type) -> Type {
+    let dynamic = vec![DYNAMIC; ty.shape().map_or(0, <[i64]>::len)];
+    match ty {
+        Type::Tensor(_) => Type::tensor(dynamic, ty.element().clone()),
+        Type::MemRef(_) => strided_type(dynamic.clone(), ty.element(), dynamic, DYNAMIC),
+        _ => ty.clone(),
+    }
+}
+
+pub(super) fn has_identity_layout(ty: &Type) -> bool {
+    is_memref(ty) && ty.shaped().is_some_and(|shaped| shaped.layout == Layout::Identity)
+}
+
+pub(super) fn unranked(element: &Type) -> Rc<ShapedType> {
+    Rc::new(ShapedType { shape: None, element: element.clone(), layout: Layout::Identity, space: None })
+}
+
+impl Builder<'_> {
+    /// A writable view of this shape whose dimensions may be permuted, padded and reversed, in a new buffer or an old one.
+    pub(super) fn strided_view(&mut self, shape: &[i64], element: &Type) -> Option<ValueId> {
+        let order = if self.one_in(2) { self.permutation(shape.len()) } else { (0..shape.len()).rev().collect() };
+        let (mut strides, mut offset) = (vec![0; shape.len()], self.one_of(&[0, 0, 1, 3]));
+        let (mut stride, mut last) = (self.one_of(&[1, 1, 1, 2]), offset);
+        for dim in order {
+            let (span, reversed) = ((shape[dim] - 1).max(0) * stride, self.one_in(3));
+            strides[dim] = if reversed { -stride } else { stride };
+            (offset, last) = (offset + if reversed { span } else { 0 }, last + span);
+            stride = stride * shape[dim].max(1) + self.one_of(&[0, 0, 0, 1]);
+        }
+        let holds = |view: &View| view.sizes.iter().product::<i64>() > last;
+        let existing = self.pick(|b, base, ty| has_identity_layout(ty) && ty.element() == element && b.is_writable(base) && b.views(base).all(holds));
+        let base = if let Some(base) = existing { base } else { self.buffer(&[last + 1], element)? };
+        let [offset, sizes, strides] = [&[offset], shape, &strides].map(|numbers| self.all_mixed(numbers));
+        self.reinterpreted(base, [offset, sizes, strides])
+    }
+
+    fn reinterpreted(&mut self, base: ValueId, slice: [Vec<Mixed>; 3]) -> Option<ValueId> {
+        let [offset, sizes, strides] = slice.each_ref().map(|entries| Mixed::statics(entries));
+        let ty = strided_type(sizes, self.ty(base).element(), strides, offset[0]);
+        self.emit(with_slice(Op::new("memref.reinterpret_cast"), &[base], &slice), ty).map(|view| self.share(view))
+    }
+
+    /// A type that is true of a tensor or a memref on every lane, and has some of its numbers static.
+    pub(super) fn true_type(&mut self, value: ValueId) -> Type {
+        let (ty, odds) = (self.ty(value), self.one_of(&[1, 2, 4]));
+        let mut number = |read: &dyn Fn(&Value) -> i64| self.uniform(value, read).filter(|_| self.one_in(odds)).unwrap_or(DYNAMIC);
+        let dims = 0..ty.shape().map_or(0, <[i64]>::len);
+        let shape = dims.clone().map(|dim| number(&|fact| crate::pool::sizes_of(fact)[dim])).collect();
+        if !is_memref(&ty) {
+            return Type::tensor(shape, ty.element().clone());
+        }
+        // A stride that steps nowhere, and the layout of an empty view, are not the program's to rely on.
+        let of_view = |fact: &Value, read: &dyn Fn(&View) -> i64| match fact {
+            Value::MemRef(view) if !view.is_empty() => read(view),
+            _ => DYNAMIC,
+        };
+        let stride = |view: &View, dim: usize| if view.sizes[dim] > 1 { view.strides[dim] } else { DYNAMIC };
+        let strides = dims.map(|dim| number(&|fact| of_view(fact, &|view| stride(view, dim)))).collect();
+        strided_type(shape, ty.element(), strides, number(&|fact| of_view(fact, &|view| view.offset)))
+    }
+
+    /// Writes an op that makes a new tensor or memref, and offers it.
+    pub(super) fn derive(&mut self, op: Op, ty: Type) -> Option<()> {
+        let result = self.emit(op, ty)?;
+        self.offer(result);
+        Some(())
+    }
+}
+
+pub(super) fn reinterpret(b: &mut Builder) -> Option<()> {
+    let shape = b.shape();
+    let element = b.pick(|_, _, ty| has_identity_layout(ty)).map(|base| b.ty(base).element().clone()).unwrap_or_else(|| b.scalar_type());
+    let view = b.strided_view(&shape, &element)?;
+    b.unused.insert(view);
+    Some(())
+}
+
+pub(super) fn transpose(b: &mut Builder) -> Option<()> {
+    let source = b.memref_where(|b, memref| b.least_sizes(memref).len() > 1)?;
+    let ty = b.ty(source);
+    let (shape, layout) = (ty.shape()?, ty.shaped()?.strided()?);
+    let order = b.permutation(shape.len());
+    let permuted = |numbers: &[i64]| order.iter().map(|&dim| numbers[dim]).collect();
+    let op = Op::new("memref.transpose").with_operands(&[source]).with("permutation", Attr::Map(Rc::new(AffineMap::permutation(&order))));
+    b.derive(op, strided_type(permuted(shape), ty.element(), permuted(&layout.strides), layout.offset))
+}
+
+pub(super) fn cast(b: &mut Builder) -> Option<()> {
+    let source = b.memref()?;
+    let ty = b.true_type(source);
+    b.derive(Op::new("memref.cast").with_operands(&[source]), ty)
+}
+
+pub(super) fn through_unranked(b: &mut Builder) -> Option<()> {
+    let source = b.memref()?;
+    let hidden = b.cast(source, &Type::MemRef(unranked(b.ty(source).element())))?;
+    let rank = b.least_sizes(source).len();
+    let query = if rank > 0 && b.one_in(2) { b.dim(hidden, rank - 1)? } else { b.emit(Op::new("memref.rank").with_operands(&[hidden]), Type::Index)? };
+    b.offer(query);
+    let ty = b.true_type(source);
+    b.derive(Op::new("memref.cast").with_operands(&[hidden]), ty)
+}
+
+/// Takes a view apart, and either shows one of its numbers or puts it together again.
+pub(super) fn metadata(b: &mut Builder) -> Option<()> {
+    let source = b.memref_where(Builder::has_elements)?;
+    let sizes = b.least_sizes(source);
+    let mut types = vec![Type::Index; 2 + 2 * sizes.len()];
+    types[0] = Type::memref(Vec::new(), b.ty(source).element().clone(), Layout::Identity);
+    let parts = b.emit_all(Op::new("memref.extract_strided_metadata").with_operands(&[source]), &types)?;
+    if b.one_in(2) {
+        let order = b.permutation(sizes.len());
+        let dynamic = |first: usize| order.iter().map(|dim| Mixed::Dynamic(parts[first + dim])).collect();
+        let view = b.reinterpreted(parts[0], [vec![Mixed::Dynamic(parts[1])], dynamic(2), dynamic(2 + sizes.len())])?;
+        b.unused.insert(view);
+    } else {
+        let strides = (0..sizes.len()).filter(|&dim| sizes[dim] > 1).map(|dim| parts[2 + sizes.len() + dim]);
+        let shown = b.one_of(&parts[1..2 + sizes.len()].iter().copied().chain(strides).collect::<Vec<_>>());
+        b.offer(shown);
+    }
+    Some(())
+}
+
+/// Sees part of a buffer of bytes as wider integers.
+pub(super) fn byte_view(b: &mut Builder) -> Option<()> {
+    let (shape, size) = (b.shape(), b.one_of(&[4, 1, 2, 8]));
+    let shift = size * b.between(0..=3);
+    let bytes = b.global(&[shift + size * shape.iter().product::<i64>()], &Type::int(8), false, Some(16))?;
+    let (sizes, shift) = (b.all_mixed(&shape), b.index(shift));
+    let op = Op::new("memref.view").with_operands(&[b.share(bytes), shift]).with_operands(&Mixed::operands(&sizes));
+    b.derive(op, Type::memref(Mixed::statics(&sizes), Type::int(8 * size as u32), Layout::Identity))
+}
+
+impl Builder<'_> {
+    /// Another shape of one or two dimensions with as many elements, and a type's view of it.
+    pub(super) fn other_shape(&mut self, value: ValueId) -> Option<(Vec<i64>, Vec<i64>)> {
+        let count: i64 = self.uniform_sizes(value)?.iter().product();
+        let factor = self.one_of(&(1..=count.max(1)).filter(|factor| count % factor == 0).collect::<Vec<_>>());
+        let shape = if self.one_in(3) { vec![count] } else { vec![factor, count / factor] };
+        let claimed = shape.iter().map(|&size| if self.one_in(2) { DYNAMIC } else { size }).collect();
+        Some((shape, claimed))
+    }
+}
+
+pub(super) fn reshape(b: &mut Builder) -> Option<()> {
+    let source = b.memref_where(|b, memref| has_identity_layout(b.module.type_of(memref)))?;
+    let (shape, claimed) = b.other_shape(source)?;
+    let sizes = b.allocate("memref.alloca", &[Mixed::Static(shape.len() as i64)], &Type::Index)?;
+    for (dim, &size) in shape.iter().enumerate() {
+        let (size, dim) = (b.index(size), b.index(dim as i64));
+        b.write(size, sizes, &[dim])?;
+    }
+    b.derive(Op::new("memref.reshape").with_operands(&[source, sizes]), Type::memref(claimed, b.ty(source).element().clone(), Layout::Identity))
+}
+
+/// The same view again, through an op that only says something about it.
+pub(super) fn annotate(b: &mut Builder) -> Option<()> {
+    let source = b.memref_where(Builder::has_elements)?;
+    let ty = b.ty(source);
+    // The documentation speaks of the buffer, and the lowering of the first element, so both are aligned.
+    let alignment = |view: &View| [0, view.offset].map(|position| b.sandbox.alignment(view, position, ty.element()));
+    let alignment = b.views(source).flat_map(alignment).min()?;
+    let op = if b.one_in(4) { Op::new("memref.memory_space_cast") } else { Op::new("memref.assume_alignment").with("alignment", Attr::int(alignment.into(), Type::I32)) };
+    b.derive(op.with_operands(&[source]), ty)
+}

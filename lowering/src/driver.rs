@@ -1,0 +1,81 @@
+//! What it takes to drive a compiler.
+
+use crate::Pass;
+use crate::worker::{Death, Limits};
+use serde::{Deserialize, Serialize};
+
+/// The discardable attribute that names the pattern which made an op. See [`Driver::mark`].
+pub const PATTERN_MARK: &str = "plumb_pattern";
+
+/// A compiler that holds one module at a time. After a [`Failure`] it holds none, and [`Self::load`] comes next.
+pub trait Driver {
+    /// Parses and verifies a module in any syntax. Its locations will bear `name`.
+    fn load(&mut self, source: &[u8], name: &str) -> Result<(), Failure>;
+
+    /// Checks that the pass exists and takes these options, without running it.
+    fn validate(&mut self, pass: &Pass) -> Result<(), Failure>;
+
+    /// Runs passes on the module, and verifies it after the last.
+    fn apply(&mut self, passes: &[Pass]) -> Result<(), Failure>;
+
+    /// Runs one pass, and lists the patterns that it tries.
+    ///
+    /// `snapshot` asks for the IR at one moment: `2n` is just before attempt `n`, and `2n + 1` just after it.
+    fn trace(&mut self, pass: &Pass, snapshot: Option<usize>) -> Result<Trace, Failure>;
+
+    fn print(&mut self, form: Form) -> Result<String, Failure>;
+
+    /// Translates the module, which must be all in the `llvm` dialect, to the text of LLVM IR.
+    fn translate(&mut self) -> Result<String, Failure>;
+
+    /// From now on, printed ops that these patterns made carry the pattern's name in [`PATTERN_MARK`].
+    fn mark(&mut self, patterns: &[String]);
+
+    /// Sets what each later request may use.
+    fn limit(&mut self, limits: Limits);
+
+    /// Makes the next module start in a compiler that has seen no other.
+    fn restart(&mut self);
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Form {
+    Generic,
+    /// Generic, with each op's location.
+    Located,
+    Custom,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Failure {
+    /// An ordinary diagnostic: the source does not parse, the pass does not exist, or it refuses the module.
+    #[error("{0}")]
+    Refused(String),
+    /// The passes succeeded, and left IR that does not verify.
+    #[error("{0}")]
+    Invalid(String),
+    #[error("the compiler {death}")]
+    Died { death: Death, during: Option<Attempt> },
+    /// The compiler could not be started. This says nothing about the module.
+    #[error("cannot start the compiler: {0}")]
+    Unavailable(String),
+}
+
+/// One try of a rewrite pattern on an op. It need not have matched.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Attempt {
+    /// The C++ class, without its namespaces.
+    pub pattern: String,
+    pub op: String,
+    /// The op's line in the module that was loaded.
+    pub line: u32,
+    /// Whether the IR is whole before and after it. Within a conversion or another pattern it is not.
+    pub self_contained: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Trace {
+    pub attempts: Vec<Attempt>,
+    /// Generic form with locations. `None` if the IR did not verify at that moment.
+    pub snapshot: Option<String>,
+}

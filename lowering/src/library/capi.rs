@@ -1,0 +1,315 @@
+//! Safe wrappers around the part of MLIR's C API that the worker uses.
+//!
+//! The library and its one context live as long as the worker, on its only thread. Each `Mlir*` handle of the C API is
+//! a struct of one pointer, which is passed as that pointer is.
+
+use crate::{Form, PATTERN_MARK};
+use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
+use std::cell::RefCell;
+use std::ffi::{CStr, c_char, c_void};
+use std::path::Path;
+use std::ptr::{null, null_mut};
+
+type Handle = *mut c_void;
+type Sink = extern "C" fn(Text, *mut c_void);
+type Hook<'h> = &'h dyn Fn(&Action);
+
+/// `MlirStringRef`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct Text(*const u8, usize);
+
+/// Something that MLIR is about to do. Mirrors `Action` in `hooks.cpp`.
+#[repr(C)]
+pub(super) struct Action {
+    tag: Text,
+    description: Text,
+    op_name: Text,
+    op: Handle,
+    line: u32,
+    perform: extern "C" fn(*mut c_void),
+    work: *mut c_void,
+}
+
+macro_rules! functions {
+    ($($name:ident($($argument:ty),*) $(-> $result:ty)?;)*) => {
+        #[allow(non_snake_case)]
+        struct Api {
+            $($name: unsafe extern "C" fn($($argument),*) $(-> $result)?,)*
+        }
+
+        impl Api {
+            fn find(library: &Library) -> Result<Self, libloading::Error> {
+                // SAFETY: each signature is that of the C declaration, and the library is never unloaded.
+                Ok(unsafe { Self { $($name: *library.get(concat!(stringify!($name), "\0").as_bytes())?,)* } })
+            }
+        }
+    };
+}
+
+functions! {
+    mlirRegisterAllPasses();
+    mlirDialectRegistryCreate() -> Handle;
+    mlirRegisterAllDialects(Handle);
+    mlirContextCreateWithRegistry(Handle, bool) -> Handle;
+    mlirRegisterAllLLVMTranslations(Handle);
+    mlirContextSetAllowUnregisteredDialects(Handle, bool);
+    mlirContextGetOrLoadDialect(Handle, Text) -> Handle;
+    mlirContextAttachDiagnosticHandler(Handle, extern "C" fn(Handle, *mut c_void) -> i8, *const c_void, *const c_void) -> u64;
+    mlirDiagnosticGetSeverity(Handle) -> i32;
+    mlirDiagnosticGetLocation(Handle) -> Handle;
+    mlirDiagnosticPrint(Handle, Sink, *mut c_void);
+    mlirLocationPrint(Handle, Sink, *mut c_void);
+    mlirOperationDestroy(Handle);
+    mlirOperationVerify(Handle) -> bool;
+    mlirOpPrintingFlagsCreate() -> Handle;
+    mlirOpPrintingFlagsDestroy(Handle);
+    mlirOpPrintingFlagsPrintGenericOpForm(Handle);
+    mlirOpPrintingFlagsEnableDebugInfo(Handle, bool, bool);
+    mlirOpPrintingFlagsUseLocalScope(Handle);
+    mlirOpPrintingFlagsAssumeVerified(Handle);
+    mlirOperationPrintWithFlags(Handle, Handle, Sink, *mut c_void);
+    mlirPassManagerCreateOnOperation(Handle, Text) -> Handle;
+    mlirPassManagerDestroy(Handle);
+    mlirPassManagerEnableVerifier(Handle, bool);
+    mlirPassManagerGetAsOpPassManager(Handle) -> Handle;
+    mlirOpPassManagerAddPipeline(Handle, Text, Sink, *mut c_void) -> i8;
+    mlirPassManagerRunOnOp(Handle, Handle) -> i8;
+    mlirTranslateModuleToLLVMIR(Handle, Handle) -> Handle;
+    LLVMContextCreate() -> Handle;
+    LLVMContextDispose(Handle);
+    LLVMPrintModuleToString(Handle) -> *mut c_char;
+    LLVMDisposeMessage(*mut c_char);
+    LLVMDisposeModule(Handle);
+    plumbParse(Handle, Text, Text) -> Handle;
+    plumbSetActionHook(Handle, Option<extern "C" fn(&Action, *const c_void)>, *const c_void);
+    plumbStamp(Handle, Text);
+    plumbShowStamps(Handle, Text, bool);
+}
+
+pub(super) struct Context {
+    api: Api,
+    handle: Handle,
+    errors: RefCell<Vec<String>>,
+}
+
+pub(super) struct Module(&'static Context, Handle);
+
+pub(super) struct PassManager(&'static Context, Handle);
+
+impl Text {
+    fn of(bytes: &(impl AsRef<[u8]> + ?Sized)) -> Self {
+        Self(bytes.as_ref().as_ptr(), bytes.as_ref().len())
+    }
+
+    fn bytes(&self) -> &[u8] {
+        // SAFETY: MLIR hands out a `Text` only for the length of a callback, during which its bytes are valid.
+        if self.1 == 0 { &[] } else { unsafe { std::slice::from_raw_parts(self.0, self.1) } }
+    }
+
+    fn as_str(&self) -> &str {
+        std::str::from_utf8(self.bytes()).unwrap_or_default()
+    }
+}
+
+/// The text that `print` sends to the sink that it is given.
+fn collect(print: impl FnOnce(Sink, *mut c_void)) -> String {
+    extern "C" fn append(text: Text, buffer: *mut c_void) {
+        // SAFETY: `buffer` is the vector below, which nothing else uses during the call.
+        unsafe { &mut *buffer.cast::<Vec<u8>>() }.extend_from_slice(text.bytes());
+    }
+    let mut buffer = Vec::new();
+    print(append, (&raw mut buffer).cast());
+    String::from_utf8(buffer).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+}
+
+/// Writes to standard error without its lock, which another thread may have held when the worker was forked.
+pub(super) fn print_line(line: &str) {
+    let line = format!("{line}\n");
+    // SAFETY: the buffer is as long as stated.
+    unsafe { libc::write(2, line.as_ptr().cast(), line.len()) };
+}
+
+impl Context {
+    pub fn open(library: &Path, dialects: &[&str]) -> Result<&'static Self, String> {
+        extern "C" fn record(diagnostic: Handle, context: *mut c_void) -> i8 {
+            // SAFETY: `context` is the leaked `Context`, and the diagnostic is valid during this call.
+            unsafe {
+                let Context { api, errors, .. } = &*context.cast();
+                if (api.mlirDiagnosticGetSeverity)(diagnostic) == 0 {
+                    let place = collect(|sink, to| (api.mlirLocationPrint)((api.mlirDiagnosticGetLocation)(diagnostic), sink, to));
+                    let message = collect(|sink, to| (api.mlirDiagnosticPrint)(diagnostic, sink, to));
+                    errors.borrow_mut().push(format!("{}{message}", position(&place).unwrap_or_default()));
+                }
+            }
+            1
+        }
+        // Without `RTLD_DEEPBIND`, another version's library would bind to the LLVM that the JIT is linked with.
+        let flags = RTLD_NOW | RTLD_LOCAL | libc::RTLD_DEEPBIND;
+        // SAFETY: the library is the one that was linked from the user's toolchain.
+        let library = unsafe { Library::open(Some(library), flags) }.map_err(|error| error.to_string())?;
+        let api = Api::find(Box::leak(Box::new(library))).map_err(|error| error.to_string())?;
+        // SAFETY: each handle comes from the call that creates it, and none is ever destroyed.
+        unsafe {
+            (api.mlirRegisterAllPasses)();
+            let registry = (api.mlirDialectRegistryCreate)();
+            (api.mlirRegisterAllDialects)(registry);
+            let handle = (api.mlirContextCreateWithRegistry)(registry, false);
+            (api.mlirRegisterAllLLVMTranslations)(handle);
+            (api.mlirContextSetAllowUnregisteredDialects)(handle, true);
+            dialects.iter().for_each(|dialect| _ = (api.mlirContextGetOrLoadDialect)(handle, Text::of(dialect)));
+            let context: &'static Self = Box::leak(Box::new(Self { api, handle, errors: RefCell::default() }));
+            (context.api.mlirContextAttachDiagnosticHandler)(handle, record, std::ptr::from_ref(context).cast(), null());
+            Ok(context)
+        }
+    }
+
+    /// The first few errors since the last call, one to a line.
+    pub fn take_diagnostics(&self) -> String {
+        let mut errors = self.errors.take();
+        errors.truncate(5);
+        errors.join("\n")
+    }
+
+    pub fn parse(&'static self, mut source: Vec<u8>, name: &str) -> Option<Module> {
+        // The lexer reads the byte after the end, and wants it to be zero.
+        source.push(0);
+        // SAFETY: both texts outlive the call.
+        let op = unsafe { (self.api.plumbParse)(self.handle, Text::of(&source[..source.len() - 1]), Text::of(name)) };
+        (!op.is_null()).then(|| Module(self, op))
+    }
+
+    /// A pass manager for modules that runs this textual pipeline, and does not verify.
+    pub fn pass_manager(&'static self, pipeline: &str) -> Result<PassManager, String> {
+        let (api, mut added) = (&self.api, 0);
+        // SAFETY: the manager is live until it is dropped, and the texts outlive their calls.
+        unsafe {
+            let manager = PassManager(self, (api.mlirPassManagerCreateOnOperation)(self.handle, Text::of("builtin.module")));
+            (api.mlirPassManagerEnableVerifier)(manager.1, false);
+            let passes = (api.mlirPassManagerGetAsOpPassManager)(manager.1);
+            let error = collect(|sink, to| added = (api.mlirOpPassManagerAddPipeline)(passes, Text::of(pipeline), sink, to));
+            if added != 0 { Ok(manager) } else { Err(error) }
+        }
+    }
+
+    /// Runs `body` with every action going through `hook`.
+    pub fn with_hook<T>(&self, hook: Hook, body: impl FnOnce() -> T) -> T {
+        extern "C" fn forward(action: &Action, hook: *const c_void) {
+            // SAFETY: `hook` points to the argument of `with_hook`, which removes the handler before it returns.
+            unsafe { (*hook.cast::<Hook>())(action) }
+        }
+        // SAFETY: see above. A panic in `body` ends the worker.
+        unsafe { (self.api.plumbSetActionHook)(self.handle, Some(forward), (&raw const hook).cast()) };
+        let result = body();
+        // SAFETY: the context is live.
+        unsafe { (self.api.plumbSetActionHook)(self.handle, None, null_mut()) };
+        result
+    }
+
+    /// Makes the ops that an action is about to create remember `name`.
+    pub fn stamp(&self, action: &Action, name: &str) {
+        if !action.op.is_null() {
+            // SAFETY: an action's op is live until the action is performed, and hooks stamp before that.
+            unsafe { (self.api.plumbStamp)(action.op, Text::of(name)) }
+        }
+    }
+}
+
+/// `file:line:column: ` from the first position in a printed location.
+fn position(location: &str) -> Option<String> {
+    let (before, after) = location.split_once("\":")?;
+    let numbers = after.split(|c: char| !c.is_ascii_digit() && c != ':').next()?;
+    Some(format!("{}:{numbers}: ", before.rsplit_once('"')?.1))
+}
+
+impl Action {
+    /// The pattern's C++ name, if this action tries one.
+    pub fn pattern(&self) -> Option<&str> {
+        (self.tag.bytes() == b"apply-pattern").then(|| self.description.as_str().split_once(": ").map_or("", |parts| parts.1))
+    }
+
+    pub fn is_conversion(&self) -> bool {
+        self.tag.bytes() == b"apply-conversion"
+    }
+
+    pub fn op_name(&self) -> &str {
+        self.op_name.as_str()
+    }
+
+    pub fn line(&self) -> u32 {
+        self.line
+    }
+
+    pub fn perform(&self) {
+        (self.perform)(self.work);
+    }
+}
+
+impl Module {
+    pub fn verify(&self) -> bool {
+        // SAFETY: the op is live until `self` is dropped.
+        unsafe { (self.0.api.mlirOperationVerify)(self.1) }
+    }
+
+    /// The module must verify.
+    pub fn print(&self, form: Form, show_stamps: bool) -> String {
+        let api = &self.0.api;
+        // SAFETY: the op is live, and so are the flags until they are destroyed.
+        unsafe {
+            let flags = (api.mlirOpPrintingFlagsCreate)();
+            (api.mlirOpPrintingFlagsAssumeVerified)(flags);
+            if !matches!(form, Form::Custom) {
+                (api.mlirOpPrintingFlagsPrintGenericOpForm)(flags);
+            }
+            // Finding aliases takes a second walk, and a located op's line should hold its whole location.
+            (api.mlirOpPrintingFlagsUseLocalScope)(flags);
+            (api.mlirOpPrintingFlagsEnableDebugInfo)(flags, matches!(form, Form::Located), false);
+            let stamps = |show| if show_stamps { (api.plumbShowStamps)(self.1, Text::of(PATTERN_MARK), show) };
+            stamps(!matches!(form, Form::Custom));
+            let text = collect(|sink, to| (api.mlirOperationPrintWithFlags)(self.1, flags, sink, to));
+            stamps(false);
+            (api.mlirOpPrintingFlagsDestroy)(flags);
+            text
+        }
+    }
+
+    pub fn translate(&self) -> Option<String> {
+        let api = &self.0.api;
+        // SAFETY: the op is live. Each LLVM object is used only before it is disposed of, the module before its context.
+        unsafe {
+            let context = (api.LLVMContextCreate)();
+            let module = (api.mlirTranslateModuleToLLVMIR)(self.1, context);
+            let text = (!module.is_null()).then(|| {
+                let printed = (api.LLVMPrintModuleToString)(module);
+                let text = CStr::from_ptr(printed).to_string_lossy().into_owned();
+                (api.LLVMDisposeMessage)(printed);
+                (api.LLVMDisposeModule)(module);
+                text
+            });
+            (api.LLVMContextDispose)(context);
+            text
+        }
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        // SAFETY: `self` is the op's only owner.
+        unsafe { (self.0.api.mlirOperationDestroy)(self.1) }
+    }
+}
+
+impl PassManager {
+    /// Whether the passes succeeded.
+    pub fn run(&self, module: &Module) -> bool {
+        // SAFETY: both handles are live, and of one context.
+        unsafe { (self.0.api.mlirPassManagerRunOnOp)(self.1, module.1) != 0 }
+    }
+}
+
+impl Drop for PassManager {
+    fn drop(&mut self) {
+        // SAFETY: `self` is the manager's only owner.
+        unsafe { (self.0.api.mlirPassManagerDestroy)(self.1) }
+    }
+}

@@ -1,0 +1,80 @@
+// What the C API lacks: parsing a module under a file name, a hook on each rewrite pattern, and a way to tell
+// afterwards which ops a pattern made.
+// It is compiled against the toolchain's own headers, and linked with its C API.
+#include "mlir/IR/Action.h"
+#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Parser/Parser.h"
+
+using namespace mlir;
+
+namespace {
+struct Text {
+  const char *data;
+  size_t length;
+};
+
+// Mirrored by `Action` in capi.rs.
+struct Action {
+  Text tag, description, opName;
+  Operation *op;
+  unsigned line;
+  void (*perform)(void *);
+  void *work;
+};
+
+Text text(StringRef ref) { return {ref.data(), ref.size()}; }
+
+constexpr StringLiteral stampPrefix = "plumb:";
+} // namespace
+
+extern "C" {
+
+// Reads text or bytecode, and verifies it. The caller owns the module, which is null after an error.
+Operation *plumbParse(MLIRContext *context, Text source, Text name) {
+  return parseSourceString<ModuleOp>({source.data, source.length}, ParserConfig(context), {name.data, name.length})
+      .release();
+}
+
+// Hands every action to `hook`, which must perform it. A null hook removes the handler.
+void plumbSetActionHook(MLIRContext *context, void (*hook)(const Action *, void *), void *user) {
+  if (!hook)
+    return context->registerActionHandler(nullptr);
+  context->registerActionHandler([=](function_ref<void()> work, const tracing::Action &action) {
+    SmallString<256> description;
+    llvm::raw_svector_ostream stream(description);
+    action.print(stream);
+    Action seen{text(action.getTag()), text(description), text(""), nullptr, 0,
+                [](void *work) { (*static_cast<function_ref<void()> *>(work))(); }, &work};
+    if (!action.getContextIRUnits().empty())
+      seen.op = dyn_cast_if_present<Operation *>(action.getContextIRUnits().front());
+    if (seen.op) {
+      seen.opName = text(seen.op->getName().getStringRef());
+      if (auto position = seen.op->getLoc()->findInstanceOf<FileLineColLoc>())
+        seen.line = position.getLine();
+    }
+    hook(&seen, user);
+  });
+}
+
+// Puts a name into the op's location, which the ops that replace it inherit.
+void plumbStamp(Operation *op, Text name) {
+  auto stamp = StringAttr::get(op->getContext(), stampPrefix + StringRef(name.data, name.length));
+  op->setLoc(NameLoc::get(stamp, op->getLoc()));
+}
+
+// Shows each stamp as the attribute `mark`, or takes those attributes off again.
+void plumbShowStamps(Operation *root, Text mark, bool show) {
+  auto key = StringAttr::get(root->getContext(), StringRef(mark.data, mark.length));
+  root->walk([&](Operation *op) {
+    auto stamp = dyn_cast<NameLoc>(op->getLoc());
+    StringRef name = stamp ? stamp.getName().getValue() : "";
+    if (!name.consume_front(stampPrefix))
+      return;
+    if (show)
+      op->setDiscardableAttr(key, StringAttr::get(op->getContext(), name));
+    else
+      op->removeDiscardableAttr(key);
+  });
+}
+}

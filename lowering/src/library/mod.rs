@@ -1,0 +1,98 @@
+//! The `library` driver: MLIR's C API, loaded once into a long-lived worker.
+
+#[allow(unsafe_code)]
+mod capi;
+mod link;
+mod server;
+
+use crate::worker::{Limits, Worker};
+use crate::{Driver, Failure, Form, Pass, Toolchain, ToolchainError, Trace};
+use server::{Refusal, Reply, Request};
+use std::path::PathBuf;
+
+/// A context never frees its types and attributes, so a worker is replaced after this many modules.
+const MODULES_PER_WORKER: usize = 4_000;
+
+pub struct LibraryDriver {
+    library: PathBuf,
+    worker: Option<Worker<Request, Result<Reply, Refusal>>>,
+    modules: usize,
+    marked: Vec<String>,
+    limits: Limits,
+}
+
+impl LibraryDriver {
+    /// The first driver for a toolchain links its C API, which takes a few seconds.
+    pub fn new(toolchain: &Toolchain) -> Result<Self, ToolchainError> {
+        let library = link::shared_library(toolchain)?;
+        Ok(Self { library, worker: None, modules: 0, marked: Vec::new(), limits: Limits::default() })
+    }
+
+    fn call(&mut self, request: &Request) -> Result<Reply, Failure> {
+        let mut worker = match self.worker.take() {
+            Some(worker) => worker,
+            None => self.start().map_err(Failure::Unavailable)?,
+        };
+        let reply = worker.call(request, self.limits);
+        let reply = reply.map_err(|death| Failure::Died { during: server::interrupted_attempt(&death.output), death })?;
+        let worker = self.worker.insert(worker);
+        reply.map_err(|refusal| match refusal {
+            Refusal::Refused(message) => Failure::Refused(message),
+            // LLVM's option parser prints its complaints instead of returning them.
+            Refusal::BadPass(message) => Failure::Refused(format!("{}\n{message}", worker.output().trim()).trim().into()),
+            Refusal::Invalid(message) => Failure::Invalid(message),
+        })
+    }
+
+    fn start(&mut self) -> Result<Worker<Request, Result<Reply, Refusal>>, String> {
+        self.modules = 0;
+        let mut worker = Worker::spawn(|| server::start(&self.library)).map_err(|error| error.to_string())?;
+        match worker.call(&Request::Ready, Limits::default()) {
+            Ok(Ok(_)) => Ok(worker),
+            Ok(Err(Refusal::Refused(why) | Refusal::BadPass(why) | Refusal::Invalid(why))) => Err(why),
+            Err(death) => Err(format!("loading {}, it {death}", self.library.display())),
+        }
+    }
+}
+
+impl Driver for LibraryDriver {
+    fn load(&mut self, source: &[u8], name: &str) -> Result<(), Failure> {
+        if self.modules >= MODULES_PER_WORKER {
+            self.restart();
+        }
+        self.modules += 1;
+        self.call(&Request::Load { source: source.into(), name: name.into(), marked: self.marked.clone() }).map(drop)
+    }
+
+    fn validate(&mut self, pass: &Pass) -> Result<(), Failure> {
+        self.call(&Request::Validate(pass.clone())).map(drop)
+    }
+
+    fn apply(&mut self, passes: &[Pass]) -> Result<(), Failure> {
+        self.call(&Request::Apply(passes.into())).map(drop)
+    }
+
+    fn trace(&mut self, pass: &Pass, snapshot: Option<usize>) -> Result<Trace, Failure> {
+        self.call(&Request::Trace { pass: pass.clone(), snapshot }).map(|reply| reply.trace)
+    }
+
+    fn print(&mut self, form: Form) -> Result<String, Failure> {
+        self.call(&Request::Print(form)).map(|reply| reply.text)
+    }
+
+    fn translate(&mut self) -> Result<String, Failure> {
+        self.call(&Request::Translate).map(|reply| reply.text)
+    }
+
+    fn mark(&mut self, patterns: &[String]) {
+        patterns.clone_into(&mut self.marked);
+    }
+
+    fn limit(&mut self, limits: Limits) {
+        self.limits = limits;
+    }
+
+    fn restart(&mut self) {
+        self.worker = None;
+    }
+}

@@ -1,0 +1,209 @@
+//! The worker's side of the `library` driver.
+
+use super::capi::{Action, Context, Module, PassManager};
+use crate::{Attempt, Form, Pass, Trace};
+use serde::{Deserialize, Serialize};
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::path::Path;
+
+/// Which canonicalization patterns exist depends on which dialects are loaded. Loading these up front keeps a case
+/// from depending on the cases before it.
+const DIALECTS: [&str; 15] = [
+    "affine", "arith", "bufferization", "cf", "complex", "func", "index", "linalg", "llvm", "math", "memref", "scf",
+    "tensor", "ub", "vector",
+];
+
+/// While tracing, the worker prints these lines around each attempt, so that a crash can be placed.
+const BEGIN: &str = "plumb-attempt\t";
+const END: &str = "plumb-attempt-done";
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Request {
+    Ready,
+    Load {
+        #[serde(with = "bytes")]
+        source: Vec<u8>,
+        name: String,
+        marked: Vec<String>,
+    },
+    Validate(Pass),
+    Apply(Vec<Pass>),
+    Trace { pass: Pass, snapshot: Option<usize> },
+    Print(Form),
+    Translate,
+}
+
+/// Sends a `Vec<u8>` in one piece, not byte by byte.
+mod bytes {
+    pub fn serialize<S: serde::Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(bytes)
+    }
+
+    pub fn deserialize<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+        <&[u8] as serde::Deserialize>::deserialize(deserializer).map(<[u8]>::to_vec)
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Reply {
+    pub text: String,
+    pub trace: Trace,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Refusal {
+    Refused(String),
+    BadPass(String),
+    Invalid(String),
+}
+
+struct Server {
+    context: &'static Context,
+    module: Option<Module>,
+    /// A pass builds its patterns on first use, which can cost more than running it, so each is kept.
+    managers: HashMap<Pass, PassManager>,
+    marked: Vec<String>,
+}
+
+pub(super) fn start(library: &Path) -> impl FnMut(Request) -> Result<Reply, Refusal> + use<> {
+    let context = Context::open(library, &DIALECTS);
+    let mut server = context.map(|context| Server { context, module: None, managers: HashMap::new(), marked: Vec::new() });
+    move |request| server.as_mut().map_err(|error| Refusal::Refused(error.clone()))?.serve(request)
+}
+
+impl Server {
+    fn serve(&mut self, request: Request) -> Result<Reply, Refusal> {
+        let mut reply = Reply::default();
+        self.context.take_diagnostics();
+        match request {
+            Request::Ready => {}
+            Request::Load { source, name, marked } => {
+                (self.module, self.marked) = (None, marked);
+                self.module = Some(self.context.parse(source, &name).ok_or_else(|| self.refused())?);
+            }
+            Request::Validate(pass) => self.prepare(&pass)?,
+            Request::Apply(passes) => {
+                passes.iter().try_for_each(|pass| self.prepare(pass))?;
+                let run = || passes.iter().try_for_each(|pass| self.run(pass));
+                let stamp = |action: &Action| {
+                    self.stamp(action);
+                    action.perform();
+                };
+                if self.marked.is_empty() { run() } else { self.context.with_hook(&stamp, run) }?;
+                if !self.module()?.verify() {
+                    return Err(Refusal::Invalid(self.context.take_diagnostics()));
+                }
+            }
+            Request::Trace { pass, snapshot } => reply.trace = self.prepare(&pass).and_then(|()| self.trace(&pass, snapshot))?,
+            Request::Print(form) => reply.text = self.module()?.print(form, !self.marked.is_empty()),
+            Request::Translate => reply.text = self.module()?.translate().ok_or_else(|| self.refused())?,
+        }
+        Ok(reply)
+    }
+
+    fn refused(&self) -> Refusal {
+        Refusal::Refused(self.context.take_diagnostics())
+    }
+
+    fn module(&self) -> Result<&Module, Refusal> {
+        self.module.as_ref().ok_or_else(|| Refusal::Refused("no module is loaded".into()))
+    }
+
+    fn prepare(&mut self, pass: &Pass) -> Result<(), Refusal> {
+        if !self.managers.contains_key(pass) {
+            // `mlir-opt` nests a flag's pass under the op that it runs on. The C API only says which op that is.
+            let nested = |error: String| match error.split_once("restricted to '").and_then(|(_, rest)| rest.split_once('\'')) {
+                Some((anchor, _)) if pass.anchors.is_empty() => self.context.pass_manager(&format!("{anchor}({})", pass.textual())),
+                _ => Err(error),
+            };
+            let manager = self.context.pass_manager(&pass.textual()).or_else(nested).map_err(Refusal::BadPass)?;
+            self.managers.insert(pass.clone(), manager);
+        }
+        Ok(())
+    }
+
+    fn run(&self, pass: &Pass) -> Result<(), Refusal> {
+        if self.managers[pass].run(self.module()?) { Ok(()) } else { Err(self.refused()) }
+    }
+
+    fn stamp(&self, action: &Action) {
+        let Some(pattern) = action.pattern() else { return };
+        // Shortening every name would cost more than most attempts do.
+        let may_be = |marked: &&String| pattern.contains(marked.split('<').next().unwrap_or_default());
+        if let Some(marked) = self.marked.iter().filter(may_be).find(|marked| **marked == without_namespaces(pattern)) {
+            self.context.stamp(action, marked);
+        }
+    }
+
+    fn trace(&self, pass: &Pass, snapshot: Option<usize>) -> Result<Trace, Refusal> {
+        let (module, trace, enclosing) = (self.module()?, RefCell::new(Trace::default()), Cell::new(0));
+        let look = |moment: usize| {
+            if snapshot == Some(moment) && module.verify() {
+                trace.borrow_mut().snapshot = Some(module.print(Form::Located, !self.marked.is_empty()));
+            }
+        };
+        let enclose = |action: &Action| {
+            enclosing.set(enclosing.get() + 1);
+            action.perform();
+            enclosing.set(enclosing.get() - 1);
+        };
+        let hook = |action: &Action| {
+            let Some(pattern) = action.pattern() else {
+                return if action.is_conversion() { enclose(action) } else { action.perform() };
+            };
+            self.stamp(action);
+            let (pattern, op, line) = (without_namespaces(pattern), action.op_name().to_owned(), action.line());
+            let announce = |line: String| if snapshot.is_none() { super::capi::print_line(&line) };
+            announce(format!("{BEGIN}{pattern}\t{op}\t{line}"));
+            let number = trace.borrow().attempts.len();
+            trace.borrow_mut().attempts.push(Attempt { pattern, op, line, self_contained: enclosing.get() == 0 });
+            look(2 * number);
+            enclose(action);
+            look(2 * number + 1);
+            announce(END.into());
+        };
+        // A pass that fails has still tried its patterns.
+        let _ = self.context.with_hook(&hook, || self.run(pass));
+        Ok(trace.into_inner())
+    }
+}
+
+/// The attempt that a traced worker was in when it died.
+pub(super) fn interrupted_attempt(output: &str) -> Option<Attempt> {
+    let mut open = Vec::new();
+    for line in output.lines() {
+        if line == END {
+            open.pop();
+        }
+        open.extend(line.strip_prefix(BEGIN));
+    }
+    let mut fields = open.pop()?.split('\t').map(str::to_owned);
+    Some(Attempt { pattern: fields.next()?, op: fields.next()?, line: fields.next()?.parse().ok()?, self_contained: false })
+}
+
+/// `(anonymous namespace)::Fold<mlir::scf::ForOp>` becomes `Fold<ForOp>`, whichever compiler spelled it.
+fn without_namespaces(name: &str) -> String {
+    let name = name.replace("(anonymous namespace)", "anonymous").replace("{anonymous}", "anonymous").replace("> >", ">>");
+    let mut short = String::new();
+    for (position, part) in name.split("::").enumerate() {
+        if position > 0 {
+            short.truncate(short.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_').len());
+        }
+        short.push_str(part);
+    }
+    short
+}
+
+#[cfg(test)]
+mod tests {
+    use super::without_namespaces;
+
+    #[test]
+    fn pattern_names_do_not_depend_on_the_compiler_that_built_mlir() {
+        let clang = "(anonymous namespace)::Fold<mlir::scf::ForOp, mlir::Wrap<mlir::arith::AddIOp>>";
+        let gcc = "{anonymous}::Fold<mlir::scf::ForOp, mlir::Wrap<mlir::arith::AddIOp> >";
+        assert_eq!(without_namespaces(clang), "Fold<ForOp, Wrap<AddIOp>>");
+        assert_eq!(without_namespaces(gcc), "Fold<ForOp, Wrap<AddIOp>>");
+    }
+}

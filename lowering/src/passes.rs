@@ -1,0 +1,145 @@
+//! The optimization passes, with their options and preconditions, and the choice of a series of them.
+
+use crate::routes;
+use crate::traits::Traits;
+use crate::{Pass, Pipeline};
+use arbitrary::Unstructured;
+use plumb_ir::Module;
+
+/// The passes of one case.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Plan {
+    pub optimizations: Vec<Pass>,
+    /// From there down to the `llvm` dialect.
+    pub lowering: Vec<Pass>,
+}
+
+/// Each option with the values to try. It is left out as often as not, and always where a value is empty.
+pub(crate) type Options = &'static [(&'static str, &'static [&'static str])];
+
+struct Row {
+    name: &'static str,
+    weight: u32,
+    /// Whether the pass may be given the program, and has something to work on there.
+    suits: fn(&Traits) -> bool,
+    options: Options,
+}
+
+const fn pass(name: &'static str, weight: u32, suits: fn(&Traits) -> bool, options: Options) -> Row {
+    Row { name, weight, suits, options }
+}
+
+pub(crate) const BOOL: &[&str] = &["true", "false"];
+
+pub(crate) const CANONICALIZE: Options = &[
+    ("top-down", BOOL),
+    ("region-simplify", &["disabled", "normal", "aggressive"]),
+    ("max-iterations", &["", "", "1"]),
+];
+
+const DEALLOCATION: &str = "buffer-deallocation-pipeline";
+
+/// The passes that move or free buffers follow ownership through regions and calls, but not around `cf` loops. They
+/// expect to place every deallocation themselves.
+fn owns_buffers(program: &Traits) -> bool {
+    let manages_memory = program.has("memref.dealloc") || program.has("memref.realloc") || program.has("bufferization.clone");
+    program.has("memref.alloc") && !program.tensors && !manages_memory && !program.has("cf.")
+}
+
+const PASSES: &[Row] = &[
+    pass("canonicalize", 30, |_| true, CANONICALIZE),
+    pass("cse", 8, |_| true, &[]),
+    pass("sccp", 8, |_| true, &[]),
+    pass("inline", 10, |p| p.has("func.call"), &[("max-iterations", &["1", "4"])]),
+    pass("symbol-dce", 1, |_| true, &[]),
+    pass("duplicate-function-elimination", 1, |p| p.has("func.call"), &[]),
+    pass("remove-dead-values", 4, |_| true, &[]),
+    pass("control-flow-sink", 4, |p| p.has("scf."), &[]),
+    pass("loop-invariant-code-motion", 14, |p| p.has("scf.for") || p.has("scf.while") || p.has("scf.parallel"), &[]),
+    pass("loop-invariant-subset-hoisting", 4, |p| p.tensors && p.has("scf."), &[]),
+    pass("mem2reg", 4, |p| p.has("memref.alloca"), &[("region-simplify", BOOL)]),
+    pass("sroa", 4, |p| p.has("memref.alloca"), &[]),
+    pass("int-range-optimizations", 7, |_| true, &[]),
+    pass("arith-unsigned-when-equivalent", 4, |_| true, &[]),
+    pass("arith-int-range-narrowing", 4, |_| true, &[("int-bitwidths-supported", &["8", "16", "32", "8,16,32", "1,8,24"])]),
+    pass("arith-expand", 3, |p| !p.elementwise_tensors, &[("include-bf16", BOOL)]),
+    pass("scf-for-loop-canonicalization", 4, |p| p.has("scf.for"), &[]),
+    pass("scf-for-loop-peeling", 6, |p| p.has("scf.for"), &[("peel-front", BOOL), ("skip-partial", BOOL)]),
+    pass("scf-for-loop-range-folding", 5, |p| p.has("scf.for"), &[]),
+    pass("scf-for-loop-specialization", 2, |p| p.has("scf.for"), &[]),
+    pass("scf-for-to-while", 4, |p| p.has("scf.for"), &[]),
+    pass("scf-forall-to-for", 4, |p| p.has("scf.forall") && !p.tensors, &[]),
+    pass("scf-forall-to-parallel", 4, |p| p.has("scf.forall") && !p.tensors, &[]),
+    pass("scf-parallel-for-to-nested-fors", 4, |p| p.has("scf.parallel"), &[]),
+    pass("scf-parallel-loop-fusion", 6, |p| p.has("scf.parallel"), &[]),
+    pass("scf-parallel-loop-specialization", 2, |p| p.has("scf.parallel"), &[]),
+    pass("scf-parallel-loop-tiling", 8, |p| p.has("scf.parallel"), &[("parallel-loop-tile-sizes", &["2", "3", "2,2", "4,1"]), ("no-min-max-bounds", BOOL)]),
+    pass("lift-cf-to-scf", 6, |p| p.has("cf.br") || p.has("cf.cond_br") || p.has("cf.switch"), &[]),
+    pass("fold-memref-alias-ops", 8, |p| p.has("memref."), &[]),
+    pass("expand-strided-metadata", 4, |p| p.has("memref."), &[]),
+    pass("memref-expand", 2, |p| p.has("memref.reshape"), &[]),
+    pass("resolve-ranked-shaped-type-result-dims", 3, |p| p.has("tensor.dim") || p.has("memref.dim"), &[]),
+    pass("resolve-shaped-type-result-dims", 3, |p| p.has("tensor.dim") || p.has("memref.dim"), &[]),
+    pass("reify-result-shapes", 3, |p| p.tensors && (p.has("tensor.pad") || p.has("tensor.concat")), &[]),
+    pass("fold-tensor-subset-ops", 5, |p| p.tensors, &[]),
+    pass("eliminate-empty-tensors", 3, |p| p.tensors && p.has("tensor.empty"), &[]),
+    pass("empty-tensor-to-alloc-tensor", 1, |p| p.tensors && p.has("tensor.empty"), &[]),
+    pass("convert-tensor-to-linalg", 2, |p| p.tensors && p.has("tensor.pad"), &[]),
+    pass("buffer-hoisting", 3, owns_buffers, &[]),
+    pass("buffer-loop-hoisting", 3, owns_buffers, &[]),
+    pass("promote-buffers-to-stack", 3, owns_buffers, &[("max-alloc-size-in-bytes", &["64", "4096"]), ("max-rank-of-allocated-memref", &["1", "4"])]),
+    // Its calling convention copies a returned view of an argument, which ends their aliasing.
+    pass(DEALLOCATION, 6, |p| owns_buffers(p) && !p.returns_memrefs && !p.has("func.call_indirect"), &[("private-function-dynamic-ownership", BOOL)]),
+    pass("optimize-allocation-liveness", 3, |p| p.has("memref.dealloc"), &[]),
+];
+
+/// The name of each optimization pass that a plan may hold.
+pub fn optimization_passes() -> impl Iterator<Item = &'static str> {
+    PASSES.iter().map(|row| row.name)
+}
+
+/// Whether, after this pass, the program frees every buffer that it allocates.
+pub fn promises_deallocation(pass: &Pass) -> bool {
+    pass.name == DEALLOCATION || pass.name == "ownership-based-buffer-deallocation"
+}
+
+/// A number below `bound`. It is 0 once the bytes have run out.
+pub(crate) fn below(bytes: &mut Unstructured, bound: usize) -> usize {
+    bytes.choose_index(bound).unwrap_or(0)
+}
+
+pub(crate) fn with_options(bytes: &mut Unstructured, name: &str, options: Options) -> Pass {
+    let mut chosen = Vec::new();
+    for (option, values) in options {
+        let value = below(bytes, 2 * values.len()).checked_sub(values.len()).map_or("", |index| values[index]);
+        chosen.extend((!value.is_empty()).then(|| format!("{option}={value}")));
+    }
+    Pass::new(name, &chosen.join(" "))
+}
+
+impl Plan {
+    /// A series of passes that suit the program, and a route down from there.
+    pub fn choose(bytes: &mut Unstructured, program: &Module) -> Self {
+        let (mut traits, mut optimizations) = (Traits::of(program), Vec::new());
+        let count = [1, 1, 2, 2, 3, 3, 4, 6][below(bytes, 8)];
+        // Bufferizing among the optimizations lets the later ones work on buffers.
+        let bufferize_before = below(bytes, 3 * count);
+        for position in 0..count {
+            if traits.tensors && position == bufferize_before {
+                optimizations.extend(routes::bufferization(bytes, &mut traits));
+            }
+            let suitable: Vec<&Row> = PASSES.iter().filter(|row| (row.suits)(&traits)).collect();
+            let mut ticket = below(bytes, suitable.iter().map(|row| row.weight as usize).sum());
+            let drawn = suitable.iter().find(|row| ticket.checked_sub(row.weight as usize).map(|rest| ticket = rest).is_none());
+            optimizations.extend(drawn.map(|row| with_options(bytes, row.name, row.options)));
+            if optimizations.last().is_some_and(promises_deallocation) {
+                traits.add("memref.dealloc");
+            }
+        }
+        Self { optimizations, lowering: routes::choose(bytes, traits) }
+    }
+
+    pub fn pipeline(&self) -> Pipeline {
+        Pipeline([&self.optimizations[..], &self.lowering].concat())
+    }
+}

@@ -1,0 +1,84 @@
+//! The routes from a program down to the `llvm` dialect.
+
+use crate::Pass;
+use crate::passes::{BOOL, CANONICALIZE, Options, below, with_options};
+use crate::traits::Traits;
+use arbitrary::Unstructured;
+use plumb_ir::Module;
+
+const BUFFERIZE: Options = &[
+    ("function-boundary-type-conversion", &["infer-layout-map", "identity-layout-map", "fully-dynamic-layout-map"]),
+    ("analysis-heuristic", &["bottom-up", "top-down", "bottom-up-from-terminators"]),
+    ("copy-before-write", &["", "", "true"]),
+    ("buffer-alignment", &["", "0", "16"]),
+];
+
+const TO_LLVM: [(&str, Options); 6] = [
+    ("finalize-memref-to-llvm", &[("use-aligned-alloc", BOOL)]),
+    ("convert-arith-to-llvm", &[]),
+    ("convert-index-to-llvm", &[]),
+    ("convert-ub-to-llvm", &[]),
+    ("convert-func-to-llvm", &[]),
+    ("convert-cf-to-llvm", &[]),
+];
+
+/// The plainest route for this program. It is empty for one that is lowered already.
+pub fn default_lowering(program: &Module) -> Vec<Pass> {
+    let mut is_lowered = true;
+    program.walk(&mut |op| is_lowered &= op.dialect() == "llvm");
+    if is_lowered { Vec::new() } else { choose(&mut Unstructured::new(&[]), Traits::of(program)) }
+}
+
+fn plain(name: &str) -> Pass {
+    Pass::new(name, "")
+}
+
+pub(crate) fn bufferization(bytes: &mut Unstructured, traits: &mut Traits) -> Vec<Pass> {
+    let mut bufferize = with_options(bytes, "one-shot-bufferize", BUFFERIZE);
+    bufferize.options = format!("bufferize-function-boundaries allow-return-allocs-from-loops {}", bufferize.options).trim().into();
+    traits.tensors = false;
+    ["memref.alloc", "memref.dim", "linalg.map"].into_iter().for_each(|op| traits.add(op));
+    let elementwise = std::mem::take(&mut traits.elementwise_tensors).then(|| plain("convert-elementwise-to-linalg"));
+    elementwise.into_iter().chain([bufferize]).collect()
+}
+
+/// With no bytes, every choice is the first, and that is the default route.
+pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits) -> Vec<Pass> {
+    let mut route = if traits.tensors { bufferization(bytes, &mut traits) } else { Vec::new() };
+    let loops = ["convert-linalg-to-loops", "convert-linalg-to-loops", "convert-linalg-to-parallel-loops"][below(bytes, 3)];
+    let steps = [
+        (traits.has("bufferization.") || traits.has("memref.dealloc"), plain("convert-bufferization-to-memref")),
+        (traits.has("linalg."), plain(loops)),
+        (traits.has("memref.realloc"), plain("expand-realloc")),
+        (traits.vectors, plain("convert-vector-to-scf")),
+        (traits.has("memref.") && below(bytes, 6) == 5, plain("fold-memref-alias-ops")),
+        (traits.has("memref."), plain("expand-strided-metadata")),
+        (true, plain("lower-affine")),
+        (true, Pass::new("arith-expand", if traits.has("arith.scaling_") { "include-f8e8m0=true" } else { "" })),
+        (true, plain("convert-scf-to-cf")),
+    ];
+    route.extend(steps.into_iter().filter_map(|(wanted, pass)| wanted.then_some(pass)));
+    route.extend(cleanup(bytes, &["canonicalize", "cse", "sccp", "mem2reg"]));
+    let one_by_one = below(bytes, 3) == 2;
+    if traits.vectors || one_by_one {
+        route.push(plain("convert-vector-to-llvm"));
+    }
+    if one_by_one {
+        let mut remaining = TO_LLVM.to_vec();
+        while !remaining.is_empty() {
+            let (name, options) = remaining.remove(below(bytes, remaining.len()));
+            route.push(with_options(bytes, name, options));
+        }
+    } else {
+        route.push(plain("convert-to-llvm"));
+    }
+    route.push(plain("reconcile-unrealized-casts"));
+    route.extend(cleanup(bytes, &["canonicalize", "cse", "mem2reg", "sroa", "inline"]));
+    route
+}
+
+/// Now and then, one of these passes.
+fn cleanup(bytes: &mut Unstructured, names: &[&str]) -> Option<Pass> {
+    let name = names[below(bytes, 4 * names.len()).checked_sub(3 * names.len())?];
+    Some(with_options(bytes, name, if name == "canonicalize" { CANONICALIZE } else { &[] }))
+}

@@ -1,0 +1,48 @@
+//! What a program holds, as far as the choice of passes depends on it.
+
+use plumb_ir::{Attr, Module, Op, Type};
+use std::collections::BTreeSet;
+
+#[derive(Clone, Default)]
+pub(crate) struct Traits {
+    ops: BTreeSet<plumb_ir::Name>,
+    pub tensors: bool,
+    pub vectors: bool,
+    /// An op such as `arith.addi` works on whole tensors.
+    pub elementwise_tensors: bool,
+    pub returns_memrefs: bool,
+    pub recursive: bool,
+}
+
+impl Traits {
+    pub fn of(module: &Module) -> Self {
+        let mut traits = Self::default();
+        module.walk(&mut |op| {
+            traits.ops.insert(op.name.clone());
+            let types = || op.operands.iter().chain(&op.results).map(|&value| module.type_of(value));
+            let tensors = types().any(|ty| matches!(ty, Type::Tensor(_)));
+            traits.tensors |= tensors;
+            traits.vectors |= types().any(|ty| matches!(ty, Type::Vector(_)));
+            traits.elementwise_tensors |= tensors && matches!(op.dialect(), "arith" | "math") && !op.operands.is_empty();
+            traits.returns_memrefs |= &*op.name == "func.return" && types().any(|ty| matches!(ty, Type::MemRef(_)));
+        });
+        traits.recursive = module.body().iter().any(calls_itself);
+        traits
+    }
+
+    /// Whether some op's name begins with `prefix`.
+    pub fn has(&self, prefix: &str) -> bool {
+        self.ops.iter().any(|name| name.starts_with(prefix))
+    }
+
+    /// Notes an op that a pass may have added.
+    pub fn add(&mut self, op: &str) {
+        self.ops.insert(op.into());
+    }
+}
+
+fn calls_itself(function: &Op) -> bool {
+    let mut found = false;
+    function.walk(&mut |op| found |= op.attr("callee").and_then(Attr::as_str).is_some_and(|name| Some(name) == function.symbol_name()));
+    found
+}

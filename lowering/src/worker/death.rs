@@ -1,0 +1,71 @@
+//! How a worker died, as far as its exit status and last words tell.
+
+use super::Limits;
+use super::process::BACKTRACE;
+use std::fmt::{self, Display};
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::time::Duration;
+
+#[derive(Clone, Debug)]
+pub struct Death {
+    pub fate: Fate,
+    /// The failed assertion or fatal error that it printed.
+    pub complaint: Option<String>,
+    /// The innermost functions that have a name, outside the C and C++ runtimes.
+    pub frames: Vec<String>,
+    pub(crate) output: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Signal(i32),
+    Exit(i32),
+    OutOfTime(Duration),
+    OutOfMemory(u64),
+}
+
+impl Death {
+    pub(super) fn new(status: ExitStatus, blocked: bool, limits: Limits, output: String) -> Self {
+        let (words, backtrace) = output.split_once(BACKTRACE).unwrap_or((&output, ""));
+        let is_complaint = |line: &&str| ["Assertion", "LLVM ERROR", "UNREACHABLE"].iter().any(|mark| line.contains(mark));
+        let starved = ["out of memory", "bad_alloc", "memory allocation of"].iter().any(|mark| words.contains(mark));
+        let fate = match status.signal() {
+            _ if starved => Fate::OutOfMemory(limits.memory),
+            Some(signal) if blocked || signal == libc::SIGPROF => Fate::OutOfTime(limits.time),
+            Some(signal) => Fate::Signal(signal),
+            None => Fate::Exit(status.code().unwrap_or(0)),
+        };
+        let complaint = words.lines().rfind(is_complaint).map(str::to_owned);
+        Self { fate, complaint, frames: backtrace.lines().filter_map(function_name).take(4).collect(), output }
+    }
+
+    /// Whether it ran out of time or memory, as against crashing.
+    pub fn is_hang(&self) -> bool {
+        matches!(self.fate, Fate::OutOfTime(_) | Fate::OutOfMemory(_))
+    }
+}
+
+/// The C++ function in a frame such as `libMLIR.so(_ZN4mlir5Block5eraseEv+0x1c)[0x7f…]`.
+fn function_name(frame: &str) -> Option<String> {
+    let (library, rest) = frame.split_once('(').filter(|(library, _)| !library.contains("libstdc++"))?;
+    let symbol = cpp_demangle::Symbol::new(rest.split_once('+').filter(|_| library.contains(".so"))?.0).ok()?;
+    let name = symbol.demangle(&cpp_demangle::DemangleOptions::new().no_params().no_return_type()).ok()?;
+    Some(name.split('<').next()?.to_owned()).filter(|name| name.contains("::") && !name.contains("report_fatal_error"))
+}
+
+impl Display for Death {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.fate {
+            Fate::Signal(libc::SIGSEGV) => f.write_str("died of a segmentation fault")?,
+            Fate::Signal(libc::SIGABRT) => f.write_str("aborted")?,
+            Fate::Signal(libc::SIGFPE) => f.write_str("died of an arithmetic exception")?,
+            Fate::Signal(signal) => write!(f, "died of signal {signal}")?,
+            Fate::Exit(code) => write!(f, "exited with status {code}")?,
+            Fate::OutOfTime(time) => return write!(f, "did not finish in {:.1} s of CPU time", time.as_secs_f64()),
+            Fate::OutOfMemory(bytes) => return write!(f, "needed more than {} MiB of memory", bytes >> 20),
+        }
+        self.frames.first().iter().try_for_each(|frame| write!(f, " in `{frame}`"))?;
+        self.complaint.iter().try_for_each(|complaint| write!(f, ": {complaint}"))
+    }
+}

@@ -1,0 +1,146 @@
+//! The system calls behind a worker.
+
+use std::fs::File;
+use std::io;
+use std::mem::zeroed;
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process::ExitStatus;
+use std::ptr::null_mut;
+use std::time::Duration;
+
+/// In a worker's output, the frames of a crash follow this line.
+pub(super) const BACKTRACE: &str = "plumb-backtrace\n";
+
+const SOCKET: i32 = 3;
+const CRASHES: [i32; 6] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGABRT, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP];
+
+pub(super) struct Child {
+    pid: libc::pid_t,
+    status: Option<ExitStatus>,
+}
+
+impl Child {
+    /// Kills it if it still runs, and says how it ended.
+    pub fn end(&mut self) -> ExitStatus {
+        *self.status.get_or_insert_with(|| {
+            let mut status = 0;
+            // SAFETY: the child has not been waited for, so its id cannot name any other process.
+            unsafe {
+                libc::kill(self.pid, libc::SIGKILL);
+                while libc::waitpid(self.pid, &mut status, 0) < 0 && io::Error::last_os_error().kind() == io::ErrorKind::Interrupted {}
+            }
+            ExitStatus::from_raw(status)
+        })
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        self.end();
+    }
+}
+
+/// A file in memory, which every write appends to.
+pub(super) fn anonymous_file() -> io::Result<File> {
+    // SAFETY: the name is a C string, and a descriptor that `memfd_create` returns has no other owner.
+    unsafe {
+        let fd = libc::memfd_create(c"worker-output".as_ptr(), libc::MFD_CLOEXEC);
+        if fd < 0 {
+            return Err(io::Error::last_os_error());
+        }
+        libc::fcntl(fd, libc::F_SETFL, libc::O_APPEND);
+        Ok(File::from_raw_fd(fd))
+    }
+}
+
+/// Runs `serve` in a child that keeps no descriptor but `socket`, and prints to `output`.
+pub(super) fn fork(socket: UnixStream, output: &File, serve: impl FnOnce(UnixStream)) -> io::Result<Child> {
+    // The unwinder is loaded on first use, which a signal handler must not be. Other threads wait for it here, so
+    // that none forks while the loader is busy.
+    static UNWINDER: std::sync::Once = std::sync::Once::new();
+    // SAFETY: the buffer has room for the one frame that is asked for.
+    UNWINDER.call_once(|| _ = unsafe { libc::backtrace(&mut null_mut(), 1) });
+    // SAFETY: only this thread lives on in the child. The child takes no lock that another thread could have held,
+    // apart from those of `malloc` and the loader, which glibc resets. It leaves by `_exit`, so nothing is dropped twice.
+    match unsafe { libc::fork() } {
+        ..0 => Err(io::Error::last_os_error()),
+        // SAFETY: the descriptors that are closed belong to objects that the child never uses or drops.
+        0 => unsafe {
+            libc::dup2(output.as_raw_fd(), 1);
+            libc::dup2(output.as_raw_fd(), 2);
+            libc::dup2(socket.as_raw_fd(), SOCKET);
+            if libc::syscall(libc::SYS_close_range, SOCKET + 1, u32::MAX, 0) != 0 {
+                (SOCKET + 1..4096).for_each(|fd| _ = libc::close(fd));
+            }
+            detach_signals();
+            let socket = UnixStream::from_raw_fd(SOCKET);
+            let served = catch_unwind(AssertUnwindSafe(|| stacker::grow(32 << 20, || serve(socket))));
+            libc::_exit(i32::from(served.is_err()))
+        },
+        pid => Ok(Child { pid, status: None }),
+    }
+}
+
+/// Drops the handlers of the parent, which may be libFuzzer's, and leaves its process group, so that Ctrl-C is no crash.
+fn detach_signals() {
+    extern "C" fn print_backtrace(signal: i32) {
+        let mut frames = [null_mut(); 40];
+        // SAFETY: each buffer is as long as stated. The default action is restored, so the signal ends the process.
+        unsafe {
+            libc::write(2, BACKTRACE.as_ptr().cast(), BACKTRACE.len());
+            let count = libc::backtrace(frames.as_mut_ptr(), frames.len() as i32);
+            libc::backtrace_symbols_fd(frames.as_ptr(), count, 2);
+            libc::raise(signal);
+        }
+    }
+    let stack = Vec::leak(vec![0_u8; 128 << 10]);
+    // SAFETY: every structure is initialized, and the handler's stack is never freed.
+    unsafe {
+        libc::setpgid(0, 0);
+        libc::setrlimit(libc::RLIMIT_CORE, &zeroed());
+        (1..32).for_each(|signal| _ = libc::signal(signal, libc::SIG_DFL));
+        libc::sigaltstack(&libc::stack_t { ss_sp: stack.as_mut_ptr().cast(), ss_flags: 0, ss_size: stack.len() }, null_mut());
+        let mut action: libc::sigaction = zeroed();
+        action.sa_sigaction = print_backtrace as extern "C" fn(i32) as usize;
+        action.sa_flags = libc::SA_ONSTACK | libc::SA_RESETHAND | libc::SA_NODEFER;
+        CRASHES.iter().for_each(|&signal| _ = libc::sigaction(signal, &action, null_mut()));
+    }
+}
+
+/// The bytes of writable private memory that this process has mapped.
+pub(super) fn data_size() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmData:")?.split_whitespace().next()?.parse().ok());
+    kibibytes.map_or(u64::MAX, |kibibytes: u64| kibibytes << 10)
+}
+
+/// Forgets earlier output, and has the kernel end this process if it exceeds either limit.
+pub(super) fn begin_request(time: Duration, memory: u64) {
+    // SAFETY: every structure is initialized, and lives through the call that it is given to.
+    unsafe {
+        libc::ftruncate(2, 0);
+        let it_value = libc::timeval { tv_sec: time.as_secs() as _, tv_usec: time.subsec_micros() as _ };
+        libc::setitimer(libc::ITIMER_PROF, &libc::itimerval { it_interval: zeroed(), it_value }, null_mut());
+        let mut limit: libc::rlimit = zeroed();
+        libc::getrlimit(libc::RLIMIT_DATA, &mut limit);
+        limit.rlim_cur = memory.min(limit.rlim_max);
+        libc::setrlimit(libc::RLIMIT_DATA, &limit);
+    }
+}
+
+/// The CPU time of this process and of all its workers that have ended.
+pub fn cpu_time() -> Duration {
+    let times = [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN].into_iter().flat_map(|who| {
+        // SAFETY: zeros are a valid `rusage`, which the call fills in.
+        let usage = unsafe {
+            let mut usage: libc::rusage = zeroed();
+            libc::getrusage(who, &mut usage);
+            usage
+        };
+        [usage.ru_utime, usage.ru_stime]
+    });
+    times.map(|time| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000)).sum()
+}
