@@ -40,11 +40,24 @@ fn host_machine() -> Result<TargetMachine, String> {
     Target::initialize_native(&InitializationConfig::default())?;
     let triple = TargetMachine::get_default_triple();
     let target = Target::from_triple(&triple).map_err(|error| error.to_string())?;
-    let machine = target.create_target_machine(&triple, "", "", OptimizationLevel::Default, RelocMode::Default, CodeModel::JITDefault);
+    let machine = target.create_target_machine(
+        &triple,
+        "",
+        "",
+        OptimizationLevel::Default,
+        RelocMode::Default,
+        CodeModel::JITDefault,
+    );
     machine.ok_or_else(|| "LLVM cannot compile for this machine".into())
 }
 
-fn compile(context: &'static Context, machine: &TargetMachine, mut ir: String, entry: &str, level: OptLevel) -> Result<Compiled, String> {
+fn compile(
+    context: &'static Context,
+    machine: &TargetMachine,
+    mut ir: String,
+    entry: &str,
+    level: OptLevel,
+) -> Result<Compiled, String> {
     ir.push('\0');
     let module = context.create_module_from_ir(MemoryBuffer::create_from_memory_range_copy(ir.as_bytes(), "lowered"));
     let module = module.map_err(|error| format!("LLVM cannot read the translated module: {error}"))?;
@@ -54,7 +67,9 @@ fn compile(context: &'static Context, machine: &TargetMachine, mut ir: String, e
     let codegen = match level {
         OptLevel::O0 => OptimizationLevel::None,
         OptLevel::O2 => {
-            module.run_passes("default<O2>", machine, PassBuilderOptions::create()).map_err(|error| error.to_string())?;
+            module
+                .run_passes("default<O2>", machine, PassBuilderOptions::create())
+                .map_err(|error| error.to_string())?;
             OptimizationLevel::Default
         }
     };
@@ -67,7 +82,8 @@ fn compile(context: &'static Context, machine: &TargetMachine, mut ir: String, e
 /// The entry can be called with no arguments, and the module needs nothing but our runtime.
 fn ensure_callable(module: &Module, entry: &str) -> Result<(), String> {
     let function = module.get_function(entry).ok_or_else(|| format!("the lowered module has no @{entry}"))?;
-    let returns_in_memory = function.get_type().get_return_type().is_some_and(|ty| !ty.is_int_type() && !ty.is_float_type());
+    let returns_in_memory =
+        function.get_type().get_return_type().is_some_and(|ty| !ty.is_int_type() && !ty.is_float_type());
     if function.count_params() > 0 || returns_in_memory {
         return Err(format!("@{entry} takes arguments or returns more than a scalar"));
     }

@@ -50,19 +50,27 @@ pub struct Jit {
 }
 
 impl Jit {
-    /// Compiles the text of LLVM IR, calls `entry`, and gives what it printed. Each of the two steps has the limits.
-    pub fn run(&mut self, ir: &str, entry: &str, level: OptLevel, limits: Limits) -> Result<Vec<Printed>, Failure> {
+    /// Compiles the text of LLVM IR, calls `entry`, and gives what it printed.
+    pub fn run(
+        &mut self,
+        ir: &str,
+        entry: &str,
+        level: OptLevel,
+        compiling: Limits,
+        running: Limits,
+    ) -> Result<Vec<Printed>, Failure> {
         let mut worker = match self.worker.take() {
             Some(worker) if self.modules < MODULES_PER_WORKER => worker,
             _ => {
                 self.modules = 0;
-                Worker::spawn(jit::start).map_err(|error| Failure::Refused(format!("cannot start a worker: {error}")))?
+                Worker::spawn(jit::start)
+                    .map_err(|error| Failure::Refused(format!("cannot start a worker: {error}")))?
             }
         };
         self.modules += 1;
         let compile = Request::Compile { ir: ir.into(), entry: entry.into(), level };
-        let reply = match worker.call(&compile, limits).map_err(Failure::Compiling)? {
-            Ok(_) => worker.call(&Request::Run, limits).map_err(Failure::Running)?,
+        let reply = match worker.call(&compile, compiling).map_err(Failure::Compiling)? {
+            Ok(_) => worker.call(&Request::Run, running).map_err(Failure::Running)?,
             refusal => refusal,
         };
         self.worker = Some(worker);

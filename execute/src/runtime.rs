@@ -140,7 +140,8 @@ struct Descriptor {
 /// `memref` must describe a memref whose descriptor is live.
 unsafe fn layout(memref: &Unranked, size: isize) -> (*mut u8, &[isize], &[isize]) {
     // SAFETY: a ranked descriptor holds two numbers for each dimension after its fixed fields.
-    let (descriptor, numbers) = unsafe { (&*memref.descriptor, std::slice::from_raw_parts(memref.descriptor.add(1).cast(), 2 * memref.rank)) };
+    let (descriptor, numbers) =
+        unsafe { (&*memref.descriptor, std::slice::from_raw_parts(memref.descriptor.add(1).cast(), 2 * memref.rank)) };
     let (sizes, strides) = numbers.split_at(memref.rank);
     (descriptor.aligned.wrapping_offset(descriptor.offset.wrapping_mul(size)), sizes, strides)
 }

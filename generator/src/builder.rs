@@ -107,7 +107,9 @@ impl<'a> Builder<'a> {
 
     /// The ops that are written, and those that observing the unused values will take.
     pub fn committed(&self) -> usize {
-        self.ops + OPS_PER_OBSERVATION * self.unused.len() + self.scopes.iter().map(|scope| 4 * scope.written.len()).sum::<usize>()
+        self.ops
+            + OPS_PER_OBSERVATION * self.unused.len()
+            + self.scopes.iter().map(|scope| 4 * scope.written.len()).sum::<usize>()
     }
 
     pub fn ty(&self, value: ValueId) -> Type {
@@ -159,7 +161,9 @@ impl<'a> Builder<'a> {
     /// Lets later ops use the value.
     pub fn share(&mut self, value: ValueId) -> ValueId {
         self.scope_mut().pool.push(value);
-        if let (Value::MemRef(view), Some(layout)) = (self.fact(value, 0), self.ty(value).shaped().and_then(|ty| ty.strided())) {
+        if let (Value::MemRef(view), Some(layout)) =
+            (self.fact(value, 0), self.ty(value).shaped().and_then(|ty| ty.strided()))
+        {
             self.features.extend(crate::feature::of_view(view, &layout));
         }
         value
@@ -267,7 +271,9 @@ pub(crate) fn is_definite(value: &Value) -> bool {
 pub(crate) fn blurred(value: &Value) -> Value {
     match value {
         Value::Scalar(_) => Scalar::Unspecified.into(),
-        Value::Array(array) => Array { shape: array.shape.clone(), elements: vec![Scalar::Unspecified; array.elements.len()] }.into(),
+        Value::Array(array) => {
+            Array { shape: array.shape.clone(), elements: vec![Scalar::Unspecified; array.elements.len()] }.into()
+        }
         other => other.clone(),
     }
 }

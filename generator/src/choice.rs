@@ -65,8 +65,20 @@ impl Builder<'_> {
     pub fn bits(&mut self, ty: &Type) -> u128 {
         let width = ty.width().unwrap_or(64);
         if let Type::Float(kind) = ty {
-            const SPECIAL: [f64; 12] =
-                [0.0, -0.0, 1.0, -1.0, 0.5, f64::INFINITY, f64::NEG_INFINITY, f64::NAN, 65504.0, 6e-8, 1e-40, 16_777_216.0];
+            const SPECIAL: [f64; 12] = [
+                0.0,
+                -0.0,
+                1.0,
+                -1.0,
+                0.5,
+                f64::INFINITY,
+                f64::NEG_INFINITY,
+                f64::NAN,
+                65504.0,
+                6e-8,
+                1e-40,
+                16_777_216.0,
+            ];
             return match self.below(4) {
                 0 => kind.encode(self.one_of(&SPECIAL)),
                 1 => self.random_bits(width),

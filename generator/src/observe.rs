@@ -33,7 +33,8 @@ impl Builder<'_> {
             let other = b.views(other).next().filter(|other| other.shares_allocation(&view))?;
             other.positions().into_iter().position(|position| position == view.position(&indices))
         };
-        let other = self.pick(|b, other, ty| other != memref && *ty.element() == element && place(b, other).is_some())?;
+        let other =
+            self.pick(|b, other, ty| other != memref && *ty.element() == element && place(b, other).is_some())?;
         let (mut rest, sizes) = (place(self, other)? as i64, self.uniform_sizes(other)?);
         let mut indices = Vec::new();
         for size in sizes.into_iter().rev() {
@@ -52,13 +53,16 @@ impl Builder<'_> {
             ty @ Type::Int(..) => {
                 let by = self.constant(&ty, 64);
                 let upper = self.emit(Op::new("arith.shrui").with_operands(&[value, by]), ty)?;
-                [value, upper].into_iter().try_for_each(|half| self.convert("arith.trunci", half, Type::I64).and_then(|half| self.observe(half)))
+                [value, upper].into_iter().try_for_each(|half| {
+                    self.convert("arith.trunci", half, Type::I64).and_then(|half| self.observe(half))
+                })
             }
             ty @ Type::Float(kind) => {
                 let (mut cast, bits) = (Op::new("arith.bitcast").with_operands(&[value]), Type::int(kind.width()));
                 // The bits of a NaN are unspecified, so a number stands in for it.
                 if !self.is_safe(&mut cast, std::slice::from_ref(&bits), Domain::Partial) {
-                    let is_nan = Op::new("arith.cmpf").with_operands(&[value, value]).with("predicate", Attr::i64(IS_NAN));
+                    let is_nan =
+                        Op::new("arith.cmpf").with_operands(&[value, value]).with("predicate", Attr::i64(IS_NAN));
                     let operands = [self.emit(is_nan, Type::I1)?, self.constant(&ty, kind.encode(-77.0)), value];
                     cast.operands[0] = self.emit(Op::new("arith.select").with_operands(&operands), ty)?;
                 }
@@ -86,7 +90,11 @@ impl Builder<'_> {
             };
             self.dim(value, dim).and_then(|size| self.observe(size))?;
         }
-        if (1..=2).contains(&shape.len()) && matches!(ty.element(), Type::Int(..=64, _)) && !self.scope().flat && self.one_in(6) {
+        if (1..=2).contains(&shape.len())
+            && matches!(ty.element(), Type::Int(..=64, _))
+            && !self.scope().flat
+            && self.one_in(6)
+        {
             return self.print_all(value);
         }
         if self.has_elements(value) {
@@ -100,7 +108,10 @@ impl Builder<'_> {
         let (ty, sizes) = (self.ty(value), self.sizes(value)?);
         let name = if matches!(ty, Type::Tensor(_)) { "tensor.extract" } else { "memref.load" };
         let nest = self.loop_nest(&sizes, |b, indices| {
-            let read = b.detached(Op::new(name).with_operands(&[value]).with_operands(indices), std::slice::from_ref(ty.element()));
+            let read = b.detached(
+                Op::new(name).with_operands(&[value]).with_operands(indices),
+                std::slice::from_ref(ty.element()),
+            );
             let print = b.detached(Op::new("vector.print").with_operands(&read.results), &[]);
             vec![read, print]
         });
@@ -110,7 +121,8 @@ impl Builder<'_> {
 
     /// `scf.for` loops over every index of these sizes, around the ops that `body` makes. Nothing is run.
     pub fn loop_nest(&mut self, sizes: &[Mixed], body: impl FnOnce(&mut Self, &[ValueId]) -> Vec<Op>) -> Vec<Op> {
-        let bounds: Vec<[ValueId; 3]> = sizes.iter().map(|&size| [self.index(0), self.value_of(size), self.index(1)]).collect();
+        let bounds: Vec<[ValueId; 3]> =
+            sizes.iter().map(|&size| [self.index(0), self.value_of(size), self.index(1)]).collect();
         let indices: Vec<ValueId> = sizes.iter().map(|_| self.module.new_value(Type::Index)).collect();
         let mut ops = body(self, &indices);
         for (bounds, &index) in bounds.iter().zip(&indices).rev() {

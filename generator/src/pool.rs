@@ -42,7 +42,9 @@ impl Builder<'_> {
     /// An integer's signed value on each lane, if all are known.
     pub fn ints(&self, value: ValueId) -> Option<Vec<i128>> {
         let width = self.module.type_of(value).width()?;
-        let signed = |fact: &Value| if let Value::Scalar(Scalar::Bits(bits)) = fact { Some(Int::new(*bits, width).signed()) } else { None };
+        let signed = |fact: &Value| {
+            if let Value::Scalar(Scalar::Bits(bits)) = fact { Some(Int::new(*bits, width).signed()) } else { None }
+        };
         self.facts(value).map(signed).collect()
     }
 
@@ -76,7 +78,8 @@ impl Builder<'_> {
     pub fn pick(&mut self, wanted: impl Fn(&Self, ValueId, &Type) -> bool) -> Option<ValueId> {
         let scopes = self.scopes.iter().rev().filter(|scope| !scope.provisional);
         let recent = scopes.flat_map(|scope| scope.pool.iter().rev().copied()).take(96);
-        let candidates: Vec<ValueId> = recent.filter(|&value| wanted(self, value, self.module.type_of(value))).take(12).collect();
+        let candidates: Vec<ValueId> =
+            recent.filter(|&value| wanted(self, value, self.module.type_of(value))).take(12).collect();
         let unused = candidates.iter().copied().find(|value| self.unused.contains(value));
         let reach = self.one_of(&[0, 0, 1, 3, 12]);
         let position = self.below(reach.clamp(1, candidates.len().max(1)));
@@ -91,7 +94,11 @@ impl Builder<'_> {
             _ => "arith.constant",
         };
         let facts = self.lanes().map(|_| Scalar::Bits(bits).into()).collect();
-        let value = self.assume(Op::new(name).with("value", Attr::Number(bits, ty.clone())), std::slice::from_ref(ty), vec![facts])[0];
+        let value = self.assume(
+            Op::new(name).with("value", Attr::Number(bits, ty.clone())),
+            std::slice::from_ref(ty),
+            vec![facts],
+        )[0];
         self.share(value)
     }
 
@@ -124,7 +131,8 @@ impl Builder<'_> {
             *ty == Type::Index && b.ints(value).is_some_and(|all| all.iter().all(|&n| range.contains(&(n as i64))))
         };
         // One that differs between lanes, such as an induction variable, is worth more than any constant.
-        let varying = self.pick(|b, value, ty| fits(b, value, ty) && b.facts(value).any(|fact| fact != b.fact(value, 0)));
+        let varying =
+            self.pick(|b, value, ty| fits(b, value, ty) && b.facts(value).any(|fact| fact != b.fact(value, 0)));
         let computed = varying.or_else(|| self.pick(|b, value, ty| b.unused.contains(&value) && fits(b, value, ty)));
         computed.filter(|_| !self.one_in(4)).unwrap_or_else(|| {
             let number = if self.one_in(3) { *range.end() } else { self.between(range) };
@@ -152,7 +160,9 @@ impl Builder<'_> {
 
     /// Any scalar of this type.
     pub fn scalar(&mut self, ty: &Type) -> ValueId {
-        self.pick(|_, _, own| own == ty).filter(|value| self.unused.contains(value) || !self.one_in(3)).unwrap_or_else(|| self.fresh(ty))
+        self.pick(|_, _, own| own == ty)
+            .filter(|value| self.unused.contains(value) || !self.one_in(3))
+            .unwrap_or_else(|| self.fresh(ty))
     }
 
     /// Any scalar of a type that `wanted` takes, if the palette or the scope has one.
@@ -168,7 +178,9 @@ impl Builder<'_> {
 
     /// A scalar of this type that is known on every lane.
     pub fn known(&mut self, ty: &Type) -> ValueId {
-        self.pick(|b, value, own| own == ty && b.is_known(value)).filter(|_| !self.one_in(3)).unwrap_or_else(|| self.fresh(ty))
+        self.pick(|b, value, own| own == ty && b.is_known(value))
+            .filter(|_| !self.one_in(3))
+            .unwrap_or_else(|| self.fresh(ty))
     }
 
     /// The size of one dimension of a tensor or a memref, as the program reads it.
@@ -181,7 +193,9 @@ impl Builder<'_> {
     /// Each size of a tensor or a memref: a number where the type has it, and else what the program reads.
     pub fn sizes(&mut self, shaped: ValueId) -> Option<Vec<Mixed>> {
         let shape = self.ty(shaped).shape()?.to_vec();
-        let size = |(dim, size)| if size == DYNAMIC { self.dim(shaped, dim).map(Mixed::Dynamic) } else { Some(Mixed::Static(size)) };
+        let size = |(dim, size)| {
+            if size == DYNAMIC { self.dim(shaped, dim).map(Mixed::Dynamic) } else { Some(Mixed::Static(size)) }
+        };
         shape.into_iter().enumerate().map(size).collect()
     }
 

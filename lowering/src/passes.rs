@@ -42,7 +42,8 @@ const DEALLOCATION: &str = "buffer-deallocation-pipeline";
 /// The passes that move or free buffers follow ownership through regions and calls, but not around `cf` loops. They
 /// expect to place every deallocation themselves.
 fn owns_buffers(program: &Traits) -> bool {
-    let manages_memory = program.has("memref.dealloc") || program.has("memref.realloc") || program.has("bufferization.clone");
+    let manages_memory =
+        program.has("memref.dealloc") || program.has("memref.realloc") || program.has("bufferization.clone");
     program.has("memref.alloc") && !program.tensors && !manages_memory && !program.has("cf.")
 }
 
@@ -61,7 +62,12 @@ const PASSES: &[Row] = &[
     pass("sroa", 4, |p| p.has("memref.alloca"), &[]),
     pass("int-range-optimizations", 7, |_| true, &[]),
     pass("arith-unsigned-when-equivalent", 4, |_| true, &[]),
-    pass("arith-int-range-narrowing", 4, |_| true, &[("int-bitwidths-supported", &["8", "16", "32", "8,16,32", "1,8,24"])]),
+    pass(
+        "arith-int-range-narrowing",
+        4,
+        |_| true,
+        &[("int-bitwidths-supported", &["8", "16", "32", "8,16,32", "1,8,24"])],
+    ),
     pass("arith-expand", 3, |p| !p.elementwise_tensors, &[("include-bf16", BOOL)]),
     pass("scf-for-loop-canonicalization", 4, |p| p.has("scf.for"), &[]),
     pass("scf-for-loop-peeling", 6, |p| p.has("scf.for"), &[("peel-front", BOOL), ("skip-partial", BOOL)]),
@@ -73,7 +79,12 @@ const PASSES: &[Row] = &[
     pass("scf-parallel-for-to-nested-fors", 4, |p| p.has("scf.parallel"), &[]),
     pass("scf-parallel-loop-fusion", 6, |p| p.has("scf.parallel"), &[]),
     pass("scf-parallel-loop-specialization", 2, |p| p.has("scf.parallel"), &[]),
-    pass("scf-parallel-loop-tiling", 8, |p| p.has("scf.parallel"), &[("parallel-loop-tile-sizes", &["2", "3", "2,2", "4,1"]), ("no-min-max-bounds", BOOL)]),
+    pass(
+        "scf-parallel-loop-tiling",
+        8,
+        |p| p.has("scf.parallel"),
+        &[("parallel-loop-tile-sizes", &["2", "3", "2,2", "4,1"]), ("no-min-max-bounds", BOOL)],
+    ),
     pass("lift-cf-to-scf", 6, |p| p.has("cf.br") || p.has("cf.cond_br") || p.has("cf.switch"), &[]),
     pass("fold-memref-alias-ops", 8, |p| p.has("memref."), &[]),
     pass("expand-strided-metadata", 4, |p| p.has("memref."), &[]),
@@ -87,9 +98,19 @@ const PASSES: &[Row] = &[
     pass("convert-tensor-to-linalg", 2, |p| p.tensors && p.has("tensor.pad"), &[]),
     pass("buffer-hoisting", 3, owns_buffers, &[]),
     pass("buffer-loop-hoisting", 3, owns_buffers, &[]),
-    pass("promote-buffers-to-stack", 3, owns_buffers, &[("max-alloc-size-in-bytes", &["64", "4096"]), ("max-rank-of-allocated-memref", &["1", "4"])]),
+    pass(
+        "promote-buffers-to-stack",
+        3,
+        owns_buffers,
+        &[("max-alloc-size-in-bytes", &["64", "4096"]), ("max-rank-of-allocated-memref", &["1", "4"])],
+    ),
     // Its calling convention copies a returned view of an argument, which ends their aliasing.
-    pass(DEALLOCATION, 6, |p| owns_buffers(p) && !p.returns_memrefs && !p.has("func.call_indirect"), &[("private-function-dynamic-ownership", BOOL)]),
+    pass(
+        DEALLOCATION,
+        6,
+        |p| owns_buffers(p) && !p.returns_memrefs && !p.has("func.call_indirect"),
+        &[("private-function-dynamic-ownership", BOOL)],
+    ),
     pass("optimize-allocation-liveness", 3, |p| p.has("memref.dealloc"), &[]),
 ];
 
@@ -130,7 +151,8 @@ impl Plan {
             }
             let suitable: Vec<&Row> = PASSES.iter().filter(|row| (row.suits)(&traits)).collect();
             let mut ticket = below(bytes, suitable.iter().map(|row| row.weight as usize).sum());
-            let drawn = suitable.iter().find(|row| ticket.checked_sub(row.weight as usize).map(|rest| ticket = rest).is_none());
+            let drawn =
+                suitable.iter().find(|row| ticket.checked_sub(row.weight as usize).map(|rest| ticket = rest).is_none());
             optimizations.extend(drawn.map(|row| with_options(bytes, row.name, row.options)));
             if optimizations.last().is_some_and(promises_deallocation) {
                 traits.add("memref.dealloc");

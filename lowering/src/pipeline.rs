@@ -23,7 +23,9 @@ pub struct Pass {
 pub struct Pipeline(pub Vec<Pass>);
 
 #[derive(Debug, thiserror::Error)]
-#[error("cannot read the passes `{text}`: {cause}\n  help: write flags, as in \"--canonicalize --cse\", or a pipeline, as in \"builtin.module(canonicalize)\"")]
+#[error(
+    "cannot read the passes `{text}`: {cause}\n  help: write flags, as in \"--canonicalize --cse\", or a pipeline, as in \"builtin.module(canonicalize)\""
+)]
 pub struct PipelineError {
     text: String,
     cause: String,
@@ -36,7 +38,8 @@ impl Pass {
 
     /// As an element of a textual pipeline for a module.
     pub(crate) fn textual(&self) -> String {
-        let own = if self.options.is_empty() { self.name.clone() } else { format!("{}{{{}}}", self.name, self.options) };
+        let own =
+            if self.options.is_empty() { self.name.clone() } else { format!("{}{{{}}}", self.name, self.options) };
         self.anchors.iter().rev().fold(own, |inner, anchor| format!("{anchor}({inner})"))
     }
 }
@@ -48,7 +51,9 @@ impl Pipeline {
             let elements: Vec<String> = self.0.iter().map(Pass::textual).collect();
             return vec![format!("--pass-pipeline=builtin.module({})", elements.join(","))];
         }
-        let flag = |Pass { name, options, .. }: &Pass| format!("--{name}{}{options}", if options.is_empty() { "" } else { "=" });
+        let flag = |Pass { name, options, .. }: &Pass| {
+            format!("--{name}{}{options}", if options.is_empty() { "" } else { "=" })
+        };
         self.0.iter().map(flag).collect()
     }
 }
@@ -79,7 +84,8 @@ impl FromStr for Pipeline {
 fn read_flags(text: &str, passes: &mut Vec<Pass>) -> Result<(), String> {
     let mut words = shlex::split(text).ok_or("a quote is not closed")?.into_iter();
     while let Some(word) = words.next() {
-        let flag = word.strip_prefix("--").or(word.strip_prefix('-')).ok_or_else(|| format!("`{word}` is not a flag"))?;
+        let flag =
+            word.strip_prefix("--").or(word.strip_prefix('-')).ok_or_else(|| format!("`{word}` is not a flag"))?;
         let (name, value) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value.to_owned())));
         if matches!(name, "pass-pipeline" | "p") {
             read_textual(&value.or_else(|| words.next()).ok_or("`--pass-pipeline` has no value")?, passes)?;
@@ -146,14 +152,20 @@ mod tests {
 
     #[test]
     fn reads_flags() {
-        assert_eq!(respelled("-cse --canonicalize='top-down=false  max-iterations=1' --mlir-timing"), r#"--cse --canonicalize="top-down=false max-iterations=1""#);
+        assert_eq!(
+            respelled("-cse --canonicalize='top-down=false  max-iterations=1' --mlir-timing"),
+            r#"--cse --canonicalize="top-down=false max-iterations=1""#
+        );
         assert_eq!(respelled("--a=b=$HOME"), "--a='b=$HOME'");
         assert_eq!(respelled(""), "");
     }
 
     #[test]
     fn reads_textual_pipelines() {
-        assert_eq!(respelled("builtin.module(cse, inline{default-pipeline={a,b}})"), r#"--cse --inline="default-pipeline={a,b}""#);
+        assert_eq!(
+            respelled("builtin.module(cse, inline{default-pipeline={a,b}})"),
+            r#"--cse --inline="default-pipeline={a,b}""#
+        );
         assert_eq!(
             respelled("-p 'builtin.module(func.func(cse,sccp),inline)'"),
             r#"--pass-pipeline="builtin.module(func.func(cse),func.func(sccp),inline)""#
@@ -162,7 +174,16 @@ mod tests {
 
     #[test]
     fn refuses_what_is_malformed() {
-        for text in ["--cse='", "--cse file.mlir", "func.func(cse", "cse)", "cse{a", "--cse='a},inline{b'", "a b", "--pass-pipeline"] {
+        for text in [
+            "--cse='",
+            "--cse file.mlir",
+            "func.func(cse",
+            "cse)",
+            "cse{a",
+            "--cse='a},inline{b'",
+            "a b",
+            "--pass-pipeline",
+        ] {
             assert!(text.parse::<Pipeline>().is_err(), "{text}");
         }
     }

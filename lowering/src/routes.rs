@@ -35,7 +35,8 @@ fn plain(name: &str) -> Pass {
 
 pub(crate) fn bufferization(bytes: &mut Unstructured, traits: &mut Traits) -> Vec<Pass> {
     let mut bufferize = with_options(bytes, "one-shot-bufferize", BUFFERIZE);
-    bufferize.options = format!("bufferize-function-boundaries allow-return-allocs-from-loops {}", bufferize.options).trim().into();
+    bufferize.options =
+        format!("bufferize-function-boundaries allow-return-allocs-from-loops {}", bufferize.options).trim().into();
     traits.tensors = false;
     ["memref.alloc", "memref.dim", "linalg.map"].into_iter().for_each(|op| traits.add(op));
     let elementwise = std::mem::take(&mut traits.elementwise_tensors).then(|| plain("convert-elementwise-to-linalg"));
@@ -45,7 +46,8 @@ pub(crate) fn bufferization(bytes: &mut Unstructured, traits: &mut Traits) -> Ve
 /// With no bytes, every choice is the first, and that is the default route.
 pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits) -> Vec<Pass> {
     let mut route = if traits.tensors { bufferization(bytes, &mut traits) } else { Vec::new() };
-    let loops = ["convert-linalg-to-loops", "convert-linalg-to-loops", "convert-linalg-to-parallel-loops"][below(bytes, 3)];
+    let loops =
+        ["convert-linalg-to-loops", "convert-linalg-to-loops", "convert-linalg-to-parallel-loops"][below(bytes, 3)];
     let steps = [
         (traits.has("bufferization.") || traits.has("memref.dealloc"), plain("convert-bufferization-to-memref")),
         (traits.has("linalg."), plain(loops)),

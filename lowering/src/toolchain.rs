@@ -34,7 +34,8 @@ impl Toolchain {
         let real = place.canonicalize().map_err(|error| not_found(error.to_string()))?;
         let prefix = if real.is_dir() { &real } else { real.ancestors().nth(2).unwrap_or(&real) };
         let lib = prefix.join("lib");
-        let shared = |stem| shared_library(&lib, stem).ok_or_else(|| not_found(format!("{} has no {stem}", lib.display())));
+        let shared =
+            |stem| shared_library(&lib, stem).ok_or_else(|| not_found(format!("{} has no {stem}", lib.display())));
         let shared_libraries = vec![shared("libMLIR.so")?, shared("libLLVM.so")?];
         let toolchain = Self { prefix: prefix.to_owned(), version: version(prefix), shared_libraries };
         let missing = toolchain.archives().find(|archive| !archive.is_file());
@@ -72,7 +73,8 @@ fn default_place() -> PathBuf {
 
 /// Some builds have only the name with a version, such as `libMLIR.so.21.1`.
 fn shared_library(folder: &Path, stem: &str) -> Option<PathBuf> {
-    let entries = folder.read_dir().ok()?.flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with(stem));
+    let entries =
+        folder.read_dir().ok()?.flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with(stem));
     entries.map(|entry| entry.path()).filter(|path| path.is_file()).min()
 }
 

@@ -23,7 +23,8 @@ impl Traits {
             let tensors = types().any(|ty| matches!(ty, Type::Tensor(_)));
             traits.tensors |= tensors;
             traits.vectors |= types().any(|ty| matches!(ty, Type::Vector(_)));
-            traits.elementwise_tensors |= tensors && matches!(op.dialect(), "arith" | "math") && !op.operands.is_empty();
+            traits.elementwise_tensors |=
+                tensors && matches!(op.dialect(), "arith" | "math") && !op.operands.is_empty();
             traits.returns_memrefs |= &*op.name == "func.return" && types().any(|ty| matches!(ty, Type::MemRef(_)));
         });
         traits.recursive = module.body().iter().any(calls_itself);
@@ -43,6 +44,8 @@ impl Traits {
 
 fn calls_itself(function: &Op) -> bool {
     let mut found = false;
-    function.walk(&mut |op| found |= op.attr("callee").and_then(Attr::as_str).is_some_and(|name| Some(name) == function.symbol_name()));
+    function.walk(&mut |op| {
+        found |= op.attr("callee").and_then(Attr::as_str).is_some_and(|name| Some(name) == function.symbol_name())
+    });
     found
 }

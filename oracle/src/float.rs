@@ -86,7 +86,9 @@ impl Float {
         let order = self.value().partial_cmp(&rhs.value());
         // After `false` come oeq, ogt, oge, olt, ole, one and ord. Then come ueq to une, uno and `true`.
         let ordered = |relation: i64| {
-            order.is_some_and(|o| [o.is_eq(), o.is_gt(), o.is_ge(), o.is_lt(), o.is_le(), o.is_ne(), true][relation as usize])
+            order.is_some_and(|o| {
+                [o.is_eq(), o.is_gt(), o.is_ge(), o.is_lt(), o.is_le(), o.is_ne(), true][relation as usize]
+            })
         };
         match predicate {
             0 => Some(false),

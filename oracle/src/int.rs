@@ -90,7 +90,8 @@ impl Int {
     }
 
     pub(crate) fn compare(self, predicate: &str, rhs: Self) -> bool {
-        let order = if predicate.starts_with('s') { self.signed().cmp(&rhs.signed()) } else { self.bits.cmp(&rhs.bits) };
+        let order =
+            if predicate.starts_with('s') { self.signed().cmp(&rhs.signed()) } else { self.bits.cmp(&rhs.bits) };
         match predicate {
             "eq" => order.is_eq(),
             "ne" => order.is_ne(),

@@ -32,7 +32,9 @@ pub(crate) fn extent(ty: &Type) -> Result<Extent> {
         (Type::Struct(fields), _) => Ok(field_offsets(fields)?.1),
         // Vectors of other widths are packed differently from memrefs of the same elements.
         (Type::Vector(vector), _) if matches!(vector.element.width(), Some(8 | 16 | 32 | 64)) => match ty.shape() {
-            Some(shape @ ([] | [_])) => Ok(natural(element_count(shape).saturating_mul(extent(&vector.element)?.stored))),
+            Some(shape @ ([] | [_])) => {
+                Ok(natural(element_count(shape).saturating_mul(extent(&vector.element)?.stored)))
+            }
             _ => unsupported(format!("{ty} in memory")),
         },
         _ => unsupported(format!("{ty} in memory")),

@@ -73,7 +73,8 @@ impl<'m> Machine<'m> {
         let mut block = region.blocks.first();
         stacker::maybe_grow(128 << 10, 4 << 20, || {
             loop {
-                let Some((current, (last, ops))) = block.and_then(|block| Some((block, block.ops.split_last()?))) else {
+                let Some((current, (last, ops))) = block.and_then(|block| Some((block, block.ops.split_last()?)))
+                else {
                     return unsupported("an empty region");
                 };
                 self.bind(&current.arguments, std::mem::take(&mut arguments))?;
@@ -156,7 +157,8 @@ impl<'m> Machine<'m> {
         self.spend(own.len() as u64)?;
         let saved: Vec<_> = own.into_iter().map(|id| (id, self.state.values[id.index()].take())).collect();
         self.state.calls.push(position);
-        let finished = self.allocation_scope(|m| m.run_region(function, 0, arguments).and_then(|results| finish(m, results)))?;
+        let finished =
+            self.allocation_scope(|m| m.run_region(function, 0, arguments).and_then(|results| finish(m, results)))?;
         self.state.calls.pop();
         saved.into_iter().for_each(|(id, value)| self.state.values[id.index()] = value);
         Ok(finished)

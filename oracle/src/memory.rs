@@ -190,13 +190,18 @@ pub(crate) fn ensure_aligned(pointer: Pointer, alignment: u64) -> Result<()> {
     if pointer.address.is_multiple_of(alignment) {
         return Ok(());
     }
-    undefined(format!("needs an address aligned to {alignment} bytes, and has one aligned to {}", 1_u64 << pointer.address.trailing_zeros().min(63)))
+    undefined(format!(
+        "needs an address aligned to {alignment} bytes, and has one aligned to {}",
+        1_u64 << pointer.address.trailing_zeros().min(63)
+    ))
 }
 
 /// The type and the offset of each part of a struct, an array or a vector.
 fn parts(ty: &Type) -> Result<Vec<(&Type, usize)>> {
     let (element, count) = match ty {
-        Type::Struct(fields) => return Ok(fields.iter().zip(field_offsets(fields)?.0).map(|(ty, at)| (ty, at as usize)).collect()),
+        Type::Struct(fields) => {
+            return Ok(fields.iter().zip(field_offsets(fields)?.0).map(|(ty, at)| (ty, at as usize)).collect());
+        }
         Type::Array(length, element) => (&**element, *length),
         _ => (ty.element(), element_count(ty.shape().unwrap_or_default())),
     };

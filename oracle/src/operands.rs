@@ -154,7 +154,8 @@ fn number(bits: u128, own: &Type, ty: &Type) -> Result<Scalar> {
 
 /// Fills a scalar, a tensor, a vector or nested `!llvm.array`s in row-major order.
 fn from_elements(ty: &Type, own: &Type, elements: &mut dyn Iterator<Item = u128>) -> Result<Value> {
-    let mut next = |ty: &Type| elements.next().map_or_else(|| unsupported("a short constant"), |bits| number(bits, own, ty));
+    let mut next =
+        |ty: &Type| elements.next().map_or_else(|| unsupported("a short constant"), |bits| number(bits, own, ty));
     match (ty, ty.shape()) {
         (Type::Array(length, element), _) => {
             Ok(Value::Aggregate((0..*length).map(|_| from_elements(element, own, elements)).collect::<Result<_>>()?))

@@ -44,7 +44,9 @@ impl Sandbox {
 
     /// The alignment that an element has wherever its allocation is placed.
     pub fn alignment(&self, view: &View, position: i64, element: &Type) -> u64 {
-        let (Some(allocation), Ok(element)) = (self.0.memory.allocation(view.aligned), extent(element)) else { return 1 };
+        let (Some(allocation), Ok(element)) = (self.0.memory.allocation(view.aligned), extent(element)) else {
+            return 1;
+        };
         let offset = view.aligned.offset(position * element.stride() as i64).address.wrapping_sub(allocation.base);
         1 << (offset | allocation.alignment).trailing_zeros()
     }

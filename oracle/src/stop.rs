@@ -18,7 +18,10 @@ pub enum Cause {
     /// The program has no meaning. The text says what the op does, such as "divides by zero".
     Undefined(String),
     /// Undefined too: poison reached a use that needs a value, such as "the condition".
-    Poisoned { role: &'static str, poison: Poison },
+    Poisoned {
+        role: &'static str,
+        poison: Poison,
+    },
     /// The oracle does not model this, so it knows nothing about the program.
     Unsupported(String),
     Limit(Limit),

@@ -64,7 +64,8 @@ impl View {
 
     /// Whether two indices name one element.
     pub(crate) fn aliases_itself(&self) -> Result<bool> {
-        let dims = || self.sizes.iter().zip(&self.strides).filter(|dim| *dim.0 > 1).map(|(&n, &s)| (n, s.unsigned_abs()));
+        let dims =
+            || self.sizes.iter().zip(&self.strides).filter(|dim| *dim.0 > 1).map(|(&n, &s)| (n, s.unsigned_abs()));
         // No two indices meet if each stride steps over everything that the smaller strides span.
         let span_below = |(rank, stride): (usize, u64)| {
             let smaller = dims().enumerate().filter(|&(other, dim)| (dim.1, other) < (stride, rank));
@@ -97,7 +98,8 @@ impl View {
             _ => return unsupported(format!("the layout of {ty}")),
         };
         let differs = |actual: i64, claimed: i64| claimed != DYNAMIC && claimed != actual;
-        let wrong_stride = (0..shape.len()).any(|dim| self.sizes[dim] > 1 && differs(self.strides[dim], claimed.strides[dim]));
+        let wrong_stride =
+            (0..shape.len()).any(|dim| self.sizes[dim] > 1 && differs(self.strides[dim], claimed.strides[dim]));
         if !self.is_empty() && (wrong_stride || differs(self.offset, claimed.offset)) {
             let (strides, offset) = (&self.strides, self.offset);
             return undefined(format!("gives the type {ty} to a view with strides {strides:?} and offset {offset}"));

@@ -46,18 +46,21 @@ impl Builder<'_> {
     /// Writes `count` arms. `taken` says which one runs on each lane, or is `None` if any might.
     fn arms(&mut self, count: usize, taken: Option<Vec<usize>>) -> (Vec<Arm>, Vec<Type>, Vec<Facts>) {
         // The shape of a result must be known, so it takes a known condition.
-        let models: Vec<ValueId> = (0..self.below(3)).filter_map(|_| self.pick(|_, _, ty| ty.shape().is_none() || taken.is_some())).collect();
+        let models: Vec<ValueId> =
+            (0..self.below(3)).filter_map(|_| self.pick(|_, _, ty| ty.shape().is_none() || taken.is_some())).collect();
         let types: Vec<Type> = models.iter().map(|&model| erased(&self.ty(model))).collect();
         let (mut arms, mut facts) = (Vec::new(), vec![self.unknown(); types.len()]);
         for arm in 0..count {
-            let lanes: Vec<usize> = self.lanes().filter(|&lane| taken.as_ref().is_none_or(|taken| taken[lane] == arm)).collect();
+            let lanes: Vec<usize> =
+                self.lanes().filter(|&lane| taken.as_ref().is_none_or(|taken| taken[lane] == arm)).collect();
             // An arm that does not run must leave no trace in the memory that the other sees.
             let memory = self.sandbox.clone();
             self.open(lanes.clone(), taken.is_some());
             if types.is_empty() || !self.one_in(4) {
                 self.body(3);
             }
-            let results: Vec<ValueId> = types.iter().zip(&models).map(|(ty, &model)| self.result_like(ty, model)).collect();
+            let results: Vec<ValueId> =
+                types.iter().zip(&models).map(|(ty, &model)| self.result_like(ty, model)).collect();
             self.end_scope(&results);
             for (facts, &result) in facts.iter_mut().zip(&results).filter(|_| taken.is_some()) {
                 lanes.iter().enumerate().for_each(|(inner, &outer)| facts[outer] = self.fact(result, inner).clone());
@@ -98,14 +101,22 @@ impl Builder<'_> {
     /// An op that runs these blocks and then a last one, which takes the results as its arguments.
     pub(super) fn enclose(&mut self, mut blocks: Vec<Block>, results: Vec<ValueId>) -> Op {
         let in_function = self.one_in(2);
-        let exit = self.terminated(Vec::new(), Op::new(if in_function { "func.return" } else { "scf.yield" }), &results);
+        let exit =
+            self.terminated(Vec::new(), Op::new(if in_function { "func.return" } else { "scf.yield" }), &results);
         let types = results.iter().map(|&result| self.ty(result)).collect();
         blocks.push(Block { arguments: results, ..exit });
-        if in_function { self.outline(Region { blocks }, types, None) } else { Op::new("scf.execute_region").with_regions(vec![Region { blocks }]) }
+        if in_function {
+            self.outline(Region { blocks }, types, None)
+        } else {
+            Op::new("scf.execute_region").with_regions(vec![Region { blocks }])
+        }
     }
 
     /// Writes an op whose regions hold statements, and offers its results.
-    pub(super) fn offer_compound(&mut self, build: impl FnOnce(&mut Self) -> (Op, Vec<Type>, Vec<Facts>)) -> Option<()> {
+    pub(super) fn offer_compound(
+        &mut self,
+        build: impl FnOnce(&mut Self) -> (Op, Vec<Type>, Vec<Facts>),
+    ) -> Option<()> {
         self.compound(build).into_iter().for_each(|result| _ = self.offer(result));
         Some(())
     }
@@ -147,10 +158,14 @@ pub(super) fn switch(b: &mut Builder) -> Option<()> {
     let (keys, mut cases) = (b.ints(key), Vec::new());
     for _ in 0..=b.below(2) {
         let near = keys.as_ref().map_or(0, |keys| b.one_of(keys));
-        let case = Int::from_signed(b.one_of(&[near, near, near + 1, near - 1, near & 0xFF, near ^ 1 << (width / 2)]), width).signed();
+        let case =
+            Int::from_signed(b.one_of(&[near, near, near + 1, near - 1, near & 0xFF, near ^ 1 << (width / 2)]), width)
+                .signed();
         cases.extend(Some(case).filter(|case| !cases.contains(case)));
     }
-    let taken = keys.map(|keys| keys.iter().map(|key| cases.iter().position(|case| case == key).map_or(0, |case| case + 1)).collect());
+    let taken = keys.map(|keys| {
+        keys.iter().map(|key| cases.iter().position(|case| case == key).map_or(0, |case| case + 1)).collect()
+    });
     b.offer_compound(|b| {
         let (arms, types, facts) = b.arms(cases.len() + 1, taken);
         if blocks {
@@ -185,7 +200,9 @@ pub(super) fn alloca_scope(b: &mut Builder) -> Option<()> {
         b.open(b.lanes().collect(), true);
         b.scope_mut().flat = true;
         b.body(4);
-        for value in b.scope().pool.clone().into_iter().filter(|&value| is_memref(b.module.type_of(value))).collect::<Vec<_>>() {
+        for value in
+            b.scope().pool.clone().into_iter().filter(|&value| is_memref(b.module.type_of(value))).collect::<Vec<_>>()
+        {
             b.unused.contains(&value).then(|| b.observe(value));
         }
         let (block, types, facts) = b.close_with_results("memref.alloca_scope.return");

@@ -17,7 +17,9 @@ impl Builder<'_> {
             (0, _) => vec![first; count.min(1) as usize],
             (1 | 2, _) if count <= 8 => (0..count).map(|_| self.bits(element)).collect(),
             (_, Type::Float(kind)) => (0..count).map(|n| kind.encode(n as f64 * 1.5 - (first % 7) as f64)).collect(),
-            _ => (0..count).map(|n| plumb_oracle::Int::new(first.wrapping_add(3 * n), element.width().unwrap_or(64)).unsigned()).collect(),
+            _ => (0..count)
+                .map(|n| plumb_oracle::Int::new(first.wrapping_add(3 * n), element.width().unwrap_or(64)).unsigned())
+                .collect(),
         };
         Attr::Dense(Rc::new(Dense { ty: Type::tensor(shape.to_vec(), element.clone()), elements }))
     }
@@ -28,11 +30,23 @@ impl Builder<'_> {
     }
 
     /// A new global with known contents. The compiler cannot see those of one that is not constant.
-    pub(super) fn global(&mut self, shape: &[i64], element: &Type, constant: bool, alignment: Option<i64>) -> Option<ValueId> {
+    pub(super) fn global(
+        &mut self,
+        shape: &[i64],
+        element: &Type,
+        constant: bool,
+        alignment: Option<i64>,
+    ) -> Option<ValueId> {
         let (name, ty) = (self.symbol("g"), Type::memref(shape.to_vec(), element.clone(), Layout::Identity));
-        let mut global = Op::new("memref.global").with("sym_name", Attr::string(&name)).with("type", Attr::Type(ty.clone()));
-        global = global.with("initial_value", self.dense(shape, element)).with("sym_visibility", Attr::string("private"));
-        global = if let Some(bytes) = alignment { global.with("alignment", Attr::i64(bytes)) } else { self.maybe_aligned(global) };
+        let mut global =
+            Op::new("memref.global").with("sym_name", Attr::string(&name)).with("type", Attr::Type(ty.clone()));
+        global =
+            global.with("initial_value", self.dense(shape, element)).with("sym_visibility", Attr::string("private"));
+        global = if let Some(bytes) = alignment {
+            global.with("alignment", Attr::i64(bytes))
+        } else {
+            self.maybe_aligned(global)
+        };
         let global = self.detached(if constant { global.with("constant", Attr::Unit) } else { global }, &[]);
         self.module.body_mut().push(global);
         self.emit(Op::new("memref.get_global").with("name", Attr::Symbol(name.into())), ty)
@@ -57,7 +71,8 @@ impl Builder<'_> {
     /// Stores one scalar to every element, in loops.
     pub(super) fn fill(&mut self, buffer: ValueId, sizes: &[Mixed]) -> Option<()> {
         let element = self.scalar(self.ty(buffer).element());
-        let store = |indices: &[ValueId]| Op::new("memref.store").with_operands(&[element, buffer]).with_operands(indices);
+        let store =
+            |indices: &[ValueId]| Op::new("memref.store").with_operands(&[element, buffer]).with_operands(indices);
         let nest = self.loop_nest(sizes, |b, indices| vec![b.detached(store(indices), &[])]).pop()?;
         self.lanes().try_for_each(|lane| self.run(&nest, lane).map(drop))?;
         self.scope_mut().ops.push(nest);
@@ -94,7 +109,8 @@ impl Builder<'_> {
     pub(super) fn memref_where(&mut self, wanted: impl Fn(&Self, ValueId) -> bool) -> Option<ValueId> {
         self.pick(|b, value, ty| is_memref(ty) && wanted(b, value)).or_else(|| {
             let (shape, element) = (self.shape(), self.scalar_type());
-            let fresh = if self.one_in(2) { self.strided_view(&shape, &element) } else { self.buffer(&shape, &element) };
+            let fresh =
+                if self.one_in(2) { self.strided_view(&shape, &element) } else { self.buffer(&shape, &element) };
             fresh.filter(|&fresh| wanted(self, fresh))
         })
     }
@@ -108,11 +124,18 @@ impl Builder<'_> {
         if self.one_in(4) {
             op = op.with("nontemporal", Attr::int(self.between(0..=1).into(), Type::I1));
         }
-        let Some(indices) = indices.iter().map(|&index| self.ints(index)).collect::<Option<Vec<_>>>().filter(|_| self.one_in(4)) else {
+        let Some(indices) =
+            indices.iter().map(|&index| self.ints(index)).collect::<Option<Vec<_>>>().filter(|_| self.one_in(4))
+        else {
             return op;
         };
-        let position = |lane: usize, view: &plumb_oracle::View| view.position(&indices.iter().map(|all| all[lane] as i64).collect::<Vec<_>>());
-        let alignments = self.views(memref).enumerate().map(|(lane, view)| self.sandbox.alignment(view, position(lane, view), self.ty(memref).element()));
+        let position = |lane: usize, view: &plumb_oracle::View| {
+            view.position(&indices.iter().map(|all| all[lane] as i64).collect::<Vec<_>>())
+        };
+        let alignments = self
+            .views(memref)
+            .enumerate()
+            .map(|(lane, view)| self.sandbox.alignment(view, position(lane, view), self.ty(memref).element()));
         let greatest = alignments.min().unwrap_or(1) as i64;
         op.with("alignment", Attr::i64((greatest >> self.one_of(&[0, 0, 1, 3])).max(1)))
     }
@@ -121,9 +144,14 @@ impl Builder<'_> {
     pub fn read(&mut self, shaped: ValueId, indices: &[ValueId]) -> Option<ValueId> {
         let ty = self.ty(shaped);
         if !is_memref(&ty) {
-            return self.emit(Op::new("tensor.extract").with_operands(&[shaped]).with_operands(indices), ty.element().clone());
+            return self
+                .emit(Op::new("tensor.extract").with_operands(&[shaped]).with_operands(indices), ty.element().clone());
         }
-        let load = self.with_access_attributes(Op::new("memref.load").with_operands(&[shaped]).with_operands(indices), shaped, indices);
+        let load = self.with_access_attributes(
+            Op::new("memref.load").with_operands(&[shaped]).with_operands(indices),
+            shaped,
+            indices,
+        );
         let element = self.emit(load, ty.element().clone())?;
         if !self.scope().exact {
             self.set_facts(element, self.unknown());
@@ -140,7 +168,11 @@ impl Builder<'_> {
 
 pub(super) fn new_buffer(b: &mut Builder) -> Option<()> {
     let (shape, element) = (if b.one_in(4) { Vec::new() } else { b.shape() }, b.scalar_type());
-    let buffer = if b.one_in(8) { b.global(&shape, &element, true, None).map(|constant| b.share(constant)) } else { b.buffer(&shape, &element) };
+    let buffer = if b.one_in(8) {
+        b.global(&shape, &element, true, None).map(|constant| b.share(constant))
+    } else {
+        b.buffer(&shape, &element)
+    };
     b.unused.insert(buffer?);
     Some(())
 }
@@ -170,15 +202,22 @@ pub(super) fn copy(b: &mut Builder) -> Option<()> {
     let source = b.memref()?;
     let ty = b.ty(source);
     let apart = |from: &plumb_oracle::View, to: &plumb_oracle::View| {
-        from.sizes == to.sizes && (!from.shares_allocation(to) || to.positions().iter().all(|position| !from.positions().contains(position)))
+        from.sizes == to.sizes
+            && (!from.shares_allocation(to)
+                || to.positions().iter().all(|position| !from.positions().contains(position)))
     };
     let suits = |b: &Builder, target, own: &Type| {
-        is_memref(own) && own.element() == ty.element() && target != source && b.is_writable(target)
+        is_memref(own)
+            && own.element() == ty.element()
+            && target != source
+            && b.is_writable(target)
             && b.views(source).zip(b.views(target)).all(|(from, to)| apart(from, to))
     };
     let target = match (b.pick(suits), b.uniform_sizes(source)) {
         (Some(target), _) => target,
-        (None, Some(shape)) if b.one_in(2) => b.strided_view(&shape, ty.element()).filter(|&target| suits(b, target, &b.ty(target)))?,
+        (None, Some(shape)) if b.one_in(2) => {
+            b.strided_view(&shape, ty.element()).filter(|&target| suits(b, target, &b.ty(target)))?
+        }
         _ => {
             let sizes = b.sizes(source)?;
             let target = b.scratch(&sizes, ty.element())?;

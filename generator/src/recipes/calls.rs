@@ -18,13 +18,15 @@ impl Builder<'_> {
     /// The values that the body takes from outside follow its own arguments. For a body that has such arguments, and
     /// calls itself, `recursion` gives the function's name and the arguments of the first call.
     pub(super) fn outline(&mut self, body: Region, results: Vec<Type>, recursion: Option<(&str, &[ValueId])>) -> Op {
-        let (name, leading) = recursion.map_or_else(|| (self.symbol("f"), &[][..]), |(name, leading)| (name.to_owned(), leading));
+        let (name, leading) =
+            recursion.map_or_else(|| (self.symbol("f"), &[][..]), |(name, leading)| (name.to_owned(), leading));
         let mut holder = Op::new("func.func").with_regions(vec![body]);
         let captured = holder.free_values();
         let arguments: Vec<ValueId> = captured.iter().map(|&value| self.module.new_value(self.ty(value))).collect();
         holder.walk_mut(&mut |op| {
             for operand in &mut op.operands {
-                *operand = captured.iter().position(|value| value == operand).map_or(*operand, |position| arguments[position]);
+                *operand =
+                    captured.iter().position(|value| value == operand).map_or(*operand, |position| arguments[position]);
             }
             if op.attr("callee").and_then(Attr::as_str) == Some(&name) {
                 op.operands.extend(&arguments);
@@ -38,7 +40,8 @@ impl Builder<'_> {
         if self.one_in(2) {
             definition = definition.with("sym_visibility", Attr::string("private"));
         }
-        let [definition, call] = [definition, direct_call(&name, &operands)].map(|op| if self.one_in(16) { op.with("no_inline", Attr::Unit) } else { op });
+        let [definition, call] = [definition, direct_call(&name, &operands)]
+            .map(|op| if self.one_in(16) { op.with("no_inline", Attr::Unit) } else { op });
         let definition = self.detached(definition, &[]);
         self.module.body_mut().push(definition);
         // Bufferization refuses indirect calls.

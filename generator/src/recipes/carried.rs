@@ -19,9 +19,17 @@ pub(super) enum Change {
     /// An induction variable advances by this step. It stays known.
     Count(ValueId),
     Stay,
-    Grow { dim: usize, by: i64 },
-    Shrink { dim: usize, by: i64 },
-    Reverse { dim: usize },
+    Grow {
+        dim: usize,
+        by: i64,
+    },
+    Shrink {
+        dim: usize,
+        by: i64,
+    },
+    Reverse {
+        dim: usize,
+    },
     /// It becomes this value from outside, whatever its shape was.
     Replace(ValueId),
     /// It takes the value of another slot.
@@ -119,14 +127,22 @@ impl Builder<'_> {
     ///
     /// Where the loop `op` advances the counter itself, as `scf.for` does, the body does not.
     pub(super) fn loop_body(&mut self, op: &'static str, slots: &[Slot], trips: &[usize]) -> Body {
-        let entry = |slot: &Slot, fact: &Value| if let Change::Count(_) = slot.change { fact.clone() } else { blurred(fact) };
-        let initial: Vec<Facts> = slots.iter().map(|slot| self.facts(slot.initial).map(|fact| entry(slot, fact)).collect()).collect();
+        let entry =
+            |slot: &Slot, fact: &Value| if let Change::Count(_) = slot.change { fact.clone() } else { blurred(fact) };
+        let initial: Vec<Facts> =
+            slots.iter().map(|slot| self.facts(slot.initial).map(|fact| entry(slot, fact)).collect()).collect();
         slots.iter().for_each(|slot| _ = self.unused.remove(&slot.initial));
         let dead = trips.iter().all(|&trips| trips == 0);
         self.open(if dead { Vec::new() } else { self.lanes().collect() }, false);
         self.scope_mut().provisional = true;
-        let arguments: Vec<ValueId> = slots.iter().zip(&initial).map(|(slot, facts)| self.new_value(self.ty(slot.initial), facts.clone())).collect();
-        let changed = |(position, slot): (usize, &Slot)| self.changed(&arguments, position, slot.change).unwrap_or(arguments[position]);
+        let arguments: Vec<ValueId> = slots
+            .iter()
+            .zip(&initial)
+            .map(|(slot, facts)| self.new_value(self.ty(slot.initial), facts.clone()))
+            .collect();
+        let changed = |(position, slot): (usize, &Slot)| {
+            self.changed(&arguments, position, slot.change).unwrap_or(arguments[position])
+        };
         let mut next: Vec<ValueId> = slots.iter().enumerate().map(changed).collect();
         let mut facts = initial;
         if !dead {
@@ -143,7 +159,8 @@ impl Builder<'_> {
         for (slot, next) in slots.iter().zip(&mut next).skip(1) {
             let ty = self.ty(*next);
             let updated = match slot.change {
-                Change::Accumulate => Some(self.scalar(&ty)).and_then(|term| if self.one_in(6) { Some(term) } else { self.combine(*next, term) }),
+                Change::Accumulate => Some(self.scalar(&ty))
+                    .and_then(|term| if self.one_in(6) { Some(term) } else { self.combine(*next, term) }),
                 _ if is_memref(&ty) || self.one_in(3) => None,
                 _ => self.updated(*next),
             };
@@ -163,7 +180,10 @@ impl Builder<'_> {
         for (outer, &trips) in trips.iter().enumerate() {
             self.scope_mut().lanes = vec![outer];
             for _ in 0..trips {
-                arguments.iter().zip(&*carried).for_each(|(&argument, values)| self.set_facts(argument, vec![values[outer].clone()]));
+                arguments
+                    .iter()
+                    .zip(&*carried)
+                    .for_each(|(&argument, values)| self.set_facts(argument, vec![values[outer].clone()]));
                 for op in &ops {
                     let results = self.run(op, 0).unwrap_or_default();
                     op.results.iter().zip(results).for_each(|(&result, value)| self.set_facts(result, vec![value]));
@@ -181,7 +201,9 @@ impl Builder<'_> {
 
     fn note_changes(&mut self, op: &'static str, slots: &[Slot], arguments: &[ValueId], next: &[ValueId]) {
         let nested = self.scope().reshaping;
-        for (slot, (&argument, &next)) in slots.iter().zip(arguments.iter().zip(next)).filter(|(_, pair)| pair.0 != &arguments[0]) {
+        for (slot, (&argument, &next)) in
+            slots.iter().zip(arguments.iter().zip(next)).filter(|(_, pair)| pair.0 != &arguments[0])
+        {
             let count = |value| sizes_of(self.fact(value, 0)).iter().product::<i64>();
             let (ty, change) = (self.ty(argument), count(next).cmp(&count(argument)));
             let tensor = !is_memref(&ty);

@@ -9,7 +9,9 @@ use plumb_oracle::Int;
 
 /// An op that would be undefined if its block ran, on operands from outside the block, so that it could be moved out.
 pub(super) fn undefined_op(b: &mut Builder) -> Option<()> {
-    let shaped = b.pick(|b, value, ty| !b.is_local(value) && !b.scope().pure && ty.shape().is_some_and(|shape| !shape.is_empty()));
+    let shaped = b.pick(|b, value, ty| {
+        !b.is_local(value) && !b.scope().pure && ty.shape().is_some_and(|shape| !shape.is_empty())
+    });
     let (op, ty) = match shaped.filter(|_| b.one_in(3)) {
         Some(shaped) => out_of_bounds(b, shaped),
         None => bad_division(b),
@@ -27,18 +29,26 @@ fn bad_division(b: &mut Builder) -> (Op, Type) {
     let name = if ty == Type::Index && b.one_in(3) { index } else { arith };
     let (width, overflows) = (ty.width().unwrap_or(64), name.contains("divs") && b.one_in(4));
     let mut operand = |bits| if b.one_in(4) { b.constant(&ty, bits) } else { b.input(&ty, bits) };
-    let operands = if overflows { [operand(Int::min_signed(width).unsigned()), operand(u128::MAX)] } else { [dividend, operand(0)] };
+    let operands = if overflows {
+        [operand(Int::min_signed(width).unsigned()), operand(u128::MAX)]
+    } else {
+        [dividend, operand(0)]
+    };
     (Op::new(name).with_operands(&operands), ty)
 }
 
 /// Asks for an element or a dimension that is far out of range, so that native code would fault too.
 fn out_of_bounds(b: &mut Builder, shaped: ValueId) -> (Op, Type) {
     let (ty, far) = (b.ty(shaped), b.input(&Type::Index, 1 << 40));
-    let [read, dim] = if matches!(ty, Type::Tensor(_)) { ["tensor.extract", "tensor.dim"] } else { ["memref.load", "memref.dim"] };
+    let [read, dim] =
+        if matches!(ty, Type::Tensor(_)) { ["tensor.extract", "tensor.dim"] } else { ["memref.load", "memref.dim"] };
     if b.one_in(4) {
         return (Op::new(dim).with_operands(&[shaped, far]), Type::Index);
     }
-    (Op::new(read).with_operands(&[shaped]).with_operands(&vec![far; b.least_sizes(shaped).len()]), ty.element().clone())
+    (
+        Op::new(read).with_operands(&[shaped]).with_operands(&vec![far; b.least_sizes(shaped).len()]),
+        ty.element().clone(),
+    )
 }
 
 /// Poison in the arm that a select does not take.
@@ -51,7 +61,9 @@ pub(super) fn unobserved_poison(b: &mut Builder) -> Option<()> {
         1 if width > 2 => Op::new("arith.shli").with_operands(&[kept, b.with_bits(&ty, width.into())]),
         _ => {
             let largest = b.with_bits(&ty, u128::MAX);
-            Op::new("arith.addi").with_operands(&[largest, largest]).with("overflowFlags", Attr::opaque("#arith.overflow<nuw>"))
+            Op::new("arith.addi")
+                .with_operands(&[largest, largest])
+                .with("overflowFlags", Attr::opaque("#arith.overflow<nuw>"))
         }
     };
     let mut poison = b.emit(op, ty.clone())?;

@@ -25,8 +25,13 @@ impl Builder<'_> {
     /// Bounds for at most `most` iterations, after which the induction variable is still representable.
     pub(super) fn bounds(&mut self, ty: &Type, unsigned: bool, most: usize) -> Bounds {
         let width = ty.width().unwrap_or(64);
-        let (step, trips) = (self.one_of(&[1, 1, 1, 2, 3, 5]), self.one_of(&[2, 3, 0, 1, 4, 0, 5, 3]).min(most) as i128);
-        let (least, greatest) = if unsigned { (0, (1 << width) - 1) } else { (Int::min_signed(width).signed(), Int::max_signed(width).signed()) };
+        let (step, trips) =
+            (self.one_of(&[1, 1, 1, 2, 3, 5]), self.one_of(&[2, 3, 0, 1, 4, 0, 5, 3]).min(most) as i128);
+        let (least, greatest) = if unsigned {
+            (0, (1 << width) - 1)
+        } else {
+            (Int::min_signed(width).signed(), Int::max_signed(width).signed())
+        };
         let lower = match self.below(16) {
             0..=6 => 0,
             7..=9 => self.between(1..=7).into(),
@@ -38,8 +43,14 @@ impl Builder<'_> {
         let short = i128::from(self.between(0..=if trips == 0 { 4 } else { step as i64 - 1 }));
         let mut uppers = vec![(lower + trips * step - short).max(least); self.lanes().len()];
         // Or a bound that is computed, such as a size or an outer induction variable.
-        let suits = |upper: i128| (lower - 8..=lower + most as i128 * step).contains(&upper) && (least..=greatest - step).contains(&upper);
-        let computed = self.pick(|b, upper, own| own == ty && b.unused.contains(&upper) | (b.lanes().len() > 1) && b.ints(upper).is_some_and(|all| all.into_iter().all(suits)));
+        let suits = |upper: i128| {
+            (lower - 8..=lower + most as i128 * step).contains(&upper) && (least..=greatest - step).contains(&upper)
+        };
+        let computed = self.pick(|b, upper, own| {
+            own == ty
+                && b.unused.contains(&upper) | (b.lanes().len() > 1)
+                && b.ints(upper).is_some_and(|all| all.into_iter().all(suits))
+        });
         let upper = match computed.filter(|_| self.one_in(3)) {
             Some(upper) => {
                 uppers = self.ints(upper).unwrap_or_default();
@@ -47,12 +58,19 @@ impl Builder<'_> {
             }
             None => self.with_bits(ty, uppers[0] as u128),
         };
-        let trips: Vec<usize> = uppers.iter().map(|upper| ((upper - lower).max(0) as u128).div_ceil(step as u128) as usize).collect();
+        let trips: Vec<usize> =
+            uppers.iter().map(|upper| ((upper - lower).max(0) as u128).div_ceil(step as u128) as usize).collect();
         self.features.insert(Feature::Trips(trips[0].min(2)));
         self.features.extend((lower < 0).then_some(Feature::NegativeBound));
         self.features.extend((trips[0] > 0 && (uppers[0] - lower) % step != 0).then_some(Feature::UnevenStep));
         self.unused.remove(&upper);
-        Bounds { lower: self.with_bits(ty, lower as u128), upper, step: self.with_bits(ty, step as u128), unsigned, trips }
+        Bounds {
+            lower: self.with_bits(ty, lower as u128),
+            upper,
+            step: self.with_bits(ty, step as u128),
+            unsigned,
+            trips,
+        }
     }
 
     /// New values of the same types.
@@ -63,7 +81,10 @@ impl Builder<'_> {
     /// The op that says whether the loop goes on.
     fn test(&mut self, bounds: &Bounds, counter: ValueId) -> Op {
         let predicate = Attr::i64(if bounds.unsigned { UNSIGNED_LESS } else { SIGNED_LESS });
-        self.detached(Op::new("arith.cmpi").with_operands(&[counter, bounds.upper]).with("predicate", predicate), &[Type::I1])
+        self.detached(
+            Op::new("arith.cmpi").with_operands(&[counter, bounds.upper]).with("predicate", predicate),
+            &[Type::I1],
+        )
     }
 
     fn block(&mut self, arguments: Vec<ValueId>, ops: Vec<Op>, terminator: Op, operands: &[ValueId]) -> Block {
@@ -72,7 +93,8 @@ impl Builder<'_> {
 
     fn as_for(&mut self, bounds: &Bounds, initial: &[ValueId], body: Body) -> Op {
         let block = self.block(body.arguments, body.ops, Op::new("scf.yield"), &body.next[1..]);
-        let op = Op::new("scf.for").with_operands(&[bounds.lower, bounds.upper, bounds.step]).with_operands(&initial[1..]);
+        let op =
+            Op::new("scf.for").with_operands(&[bounds.lower, bounds.upper, bounds.step]).with_operands(&initial[1..]);
         if bounds.unsigned { op.with("unsignedCmp", Attr::Unit) } else { op }.with_regions(vec![block.into()])
     }
 
@@ -83,11 +105,17 @@ impl Builder<'_> {
             let test = self.test(bounds, body.next[0]);
             let condition = Op::new("scf.condition").with_operands(&test.results);
             body.ops.push(test);
-            (self.block(body.arguments, body.ops, condition, &body.next), self.block(passed.clone(), Vec::new(), Op::new("scf.yield"), &passed))
+            (
+                self.block(body.arguments, body.ops, condition, &body.next),
+                self.block(passed.clone(), Vec::new(), Op::new("scf.yield"), &passed),
+            )
         } else {
             let test = self.test(bounds, passed[0]);
             let condition = Op::new("scf.condition").with_operands(&test.results);
-            (self.block(passed.clone(), vec![test], condition, &passed), self.block(body.arguments, body.ops, Op::new("scf.yield"), &body.next))
+            (
+                self.block(passed.clone(), vec![test], condition, &passed),
+                self.block(body.arguments, body.ops, Op::new("scf.yield"), &body.next),
+            )
         };
         Op::new("scf.while").with_operands(initial).with_regions(vec![before.into(), after.into()])
     }
@@ -95,7 +123,8 @@ impl Builder<'_> {
     fn as_blocks(&mut self, bounds: &Bounds, initial: &[ValueId], body: Body) -> Op {
         let (header, results) = (self.twins(initial), self.twins(initial));
         let (test, to_header) = (self.test(bounds, header[0]), Op { successors: vec![1], ..Op::new("cf.br") });
-        let branch = Op { successors: vec![2, 3], ..Op::new("cf.cond_br") }.with_segments(&[&test.results, &header, &header]);
+        let branch =
+            Op { successors: vec![2, 3], ..Op::new("cf.cond_br") }.with_segments(&[&test.results, &header, &header]);
         let blocks = vec![
             self.terminated(Vec::new(), to_header.clone(), initial),
             self.block(header, vec![test], branch, &[]),
@@ -109,7 +138,8 @@ impl Builder<'_> {
         let again = self.detached(direct_call(&name, &body.next), &types);
         let deeper = again.results.clone();
         body.ops.push(again);
-        let arms = [(body.ops, &deeper), (Vec::new(), &body.arguments)].map(|(ops, results)| self.terminated(ops, Op::new("scf.yield"), results).into());
+        let arms = [(body.ops, &deeper), (Vec::new(), &body.arguments)]
+            .map(|(ops, results)| self.terminated(ops, Op::new("scf.yield"), results).into());
         let test = self.test(bounds, body.arguments[0]);
         let choice = self.detached(Op::new("scf.if").with_operands(&test.results).with_regions(arms.into()), &types);
         let results = choice.results.clone();
@@ -137,7 +167,8 @@ pub(super) fn counted_loop(b: &mut Builder) -> Option<()> {
     let skipped = usize::from(op == "scf.for");
     let results = b.compound(|b| {
         let mut body = b.loop_body(op, &slots, &bounds.trips);
-        let (types, facts) = (initial[skipped..].iter().map(|&value| b.ty(value)).collect(), body.facts.split_off(skipped));
+        let (types, facts) =
+            (initial[skipped..].iter().map(|&value| b.ty(value)).collect(), body.facts.split_off(skipped));
         (form(b, &bounds, &initial, body), types, facts)
     });
     for (slot, mut result) in (skipped..).zip(results) {
@@ -145,7 +176,11 @@ pub(super) fn counted_loop(b: &mut Builder) -> Option<()> {
             let ty = b.true_type(result);
             result = b.cast(result, &ty)?;
         }
-        if slot == 0 && b.one_in(2) { b.share(result) } else { b.offer(result) };
+        if slot == 0 && b.one_in(2) {
+            b.share(result)
+        } else {
+            b.offer(result)
+        };
     }
     Some(())
 }

@@ -54,7 +54,13 @@ struct Recipe {
     emit: fn(&mut Builder) -> Option<()>,
 }
 
-const fn recipe(group: Group, weight: usize, cost: usize, needs: Needs, emit: fn(&mut Builder) -> Option<()>) -> Recipe {
+const fn recipe(
+    group: Group,
+    weight: usize,
+    cost: usize,
+    needs: Needs,
+    emit: fn(&mut Builder) -> Option<()>,
+) -> Recipe {
     Recipe { group, weight, cost, needs, emit }
 }
 
@@ -128,7 +134,11 @@ pub(crate) fn program(bytes: Unstructured, config: &Config) -> (Module, BTreeSet
     while b.ops + 2 < least && !b.bytes.is_empty() {
         b.limit = b.limit.max(b.committed() + 8);
         // Mostly the work is in functions, whose arguments the compiler cannot see.
-        if b.one_in(8) { b.statements() } else { calls::call_with_the_rest(&mut b) }
+        if b.one_in(8) {
+            b.statements()
+        } else {
+            calls::call_with_the_rest(&mut b)
+        }
         b.observe_leftovers();
     }
     b.end_scope(&[]);
@@ -141,7 +151,8 @@ pub(crate) fn program(bytes: Unstructured, config: &Config) -> (Module, BTreeSet
 
 impl Builder<'_> {
     fn draw_swarm(&mut self) {
-        let (memrefs, tensors) = self.one_of(&[(true, false), (false, true), (true, false), (false, true), (true, true), (false, false)]);
+        let (memrefs, tensors) =
+            self.one_of(&[(true, false), (false, true), (true, false), (false, true), (true, true), (false, false)]);
         let mut groups = vec![Always];
         let wanted = [(Memrefs, memrefs), (Tensors, tensors), (Arithmetic, !(memrefs || tensors) || self.one_in(2))];
         groups.extend(wanted.into_iter().filter_map(|(group, wanted)| wanted.then_some(group)));

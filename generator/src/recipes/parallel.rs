@@ -32,14 +32,19 @@ impl Builder<'_> {
     fn open_parallel(&mut self, axes: &[Axis]) -> Vec<ValueId> {
         let mut points = vec![Vec::new()];
         for axis in axes {
-            let extended = |point: Vec<i64>| (axis.lower..axis.upper).step_by(axis.step as usize).map(move |index| [&point[..], &[index]].concat());
+            let extended = |point: Vec<i64>| {
+                (axis.lower..axis.upper).step_by(axis.step as usize).map(move |index| [&point[..], &[index]].concat())
+            };
             points = points.into_iter().flat_map(extended).collect();
         }
         self.open(self.lanes().flat_map(|lane| vec![lane; points.len()]).collect(), false);
         self.scope_mut().pure = true;
-        let index = |lane: usize, dim: usize| points.get(lane % points.len().max(1)).map_or(axes[dim].lower, |point| point[dim]);
+        let index = |lane: usize, dim: usize| {
+            points.get(lane % points.len().max(1)).map_or(axes[dim].lower, |point| point[dim])
+        };
         let variable = |dim| {
-            let variable = self.new_value(Type::Index, self.lanes().map(|lane| Scalar::index(index(lane, dim)).into()).collect());
+            let variable =
+                self.new_value(Type::Index, self.lanes().map(|lane| Scalar::index(index(lane, dim)).into()).collect());
             self.offer(variable)
         };
         (0..axes.len()).map(variable).collect()
@@ -64,7 +69,9 @@ impl Builder<'_> {
     }
 
     fn parallel_op(&mut self, axes: &[Axis], initial: &[ValueId]) -> Op {
-        let [lower, upper, steps] = self.axis_bounds(axes).map(|entries| entries.into_iter().map(|entry| self.value_of(entry)).collect::<Vec<_>>());
+        let [lower, upper, steps] = self
+            .axis_bounds(axes)
+            .map(|entries| entries.into_iter().map(|entry| self.value_of(entry)).collect::<Vec<_>>());
         Op::new("scf.parallel").with_segments(&[&lower, &upper, &steps, initial])
     }
 
@@ -93,7 +100,8 @@ fn in_parallel(inserts: Vec<Op>) -> Op {
 
 /// Reduces integers with an op that is associative and commutative.
 pub(super) fn reduction(b: &mut Builder) -> Option<()> {
-    const OPS: [&str; 7] = ["arith.addi", "arith.muli", "arith.xori", "arith.andi", "arith.ori", "arith.maxsi", "arith.minui"];
+    const OPS: [&str; 7] =
+        ["arith.addi", "arith.muli", "arith.xori", "arith.andi", "arith.ori", "arith.maxsi", "arith.minui"];
     let (initial, rank) = (b.scalar_where(is_integer)?, b.one_of(&[1, 1, 2]));
     let (ty, axes) = (b.ty(initial), b.axes(&vec![5; rank]));
     let op = b.parallel_op(&axes, &[initial]);
@@ -104,15 +112,21 @@ pub(super) fn reduction(b: &mut Builder) -> Option<()> {
         let combined = Op::new(b.one_of(&OPS)).with_operands(&pair);
         let combined = b.detached(combined, std::slice::from_ref(&ty));
         let results = combined.results.clone();
-        let combiner = Block { arguments: pair, ..b.terminated(vec![combined], Op::new("scf.reduce.return"), &results) };
-        let regions = b.close_parallel(variables, Op::new("scf.reduce").with_operands(&[term]).with_regions(vec![combiner.into()]));
+        let combiner =
+            Block { arguments: pair, ..b.terminated(vec![combined], Op::new("scf.reduce.return"), &results) };
+        let regions = b.close_parallel(
+            variables,
+            Op::new("scf.reduce").with_operands(&[term]).with_regions(vec![combiner.into()]),
+        );
         (op.with_regions(regions), vec![ty], vec![b.unknown()])
     })
 }
 
 /// Each iteration updates its own element of a memref. A second loop over the same space may read what the first wrote.
 pub(super) fn map(b: &mut Builder) -> Option<()> {
-    let suits = |b: &Builder, memref| (1..=2).contains(&b.least_sizes(memref).len()) && b.has_elements(memref) && b.is_writable(memref);
+    let suits = |b: &Builder, memref| {
+        (1..=2).contains(&b.least_sizes(memref).len()) && b.has_elements(memref) && b.is_writable(memref)
+    };
     let target = b.memrefs.then(|| b.memref_where(suits))??;
     let (element, axes) = (b.ty(target).element().clone(), b.axes(&b.least_sizes(target)));
     let forall = b.one_in(3);
@@ -120,11 +134,13 @@ pub(super) fn map(b: &mut Builder) -> Option<()> {
     for _ in 0..=b.below(2) {
         b.compound(|b| {
             let variables = b.open_parallel(&axes);
-            let indices: Vec<ValueId> = variables.iter().zip(&axes).map(|(&variable, &axis)| b.position(variable, axis)).collect();
+            let indices: Vec<ValueId> =
+                variables.iter().zip(&axes).map(|(&variable, &axis)| b.position(variable, axis)).collect();
             b.read(target, &indices).map(|old| b.offer(old));
             let value = b.parallel_value(&element);
             b.write(value, target, &indices);
-            let regions = b.close_parallel(variables, if forall { in_parallel(Vec::new()) } else { Op::new("scf.reduce") });
+            let regions =
+                b.close_parallel(variables, if forall { in_parallel(Vec::new()) } else { Op::new("scf.reduce") });
             (op.clone().with_regions(regions), Vec::new(), Vec::new())
         });
     }
@@ -134,7 +150,9 @@ pub(super) fn map(b: &mut Builder) -> Option<()> {
 
 /// Each iteration updates its own row of a shared tensor.
 pub(super) fn shared_output(b: &mut Builder) -> Option<()> {
-    let tensor = b.tensors.then(|| b.tensor_where(|b, tensor| !b.least_sizes(tensor).is_empty() && b.has_elements(tensor)))??;
+    let tensor = b
+        .tensors
+        .then(|| b.tensor_where(|b, tensor| !b.least_sizes(tensor).is_empty() && b.has_elements(tensor)))??;
     let (ty, axes) = (b.ty(tensor), b.axes(&b.least_sizes(tensor)[..1]));
     let (op, mut row) = (b.forall_op(&axes, &[tensor]), whole(b.sizes(tensor)?));
     b.offer_compound(|b| {
@@ -146,7 +164,9 @@ pub(super) fn shared_output(b: &mut Builder) -> Option<()> {
             let indices = b.indices(old);
             b.emit(Op::new("tensor.insert").with_operands(&[value, old]).with_operands(&indices), b.ty(old))
         });
-        let insert = updated.map(|updated| b.detached(with_slice(Op::new("tensor.parallel_insert_slice"), &[updated, shared], &row), &[]));
+        let insert = updated.map(|updated| {
+            b.detached(with_slice(Op::new("tensor.parallel_insert_slice"), &[updated, shared], &row), &[])
+        });
         arguments.push(shared);
         let regions = b.close_parallel(arguments, in_parallel(insert.into_iter().collect()));
         (op.with_regions(regions), vec![ty], vec![b.facts(tensor).map(blurred).collect()])

@@ -17,14 +17,22 @@ enum Rhs {
 /// An optional attribute, with its default and then its other values.
 type Optional = Option<(&'static str, &'static [&'static str])>;
 
-const OVERFLOW: Optional =
-    Some(("overflowFlags", &["#arith.overflow<none>", "#arith.overflow<nsw>", "#arith.overflow<nuw>", "#arith.overflow<nsw, nuw>"]));
+const OVERFLOW: Optional = Some((
+    "overflowFlags",
+    &["#arith.overflow<none>", "#arith.overflow<nsw>", "#arith.overflow<nuw>", "#arith.overflow<nsw, nuw>"],
+));
 /// A unit attribute has no default: it is there or not.
 const EXACT: Optional = Some(("isExact", &["", "unit"]));
 /// The other flags leave the result open, so nothing computed with them could be observed.
 const FAST_MATH: Optional = Some((
     "fastmath",
-    &["#arith.fastmath<none>", "#arith.fastmath<nnan>", "#arith.fastmath<ninf>", "#arith.fastmath<nsz>", "#arith.fastmath<nnan,ninf,nsz>"],
+    &[
+        "#arith.fastmath<none>",
+        "#arith.fastmath<nnan>",
+        "#arith.fastmath<ninf>",
+        "#arith.fastmath<nsz>",
+        "#arith.fastmath<nnan,ninf,nsz>",
+    ],
 ));
 
 /// The `arith` op, the `index` op that does the same, and what they take.
@@ -73,7 +81,8 @@ impl Builder<'_> {
         if let Some((name, values)) = optional {
             let choice = self.below(values.len() + 2);
             if let Some(value) = values.get(choice).filter(|value| !value.is_empty()) {
-                let mut flagged = op.clone().with(name, if *value == "unit" { Attr::Unit } else { Attr::opaque(value) });
+                let mut flagged =
+                    op.clone().with(name, if *value == "unit" { Attr::Unit } else { Attr::opaque(value) });
                 if choice == 0 || self.is_safe(&mut flagged, &results, Partial) {
                     op = flagged;
                 }
@@ -91,9 +100,15 @@ impl Builder<'_> {
         let suits = |rhs: i128| match needs {
             Rhs::Any => true,
             Rhs::Shift => Int::from_signed(rhs, width).unsigned() < width.into(),
-            Rhs::Divisor => rhs != 0 && (rhs != -1 || dividends.as_ref().is_some_and(|all| !all.contains(&Int::min_signed(width).signed()))),
+            Rhs::Divisor => {
+                rhs != 0
+                    && (rhs != -1
+                        || dividends.as_ref().is_some_and(|all| !all.contains(&Int::min_signed(width).signed())))
+            }
         };
-        let existing = self.pick(|b, rhs, own| *own == ty && (needs == Rhs::Any || b.ints(rhs).is_some_and(|all| all.into_iter().all(suits))));
+        let existing = self.pick(|b, rhs, own| {
+            *own == ty && (needs == Rhs::Any || b.ints(rhs).is_some_and(|all| all.into_iter().all(suits)))
+        });
         if let Some(rhs) = existing.filter(|rhs| (*rhs != lhs && self.unused.contains(rhs)) || self.one_in(3)) {
             return rhs;
         }
@@ -148,7 +163,11 @@ impl Builder<'_> {
     /// An op on two scalars or tensors of one type that is defined for every value, and loses neither.
     pub(super) fn combine(&mut self, lhs: ValueId, rhs: ValueId) -> Option<ValueId> {
         let ty = self.ty(lhs);
-        let names = if is_float(ty.element()) { ["arith.addf", "arith.subf", "arith.mulf"] } else { ["arith.addi", "arith.subi", "arith.xori"] };
+        let names = if is_float(ty.element()) {
+            ["arith.addf", "arith.subf", "arith.mulf"]
+        } else {
+            ["arith.addi", "arith.subi", "arith.xori"]
+        };
         let name = self.one_of(&names);
         self.emit(Op::new(name).with_operands(&[lhs, rhs]), ty)
     }
@@ -166,20 +185,35 @@ pub(super) fn index_binary(b: &mut Builder) -> Option<()> {
 }
 
 pub(super) fn extended(b: &mut Builder) -> Option<()> {
-    let (lhs, name) = (b.scalar_where(is_integer)?, b.one_of(&["arith.addui_extended", "arith.mulsi_extended", "arith.mului_extended"]));
+    let (lhs, name) = (
+        b.scalar_where(is_integer)?,
+        b.one_of(&["arith.addui_extended", "arith.mulsi_extended", "arith.mului_extended"]),
+    );
     let (ty, rhs) = (b.ty(lhs), b.right_operand(name, lhs, Rhs::Any));
     let second = if name.contains("add") { Type::I1 } else { ty.clone() };
     for result in b.emit_all(Op::new(name).with_operands(&[lhs, rhs]), &[ty, second])? {
         // Some patterns need one result to be unused.
-        if b.one_in(4) { b.share(result) } else { b.offer(result) };
+        if b.one_in(4) {
+            b.share(result)
+        } else {
+            b.offer(result)
+        };
     }
     Some(())
 }
 
 pub(super) fn float_arithmetic(b: &mut Builder) -> Option<()> {
     const OPS: [(&str, Domain); 10] = [
-        ("arith.addf", Total), ("arith.subf", Total), ("arith.mulf", Total), ("arith.divf", Total), ("arith.remf", Total),
-        ("arith.negf", Total), ("arith.minimumf", Total), ("arith.maximumf", Total), ("arith.minnumf", Partial), ("arith.maxnumf", Partial),
+        ("arith.addf", Total),
+        ("arith.subf", Total),
+        ("arith.mulf", Total),
+        ("arith.divf", Total),
+        ("arith.remf", Total),
+        ("arith.negf", Total),
+        ("arith.minimumf", Total),
+        ("arith.maximumf", Total),
+        ("arith.minnumf", Partial),
+        ("arith.maxnumf", Partial),
     ];
     let (lhs, (name, domain)) = (b.scalar_where(is_float)?, b.one_of(&OPS));
     let (ty, mut op) = (b.ty(lhs), Op::new(name).with_operands(&[lhs]));
@@ -196,13 +230,18 @@ pub(super) fn compare(b: &mut Builder) -> Option<()> {
     const PREDICATES: [&str; 10] = ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"];
     let lhs = b.scalar_where(|ty| ty.width().is_some())?;
     let ty = b.ty(lhs);
-    let near = b.ints(lhs).filter(|_| !is_float(&ty) && b.one_in(2)).map(|all| b.one_of(&all).wrapping_add(b.between(-1..=1).into()));
+    let near = b
+        .ints(lhs)
+        .filter(|_| !is_float(&ty) && b.one_in(2))
+        .map(|all| b.one_of(&all).wrapping_add(b.between(-1..=1).into()));
     let rhs = if let Some(near) = near { b.with_bits(&ty, near as u128) } else { b.scalar(&ty) };
     let (op, optional) = match ty {
         Type::Float(_) => (Op::new("arith.cmpf").with("predicate", Attr::i64(b.between(0..=15))), FAST_MATH),
-        Type::Index if b.one_in(3) => {
-            (Op::new("index.cmp").with("pred", Attr::opaque(&format!("#index<cmp_predicate {}>", b.one_of(&PREDICATES)))), None)
-        }
+        Type::Index if b.one_in(3) => (
+            Op::new("index.cmp")
+                .with("pred", Attr::opaque(&format!("#index<cmp_predicate {}>", b.one_of(&PREDICATES)))),
+            None,
+        ),
         _ => (Op::new("arith.cmpi").with("predicate", Attr::i64(b.between(0..=9))), None),
     };
     let result = b.pure(op.with_operands(&[lhs, rhs]), Type::I1, Total, optional)?;
@@ -236,9 +275,18 @@ pub(super) fn convert(b: &mut Builder) -> Option<()> {
     let order = from.width().cmp(&to.width());
     let (names, domain, optional): (&[&str], _, _) = match (&from, &to) {
         _ if from == to => return None,
-        (Type::Index, Type::Int(..)) | (Type::Int(..), Type::Index) => {
-            (&["arith.index_cast", "arith.index_cast", "arith.index_castui", "arith.index_castui", "index.casts", "index.castu"], Total, None)
-        }
+        (Type::Index, Type::Int(..)) | (Type::Int(..), Type::Index) => (
+            &[
+                "arith.index_cast",
+                "arith.index_cast",
+                "arith.index_castui",
+                "arith.index_castui",
+                "index.casts",
+                "index.castu",
+            ],
+            Total,
+            None,
+        ),
         (Type::Index, _) | (_, Type::Index) => return None,
         (Type::Int(..), Type::Int(..)) if order.is_lt() => (&["arith.extsi", "arith.extui"], Total, None),
         (Type::Int(..), Type::Int(..)) => (&["arith.trunci"], Total, OVERFLOW),

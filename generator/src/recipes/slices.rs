@@ -35,14 +35,19 @@ impl Builder<'_> {
         let shape = self.ty(source).shape()?.to_vec();
         for (dim, least) in self.least_sizes(source).into_iter().enumerate() {
             let entries = if least == 0 || self.one_in(4) {
-                let size = if shape[dim] == DYNAMIC { Mixed::Dynamic(self.dim(source, dim)?) } else { self.mixed(least) };
+                let size =
+                    if shape[dim] == DYNAMIC { Mixed::Dynamic(self.dim(source, dim)?) } else { self.mixed(least) };
                 [Mixed::Static(0), size, Mixed::Static(1)]
             } else {
                 let step = self.one_of(&[1, 1, 1, 2, 3]);
                 let size = if self.one_in(24) { 0 } else { self.between(1..=(least - 1) / step + 1) };
                 let (span, reversed) = ((size - 1).max(0) * step, self.one_in(3));
                 let offsets = if reversed { span..=least - 1 } else { 0..=least - 1 - span };
-                let offset = if self.one_in(3) { Mixed::Dynamic(self.index_in(offsets)) } else { Mixed::Static(self.between(offsets)) };
+                let offset = if self.one_in(3) {
+                    Mixed::Dynamic(self.index_in(offsets))
+                } else {
+                    Mixed::Static(self.between(offsets))
+                };
                 [offset, self.mixed(size), self.mixed(if reversed { -step } else { step })]
             };
             slice.iter_mut().zip(entries).for_each(|(list, entry)| list.push(entry));
@@ -61,13 +66,20 @@ impl Builder<'_> {
         let (ty, [offsets, sizes, steps]) = (self.ty(source), slice.each_ref().map(|entries| Mixed::statics(entries)));
         let shape = kept.iter().map(|&dim| sizes[dim]).collect();
         if !is_memref(&ty) {
-            return self.emit(with_slice(Op::new("tensor.extract_slice"), &[source], slice), Type::tensor(shape, ty.element().clone()));
+            return self.emit(
+                with_slice(Op::new("tensor.extract_slice"), &[source], slice),
+                Type::tensor(shape, ty.element().clone()),
+            );
         }
         let Strided { strides, offset } = ty.shaped()?.strided()?;
         let terms = offsets.iter().zip(&strides).map(|(&index, &stride)| times(index, stride));
-        let offset = terms.fold(offset, |sum, term| if sum == DYNAMIC || term == DYNAMIC { DYNAMIC } else { sum + term });
+        let offset =
+            terms.fold(offset, |sum, term| if sum == DYNAMIC || term == DYNAMIC { DYNAMIC } else { sum + term });
         let strides = kept.iter().map(|&dim| times(strides[dim], steps[dim])).collect();
-        self.emit(with_slice(Op::new("memref.subview"), &[source], slice), strided_type(shape, ty.element(), strides, offset))
+        self.emit(
+            with_slice(Op::new("memref.subview"), &[source], slice),
+            strided_type(shape, ty.element(), strides, offset),
+        )
     }
 
     fn offer_slice(&mut self, source: ValueId) -> Option<()> {
@@ -87,7 +99,8 @@ impl Builder<'_> {
             (sizes, layout.strides) = (vec![Mixed::Static(1)], vec![1]);
         } else {
             let size = self.uniform(source, |fact| sizes_of(fact)[dim]);
-            let factors: Vec<i64> = (1..=6).filter(|factor| *factor == 1 || size.is_some_and(|size| size % factor == 0)).collect();
+            let factors: Vec<i64> =
+                (1..=6).filter(|factor| *factor == 1 || size.is_some_and(|size| size % factor == 0)).collect();
             let factor = self.one_of(&factors);
             let rest = match (sizes[dim], size) {
                 (Mixed::Static(size), _) => Mixed::Static(size / factor),
@@ -98,8 +111,12 @@ impl Builder<'_> {
             layout.strides.insert(dim, times(layout.strides[dim], Mixed::statics(&pair)[1]));
             sizes.splice(dim..=dim, pair);
         }
-        let (name, shape) = (if is_memref(&ty) { "memref.expand_shape" } else { "tensor.expand_shape" }, Mixed::statics(&sizes));
-        let op = Op::new(name).with_operands(&[source]).with_operands(&Mixed::operands(&sizes)).with("static_output_shape", Attr::i64s(&shape));
+        let (name, shape) =
+            (if is_memref(&ty) { "memref.expand_shape" } else { "tensor.expand_shape" }, Mixed::statics(&sizes));
+        let op = Op::new(name)
+            .with_operands(&[source])
+            .with_operands(&Mixed::operands(&sizes))
+            .with("static_output_shape", Attr::i64s(&shape));
         self.derive(op.with("reassociation", pairing(rank, dim)), relaid(&ty, shape, layout)?)
     }
 
@@ -112,22 +129,27 @@ impl Builder<'_> {
             (shape, layout.strides) = (Vec::new(), Vec::new());
         } else {
             let (outer, inner) = (*shape.get(dim)?, *shape.get(dim + 1)?);
-            let contiguous = |view: &plumb_oracle::View| view.strides[dim] == view.strides[dim + 1] * view.sizes[dim + 1];
+            let contiguous =
+                |view: &plumb_oracle::View| view.strides[dim] == view.strides[dim + 1] * view.sizes[dim + 1];
             if outer != 1 && inner != 1 && !has_identity_layout(&ty) && !self.views(source).all(contiguous) {
                 return None;
             }
-            let stride = if inner == DYNAMIC { DYNAMIC } else { layout.strides[if inner == 1 { dim } else { dim + 1 }] };
+            let stride =
+                if inner == DYNAMIC { DYNAMIC } else { layout.strides[if inner == 1 { dim } else { dim + 1 }] };
             layout.strides.splice(dim..=dim + 1, [stride]);
             shape.splice(dim..=dim + 1, [Strided::mul(outer, inner)]);
         }
-        let op = Op::new(if is_memref(&ty) { "memref.collapse_shape" } else { "tensor.collapse_shape" }).with_operands(&[source]);
+        let op = Op::new(if is_memref(&ty) { "memref.collapse_shape" } else { "tensor.collapse_shape" })
+            .with_operands(&[source]);
         self.derive(op.with("reassociation", pairing(shape.len(), dim)), relaid(&ty, shape, layout)?)
     }
 }
 
 /// The reassociation of `rank` groups in which only group `pair` has two dimensions.
 fn pairing(rank: usize, pair: usize) -> Attr {
-    let group = |dim: usize| (dim + usize::from(dim > pair)..=dim + usize::from(dim >= pair)).map(|dim| Attr::i64(dim as i64)).collect();
+    let group = |dim: usize| {
+        (dim + usize::from(dim > pair)..=dim + usize::from(dim >= pair)).map(|dim| Attr::i64(dim as i64)).collect()
+    };
     Attr::Array((0..rank).map(|dim| Attr::Array(group(dim))).collect())
 }
 
@@ -164,7 +186,8 @@ pub(super) fn insert_slice(b: &mut Builder) -> Option<()> {
     };
     // Sometimes it goes back the other way round.
     let dim = b.below(slice[0].len());
-    if let [Mixed::Static(offset), Mixed::Static(size @ 1..), Mixed::Static(step)] = slice.each_ref().map(|entries| entries[dim])
+    if let [Mixed::Static(offset), Mixed::Static(size @ 1..), Mixed::Static(step)] =
+        slice.each_ref().map(|entries| entries[dim])
         && b.one_in(4)
     {
         (slice[0][dim], slice[2][dim]) = (Mixed::Static(offset + (size - 1) * step), Mixed::Static(-step));

@@ -18,15 +18,22 @@ impl Builder<'_> {
     }
 
     pub(super) fn tensor_where(&mut self, wanted: impl Fn(&Self, ValueId) -> bool) -> Option<ValueId> {
-        self.pick(|b, value, ty| is_tensor(ty) && wanted(b, value)).or_else(|| self.fresh_tensor().filter(|&fresh| wanted(self, fresh)))
+        self.pick(|b, value, ty| is_tensor(ty) && wanted(b, value))
+            .or_else(|| self.fresh_tensor().filter(|&fresh| wanted(self, fresh)))
     }
 
     pub(super) fn fresh_tensor(&mut self) -> Option<ValueId> {
         let (shape, element) = (self.shape(), self.scalar_type());
-        let sizes = if self.one_in(3) { self.all_mixed(&shape) } else { shape.into_iter().map(Mixed::Static).collect() };
+        let sizes =
+            if self.one_in(3) { self.all_mixed(&shape) } else { shape.into_iter().map(Mixed::Static).collect() };
         // One that `@main` makes reaches this function as an argument.
-        let inner = if Mixed::operands(&sizes).is_empty() && self.one_in(3) { self.scopes.split_off(1) } else { Vec::new() };
-        let tensor = if inner.is_empty() { self.tensor_of(&sizes, &element) } else { self.dense_tensor(&Mixed::statics(&sizes), &element) };
+        let inner =
+            if Mixed::operands(&sizes).is_empty() && self.one_in(3) { self.scopes.split_off(1) } else { Vec::new() };
+        let tensor = if inner.is_empty() {
+            self.tensor_of(&sizes, &element)
+        } else {
+            self.dense_tensor(&Mixed::statics(&sizes), &element)
+        };
         let tensor = tensor.map(|tensor| self.share(tensor));
         self.scopes.extend(inner);
         tensor
@@ -40,14 +47,22 @@ impl Builder<'_> {
     /// A new tensor of these sizes, with every element initialized.
     pub(super) fn tensor_of(&mut self, sizes: &[Mixed], element: &Type) -> Option<ValueId> {
         let (shape, dynamic) = (Mixed::statics(sizes), Mixed::operands(sizes));
-        let (ty, count) = (Type::tensor(shape.clone(), element.clone()), dynamic.is_empty().then(|| shape.iter().product::<i64>()));
+        let (ty, count) =
+            (Type::tensor(shape.clone(), element.clone()), dynamic.is_empty().then(|| shape.iter().product::<i64>()));
         // The last two become loops when they are lowered.
         let op = match (self.below(4), count) {
-            (0 | 1, Some(count @ 1..=4)) => Op::new("tensor.from_elements").with_operands(&(0..count).map(|_| self.scalar(element)).collect::<Vec<_>>()),
+            (0 | 1, Some(count @ 1..=4)) => Op::new("tensor.from_elements")
+                .with_operands(&(0..count).map(|_| self.scalar(element)).collect::<Vec<_>>()),
             (choice, Some(_)) if choice < 3 || self.scope().flat => return self.dense_tensor(&shape, element),
             _ if self.scope().flat => return None,
-            _ if self.one_in(2) => Op::new("tensor.splat").with_operands(&[self.scalar(element)]).with_operands(&dynamic),
-            _ => Op::new("tensor.generate").with_operands(&dynamic).with_regions(vec![self.element_region(shape.len(), element, true)]),
+            _ if self.one_in(2) => {
+                Op::new("tensor.splat").with_operands(&[self.scalar(element)]).with_operands(&dynamic)
+            }
+            _ => Op::new("tensor.generate").with_operands(&dynamic).with_regions(vec![self.element_region(
+                shape.len(),
+                element,
+                true,
+            )]),
         };
         self.emit(op, ty)
     }
@@ -116,13 +131,20 @@ impl Builder<'_> {
             (true, false) => a + b,
             (false, _) => a.max(b),
         };
-        let ty = Type::tensor(first.shape()?.iter().zip(second.shape()?).enumerate().map(size).collect(), first.element().clone());
+        let ty = Type::tensor(
+            first.shape()?.iter().zip(second.shape()?).enumerate().map(size).collect(),
+            first.element().clone(),
+        );
         self.emit(Op::new("tensor.concat").with_operands(&inputs).with("dim", Attr::i64(dim as i64)), ty)
     }
 
     /// Whether it stays small if each dimension grows by `extra`, or only `dim` does.
     pub(super) fn can_grow(&self, value: ValueId, dim: Option<usize>, extra: i64) -> bool {
-        let grown = |sizes: &[i64]| (0..sizes.len()).map(|own| sizes[own].max(1) + if dim.is_none_or(|dim| dim == own) { extra } else { 0 }).product::<i64>();
+        let grown = |sizes: &[i64]| {
+            (0..sizes.len())
+                .map(|own| sizes[own].max(1) + if dim.is_none_or(|dim| dim == own) { extra } else { 0 })
+                .product::<i64>()
+        };
         self.facts(value).all(|fact| !sizes_of(fact).is_empty() && grown(sizes_of(fact)) <= MAX_GROWN_ELEMENTS)
     }
 }
@@ -165,19 +187,29 @@ pub(super) fn reshape(b: &mut Builder) -> Option<()> {
     let source = b.tensor()?;
     let (shape, claimed) = b.other_shape(source)?;
     let sizes: Vec<ValueId> = shape.iter().map(|&size| b.index(size)).collect();
-    let sizes = b.emit(Op::new("tensor.from_elements").with_operands(&sizes), Type::tensor(vec![shape.len() as i64], Type::Index))?;
-    b.derive(Op::new("tensor.reshape").with_operands(&[source, sizes]), Type::tensor(claimed, b.ty(source).element().clone()))
+    let sizes = b.emit(
+        Op::new("tensor.from_elements").with_operands(&sizes),
+        Type::tensor(vec![shape.len() as i64], Type::Index),
+    )?;
+    b.derive(
+        Op::new("tensor.reshape").with_operands(&[source, sizes]),
+        Type::tensor(claimed, b.ty(source).element().clone()),
+    )
 }
 
 pub(super) fn concat(b: &mut Builder) -> Option<()> {
     let first = b.tensor_where(|b, tensor| b.can_grow(tensor, None, 1))?;
     let (ty, dim) = (b.ty(first), b.below(b.least_sizes(first).len()));
-    let agree = |own: &[i64], other: &[i64]| own.len() == other.len() && (0..own.len()).all(|d| d == dim || own[d] == other[d]);
+    let agree =
+        |own: &[i64], other: &[i64]| own.len() == other.len() && (0..own.len()).all(|d| d == dim || own[d] == other[d]);
     let second = b.pick(|b, other, own| {
-        is_tensor(own) && own.element() == ty.element() && b.can_grow(other, None, 1)
+        is_tensor(own)
+            && own.element() == ty.element()
+            && b.can_grow(other, None, 1)
             && b.facts(first).zip(b.facts(other)).all(|(own, other)| agree(sizes_of(own), sizes_of(other)))
     })?;
-    let result = if first == second && !b.one_in(3) { b.grown(first, dim, 2)? } else { b.concatenated(dim, [first, second])? };
+    let result =
+        if first == second && !b.one_in(3) { b.grown(first, dim, 2)? } else { b.concatenated(dim, [first, second])? };
     b.offer(result);
     Some(())
 }
@@ -210,7 +242,12 @@ pub(super) fn bitcast(b: &mut Builder) -> Option<()> {
         Type::Int(width, _) => Type::Float(FloatKind::ALL.into_iter().find(|kind| kind.width() == *width)?),
         _ => return None,
     };
-    let result = b.pure(Op::new("tensor.bitcast").with_operands(&[source]), Type::tensor(ty.shape()?.to_vec(), element), Domain::Partial, None)?;
+    let result = b.pure(
+        Op::new("tensor.bitcast").with_operands(&[source]),
+        Type::tensor(ty.shape()?.to_vec(), element),
+        Domain::Partial,
+        None,
+    )?;
     b.offer(result);
     Some(())
 }

@@ -43,7 +43,9 @@ impl Builder<'_> {
             stride = stride * shape[dim].max(1) + self.one_of(&[0, 0, 0, 1]);
         }
         let holds = |view: &View| view.sizes.iter().product::<i64>() > last;
-        let existing = self.pick(|b, base, ty| has_identity_layout(ty) && ty.element() == element && b.is_writable(base) && b.views(base).all(holds));
+        let existing = self.pick(|b, base, ty| {
+            has_identity_layout(ty) && ty.element() == element && b.is_writable(base) && b.views(base).all(holds)
+        });
         let base = if let Some(base) = existing { base } else { self.buffer(&[last + 1], element)? };
         let [offset, sizes, strides] = [&[offset], shape, &strides].map(|numbers| self.all_mixed(numbers));
         self.reinterpreted(base, [offset, sizes, strides])
@@ -58,7 +60,8 @@ impl Builder<'_> {
     /// A type that is true of a tensor or a memref on every lane, and has some of its numbers static.
     pub(super) fn true_type(&mut self, value: ValueId) -> Type {
         let (ty, odds) = (self.ty(value), self.one_of(&[1, 2, 4]));
-        let mut number = |read: &dyn Fn(&Value) -> i64| self.uniform(value, read).filter(|_| self.one_in(odds)).unwrap_or(DYNAMIC);
+        let mut number =
+            |read: &dyn Fn(&Value) -> i64| self.uniform(value, read).filter(|_| self.one_in(odds)).unwrap_or(DYNAMIC);
         let dims = 0..ty.shape().map_or(0, <[i64]>::len);
         let shape = dims.clone().map(|dim| number(&|fact| crate::pool::sizes_of(fact)[dim])).collect();
         if !is_memref(&ty) {
@@ -84,7 +87,10 @@ impl Builder<'_> {
 
 pub(super) fn reinterpret(b: &mut Builder) -> Option<()> {
     let shape = b.shape();
-    let element = b.pick(|_, _, ty| has_identity_layout(ty)).map(|base| b.ty(base).element().clone()).unwrap_or_else(|| b.scalar_type());
+    let element = b
+        .pick(|_, _, ty| has_identity_layout(ty))
+        .map(|base| b.ty(base).element().clone())
+        .unwrap_or_else(|| b.scalar_type());
     let view = b.strided_view(&shape, &element)?;
     b.unused.insert(view);
     Some(())
@@ -96,7 +102,9 @@ pub(super) fn transpose(b: &mut Builder) -> Option<()> {
     let (shape, layout) = (ty.shape()?, ty.shaped()?.strided()?);
     let order = b.permutation(shape.len());
     let permuted = |numbers: &[i64]| order.iter().map(|&dim| numbers[dim]).collect();
-    let op = Op::new("memref.transpose").with_operands(&[source]).with("permutation", Attr::Map(Rc::new(AffineMap::permutation(&order))));
+    let op = Op::new("memref.transpose")
+        .with_operands(&[source])
+        .with("permutation", Attr::Map(Rc::new(AffineMap::permutation(&order))));
     b.derive(op, strided_type(permuted(shape), ty.element(), permuted(&layout.strides), layout.offset))
 }
 
@@ -110,7 +118,11 @@ pub(super) fn through_unranked(b: &mut Builder) -> Option<()> {
     let source = b.memref()?;
     let hidden = b.cast(source, &Type::MemRef(unranked(b.ty(source).element())))?;
     let rank = b.least_sizes(source).len();
-    let query = if rank > 0 && b.one_in(2) { b.dim(hidden, rank - 1)? } else { b.emit(Op::new("memref.rank").with_operands(&[hidden]), Type::Index)? };
+    let query = if rank > 0 && b.one_in(2) {
+        b.dim(hidden, rank - 1)?
+    } else {
+        b.emit(Op::new("memref.rank").with_operands(&[hidden]), Type::Index)?
+    };
     b.offer(query);
     let ty = b.true_type(source);
     b.derive(Op::new("memref.cast").with_operands(&[hidden]), ty)
@@ -165,7 +177,10 @@ pub(super) fn reshape(b: &mut Builder) -> Option<()> {
         let (size, dim) = (b.index(size), b.index(dim as i64));
         b.write(size, sizes, &[dim])?;
     }
-    b.derive(Op::new("memref.reshape").with_operands(&[source, sizes]), Type::memref(claimed, b.ty(source).element().clone(), Layout::Identity))
+    b.derive(
+        Op::new("memref.reshape").with_operands(&[source, sizes]),
+        Type::memref(claimed, b.ty(source).element().clone(), Layout::Identity),
+    )
 }
 
 /// The same view again, through an op that only says something about it.
@@ -175,6 +190,10 @@ pub(super) fn annotate(b: &mut Builder) -> Option<()> {
     // The documentation speaks of the buffer, and the lowering of the first element, so both are aligned.
     let alignment = |view: &View| [0, view.offset].map(|position| b.sandbox.alignment(view, position, ty.element()));
     let alignment = b.views(source).flat_map(alignment).min()?;
-    let op = if b.one_in(4) { Op::new("memref.memory_space_cast") } else { Op::new("memref.assume_alignment").with("alignment", Attr::int(alignment.into(), Type::I32)) };
+    let op = if b.one_in(4) {
+        Op::new("memref.memory_space_cast")
+    } else {
+        Op::new("memref.assume_alignment").with("alignment", Attr::int(alignment.into(), Type::I32))
+    };
     b.derive(op.with_operands(&[source]), ty)
 }

@@ -204,6 +204,7 @@ fn raw_elements(bytes: &[u8], width: u32, count: usize) -> Option<Vec<u128>> {
         return Some((0..count).map(|bit| u128::from(bytes[bit / 8] >> (bit % 8) & 1)).collect());
     }
     let size = width.div_ceil(8) as usize;
-    let element = |chunk: &[u8]| truncate(chunk.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte)), width);
+    let element =
+        |chunk: &[u8]| truncate(chunk.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte)), width);
     bytes.len().is_multiple_of(size).then(|| bytes.chunks(size).map(element).collect())
 }

@@ -30,7 +30,9 @@ impl<'t> Reader<'t> {
         self.at = body + 1;
         let ty = match self.nested(|reader| reader.parameterized_type(head, implied_prefix))? {
             Some(ty) => ty,
-            None if head.starts_with('!') || matches!(head, "vector" | "complex" | "tuple") => Type::Opaque(text.into()),
+            None if head.starts_with('!') || matches!(head, "vector" | "complex" | "tuple") => {
+                Type::Opaque(text.into())
+            }
             None if implied_prefix.is_empty() => return self.error_at(start, "expected a type"),
             None => Type::Opaque(format!("{implied_prefix}{text}").into()),
         };

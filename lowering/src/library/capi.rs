@@ -137,7 +137,9 @@ impl Context {
             unsafe {
                 let Context { api, errors, .. } = &*context.cast();
                 if (api.mlirDiagnosticGetSeverity)(diagnostic) == 0 {
-                    let place = collect(|sink, to| (api.mlirLocationPrint)((api.mlirDiagnosticGetLocation)(diagnostic), sink, to));
+                    let place = collect(|sink, to| {
+                        (api.mlirLocationPrint)((api.mlirDiagnosticGetLocation)(diagnostic), sink, to)
+                    });
                     let message = collect(|sink, to| (api.mlirDiagnosticPrint)(diagnostic, sink, to));
                     errors.borrow_mut().push(format!("{}{message}", position(&place).unwrap_or_default()));
                 }
@@ -159,7 +161,12 @@ impl Context {
             (api.mlirContextSetAllowUnregisteredDialects)(handle, true);
             dialects.iter().for_each(|dialect| _ = (api.mlirContextGetOrLoadDialect)(handle, Text::of(dialect)));
             let context: &'static Self = Box::leak(Box::new(Self { api, handle, errors: RefCell::default() }));
-            (context.api.mlirContextAttachDiagnosticHandler)(handle, record, std::ptr::from_ref(context).cast(), null());
+            (context.api.mlirContextAttachDiagnosticHandler)(
+                handle,
+                record,
+                std::ptr::from_ref(context).cast(),
+                null(),
+            );
             Ok(context)
         }
     }
@@ -184,10 +191,12 @@ impl Context {
         let (api, mut added) = (&self.api, 0);
         // SAFETY: the manager is live until it is dropped, and the texts outlive their calls.
         unsafe {
-            let manager = PassManager(self, (api.mlirPassManagerCreateOnOperation)(self.handle, Text::of("builtin.module")));
+            let manager =
+                PassManager(self, (api.mlirPassManagerCreateOnOperation)(self.handle, Text::of("builtin.module")));
             (api.mlirPassManagerEnableVerifier)(manager.1, false);
             let passes = (api.mlirPassManagerGetAsOpPassManager)(manager.1);
-            let error = collect(|sink, to| added = (api.mlirOpPassManagerAddPipeline)(passes, Text::of(pipeline), sink, to));
+            let error =
+                collect(|sink, to| added = (api.mlirOpPassManagerAddPipeline)(passes, Text::of(pipeline), sink, to));
             if added != 0 { Ok(manager) } else { Err(error) }
         }
     }
@@ -225,7 +234,8 @@ fn position(location: &str) -> Option<String> {
 impl Action {
     /// The pattern's C++ name, if this action tries one.
     pub fn pattern(&self) -> Option<&str> {
-        (self.tag.bytes() == b"apply-pattern").then(|| self.description.as_str().split_once(": ").map_or("", |parts| parts.1))
+        (self.tag.bytes() == b"apply-pattern")
+            .then(|| self.description.as_str().split_once(": ").map_or("", |parts| parts.1))
     }
 
     pub fn is_conversion(&self) -> bool {
@@ -264,7 +274,11 @@ impl Module {
             // Finding aliases takes a second walk, and a located op's line should hold its whole location.
             (api.mlirOpPrintingFlagsUseLocalScope)(flags);
             (api.mlirOpPrintingFlagsEnableDebugInfo)(flags, matches!(form, Form::Located), false);
-            let stamps = |show| if show_stamps { (api.plumbShowStamps)(self.1, Text::of(PATTERN_MARK), show) };
+            let stamps = |show| {
+                if show_stamps {
+                    (api.plumbShowStamps)(self.1, Text::of(PATTERN_MARK), show)
+                }
+            };
             stamps(!matches!(form, Form::Custom));
             let text = collect(|sink, to| (api.mlirOperationPrintWithFlags)(self.1, flags, sink, to));
             stamps(false);

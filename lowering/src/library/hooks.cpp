@@ -1,6 +1,7 @@
 // What the C API lacks: parsing a module under a file name, a hook on each rewrite pattern, and a way to tell
 // afterwards which ops a pattern made.
 // It is compiled against the toolchain's own headers, and linked with its C API.
+#include "llvm/ADT/SmallString.h"
 #include "mlir/IR/Action.h"
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/BuiltinOps.h"

@@ -26,7 +26,8 @@ pub(super) fn shared_library(toolchain: &Toolchain) -> Result<PathBuf, Toolchain
     let scratch = tempfile::tempdir_in(&folder).map_err(cache_error)?;
     let (source, linked) = (scratch.path().join("hooks.cpp"), scratch.path().join("linked.so"));
     std::fs::write(&source, HOOKS).map_err(cache_error)?;
-    link(toolchain, &source, &linked).map_err(|cause| ToolchainError::Link { prefix: toolchain.prefix().into(), cause })?;
+    link(toolchain, &source, &linked)
+        .map_err(|cause| ToolchainError::Link { prefix: toolchain.prefix().into(), cause })?;
     std::fs::rename(linked, &library).map_err(cache_error)?;
     Ok(library)
 }

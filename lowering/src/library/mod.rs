@@ -34,12 +34,15 @@ impl LibraryDriver {
             None => self.start().map_err(Failure::Unavailable)?,
         };
         let reply = worker.call(request, self.limits);
-        let reply = reply.map_err(|death| Failure::Died { during: server::interrupted_attempt(&death.output), death })?;
+        let reply =
+            reply.map_err(|death| Failure::Died { during: server::interrupted_attempt(&death.output), death })?;
         let worker = self.worker.insert(worker);
         reply.map_err(|refusal| match refusal {
             Refusal::Refused(message) => Failure::Refused(message),
             // LLVM's option parser prints its complaints instead of returning them.
-            Refusal::BadPass(message) => Failure::Refused(format!("{}\n{message}", worker.output().trim()).trim().into()),
+            Refusal::BadPass(message) => {
+                Failure::Refused(format!("{}\n{message}", worker.output().trim()).trim().into())
+            }
             Refusal::Invalid(message) => Failure::Invalid(message),
         })
     }

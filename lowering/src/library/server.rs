@@ -10,8 +10,21 @@ use std::path::Path;
 /// Which canonicalization patterns exist depends on which dialects are loaded. Loading these up front keeps a case
 /// from depending on the cases before it.
 const DIALECTS: [&str; 15] = [
-    "affine", "arith", "bufferization", "cf", "complex", "func", "index", "linalg", "llvm", "math", "memref", "scf",
-    "tensor", "ub", "vector",
+    "affine",
+    "arith",
+    "bufferization",
+    "cf",
+    "complex",
+    "func",
+    "index",
+    "linalg",
+    "llvm",
+    "math",
+    "memref",
+    "scf",
+    "tensor",
+    "ub",
+    "vector",
 ];
 
 /// While tracing, the worker prints these lines around each attempt, so that a crash can be placed.
@@ -29,7 +42,10 @@ pub(super) enum Request {
     },
     Validate(Pass),
     Apply(Vec<Pass>),
-    Trace { pass: Pass, snapshot: Option<usize> },
+    Trace {
+        pass: Pass,
+        snapshot: Option<usize>,
+    },
     Print(Form),
     Translate,
 }
@@ -68,7 +84,8 @@ struct Server {
 
 pub(super) fn start(library: &Path) -> impl FnMut(Request) -> Result<Reply, Refusal> + use<> {
     let context = Context::open(library, &DIALECTS);
-    let mut server = context.map(|context| Server { context, module: None, managers: HashMap::new(), marked: Vec::new() });
+    let mut server =
+        context.map(|context| Server { context, module: None, managers: HashMap::new(), marked: Vec::new() });
     move |request| server.as_mut().map_err(|error| Refusal::Refused(error.clone()))?.serve(request)
 }
 
@@ -95,7 +112,9 @@ impl Server {
                     return Err(Refusal::Invalid(self.context.take_diagnostics()));
                 }
             }
-            Request::Trace { pass, snapshot } => reply.trace = self.prepare(&pass).and_then(|()| self.trace(&pass, snapshot))?,
+            Request::Trace { pass, snapshot } => {
+                reply.trace = self.prepare(&pass).and_then(|()| self.trace(&pass, snapshot))?
+            }
             Request::Print(form) => reply.text = self.module()?.print(form, !self.marked.is_empty()),
             Request::Translate => reply.text = self.module()?.translate().ok_or_else(|| self.refused())?,
         }
@@ -113,10 +132,13 @@ impl Server {
     fn prepare(&mut self, pass: &Pass) -> Result<(), Refusal> {
         if !self.managers.contains_key(pass) {
             // `mlir-opt` nests a flag's pass under the op that it runs on. The C API only says which op that is.
-            let nested = |error: String| match error.split_once("restricted to '").and_then(|(_, rest)| rest.split_once('\'')) {
-                Some((anchor, _)) if pass.anchors.is_empty() => self.context.pass_manager(&format!("{anchor}({})", pass.textual())),
-                _ => Err(error),
-            };
+            let nested =
+                |error: String| match error.split_once("restricted to '").and_then(|(_, rest)| rest.split_once('\'')) {
+                    Some((anchor, _)) if pass.anchors.is_empty() => {
+                        self.context.pass_manager(&format!("{anchor}({})", pass.textual()))
+                    }
+                    _ => Err(error),
+                };
             let manager = self.context.pass_manager(&pass.textual()).or_else(nested).map_err(Refusal::BadPass)?;
             self.managers.insert(pass.clone(), manager);
         }
@@ -154,7 +176,11 @@ impl Server {
             };
             self.stamp(action);
             let (pattern, op, line) = (without_namespaces(pattern), action.op_name().to_owned(), action.line());
-            let announce = |line: String| if snapshot.is_none() { super::capi::print_line(&line) };
+            let announce = |line: String| {
+                if snapshot.is_none() {
+                    super::capi::print_line(&line)
+                }
+            };
             announce(format!("{BEGIN}{pattern}\t{op}\t{line}"));
             let number = trace.borrow().attempts.len();
             trace.borrow_mut().attempts.push(Attempt { pattern, op, line, self_contained: enclosing.get() == 0 });
@@ -179,12 +205,18 @@ pub(super) fn interrupted_attempt(output: &str) -> Option<Attempt> {
         open.extend(line.strip_prefix(BEGIN));
     }
     let mut fields = open.pop()?.split('\t').map(str::to_owned);
-    Some(Attempt { pattern: fields.next()?, op: fields.next()?, line: fields.next()?.parse().ok()?, self_contained: false })
+    Some(Attempt {
+        pattern: fields.next()?,
+        op: fields.next()?,
+        line: fields.next()?.parse().ok()?,
+        self_contained: false,
+    })
 }
 
 /// `(anonymous namespace)::Fold<mlir::scf::ForOp>` becomes `Fold<ForOp>`, whichever compiler spelled it.
 fn without_namespaces(name: &str) -> String {
-    let name = name.replace("(anonymous namespace)", "anonymous").replace("{anonymous}", "anonymous").replace("> >", ">>");
+    let name =
+        name.replace("(anonymous namespace)", "anonymous").replace("{anonymous}", "anonymous").replace("> >", ">>");
     let mut short = String::new();
     for (position, part) in name.split("::").enumerate() {
         if position > 0 {

@@ -28,7 +28,8 @@ pub enum Fate {
 impl Death {
     pub(super) fn new(status: ExitStatus, blocked: bool, limits: Limits, output: String) -> Self {
         let (words, backtrace) = output.split_once(BACKTRACE).unwrap_or((&output, ""));
-        let is_complaint = |line: &&str| ["Assertion", "LLVM ERROR", "UNREACHABLE"].iter().any(|mark| line.contains(mark));
+        let is_complaint =
+            |line: &&str| ["Assertion", "LLVM ERROR", "UNREACHABLE"].iter().any(|mark| line.contains(mark));
         let starved = ["out of memory", "bad_alloc", "memory allocation of"].iter().any(|mark| words.contains(mark));
         let fate = match status.signal() {
             _ if starved => Fate::OutOfMemory(limits.memory),

@@ -30,7 +30,9 @@ impl Child {
             // SAFETY: the child has not been waited for, so its id cannot name any other process.
             unsafe {
                 libc::kill(self.pid, libc::SIGKILL);
-                while libc::waitpid(self.pid, &mut status, 0) < 0 && io::Error::last_os_error().kind() == io::ErrorKind::Interrupted {}
+                while libc::waitpid(self.pid, &mut status, 0) < 0
+                    && io::Error::last_os_error().kind() == io::ErrorKind::Interrupted
+                {}
             }
             ExitStatus::from_raw(status)
         })
@@ -102,7 +104,10 @@ fn detach_signals() {
         libc::setpgid(0, 0);
         libc::setrlimit(libc::RLIMIT_CORE, &zeroed());
         (1..32).for_each(|signal| _ = libc::signal(signal, libc::SIG_DFL));
-        libc::sigaltstack(&libc::stack_t { ss_sp: stack.as_mut_ptr().cast(), ss_flags: 0, ss_size: stack.len() }, null_mut());
+        libc::sigaltstack(
+            &libc::stack_t { ss_sp: stack.as_mut_ptr().cast(), ss_flags: 0, ss_size: stack.len() },
+            null_mut(),
+        );
         let mut action: libc::sigaction = zeroed();
         action.sa_sigaction = print_backtrace as extern "C" fn(i32) as usize;
         action.sa_flags = libc::SA_ONSTACK | libc::SA_RESETHAND | libc::SA_NODEFER;
@@ -113,7 +118,8 @@ fn detach_signals() {
 /// The bytes of writable private memory that this process has mapped.
 pub(super) fn data_size() -> u64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmData:")?.split_whitespace().next()?.parse().ok());
+    let kibibytes =
+        status.lines().find_map(|line| line.strip_prefix("VmData:")?.split_whitespace().next()?.parse().ok());
     kibibytes.map_or(u64::MAX, |kibibytes: u64| kibibytes << 10)
 }
 

@@ -30,7 +30,10 @@ fn binary(op: AffineOp, lhs: i64, rhs: i64) -> Result<i64> {
         AffineOp::FloorDiv => Some(lhs.div_euclid(rhs)),
         AffineOp::CeilDiv => Some(lhs.div_euclid(rhs) + i64::from(lhs.rem_euclid(rhs) != 0)),
     };
-    result.map_or_else(|| undefined(format!("overflows on {lhs} {} {rhs}", if op == AffineOp::Add { "+" } else { "×" })), Ok)
+    result.map_or_else(
+        || undefined(format!("overflows on {lhs} {} {rhs}", if op == AffineOp::Add { "+" } else { "×" })),
+        Ok,
+    )
 }
 
 /// `inputs` are the dimensions, followed by the symbols.
@@ -101,7 +104,9 @@ fn linearize_index(m: &mut Machine, op: &Op) -> Result<()> {
     let (outer, inner) = basis(m, op, segment(op, 1)?, indices.len())?;
     let bounds = [outer].into_iter().chain(inner.iter().copied().map(Some));
     let disjoint = op.attr("disjoint").is_some_and(|attr| attr.as_i64() != Some(0));
-    if disjoint && indices.iter().zip(bounds).any(|(index, bound)| bound.is_some_and(|bound| !(0..bound).contains(index))) {
+    if disjoint
+        && indices.iter().zip(bounds).any(|(index, bound)| bound.is_some_and(|bound| !(0..bound).contains(index)))
+    {
         let poison = m.poison(op, format!("is given the indices {indices:?}, which are not disjoint"));
         return m.define(op, poison);
     }

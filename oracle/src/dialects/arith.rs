@@ -101,8 +101,13 @@ fn two_results(m: &mut Machine, op: &Op, compute: impl Fn(Int, Int) -> [Scalar; 
 /// The op's rounding mode. The default is to the nearest, with ties to even.
 pub(super) fn rounding(op: &Op) -> Result<Round> {
     // `arith` numbers the modes differently from `llvm`.
-    let [even, down, up, zero, away] =
-        [Round::NearestTiesToEven, Round::TowardNegative, Round::TowardPositive, Round::TowardZero, Round::NearestTiesToAway];
+    let [even, down, up, zero, away] = [
+        Round::NearestTiesToEven,
+        Round::TowardNegative,
+        Round::TowardPositive,
+        Round::TowardZero,
+        Round::NearestTiesToAway,
+    ];
     let modes = if op.dialect() == "llvm" { [zero, even, up, down, away] } else { [even, down, up, zero, away] };
     match op.attr("roundingmode").map(Attr::as_i64) {
         None => Ok(even),

@@ -28,7 +28,9 @@ impl Machine<'_> {
     /// The view that the fields of a memref descriptor describe.
     pub fn described_view(&self, descriptor: &Value) -> Result<View> {
         let Value::Aggregate(fields) = descriptor else { return unsupported("this memref descriptor") };
-        let [allocated, aligned, offset, arrays @ ..] = &fields[..] else { return unsupported("this memref descriptor") };
+        let [allocated, aligned, offset, arrays @ ..] = &fields[..] else {
+            return unsupported("this memref descriptor");
+        };
         let number = |value: &Value| self.bits_of(value, "the memref descriptor").map(|bits| bits as i64);
         let numbers = |position: usize| match arrays.get(position) {
             Some(Value::Aggregate(numbers)) => numbers.iter().map(number).collect(),
@@ -88,7 +90,11 @@ fn cast(m: &mut Machine, op: &Op) -> Result<()> {
             Value::Aggregate([Scalar::index(rank).into(), Scalar::Pointer(pointer).into()].into())
         }
         (Value::Aggregate(_), Type::Struct(_), Type::MemRef(_)) => from_descriptor(m, op, &value, to)?,
-        (Value::Array(_) | Value::Aggregate(_), Type::Vector(_) | Type::Array(..), Type::Vector(_) | Type::Array(..)) => {
+        (
+            Value::Array(_) | Value::Aggregate(_),
+            Type::Vector(_) | Type::Array(..),
+            Type::Vector(_) | Type::Array(..),
+        ) => {
             let mut lanes = Vec::new();
             flatten(&value, &mut lanes)?;
             regroup(to, &mut lanes.into_iter())?

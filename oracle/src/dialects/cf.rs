@@ -45,5 +45,9 @@ pub(super) fn switch<'o>(m: &mut Machine, op: &'o Op) -> Result<(usize, &'o [Val
 fn assert(m: &mut Machine, op: &Op) -> Result<()> {
     let [condition] = operands(op)?;
     let message = op.attr("msg").and_then(Attr::as_str).unwrap_or_default();
-    if m.condition(condition)? { Ok(()) } else { undefined(format!("fails: {:?}", message.lines().last().unwrap_or_default())) }
+    if m.condition(condition)? {
+        Ok(())
+    } else {
+        undefined(format!("fails: {:?}", message.lines().last().unwrap_or_default()))
+    }
 }

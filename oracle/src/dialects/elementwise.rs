@@ -151,8 +151,10 @@ pub(super) fn int_resize(m: &mut Machine, op: &Op, signed: bool) -> Result<()> {
             _ => int.signed() >= 0,
         };
         let reason = || format!("changes the value of {} in {to} bits", int.signed());
-        let poison = flags.into_iter().flatten().filter(|flag| !keeps(flag)).find_map(|flag| m.broken(op, flag, reason));
-        Ok(poison.unwrap_or_else(|| if signed { Int::from_signed(int.signed(), to) } else { Int::new(bits, to) }.into()))
+        let poison =
+            flags.into_iter().flatten().filter(|flag| !keeps(flag)).find_map(|flag| m.broken(op, flag, reason));
+        Ok(poison
+            .unwrap_or_else(|| if signed { Int::from_signed(int.signed(), to) } else { Int::new(bits, to) }.into()))
     })
 }
 
@@ -198,7 +200,10 @@ fn fast_math(m: &mut Machine, op: &Op, floats: &[Float], result: Scalar) -> Scal
     let any = |wanted: fn(f64) -> bool| floats.iter().any(|float| wanted(float.value()));
     let mut open = false;
     for word in flags.keywords() {
-        let promises = [("nnan", Flag::NoNans, "a NaN", f64::is_nan as fn(_) -> _), ("ninf", Flag::NoInfs, "an infinity", f64::is_infinite)];
+        let promises = [
+            ("nnan", Flag::NoNans, "a NaN", f64::is_nan as fn(_) -> _),
+            ("ninf", Flag::NoInfs, "an infinity", f64::is_infinite),
+        ];
         for (name, flag, what, breaks) in promises {
             if (word == name || word == "fast")
                 && any(breaks)
@@ -264,6 +269,8 @@ pub(super) fn float_to_int(m: &mut Machine, op: &Op, signed: bool) -> Result<()>
     let (kind, width) = (float_kind(operand_type(m, op)?)?, int_width(m.result_type(op)?)?);
     define(m, op, |m, [bits]| {
         let float = Float { bits, kind };
-        Ok(float.to_int(signed, width).map_or_else(|| m.poison(op, format!("cannot fit {:?} in {width} bits", float.value())), Scalar::from))
+        Ok(float
+            .to_int(signed, width)
+            .map_or_else(|| m.poison(op, format!("cannot fit {:?} in {width} bits", float.value())), Scalar::from))
     })
 }

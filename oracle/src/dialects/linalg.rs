@@ -41,7 +41,8 @@ fn generic(m: &mut Machine, op: &Op) -> Result<()> {
 fn elementwise(m: &mut Machine, op: &Op) -> Result<()> {
     let operands = m.values(&op.operands)?;
     let dims = operands.last().map_or(0, |output| shape(output).len());
-    let identity = |value| AffineMap { dims, symbols: 0, results: (0..shape(value).len()).map(AffineExpr::Dim).collect() };
+    let identity =
+        |value| AffineMap { dims, symbols: 0, results: (0..shape(value).len()).map(AffineExpr::Dim).collect() };
     structured(m, op, &operands.iter().map(identity).collect::<Vec<_>>().iter().collect::<Vec<_>>())
 }
 
@@ -62,7 +63,12 @@ fn loop_sizes(maps: &[&AffineMap], operands: &[Value]) -> Result<Vec<i64>> {
 fn structured(m: &mut Machine, op: &Op, maps: &[&AffineMap]) -> Result<()> {
     let mut operands = m.values(&op.operands)?;
     let Some(body) = op.blocks().next() else { return unsupported("an empty region") };
-    if op.operands.iter().zip(&operands).any(|(&id, value)| m.type_of(id).shaped().is_some() && as_scalar(value).is_ok()) {
+    if op
+        .operands
+        .iter()
+        .zip(&operands)
+        .any(|(&id, value)| m.type_of(id).shaped().is_some() && as_scalar(value).is_ok())
+    {
         return unsupported("an operand whose shape is poison");
     }
     for_each_index(&loop_sizes(maps, &operands)?, |point| {

@@ -98,13 +98,15 @@ fn in_parallel(
     [lower, upper, steps]: [Vec<i64>; 3],
     mut body: impl FnMut(&mut Machine, Vec<Value>) -> Result<()>,
 ) -> Result<()> {
-    let bounds = (0..lower.len()).map(|dim| [lower[dim], upper[dim], steps[dim]].map(|n| Int::from_signed(n.into(), 64)));
+    let bounds =
+        (0..lower.len()).map(|dim| [lower[dim], upper[dim], steps[dim]].map(|n| Int::from_signed(n.into(), 64)));
     let trips = bounds.map(|bounds| Ok(trip_count(bounds, 64, true)?.min(i64::MAX as u128) as i64));
     let (trips, printed) = (trips.collect::<Result<Vec<_>>>()?, m.state.printed.len());
     m.state.memory.races.enter_loop();
     for_each_index(&trips, |point| {
         let before = m.state.printed.len();
-        let induction = (0..point.len()).map(|dim| Scalar::index(lower[dim].wrapping_add(point[dim].wrapping_mul(steps[dim]))).into());
+        let induction = (0..point.len())
+            .map(|dim| Scalar::index(lower[dim].wrapping_add(point[dim].wrapping_mul(steps[dim]))).into());
         m.allocation_scope(|m| body(m, induction.collect()))?;
         m.state.memory.races.next_iteration();
         if before > printed && m.state.printed.len() > before {
@@ -134,7 +136,11 @@ fn parallel(m: &mut Machine, op: &Op) -> Result<()> {
 
 /// The order of a reduction is open. Its result is unspecified if it changes from the left, from the right or as a tree.
 fn reduction(m: &mut Machine, reduce: &Op, index: usize, terms: &[Value]) -> Result<Value> {
-    fn tree(terms: &[&Value], split: fn(usize) -> usize, combine: &mut dyn FnMut(Value, Value) -> Result<Value>) -> Result<Value> {
+    fn tree(
+        terms: &[&Value],
+        split: fn(usize) -> usize,
+        combine: &mut dyn FnMut(Value, Value) -> Result<Value>,
+    ) -> Result<Value> {
         let [only] = terms else {
             let (left, right) = terms.split_at(split(terms.len()));
             let mut half = |terms| stacker::maybe_grow(128 << 10, 4 << 20, || tree(terms, split, combine));
@@ -148,7 +154,8 @@ fn reduction(m: &mut Machine, reduce: &Op, index: usize, terms: &[Value]) -> Res
     };
     let (forward, backward): (Vec<_>, Vec<_>) = (terms.iter().collect(), terms.iter().rev().collect());
     let result = tree(&forward, |length| length - 1, &mut combine)?;
-    let others = [tree(&backward, |length| length - 1, &mut combine)?, tree(&forward, |length| length / 2, &mut combine)?];
+    let others =
+        [tree(&backward, |length| length - 1, &mut combine)?, tree(&forward, |length| length / 2, &mut combine)?];
     let is_poison = |value: &Value| matches!(value, Value::Scalar(Scalar::Poison(_)));
     if is_poison(&result) || others.iter().all(|other| *other == result) {
         return Ok(result);

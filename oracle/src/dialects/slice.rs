@@ -18,7 +18,8 @@ pub(super) struct Slice {
 impl Slice {
     /// Reads an op whose dynamic offsets are the operand segment `first`, followed by its sizes and strides.
     pub fn of(m: &Machine, op: &Op, first: usize) -> Result<Self> {
-        let read = |index: usize, role| m.mixed(attr(op, ATTRS[index], Attr::as_ints)?, segment(op, first + index)?, role);
+        let read =
+            |index: usize, role| m.mixed(attr(op, ATTRS[index], Attr::as_ints)?, segment(op, first + index)?, role);
         Ok(Self { offsets: read(0, "an offset")?, sizes: read(1, "a size")?, strides: read(2, "a stride")? })
     }
 
@@ -29,11 +30,17 @@ impl Slice {
             let (first, range) = (i128::from(offsets[dim]), 0..i128::from(source.sizes[dim]));
             let last = first + (i128::from(sizes[dim]) - 1) * i128::from(strides[dim]);
             // An empty slice may begin just past the end.
-            if sizes[dim] == 0 { (0..=range.end).contains(&first) } else { sizes[dim] > 0 && range.contains(&first) && range.contains(&last) }
+            if sizes[dim] == 0 {
+                (0..=range.end).contains(&first)
+            } else {
+                sizes[dim] > 0 && range.contains(&first) && range.contains(&last)
+            }
         };
         if sizes.len() != source.sizes.len() || !(0..sizes.len()).all(in_bounds) {
             let shape = &source.sizes;
-            return undefined(format!("is out of bounds: the slice {offsets:?}{sizes:?}{strides:?} of shape {shape:?}"));
+            return undefined(format!(
+                "is out of bounds: the slice {offsets:?}{sizes:?}{strides:?} of shape {shape:?}"
+            ));
         }
         let strides = strides.iter().zip(&source.strides).map(|(own, &outer)| own.wrapping_mul(outer)).collect();
         Ok(source.with_layout(source.position(offsets), sizes.clone(), strides))
@@ -52,7 +59,8 @@ impl Slice {
         if !source.shape.iter().filter(|&&size| size != 1).eq(self.sizes.iter().filter(|&&size| size != 1)) {
             return undefined(format!("inserts a tensor of shape {:?} into a slice of {:?}", source.shape, self.sizes));
         }
-        if self.sizes.iter().zip(&self.strides).any(|(&size, &stride)| size > 1 && stride == 0) && !positions.is_empty() {
+        if self.sizes.iter().zip(&self.strides).any(|(&size, &stride)| size > 1 && stride == 0) && !positions.is_empty()
+        {
             return undefined("writes one element twice, through a stride of zero");
         }
         positions.iter().zip(&source.elements).for_each(|(&position, &element)| dest.elements[position] = element);
@@ -65,7 +73,10 @@ pub(super) fn kept_dims(op: &Op, result: &[i64]) -> Result<Vec<usize>> {
     let sizes = attr(op, "static_sizes", Attr::as_ints)?;
     let mut kept = Vec::new();
     for (dim, &size) in sizes.iter().enumerate() {
-        if size != 1 || result.get(kept.len()) == Some(&1) || result.len() - kept.len().min(result.len()) == sizes.len() - dim {
+        if size != 1
+            || result.get(kept.len()) == Some(&1)
+            || result.len() - kept.len().min(result.len()) == sizes.len() - dim
+        {
             kept.push(dim);
         }
     }

@@ -78,7 +78,12 @@ fn yielded(m: &mut Machine, op: &Op, indices: &[i64]) -> Result<Scalar> {
 }
 
 /// Sets the result to a tensor whose elements are computed from their indices.
-fn tabulate(m: &mut Machine, op: &Op, shape: Vec<i64>, mut element: impl FnMut(&mut Machine, &[i64]) -> Result<Scalar>) -> Result<()> {
+fn tabulate(
+    m: &mut Machine,
+    op: &Op,
+    shape: Vec<i64>,
+    mut element: impl FnMut(&mut Machine, &[i64]) -> Result<Scalar>,
+) -> Result<()> {
     ensure_shape(&shape, m.result_type(op)?)?;
     let mut elements = Vec::with_capacity(m.reserve(&shape)?);
     for_each_index(&shape, |indices| element(m, indices).map(|element| elements.push(element)))?;

@@ -7,10 +7,20 @@ use crate::stop::{Result, undefined, unsupported};
 use plumb_ir::{Attr, Op};
 
 const FUNCTION: &[&str] = &[
-    "sym_name", "sym_visibility", "function_type", "linkage", "CConv", "visibility_", "unnamed_addr", "dso_local",
-    "no_inline", "always_inline", "no_unwind",
+    "sym_name",
+    "sym_visibility",
+    "function_type",
+    "linkage",
+    "CConv",
+    "visibility_",
+    "unnamed_addr",
+    "dso_local",
+    "no_inline",
+    "always_inline",
+    "no_unwind",
 ];
-const CALL: &[&str] = &["callee", "CConv", "TailCallKind", "fastmathFlags", "op_bundle_sizes", "no_inline", "always_inline"];
+const CALL: &[&str] =
+    &["callee", "CConv", "TailCallKind", "fastmathFlags", "op_bundle_sizes", "no_inline", "always_inline"];
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
     op("llvm.func", FUNCTION, nothing),

@@ -11,7 +11,15 @@ use plumb_ir::{Attr, Op, Type};
 
 const ACCESS: &[&str] = &["alignment", "nontemporal", "volatile_", "ordering"];
 const GLOBAL: &[&str] = &[
-    "sym_name", "global_type", "value", "constant", "alignment", "linkage", "addr_space", "visibility_", "unnamed_addr",
+    "sym_name",
+    "global_type",
+    "value",
+    "constant",
+    "alignment",
+    "linkage",
+    "addr_space",
+    "visibility_",
+    "unnamed_addr",
     "dso_local",
 ];
 
@@ -32,7 +40,9 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
     op("llvm.intr.memset", &["isVolatile"], fill),
     op("llvm.intr.prefetch", &["rw", "hint", "cache"], nothing),
     // The saved pointer holds the depth of the stack, and reaches no memory.
-    op("llvm.intr.stacksave", &[], |m, op| m.define(op, Scalar::Pointer(Pointer::NULL.offset(m.state.stack.len() as i64)))),
+    op("llvm.intr.stacksave", &[], |m, op| {
+        m.define(op, Scalar::Pointer(Pointer::NULL.offset(m.state.stack.len() as i64)))
+    }),
     op("llvm.intr.stackrestore", &[], |m, op| {
         let saved = m.pointer(operands::<1>(op)?[0])?;
         m.unwind_stack(saved.address as usize);
@@ -42,12 +52,17 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
 
 /// The op's own alignment, or else that of the type.
 fn alignment_for(op: &Op, ty: &Type) -> Result<u64> {
-    if op.attr("alignment").and_then(Attr::as_i64).is_some_and(|bytes| bytes > 0) { Ok(alignment(op)) } else { Ok(extent(ty)?.align) }
+    if op.attr("alignment").and_then(Attr::as_i64).is_some_and(|bytes| bytes > 0) {
+        Ok(alignment(op))
+    } else {
+        Ok(extent(ty)?.align)
+    }
 }
 
 fn alloca(m: &mut Machine, op: &Op) -> Result<()> {
     let ([count], ty) = (operands(op)?, attr(op, "elem_type", Attr::as_type)?);
-    let size = u64::try_from(m.int(count, "the size")?.unsigned()).unwrap_or(u64::MAX).saturating_mul(extent(ty)?.stride());
+    let size =
+        u64::try_from(m.int(count, "the size")?.unsigned()).unwrap_or(u64::MAX).saturating_mul(extent(ty)?.stride());
     let pointer = m.allocate(op, size, alignment_for(op, ty)?, Storage::Stack)?;
     m.define(op, Scalar::Pointer(pointer))
 }
@@ -109,10 +124,13 @@ fn get_element_pointer(m: &mut Machine, op: &Op) -> Result<()> {
     let [base] = operands(op)?;
     let (mut pointer, terms) = match (m.scalar(base)?, terms(m, op)?) {
         (Scalar::Pointer(pointer), Ok(terms)) => (pointer, terms),
-        (_, Err(poison @ Scalar::Poison(_))) | (Scalar::Pointer(_), Err(poison)) | (poison, _) => return m.define(op, poison),
+        (_, Err(poison @ Scalar::Poison(_))) | (Scalar::Pointer(_), Err(poison)) | (poison, _) => {
+            return m.define(op, poison);
+        }
     };
     // Older versions have a unit attribute for `inbounds` alone, which implies `nusw`.
-    let bits = op.attr("noWrapFlags").and_then(Attr::as_i64).unwrap_or(if op.attr("inbounds").is_some() { 3 } else { 0 });
+    let bits =
+        op.attr("noWrapFlags").and_then(Attr::as_i64).unwrap_or(if op.attr("inbounds").is_some() { 3 } else { 0 });
     for (index, size) in terms.into_iter().filter(|term| term.0 != 0) {
         let next = pointer.offset(index.wrapping_mul(size as i64));
         let signed = index.checked_mul(size as i64).and_then(|bytes| pointer.address.checked_add_signed(bytes));
@@ -137,7 +155,11 @@ fn get_element_pointer(m: &mut Machine, op: &Op) -> Result<()> {
 fn pointer_to_int(m: &mut Machine, op: &Op) -> Result<()> {
     let width = int_width(m.result_type(op)?)?;
     let value = elementwise::map(m, op, |m, [scalar]| {
-        Ok(if let Scalar::Pointer(pointer) = scalar { Int::new(m.state.memory.expose(pointer).into(), width).into() } else { scalar })
+        Ok(if let Scalar::Pointer(pointer) = scalar {
+            Int::new(m.state.memory.expose(pointer).into(), width).into()
+        } else {
+            scalar
+        })
     })?;
     m.define(op, value)
 }

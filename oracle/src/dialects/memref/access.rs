@@ -52,7 +52,9 @@ impl Machine<'_> {
 
     pub fn read_all(&mut self, view: &View, element: &Type) -> Result<Array> {
         let mut elements = Vec::with_capacity(self.reserve(&view.sizes)?);
-        for_each_index(&view.sizes, |indices| as_scalar(&self.read(view, indices, element)?).map(|e| elements.push(e)))?;
+        for_each_index(&view.sizes, |indices| {
+            as_scalar(&self.read(view, indices, element)?).map(|e| elements.push(e))
+        })?;
         Ok(Array { shape: view.sizes.clone(), elements })
     }
 
@@ -60,7 +62,9 @@ impl Machine<'_> {
         ensure_same_shape(&contents.shape, &view.sizes)?;
         self.reserve(&view.sizes)?;
         let mut elements = contents.elements.iter();
-        for_each_index(&view.sizes, |indices| elements.next().map_or(Ok(()), |&e| self.write(view, indices, element, &e.into())))
+        for_each_index(&view.sizes, |indices| {
+            elements.next().map_or(Ok(()), |&e| self.write(view, indices, element, &e.into()))
+        })
     }
 
     /// Copies elements of `size` bytes. The views must have one shape, and be disjoint or the very same.
@@ -70,7 +74,10 @@ impl Machine<'_> {
         self.ensure_unaliased(from, false)?;
         self.ensure_unaliased(to, true)?;
         let pointers = |view: &View| -> Vec<Pointer> {
-            view.positions().into_iter().map(|position| view.aligned.offset(position.wrapping_mul(size as i64))).collect()
+            view.positions()
+                .into_iter()
+                .map(|position| view.aligned.offset(position.wrapping_mul(size as i64)))
+                .collect()
         };
         let (sources, targets) = (pointers(from), pointers(to));
         if from.shares_allocation(to) && sources != targets {

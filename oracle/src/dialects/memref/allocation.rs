@@ -27,7 +27,14 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
 /// A new buffer that holds just what a view of this type and these sizes reaches.
 ///
 /// `symbols` give the dynamic offset and strides, in that order. With none, these are those of a row-major layout.
-pub(in crate::dialects) fn new_buffer(m: &mut Machine, op: &Op, ty: &Type, sizes: Vec<i64>, symbols: &[ValueId], storage: Storage) -> Result<View> {
+pub(in crate::dialects) fn new_buffer(
+    m: &mut Machine,
+    op: &Op,
+    ty: &Type,
+    sizes: Vec<i64>,
+    symbols: &[ValueId],
+    storage: Storage,
+) -> Result<View> {
     let mut view = View::contiguous(Pointer::NULL, sizes);
     if let Some(Layout::Strided(layout)) = ty.shaped().map(|shaped| &shaped.layout) {
         let claimed = [&[layout.offset][..], &layout.strides].concat();

@@ -101,10 +101,13 @@ fn collapse_shape(op: &Op, source: &View) -> Result<View> {
     let mut strides = Vec::new();
     for group in &groups {
         let spanning: Vec<usize> = group.iter().copied().filter(|&dim| source.sizes[dim] != 1).collect();
-        let follows = |pair: &[usize]| source.strides[pair[0]] == source.strides[pair[1]].wrapping_mul(source.sizes[pair[1]]);
+        let follows =
+            |pair: &[usize]| source.strides[pair[0]] == source.strides[pair[1]].wrapping_mul(source.sizes[pair[1]]);
         if !source.is_empty() && !spanning.windows(2).all(follows) {
             let View { sizes, strides, .. } = source;
-            return undefined(format!("collapses dimensions that are not contiguous, in {sizes:?} with strides {strides:?}"));
+            return undefined(format!(
+                "collapses dimensions that are not contiguous, in {sizes:?} with strides {strides:?}"
+            ));
         }
         strides.extend(spanning.last().or(group.first()).map(|&dim| source.strides[dim]));
     }
@@ -138,5 +141,8 @@ fn assume_alignment(m: &mut Machine, op: &Op) -> Result<()> {
 /// The base buffer, the offset, the sizes and the strides.
 fn metadata(view: &View) -> Vec<Value> {
     let numbers = [&view.offset].into_iter().chain(&view.sizes).chain(&view.strides);
-    [view.with_layout(0, Vec::new(), Vec::new()).into()].into_iter().chain(numbers.map(|&n| Scalar::index(n).into())).collect()
+    [view.with_layout(0, Vec::new(), Vec::new()).into()]
+        .into_iter()
+        .chain(numbers.map(|&n| Scalar::index(n).into()))
+        .collect()
 }

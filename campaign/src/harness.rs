@@ -1,0 +1,133 @@
+//! Examining one generated case, and recording what is new.
+
+use crate::Error;
+use plumb_check::{Checker, Detours, Fault, Job, Outcome, Program};
+use plumb_generator::Case;
+use plumb_reports::{Counters, Finding, Store, StoreError, case_text};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// The findings of a folder, shared by the jobs that add to them.
+pub struct Harness {
+    pub(crate) store: Store,
+    ledger: Mutex<Ledger>,
+    /// The stored findings that could not be read.
+    pub damaged: Vec<StoreError>,
+}
+
+struct Ledger {
+    findings: BTreeMap<String, Finding>,
+    /// The ids of those with hits that are not on disk yet.
+    changed: BTreeSet<String>,
+    detours: Arc<Detours>,
+}
+
+#[derive(Default)]
+pub struct Examined {
+    /// The counters of this one case.
+    pub counters: Counters,
+    pub new_findings: Vec<Finding>,
+}
+
+impl Ledger {
+    fn insert(&mut self, finding: Finding) {
+        if let (Some(pattern), Some(flag)) = (&finding.pattern, &finding.false_flag) {
+            Arc::make_mut(&mut self.detours).forgive(&finding.id, pattern, flag);
+        }
+        self.findings.insert(finding.id.clone(), finding);
+    }
+
+    /// Counts a hit, and says whether the finding exists.
+    fn hit(&mut self, id: &str) -> bool {
+        let Some(finding) = self.findings.get_mut(id) else { return false };
+        finding.hits += 1;
+        self.changed.insert(id.into());
+        true
+    }
+}
+
+impl Harness {
+    pub fn open(folder: &Path) -> Result<Self, Error> {
+        let store = Store::open(folder)?;
+        let detours = Arc::new(Detours::skipping_faulty_passes());
+        let (mut ledger, mut damaged) =
+            (Ledger { findings: BTreeMap::new(), changed: BTreeSet::new(), detours }, Vec::new());
+        for stored in store.findings()? {
+            match stored {
+                Ok(finding) => ledger.insert(finding),
+                Err(error @ StoreError::Newer { .. }) => return Err(error.into()),
+                Err(error) => damaged.push(error),
+            }
+        }
+        Ok(Self { store, ledger: Mutex::new(ledger), damaged })
+    }
+
+    fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Checks a case, stepping around the recorded faults. `origin` is its seed and its number.
+    pub fn examine(&self, checker: &mut Checker, case: &Case, origin: Option<(u64, u64)>) -> Result<Examined, Error> {
+        let (detours, mut examined) = (self.ledger().detours.clone(), Examined::default());
+        let outcome = match checker.check(case.into(), &detours) {
+            Err(error @ plumb_check::Error::Unavailable(_)) => return Err(error.into()),
+            outcome => outcome.ok(),
+        };
+        examined.counters.count(outcome.as_ref());
+        let Some(outcome) = outcome else { return Ok(examined) };
+        for id in outcome.faults.iter().map(|fault| &fault.id).chain(&outcome.stepped_around).collect::<BTreeSet<_>>() {
+            let fault = outcome.faults.iter().find(|fault| fault.id == *id);
+            let (false, Some(fault)) = (self.ledger().hit(id), fault) else { continue };
+            let Some((mut finding, files)) = confirm(checker, case, &outcome, fault, &detours) else {
+                examined.counters.unconfirmed += 1;
+                continue;
+            };
+            (finding.seed, finding.first_case) = origin.unzip();
+            let mut ledger = self.ledger();
+            // Another job may have recorded it in the meantime.
+            if !ledger.hit(&finding.id) {
+                self.store.add(&mut finding, &files)?;
+                ledger.insert(finding.clone());
+                examined.new_findings.push(finding);
+            }
+        }
+        Ok(examined)
+    }
+
+    /// Writes the hits that are not on disk yet.
+    pub fn flush(&self) -> Result<(), Error> {
+        let mut ledger = self.ledger();
+        let changed: Vec<Finding> =
+            std::mem::take(&mut ledger.changed).iter().map(|id| ledger.findings[id].clone()).collect();
+        drop(ledger);
+        Ok(changed.iter().try_for_each(|finding| self.store.update(finding))?)
+    }
+
+    /// The gravest first, and within a verdict by pass.
+    pub fn findings(&self) -> Vec<Finding> {
+        let mut findings: Vec<Finding> = self.ledger().findings.values().cloned().collect();
+        findings.sort_by(|a, b| (a.verdict, &a.pass).cmp(&(b.verdict, &b.pass)));
+        findings
+    }
+}
+
+/// Writes the case as a file, and checks that file alone in fresh workers. Gives the finding, if it shows again.
+fn confirm(
+    checker: &mut Checker,
+    case: &Case,
+    outcome: &Outcome,
+    fault: &Fault,
+    detours: &Detours,
+) -> Option<(Finding, Vec<(&'static str, String)>)> {
+    let original = case_text(&fault.passes, outcome.expected.as_deref()?, &checker.pretty(&case.program.to_string()));
+    checker.restart();
+    let program = Program::File { bytes: original.as_bytes(), name: "original.mlir", passes: &fault.passes };
+    let again = checker.check(Job { program, ..case.into() }, detours).ok()?;
+    let confirmed = again.faults.iter().find(|again| again.id == fault.id)?;
+    let sides = [("before.mlir", &confirmed.before), ("after.mlir", &confirmed.after)];
+    let mut files: Vec<_> =
+        sides.into_iter().filter_map(|(name, ir)| Some((name, checker.pretty(ir.as_ref()?)))).collect();
+    files.push(("original.mlir", original));
+    Some((confirmed.into(), files))
+}

@@ -1,0 +1,142 @@
+//! From the pass at fault to the rewrite pattern, the folder or the op.
+
+use crate::checker::{Session, Symptom};
+use crate::fault::Cause;
+use crate::judge::Opinion;
+use crate::probes::{Probed, Reach};
+use crate::{Fault, Verdict};
+use plumb_ir::Module;
+use plumb_lowering::worker::Death;
+use plumb_lowering::{Attempt, Failure, Form, Pass, Trace};
+
+impl Cause {
+    pub fn of_death(death: &Death) -> (Verdict, Self) {
+        if death.is_hang() {
+            return (Verdict::CompilerHang, Self::default());
+        }
+        // A complaint may quote numbers from the program.
+        let complaint =
+            death.complaint.as_ref().map(|text| text.chars().filter(|c| !c.is_ascii_digit()).take(120).collect());
+        (
+            Verdict::CompilerCrash,
+            Self { detail: complaint.or_else(|| death.frames.first().cloned()), ..Self::default() },
+        )
+    }
+
+    fn of_attempt(attempt: &Attempt) -> Self {
+        // A pattern that is a plain function has no name of its own, and an op has at most one for canonicalization.
+        let is_nameless = attempt.pattern.is_empty() || attempt.pattern.contains("FnPattern");
+        let pattern = if is_nameless { format!("{}::canonicalize", attempt.op) } else { attempt.pattern.clone() };
+        Self {
+            pattern: Some(pattern),
+            op: Some(attempt.op.clone()),
+            in_conversion: !attempt.self_contained,
+            ..Self::default()
+        }
+    }
+}
+
+impl Session<'_> {
+    /// Finds the cause of what `pass` did to the current IR. The compiler holds some other module afterwards.
+    pub fn blame(&mut self, pass: &Pass, symptom: Symptom) -> Fault {
+        let before = self.current.text.clone();
+        let fault = |verdict, cause, message| Fault::new(verdict, Some(&pass.name), cause, message);
+        let mut fault = match symptom {
+            Symptom::Died(death) => {
+                let (verdict, mut cause) = Cause::of_death(&death);
+                if !death.is_hang()
+                    && let Err(Failure::Died { during: Some(attempt), .. }) = self.trace(&before, pass, None)
+                {
+                    cause = Cause::of_attempt(&attempt);
+                }
+                fault(verdict, cause, format!("the compiler {death}"))
+            }
+            Symptom::Invalid(diagnostic) | Symptom::Declined(diagnostic) => {
+                let op = diagnostic.split('\'').nth(1).filter(|name| name.contains('.')).map(Into::into);
+                let cause = self.rewrite_at_fault(&before, pass, true).unwrap_or(Cause { op, ..Cause::default() });
+                let complaint = diagnostic.lines().next().unwrap_or_default();
+                fault(Verdict::InvalidIr, cause, format!("the IR no longer verifies: {complaint}"))
+            }
+            Symptom::Wrong(verdict, message, after) => {
+                let cause = match verdict {
+                    Verdict::Leak => Cause { detail: Some(verdict.to_string()), ..Cause::default() },
+                    _ => self.rewrite_at_fault(&before, pass, false).unwrap_or_else(|| self.op_at_fault(&before, pass)),
+                };
+                let broken = after.run.as_ref().and_then(|run| run.end.as_ref().err()?.poison()?.flag);
+                let false_flag = broken.filter(|_| cause.in_conversion);
+                Fault {
+                    false_flag,
+                    actual: after.run.map(|run| run.printed),
+                    after: Some(after.text),
+                    ..fault(verdict, cause, message)
+                }
+            }
+        };
+        if let Opinion::Unknown(why) = &self.current.opinion {
+            fault.message += &format!(" (an earlier pass may be at fault: before this one, {why})");
+        }
+        Fault { before: Some(before), ..fault }
+    }
+
+    fn trace(&mut self, ir: &str, pass: &Pass, snapshot: Option<usize>) -> Result<Trace, Failure> {
+        self.checker.driver.load(ir.as_bytes(), "before")?;
+        self.checker.driver.trace(pass, snapshot)
+    }
+
+    /// Bisects the moments between a pass's rewrites for the first at which the IR is wrong, or does not verify.
+    ///
+    /// `None` unless that moment ends a pattern: between two patterns, it was a fold or the pass's own code.
+    fn rewrite_at_fault(&mut self, before: &str, pass: &Pass, invalid: bool) -> Option<Cause> {
+        let attempts = self.trace(before, pass, None).ok()?.attempts;
+        let whole = attempts.iter().enumerate().filter(|(_, attempt)| attempt.self_contained);
+        let moments: Vec<usize> = whole.flat_map(|(number, _)| [2 * number, 2 * number + 1]).collect();
+        let first_wrong = moments.partition_point(|&moment| {
+            match self.trace(before, pass, Some(moment)).map(|trace| trace.snapshot) {
+                Ok(Some(ir)) => {
+                    invalid || matches!(self.judge.judge(ir).opinion, Opinion::Refines | Opinion::Unknown(_))
+                }
+                _ => !invalid,
+            }
+        });
+        moments
+            .get(first_wrong)
+            .filter(|&moment| moment % 2 == 1)
+            .map(|moment| Cause::of_attempt(&attempts[moment / 2]))
+    }
+
+    /// The op at which the runs before and after the pass part, and the conversion pattern or the folder that took it.
+    fn op_at_fault(&mut self, before: &str, pass: &Pass) -> Cause {
+        let Ok(module) = plumb_ir::read(before) else { return Cause::default() };
+        let Some((probed, line)) = self.parting(&module, pass) else { return Cause::default() };
+        let op = probed.op_on(line).map(|op| op.name.to_string());
+        let attempts = self.trace(&probed.text, pass, None).map(|trace| trace.attempts).unwrap_or_default();
+        // A conversion tries patterns on an op until one takes it.
+        let converts =
+            |attempt: &&Attempt| !attempt.self_contained && attempt.line == line && Some(&attempt.op) == op.as_ref();
+        if let Some(attempt) = attempts.iter().rfind(converts) {
+            return Cause::of_attempt(attempt);
+        }
+        let only_folds = Pass::new("canonicalize", "enable-patterns=none region-simplify=disabled");
+        Cause { op, is_fold: self.parting_in(&probed, &only_folds) == Some(line), ..Cause::default() }
+    }
+
+    /// Probes can keep a pass from doing what it did, so ever fewer are tried.
+    fn parting(&mut self, module: &Module, pass: &Pass) -> Option<(Probed, u32)> {
+        [Reach::Everything, Reach::Scalars, Reach::Nothing].into_iter().find_map(|reach| {
+            let probed = Probed::new(module, reach)?;
+            self.parting_in(&probed, pass).map(|line| (probed, line))
+        })
+    }
+
+    fn parting_in(&mut self, probed: &Probed, pass: &Pass) -> Option<u32> {
+        let driver = &mut self.checker.driver;
+        driver.load(probed.text.as_bytes(), "probed").and_then(|()| driver.apply(std::slice::from_ref(pass))).ok()?;
+        let steps = 20 * self.judge.steps();
+        let after = self.judge.judge_within(driver.print(Form::Located).ok()?, steps);
+        let before = self.judge.judge_within(probed.text.clone(), steps);
+        if matches!(after.opinion, Opinion::Refines | Opinion::Unknown(_)) {
+            return None;
+        }
+        probed.parting(&before.run?, &after.run?)
+    }
+}

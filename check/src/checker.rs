@@ -1,0 +1,318 @@
+//! Taking a program through its passes, and judging it on the way.
+
+use crate::fault::Cause;
+use crate::judge::{Judge, Judged, Opinion};
+use crate::{Detours, Fault, Outcome, Verdict};
+use plumb_execute::Jit;
+use plumb_generator::Case;
+use plumb_ir::Module;
+use plumb_lowering::worker::Limits;
+use plumb_lowering::{Driver, Failure, Form, LibraryDriver, Pass, Pipeline, Toolchain, ToolchainError};
+use plumb_lowering::{default_lowering, optimization_passes, promises_deallocation};
+use plumb_oracle::{EntryError, Options, Run};
+use std::time::Duration;
+
+/// One compiler and one JIT, each in its own worker. A thread needs a checker of its own.
+pub struct Checker {
+    pub(crate) driver: Box<dyn Driver>,
+    pub(crate) jit: Jit,
+}
+
+#[derive(Clone, Copy)]
+pub enum Program<'a> {
+    /// It is judged after its optimizations and after its lowering, and pass by pass only if either is wrong.
+    Generated(&'a Case),
+    /// A file in any syntax that the toolchain reads. It is judged after every pass, and then lowered the rest of the way.
+    File { bytes: &'a [u8], name: &'a str, passes: &'a Pipeline },
+}
+
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub program: Program<'a>,
+    pub entry: &'a str,
+    /// Whether to run native code at -O2 as well as at -O0.
+    pub optimize_natively: bool,
+}
+
+/// Why there is no verdict on the compiler.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Source(String),
+    #[error("{0}")]
+    Entry(#[from] EntryError),
+    #[error("cannot run the pass `{pass}`: {cause}")]
+    Pass { pass: String, cause: String },
+    #[error("cannot start the compiler: {0}")]
+    Unavailable(String),
+}
+
+impl<'a> From<&'a Case> for Job<'a> {
+    fn from(case: &'a Case) -> Self {
+        Self { program: Program::Generated(case), entry: "main", optimize_natively: case.optimize_natively }
+    }
+}
+
+/// A check in progress.
+pub(crate) struct Session<'a> {
+    pub checker: &'a mut Checker,
+    pub judge: Judge<'a>,
+    pub limits: Limits,
+    /// How IR is printed for the oracle. With locations, messages give lines of the source.
+    form: Form,
+    /// The latest IR that is not known to be wrong.
+    pub current: Judged,
+    /// The passes of the case, less those that were stepped around, and how many of them have run.
+    passes: Vec<Pass>,
+    done: usize,
+    pub outcome: Outcome,
+}
+
+/// What a pass did, if it was not right.
+pub(crate) enum Symptom {
+    Declined(String),
+    Invalid(String),
+    Died(plumb_lowering::worker::Death),
+    Wrong(Verdict, String, Box<Judged>),
+}
+
+impl Checker {
+    pub fn new(toolchain: &Toolchain) -> Result<Self, ToolchainError> {
+        Ok(Self::with_driver(Box::new(LibraryDriver::new(toolchain)?)))
+    }
+
+    pub fn with_driver(driver: Box<dyn Driver>) -> Self {
+        Self { driver, jit: Jit::default() }
+    }
+
+    /// Makes the next check start in fresh workers.
+    pub fn restart(&mut self) {
+        self.driver.restart();
+        self.jit.restart();
+    }
+
+    /// Reads and verifies a file in any syntax. Its ops keep their lines.
+    pub fn read(&mut self, bytes: &[u8], name: &str) -> Result<Module, Error> {
+        self.driver.limit(limits_for(bytes.len()));
+        self.driver.load(bytes, name).map_err(|failure| source_error(name, failure))?;
+        let text = self.driver.print(Form::Located).map_err(|failure| source_error(name, failure))?;
+        plumb_ir::read(&text).map_err(|error| Error::Source(format!("{name}: {}", error.message)))
+    }
+
+    /// The same module in custom syntax, or as it is if the toolchain does not read back what it prints.
+    pub fn pretty(&mut self, generic: &str) -> String {
+        let mut reprint =
+            |text: &str, form| self.driver.load(text.as_bytes(), "").and_then(|()| self.driver.print(form)).ok();
+        let custom = reprint(generic, Form::Custom);
+        let faithful = custom.filter(|custom| reprint(custom, Form::Generic) == reprint(generic, Form::Generic));
+        faithful.map_or_else(|| generic.into(), |custom| custom + "\n")
+    }
+
+    /// Fails unless the compiler has each of these passes, with these options.
+    pub fn validate(&mut self, passes: &Pipeline) -> Result<(), Error> {
+        passes.0.iter().try_for_each(|pass| match self.driver.validate(pass) {
+            Ok(()) => Ok(()),
+            Err(Failure::Unavailable(cause)) => Err(Error::Unavailable(cause)),
+            Err(failure) => Err(Error::Pass { pass: pass.name.clone(), cause: failure.to_string() }),
+        })
+    }
+
+    /// Do these passes keep this program's meaning?
+    pub fn check(&mut self, job: Job, detours: &Detours) -> Result<Outcome, Error> {
+        self.driver.mark(&detours.patterns());
+        let (text, read, form);
+        let (module, passes) = match job.program {
+            Program::Generated(case) => {
+                (text, form) = (case.program.to_string(), Form::Generic);
+                self.driver.limit(limits_for(text.len()));
+                self.driver.load(text.as_bytes(), "generated").map_err(|failure| source_error("generated", failure))?;
+                (&case.program, case.plan.pipeline())
+            }
+            Program::File { bytes, name, passes } => {
+                self.validate(passes)?;
+                (read, form) = (self.read(bytes, name)?, Form::Located);
+                text = self.driver.print(form).map_err(|failure| source_error(name, failure))?;
+                (&read, passes.clone())
+            }
+        };
+        let source = plumb_oracle::run(module, job.entry, Options::default())?;
+        if let Err(stop) = &source.end {
+            return Ok(Outcome { site: stop.site.clone(), ..Outcome::new(Verdict::of_source(stop), stop.to_string()) });
+        }
+        let limits = limits_for(text.len());
+        self.driver.limit(limits);
+        let mut session = Session {
+            checker: self,
+            judge: Judge { entry: job.entry, source: &source, detours },
+            limits,
+            form,
+            current: Judged {
+                text,
+                module: Module::default(),
+                run: None,
+                opinion: Opinion::Refines,
+                forgiven: Vec::new(),
+            },
+            passes: passes.0,
+            done: 0,
+            outcome: Outcome { expected: Some(source.printed.clone()), ..Outcome::new(Verdict::Agree, "") },
+        };
+        match job.program {
+            Program::Generated(case) => session.run_case(case)?,
+            Program::File { .. } => session.run_file(module, job.optimize_natively)?,
+        }
+        Ok(session.finish())
+    }
+}
+
+/// A pass takes about a microsecond for a byte of IR. These limits are some hundreds of times what it should need.
+fn limits_for(bytes: usize) -> Limits {
+    let time = Duration::from_secs(2) + Duration::from_micros(50 * bytes as u64);
+    Limits { time, memory: Limits::default().memory + 200 * bytes as u64 }
+}
+
+fn source_error(name: &str, failure: Failure) -> Error {
+    match failure {
+        Failure::Unavailable(cause) => Error::Unavailable(cause),
+        Failure::Refused(diagnostic) if diagnostic.starts_with(name) => Error::Source(diagnostic),
+        other => Error::Source(format!("{name}: {other}")),
+    }
+}
+
+impl Session<'_> {
+    fn run_case(&mut self, case: &Case) -> Result<(), Error> {
+        if self.run_stage(case.plan.optimizations.len())? && self.run_stage(case.plan.lowering.len())? {
+            self.execute(case.optimize_natively)?;
+        }
+        Ok(())
+    }
+
+    fn run_file(&mut self, source: &Module, optimize_natively: bool) -> Result<(), Error> {
+        if !self.run_stepwise(self.passes.len())? {
+            return Ok(());
+        }
+        let asked = (!self.passes.is_empty()).then(|| self.verdict_of_the_oracle());
+        let completion = default_lowering(if self.done == 0 { source } else { &self.current.module });
+        let count = completion.len();
+        self.passes.extend(completion);
+        if count == 0 && self.done == 0 {
+            self.current = self.judge.judge(std::mem::take(&mut self.current.text));
+        }
+        if self.run_stepwise(count)? {
+            self.execute(optimize_natively)?;
+        }
+        // That the lowering which we added could not be finished is nothing against the passes that were asked for.
+        if let (Some((verdict, doubt)), Verdict::Declined) = (asked, self.outcome.verdict) {
+            let note = format!("{doubt}; not executed, since {}", self.outcome.message);
+            (self.outcome.verdict, self.outcome.message) = (verdict, note);
+        }
+        Ok(())
+    }
+
+    pub fn verdict_of_the_oracle(&self) -> (Verdict, String) {
+        match &self.current.opinion {
+            Opinion::Unknown(why) | Opinion::Runaway(why) => (Verdict::Unsupported, format!("after the passes, {why}")),
+            _ => (Verdict::Agree, "the oracle finds the meaning kept".into()),
+        }
+    }
+
+    /// Runs the next passes together, and one by one only if that goes wrong. Says whether the case goes on.
+    fn run_stage(&mut self, count: usize) -> Result<bool, Error> {
+        let passes = self.passes[self.done..][..count].to_vec();
+        if let Ok(next) = self.attempt(&passes)? {
+            (self.current, self.done) = (next, self.done + count);
+            return Ok(true);
+        }
+        self.reload()?;
+        self.run_stepwise(count)
+    }
+
+    fn run_stepwise(&mut self, count: usize) -> Result<bool, Error> {
+        for _ in 0..count {
+            let pass = self.passes[self.done].clone();
+            let fault = match self.attempt(std::slice::from_ref(&pass))? {
+                Ok(next) => {
+                    (self.current, self.done) = (next, self.done + 1);
+                    continue;
+                }
+                Err(Symptom::Declined(why)) => {
+                    self.decline(format!("`{}` refused the program: {why}", pass.name));
+                    return Ok(false);
+                }
+                Err(symptom) => self.blame(&pass, symptom),
+            };
+            let id = fault.id.clone();
+            self.record(fault);
+            if !self.judge.detours.skip_faulty_passes || !optimization_passes().any(|name| name == pass.name) {
+                return Ok(false);
+            }
+            self.outcome.stepped_around.push(id);
+            self.passes.remove(self.done);
+            self.reload()?;
+        }
+        Ok(true)
+    }
+
+    /// Runs passes on the module that the compiler holds, and judges the result.
+    fn attempt(&mut self, passes: &[Pass]) -> Result<Result<Judged, Symptom>, Error> {
+        let driver = &mut self.checker.driver;
+        let mut next = match driver.apply(passes).and_then(|()| driver.print(self.form)) {
+            Ok(text) => self.judge.judge(text),
+            Err(Failure::Unavailable(cause)) => return Err(Error::Unavailable(cause)),
+            Err(Failure::Refused(why)) => return Ok(Err(Symptom::Declined(why))),
+            Err(Failure::Invalid(why)) => return Ok(Err(Symptom::Invalid(why))),
+            Err(Failure::Died { death, .. }) => return Ok(Err(Symptom::Died(death))),
+        };
+        if let Opinion::Runaway(why) = &next.opinion {
+            next.opinion = self.confirm_runaway(&next, why);
+            self.load(&next.text)?;
+        }
+        let frees_everything = self.passes[..self.done].iter().chain(passes).any(promises_deallocation);
+        if let (Opinion::Refines, Some(Run { leaked: leaked @ 1.., end: Ok(results), .. })) = (&next.opinion, &next.run)
+            && frees_everything
+            && results.iter().all(|result| result.shape.is_none())
+        {
+            next.opinion = Opinion::Wrong(Verdict::Leak, format!("buffers still allocated at the end: {leaked}"));
+        }
+        Ok(match &next.opinion {
+            Opinion::Wrong(verdict, message) => Err(Symptom::Wrong(*verdict, message.clone(), Box::new(next))),
+            _ => Ok(next),
+        })
+    }
+
+    fn load(&mut self, text: &str) -> Result<(), Error> {
+        self.checker
+            .driver
+            .load(text.as_bytes(), "compiled")
+            .map_err(|failure| source_error("the compiler's own output", failure))
+    }
+
+    fn reload(&mut self) -> Result<(), Error> {
+        self.load(&self.current.text.clone())
+    }
+
+    pub fn decline(&mut self, why: String) {
+        (self.outcome.verdict, self.outcome.message) = (Verdict::Declined, why);
+    }
+
+    pub fn record(&mut self, mut fault: Fault) {
+        let disputes = self.judge.source.disputes.iter().chain(self.current.run.iter().flat_map(|run| &run.disputes));
+        fault.disputed = disputes.map(ToString::to_string).next();
+        fault.passes = Pipeline(self.passes.clone());
+        self.outcome.faults.push(fault);
+    }
+
+    /// A fault of the compiler that died in a step which is no pass.
+    pub fn record_death(&mut self, step: &str, death: &plumb_lowering::worker::Death) {
+        let (verdict, cause) = Cause::of_death(death);
+        self.record(Fault::new(verdict, Some(step), cause, format!("the compiler {death}")));
+    }
+
+    fn finish(mut self) -> Outcome {
+        self.outcome.stepped_around.append(&mut self.current.forgiven);
+        if let Some(first) = self.outcome.faults.first() {
+            (self.outcome.verdict, self.outcome.message) = (first.verdict, first.message.clone());
+        }
+        self.outcome
+    }
+}

@@ -1,0 +1,45 @@
+//! Stepping around faults, so that a known one does not hide the next.
+
+use plumb_ir::{Attr, Op};
+use plumb_lowering::PATTERN_MARK;
+use plumb_oracle::Flag;
+
+/// With the default, a check ends at its first fault.
+#[derive(Clone, Debug, Default)]
+pub struct Detours {
+    /// After a fault in an optimization, go on from the IR before that pass.
+    pub skip_faulty_passes: bool,
+    forgiven: Vec<Forgiven>,
+}
+
+#[derive(Clone, Debug)]
+struct Forgiven {
+    id: String,
+    pattern: String,
+    flag: String,
+}
+
+impl Detours {
+    /// The detours of a campaign that has recorded nothing yet.
+    pub fn skipping_faulty_passes() -> Self {
+        Self { skip_faulty_passes: true, forgiven: Vec::new() }
+    }
+
+    /// On the ops that `pattern` makes, and on no others, a broken promise of `flag` no longer gives poison.
+    pub fn forgive(&mut self, id: &str, pattern: &str, flag: &str) {
+        self.forgiven.push(Forgiven { id: id.into(), pattern: pattern.into(), flag: flag.into() });
+    }
+
+    pub(crate) fn patterns(&self) -> Vec<String> {
+        self.forgiven.iter().map(|forgiven| forgiven.pattern.clone()).collect()
+    }
+
+    /// The id of the fault for whose sake this flag is forgiven on this op.
+    pub(crate) fn excuse(&self, op: &Op, flag: Flag) -> Option<&str> {
+        let (pattern, flag) = (op.attributes.get(PATTERN_MARK).and_then(Attr::as_str)?, flag.to_string());
+        self.forgiven
+            .iter()
+            .find(|forgiven| forgiven.pattern == pattern && forgiven.flag == flag)
+            .map(|forgiven| &*forgiven.id)
+    }
+}

@@ -1,0 +1,20 @@
+//! One case, from a program to a verdict and the blame for it.
+//!
+//! The rule is refinement: if the source is defined, what the compiler makes of it must be defined and observe the
+//! same. The oracle judges the IR between passes, and native code is the second witness. The command line, campaigns,
+//! cargo-fuzz and the benchmarks all go through [`Checker::check`].
+#![forbid(unsafe_code)]
+
+mod blame;
+mod checker;
+mod detours;
+mod fault;
+mod judge;
+mod native;
+mod probes;
+mod verdict;
+
+pub use checker::{Checker, Error, Job, Program};
+pub use detours::Detours;
+pub use fault::Fault;
+pub use verdict::{Outcome, Verdict};

@@ -1,0 +1,206 @@
+//! Native code as the second witness.
+
+use crate::checker::{Error, Session};
+use crate::fault::Cause;
+use crate::judge::{Judged, Opinion, difference, first_difference};
+use crate::probes::{instrument, probe};
+use crate::{Fault, Verdict};
+use plumb_execute::{Failure as NativeFailure, OptLevel, Printed};
+use plumb_ir::{Attr, Module, Op, Region, Type, ValueId};
+use plumb_lowering::worker::Limits;
+use plumb_lowering::{Failure, default_lowering};
+use plumb_oracle::Number;
+use std::collections::HashSet;
+use std::time::Duration;
+
+/// What stands for the pass in a finding about the two steps that follow the passes.
+const TRANSLATION: &str = "mlir-to-llvmir";
+const CODE_GENERATION: &str = "llvm-codegen";
+
+impl Session<'_> {
+    /// Translates the module that the compiler holds, runs it, and compares.
+    pub fn execute(&mut self, optimize: bool) -> Result<(), Error> {
+        let ir = match self.checker.driver.translate() {
+            Ok(ir) => ir,
+            Err(Failure::Unavailable(cause)) => return Err(Error::Unavailable(cause)),
+            Err(failure) => {
+                match failure {
+                    Failure::Died { death, .. } => self.record_death(TRANSLATION, &death),
+                    _ => self.decline(format!("the lowered module does not translate to LLVM IR: {failure}")),
+                }
+                return Ok(());
+            }
+        };
+        // LLVM's optimizer may make use of a flag that the oracle forgave.
+        let levels = if optimize && self.current.forgiven.is_empty() {
+            &[OptLevel::O0, OptLevel::O2][..]
+        } else {
+            &[OptLevel::O0]
+        };
+        if levels.iter().all(|&level| self.execute_at(&ir, level)) {
+            self.outcome.message = match &self.current.opinion {
+                Opinion::Unknown(why) => format!("native code agrees; in the lowered IR, {why}"),
+                _ => "the oracle and native code agree".into(),
+            };
+        }
+        Ok(())
+    }
+
+    /// Says whether it ran, and was right.
+    fn execute_at(&mut self, ir: &str, level: OptLevel) -> bool {
+        let (problem, actual) = match self.run_natively(ir, level) {
+            Ok(printed) => (difference(&self.judge.source.printed, &printed), Some(printed)),
+            Err(NativeFailure::Running(death)) => (Some(format!("the program {death}")), None),
+            Err(failure) => {
+                match failure {
+                    NativeFailure::Refused(why) => self.decline(why),
+                    NativeFailure::Compiling(death) | NativeFailure::Running(death) => {
+                        self.record_death(CODE_GENERATION, &death)
+                    }
+                }
+                return false;
+            }
+        };
+        self.outcome.executed = true;
+        let Some(problem) = problem else { return true };
+        let fault = match &self.current.opinion {
+            Opinion::Unknown(why) => {
+                let message =
+                    format!("natively at -{level:?}, {problem} (no pass is blamed: in the lowered IR, {why})");
+                Fault::new(
+                    Verdict::WrongResult,
+                    None,
+                    Cause { detail: Some("unjudged".into()), ..Cause::default() },
+                    message,
+                )
+            }
+            _ => Fault::new(
+                Verdict::BackendMismatch,
+                None,
+                self.instruction_at_fault(level).unwrap_or_default(),
+                format!("natively at -{level:?}, {problem}"),
+            ),
+        };
+        self.record(Fault { actual, before: Some(self.current.text.clone()), ..fault });
+        false
+    }
+
+    fn run_natively(&mut self, ir: &str, level: OptLevel) -> Result<Vec<Number>, NativeFailure> {
+        // Native code is far faster than the oracle, which takes some tens of nanoseconds for a step.
+        let time = Duration::from_millis(200) + Duration::from_nanos(20 * self.judge.steps());
+        let printed = self.checker.jit.run(ir, self.judge.entry, level, self.limits, Limits { time, ..self.limits })?;
+        let number = |printed| match printed {
+            Printed::Int(value) => Number::Int(value),
+            Printed::Float(value) => Number::Float(value),
+        };
+        Ok(printed.into_iter().map(number).collect())
+    }
+
+    /// Lowers IR the rest of the way, and runs it. The compiler holds some other module afterwards.
+    fn lower_and_run(
+        &mut self,
+        text: &str,
+        module: &Module,
+        level: OptLevel,
+    ) -> Option<Result<Vec<Number>, NativeFailure>> {
+        let driver = &mut self.checker.driver;
+        let ir = driver
+            .load(text.as_bytes(), "")
+            .and_then(|()| driver.apply(&default_lowering(module)))
+            .and_then(|()| driver.translate());
+        Some(self.run_natively(&ir.ok()?, level))
+    }
+
+    /// IR that runs far longer than its source is wrong if native code does not come to the right end either.
+    pub fn confirm_runaway(&mut self, judged: &Judged, why: &str) -> Opinion {
+        let problem = match self.lower_and_run(&judged.text, &judged.module, OptLevel::O0) {
+            Some(Ok(printed)) => difference(&self.judge.source.printed, &printed),
+            Some(Err(NativeFailure::Running(death))) => Some(format!("the program {death}")),
+            _ => None,
+        };
+        match problem {
+            Some(problem) => Opinion::Wrong(
+                Verdict::WrongResult,
+                format!("{why}, where the source takes {} steps; natively, {problem}", self.judge.source.steps),
+            ),
+            None => Opinion::Unknown(why.into()),
+        }
+    }
+
+    /// The first op of the lowered IR whose result is not the same natively. Each value is printed, after its number.
+    fn instruction_at_fault(&mut self, level: OptLevel) -> Option<Cause> {
+        let (lowered, steps) = (self.current.module.clone(), 20 * self.judge.steps());
+        let is_scalar = |module: &Module, value| module.type_of(value).width().is_some();
+        let probed =
+            instrument(&lowered, |module, value| is_scalar(module, value).then(|| probe(value)).into_iter().collect());
+        let seen = self.judge.judge_within(probed.to_string(), steps).run?.probes;
+        let is_poison =
+            |probe: &&plumb_oracle::Probe| probe.value.as_ref().is_none_or(|datum| datum.elements == [Number::Poison]);
+        let mut unprintable: HashSet<usize> = seen.iter().filter(is_poison).map(|probe| probe.id).collect();
+        // Addresses differ from run to run, and so does whatever is computed from one.
+        lowered.walk(&mut |op| {
+            if &*op.name == "llvm.ptrtoint" || op.operands.iter().any(|operand| unprintable.contains(&operand.index()))
+            {
+                unprintable.extend(op.results.iter().map(|result| result.index()));
+            }
+        });
+        let mut printing =
+            instrument(
+                &lowered,
+                |module, value| if unprintable.contains(&value.index()) { Vec::new() } else { prints(module, value) },
+            );
+        if printing.symbol("printU64").is_none() {
+            let declaration =
+                Op::new("llvm.func").with("sym_name", Attr::string("printU64")).with_regions(vec![Region::default()]);
+            printing
+                .body_mut()
+                .push(declaration.with("function_type", Attr::Type(Type::Opaque("!llvm.func<void (i64)>".into()))));
+        }
+        let expected = self.judge.judge_within(printing.to_string(), steps).run?.printed;
+        let actual = self.lower_and_run(&printing.to_string(), &printing, level)?.ok()?;
+        let Number::Int(label) = *expected.get(first_difference(&expected, &actual)?.checked_sub(1)?)? else {
+            return None;
+        };
+        let mut cause = None;
+        lowered.walk(&mut |op| {
+            if op.results.iter().any(|result| result.index() as i128 == label) {
+                let floats = op
+                    .operands
+                    .iter()
+                    .chain(&op.results)
+                    .map(|&value| lowered.type_of(value))
+                    .filter(|ty| matches!(ty, Type::Float(_)));
+                cause = Some(Cause {
+                    op: Some(op.name.to_string()),
+                    detail: floats.map(Type::to_string).next_back(),
+                    ..Cause::default()
+                });
+            }
+        });
+        cause
+    }
+}
+
+/// Ops that print a scalar's number in the module, and then its low 64 bits.
+fn prints(module: &mut Module, value: ValueId) -> Vec<Op> {
+    let (ty, mut ops) = (module.type_of(value).clone(), Vec::new());
+    let Some(width) = ty.width() else { return ops };
+    let mut add = |op: Op, ty: Type| {
+        let result = module.new_value(ty);
+        ops.push(Op { results: vec![result], ..op });
+        result
+    };
+    let label = add(Op::new("llvm.mlir.constant").with("value", Attr::i64(value.index() as i64)), Type::I64);
+    let mut bits = if let Type::Float(_) = ty {
+        add(Op::new("llvm.bitcast").with_operands(&[value]), Type::int(width))
+    } else {
+        value
+    };
+    if width != 64 {
+        bits = add(Op::new(if width < 64 { "llvm.zext" } else { "llvm.trunc" }).with_operands(&[bits]), Type::I64);
+    }
+    let print =
+        |number| Op::new("llvm.call").with_segments(&[&[number], &[]]).with("callee", Attr::Symbol("printU64".into()));
+    ops.extend([label, bits].map(|number| print(number).with("op_bundle_sizes", Attr::Ints(32, [].into()))));
+    ops
+}

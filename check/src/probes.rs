@@ -1,0 +1,112 @@
+//! Finding the first value on which two runs of a program differ, by recording every value.
+
+use plumb_ir::{Attr, Block, Module, Op, Type, ValueId};
+use plumb_oracle::{Datum, PROBE, Run};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reach {
+    Everything,
+    Scalars,
+    Nothing,
+}
+
+/// A module with a probe after the definition of each value.
+pub(crate) struct Probed {
+    /// One op to a line, so that a line names an op.
+    pub text: String,
+    module: Module,
+}
+
+/// Puts the ops that `probe` makes after the definition of each value in a function.
+pub(crate) fn instrument(module: &Module, mut probe: impl FnMut(&mut Module, ValueId) -> Vec<Op>) -> Module {
+    let mut probed = module.clone();
+    let mut body = std::mem::take(probed.body_mut());
+    let mut rewrite = |block: &mut Block| {
+        let mut ops: Vec<Op> = block.arguments.iter().flat_map(|&argument| probe(&mut probed, argument)).collect();
+        for op in block.ops.drain(..) {
+            let results = op.results.clone();
+            ops.push(op);
+            ops.extend(results.into_iter().flat_map(|result| probe(&mut probed, result)));
+        }
+        block.ops = ops;
+    };
+    // The regions of `linalg` and `tensor` ops compute one element, in no fixed order, and allow no side effects.
+    fn visit(op: &mut Op, rewrite: &mut impl FnMut(&mut Block)) {
+        if !matches!(op.dialect(), "linalg" | "tensor") && &*op.name != "scf.reduce" {
+            for block in op.blocks_mut() {
+                block.ops.iter_mut().for_each(|inner| visit(inner, rewrite));
+                rewrite(block);
+            }
+        }
+    }
+    body.iter_mut().filter(|op| op.attr("function_type").is_some()).for_each(|function| visit(function, &mut rewrite));
+    *probed.body_mut() = body;
+    probed
+}
+
+pub(crate) fn probe(value: ValueId) -> Op {
+    let mut op = Op::new(PROBE).with_operands(&[value]);
+    op.attributes.set("id", Attr::i64(value.index() as i64));
+    op
+}
+
+impl Probed {
+    pub fn new(module: &Module, reach: Reach) -> Option<Self> {
+        let wanted = |ty: &Type| {
+            reach != Reach::Nothing && (ty.width().is_some() || (reach == Reach::Everything && ty.shaped().is_some()))
+        };
+        let text = instrument(module, |module, value| {
+            wanted(module.type_of(value)).then(|| probe(value)).into_iter().collect()
+        })
+        .to_string();
+        Some(Self { module: plumb_ir::read(&text).ok()?, text })
+    }
+
+    pub fn op_on(&self, line: u32) -> Option<&Op> {
+        self.find(|op| op.loc.line == line)
+    }
+
+    /// The innermost op that is wanted.
+    fn find(&self, wanted: impl Fn(&Op) -> bool) -> Option<&Op> {
+        let mut found = None;
+        self.module.walk(&mut |op| found = if wanted(op) { Some(op) } else { found });
+        found
+    }
+
+    /// The line of the op at which a wrong run first departs from the right one.
+    pub fn parting(&self, right: &Run, wrong: &Run) -> Option<u32> {
+        let ids = right.probes.iter().chain(&wrong.probes).map(|probe| probe.id + 1).max().unwrap_or(0);
+        let mut seen: Vec<std::collections::VecDeque<&Option<Datum>>> = vec![Default::default(); ids];
+        wrong.probes.iter().for_each(|probe| seen[probe.id].push_back(&probe.value));
+        for expected in &right.probes {
+            match (&expected.value, seen[expected.id].pop_front()) {
+                (Some(value), Some(actual)) if !actual.as_ref().is_some_and(|actual| value.allows(actual)) => {
+                    return self.definer(expected.id);
+                }
+                (_, None) if wrong.end.is_ok() => return self.encloser(expected.id),
+                _ => {}
+            }
+        }
+        let extra =
+            wrong.probes.iter().find(|probe| !seen[probe.id].is_empty()).and_then(|probe| self.encloser(probe.id));
+        let stop = wrong.end.as_ref().err().filter(|stop| stop.is_undefined());
+        extra.or_else(|| Some(stop?.poison().map(|poison| &poison.site).or(stop?.site.as_ref())?.loc.line))
+    }
+
+    fn is_probe(op: &Op, id: usize) -> bool {
+        &*op.name == PROBE && op.attr("id").and_then(Attr::as_i64) == Some(id as i64)
+    }
+
+    /// The op that gives the probed value as a result, or as an argument to its region.
+    fn definer(&self, id: usize) -> Option<u32> {
+        let value = *self.find(|op| Self::is_probe(op, id))?.operands.first()?;
+        self.find(|op| op.results.contains(&value) || op.blocks().any(|block| block.arguments.contains(&value)))
+            .map(|op| op.loc.line)
+    }
+
+    /// The op that decides how often the probe runs.
+    fn encloser(&self, id: usize) -> Option<u32> {
+        self.find(|op| op.blocks().flat_map(|block| &block.ops).any(|inner| Self::is_probe(inner, id)))
+            .map(|op| op.loc.line)
+    }
+}

@@ -1,0 +1,103 @@
+//! What `finding.json` and `campaign.json` hold.
+
+use plumb_check::{Fault, Outcome, Verdict};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    pub id: String,
+    pub verdict: Verdict,
+    pub pass: Option<String>,
+    pub pattern: Option<String>,
+    pub op: Option<String>,
+    /// The cases that showed it, or would have if it had not been forgiven.
+    pub hits: u64,
+    /// The seed and the number of the first such case. Neither exists under cargo-fuzz.
+    pub seed: Option<u64>,
+    pub first_case: Option<u64>,
+    /// The upstream report of the same fault.
+    pub known: Option<String>,
+    pub disputed: Option<String>,
+    pub message: String,
+    /// The flag that is forgiven on the ops which the pattern makes.
+    pub false_flag: Option<String>,
+    /// Where it lies now, whatever was stored.
+    pub dir: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Counters {
+    pub cases: u64,
+    /// The cases that were lowered fully and ran natively.
+    pub executed: u64,
+    /// With that of the workers.
+    pub cpu_seconds: f64,
+    pub verdicts: BTreeMap<Verdict, u64>,
+    /// For each finding, the cases that went on past it.
+    pub stepped_around: BTreeMap<String, u64>,
+    /// Faults that did not show again in a fresh worker, and so were not recorded.
+    pub unconfirmed: u64,
+}
+
+/// The cases that one seed and one program size give.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Series {
+    pub seed: u64,
+    pub ops: Option<usize>,
+    /// Every case before this one is done and counted.
+    pub next_case: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct State {
+    /// The version of MLIR.
+    pub toolchain: String,
+    /// The series that ran last.
+    #[serde(flatten)]
+    pub series: Series,
+    pub earlier_series: Vec<Series>,
+    #[serde(flatten)]
+    pub counters: Counters,
+}
+
+impl From<&Fault> for Finding {
+    fn from(fault: &Fault) -> Self {
+        Self {
+            id: fault.id.clone(),
+            verdict: fault.verdict,
+            pass: fault.pass.clone(),
+            pattern: fault.pattern.clone(),
+            op: fault.op.clone(),
+            hits: 1,
+            seed: None,
+            first_case: None,
+            known: None,
+            disputed: fault.disputed.clone(),
+            message: fault.message.clone(),
+            false_flag: fault.false_flag.map(|flag| flag.to_string()),
+            dir: String::new(),
+        }
+    }
+}
+
+impl Counters {
+    /// Counts a case. One with no outcome is a source that the compiler refused.
+    pub fn count(&mut self, outcome: Option<&Outcome>) {
+        self.cases += 1;
+        *self.verdicts.entry(outcome.map_or(Verdict::Error, |outcome| outcome.verdict)).or_default() += 1;
+        self.executed += u64::from(outcome.is_some_and(|outcome| outcome.executed));
+        for id in outcome.iter().flat_map(|outcome| &outcome.stepped_around) {
+            *self.stepped_around.entry(id.clone()).or_default() += 1;
+        }
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.cases += other.cases;
+        self.executed += other.executed;
+        self.cpu_seconds += other.cpu_seconds;
+        self.unconfirmed += other.unconfirmed;
+        other.verdicts.into_iter().for_each(|(verdict, count)| *self.verdicts.entry(verdict).or_default() += count);
+        other.stepped_around.into_iter().for_each(|(id, count)| *self.stepped_around.entry(id).or_default() += count);
+    }
+}

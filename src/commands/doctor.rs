@@ -1,0 +1,71 @@
+//! `mlir-plumb doctor`.
+
+use crate::{Common, output};
+use anyhow::{Result, ensure};
+use plumb_check::{Checker, Detours, Job, Program, Verdict};
+use plumb_lowering::{Pipeline, Toolchain};
+use serde::Serialize;
+use std::process::Command;
+
+const SAMPLE: &str = "func.func @main() {\n  %0 = arith.constant 7 : i32\n  vector.print %0 : i32\n  return\n}";
+
+#[derive(Serialize)]
+struct Item {
+    name: &'static str,
+    /// Whether `fuzz` and `check` cannot work without it.
+    required: bool,
+    found: bool,
+    /// What was found, or what is missing and how to get it.
+    detail: String,
+}
+
+fn item(name: &'static str, required: bool, result: Result<String, String>) -> Item {
+    Item { name, required, found: result.is_ok(), detail: result.unwrap_or_else(|missing| missing) }
+}
+
+pub fn main(common: &Common) -> Result<u8> {
+    let toolchain = common.toolchain();
+    let described = toolchain.as_ref().map(|found| format!("{} in {}", found.version(), found.prefix().display()));
+    let mut items = vec![item("MLIR", true, described.map_err(ToString::to_string))];
+    if let Ok(toolchain) = &toolchain {
+        items.push(item("library driver", true, try_out(toolchain).map_err(|error| format!("{error:#}"))));
+        for name in ["mlir-opt", "mlir-runner"] {
+            let missing = || {
+                "needed to reproduce findings with the stock tools; on Debian, `apt-get install mlir-22-tools`".into()
+            };
+            items.push(item(
+                name,
+                false,
+                toolchain.tool(name).map(|path| path.display().to_string()).ok_or_else(missing),
+            ));
+        }
+    }
+    items.push(item("JIT", true, Ok(format!("LLVM {}", plumb_execute::llvm_version()))));
+    items.push(item(
+        "cargo-fuzz",
+        false,
+        version_of("cargo-fuzz").ok_or_else(|| "needed for `cargo fuzz`; `cargo install cargo-fuzz`".into()),
+    ));
+    let ready = items.iter().all(|item| item.found || !item.required);
+    if common.json {
+        output::json(&serde_json::json!({"ready": ready, "items": items}));
+    } else {
+        for Item { name, found, detail, .. } in &items {
+            output::line(format_args!("{:<8} {name:<15} {detail}", if *found { "ok" } else { "missing" }));
+        }
+    }
+    Ok(if ready { 0 } else { Verdict::Error.exit_code() })
+}
+
+fn try_out(toolchain: &Toolchain) -> Result<String> {
+    let program = Program::File { bytes: SAMPLE.as_bytes(), name: "sample", passes: &Pipeline::default() };
+    let outcome = Checker::new(toolchain)?
+        .check(Job { program, entry: "main", optimize_natively: false }, &Detours::default())?;
+    ensure!(outcome.verdict == Verdict::Agree, "a small program came out as {}: {}", outcome.verdict, outcome.message);
+    Ok("lowered and ran a small program".into())
+}
+
+fn version_of(program: &str) -> Option<String> {
+    let done = Command::new(program).arg("--version").output().ok().filter(|done| done.status.success())?;
+    Some(String::from_utf8_lossy(&done.stdout).trim().into())
+}

@@ -1,0 +1,170 @@
+//! `mlir-plumb fuzz`.
+
+use crate::{Common, output};
+use anyhow::Result;
+use indicatif::ProgressBar;
+use plumb_campaign::{Campaign, Event, Settings, Summary};
+use plumb_check::Verdict;
+use plumb_reports::{Counters, Finding};
+use serde::Serialize;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// How long to run, such as `60s`, `10m` or `8h` [default: until Ctrl-C]
+    #[arg(long, value_parser = duration)]
+    time: Option<Duration>,
+    /// Stop when this many of the seed's cases are done, in this run and in earlier ones in the folder
+    #[arg(long, value_name = "N")]
+    cases: Option<u64>,
+    /// The same seed gives the same cases [default: the folder's last, or a random one]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+    /// How many cases to check at once [default: one for each core]
+    #[arg(long, value_name = "J")]
+    jobs: Option<NonZeroUsize>,
+    /// Where findings go. A folder that holds a campaign is resumed
+    #[arg(long, default_value = "plumb-out", value_name = "DIR")]
+    out: PathBuf,
+    /// About how many ops a program has [default: 30 to 200]
+    #[arg(long, value_name = "N", value_parser = super::program_size())]
+    ops: Option<usize>,
+}
+
+/// A bare number is seconds.
+fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
+    text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
+}
+
+pub fn main(common: &Common, Arguments { time, cases, seed, jobs, out, ops }: Arguments) -> Result<u8> {
+    let stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, stop.clone())?;
+    }
+    let toolchain = common.toolchain()?;
+    let jobs = jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let folder = out.display().to_string();
+    let campaign = Campaign::open(&toolchain, Settings { out, seed, ops, time, cases, jobs })?;
+    campaign.damaged().iter().for_each(|damage| output::note(format_args!("warning: {damage}")));
+    let series = campaign.series();
+    let resumed = if series.next_case > 0 { format!(", resuming at case {}", series.next_case) } else { String::new() };
+    output::note(format_args!(
+        "fuzzing MLIR {} into {folder}: seed {}, jobs {jobs}{resumed}",
+        toolchain.version(),
+        series.seed
+    ));
+    let mut progress = Progress { bar: ProgressBar::new_spinner(), next_line: Duration::from_secs(10) };
+    let summary = campaign.run(&stop, |event| progress.show(&event));
+    progress.bar.finish_and_clear();
+    let summary = summary?;
+    if common.json {
+        print_json(&summary)
+    } else {
+        print_summary(&summary)
+    }
+    Ok(u8::from(!summary.findings.is_empty()))
+}
+
+/// One live line on a terminal. In a log, plain lines that grow rarer as the run goes on.
+struct Progress {
+    bar: ProgressBar,
+    next_line: Duration,
+}
+
+impl Progress {
+    fn show(&mut self, event: &Event) {
+        match *event {
+            Event::Found(finding) => self.bar.suspend(|| output::note(format_args!("found {}", headline(finding)))),
+            Event::Progress { elapsed, counters, findings } => {
+                let (clock, rate) = (
+                    humantime::format_duration(Duration::from_secs(elapsed.as_secs())),
+                    counters.cases as f64 / elapsed.as_secs_f64(),
+                );
+                let status = format!(
+                    "{clock}: {} cases ({rate:.0}/s), {} executed, {findings} findings",
+                    counters.cases,
+                    share(counters)
+                );
+                if !self.bar.is_hidden() {
+                    self.bar.set_message(status);
+                    self.bar.tick();
+                } else if elapsed >= self.next_line {
+                    output::note(status);
+                    self.next_line += (elapsed / 10).clamp(Duration::from_secs(10), Duration::from_secs(300));
+                }
+            }
+        }
+    }
+}
+
+fn share(counters: &Counters) -> String {
+    format!("{:.1}%", 100.0 * counters.executed as f64 / counters.cases.max(1) as f64)
+}
+
+fn headline(finding: &Finding) -> String {
+    format!(
+        "{} {}",
+        finding.verdict,
+        output::blame(finding.pass.as_deref(), finding.pattern.as_deref(), finding.op.as_deref())
+    )
+}
+
+fn print_json(summary: &Summary) {
+    #[derive(Serialize)]
+    struct Line<'a> {
+        seed: u64,
+        #[serde(flatten)]
+        counters: &'a Counters,
+        findings: &'a [Finding],
+    }
+    output::json(&Line {
+        seed: summary.state.series.seed,
+        counters: &summary.state.counters,
+        findings: &summary.findings,
+    });
+}
+
+fn print_summary(Summary { state, findings }: &Summary) {
+    let counters = &state.counters;
+    for finding in findings {
+        output::line(format_args!(
+            "\n{}, hits: {}\n  {:.300}\n  {}",
+            headline(finding),
+            finding.hits,
+            finding.message,
+            finding.dir
+        ));
+        finding.disputed.iter().for_each(|reading| output::line(format_args!("  disputed: it assumes that {reading}")));
+    }
+    let verdicts: Vec<String> = counters.verdicts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
+    output::line(format_args!(
+        "\n{} cases in {:.0} CPU-seconds, {} executed natively",
+        counters.cases,
+        counters.cpu_seconds,
+        share(counters)
+    ));
+    if !verdicts.is_empty() {
+        output::line(format_args!("verdicts: {}", verdicts.join(", ")));
+    }
+    let detours: u64 = counters.stepped_around.values().sum();
+    output::line(format_args!("stepped around {} recorded faults, {detours} times", counters.stepped_around.len()));
+    if counters.unconfirmed > 0 {
+        output::line(format_args!(
+            "{} faults did not show again in a fresh worker, and were not recorded",
+            counters.unconfirmed
+        ));
+    }
+    let count = |wanted: &dyn Fn(&Finding) -> bool| findings.iter().filter(|finding| wanted(finding)).count();
+    let silent = count(&|finding| finding.verdict < Verdict::InvalidIr && finding.disputed.is_none());
+    let disputed = count(&|finding| finding.disputed.is_some());
+    output::line(format_args!(
+        "{} findings: {silent} silent, {} crashes or invalid IR, {disputed} disputed",
+        findings.len(),
+        findings.len() - silent - disputed
+    ));
+}

@@ -1,0 +1,55 @@
+//! `mlir-plumb generate`.
+
+use crate::{Common, output};
+use anyhow::{Context, Result};
+use plumb_check::Checker;
+use plumb_generator::{Case, Config};
+use plumb_oracle::Options;
+use plumb_reports::case_text;
+use serde_json::json;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The seed, as `fuzz` takes it
+    #[arg(long, value_name = "S")]
+    seed: u64,
+    /// How many cases to write
+    #[arg(long, default_value_t = 1, value_name = "N")]
+    count: u64,
+    /// About how many ops a program has [default: 30 to 200]
+    #[arg(long, value_name = "N", value_parser = super::program_size())]
+    ops: Option<usize>,
+    /// The folder to write `case-NNNNNN.mlir` files into [default: standard output]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
+    let mut checker = Checker::new(&common.toolchain()?)?;
+    let config = arguments.ops.map_or_else(Config::default, Config::with_ops);
+    if let Some(folder) = &arguments.out {
+        std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
+    }
+    for number in 0..arguments.count {
+        let case = Case::numbered(arguments.seed, number, &config);
+        let expected = plumb_oracle::run(&case.program, "main", Options::default())?.printed;
+        let text = case_text(&case.plan.pipeline(), &expected, &checker.pretty(&case.program.to_string()));
+        match arguments.out.as_ref().map(|folder| folder.join(format!("case-{number:06}.mlir"))) {
+            Some(path) => {
+                std::fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
+                if common.json {
+                    output::json(&json!({"case": number, "file": path.display().to_string()}));
+                }
+            }
+            None if common.json => output::json(&json!({"case": number, "text": text})),
+            None => {
+                output::line(format_args!("{}{}", if number == 0 { "" } else { "\n// -----\n\n" }, text.trim_end()))
+            }
+        }
+    }
+    if let (Some(folder), false) = (&arguments.out, common.json) {
+        output::line(format_args!("wrote {} cases to {}", arguments.count, folder.display()));
+    }
+    Ok(0)
+}

@@ -1,0 +1,65 @@
+//! Writing to the terminal.
+
+use crate::Common;
+use plumb_check::Verdict;
+use plumb_oracle::{Number, Site};
+use serde::Serialize;
+use std::fmt::Display;
+use std::io::Write;
+
+/// Prints a line on standard output. A reader that has left, as `head` does, is no error.
+pub fn line(text: impl Display) {
+    let _ = writeln!(std::io::stdout(), "{text}");
+}
+
+/// Prints a line on standard error.
+pub fn note(text: impl Display) {
+    let _ = writeln!(std::io::stderr(), "{text}");
+}
+
+pub fn json(value: &impl Serialize) {
+    line(serde_json::to_string(value).unwrap_or_default());
+}
+
+/// Reports wrong usage or input, for one file or for the whole command.
+pub fn error(common: &Common, file: Option<&str>, error: &anyhow::Error) {
+    #[derive(Serialize)]
+    struct Line<'a> {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        file: Option<&'a str>,
+        verdict: Verdict,
+        message: String,
+    }
+    note(format_args!("error: {error:#}"));
+    if common.json {
+        json(&Line { file, verdict: Verdict::Error, message: format!("{error:#}") });
+    }
+}
+
+/// Points at an op of the source.
+pub fn site(site: Option<&Site>) {
+    if let Some((file, loc)) = site.and_then(|site| Some((site.loc.file.as_ref()?, &site.loc))) {
+        line(format_args!("  --> {file}:{}:{}", loc.line, loc.column));
+    }
+}
+
+/// The numbers on one line, cut short if there are many.
+pub fn numbers(numbers: &[Number]) -> String {
+    const MOST: usize = 24;
+    let shown: Vec<String> = numbers.iter().take(MOST).map(Number::to_string).collect();
+    match numbers.len() {
+        0 => "nothing".into(),
+        1..=MOST => shown.join(" "),
+        count => format!("{} … ({count} numbers)", shown.join(" ")),
+    }
+}
+
+/// Such as "in canonicalize (ForOpTensorCastFolder on scf.for)".
+pub fn blame(pass: Option<&str>, pattern: Option<&str>, op: Option<&str>) -> String {
+    let place = pass.map_or_else(|| "in native code".into(), |pass| format!("in {pass}"));
+    match (pattern, op) {
+        (Some(pattern), Some(op)) => format!("{place} ({pattern} on {op})"),
+        (Some(one), None) | (None, Some(one)) => format!("{place} ({one})"),
+        (None, None) => place,
+    }
+}
