@@ -11,15 +11,24 @@ use plumb_lowering::{Attempt, Failure, Form, Pass, Trace};
 
 impl Cause {
     pub fn of_death(death: &Death) -> (Verdict, Self) {
-        if death.is_hang() {
-            return (Verdict::CompilerHang, Self::default());
-        }
+        let verdict = if death.is_hang() { Verdict::CompilerHang } else { Verdict::CompilerCrash };
+        let frame = death.frames.iter().find(|frame| !frame.starts_with("llvm::")).or(death.frames.first());
+        // A dialect's own function, such as `mlir::memref::SubViewOp::verify`, says more than its caller does.
+        let in_dialect = |frame: &&String| {
+            frame.strip_prefix("mlir::").and_then(|rest| rest.split_once("::")).is_some_and(|(namespace, _)| {
+                namespace != "detail" && namespace.chars().all(|c| c.is_ascii_lowercase() || c == '_')
+            })
+        };
         // A complaint may quote numbers from the program.
         let complaint =
             death.complaint.as_ref().map(|text| text.chars().filter(|c| !c.is_ascii_digit()).take(120).collect());
         (
-            Verdict::CompilerCrash,
-            Self { detail: complaint.or_else(|| death.frames.first().cloned()), ..Self::default() },
+            verdict,
+            Self {
+                function: frame.filter(in_dialect).cloned(),
+                detail: complaint.or(frame.cloned()),
+                ..Self::default()
+            },
         )
     }
 
@@ -36,26 +45,36 @@ impl Cause {
     }
 }
 
+/// A pass that calls every op's folder, and no pattern.
+fn only_folds() -> Pass {
+    Pass::new("canonicalize", "enable-patterns=none region-simplify=disabled")
+}
+
 impl Session<'_> {
     /// Finds the cause of what `pass` did to the current IR. The compiler holds some other module afterwards.
     pub fn blame(&mut self, pass: &Pass, symptom: Symptom) -> Fault {
         let before = self.current.text.clone();
         let fault = |verdict, cause, message| Fault::new(verdict, Some(&pass.name), cause, message);
-        let mut fault = match symptom {
-            Symptom::Died(death) => {
+        let fault = match symptom {
+            Symptom::Died(death, _) => {
                 let (verdict, mut cause) = Cause::of_death(&death);
-                if !death.is_hang()
-                    && let Err(Failure::Died { during: Some(attempt), .. }) = self.trace(&before, pass, None)
+                if !death.frames.is_empty()
+                    && cause.function.is_none()
+                    && let Err(Failure::Died { attempt: Some(attempt), .. }) = self.trace(&before, pass, None)
                 {
                     cause = Cause::of_attempt(&attempt);
                 }
                 fault(verdict, cause, format!("the compiler {death}"))
             }
             Symptom::Invalid(diagnostic) | Symptom::Declined(diagnostic) => {
-                let op = diagnostic.split('\'').nth(1).filter(|name| name.contains('.')).map(Into::into);
-                let cause = self.rewrite_at_fault(&before, pass, true).unwrap_or(Cause { op, ..Cause::default() });
+                let cause = self.rewrite_at_fault(&before, pass, true).unwrap_or_else(|| self.breaker(&before, pass));
                 let complaint = diagnostic.lines().next().unwrap_or_default();
                 fault(Verdict::InvalidIr, cause, format!("the IR no longer verifies: {complaint}"))
+            }
+            Symptom::Wrong(verdict, message, after) if self.unjudged_since.is_some() => {
+                let unjudged =
+                    self.unjudged_fault(verdict, &message).unwrap_or_else(|| fault(verdict, Cause::default(), message));
+                Fault { actual: after.run.map(|run| run.printed), after: Some(after.text), ..unjudged }
             }
             Symptom::Wrong(verdict, message, after) => {
                 let cause = match verdict {
@@ -72,9 +91,6 @@ impl Session<'_> {
                 }
             }
         };
-        if let Opinion::Unknown(why) = &self.current.opinion {
-            fault.message += &format!(" (an earlier pass may be at fault: before this one, {why})");
-        }
         Fault { before: Some(before), ..fault }
     }
 
@@ -108,16 +124,43 @@ impl Session<'_> {
     fn op_at_fault(&mut self, before: &str, pass: &Pass) -> Cause {
         let Ok(module) = plumb_ir::read(before) else { return Cause::default() };
         let Some((probed, line)) = self.parting(&module, pass) else { return Cause::default() };
-        let op = probed.op_on(line).map(|op| op.name.to_string());
+        self.cause_on(line, &probed, pass, |session| session.parting_in(&probed, &only_folds()) == Some(line))
+    }
+
+    /// The op at which the IR stops verifying, and the conversion pattern or the folder that took it.
+    fn breaker(&mut self, before: &str, pass: &Pass) -> Cause {
+        let Some(probed) = plumb_ir::read(before).ok().and_then(|module| Probed::new(&module, Reach::Nothing)) else {
+            return Cause::default();
+        };
+        // The line of the op that the verifier names. It is 0 for IR that verifies, and yet does not read back.
+        let broken_line = |session: &mut Self, pass: &Pass| {
+            let driver = &mut session.checker.driver;
+            match driver.load(probed.text.as_bytes(), "probed").and_then(|()| driver.apply(std::slice::from_ref(pass)))
+            {
+                Err(Failure::Invalid(why)) => {
+                    Some(why.split(':').nth(1).and_then(|line| line.parse().ok()).unwrap_or(0))
+                }
+                applied => applied
+                    .and_then(|()| driver.print(Form::Generic))
+                    .ok()
+                    .and_then(|ir| driver.load(ir.as_bytes(), "").err())
+                    .map(|_| 0),
+            }
+        };
+        let Some(line) = broken_line(self, pass) else { return Cause::default() };
+        self.cause_on(line, &probed, pass, |session| broken_line(session, &only_folds()) == Some(line))
+    }
+
+    fn cause_on(&mut self, line: u32, probed: &Probed, pass: &Pass, is_fold: impl FnOnce(&mut Self) -> bool) -> Cause {
+        let op = probed.op_on(line).filter(|_| line > 0).map(|op| op.name.to_string());
         let attempts = self.trace(&probed.text, pass, None).map(|trace| trace.attempts).unwrap_or_default();
         // A conversion tries patterns on an op until one takes it.
         let converts =
             |attempt: &&Attempt| !attempt.self_contained && attempt.line == line && Some(&attempt.op) == op.as_ref();
-        if let Some(attempt) = attempts.iter().rfind(converts) {
-            return Cause::of_attempt(attempt);
+        match attempts.iter().rfind(converts) {
+            Some(attempt) => Cause::of_attempt(attempt),
+            None => Cause { op, is_fold: is_fold(self), ..Cause::default() },
         }
-        let only_folds = Pass::new("canonicalize", "enable-patterns=none region-simplify=disabled");
-        Cause { op, is_fold: self.parting_in(&probed, &only_folds) == Some(line), ..Cause::default() }
     }
 
     /// Probes can keep a pass from doing what it did, so ever fewer are tried.

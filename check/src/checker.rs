@@ -6,7 +6,7 @@ use crate::{Detours, Fault, Outcome, Verdict};
 use plumb_execute::Jit;
 use plumb_generator::Case;
 use plumb_ir::Module;
-use plumb_lowering::worker::Limits;
+use plumb_lowering::worker::{Death, Limits};
 use plumb_lowering::{Driver, Failure, Form, LibraryDriver, Pass, Pipeline, Toolchain, ToolchainError};
 use plumb_lowering::{default_lowering, optimization_passes, promises_deallocation};
 use plumb_oracle::{EntryError, Options, Run};
@@ -62,6 +62,8 @@ pub(crate) struct Session<'a> {
     form: Form,
     /// The latest IR that is not known to be wrong.
     pub current: Judged,
+    /// If the oracle cannot judge that IR, the first pass after which it could not, and why.
+    pub unjudged_since: Option<(String, String)>,
     /// The passes of the case, less those that were stepped around, and how many of them have run.
     passes: Vec<Pass>,
     done: usize,
@@ -72,7 +74,8 @@ pub(crate) struct Session<'a> {
 pub(crate) enum Symptom {
     Declined(String),
     Invalid(String),
-    Died(plumb_lowering::worker::Death),
+    /// With the position of the pass that it died in, if that is known.
+    Died(Box<Death>, Option<usize>),
     Wrong(Verdict, String, Box<Judged>),
 }
 
@@ -139,7 +142,11 @@ impl Checker {
         if let Err(stop) = &source.end {
             return Ok(Outcome { site: stop.site.clone(), ..Outcome::new(Verdict::of_source(stop), stop.to_string()) });
         }
-        let limits = limits_for(text.len());
+        let mut limits = limits_for(text.len());
+        if let Program::Generated(_) = job.program {
+            // A campaign cannot wait long for each hang. It confirms a new one as a file, within the full limit.
+            limits.time /= 20;
+        }
         self.driver.limit(limits);
         let mut session = Session {
             checker: self,
@@ -153,6 +160,7 @@ impl Checker {
                 opinion: Opinion::Refines,
                 forgiven: Vec::new(),
             },
+            unjudged_since: None,
             passes: passes.0,
             done: 0,
             outcome: Outcome { expected: Some(source.printed.clone()), ..Outcome::new(Verdict::Agree, "") },
@@ -188,7 +196,7 @@ impl Session<'_> {
     }
 
     fn run_file(&mut self, source: &Module, optimize_natively: bool) -> Result<(), Error> {
-        if !self.run_stepwise(self.passes.len())? {
+        if !self.run_stepwise(self.passes.len(), None)? {
             return Ok(());
         }
         let asked = (!self.passes.is_empty()).then(|| self.verdict_of_the_oracle());
@@ -198,7 +206,7 @@ impl Session<'_> {
         if count == 0 && self.done == 0 {
             self.current = self.judge.judge(std::mem::take(&mut self.current.text));
         }
-        if self.run_stepwise(count)? {
+        if self.run_stepwise(count, None)? {
             self.execute(optimize_natively)?;
         }
         // That the lowering which we added could not be finished is nothing against the passes that were asked for.
@@ -219,19 +227,32 @@ impl Session<'_> {
     /// Runs the next passes together, and one by one only if that goes wrong. Says whether the case goes on.
     fn run_stage(&mut self, count: usize) -> Result<bool, Error> {
         let passes = self.passes[self.done..][..count].to_vec();
-        if let Ok(next) = self.attempt(&passes)? {
-            (self.current, self.done) = (next, self.done + count);
-            return Ok(true);
-        }
+        let death = match self.attempt(&passes)? {
+            Ok(next) if matches!(next.opinion, Opinion::Refines) || count == 0 => {
+                (self.current, self.unjudged_since, self.done) = (next, None, self.done + count);
+                return Ok(true);
+            }
+            Err(Symptom::Died(death, Some(position))) => Some((position, death)),
+            _ => None,
+        };
         self.reload()?;
-        self.run_stepwise(count)
+        self.run_stepwise(count, death)
     }
 
-    fn run_stepwise(&mut self, count: usize) -> Result<bool, Error> {
-        for _ in 0..count {
+    /// `death` is one that has been seen already, with the position of its pass. Waiting for it again would be slow.
+    fn run_stepwise(&mut self, count: usize, mut death: Option<(usize, Box<Death>)>) -> Result<bool, Error> {
+        for position in 0..count {
             let pass = self.passes[self.done].clone();
-            let fault = match self.attempt(std::slice::from_ref(&pass))? {
+            let result = match death.take_if(|death| death.0 == position) {
+                Some((_, death)) => Err(Symptom::Died(death, None)),
+                None => self.attempt(std::slice::from_ref(&pass))?,
+            };
+            let fault = match result {
                 Ok(next) => {
+                    self.unjudged_since = match &next.opinion {
+                        Opinion::Unknown(why) => self.unjudged_since.take().or_else(|| Some((pass.name, why.clone()))),
+                        _ => None,
+                    };
                     (self.current, self.done) = (next, self.done + 1);
                     continue;
                 }
@@ -246,6 +267,7 @@ impl Session<'_> {
             if !self.judge.detours.skip_faulty_passes || !optimization_passes().any(|name| name == pass.name) {
                 return Ok(false);
             }
+            death = None;
             self.outcome.stepped_around.push(id);
             self.passes.remove(self.done);
             self.reload()?;
@@ -261,8 +283,14 @@ impl Session<'_> {
             Err(Failure::Unavailable(cause)) => return Err(Error::Unavailable(cause)),
             Err(Failure::Refused(why)) => return Ok(Err(Symptom::Declined(why))),
             Err(Failure::Invalid(why)) => return Ok(Err(Symptom::Invalid(why))),
-            Err(Failure::Died { death, .. }) => return Ok(Err(Symptom::Died(death))),
+            Err(Failure::Died { death, pass, .. }) => return Ok(Err(Symptom::Died(death, pass))),
         };
+        // MLIR's verifier lets some malformed attributes through, which its parser then refuses.
+        if let Opinion::Unknown(_) = next.opinion
+            && let Err(Failure::Refused(why)) = driver.load(next.text.as_bytes(), "compiled")
+        {
+            return Ok(Err(Symptom::Invalid(why)));
+        }
         if let Opinion::Runaway(why) = &next.opinion {
             next.opinion = self.confirm_runaway(&next, why);
             self.load(&next.text)?;
@@ -280,7 +308,7 @@ impl Session<'_> {
         })
     }
 
-    fn load(&mut self, text: &str) -> Result<(), Error> {
+    pub fn load(&mut self, text: &str) -> Result<(), Error> {
         self.checker
             .driver
             .load(text.as_bytes(), "compiled")
@@ -302,8 +330,15 @@ impl Session<'_> {
         self.outcome.faults.push(fault);
     }
 
+    /// The fault behind a symptom that follows IR which the oracle could not judge, if it does follow such IR.
+    pub fn unjudged_fault(&self, verdict: Verdict, symptom: &str) -> Option<Fault> {
+        let (pass, why) = self.unjudged_since.as_ref()?;
+        let message = format!("{symptom}. This pass or a later one is at fault: after it, {why}");
+        Some(Fault::new(verdict, Some(pass), Cause { detail: Some("unjudged".into()), ..Cause::default() }, message))
+    }
+
     /// A fault of the compiler that died in a step which is no pass.
-    pub fn record_death(&mut self, step: &str, death: &plumb_lowering::worker::Death) {
+    pub fn record_death(&mut self, step: &str, death: &Death) {
         let (verdict, cause) = Cause::of_death(death);
         self.record(Fault::new(verdict, Some(step), cause, format!("the compiler {death}")));
     }

@@ -1,6 +1,6 @@
 //! Stepping around faults, so that a known one does not hide the next.
 
-use plumb_ir::{Attr, Op};
+use plumb_ir::{Attr, Module, Op};
 use plumb_lowering::PATTERN_MARK;
 use plumb_oracle::Flag;
 
@@ -32,6 +32,19 @@ impl Detours {
 
     pub(crate) fn patterns(&self) -> Vec<String> {
         self.forgiven.iter().map(|forgiven| forgiven.pattern.clone()).collect()
+    }
+
+    /// The module without the flags that are forgiven in it, which LLVM would otherwise make use of.
+    pub(crate) fn mended(&self, mut module: Module) -> Module {
+        let mend = &mut |op: &mut Op| {
+            for flag in Flag::ALL {
+                if self.excuse(op, flag).is_some() {
+                    plumb_oracle::remove_flag(op, flag);
+                }
+            }
+        };
+        module.body_mut().iter_mut().for_each(|op| op.walk_mut(mend));
+        module
     }
 
     /// The id of the fault for whose sake this flag is forgiven on this op.

@@ -38,6 +38,8 @@ pub(crate) struct Cause {
     pub is_fold: bool,
     /// The pattern is part of a dialect conversion.
     pub in_conversion: bool,
+    /// The function of a dialect in which the compiler died, whichever pass or pattern called it.
+    pub function: Option<String>,
     /// Anything else that tells causes apart, such as where the compiler crashed.
     pub detail: Option<String>,
 }
@@ -71,6 +73,9 @@ fn id(verdict: Verdict, pass: Option<&str>, cause: &Cause) -> String {
     let [pattern, op, detail] =
         [&cause.pattern, &cause.op, &cause.detail].map(|part| part.as_deref().unwrap_or_default());
     let parts = match (pattern, cause.is_fold) {
+        _ if cause.function.is_some() => {
+            ["crash", cause.function.as_deref().unwrap_or_default().trim_start_matches("mlir::"), "", ""]
+        }
         ("", true) => [kind, "fold", op, ""],
         ("", false) => [kind, pass.unwrap_or("native"), op, detail],
         _ => [kind, pattern, "", ""],

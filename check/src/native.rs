@@ -3,7 +3,7 @@
 use crate::checker::{Error, Session};
 use crate::fault::Cause;
 use crate::judge::{Judged, Opinion, difference, first_difference};
-use crate::probes::{instrument, probe};
+use crate::probes::{Reach, instrument, with_probes};
 use crate::{Fault, Verdict};
 use plumb_execute::{Failure as NativeFailure, OptLevel, Printed};
 use plumb_ir::{Attr, Module, Op, Region, Type, ValueId};
@@ -20,6 +20,11 @@ const CODE_GENERATION: &str = "llvm-codegen";
 impl Session<'_> {
     /// Translates the module that the compiler holds, runs it, and compares.
     pub fn execute(&mut self, optimize: bool) -> Result<(), Error> {
+        // Where the oracle did not get to the end, it cannot say whether a forgiven flag was broken.
+        if !self.current.forgiven.is_empty() || self.unjudged_since.is_some() {
+            self.current.module = self.judge.detours.mended(std::mem::take(&mut self.current.module));
+            self.load(&self.current.module.to_string())?;
+        }
         let ir = match self.checker.driver.translate() {
             Ok(ir) => ir,
             Err(Failure::Unavailable(cause)) => return Err(Error::Unavailable(cause)),
@@ -31,12 +36,7 @@ impl Session<'_> {
                 return Ok(());
             }
         };
-        // LLVM's optimizer may make use of a flag that the oracle forgave.
-        let levels = if optimize && self.current.forgiven.is_empty() {
-            &[OptLevel::O0, OptLevel::O2][..]
-        } else {
-            &[OptLevel::O0]
-        };
+        let levels = if optimize { &[OptLevel::O0, OptLevel::O2][..] } else { &[OptLevel::O0] };
         if levels.iter().all(|&level| self.execute_at(&ir, level)) {
             self.outcome.message = match &self.current.opinion {
                 Opinion::Unknown(why) => format!("native code agrees; in the lowered IR, {why}"),
@@ -63,24 +63,10 @@ impl Session<'_> {
         };
         self.outcome.executed = true;
         let Some(problem) = problem else { return true };
-        let fault = match &self.current.opinion {
-            Opinion::Unknown(why) => {
-                let message =
-                    format!("natively at -{level:?}, {problem} (no pass is blamed: in the lowered IR, {why})");
-                Fault::new(
-                    Verdict::WrongResult,
-                    None,
-                    Cause { detail: Some("unjudged".into()), ..Cause::default() },
-                    message,
-                )
-            }
-            _ => Fault::new(
-                Verdict::BackendMismatch,
-                None,
-                self.instruction_at_fault(level).unwrap_or_default(),
-                format!("natively at -{level:?}, {problem}"),
-            ),
-        };
+        let message = format!("natively at -{level:?}, {problem}");
+        let fault = self.unjudged_fault(Verdict::WrongResult, &message).unwrap_or_else(|| {
+            Fault::new(Verdict::BackendMismatch, None, self.instruction_at_fault(level).unwrap_or_default(), message)
+        });
         self.record(Fault { actual, before: Some(self.current.text.clone()), ..fault });
         false
     }
@@ -130,10 +116,7 @@ impl Session<'_> {
     /// The first op of the lowered IR whose result is not the same natively. Each value is printed, after its number.
     fn instruction_at_fault(&mut self, level: OptLevel) -> Option<Cause> {
         let (lowered, steps) = (self.current.module.clone(), 20 * self.judge.steps());
-        let is_scalar = |module: &Module, value| module.type_of(value).width().is_some();
-        let probed =
-            instrument(&lowered, |module, value| is_scalar(module, value).then(|| probe(value)).into_iter().collect());
-        let seen = self.judge.judge_within(probed.to_string(), steps).run?.probes;
+        let seen = self.judge.judge_within(with_probes(&lowered, Reach::Scalars).to_string(), steps).run?.probes;
         let is_poison =
             |probe: &&plumb_oracle::Probe| probe.value.as_ref().is_none_or(|datum| datum.elements == [Number::Poison]);
         let mut unprintable: HashSet<usize> = seen.iter().filter(is_poison).map(|probe| probe.id).collect();
@@ -144,11 +127,11 @@ impl Session<'_> {
                 unprintable.extend(op.results.iter().map(|result| result.index()));
             }
         });
-        let mut printing =
-            instrument(
-                &lowered,
-                |module, value| if unprintable.contains(&value.index()) { Vec::new() } else { prints(module, value) },
-            );
+        let mut printing = instrument(&lowered, |module, value| {
+            value
+                .filter(|value| !unprintable.contains(&value.index()))
+                .map_or_else(Vec::new, |value| prints(module, value))
+        });
         if printing.symbol("printU64").is_none() {
             let declaration =
                 Op::new("llvm.func").with("sym_name", Attr::string("printU64")).with_regions(vec![Region::default()]);

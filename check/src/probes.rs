@@ -17,22 +17,24 @@ pub(crate) struct Probed {
     module: Module,
 }
 
-/// Puts the ops that `probe` makes after the definition of each value in a function.
-pub(crate) fn instrument(module: &Module, mut probe: impl FnMut(&mut Module, ValueId) -> Vec<Op>) -> Module {
+/// Puts the ops that `probe` makes at the start of each block of a function, and after the definition of each value.
+pub(crate) fn instrument(module: &Module, mut probe: impl FnMut(&mut Module, Option<ValueId>) -> Vec<Op>) -> Module {
     let mut probed = module.clone();
     let mut body = std::mem::take(probed.body_mut());
     let mut rewrite = |block: &mut Block| {
-        let mut ops: Vec<Op> = block.arguments.iter().flat_map(|&argument| probe(&mut probed, argument)).collect();
+        let places = [None].into_iter().chain(block.arguments.iter().copied().map(Some));
+        let mut ops: Vec<Op> = places.flat_map(|place| probe(&mut probed, place)).collect();
         for op in block.ops.drain(..) {
             let results = op.results.clone();
             ops.push(op);
-            ops.extend(results.into_iter().flat_map(|result| probe(&mut probed, result)));
+            ops.extend(results.into_iter().flat_map(|result| probe(&mut probed, Some(result))));
         }
         block.ops = ops;
     };
     // The regions of `linalg` and `tensor` ops compute one element, in no fixed order, and allow no side effects.
     fn visit(op: &mut Op, rewrite: &mut impl FnMut(&mut Block)) {
-        if !matches!(op.dialect(), "linalg" | "tensor") && &*op.name != "scf.reduce" {
+        if !matches!(op.dialect(), "linalg" | "tensor") && !matches!(&*op.name, "scf.reduce" | "scf.forall.in_parallel")
+        {
             for block in op.blocks_mut() {
                 block.ops.iter_mut().for_each(|inner| visit(inner, rewrite));
                 rewrite(block);
@@ -44,21 +46,22 @@ pub(crate) fn instrument(module: &Module, mut probe: impl FnMut(&mut Module, Val
     probed
 }
 
-pub(crate) fn probe(value: ValueId) -> Op {
-    let mut op = Op::new(PROBE).with_operands(&[value]);
-    op.attributes.set("id", Attr::i64(value.index() as i64));
-    op
+/// The module with a probe at each place within reach. That of a value has the value's number as its id.
+pub(crate) fn with_probes(module: &Module, reach: Reach) -> Module {
+    instrument(module, |module, value| {
+        let wanted = match value.map(|value| module.type_of(value)) {
+            Some(ty) if ty.width().is_none() => reach == Reach::Everything && ty.shaped().is_some(),
+            _ => reach != Reach::Nothing,
+        };
+        let mut probe = Op::new(PROBE).with_operands(value.as_slice());
+        probe.attributes.set("id", Attr::i64(value.unwrap_or_else(|| module.new_value(Type::Index)).index() as i64));
+        wanted.then_some(probe).into_iter().collect()
+    })
 }
 
 impl Probed {
     pub fn new(module: &Module, reach: Reach) -> Option<Self> {
-        let wanted = |ty: &Type| {
-            reach != Reach::Nothing && (ty.width().is_some() || (reach == Reach::Everything && ty.shaped().is_some()))
-        };
-        let text = instrument(module, |module, value| {
-            wanted(module.type_of(value)).then(|| probe(value)).into_iter().collect()
-        })
-        .to_string();
+        let text = with_probes(module, reach).to_string();
         Some(Self { module: plumb_ir::read(&text).ok()?, text })
     }
 

@@ -59,27 +59,29 @@ impl Jit {
         compiling: Limits,
         running: Limits,
     ) -> Result<Vec<Printed>, Failure> {
-        let mut worker = match self.worker.take() {
-            Some(worker) if self.modules < MODULES_PER_WORKER => worker,
-            _ => {
-                self.modules = 0;
-                Worker::spawn(jit::start)
-                    .map_err(|error| Failure::Refused(format!("cannot start a worker: {error}")))?
-            }
+        if self.modules >= MODULES_PER_WORKER {
+            self.restart();
+        }
+        let worker = match self.worker.take().filter(|worker| !worker.is_lost()) {
+            Some(worker) => worker,
+            None => Worker::spawn(jit::start)
+                .map_err(|error| Failure::Refused(format!("cannot start a worker: {error}")))?,
         };
+        let worker = self.worker.insert(worker);
         self.modules += 1;
         let compile = Request::Compile { ir: ir.into(), entry: entry.into(), level };
         let reply = match worker.call(&compile, compiling).map_err(Failure::Compiling)? {
             Ok(_) => worker.call(&Request::Run, running).map_err(Failure::Running)?,
             refusal => refusal,
         };
-        self.worker = Some(worker);
+
         reply.map_err(Failure::Refused)
     }
 
     /// Makes the next run start in a process that no other code has run in.
     pub fn restart(&mut self) {
-        self.worker = None;
+        self.modules = 0;
+        self.worker.iter_mut().for_each(Worker::refresh);
     }
 }
 

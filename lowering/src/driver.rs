@@ -55,7 +55,13 @@ pub enum Failure {
     #[error("{0}")]
     Invalid(String),
     #[error("the compiler {death}")]
-    Died { death: Death, during: Option<Attempt> },
+    Died {
+        death: Box<Death>,
+        /// The position of the pass that was running, among those that were being applied.
+        pass: Option<usize>,
+        /// The attempt that a traced pass was in.
+        attempt: Option<Attempt>,
+    },
     /// The compiler could not be started. This says nothing about the module.
     #[error("cannot start the compiler: {0}")]
     Unavailable(String),

@@ -9,7 +9,7 @@ use plumb_ir::Module;
 const BUFFERIZE: Options = &[
     ("function-boundary-type-conversion", &["infer-layout-map", "identity-layout-map", "fully-dynamic-layout-map"]),
     ("analysis-heuristic", &["bottom-up", "top-down", "bottom-up-from-terminators"]),
-    ("copy-before-write", &["", "", "true"]),
+    ("copy-before-write", &["", "", "", "", "", "", "", "true"]),
     ("buffer-alignment", &["", "0", "16"]),
 ];
 
@@ -52,6 +52,7 @@ pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits) -> Vec<Pass> 
         (traits.has("bufferization.") || traits.has("memref.dealloc"), plain("convert-bufferization-to-memref")),
         (traits.has("linalg."), plain(loops)),
         (traits.has("memref.realloc"), plain("expand-realloc")),
+        (traits.has("memref.reshape") || traits.has("tensor.reshape"), plain("memref-expand")),
         (traits.vectors, plain("convert-vector-to-scf")),
         (traits.has("memref.") && below(bytes, 6) == 5, plain("fold-memref-alias-ops")),
         (traits.has("memref."), plain("expand-strided-metadata")),

@@ -1,7 +1,7 @@
 //! Exact IEEE arithmetic in f16, bf16, f32 and f64: the one copy that `arith` and `llvm` share.
 
 use crate::{Int, Scalar};
-use plumb_ir::FloatKind;
+use plumb_ir::{FloatKind, Type};
 use rustc_apfloat::{Float as _, FloatConvert, Round, Status, ieee};
 
 #[derive(Clone, Copy, Debug)]
@@ -99,6 +99,20 @@ impl Float {
             _ => None,
         }
     }
+}
+
+/// The type of the scale in `arith.scaling_extf`, which holds only an exponent. Expanding that op makes constants and
+/// bitcasts of it, and no more of it is modelled.
+const SCALE: &str = "f8E8M0FNU";
+
+pub(crate) fn is_scale(ty: &Type) -> bool {
+    matches!(ty, Type::Opaque(name) if &**name == SCALE)
+}
+
+/// The bits of a constant such as `8.0 : f8E8M0FNU`.
+pub(crate) fn scale_constant(text: &str) -> Option<u128> {
+    let value: f64 = text.strip_suffix(SCALE)?.trim_end_matches([' ', ':']).parse().ok()?;
+    Some((value.log2().round() + 127.0) as u128)
 }
 
 impl From<Float> for Scalar {

@@ -209,6 +209,20 @@ impl IntOp {
     }
 }
 
+impl Flag {
+    pub const ALL: [Self; 9] = [
+        Self::Nsw,
+        Self::Nuw,
+        Self::Exact,
+        Self::Disjoint,
+        Self::NonNegative,
+        Self::InBounds,
+        Self::Nusw,
+        Self::NoNans,
+        Self::NoInfs,
+    ];
+}
+
 impl Display for Flag {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(match self {

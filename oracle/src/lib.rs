@@ -20,7 +20,7 @@ mod stop;
 mod value;
 mod view;
 
-pub use dialects::modelled_ops;
+pub use dialects::{modelled_ops, remove_flag};
 pub use int::{Flag, Int};
 pub use observation::{Datum, Number, PROBE, Probe};
 pub use run::{EntryError, Options, Run, run};

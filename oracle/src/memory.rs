@@ -206,7 +206,7 @@ fn parts(ty: &Type) -> Result<Vec<(&Type, usize)>> {
         _ => (ty.element(), element_count(ty.shape().unwrap_or_default())),
     };
     let stride = extent(element)?.stride();
-    if stride == 0 && count > 0 {
+    if stride == 0 && count > 1 << 16 {
         return unsupported(format!("{ty} in memory"));
     }
     Ok((0..count).map(|index| (element, (index * stride) as usize)).collect())

@@ -30,7 +30,7 @@ pub struct Datum {
 #[derive(Clone, Debug)]
 pub struct Probe {
     pub id: usize,
-    /// `None` for a value that cannot be read.
+    /// `None` for a value that cannot be read, and for a probe without an operand, which only shows that it ran.
     pub value: Option<Datum>,
 }
 

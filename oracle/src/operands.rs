@@ -140,7 +140,10 @@ impl<'m> Machine<'m> {
                 from_elements(ty, dense.ty.element(), &mut elements)
             }
             Attr::String(bytes) => from_elements(ty, &Type::int(8), &mut bytes.iter().map(|&byte| byte.into())),
-            other => unsupported(format!("the constant {other:.60}")),
+            other => match crate::float::scale_constant(&other.to_string()) {
+                Some(bits) => Ok(Scalar::Bits(bits).into()),
+                None => unsupported(format!("the constant {:.60}", other.to_string())),
+            },
         }
     }
 }

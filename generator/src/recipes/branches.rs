@@ -158,9 +158,14 @@ pub(super) fn switch(b: &mut Builder) -> Option<()> {
     let (keys, mut cases) = (b.ints(key), Vec::new());
     for _ in 0..=b.below(2) {
         let near = keys.as_ref().map_or(0, |keys| b.one_of(keys));
-        let case =
-            Int::from_signed(b.one_of(&[near, near, near + 1, near - 1, near & 0xFF, near ^ 1 << (width / 2)]), width)
-                .signed();
+        let case = if b.one_in(16) {
+            near ^ 1 << (width / 2)
+        } else {
+            b.one_of(&[near, near, near + 1, near - 1, near & 0xFF])
+        };
+        let case = Int::from_signed(case, width).signed();
+        // The verifier keeps the cases in a hash set that reserves the extremes, and calls those duplicates.
+        let case = case.clamp(i128::from(i64::MIN) + 2, i128::from(i64::MAX) - 2);
         cases.extend(Some(case).filter(|case| !cases.contains(case)));
     }
     let taken = keys.map(|keys| {

@@ -128,7 +128,7 @@ pub(crate) fn program(bytes: Unstructured, config: &Config) -> (Module, BTreeSet
     let mut b = Builder::new(bytes);
     b.draw_swarm();
     // The last statement and the observations can overshoot the target, so it keeps clear of the upper end.
-    let (least, spread) = (*config.ops.start(), (config.ops.end() - config.ops.start()) * 3 / 4);
+    let (least, spread) = (*config.ops.start(), (config.ops.end() - config.ops.start()) * 2 / 3);
     let fraction = b.below(256);
     b.limit = least + spread * fraction.pow(3) / 256_usize.pow(3);
     while b.ops + 2 < least && !b.bytes.is_empty() {

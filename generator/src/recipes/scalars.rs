@@ -189,6 +189,8 @@ pub(super) fn extended(b: &mut Builder) -> Option<()> {
         b.scalar_where(is_integer)?,
         b.one_of(&["arith.addui_extended", "arith.mulsi_extended", "arith.mului_extended"]),
     );
+    // Most operands in scope are indices, which would crowd out the integers that these ops are meant for.
+    let lhs = if b.ty(lhs) == Type::Index && !b.one_in(8) { b.coerce(lhs, &Type::I64)? } else { lhs };
     let (ty, rhs) = (b.ty(lhs), b.right_operand(name, lhs, Rhs::Any));
     let second = if name.contains("add") { Type::I1 } else { ty.clone() };
     for result in b.emit_all(Op::new(name).with_operands(&[lhs, rhs]), &[ty, second])? {

@@ -41,7 +41,8 @@ impl Builder<'_> {
             } else {
                 let step = self.one_of(&[1, 1, 1, 2, 3]);
                 let size = if self.one_in(24) { 0 } else { self.between(1..=(least - 1) / step + 1) };
-                let (span, reversed) = ((size - 1).max(0) * step, self.one_in(3));
+                // The verifier wants the last element in bounds even where there is none, so an empty slice is not reversed.
+                let (span, reversed) = ((size - 1).max(0) * step, size > 0 && self.one_in(3));
                 let offsets = if reversed { span..=least - 1 } else { 0..=least - 1 - span };
                 let offset = if self.one_in(3) {
                     Mixed::Dynamic(self.index_in(offsets))
@@ -55,15 +56,22 @@ impl Builder<'_> {
         Some(slice)
     }
 
-    /// The dimensions that a slice keeps: all, or all but some of static size 1.
+    /// The dimensions that a slice keeps. Of those of static size 1 it drops the first few, as the verifier assumes.
     fn kept(&mut self, slice: &Slice) -> Vec<usize> {
         let sizes = Mixed::statics(&slice[1]);
-        (0..sizes.len()).filter(|&dim| sizes[dim] != 1 || self.one_in(2)).collect()
+        let kept_from = self.one_of(&[0, sizes.len(), sizes.len(), sizes.len() / 2]);
+        (0..sizes.len()).filter(|&dim| sizes[dim] != 1 || dim >= kept_from).collect()
+    }
+
+    /// The value, unless it has a static size of 0. The verifier takes every offset into that to be out of bounds.
+    pub(super) fn sliceable(&self, value: ValueId) -> Option<ValueId> {
+        (!self.ty(value).shape()?.contains(&0)).then_some(value)
     }
 
     /// A `memref.subview` or a `tensor.extract_slice` that keeps these dimensions.
     pub(super) fn sliced(&mut self, source: ValueId, slice: &Slice, kept: &[usize]) -> Option<ValueId> {
-        let (ty, [offsets, sizes, steps]) = (self.ty(source), slice.each_ref().map(|entries| Mixed::statics(entries)));
+        let (ty, [offsets, sizes, steps]) =
+            (self.ty(self.sliceable(source)?), slice.each_ref().map(|entries| Mixed::statics(entries)));
         let shape = kept.iter().map(|&dim| sizes[dim]).collect();
         if !is_memref(&ty) {
             return self.emit(
@@ -158,7 +166,12 @@ fn relaid(source: &Type, shape: Vec<i64>, layout: Strided) -> Option<Type> {
     let element = source.element().clone();
     match source {
         Type::Tensor(_) => Some(Type::tensor(shape, element)),
-        _ if has_identity_layout(source) => Some(Type::memref(shape, element, Layout::Identity)),
+        // MLIR takes a strided layout for the identity if its map is the identity, which needs rank 1.
+        _ if has_identity_layout(source)
+            || source.shaped()?.strided().is_some_and(|own| own.offset == 0 && own.strides == [1]) =>
+        {
+            Some(Type::memref(shape, element, Layout::Identity))
+        }
         _ => (!layout.strides.contains(&0)).then(|| Type::memref(shape, element, Layout::Strided(layout))),
     }
 }
@@ -174,7 +187,7 @@ pub(super) fn extract_slice(b: &mut Builder) -> Option<()> {
 /// Inserts a slice of the destination itself, as tiling does, or a new tensor.
 pub(super) fn insert_slice(b: &mut Builder) -> Option<()> {
     let dest = b.tensor_where(|b, tensor| !b.least_sizes(tensor).is_empty())?;
-    let (ty, mut slice) = (b.ty(dest), b.slice(dest)?);
+    let (ty, mut slice) = (b.ty(dest), b.slice(b.sliceable(dest)?)?);
     let kept = b.kept(&slice);
     let source = if b.one_in(2) {
         let extracted = b.sliced(dest, &slice, &kept)?;

@@ -119,7 +119,9 @@ impl Builder<'_> {
         let fresh = self.tensor_of(&sizes, ty.element())?;
         match way {
             1 => self.concatenated(dim, if extra % 2 == 0 { [fresh, source] } else { [source, fresh] }),
-            2 => self.emit(with_slice(Op::new("tensor.insert_slice"), &[source, fresh], &whole(own)), self.ty(fresh)),
+            2 if self.sliceable(fresh).is_some() => {
+                self.emit(with_slice(Op::new("tensor.insert_slice"), &[source, fresh], &whole(own)), self.ty(fresh))
+            }
             _ => Some(fresh),
         }
     }
@@ -234,8 +236,9 @@ pub(super) fn elementwise(b: &mut Builder) -> Option<()> {
     Some(())
 }
 
+/// No pass lowers this op, so a program with one is only judged after its optimizations. That is why it is rare.
 pub(super) fn bitcast(b: &mut Builder) -> Option<()> {
-    let source = b.tensor()?;
+    let source = b.one_in(16).then(|| b.tensor())??;
     let ty = b.ty(source);
     let element = match ty.element() {
         Type::Float(kind) => Type::int(kind.width()),
@@ -264,7 +267,7 @@ pub(super) fn query(b: &mut Builder) -> Option<()> {
 
 /// A `tensor.empty` that is then overwritten: all of it, or just the element that is read.
 pub(super) fn partly_initialized(b: &mut Builder) -> Option<()> {
-    let model = b.tensor()?;
+    let model = b.tensor().and_then(|model| b.sliceable(model))?;
     let (ty, sizes) = (b.ty(model), b.sizes(model)?);
     let empty = b.emit(Op::new("tensor.empty").with_operands(&Mixed::operands(&sizes)), ty.clone())?;
     if !b.has_elements(model) || b.one_in(2) {

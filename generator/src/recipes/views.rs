@@ -97,7 +97,7 @@ pub(super) fn reinterpret(b: &mut Builder) -> Option<()> {
 }
 
 pub(super) fn transpose(b: &mut Builder) -> Option<()> {
-    let source = b.memref_where(|b, memref| b.least_sizes(memref).len() > 1)?;
+    let source = b.memref_where(|b, memref| b.least_sizes(memref).len() > 1 && b.sliceable(memref).is_some())?;
     let ty = b.ty(source);
     let (shape, layout) = (ty.shape()?, ty.shaped()?.strided()?);
     let order = b.permutation(shape.len());

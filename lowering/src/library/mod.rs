@@ -29,14 +29,15 @@ impl LibraryDriver {
     }
 
     fn call(&mut self, request: &Request) -> Result<Reply, Failure> {
-        let mut worker = match self.worker.take() {
+        let worker = match self.worker.take().filter(|worker| !worker.is_lost()) {
             Some(worker) => worker,
             None => self.start().map_err(Failure::Unavailable)?,
         };
-        let reply = worker.call(request, self.limits);
-        let reply =
-            reply.map_err(|death| Failure::Died { during: server::interrupted_attempt(&death.output), death })?;
         let worker = self.worker.insert(worker);
+        let reply = worker.call(request, self.limits).map_err(|death| {
+            let (pass, attempt) = server::whereabouts(&death.output);
+            Failure::Died { death: Box::new(death), pass, attempt }
+        })?;
         reply.map_err(|refusal| match refusal {
             Refusal::Refused(message) => Failure::Refused(message),
             // LLVM's option parser prints its complaints instead of returning them.
@@ -48,7 +49,6 @@ impl LibraryDriver {
     }
 
     fn start(&mut self) -> Result<Worker<Request, Result<Reply, Refusal>>, String> {
-        self.modules = 0;
         let mut worker = Worker::spawn(|| server::start(&self.library)).map_err(|error| error.to_string())?;
         match worker.call(&Request::Ready, Limits::default()) {
             Ok(Ok(_)) => Ok(worker),
@@ -96,6 +96,7 @@ impl Driver for LibraryDriver {
     }
 
     fn restart(&mut self) {
-        self.worker = None;
+        self.modules = 0;
+        self.worker.iter_mut().for_each(Worker::refresh);
     }
 }

@@ -27,7 +27,8 @@ const DIALECTS: [&str; 15] = [
     "vector",
 ];
 
-/// While tracing, the worker prints these lines around each attempt, so that a crash can be placed.
+/// The worker prints these lines before each pass and, while tracing, around each attempt, so that a crash can be placed.
+const PASS: &str = "plumb-pass";
 const BEGIN: &str = "plumb-attempt\t";
 const END: &str = "plumb-attempt-done";
 
@@ -146,6 +147,7 @@ impl Server {
     }
 
     fn run(&self, pass: &Pass) -> Result<(), Refusal> {
+        super::capi::print_line(PASS);
         if self.managers[pass].run(self.module()?) { Ok(()) } else { Err(self.refused()) }
     }
 
@@ -195,8 +197,12 @@ impl Server {
     }
 }
 
-/// The attempt that a traced worker was in when it died.
-pub(super) fn interrupted_attempt(output: &str) -> Option<Attempt> {
+/// From the output of a worker that died, the position of the pass that it was in, and the attempt.
+pub(super) fn whereabouts(output: &str) -> (Option<usize>, Option<Attempt>) {
+    (output.lines().filter(|&line| line == PASS).count().checked_sub(1), interrupted_attempt(output))
+}
+
+fn interrupted_attempt(output: &str) -> Option<Attempt> {
     let mut open = Vec::new();
     for line in output.lines() {
         if line == END {

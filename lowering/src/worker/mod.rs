@@ -1,7 +1,10 @@
 //! A long-lived child process that answers requests, and whose death is an answer too.
 //!
-//! Workers are forked, not started anew, because a fuzz target has no `main` of its own to start. A worker ends when
-//! its socket closes, so none outlives its owner by more than one request's time limit.
+//! The child sets itself up once, which for MLIR takes as long as ten cases, and then only forks. Each fork serves
+//! requests until it dies or is retired, so a fresh worker costs about a millisecond.
+//!
+//! The child too is forked, not started anew, because a fuzz target has no `main` of its own to start. Both end when
+//! their socket closes, so neither outlives its owner by more than one request's time limit.
 
 mod death;
 #[allow(unsafe_code)]
@@ -16,6 +19,8 @@ use std::io::{self, Read, Write};
 use std::marker::PhantomData;
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
 use std::time::Duration;
 
 /// What one request may use.
@@ -28,16 +33,27 @@ pub struct Limits {
 }
 
 pub struct Worker<Request, Reply> {
+    /// `None` once the child itself is lost.
+    socket: Option<UnixStream>,
     child: process::Child,
-    socket: UnixStream,
     /// What the worker wrote to its standard output and error during the last request.
     output: File,
     messages: PhantomData<fn(Request) -> Reply>,
 }
 
+/// A request with its limits, or `None` to retire the fork that is serving.
+type Order<Request> = Option<(Limits, Request)>;
+
+/// A reply, or the wait status of the fork that died instead of giving one.
+type Answer<Reply> = Result<Reply, i32>;
+
+/// How a fork exits when it is retired, and when the socket has closed.
+const RETIRED: i32 = 71;
+const ORPHANED: i32 = 72;
+
 impl Default for Limits {
     fn default() -> Self {
-        Self { time: Duration::from_secs(10), memory: 640 << 20 }
+        Self { time: Duration::from_secs(10), memory: 512 << 20 }
     }
 }
 
@@ -46,31 +62,47 @@ impl<Request: Serialize + DeserializeOwned, Reply: Serialize + DeserializeOwned>
     pub fn spawn<Serve: FnMut(Request) -> Reply>(start: impl FnOnce() -> Serve) -> io::Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
         let output = process::anonymous_file()?;
-        let child = process::fork(theirs, &output, |mut socket| {
+        let child = process::spawn(theirs, &output, |socket| {
             let mut serve = start();
-            let baseline = process::data_size();
-            while let Ok((limits, request)) = receive::<(Limits, Request)>(&mut socket) {
-                process::begin_request(limits.time, baseline.saturating_add(limits.memory));
-                if send(&mut socket, &serve(request)).is_err() {
-                    break;
+            while let Ok(status) = process::in_fork(|| serve_all(&socket, &mut serve)) {
+                match status.code() {
+                    Some(ORPHANED) => break,
+                    Some(RETIRED) => {}
+                    _ => drop(send(&socket, &Answer::<Reply>::Err(status.into_raw()))),
                 }
             }
         })?;
-        Ok(Self { child, socket, output, messages: PhantomData })
+        Ok(Self { socket: Some(socket), child, output, messages: PhantomData })
     }
 
-    /// After a death the worker is gone, and every later call gives that death again.
+    /// After a death, the next call is served by a fresh fork, unless the worker [is lost](Self::is_lost).
     pub fn call(&mut self, request: &Request, limits: Limits) -> Result<Reply, Death> {
         // Only a worker that is blocked, and so uses no CPU time, lasts this long.
         let patience = Duration::from_secs(60) + limits.time * 30;
-        let reply = (self.socket.set_read_timeout(Some(patience)))
-            .and_then(|()| send(&mut self.socket, &(limits, request)))
-            .and_then(|()| receive(&mut self.socket));
-        reply.map_err(|error| {
-            let blocked = matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut);
-            let status = self.child.end();
-            Death::new(status, blocked, limits, self.output())
-        })
+        let answer = self.socket.as_ref().ok_or(io::ErrorKind::NotConnected.into()).and_then(|socket| {
+            socket.set_read_timeout(Some(patience))?;
+            send(socket, &Some((limits, request)))?;
+            receive::<Answer<Reply>>(socket)
+        });
+        let (status, blocked) = match answer {
+            Ok(Ok(reply)) => return Ok(reply),
+            Ok(Err(status)) => (ExitStatus::from_raw(status), false),
+            Err(error) => {
+                self.socket = None;
+                (self.child.kill(), matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut))
+            }
+        };
+        Err(Death::new(status, blocked, limits, self.output()))
+    }
+
+    /// Whether it cannot serve any more: it failed to start, blocked, or was killed from outside.
+    pub fn is_lost(&self) -> bool {
+        self.socket.is_none()
+    }
+
+    /// Has the next call served by a fresh fork.
+    pub fn refresh(&mut self) {
+        self.socket = self.socket.take().filter(|socket| send(socket, &Order::<Request>::None).is_ok());
     }
 
     /// The end of what the worker printed during the last request.
@@ -83,14 +115,38 @@ impl<Request: Serialize + DeserializeOwned, Reply: Serialize + DeserializeOwned>
     }
 }
 
-fn send(socket: &mut UnixStream, message: &impl Serialize) -> io::Result<()> {
+/// Lets the worker end by itself and waits for it, so that its CPU time is counted.
+impl<Request, Reply> Drop for Worker<Request, Reply> {
+    fn drop(&mut self) {
+        self.socket.iter().for_each(|socket| drop(socket.shutdown(std::net::Shutdown::Both)));
+        self.child.wait();
+    }
+}
+
+/// Answers requests, and gives the code to exit with.
+fn serve_all<Request: DeserializeOwned, Reply: Serialize>(
+    socket: &UnixStream,
+    serve: &mut impl FnMut(Request) -> Reply,
+) -> i32 {
+    let baseline = process::data_size();
+    while let Ok(order) = receive::<Order<Request>>(socket) {
+        let Some((limits, request)) = order else { return RETIRED };
+        let reply = process::within_limits(limits.time, baseline.saturating_add(limits.memory), || serve(request));
+        if send(socket, &Answer::Ok(reply)).is_err() {
+            break;
+        }
+    }
+    ORPHANED
+}
+
+fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {
     let mut frame = postcard::to_extend(message, vec![0; 8]).map_err(io::Error::other)?;
     let length = frame.len() as u64 - 8;
     frame[..8].copy_from_slice(&length.to_le_bytes());
     socket.write_all(&frame)
 }
 
-fn receive<T: DeserializeOwned>(socket: &mut UnixStream) -> io::Result<T> {
+fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<T> {
     let mut length = [0; 8];
     socket.read_exact(&mut length)?;
     let length = u64::from_le_bytes(length);

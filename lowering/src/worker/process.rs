@@ -23,26 +23,43 @@ pub(super) struct Child {
 }
 
 impl Child {
-    /// Kills it if it still runs, and says how it ended.
-    pub fn end(&mut self) -> ExitStatus {
+    pub fn wait(&mut self) -> ExitStatus {
         *self.status.get_or_insert_with(|| {
             let mut status = 0;
-            // SAFETY: the child has not been waited for, so its id cannot name any other process.
-            unsafe {
-                libc::kill(self.pid, libc::SIGKILL);
-                while libc::waitpid(self.pid, &mut status, 0) < 0
-                    && io::Error::last_os_error().kind() == io::ErrorKind::Interrupted
-                {}
-            }
+            // SAFETY: the call only writes to `status`.
+            while unsafe { libc::waitpid(self.pid, &mut status, 0) } < 0
+                && io::Error::last_os_error().kind() == io::ErrorKind::Interrupted
+            {}
             ExitStatus::from_raw(status)
         })
     }
+
+    /// Kills it and its fork, and says how it ended.
+    pub fn kill(&mut self) -> ExitStatus {
+        if self.status.is_none() {
+            // SAFETY: the child has not been waited for, so its id names no other process or group.
+            [-self.pid, self.pid].into_iter().for_each(|id| _ = unsafe { libc::kill(id, libc::SIGKILL) });
+        }
+        self.wait()
+    }
 }
 
-impl Drop for Child {
-    fn drop(&mut self) {
-        self.end();
+/// Runs `body` in a child, which exits with the code that it gives.
+fn fork(body: impl FnOnce() -> i32) -> io::Result<Child> {
+    // SAFETY: only this thread lives on in the child. The child takes no lock that another thread could have held,
+    // apart from those of `malloc` and the loader, which glibc resets. It leaves by `_exit`, so nothing is dropped twice.
+    unsafe {
+        match libc::fork() {
+            ..0 => Err(io::Error::last_os_error()),
+            0 => libc::_exit(catch_unwind(AssertUnwindSafe(body)).unwrap_or(101)),
+            pid => Ok(Child { pid, status: None }),
+        }
     }
+}
+
+/// Runs `body` in a child, and waits for it.
+pub(super) fn in_fork(body: impl FnOnce() -> i32) -> io::Result<ExitStatus> {
+    fork(body).map(|mut child| child.wait())
 }
 
 /// A file in memory, which every write appends to.
@@ -59,31 +76,27 @@ pub(super) fn anonymous_file() -> io::Result<File> {
 }
 
 /// Runs `serve` in a child that keeps no descriptor but `socket`, and prints to `output`.
-pub(super) fn fork(socket: UnixStream, output: &File, serve: impl FnOnce(UnixStream)) -> io::Result<Child> {
+pub(super) fn spawn(socket: UnixStream, output: &File, serve: impl FnOnce(UnixStream)) -> io::Result<Child> {
     // The unwinder is loaded on first use, which a signal handler must not be. Other threads wait for it here, so
     // that none forks while the loader is busy.
     static UNWINDER: std::sync::Once = std::sync::Once::new();
     // SAFETY: the buffer has room for the one frame that is asked for.
     UNWINDER.call_once(|| _ = unsafe { libc::backtrace(&mut null_mut(), 1) });
-    // SAFETY: only this thread lives on in the child. The child takes no lock that another thread could have held,
-    // apart from those of `malloc` and the loader, which glibc resets. It leaves by `_exit`, so nothing is dropped twice.
-    match unsafe { libc::fork() } {
-        ..0 => Err(io::Error::last_os_error()),
+    fork(|| {
         // SAFETY: the descriptors that are closed belong to objects that the child never uses or drops.
-        0 => unsafe {
+        let socket = unsafe {
             libc::dup2(output.as_raw_fd(), 1);
             libc::dup2(output.as_raw_fd(), 2);
             libc::dup2(socket.as_raw_fd(), SOCKET);
             if libc::syscall(libc::SYS_close_range, SOCKET + 1, u32::MAX, 0) != 0 {
                 (SOCKET + 1..4096).for_each(|fd| _ = libc::close(fd));
             }
-            detach_signals();
-            let socket = UnixStream::from_raw_fd(SOCKET);
-            let served = catch_unwind(AssertUnwindSafe(|| stacker::grow(32 << 20, || serve(socket))));
-            libc::_exit(i32::from(served.is_err()))
-        },
-        pid => Ok(Child { pid, status: None }),
-    }
+            UnixStream::from_raw_fd(SOCKET)
+        };
+        detach_signals();
+        stacker::grow(32 << 20, || serve(socket));
+        0
+    })
 }
 
 /// Drops the handlers of the parent, which may be libFuzzer's, and leaves its process group, so that Ctrl-C is no crash.
@@ -123,18 +136,25 @@ pub(super) fn data_size() -> u64 {
     kibibytes.map_or(u64::MAX, |kibibytes: u64| kibibytes << 10)
 }
 
-/// Forgets earlier output, and has the kernel end this process if it exceeds either limit.
-pub(super) fn begin_request(time: Duration, memory: u64) {
-    // SAFETY: every structure is initialized, and lives through the call that it is given to.
+/// Forgets earlier output, and runs `body`. The kernel ends this process if it exceeds either limit.
+pub(super) fn within_limits<T>(time: Duration, memory: u64, body: impl FnOnce() -> T) -> T {
+    let set_timer = |time: Duration| {
+        let it_value = libc::timeval { tv_sec: time.as_secs() as _, tv_usec: time.subsec_micros() as _ };
+        // SAFETY: the structure is initialized, and lives through the call.
+        unsafe { libc::setitimer(libc::ITIMER_PROF, &libc::itimerval { it_interval: zeroed(), it_value }, null_mut()) };
+    };
+    // SAFETY: as above.
     unsafe {
         libc::ftruncate(2, 0);
-        let it_value = libc::timeval { tv_sec: time.as_secs() as _, tv_usec: time.subsec_micros() as _ };
-        libc::setitimer(libc::ITIMER_PROF, &libc::itimerval { it_interval: zeroed(), it_value }, null_mut());
         let mut limit: libc::rlimit = zeroed();
         libc::getrlimit(libc::RLIMIT_DATA, &mut limit);
         limit.rlim_cur = memory.min(limit.rlim_max);
         libc::setrlimit(libc::RLIMIT_DATA, &limit);
     }
+    set_timer(time);
+    let result = body();
+    set_timer(Duration::ZERO);
+    result
 }
 
 /// The CPU time of this process and of all its workers that have ended.

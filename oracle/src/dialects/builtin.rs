@@ -3,7 +3,7 @@
 use super::{Rule, op};
 use crate::machine::Machine;
 use crate::memory::Storage;
-use crate::operands::{as_scalar, attr, operands};
+use crate::operands::{as_scalar, attr};
 use crate::stop::{Result, unsupported};
 use crate::{Array, Datum, Number, PROBE, Probe, Scalar, Value, View};
 use plumb_ir::{Attr, DYNAMIC, Op, Type};
@@ -52,9 +52,9 @@ impl Machine<'_> {
 
 /// Records a value without observing it: poison is no fault here, and looking cannot race.
 fn probe(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([source], id) = (operands(op)?, attr(op, "id", Attr::as_i64)? as usize);
+    let id = attr(op, "id", Attr::as_i64)? as usize;
     let races = std::mem::take(&mut m.state.memory.races);
-    let value = m.datum(&m.value(source)?.clone(), m.type_of(source)).ok();
+    let value = op.operands.first().and_then(|&source| m.datum(&m.value(source).ok()?.clone(), m.type_of(source)).ok());
     m.state.memory.races = races;
     m.state.probes.push(Probe { id, value });
     m.spend(4)

@@ -2,7 +2,7 @@
 //!
 //! An op on poison gives poison, and an op on an unspecified value gives an unspecified one.
 
-use crate::float::{Float, FloatOp};
+use crate::float::{Float, FloatOp, is_scale};
 use crate::int::{IntOp, PREDICATES};
 use crate::machine::Machine;
 use crate::operands::{as_scalar, attr, float_kind, int_width, operands};
@@ -75,6 +75,9 @@ pub(super) fn operand_type<'m>(m: &Machine<'m>, op: &Op) -> Result<&'m Type> {
     operands(op).map(|[first]| m.type_of(first).element())
 }
 
+const UNIT_FLAGS: [(&str, Flag); 3] =
+    [("isExact", Flag::Exact), ("isDisjoint", Flag::Disjoint), ("nonNeg", Flag::NonNegative)];
+
 /// The promises that an op makes. `arith` spells its overflow flags out, and `llvm` gives them as bits.
 fn flags(op: &Op) -> [Option<Flag>; 2] {
     let either = |nsw: bool, nuw: bool| [nsw.then_some(Flag::Nsw), nuw.then_some(Flag::Nuw)];
@@ -84,11 +87,27 @@ fn flags(op: &Op) -> [Option<Flag>; 2] {
     match op.attr("overflowFlags") {
         Some(Attr::Number(bits, _)) => either(bits & 1 != 0, bits & 2 != 0),
         Some(attr) => either(attr.keywords().any(|word| word == "nsw"), attr.keywords().any(|word| word == "nuw")),
-        None => {
-            let named = [("isExact", Flag::Exact), ("isDisjoint", Flag::Disjoint), ("nonNeg", Flag::NonNegative)];
-            [named.into_iter().find(|(name, _)| op.attr(name).is_some()).map(|(_, flag)| flag), None]
-        }
+        None => [UNIT_FLAGS.into_iter().find(|(name, _)| op.attr(name).is_some()).map(|(_, flag)| flag), None],
     }
+}
+
+/// Takes a promise off an op of the `llvm` dialect.
+pub fn remove_flag(op: &mut Op, flag: Flag) {
+    let masks = match flag {
+        Flag::Nsw => [1, 0],
+        Flag::Nuw => [2, 4],
+        Flag::InBounds => [0, 1],
+        // `inbounds` implies `nusw`.
+        Flag::Nusw => [0, 3],
+        _ => [0, 0],
+    };
+    let kept = |(name, attr): &(plumb_ir::Name, Attr)| match (&**name, attr) {
+        ("overflowFlags", Attr::Number(bits, ty)) => Some((name.clone(), Attr::Number(bits & !masks[0], ty.clone()))),
+        ("noWrapFlags", Attr::Number(bits, ty)) => Some((name.clone(), Attr::Number(bits & !masks[1], ty.clone()))),
+        ("fastmathFlags", _) if matches!(flag, Flag::NoNans | Flag::NoInfs) => None,
+        _ => (!UNIT_FLAGS.contains(&(name, flag))).then(|| (name.clone(), attr.clone())),
+    };
+    op.properties = op.properties.entries().iter().filter_map(kept).collect();
 }
 
 pub(super) fn int_binary(m: &mut Machine, op: &Op, kind: IntOp) -> Result<()> {
@@ -183,7 +202,8 @@ pub(super) fn select(m: &mut Machine, op: &Op) -> Result<()> {
 /// Keeps the bits. Those of a NaN are unspecified.
 pub(super) fn bitcast(m: &mut Machine, op: &Op) -> Result<()> {
     let (from, to) = (operand_type(m, op)?, m.result_type(op)?.element());
-    if from.width().is_none_or(|width| width > 128) || from.width() != to.width() {
+    let width = |ty: &Type| if is_scale(ty) { Some(8) } else { ty.width() };
+    if width(from).is_none_or(|width| width > 128) || width(from) != width(to) {
         return unsupported(format!("a bitcast from {from} to {to}"));
     }
     define(m, op, |_, [bits]| {

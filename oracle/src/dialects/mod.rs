@@ -20,6 +20,7 @@ mod vector;
 
 use crate::machine::Machine;
 use crate::stop::{Result, unsupported};
+pub use elementwise::remove_flag;
 use plumb_ir::{Attr, Op, ValueId};
 pub(crate) use runtime::call_external;
 use rustc_hash::FxHashMap;

@@ -38,6 +38,8 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
     op("llvm.intr.memcpy", &["isVolatile"], |m, op| copy(m, op, false)),
     op("llvm.intr.memmove", &["isVolatile"], |m, op| copy(m, op, true)),
     op("llvm.intr.memset", &["isVolatile"], fill),
+    op("llvm.intr.lifetime.start", &["size"], forget),
+    op("llvm.intr.lifetime.end", &["size"], forget),
     op("llvm.intr.prefetch", &["rw", "hint", "cache"], nothing),
     // The saved pointer holds the depth of the stack, and reaches no memory.
     op("llvm.intr.stacksave", &[], |m, op| {
@@ -222,4 +224,13 @@ fn fill(m: &mut Machine, op: &Op) -> Result<()> {
         m.state.memory.access(m.pointer(to)?, length, true)?.fill(byte);
     }
     m.spend(length / 16)
+}
+
+/// At either end of its lifetime, a stack allocation loses its contents.
+fn forget(m: &mut Machine, op: &Op) -> Result<()> {
+    let pointer = m.pointer(operands::<1>(op)?[0])?;
+    let size = m.state.memory.allocation(pointer).map_or(0, |allocation| allocation.size);
+    let poison = m.new_poison(op, None, "leaves its memory uninitialized".into());
+    m.state.memory.access(pointer, size, true)?.fill(Byte::Poison(poison));
+    m.spend(size / 16)
 }
