@@ -8,7 +8,6 @@ use plumb_lowering::Toolchain;
 use plumb_lowering::worker::cpu_time;
 use plumb_reports::{Counters, Finding, Series, State, StoreError};
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -64,8 +63,7 @@ impl<'a> Campaign<'a> {
             return Err(Error::OtherToolchain { folder: settings.out, stored, current });
         }
         let last = stored.as_ref().map(|state| &state.series);
-        let seed =
-            settings.seed.or(last.map(|series| series.seed)).unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
+        let seed = settings.seed.or(last.map(|series| series.seed)).unwrap_or_else(|| fastrand::u32(..).into());
         let ops = settings.ops.or(last.filter(|_| settings.seed.is_none()).and_then(|series| series.ops));
         let (mut all, counters) = stored
             .map(|state| ([state.earlier_series, vec![state.series]].concat(), state.counters))

@@ -112,7 +112,9 @@ impl Harness {
     }
 }
 
-/// Writes the case as a file, and checks that file alone in fresh workers. Gives the finding, if it shows again.
+/// Writes the case as a file, in custom syntax if that will do, and checks it alone in fresh workers.
+///
+/// Gives the finding, if it shows again.
 fn confirm(
     checker: &mut Checker,
     case: &Case,
@@ -120,14 +122,17 @@ fn confirm(
     fault: &Fault,
     detours: &Detours,
 ) -> Option<(Finding, Vec<(&'static str, String)>)> {
-    let original = case_text(&fault.passes, outcome.expected.as_deref()?, &checker.pretty(&case.program.to_string()));
-    checker.restart();
-    let program = Program::File { bytes: original.as_bytes(), name: "original.mlir", passes: &fault.passes };
-    let again = checker.check(Job { program, ..case.into() }, detours).ok()?;
-    let confirmed = again.faults.iter().find(|again| again.id == fault.id)?;
+    let (generic, expected) = (case.program.to_string(), outcome.expected.as_deref()?);
+    let (original, confirmed) = checker.custom(&generic).into_iter().chain([generic]).find_map(|text| {
+        let original = case_text(&fault.passes, expected, &text);
+        checker.restart();
+        let program = Program::File { bytes: original.as_bytes(), name: "original.mlir", passes: &fault.passes };
+        let again = checker.check(Job { program, ..case.into() }, detours).ok()?;
+        Some((original, again.faults.into_iter().find(|again| again.id == fault.id)?))
+    })?;
+    let mut readable = |ir: &String| checker.custom(ir).unwrap_or_else(|| ir.clone());
     let sides = [("before.mlir", &confirmed.before), ("after.mlir", &confirmed.after)];
-    let mut files: Vec<_> =
-        sides.into_iter().filter_map(|(name, ir)| Some((name, checker.pretty(ir.as_ref()?)))).collect();
+    let mut files: Vec<_> = sides.into_iter().filter_map(|(name, ir)| Some((name, readable(ir.as_ref()?)))).collect();
     files.push(("original.mlir", original));
-    Some((confirmed.into(), files))
+    Some(((&confirmed).into(), files))
 }

@@ -1,14 +1,16 @@
 //! Many cases: jobs, counters and checkpoints.
 //!
-//! [`Harness`] examines one case, and keeps the findings. [`Campaign`] feeds it numbered cases on every core, and
+//! A harness examines one case, and keeps the findings. [`Campaign`] feeds it numbered cases on every core, and
 //! cargo-fuzz feeds it libFuzzer's bytes.
 #![forbid(unsafe_code)]
 
 mod campaign;
 mod harness;
+mod libfuzzer;
 
 pub use campaign::{Campaign, Event, Settings, Summary};
-pub use harness::{Examined, Harness};
+use harness::{Examined, Harness};
+pub use libfuzzer::examine_for_libfuzzer;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -1,9 +1,9 @@
 //! From the pass at fault to the rewrite pattern, the folder or the op.
 
 use crate::checker::{Session, Symptom};
-use crate::fault::Cause;
+use crate::fault::{Cause, gist};
 use crate::judge::Opinion;
-use crate::probes::{Probed, Reach};
+use crate::probes::{Parting, Probed, Reach};
 use crate::{Fault, Verdict};
 use plumb_ir::Module;
 use plumb_lowering::worker::Death;
@@ -67,8 +67,12 @@ impl Session<'_> {
                 fault(verdict, cause, format!("the compiler {death}"))
             }
             Symptom::Invalid(diagnostic) | Symptom::Declined(diagnostic) => {
-                let cause = self.rewrite_at_fault(&before, pass, true).unwrap_or_else(|| self.breaker(&before, pass));
                 let complaint = diagnostic.lines().next().unwrap_or_default();
+                let cause = self.rewrite_at_fault(&before, pass, true).unwrap_or_else(|| Cause {
+                    op_is_victim: true,
+                    detail: Some(gist(complaint)),
+                    ..self.breaker(&before, pass)
+                });
                 fault(Verdict::InvalidIr, cause, format!("the IR no longer verifies: {complaint}"))
             }
             Symptom::Wrong(verdict, message, after) if self.unjudged_since.is_some() => {
@@ -123,8 +127,10 @@ impl Session<'_> {
     /// The op at which the runs before and after the pass part, and the conversion pattern or the folder that took it.
     fn op_at_fault(&mut self, before: &str, pass: &Pass) -> Cause {
         let Ok(module) = plumb_ir::read(before) else { return Cause::default() };
-        let Some((probed, line)) = self.parting(&module, pass) else { return Cause::default() };
-        self.cause_on(line, &probed, pass, |session| session.parting_in(&probed, &only_folds()) == Some(line))
+        let Some((probed, Parting { line, damage })) = self.parting(&module, pass) else { return Cause::default() };
+        let is_fold =
+            |session: &mut Self| session.parting_in(&probed, &only_folds()).is_some_and(|parting| parting.line == line);
+        Cause { op_is_victim: damage.is_some(), detail: damage, ..self.cause_on(line, &probed, pass, is_fold) }
     }
 
     /// The op at which the IR stops verifying, and the conversion pattern or the folder that took it.
@@ -164,14 +170,14 @@ impl Session<'_> {
     }
 
     /// Probes can keep a pass from doing what it did, so ever fewer are tried.
-    fn parting(&mut self, module: &Module, pass: &Pass) -> Option<(Probed, u32)> {
+    fn parting(&mut self, module: &Module, pass: &Pass) -> Option<(Probed, Parting)> {
         [Reach::Everything, Reach::Scalars, Reach::Nothing].into_iter().find_map(|reach| {
             let probed = Probed::new(module, reach)?;
-            self.parting_in(&probed, pass).map(|line| (probed, line))
+            self.parting_in(&probed, pass).map(|parting| (probed, parting))
         })
     }
 
-    fn parting_in(&mut self, probed: &Probed, pass: &Pass) -> Option<u32> {
+    fn parting_in(&mut self, probed: &Probed, pass: &Pass) -> Option<Parting> {
         let driver = &mut self.checker.driver;
         driver.load(probed.text.as_bytes(), "probed").and_then(|()| driver.apply(std::slice::from_ref(pass))).ok()?;
         let steps = 20 * self.judge.steps();

@@ -81,11 +81,7 @@ pub(crate) enum Symptom {
 
 impl Checker {
     pub fn new(toolchain: &Toolchain) -> Result<Self, ToolchainError> {
-        Ok(Self::with_driver(Box::new(LibraryDriver::new(toolchain)?)))
-    }
-
-    pub fn with_driver(driver: Box<dyn Driver>) -> Self {
-        Self { driver, jit: Jit::default() }
+        Ok(Self { driver: Box::new(LibraryDriver::new(toolchain)?), jit: Jit::default() })
     }
 
     /// Makes the next check start in fresh workers.
@@ -102,13 +98,24 @@ impl Checker {
         plumb_ir::read(&text).map_err(|error| Error::Source(format!("{name}: {}", error.message)))
     }
 
-    /// The same module in custom syntax, or as it is if the toolchain does not read back what it prints.
-    pub fn pretty(&mut self, generic: &str) -> String {
-        let mut reprint =
-            |text: &str, form| self.driver.load(text.as_bytes(), "").and_then(|()| self.driver.print(form)).ok();
-        let custom = reprint(generic, Form::Custom);
-        let faithful = custom.filter(|custom| reprint(custom, Form::Generic) == reprint(generic, Form::Generic));
-        faithful.map_or_else(|| generic.into(), |custom| custom + "\n")
+    /// The module in custom syntax, which may leave out attributes that are at their default.
+    ///
+    /// `None` if the toolchain does not read back what it prints.
+    pub fn custom(&mut self, generic: &str) -> Option<String> {
+        let custom = self.reprint(generic, Form::Custom)? + "\n";
+        self.driver.load(custom.as_bytes(), "").ok().map(|()| custom)
+    }
+
+    /// The module in custom syntax if that loses nothing, and else as it is.
+    pub fn exact(&mut self, generic: &str) -> String {
+        let faithful = self
+            .custom(generic)
+            .filter(|custom| self.reprint(custom, Form::Generic) == self.reprint(generic, Form::Generic));
+        faithful.unwrap_or_else(|| generic.into())
+    }
+
+    fn reprint(&mut self, text: &str, form: Form) -> Option<String> {
+        self.driver.load(text.as_bytes(), "").and_then(|()| self.driver.print(form)).ok()
     }
 
     /// Fails unless the compiler has each of these passes, with these options.
@@ -144,8 +151,8 @@ impl Checker {
         }
         let mut limits = limits_for(text.len());
         if let Program::Generated(_) = job.program {
-            // A campaign cannot wait long for each hang. It confirms a new one as a file, within the full limit.
-            limits.time /= 20;
+            // A campaign cannot wait long for each hang. It confirms a new one as a file, within the full limits.
+            limits = Limits { time: limits.time / 20, memory: limits.memory / 8 };
         }
         self.driver.limit(limits);
         let mut session = Session {

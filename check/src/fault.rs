@@ -36,6 +36,8 @@ pub(crate) struct Cause {
     pub op: Option<String>,
     /// The op's own folder is at fault, whichever pass called it.
     pub is_fold: bool,
+    /// The op only shows the damage, which another op could have shown as well, so it is no part of the id.
+    pub op_is_victim: bool,
     /// The pattern is part of a dialect conversion.
     pub in_conversion: bool,
     /// The function of a dialect in which the compiler died, whichever pass or pattern called it.
@@ -77,10 +79,21 @@ fn id(verdict: Verdict, pass: Option<&str>, cause: &Cause) -> String {
             ["crash", cause.function.as_deref().unwrap_or_default().trim_start_matches("mlir::"), "", ""]
         }
         ("", true) => [kind, "fold", op, ""],
-        ("", false) => [kind, pass.unwrap_or("native"), op, detail],
+        ("", false) => [kind, pass.unwrap_or("native"), if cause.op_is_victim { "" } else { op }, detail],
         _ => [kind, pattern, "", ""],
     };
     let name = parts[..3].join(" ");
     let words: Vec<&str> = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     format!("{}-{:.6x}", format!("{:.60}", words.join("-")).trim_end_matches('-'), Sha256::digest(parts.join("\n")))
+}
+
+/// The first few words of a message that do not depend on the program: no numbers, and nothing in quotes.
+pub(crate) fn gist(message: &str) -> String {
+    let unquoted: String = message.split(['\'', '`']).step_by(2).collect();
+    unquoted
+        .split(' ')
+        .filter(|word| !word.is_empty() && word.chars().all(|c| c.is_ascii_lowercase() || c == '-'))
+        .take(6)
+        .collect::<Vec<_>>()
+        .join(" ")
 }

@@ -1,13 +1,21 @@
 //! Finding the first value on which two runs of a program differ, by recording every value.
 
+use crate::fault::gist;
 use plumb_ir::{Attr, Block, Module, Op, Type, ValueId};
-use plumb_oracle::{Datum, PROBE, Run};
+use plumb_oracle::{Cause, Datum, PROBE, Run};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Reach {
     Everything,
     Scalars,
     Nothing,
+}
+
+/// Where a wrong run first departs from the right one.
+pub(crate) struct Parting {
+    pub line: u32,
+    /// If no value differed before the op there became undefined, though it runs in both: what was wrong with it.
+    pub damage: Option<String>,
 }
 
 /// A module with a probe after the definition of each value.
@@ -76,8 +84,27 @@ impl Probed {
         found
     }
 
-    /// The line of the op at which a wrong run first departs from the right one.
-    pub fn parting(&self, right: &Run, wrong: &Run) -> Option<u32> {
+    pub fn parting(&self, right: &Run, wrong: &Run) -> Option<Parting> {
+        if let Some(line) = self.first_difference(right, wrong) {
+            return Some(Parting { line, damage: None });
+        }
+        let stop = wrong.end.as_ref().err().filter(|stop| stop.is_undefined())?;
+        let (line, reason) = match &stop.cause {
+            Cause::Poisoned { poison, .. } => (poison.site.loc.line, &poison.reason),
+            Cause::Undefined(reason) => (stop.site.as_ref()?.loc.line, reason),
+            _ => return None,
+        };
+        // An op that did not run before the pass has been speculated, and then it is the cause itself.
+        let probe = self
+            .op_on(line)
+            .and_then(|op| op.results.first())
+            .and_then(|result| self.find(|op| &*op.name == PROBE && op.operands == [*result]));
+        let ran = probe.is_none_or(|probe| right.probes.iter().any(|seen| Self::is_probe(probe, seen.id)));
+        Some(Parting { line, damage: ran.then(|| gist(reason)) })
+    }
+
+    /// The line of the first op that gives another value, or runs its region more or less often.
+    fn first_difference(&self, right: &Run, wrong: &Run) -> Option<u32> {
         let ids = right.probes.iter().chain(&wrong.probes).map(|probe| probe.id + 1).max().unwrap_or(0);
         let mut seen: Vec<std::collections::VecDeque<&Option<Datum>>> = vec![Default::default(); ids];
         wrong.probes.iter().for_each(|probe| seen[probe.id].push_back(&probe.value));
@@ -90,10 +117,7 @@ impl Probed {
                 _ => {}
             }
         }
-        let extra =
-            wrong.probes.iter().find(|probe| !seen[probe.id].is_empty()).and_then(|probe| self.encloser(probe.id));
-        let stop = wrong.end.as_ref().err().filter(|stop| stop.is_undefined());
-        extra.or_else(|| Some(stop?.poison().map(|poison| &poison.site).or(stop?.site.as_ref())?.loc.line))
+        wrong.probes.iter().find(|probe| !seen[probe.id].is_empty()).and_then(|probe| self.encloser(probe.id))
     }
 
     fn is_probe(op: &Op, id: usize) -> bool {

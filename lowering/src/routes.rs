@@ -22,6 +22,10 @@ const TO_LLVM: [(&str, Options); 6] = [
     ("convert-cf-to-llvm", &[]),
 ];
 
+/// The translation to LLVM IR folds addresses with the module's data layout. LLVM's default puts an `i80` in 12 bytes,
+/// and a 64-bit host in 16, so a module with such integers has to say which it is for.
+const HOST_LAYOUT: &str = "data-layout=e-i64:64-i128:128";
+
 /// The plainest route for this program. It is empty for one that is lowered already.
 pub fn default_lowering(program: &Module) -> Vec<Pass> {
     let mut is_lowered = true;
@@ -59,6 +63,7 @@ pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits) -> Vec<Pass> 
         (true, plain("lower-affine")),
         (true, Pass::new("arith-expand", if traits.has("arith.scaling_") { "include-f8e8m0=true" } else { "" })),
         (true, plain("convert-scf-to-cf")),
+        (traits.wide_integers, Pass::new("set-llvm-module-datalayout", HOST_LAYOUT)),
     ];
     route.extend(steps.into_iter().filter_map(|(wanted, pass)| wanted.then_some(pass)));
     route.extend(cleanup(bytes, &["canonicalize", "cse", "sccp", "mem2reg"]));

@@ -1,6 +1,6 @@
 //! What a program holds, as far as the choice of passes depends on it.
 
-use plumb_ir::{Attr, Module, Op, Type};
+use plumb_ir::{Module, Type};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Default)]
@@ -11,7 +11,8 @@ pub(crate) struct Traits {
     /// An op such as `arith.addi` works on whole tensors.
     pub elementwise_tensors: bool,
     pub returns_memrefs: bool,
-    pub recursive: bool,
+    /// Some integer has more than 64 bits.
+    pub wide_integers: bool,
 }
 
 impl Traits {
@@ -22,12 +23,13 @@ impl Traits {
             let types = || op.operands.iter().chain(&op.results).map(|&value| module.type_of(value));
             let tensors = types().any(|ty| matches!(ty, Type::Tensor(_)));
             traits.tensors |= tensors;
+            traits.wide_integers |= types().any(|ty| ty.element().width() > Some(64));
             traits.vectors |= types().any(|ty| matches!(ty, Type::Vector(_)));
             traits.elementwise_tensors |=
                 tensors && matches!(op.dialect(), "arith" | "math") && !op.operands.is_empty();
             traits.returns_memrefs |= &*op.name == "func.return" && types().any(|ty| matches!(ty, Type::MemRef(_)));
         });
-        traits.recursive = module.body().iter().any(calls_itself);
+
         traits
     }
 
@@ -40,12 +42,4 @@ impl Traits {
     pub fn add(&mut self, op: &str) {
         self.ops.insert(op.into());
     }
-}
-
-fn calls_itself(function: &Op) -> bool {
-    let mut found = false;
-    function.walk(&mut |op| {
-        found |= op.attr("callee").and_then(Attr::as_str).is_some_and(|name| Some(name) == function.symbol_name())
-    });
-    found
 }

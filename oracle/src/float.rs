@@ -101,8 +101,8 @@ impl Float {
     }
 }
 
-/// The type of the scale in `arith.scaling_extf`, which holds only an exponent. Expanding that op makes constants and
-/// bitcasts of it, and no more of it is modelled.
+/// The type of the scale in `arith.scaling_extf`, which holds only an exponent. Expanding that op makes constants,
+/// conversions and bitcasts of it, and no more of it is modelled.
 const SCALE: &str = "f8E8M0FNU";
 
 pub(crate) fn is_scale(ty: &Type) -> bool {
@@ -112,7 +112,16 @@ pub(crate) fn is_scale(ty: &Type) -> bool {
 /// The bits of a constant such as `8.0 : f8E8M0FNU`.
 pub(crate) fn scale_constant(text: &str) -> Option<u128> {
     let value: f64 = text.strip_suffix(SCALE)?.trim_end_matches([' ', ':']).parse().ok()?;
-    Some((value.log2().round() + 127.0) as u128)
+    scale_bits(value.log2().round().exp2())
+}
+
+pub(crate) fn scale_value(bits: u128) -> f64 {
+    if bits == 0xFF { f64::NAN } else { 2_f64.powi(bits as i32 - 127) }
+}
+
+/// `None` for a value that is no power of two in range. How that rounds is left open.
+pub(crate) fn scale_bits(value: f64) -> Option<u128> {
+    (0..=0xFF).find(|&bits| scale_value(bits) == value || (bits == 0xFF && value.is_nan()))
 }
 
 impl From<Float> for Scalar {

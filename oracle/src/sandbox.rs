@@ -2,7 +2,7 @@
 
 use crate::layout::extent;
 use crate::machine::{Machine, State};
-use crate::memory::Storage;
+use crate::memory::{HEAP_ALIGNMENT, Storage};
 use crate::{Stop, Value, View};
 use plumb_ir::{Module, Op, Type, ValueId};
 
@@ -48,6 +48,8 @@ impl Sandbox {
             return 1;
         };
         let offset = view.aligned.offset(position * element.stride() as i64).address.wrapping_sub(allocation.base);
-        1 << (offset | allocation.alignment).trailing_zeros()
+        // What `malloc` happens to give is no promise of `memref.alloc`.
+        let is_default = allocation.storage == Storage::Heap && allocation.alignment == HEAP_ALIGNMENT;
+        1 << (offset | if is_default { element.align } else { allocation.alignment }).trailing_zeros()
     }
 }

@@ -111,7 +111,7 @@ const RECIPES: &[Recipe] = &[
     recipe(Tensors, 1, 6, Regions, tensors::elementwise),
     recipe(Tensors, 1, 4, Effects, tensors::bitcast),
     recipe(Tensors, 2, 3, Nothing, tensors::query),
-    recipe(Tensors, 1, 8, Effects, tensors::partly_initialized),
+    recipe(Tensors, 3, 8, Effects, tensors::partly_initialized),
     recipe(Loops, 22, 14, Regions, loops::counted_loop),
     recipe(Branches, 6, 10, Regions, branches::two_way),
     recipe(Branches, 2, 14, Regions, branches::switch),

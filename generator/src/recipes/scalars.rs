@@ -300,7 +300,7 @@ pub(super) fn convert(b: &mut Builder) -> Option<()> {
         _ => (&["arith.truncf"], Total, FAST_MATH),
     };
     let mut op = Op::new(b.one_of(names)).with_operands(&[value]);
-    if &*op.name == "arith.truncf" && b.one_in(4) {
+    if &*op.name == "arith.truncf" && b.one_in(3) {
         op = op.with("roundingmode", Attr::int(b.between(0..=4).into(), Type::I32));
     }
     let result = b.pure(op, to, domain, optional)?;

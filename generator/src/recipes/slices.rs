@@ -59,7 +59,7 @@ impl Builder<'_> {
     /// The dimensions that a slice keeps. Of those of static size 1 it drops the first few, as the verifier assumes.
     fn kept(&mut self, slice: &Slice) -> Vec<usize> {
         let sizes = Mixed::statics(&slice[1]);
-        let kept_from = self.one_of(&[0, sizes.len(), sizes.len(), sizes.len() / 2]);
+        let kept_from = if self.one_in(5) { self.one_of(&[sizes.len(), sizes.len() / 2]) } else { 0 };
         (0..sizes.len()).filter(|&dim| sizes[dim] != 1 || dim >= kept_from).collect()
     }
 

@@ -231,6 +231,8 @@ pub(super) fn elementwise(b: &mut Builder) -> Option<()> {
     let lhs = b.tensor()?;
     let same_shape = |b: &Builder, rhs| b.facts(lhs).zip(b.facts(rhs)).all(|(lhs, rhs)| sizes_of(lhs) == sizes_of(rhs));
     let rhs = b.pick(|b, rhs, ty| ty == b.module.type_of(lhs) && same_shape(b, rhs))?;
+    // An op on a value and itself is mostly folded away, so it gets a changed copy.
+    let rhs = if rhs == lhs && !b.one_in(8) { b.updated(lhs)? } else { rhs };
     let result = b.combine(lhs, rhs)?;
     b.offer(result);
     Some(())

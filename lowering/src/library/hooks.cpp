@@ -27,6 +27,19 @@ struct Action {
 Text text(StringRef ref) { return {ref.data(), ref.size()}; }
 
 constexpr StringLiteral stampPrefix = "plumb:";
+
+// Inlining and merging wrap an op's location in others.
+StringRef stampOf(Operation *op) {
+  StringRef found;
+  if (!isa<FileLineColLoc, UnknownLoc>(op->getLoc()))
+    op->getLoc()->walk([&](Location loc) {
+      StringRef name = isa<NameLoc>(loc) ? cast<NameLoc>(loc).getName().getValue() : "";
+      if (name.consume_front(stampPrefix))
+        found = name;
+      return found.empty() ? WalkResult::advance() : WalkResult::interrupt();
+    });
+  return found;
+}
 } // namespace
 
 extern "C" {
@@ -68,9 +81,8 @@ void plumbStamp(Operation *op, Text name) {
 void plumbShowStamps(Operation *root, Text mark, bool show) {
   auto key = StringAttr::get(root->getContext(), StringRef(mark.data, mark.length));
   root->walk([&](Operation *op) {
-    auto stamp = dyn_cast<NameLoc>(op->getLoc());
-    StringRef name = stamp ? stamp.getName().getValue() : "";
-    if (!name.consume_front(stampPrefix))
+    StringRef name = stampOf(op);
+    if (name.empty())
       return;
     if (show)
       op->setDiscardableAttr(key, StringAttr::get(op->getContext(), name));

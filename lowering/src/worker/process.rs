@@ -102,7 +102,8 @@ pub(super) fn spawn(socket: UnixStream, output: &File, serve: impl FnOnce(UnixSt
 /// Drops the handlers of the parent, which may be libFuzzer's, and leaves its process group, so that Ctrl-C is no crash.
 fn detach_signals() {
     extern "C" fn print_backtrace(signal: i32) {
-        let mut frames = [null_mut(); 40];
+        // Naming a frame means a search through all of a library's symbols, so only the innermost are taken.
+        let mut frames = [null_mut(); 12];
         // SAFETY: each buffer is as long as stated. The default action is restored, so the signal ends the process.
         unsafe {
             libc::write(2, BACKTRACE.as_ptr().cast(), BACKTRACE.len());

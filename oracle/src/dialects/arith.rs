@@ -126,7 +126,7 @@ fn scaling(m: &mut Machine, op: &Op, operation: FloatOp) -> Result<()> {
     let wide = if operation == FloatOp::Mul { to } else { from };
     lanes::define(m, op, |_, [input, scale]| {
         let [input, scale] = [Float { bits: input, kind: from }, Float { bits: scale, kind: scale_kind }];
-        if !scale.is_nan() && !(-127..=127).any(|exponent| scale.value() == 2_f64.powi(exponent)) {
+        if crate::float::scale_bits(scale.value()).is_none() {
             return Ok(Scalar::Unspecified);
         }
         let [input, scale] = [input, scale].map(|float| float.convert(wide, Round::NearestTiesToEven));

@@ -2,7 +2,7 @@
 //!
 //! An op on poison gives poison, and an op on an unspecified value gives an unspecified one.
 
-use crate::float::{Float, FloatOp, is_scale};
+use crate::float::{Float, FloatOp, is_scale, scale_bits, scale_value};
 use crate::int::{IntOp, PREDICATES};
 use crate::machine::Machine;
 use crate::operands::{as_scalar, attr, float_kind, int_width, operands};
@@ -27,14 +27,21 @@ pub(super) fn map<const N: usize>(
         }
     }
     let Some((_, first)) = arrays.first() else { return lane(m, scalars).map(Value::from) };
-    if let Some((_, other)) = arrays.iter().find(|(_, array)| array.shape != first.shape) {
-        return undefined(format!("has operands of the shapes {:?} and {:?}", first.shape, other.shape));
-    }
+    arrays.iter().try_for_each(|(_, other)| ensure_same_shape(first, other))?;
     let elements = (0..m.reserve(&first.shape)?).map(|index| {
         arrays.iter().for_each(|(position, array)| scalars[*position] = array.elements[index]);
         lane(m, scalars)
     });
     Ok(Array { shape: first.shape.clone(), elements: elements.collect::<Result<_>>()? }.into())
+}
+
+/// The `Elementwise` trait asks this of all operands that are no scalars.
+fn ensure_same_shape(first: &Array, other: &Array) -> Result<()> {
+    if first.shape == other.shape {
+        Ok(())
+    } else {
+        undefined(format!("has operands of the shapes {:?} and {:?}", first.shape, other.shape))
+    }
 }
 
 /// Calls `compute` if every scalar is definite.
@@ -180,6 +187,9 @@ pub(super) fn int_resize(m: &mut Machine, op: &Op, signed: bool) -> Result<()> {
 /// Picks by a condition, whole values or lane by lane. Poison in the arm that is not picked does no harm.
 pub(super) fn select(m: &mut Machine, op: &Op) -> Result<()> {
     let [condition, if_true, if_false] = operands(op)?;
+    if let (Value::Array(first), Value::Array(second)) = (m.value(if_true)?, m.value(if_false)?) {
+        ensure_same_shape(first, second)?;
+    }
     let value = match *m.value(condition)? {
         Value::Scalar(Scalar::Bits(bit)) => m.value(if bit != 0 { if_true } else { if_false })?.clone(),
         Value::Scalar(poison @ Scalar::Poison(_)) => m.uniform(m.type_of(if_true), &|_| poison)?,
@@ -267,7 +277,16 @@ pub(super) fn float_compare(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 pub(super) fn float_convert(m: &mut Machine, op: &Op, round: Round) -> Result<()> {
-    let (kind, to) = (float_kind(operand_type(m, op)?)?, float_kind(m.result_type(op)?)?);
+    let (from, to) = (operand_type(m, op)?, m.result_type(op)?.element());
+    if is_scale(from) {
+        let to = float_kind(to)?;
+        return define(m, op, |_, [bits]| Ok(Scalar::Bits(to.encode(scale_value(bits)))));
+    }
+    let kind = float_kind(from)?;
+    if is_scale(to) {
+        return define(m, op, |_, [bits]| Ok(scale_bits(kind.decode(bits)).map_or(Scalar::Unspecified, Scalar::Bits)));
+    }
+    let to = float_kind(to)?;
     define(m, op, |m, [bits]| {
         let (float, result) = (Float { bits, kind }, Float { bits, kind }.convert(to, round));
         Ok(fast_math(m, op, &[float, result], result.into()))

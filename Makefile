@@ -1,0 +1,33 @@
+# `scripts/setup` may have just installed cargo, which is then not on the PATH yet.
+export PATH := $(PATH):$(or $(CARGO_HOME),$(HOME)/.cargo)/bin
+
+TIME ?= 60s
+
+.PHONY: fuzz build test lint bench setup setup-dev
+
+# Exit code 1 means that there are findings, which is the purpose.
+fuzz: build
+	target/release/mlir-plumb fuzz --time $(TIME) || [ $$? -eq 1 ]
+
+build: setup
+	cargo build --release --locked
+
+test: setup-dev
+	cargo test --workspace --locked
+	scripts/test-cargo-fuzz
+
+lint: setup-dev
+	cargo fmt --all --check
+	cargo fmt --manifest-path fuzz/Cargo.toml --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --all-targets --locked -- -D warnings
+	shellcheck .ci/run scripts/*
+
+bench: setup
+	cargo bench --locked --bench stages --bench throughput
+
+setup:
+	@scripts/setup
+
+setup-dev:
+	@scripts/setup --dev

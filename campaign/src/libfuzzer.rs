@@ -1,0 +1,37 @@
+//! The harness of a cargo-fuzz target, which has environment variables in place of arguments.
+
+use crate::{Error, Harness};
+use plumb_check::Checker;
+use plumb_generator::Case;
+use plumb_lowering::Toolchain;
+use std::cell::RefCell;
+use std::path::PathBuf;
+
+thread_local!(static SESSION: RefCell<Option<(Harness, Checker)>> = const { RefCell::new(None) });
+
+/// Examines a case. A finding goes into the folder `MLIR_PLUMB_OUT`, and the run goes on.
+///
+/// If the toolchain `MLIR_PLUMB_MLIR` or the folder cannot be used, this says why and ends the process.
+pub fn examine_for_libfuzzer(case: &Case) {
+    if let Err(error) = SESSION.with_borrow_mut(|session| examine(session, case)) {
+        eprintln!("error: {error}");
+        std::process::exit(2);
+    }
+}
+
+fn examine(session: &mut Option<(Harness, Checker)>, case: &Case) -> Result<(), Error> {
+    let (harness, checker) = match session {
+        Some(session) => session,
+        None => {
+            let path = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+            let checker = Checker::new(&Toolchain::locate(path("MLIR_PLUMB_MLIR").as_deref())?)?;
+            session.insert((Harness::open(&path("MLIR_PLUMB_OUT").unwrap_or_else(|| "plumb-out".into()))?, checker))
+        }
+    };
+    let examined = harness.examine(checker, case, None)?;
+    for finding in &examined.new_findings {
+        eprintln!("found {}: {}", finding.verdict, finding.dir);
+    }
+    // libFuzzer ends the process without notice. Writing each hit at once would cost more than its case did.
+    if !examined.new_findings.is_empty() || fastrand::u8(..) == 0 { harness.flush() } else { Ok(()) }
+}

@@ -1,0 +1,38 @@
+use plumb_execute::{Failure, Jit, OptLevel, Printed};
+use plumb_lowering::worker::{Fate, Limits};
+use std::time::Duration;
+
+fn run(jit: &mut Jit, body: &str, level: OptLevel) -> Result<Vec<Printed>, Failure> {
+    let ir = format!("declare void @printI64(i64)\ndeclare void @printF32(float)\n{body}");
+    jit.run(&ir, "main", level, Limits::default(), Limits { time: Duration::from_millis(100), ..Limits::default() })
+}
+
+const PRINTS: &str =
+    "define void @main() {\n call void @printI64(i64 -3)\n call void @printF32(float 16777215.0)\n ret void\n}";
+
+#[test]
+fn prints_are_captured_exactly() {
+    for level in [OptLevel::O0, OptLevel::O2] {
+        assert_eq!(run(&mut Jit::default(), PRINTS, level).unwrap(), [Printed::Int(-3), Printed::Float(16_777_215.0)]);
+    }
+}
+
+#[test]
+fn a_segfault_or_an_endless_loop_costs_only_that_run() {
+    let mut jit = Jit::default();
+    let segfault = ("define void @main() {\n store volatile i8 1, ptr null\n ret void\n}", Fate::Signal(libc::SIGSEGV));
+    let endless =
+        ("define void @main() {\n br label %l\nl:\n br label %l\n}", Fate::OutOfTime(Duration::from_millis(100)));
+    for (body, fate) in [segfault, endless] {
+        assert!(matches!(run(&mut jit, body, OptLevel::O0), Err(Failure::Running(death)) if death.fate == fate));
+        assert_eq!(run(&mut jit, PRINTS, OptLevel::O0).unwrap().len(), 2);
+    }
+}
+
+#[test]
+fn code_cannot_call_into_libc() {
+    let body = "declare i32 @getpid()\ndefine void @main() {\n call i32 @getpid()\n ret void\n}";
+    assert!(
+        matches!(run(&mut Jit::default(), body, OptLevel::O0), Err(Failure::Refused(why)) if why.contains("@getpid"))
+    );
+}

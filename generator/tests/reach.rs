@@ -1,0 +1,200 @@
+//! What a few thousand seeded cases must hold between them.
+
+use plumb_generator::{Case, Config, Feature};
+use plumb_ir::{Attr, DYNAMIC, Op, Type};
+use plumb_lowering::{Driver, LibraryDriver, Toolchain};
+use plumb_oracle::{Number, Options};
+use std::cmp::Ordering::{Equal, Greater, Less};
+use std::collections::BTreeSet;
+
+fn cases(count: u64) -> impl Iterator<Item = Case> {
+    (0..count).map(|number| Case::numbered(7, number, &Config::default()))
+}
+
+/// All that `describe` says of any op in the cases.
+fn census(describe: impl Fn(&Case, &Op) -> Vec<String>) -> BTreeSet<String> {
+    let mut seen = BTreeSet::new();
+    cases(12_000).for_each(|case| case.program.walk(&mut |op| seen.extend(describe(&case, op))));
+    seen
+}
+
+fn assert_reached<T: Ord + std::fmt::Debug>(seen: &BTreeSet<T>, wanted: impl IntoIterator<Item = T>) {
+    let missing: Vec<T> = wanted.into_iter().filter(|wanted| !seen.contains(wanted)).collect();
+    assert!(missing.is_empty(), "never generated: {missing:?}");
+}
+
+fn assert_defined(case: &Case) {
+    let run = plumb_oracle::run(&case.program, "main", Options::default()).unwrap();
+    assert!(run.end.is_ok() && run.disputes.is_empty(), "{:?} {:?} in\n{case:?}", run.end, run.disputes);
+    assert!(run.printed.iter().all(|number| matches!(number, Number::Int(_))), "{:?} in\n{case:?}", run.printed);
+}
+
+#[test]
+fn programs_are_defined_and_of_the_stated_size() {
+    for case in cases(6_000) {
+        assert_defined(&case);
+        assert!(Config::default().ops.contains(&case.program.op_count()), "{} ops", case.program.op_count());
+    }
+}
+
+#[test]
+fn any_bytes_make_a_defined_program() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..3_000 {
+        let (length, alphabet) = (random.usize(..1_500), [random.u8(..), random.u8(..), 0, 255]);
+        let bytes: Vec<u8> = (0..length).map(|_| alphabet[random.usize(..1 + length % 4)]).collect();
+        assert_defined(&Case::from_bytes(&bytes, &Config::default()));
+    }
+}
+
+#[test]
+fn mlir_verifies_every_program_and_takes_every_pass() {
+    let mut driver = LibraryDriver::new(&Toolchain::locate(None).unwrap()).unwrap();
+    for case in cases(4_000) {
+        driver.load(case.program.to_string().as_bytes(), "case").unwrap_or_else(|error| panic!("{error} in\n{case:?}"));
+        case.plan.pipeline().0.iter().for_each(|pass| driver.validate(pass).unwrap());
+    }
+}
+
+#[test]
+fn a_case_depends_on_its_seed_and_number_alone() {
+    let text = |seed, number| format!("{:?}", Case::numbered(seed, number, &Config::default()));
+    assert_eq!(text(1, 5), text(1, 5));
+    assert_eq!(BTreeSet::from([text(1, 5), text(1, 6), text(2, 5), text(2, 4)]).len(), 4);
+}
+
+#[test]
+fn most_ops_feed_something_that_is_observed() {
+    let (mut live, mut all) = (0, 0);
+    for case in cases(500) {
+        // A use by an op without results is a print, a store, or a value handed to the enclosing op.
+        let (mut ops, mut needed) = (Vec::new(), BTreeSet::new());
+        case.program.walk(&mut |op| ops.push(op));
+        for op in ops.iter().rev() {
+            if op.results.is_empty() || op.results.iter().any(|result| needed.contains(result)) {
+                needed.extend(op.operands.iter().copied());
+                live += 1;
+            }
+        }
+        all += ops.len();
+    }
+    assert!(live * 10 > all * 8, "{live} of {all}");
+}
+
+#[test]
+fn reaches_every_kind_of_view_and_loop() {
+    use Feature::*;
+    let seen: BTreeSet<Feature> = cases(6_000).flat_map(|case| case.features).collect();
+    assert_reached(&seen, (0..=4).map(Rank));
+    assert_reached(&seen, [NegativeStride, DynamicStride, DynamicNegativeStride, PermutedStrides, PaddedStrides]);
+    assert_reached(&seen, [StaticOffset, DynamicOffset, EmptyDimension, AliasingViews]);
+    assert_reached(&seen, [Trips(0), Trips(1), Trips(2), NegativeBound, UnevenStep, NestedShapeChange]);
+    assert_reached(&seen, [DeadHazard, UnobservedPoison, Swapped { tensor: true }, Swapped { tensor: false }]);
+    for (op, tensor) in [("scf.for", true), ("scf.for", false), ("scf.while", true), ("scf.while", false)] {
+        assert_reached(&seen, [Less, Equal, Greater].map(|change| Carried { op, tensor, change }));
+    }
+}
+
+#[test]
+fn views_and_casts_meet_calls_loops_and_branches() {
+    let seen = census(|case, op| {
+        let mut edges = Vec::new();
+        case.program.walk(&mut |user| {
+            if op
+                .results
+                .iter()
+                .any(|result| user.operands.contains(result) && case.program.type_of(*result).shaped().is_some())
+            {
+                let is_dynamic =
+                    |&value| case.program.type_of(value).shape().is_some_and(|shape| shape.contains(&DYNAMIC));
+                let static_result = !user.results.is_empty() && !user.results.iter().any(is_dynamic);
+                edges.push(format!("{} into {}", op.name, user.name));
+                edges.extend(static_result.then(|| format!("{} into static {}", op.name, user.name)));
+            }
+        });
+        edges
+    });
+    let wanted = [
+        "memref.subview into memref.subview",
+        "memref.reinterpret_cast into memref.subview",
+        "memref.subview into memref.transpose",
+        "memref.subview into func.call",
+        "memref.subview into func.return",
+        "memref.cast into scf.for",
+        "memref.cast into scf.while",
+        "memref.cast into cf.br",
+        "scf.if into memref.load",
+        "tensor.cast into scf.for",
+        "tensor.cast into scf.while",
+        "tensor.cast into scf.yield",
+        "scf.for into static tensor.cast",
+        "scf.while into static tensor.cast",
+        "scf.for into static memref.cast",
+    ];
+    assert_reached(&seen, wanted.map(String::from));
+}
+
+#[test]
+fn writes_every_op_that_the_oracle_models_in_its_dialects() {
+    let seen = census(|_, op| vec![op.name.to_string()]);
+    let dialects = ["arith.", "index.", "cf.", "func.", "ub.", "scf.", "memref.", "tensor."];
+    // Lowerings make these two. Neither gives anything that a program could observe.
+    let unobservable = ["memref.extract_aligned_pointer_as_index", "memref.prefetch"];
+    let wanted = plumb_oracle::modelled_ops()
+        .filter(|op| dialects.iter().any(|dialect| op.starts_with(dialect)) && !unobservable.contains(op));
+    assert_reached(&seen, wanted.map(String::from));
+}
+
+#[test]
+fn reaches_every_scalar_type() {
+    let seen =
+        census(|case, op| op.results.iter().map(|&result| case.program.type_of(result)).map(Type::to_string).collect());
+    assert_reached(&seen, (1..=64).chain([65, 100, 127, 128]).map(|width| format!("i{width}")));
+    assert_reached(&seen, ["index", "f16", "bf16", "f32", "f64"].map(String::from));
+}
+
+#[test]
+fn optional_attributes_are_absent_at_their_default_and_at_other_values() {
+    let overflow: &[&str] =
+        &["#arith.overflow<none>", "#arith.overflow<nsw>", "#arith.overflow<nuw>", "#arith.overflow<nsw, nuw>"];
+    let table: &[(&[&str], &str, &[&str])] = &[
+        (&["arith.addi", "arith.subi", "arith.muli", "arith.shli", "arith.trunci"], "overflowFlags", overflow),
+        (&["arith.divsi", "arith.divui", "arith.shrsi", "arith.shrui"], "isExact", &["unit"]),
+        (
+            &["arith.addf", "arith.cmpf", "arith.extf"],
+            "fastmath",
+            &["#arith.fastmath<none>", "#arith.fastmath<nnan>", "#arith.fastmath<ninf>"],
+        ),
+        (&["arith.truncf"], "roundingmode", &["0 : i32", "1 : i32", "2 : i32", "3 : i32", "4 : i32"]),
+        (&["memref.load", "memref.store"], "nontemporal", &["false", "true"]),
+        (&["memref.load", "memref.store"], "alignment", &["1 : i64", "4 : i64", "16 : i64"]),
+        (
+            &["memref.alloc", "memref.alloca", "memref.global", "memref.realloc"],
+            "alignment",
+            &["16 : i64", "256 : i64"],
+        ),
+        (&["scf.for"], "unsignedCmp", &["unit"]),
+        (&["tensor.pad"], "nofold", &["unit"]),
+        (&["func.func", "func.call", "scf.execute_region"], "no_inline", &["unit"]),
+    ];
+    let seen = census(|_, op| {
+        let rows = table.iter().filter(|row| row.0.contains(&&*op.name));
+        rows.map(|(_, name, _)| {
+            format!("{} {name} {}", op.name, op.attr(name).map_or("absent".into(), Attr::to_string))
+        })
+        .collect()
+    });
+    for (ops, name, values) in table {
+        assert_reached(
+            &seen,
+            ops.iter().flat_map(|op| values.iter().chain(&["absent"]).map(move |value| format!("{op} {name} {value}"))),
+        );
+    }
+}
+
+#[test]
+fn every_optimization_and_both_levels_are_chosen() {
+    let seen = cases(6_000).flat_map(|case| case.plan.optimizations).map(|pass| pass.name).collect();
+    assert_reached(&seen, plumb_lowering::optimization_passes().map(String::from));
+    assert_reached(&cases(200).map(|case| case.optimize_natively).collect(), [false, true]);
+}

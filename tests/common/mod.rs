@@ -1,0 +1,53 @@
+//! Running the real command.
+#![allow(dead_code)]
+
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub struct Answer {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Answer {
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error} in {:?}, {:?}", self.stdout, self.stderr))
+    }
+}
+
+pub fn command(folder: &Path, arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_mlir-plumb"));
+    command.current_dir(folder).args(arguments);
+    command
+}
+
+pub fn plumb(folder: &Path, arguments: &[&str]) -> Answer {
+    let done = command(folder, arguments).output().unwrap();
+    let [stdout, stderr] = [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Answer { code: done.status.code().unwrap(), stdout, stderr }
+}
+
+/// Runs the command in a folder that holds only `a.mlir`.
+pub fn plumb_on(source: impl AsRef<[u8]>, arguments: &[&str]) -> Answer {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.mlir"), source).unwrap();
+    plumb(folder.path(), arguments)
+}
+
+pub fn files_in(folder: impl AsRef<Path>) -> Vec<PathBuf> {
+    let mut files: Vec<PathBuf> = folder.as_ref().read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    files.sort();
+    files
+}
+
+/// The text of a `// name:` line.
+pub fn header<'t>(text: &'t str, name: &str) -> Option<&'t str> {
+    text.lines().find_map(|line| line.strip_prefix("// ")?.strip_prefix(name)?.strip_prefix(':')).map(str::trim)
+}
+
+pub fn floats(words: &str) -> Vec<f64> {
+    words.split_whitespace().map(|word| word.parse().unwrap()).collect()
+}

@@ -1,0 +1,44 @@
+//! Each program in `corpus/` gets the verdict that its header gives for MLIR 22.
+
+mod common;
+use common::{files_in, floats, header, plumb_on};
+
+/// A case may be unsupported only if it has an op of one of these dialects, other than `vector.print`.
+const PARTLY_MODELLED: [&str; 5] = ["affine.", "linalg.", "math.", "tosa.", "vector."];
+
+#[test]
+fn each_case_gets_the_verdict_in_its_header() {
+    for path in ["faults", "clean", "undefined"].into_iter().flat_map(|folder| files_in(format!("corpus/{folder}"))) {
+        let text = std::fs::read_to_string(&path).unwrap();
+        let answer = plumb_on(&text, &["check", "--json", "a.mlir"]);
+        let (line, context) = (answer.json(), format!("{}: {}", path.display(), answer.stdout));
+        if line["verdict"] == "unsupported" {
+            assert!(
+                PARTLY_MODELLED.iter().any(|dialect| text.replace("vector.print", "").contains(dialect)),
+                "{context}"
+            );
+            continue;
+        }
+        let is_affected =
+            header(&text, "affected").is_some_and(|versions| versions.split(' ').any(|version| version == "22"));
+        let (verdicts, code) = match header(&text, "undefined") {
+            Some(_) => (&["undefined"][..], 3),
+            None if is_affected => (&["wrong-result", "new-ub"][..], 1),
+            None => (&["agree"][..], 0),
+        };
+        assert!(verdicts.contains(&line["verdict"].as_str().unwrap()) && answer.code == code, "{context}");
+        if let Some(expected) = header(&text, "expect") {
+            let printed: Vec<f64> =
+                line["expected"].as_array().unwrap().iter().map(|number| number.as_f64().unwrap()).collect();
+            assert_eq!(printed, floats(expected), "{context}");
+        }
+        if is_affected {
+            let (pass, blame) = (line["pass"].as_str().unwrap(), header(&text, "blame").unwrap_or_default());
+            assert!(
+                header(&text, "passes").unwrap().contains(pass) && (blame.is_empty() || blame.starts_with(pass)),
+                "{context}"
+            );
+            blame.split(' ').skip(1).for_each(|pattern| assert_eq!(line["pattern"], pattern, "{context}"));
+        }
+    }
+}
