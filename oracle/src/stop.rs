@@ -57,6 +57,7 @@ pub enum Dispute {
     RemainderOverflow,
     SelfAliasingRead,
     ReinterpretedOffset,
+    SelectedShapes,
 }
 
 pub(crate) fn undefined<T>(reason: impl Into<String>) -> Result<T> {
@@ -131,6 +132,7 @@ impl Display for Dispute {
         f.write_str(match self {
             Self::RemainderOverflow => "the signed remainder of the minimum by -1 is 0",
             Self::SelfAliasingRead => "a layout that maps two indices to one element may be read",
+            Self::SelectedShapes => "`arith.select` may choose between tensors of different shapes",
             Self::ReinterpretedOffset => "`memref.reinterpret_cast` ignores the offset of its source",
         })
     }

@@ -187,8 +187,9 @@ pub(super) fn int_resize(m: &mut Machine, op: &Op, signed: bool) -> Result<()> {
 /// Picks by a condition, whole values or lane by lane. Poison in the arm that is not picked does no harm.
 pub(super) fn select(m: &mut Machine, op: &Op) -> Result<()> {
     let [condition, if_true, if_false] = operands(op)?;
-    if let (Value::Array(first), Value::Array(second)) = (m.value(if_true)?, m.value(if_false)?) {
-        ensure_same_shape(first, second)?;
+    if matches!((m.value(if_true)?, m.value(if_false)?), (Value::Array(first), Value::Array(second)) if first.shape != second.shape)
+    {
+        m.dispute(Dispute::SelectedShapes);
     }
     let value = match *m.value(condition)? {
         Value::Scalar(Scalar::Bits(bit)) => m.value(if bit != 0 { if_true } else { if_false })?.clone(),
