@@ -35,7 +35,8 @@ impl Input {
             bail!("{name} is larger than the limit of {} MiB", MAX_BYTES >> 20);
         }
         if !bytes.starts_with(BYTECODE) {
-            let text = unfenced(&decoded(&bytes).replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " "));
+            let text = decoded(&bytes).replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
+let text = unfenced(&text);
             ensure_shallow(&text).with_context(|| name.clone())?;
             bytes = text.into_bytes();
         }

@@ -119,3 +119,9 @@ memref.dealloc %a : memref<i8>
 vector.print %0 : i32
 vector.print %1 : i32
 vector.print %2 : index
+// -----
+// oracle: 2
+%c1 = arith.constant 1 : index
+%m = arith.constant dense<[1, 2]> : memref<2xi32>
+%0 = memref.load %m[%c1] : memref<2xi32>
+vector.print %0 : i32

@@ -123,3 +123,9 @@ vector.print %0 : i8
 // -----
 // unsupported: the foo dialect
 "foo.bar"() : () -> ()
+// -----
+// As a signed number, `true` is -1.
+// expect: -1.0
+%true = arith.constant true
+%0 = arith.sitofp %true : i1 to f64
+vector.print %0 : f64

@@ -40,10 +40,8 @@ impl LibraryDriver {
         })?;
         reply.map_err(|refusal| match refusal {
             Refusal::Refused(message) => Failure::Refused(message),
-            // LLVM's option parser prints its complaints instead of returning them.
-            Refusal::BadPass(message) => {
-                Failure::Refused(format!("{}\n{message}", worker.output().trim()).trim().into())
-            }
+            // LLVM's option parser prints its complaint instead of returning it.
+            Refusal::BadPass(message) => Failure::Refused(complaint(&(worker.output() + &message))),
             Refusal::Invalid(message) => Failure::Invalid(message),
         })
     }
@@ -99,4 +97,10 @@ impl Driver for LibraryDriver {
         self.modules = 0;
         self.worker.iter_mut().for_each(Worker::refresh);
     }
+}
+
+/// The first line of a message about a pipeline, without its place in a text that the user never wrote.
+fn complaint(message: &str) -> String {
+    let line = message.trim().lines().next().unwrap_or_default();
+    ["error: ", "Parser>: "].iter().find_map(|prefix| line.split_once(prefix)).map_or(line, |parts| parts.1).into()
 }

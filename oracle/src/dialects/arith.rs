@@ -1,14 +1,15 @@
 //! The `arith` dialect.
 
 use super::elementwise::{self as lanes, float_binary, int_binary, int_resize, operand_type};
+use super::memref::allocation::buffer_of;
 use super::{Rule, op};
-use crate::float::{Float, FloatOp};
+use crate::float::{Float, FloatOp, scale_bits};
 use crate::int::IntOp;
 use crate::machine::Machine;
 use crate::operands::{attr, float_kind, int_width, operands};
 use crate::stop::{Result, unsupported};
-use crate::{Flag, Int, Scalar};
-use plumb_ir::{Attr, Op};
+use crate::{Flag, Int, Scalar, Value};
+use plumb_ir::{Attr, Op, Type};
 use rustc_apfloat::Round;
 
 const OVERFLOW: &[&str] = &["overflowFlags"];
@@ -71,12 +72,19 @@ pub(super) const OPS: &[Rule] = &[
 ];
 
 pub(super) fn constant(m: &mut Machine, op: &Op) -> Result<()> {
-    let value = m.constant(attr(op, "value", Some)?, m.result_type(op)?)?;
-    m.define(op, value)
+    let ty = m.result_type(op)?;
+    match (m.constant(attr(op, "value", Some)?, ty)?, ty) {
+        (Value::Array(contents), Type::MemRef(_)) => {
+            let buffer = buffer_of(m, op, &contents)?;
+            m.state.memory.make_constant(buffer.aligned);
+            m.define(op, buffer)
+        }
+        (value, _) => m.define(op, value),
+    }
 }
 
 /// The wrapped result, and whether computing it breaks `flag`.
-pub(super) fn overflowing(m: &mut Machine, op: &Op, kind: IntOp, flag: Flag) -> Result<Vec<crate::Value>> {
+pub(super) fn overflowing(m: &mut Machine, op: &Op, kind: IntOp, flag: Flag) -> Result<Vec<Value>> {
     two_results(m, op, |lhs, rhs| [kind.wrapping(lhs, rhs).into(), (!kind.keeps(flag, lhs, rhs)).into()])
 }
 
@@ -92,7 +100,7 @@ fn mul_extended(m: &mut Machine, op: &Op, signed: bool) -> Result<()> {
     m.bind(&op.results, results)
 }
 
-fn two_results(m: &mut Machine, op: &Op, compute: impl Fn(Int, Int) -> [Scalar; 2]) -> Result<Vec<crate::Value>> {
+fn two_results(m: &mut Machine, op: &Op, compute: impl Fn(Int, Int) -> [Scalar; 2]) -> Result<Vec<Value>> {
     let width = int_width(operand_type(m, op)?)?;
     let result = |n: usize| lanes::map_bits(m, op, |_, [a, b]| Ok(compute(Int::new(a, width), Int::new(b, width))[n]));
     (0..2).map(result).collect()
@@ -126,7 +134,7 @@ fn scaling(m: &mut Machine, op: &Op, operation: FloatOp) -> Result<()> {
     let wide = if operation == FloatOp::Mul { to } else { from };
     lanes::define(m, op, |_, [input, scale]| {
         let [input, scale] = [Float { bits: input, kind: from }, Float { bits: scale, kind: scale_kind }];
-        if crate::float::scale_bits(scale.value()).is_none() {
+        if scale_bits(scale.value()).is_none() {
             return Ok(Scalar::Unspecified);
         }
         let [input, scale] = [input, scale].map(|float| float.convert(wide, Round::NearestTiesToEven));

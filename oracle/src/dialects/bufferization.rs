@@ -1,6 +1,6 @@
 //! The `bufferization` dialect.
 
-use super::memref::allocation::{free, new_buffer};
+use super::memref::allocation::{buffer_of, free, new_buffer};
 use super::{Rule, nothing, op, tensor};
 use crate::layout::extent;
 use crate::machine::Machine;
@@ -36,12 +36,9 @@ fn to_tensor(m: &mut Machine, op: &Op) -> Result<()> {
     m.define(op, contents)
 }
 
-/// A buffer that holds the tensor. Nobody owns it, so it is neither freed nor leaked.
 fn to_buffer(m: &mut Machine, op: &Op) -> Result<()> {
-    let (contents, ty) = (tensor::source(m, op)?, m.result_type(op)?);
-    let view = new_buffer(m, op, ty, contents.shape.clone(), &[], Storage::Global)?;
-    m.write_all(&view, ty.element(), &contents)?;
-    m.define(op, view)
+    let buffer = buffer_of(m, op, &*tensor::source(m, op)?)?;
+    m.define(op, buffer)
 }
 
 fn materialize_in_destination(m: &mut Machine, op: &Op) -> Result<()> {

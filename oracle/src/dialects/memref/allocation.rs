@@ -8,7 +8,7 @@ use crate::machine::{Machine, at};
 use crate::memory::{HEAP_ALIGNMENT, Pointer, Storage};
 use crate::operands::{alignment, attr, operands, ranked, segment};
 use crate::stop::{Result, undefined, unsupported};
-use crate::{Value, View};
+use crate::{Array, Value, View};
 use plumb_ir::{Attr, DYNAMIC, Layout, Op, Type, ValueId};
 
 const GLOBAL: &[&str] = &["sym_name", "sym_visibility", "type", "initial_value", "constant", "alignment"];
@@ -51,6 +51,13 @@ pub(in crate::dialects) fn new_buffer(
     view.allocated = m.allocate(op, size, alignment(op).max(least).max(element.align), storage)?;
     view.aligned = view.allocated;
     view.conform(ty)
+}
+
+/// A buffer of the op's result type with these contents. Nobody owns it, so it is neither freed nor leaked.
+pub(in crate::dialects) fn buffer_of(m: &mut Machine, op: &Op, contents: &Array) -> Result<View> {
+    let ty = m.result_type(op)?;
+    let view = new_buffer(m, op, ty, contents.shape.clone(), &[], Storage::Global)?;
+    m.write_all(&view, ty.element(), contents).map(|()| view)
 }
 
 fn alloc(m: &mut Machine, op: &Op, storage: Storage) -> Result<()> {
