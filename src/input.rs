@@ -36,7 +36,7 @@ impl Input {
         }
         if !bytes.starts_with(BYTECODE) {
             let text = decoded(&bytes).replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
-let text = unfenced(&text);
+            let text = unfenced(&text);
             ensure_shallow(&text).with_context(|| name.clone())?;
             bytes = text.into_bytes();
         }

@@ -1,7 +1,7 @@
 //! Examining one generated case, and recording what is new.
 
 use crate::Error;
-use plumb_check::{Checker, Detours, Fault, Job, Outcome, Program};
+use plumb_check::{Checker, Detours, Fault, Job, Outcome, Program, Verdict};
 use plumb_generator::Case;
 use plumb_reports::{Counters, Finding, Store, StoreError, case_text};
 use std::collections::{BTreeMap, BTreeSet};
@@ -128,7 +128,11 @@ fn confirm(
         checker.restart();
         let program = Program::File { bytes: original.as_bytes(), name: "original.mlir", passes: &fault.passes };
         let again = checker.check(Job { program, ..case.into() }, detours).ok()?;
-        Some((original, again.faults.into_iter().find(|again| again.id == fault.id)?))
+        // With more time, what looked like a hang may turn out to be a crash.
+        let is_same = |again: &Fault| {
+            again.id == fault.id || (fault.verdict == Verdict::CompilerHang && again.pass == fault.pass)
+        };
+        Some((original, again.faults.into_iter().find(is_same)?))
     })?;
     let mut readable = |ir: &String| checker.custom(ir).unwrap_or_else(|| ir.clone());
     let sides = [("before.mlir", &confirmed.before), ("after.mlir", &confirmed.after)];

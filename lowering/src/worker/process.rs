@@ -94,7 +94,8 @@ pub(super) fn spawn(socket: UnixStream, output: &File, serve: impl FnOnce(UnixSt
             UnixStream::from_raw_fd(SOCKET)
         };
         detach_signals();
-        stacker::grow(32 << 20, || serve(socket));
+        // As much stack as the stock tools have, whichever thread forked.
+        stacker::grow(8 << 20, || serve(socket));
         0
     })
 }
