@@ -6,7 +6,7 @@ mod input;
 mod output;
 
 use clap::{Args, Parser, Subcommand};
-use commands::{check, doctor, fuzz, generate, run};
+use commands::{check, doctor, fuzz, generate, run, triage};
 use plumb_check::Verdict;
 use plumb_lowering::{Toolchain, ToolchainError};
 use std::path::PathBuf;
@@ -41,6 +41,8 @@ enum Command {
     Fuzz(fuzz::Arguments),
     /// Check that passes keep the meaning of programs
     Check(check::Arguments),
+    /// Check files, and record each fault with a reduced program
+    Triage(triage::Arguments),
     /// Run a program in the oracle alone
     Run(run::Arguments),
     /// Write the cases that `fuzz` starts with, as files for the stock tools
@@ -60,6 +62,7 @@ fn main() -> ExitCode {
     let code = match command {
         Command::Fuzz(arguments) => fuzz::main(&common, arguments),
         Command::Check(arguments) => check::main(&common, &arguments),
+        Command::Triage(arguments) => triage::main(&common, &arguments),
         Command::Run(arguments) => run::main(&common, &arguments),
         Command::Generate(arguments) => generate::main(&common, &arguments),
         Command::Doctor => doctor::main(&common),

@@ -3,7 +3,7 @@
 use crate::Error;
 use plumb_check::{Checker, Detours, Fault, Job, Outcome, Program, Verdict};
 use plumb_generator::Case;
-use plumb_reports::{Counters, Finding, Store, StoreError, case_text};
+use plumb_reports::{Counters, Files, Finding, Store, StoreError, case_text, sides};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -121,7 +121,7 @@ fn confirm(
     outcome: &Outcome,
     fault: &Fault,
     detours: &Detours,
-) -> Option<(Finding, Vec<(&'static str, String)>)> {
+) -> Option<(Finding, Files)> {
     let (generic, expected) = (case.program.to_string(), outcome.expected.as_deref()?);
     let (original, confirmed) = checker.custom(&generic).into_iter().chain([generic]).find_map(|text| {
         let original = case_text(&fault.passes, expected, &text);
@@ -134,9 +134,7 @@ fn confirm(
         };
         Some((original, again.faults.into_iter().find(is_same)?))
     })?;
-    let mut readable = |ir: &String| checker.custom(ir).unwrap_or_else(|| ir.clone());
-    let sides = [("before.mlir", &confirmed.before), ("after.mlir", &confirmed.after)];
-    let mut files: Vec<_> = sides.into_iter().filter_map(|(name, ir)| Some((name, readable(ir.as_ref()?)))).collect();
+    let mut files = sides(checker, &confirmed);
     files.push(("original.mlir", original));
     Some(((&confirmed).into(), files))
 }

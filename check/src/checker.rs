@@ -30,8 +30,18 @@ pub enum Program<'a> {
 pub struct Job<'a> {
     pub program: Program<'a>,
     pub entry: &'a str,
-    /// Whether to run native code at -O2 as well as at -O0.
-    pub optimize_natively: bool,
+    pub depth: Depth,
+}
+
+/// How far a check goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// The oracle judges a file's passes, and no more is done.
+    Passes,
+    /// Native code runs at -O0.
+    Native,
+    /// And at -O2.
+    OptimizedNative,
 }
 
 /// Why there is no verdict on the compiler.
@@ -49,7 +59,8 @@ pub enum Error {
 
 impl<'a> From<&'a Case> for Job<'a> {
     fn from(case: &'a Case) -> Self {
-        Self { program: Program::Generated(case), entry: "main", optimize_natively: case.optimize_natively }
+        let depth = if case.optimize_natively { Depth::OptimizedNative } else { Depth::Native };
+        Self { program: Program::Generated(case), entry: "main", depth }
     }
 }
 
@@ -173,8 +184,8 @@ impl Checker {
             outcome: Outcome { expected: Some(source.printed.clone()), ..Outcome::new(Verdict::Agree, "") },
         };
         match job.program {
-            Program::Generated(case) => session.run_case(case)?,
-            Program::File { .. } => session.run_file(module, job.optimize_natively)?,
+            Program::Generated(case) => session.run_case(case, job.depth)?,
+            Program::File { .. } => session.run_file(module, job.depth)?,
         }
         Ok(session.finish())
     }
@@ -195,15 +206,19 @@ fn source_error(name: &str, failure: Failure) -> Error {
 }
 
 impl Session<'_> {
-    fn run_case(&mut self, case: &Case) -> Result<(), Error> {
+    fn run_case(&mut self, case: &Case, depth: Depth) -> Result<(), Error> {
         if self.run_stage(case.plan.optimizations.len())? && self.run_stage(case.plan.lowering.len())? {
-            self.execute(case.optimize_natively)?;
+            self.execute(depth)?;
         }
         Ok(())
     }
 
-    fn run_file(&mut self, source: &Module, optimize_natively: bool) -> Result<(), Error> {
+    fn run_file(&mut self, source: &Module, depth: Depth) -> Result<(), Error> {
         if !self.run_stepwise(self.passes.len(), None)? {
+            return Ok(());
+        }
+        if depth == Depth::Passes {
+            (self.outcome.verdict, self.outcome.message) = self.verdict_of_the_oracle();
             return Ok(());
         }
         let asked = (!self.passes.is_empty()).then(|| self.verdict_of_the_oracle());
@@ -214,7 +229,7 @@ impl Session<'_> {
             self.current = self.judge.judge(std::mem::take(&mut self.current.text));
         }
         if self.run_stepwise(count, None)? {
-            self.execute(optimize_natively)?;
+            self.execute(depth)?;
         }
         // That the lowering which we added could not be finished is nothing against the passes that were asked for.
         if let (Some((verdict, doubt)), Verdict::Declined) = (asked, self.outcome.verdict) {

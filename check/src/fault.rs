@@ -22,6 +22,8 @@ pub struct Fault {
     pub disputed: Option<String>,
     /// The flag, if the fault is that a conversion pattern put one on an op which does not keep its promise.
     pub false_flag: Option<Flag>,
+    /// Whether only native code showed it, and not the oracle.
+    pub needs_native_code: bool,
     /// The passes that show it: those of the case, less any that were stepped around before it.
     pub passes: Pipeline,
     /// The IR on either side of the pass, in generic form.
@@ -58,6 +60,7 @@ impl Fault {
             actual: None,
             disputed: None,
             false_flag: None,
+            needs_native_code: false,
             passes: Pipeline::default(),
             before: None,
             after: None,

@@ -14,7 +14,8 @@ mod native;
 mod probes;
 mod verdict;
 
-pub use checker::{Checker, Error, Job, Program};
+pub use checker::{Checker, Depth, Error, Job, Program};
 pub use detours::Detours;
 pub use fault::Fault;
+pub use probes::first_values;
 pub use verdict::{Outcome, Verdict};

@@ -1,6 +1,6 @@
 //! Native code as the second witness.
 
-use crate::checker::{Error, Session};
+use crate::checker::{Depth, Error, Session};
 use crate::fault::Cause;
 use crate::judge::{Judged, Opinion, difference, first_difference};
 use crate::probes::{Reach, instrument, with_probes};
@@ -19,7 +19,7 @@ const CODE_GENERATION: &str = "llvm-codegen";
 
 impl Session<'_> {
     /// Translates the module that the compiler holds, runs it, and compares.
-    pub fn execute(&mut self, optimize: bool) -> Result<(), Error> {
+    pub fn execute(&mut self, depth: Depth) -> Result<(), Error> {
         // Where the oracle did not get to the end, it cannot say whether a forgiven flag was broken.
         if !self.current.forgiven.is_empty() || self.unjudged_since.is_some() {
             self.current.module = self.judge.detours.mended(std::mem::take(&mut self.current.module));
@@ -36,7 +36,7 @@ impl Session<'_> {
                 return Ok(());
             }
         };
-        let levels = if optimize { &[OptLevel::O0, OptLevel::O2][..] } else { &[OptLevel::O0] };
+        let levels = if depth == Depth::OptimizedNative { &[OptLevel::O0, OptLevel::O2][..] } else { &[OptLevel::O0] };
         if levels.iter().all(|&level| self.execute_at(&ir, level)) {
             self.outcome.message = match &self.current.opinion {
                 Opinion::Unknown(why) => format!("native code agrees; in the lowered IR, {why}"),
@@ -67,7 +67,7 @@ impl Session<'_> {
         let fault = self.unjudged_fault(Verdict::WrongResult, &message).unwrap_or_else(|| {
             Fault::new(Verdict::BackendMismatch, None, self.instruction_at_fault(level).unwrap_or_default(), message)
         });
-        self.record(Fault { actual, before: Some(self.current.text.clone()), ..fault });
+        self.record(Fault { actual, needs_native_code: true, before: Some(self.current.text.clone()), ..fault });
         false
     }
 

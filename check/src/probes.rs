@@ -3,6 +3,7 @@
 use crate::fault::gist;
 use plumb_ir::{Attr, Block, Module, Op, Type, ValueId};
 use plumb_oracle::{Cause, Datum, PROBE, Run};
+use std::collections::{HashMap, VecDeque};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Reach {
@@ -67,6 +68,15 @@ pub(crate) fn with_probes(module: &Module, reach: Reach) -> Module {
     })
 }
 
+/// What each value of a defined program is the first time that it is computed.
+pub fn first_values(module: &Module, entry: &str) -> HashMap<ValueId, Datum> {
+    let probes =
+        plumb_oracle::run(&with_probes(module, Reach::Everything), entry, Default::default()).map(|run| run.probes);
+    let mut first: HashMap<usize, Datum> =
+        probes.into_iter().flatten().rev().filter_map(|probe| Some((probe.id, probe.value?))).collect();
+    module.root().definitions().into_iter().filter_map(|value| Some((value, first.remove(&value.index())?))).collect()
+}
+
 impl Probed {
     pub fn new(module: &Module, reach: Reach) -> Option<Self> {
         let text = with_probes(module, reach).to_string();
@@ -106,7 +116,7 @@ impl Probed {
     /// The line of the first op that gives another value, or runs its region more or less often.
     fn first_difference(&self, right: &Run, wrong: &Run) -> Option<u32> {
         let ids = right.probes.iter().chain(&wrong.probes).map(|probe| probe.id + 1).max().unwrap_or(0);
-        let mut seen: Vec<std::collections::VecDeque<&Option<Datum>>> = vec![Default::default(); ids];
+        let mut seen: Vec<VecDeque<&Option<Datum>>> = vec![Default::default(); ids];
         wrong.probes.iter().for_each(|probe| seen[probe.id].push_back(&probe.value));
         for expected in &right.probes {
             match (&expected.value, seen[expected.id].pop_front()) {

@@ -91,8 +91,11 @@ impl Store {
             replace(&draft.path().join(name), text)?;
         }
         match fs::rename(draft.path(), &folder) {
-            // Another process wrote it first, or it is there but damaged. Its files are kept.
-            Err(_) if folder.is_dir() => Ok(()),
+            // It is recorded already. It keeps its files, and gains those that it lacks.
+            Err(_) if folder.is_dir() => {
+                let mut lacking = files.iter().filter(|(name, _)| !folder.join(name).exists());
+                lacking.try_for_each(|(name, text)| replace(&folder.join(name), text))
+            }
             renamed => at(&folder, renamed.and_then(|()| File::open(&parent)?.sync_all())),
         }
     }

@@ -3,11 +3,11 @@
 use crate::input::{Input, name_of};
 use crate::{Common, output};
 use anyhow::{Context, Result, anyhow};
-use plumb_check::{Checker, Detours, Error, Job, Outcome, Program, Verdict};
+use plumb_check::{Checker, Depth, Detours, Error, Job, Outcome, Program, Verdict};
 use plumb_lowering::Pipeline;
-use plumb_reports::{JsonNumber, numbers, passes_in};
+use plumb_reports::{Finding, JsonNumber, numbers, passes_in};
 use serde::Serialize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -34,39 +34,60 @@ struct Line<'a> {
     executed: bool,
     disputed: Option<&'a str>,
     message: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dir: Option<&'a str>,
+}
+
+/// One file, and what to do with it.
+pub struct Request<'a> {
+    pub input: Input,
+    pub entry: &'a str,
 }
 
 pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
+    each_file(common, arguments, |_, _, _| Ok(None))
+}
+
+/// Checks each file, lets `record` make a finding of the outcome, and shows both.
+pub fn each_file(
+    common: &Common,
+    arguments: &Arguments,
+    mut record: impl FnMut(&mut Checker, &Request, &Outcome) -> Result<Option<Finding>>,
+) -> Result<u8> {
     let (mut checker, mut codes) = (Checker::new(&common.toolchain()?)?, Vec::new());
     for path in &arguments.files {
-        let verdict = match check(&mut checker, path, arguments) {
-            Ok(outcome) => {
-                show(common, &name_of(path), &outcome);
-                outcome.verdict
-            }
-            Err(error) => {
-                output::error(common, Some(&name_of(path)), &error);
-                Verdict::Error
-            }
+        let mut handle = || {
+            let request = Request { input: Input::read(path)?, entry: arguments.entry.trim_start_matches('@') };
+            let outcome = check(&mut checker, &request, arguments.passes.as_deref())?;
+            show(common, &request.input.name, &outcome, record(&mut checker, &request, &outcome)?.as_ref());
+            Ok(outcome.verdict)
         };
+        let verdict = handle().unwrap_or_else(|error| {
+            output::error(common, Some(&name_of(path)), &error);
+            Verdict::Error
+        });
         codes.push(verdict.exit_code());
     }
     Ok(codes.into_iter().filter(|&code| code != 0).min().unwrap_or(0))
 }
 
-fn check(checker: &mut Checker, path: &Path, arguments: &Arguments) -> Result<Outcome> {
-    let input = Input::read(path)?;
-    let (place, text) = match (&arguments.passes, passes_in(input.text())) {
-        (Some(text), _) => ("--passes".into(), text.as_str()),
+fn check(checker: &mut Checker, Request { input, entry }: &Request, passes: Option<&str>) -> Result<Outcome> {
+    let (place, text) = match (passes, passes_in(input.text())) {
+        (Some(text), _) => ("--passes".into(), text),
         (None, Some((line, text))) => (format!("{}:{line}", input.name), text),
         (None, None) => Default::default(),
     };
     let passes: Pipeline = text.parse().with_context(|| place.clone())?;
     let program = Program::File { bytes: &input.bytes, name: &input.name, passes: &passes };
-    let job = Job { program, entry: arguments.entry.trim_start_matches('@'), optimize_natively: true };
-    checker.check(job, &Detours::default()).map_err(|error| match error {
-        Error::Pass { .. } => anyhow!("{place}: {error}\n  help: `mlir-opt --help` lists the passes and their options"),
-        other => with_remedy(&input.name, other),
+    checker.check(Job { program, entry, depth: Depth::OptimizedNative }, &Detours::default()).map_err(|error| {
+        match error {
+            Error::Pass { .. } => {
+                anyhow!("{place}: {error}\n  help: `mlir-opt --help` lists the passes and their options")
+            }
+            other => with_remedy(&input.name, other),
+        }
     })
 }
 
@@ -79,7 +100,7 @@ pub fn with_remedy(name: &str, error: Error) -> anyhow::Error {
     }
 }
 
-fn show(common: &Common, file: &str, outcome: &Outcome) {
+fn show(common: &Common, file: &str, outcome: &Outcome, finding: Option<&Finding>) {
     let fault = outcome.faults.first();
     let [pass, pattern, op, disputed] =
         fault.map_or([None; 4], |f| [&f.pass, &f.pattern, &f.op, &f.disputed].map(Option::as_deref));
@@ -88,7 +109,21 @@ fn show(common: &Common, file: &str, outcome: &Outcome) {
     let Outcome { verdict, executed, ref message, .. } = *outcome;
     if common.json {
         let (expected, actual) = (expected.map(numbers), actual.map(numbers));
-        return output::json(&Line { file, verdict, pass, pattern, op, expected, actual, executed, disputed, message });
+        let (id, dir) = finding.map(|finding| (&*finding.id, &*finding.dir)).unzip();
+        return output::json(&Line {
+            file,
+            verdict,
+            pass,
+            pattern,
+            op,
+            expected,
+            actual,
+            executed,
+            disputed,
+            message,
+            id,
+            dir,
+        });
     }
     if fault.is_none() {
         output::line(format_args!("{file}: {verdict}: {message}"));
@@ -104,4 +139,5 @@ fn show(common: &Common, file: &str, outcome: &Outcome) {
         ));
     }
     disputed.iter().for_each(|reading| output::line(format_args!("  disputed: it assumes that {reading}")));
+    finding.iter().for_each(|finding| output::line(format_args!("  {}", finding.dir)));
 }

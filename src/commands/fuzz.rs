@@ -17,7 +17,7 @@ use std::time::Duration;
 #[derive(clap::Args)]
 pub struct Arguments {
     /// How long to run, such as `60s`, `10m` or `8h` [default: until Ctrl-C]
-    #[arg(long, value_parser = duration)]
+    #[arg(long, value_parser = super::duration)]
     time: Option<Duration>,
     /// Stop when this many of the seed's cases are done, in this run and in earlier ones in the folder
     #[arg(long, value_name = "N")]
@@ -34,11 +34,6 @@ pub struct Arguments {
     /// About how many ops a program has [default: 30 to 200]
     #[arg(long, value_name = "N", value_parser = super::program_size())]
     ops: Option<usize>,
-}
-
-/// A bare number is seconds.
-fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
-    text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
 }
 
 pub fn main(common: &Common, Arguments { time, cases, seed, jobs, out, ops }: Arguments) -> Result<u8> {

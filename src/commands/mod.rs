@@ -5,10 +5,17 @@ pub mod doctor;
 pub mod fuzz;
 pub mod generate;
 pub mod run;
+pub mod triage;
 
 use clap::builder::RangedU64ValueParser;
+use std::time::Duration;
 
 /// Reads `--ops`. A program needs a few ops to print anything.
 fn program_size() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(10..=100_000)
+}
+
+/// Reads `--time`. A bare number is seconds.
+fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
+    text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
 }
