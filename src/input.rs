@@ -12,6 +12,8 @@ pub struct Input {
     pub name: String,
     /// Bytecode, or clean UTF-8 with the file's own line numbers.
     pub bytes: Vec<u8>,
+    /// The passes that it names, in the program or beside it, with their line.
+    pub passes: Option<(usize, String)>,
 }
 
 pub fn name_of(path: &Path) -> String {
@@ -34,18 +36,15 @@ impl Input {
         if bytes.len() as u64 > MAX_BYTES {
             bail!("{name} is larger than the limit of {} MiB", MAX_BYTES >> 20);
         }
+        let mut passes = None;
         if !bytes.starts_with(BYTECODE) {
             let text = decoded(&bytes).replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
+            passes = plumb_reports::passes_in(&text);
             let text = unfenced(&text);
             ensure_shallow(&text).with_context(|| name.clone())?;
             bytes = text.into_bytes();
         }
-        Ok(Self { name, bytes })
-    }
-
-    /// Empty for bytecode.
-    pub fn text(&self) -> &str {
-        std::str::from_utf8(&self.bytes).unwrap_or_default()
+        Ok(Self { name, bytes, passes })
     }
 }
 

@@ -4,6 +4,7 @@
 mod commands;
 mod input;
 mod output;
+mod policy;
 
 use clap::{Args, Parser, Subcommand};
 use commands::{check, doctor, fuzz, generate, run, triage};

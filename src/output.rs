@@ -63,3 +63,9 @@ pub fn blame(pass: Option<&str>, pattern: Option<&str>, op: Option<&str>) -> Str
         (None, None) => place,
     }
 }
+
+/// Says so if a fault has been reported, or rests on a disputed reading.
+pub fn standing(known: Option<&str>, disputed: Option<&str>) {
+    known.iter().for_each(|link| line(format_args!("  known: {link}")));
+    disputed.iter().for_each(|reading| line(format_args!("  disputed: it assumes that {reading}")));
+}

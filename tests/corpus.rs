@@ -38,6 +38,10 @@ fn each_case_gets_the_verdict_in_its_header() {
                 header(&text, "passes").unwrap().contains(pass) && (blame.is_empty() || blame.starts_with(pass)),
                 "{context}"
             );
+            line["known"]
+                .as_str()
+                .iter()
+                .for_each(|link| assert!(header(&text, "source").unwrap().starts_with(link), "{context}"));
             blame.split(' ').skip(1).for_each(|pattern| assert_eq!(line["pattern"], pattern, "{context}"));
         }
     }

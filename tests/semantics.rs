@@ -5,7 +5,7 @@
 
 mod common;
 use common::{files_in, header};
-use plumb_check::{Checker, Depth, Detours, Job, Program, Verdict};
+use plumb_check::{Checker, Detours, Job, Verdict};
 use plumb_lowering::{Pipeline, Toolchain};
 
 #[test]
@@ -18,9 +18,8 @@ fn each_section_means_what_its_header_says() {
             } else {
                 format!("func.func @main() {{\n{section}\nreturn\n}}")
             };
-            let program = Program::File { bytes: source.as_bytes(), name: "section", passes: &Pipeline::default() };
-            let outcome =
-                checker.check(Job { program, entry: "main", depth: Depth::OptimizedNative }, &Detours::default());
+            let outcome = checker
+                .check(Job::file(source.as_bytes(), "section", &Pipeline::default(), "main"), &Detours::default());
             let outcome = outcome.unwrap_or_else(|error| panic!("{error} in\n{section}"));
             let printed = outcome
                 .expected

@@ -6,7 +6,7 @@ use plumb_check::Checker;
 use plumb_generator::{Case, Config};
 use plumb_lowering::Toolchain;
 use plumb_lowering::worker::cpu_time;
-use plumb_reports::{Counters, Finding, Series, State, StoreError};
+use plumb_reports::{Counters, Finding, Known, Series, State, StoreError};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -25,6 +25,7 @@ pub struct Settings {
     /// The series ends before the case of this number. Earlier runs in the folder count towards it.
     pub cases: Option<u64>,
     pub jobs: usize,
+    pub known: Known,
 }
 
 pub enum Event<'a> {
@@ -56,7 +57,7 @@ impl<'a> Campaign<'a> {
     pub fn open(toolchain: &'a Toolchain, settings: Settings) -> Result<Self, Error> {
         // A toolchain that does not work is refused before anything is written.
         Checker::new(toolchain)?.read(b"", "")?;
-        let harness = Harness::open(&settings.out)?;
+        let harness = Harness::open(&settings.out, settings.known.clone())?;
         let (lock, stored) = (harness.store.lock()?, harness.store.state()?);
         let current = toolchain.version().to_owned();
         if let Some(State { toolchain: stored, .. }) = stored.clone().filter(|state| state.toolchain != current) {

@@ -1,9 +1,9 @@
 //! Examining one generated case, and recording what is new.
 
 use crate::Error;
-use plumb_check::{Checker, Detours, Fault, Job, Outcome, Program, Verdict};
+use plumb_check::{Checker, Detours, Fault, Job, Outcome, Patience, Program, Verdict};
 use plumb_generator::Case;
-use plumb_reports::{Counters, Files, Finding, Store, StoreError, case_text, sides};
+use plumb_reports::{Counters, Files, Finding, Known, Store, StoreError, case_text, sides};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 /// The findings of a folder, shared by the jobs that add to them.
 pub struct Harness {
     pub(crate) store: Store,
+    known: Known,
     ledger: Mutex<Ledger>,
     /// The stored findings that could not be read.
     pub damaged: Vec<StoreError>,
@@ -48,19 +49,22 @@ impl Ledger {
 }
 
 impl Harness {
-    pub fn open(folder: &Path) -> Result<Self, Error> {
+    pub fn open(folder: &Path, known: Known) -> Result<Self, Error> {
         let store = Store::open(folder)?;
         let detours = Arc::new(Detours::skipping_faulty_passes());
         let (mut ledger, mut damaged) =
             (Ledger { findings: BTreeMap::new(), changed: BTreeSet::new(), detours }, Vec::new());
         for stored in store.findings()? {
             match stored {
-                Ok(finding) => ledger.insert(finding),
+                Ok(mut finding) => {
+                    known.label(&mut finding);
+                    ledger.insert(finding);
+                }
                 Err(error @ StoreError::Newer { .. }) => return Err(error.into()),
                 Err(error) => damaged.push(error),
             }
         }
-        Ok(Self { store, ledger: Mutex::new(ledger), damaged })
+        Ok(Self { store, known, ledger: Mutex::new(ledger), damaged })
     }
 
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
@@ -84,6 +88,7 @@ impl Harness {
                 continue;
             };
             (finding.seed, finding.first_case) = origin.unzip();
+            self.known.label(&mut finding);
             let mut ledger = self.ledger();
             // Another job may have recorded it in the meantime.
             if !ledger.hit(&finding.id) {
@@ -127,7 +132,7 @@ fn confirm(
         let original = case_text(&fault.passes, expected, &text);
         checker.restart();
         let program = Program::File { bytes: original.as_bytes(), name: "original.mlir", passes: &fault.passes };
-        let again = checker.check(Job { program, ..case.into() }, detours).ok()?;
+        let again = checker.check(Job { program, patience: Patience::Enough, ..case.into() }, detours).ok()?;
         // With more time, what looked like a hang may turn out to be a crash.
         let is_same = |again: &Fault| {
             again.id == fault.id || (fault.verdict == Verdict::CompilerHang && again.pass == fault.pass)

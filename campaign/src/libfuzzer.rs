@@ -25,7 +25,10 @@ fn examine(session: &mut Option<(Harness, Checker)>, case: &Case) -> Result<(), 
         None => {
             let path = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
             let checker = Checker::new(&Toolchain::locate(path("MLIR_PLUMB_MLIR").as_deref())?)?;
-            session.insert((Harness::open(&path("MLIR_PLUMB_OUT").unwrap_or_else(|| "plumb-out".into()))?, checker))
+            session.insert((
+                Harness::open(&path("MLIR_PLUMB_OUT").unwrap_or_else(|| "plumb-out".into()), Default::default())?,
+                checker,
+            ))
         }
     };
     let examined = harness.examine(checker, case, None)?;

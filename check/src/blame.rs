@@ -7,7 +7,7 @@ use crate::probes::{Parting, Probed, Reach};
 use crate::{Fault, Verdict};
 use plumb_ir::Module;
 use plumb_lowering::worker::Death;
-use plumb_lowering::{Attempt, Failure, Form, Pass, Trace};
+use plumb_lowering::{Attempt, Failure, Form, Pass};
 
 impl Cause {
     pub fn of_death(death: &Death) -> (Verdict, Self) {
@@ -60,7 +60,7 @@ impl Session<'_> {
                 let (verdict, mut cause) = Cause::of_death(&death);
                 if !death.frames.is_empty()
                     && cause.function.is_none()
-                    && let Err(Failure::Died { attempt: Some(attempt), .. }) = self.trace(&before, pass, None)
+                    && let Err(Failure::Died { attempt: Some(attempt), .. }) = self.trace(&before, pass)
                 {
                     cause = Cause::of_attempt(&attempt);
                 }
@@ -98,25 +98,26 @@ impl Session<'_> {
         Fault { before: Some(before), ..fault }
     }
 
-    fn trace(&mut self, ir: &str, pass: &Pass, snapshot: Option<usize>) -> Result<Trace, Failure> {
+    fn trace(&mut self, ir: &str, pass: &Pass) -> Result<Vec<Attempt>, Failure> {
         self.checker.driver.load(ir.as_bytes(), "before")?;
-        self.checker.driver.trace(pass, snapshot)
+        self.checker.driver.trace(pass)
+    }
+
+    fn snapshot(&mut self, ir: &str, pass: &Pass, moment: usize) -> Result<Option<String>, Failure> {
+        self.checker.driver.load(ir.as_bytes(), "before")?;
+        self.checker.driver.snapshot(pass, moment)
     }
 
     /// Bisects the moments between a pass's rewrites for the first at which the IR is wrong, or does not verify.
     ///
     /// `None` unless that moment ends a pattern: between two patterns, it was a fold or the pass's own code.
     fn rewrite_at_fault(&mut self, before: &str, pass: &Pass, invalid: bool) -> Option<Cause> {
-        let attempts = self.trace(before, pass, None).ok()?.attempts;
+        let attempts = self.trace(before, pass).ok()?;
         let whole = attempts.iter().enumerate().filter(|(_, attempt)| attempt.self_contained);
         let moments: Vec<usize> = whole.flat_map(|(number, _)| [2 * number, 2 * number + 1]).collect();
-        let first_wrong = moments.partition_point(|&moment| {
-            match self.trace(before, pass, Some(moment)).map(|trace| trace.snapshot) {
-                Ok(Some(ir)) => {
-                    invalid || matches!(self.judge.judge(ir).opinion, Opinion::Refines | Opinion::Unknown(_))
-                }
-                _ => !invalid,
-            }
+        let first_wrong = moments.partition_point(|&moment| match self.snapshot(before, pass, moment) {
+            Ok(Some(ir)) => invalid || matches!(self.judge.judge(ir).opinion, Opinion::Refines | Opinion::Unknown(_)),
+            _ => !invalid,
         });
         moments
             .get(first_wrong)
@@ -159,7 +160,7 @@ impl Session<'_> {
 
     fn cause_on(&mut self, line: u32, probed: &Probed, pass: &Pass, is_fold: impl FnOnce(&mut Self) -> bool) -> Cause {
         let op = probed.op_on(line).filter(|_| line > 0).map(|op| op.name.to_string());
-        let attempts = self.trace(&probed.text, pass, None).map(|trace| trace.attempts).unwrap_or_default();
+        let attempts = self.trace(&probed.text, pass).unwrap_or_default();
         // A conversion tries patterns on an op until one takes it.
         let converts =
             |attempt: &&Attempt| !attempt.self_contained && attempt.line == line && Some(&attempt.op) == op.as_ref();

@@ -31,6 +31,18 @@ pub struct Job<'a> {
     pub program: Program<'a>,
     pub entry: &'a str,
     pub depth: Depth,
+    pub patience: Patience,
+}
+
+/// How much time and memory the compiler gets before it is said to hang.
+#[derive(Clone, Copy)]
+pub enum Patience {
+    /// Some tens of times what a generated case needs. A campaign cannot wait longer for each repeat of a hang.
+    Little,
+    /// To confirm that a generated case hangs.
+    Enough,
+    /// For programs and passes that we know nothing about.
+    Ample,
 }
 
 /// How far a check goes.
@@ -57,10 +69,22 @@ pub enum Error {
     Unavailable(String),
 }
 
+impl<'a> Job<'a> {
+    /// The most thorough check of a file.
+    pub fn file(bytes: &'a [u8], name: &'a str, passes: &'a Pipeline, entry: &'a str) -> Self {
+        Self {
+            program: Program::File { bytes, name, passes },
+            entry,
+            depth: Depth::OptimizedNative,
+            patience: Patience::Ample,
+        }
+    }
+}
+
 impl<'a> From<&'a Case> for Job<'a> {
     fn from(case: &'a Case) -> Self {
         let depth = if case.optimize_natively { Depth::OptimizedNative } else { Depth::Native };
-        Self { program: Program::Generated(case), entry: "main", depth }
+        Self { program: Program::Generated(case), entry: "main", depth, patience: Patience::Little }
     }
 }
 
@@ -103,7 +127,7 @@ impl Checker {
 
     /// Reads and verifies a file in any syntax. Its ops keep their lines.
     pub fn read(&mut self, bytes: &[u8], name: &str) -> Result<Module, Error> {
-        self.driver.limit(limits_for(bytes.len()));
+        self.driver.limit(Patience::Ample.limits(bytes.len()));
         self.driver.load(bytes, name).map_err(|failure| source_error(name, failure))?;
         let text = self.driver.print(Form::Located).map_err(|failure| source_error(name, failure))?;
         plumb_ir::read(&text).map_err(|error| Error::Source(format!("{name}: {}", error.message)))
@@ -145,7 +169,7 @@ impl Checker {
         let (module, passes) = match job.program {
             Program::Generated(case) => {
                 (text, form) = (case.program.to_string(), Form::Generic);
-                self.driver.limit(limits_for(text.len()));
+                self.driver.limit(Patience::Ample.limits(text.len()));
                 self.driver.load(text.as_bytes(), "generated").map_err(|failure| source_error("generated", failure))?;
                 (&case.program, case.plan.pipeline())
             }
@@ -160,11 +184,7 @@ impl Checker {
         if let Err(stop) = &source.end {
             return Ok(Outcome { site: stop.site.clone(), ..Outcome::new(Verdict::of_source(stop), stop.to_string()) });
         }
-        let mut limits = limits_for(text.len());
-        if let Program::Generated(_) = job.program {
-            // A campaign cannot wait long for each hang. It confirms a new one as a file, within the full limits.
-            limits = Limits { time: limits.time / 20, memory: limits.memory / 8 };
-        }
+        let limits = job.patience.limits(text.len());
         self.driver.limit(limits);
         let mut session = Session {
             checker: self,
@@ -191,10 +211,17 @@ impl Checker {
     }
 }
 
-/// A pass takes about a microsecond for a byte of IR. These limits are some hundreds of times what it should need.
-fn limits_for(bytes: usize) -> Limits {
-    let time = Duration::from_secs(2) + Duration::from_micros(50 * bytes as u64);
-    Limits { time, memory: Limits::default().memory + 200 * bytes as u64 }
+impl Patience {
+    /// A pass takes about a microsecond for a byte of IR, and a lowering makes several times as much.
+    fn limits(self, bytes: usize) -> Limits {
+        let (factor, memory) = match self {
+            Self::Little => (1, Limits::default().memory / 8),
+            Self::Enough => (5, Limits::default().memory),
+            Self::Ample => (50, Limits::default().memory),
+        };
+        let time = Duration::from_millis(60) + Duration::from_micros(5 * bytes as u64);
+        Limits { time: time * factor, memory: memory + 200 * bytes as u64 }
+    }
 }
 
 fn source_error(name: &str, failure: Failure) -> Error {

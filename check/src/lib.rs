@@ -14,7 +14,7 @@ mod native;
 mod probes;
 mod verdict;
 
-pub use checker::{Checker, Depth, Error, Job, Program};
+pub use checker::{Checker, Depth, Error, Job, Patience, Program};
 pub use detours::Detours;
 pub use fault::Fault;
 pub use probes::first_values;

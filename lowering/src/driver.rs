@@ -18,10 +18,13 @@ pub trait Driver {
     /// Runs passes on the module, and verifies it after the last.
     fn apply(&mut self, passes: &[Pass]) -> Result<(), Failure>;
 
-    /// Runs one pass, and lists the patterns that it tries.
+    /// Runs one pass, and lists the patterns that it tries. The module is spent afterwards.
+    fn trace(&mut self, pass: &Pass) -> Result<Vec<Attempt>, Failure>;
+
+    /// Runs one pass up to a moment, and gives the IR then in generic form, if it verifies. The module is spent afterwards.
     ///
-    /// `snapshot` asks for the IR at one moment: `2n` is just before attempt `n`, and `2n + 1` just after it.
-    fn trace(&mut self, pass: &Pass, snapshot: Option<usize>) -> Result<Trace, Failure>;
+    /// Moment `2n` is just before attempt `n`, and `2n + 1` just after it.
+    fn snapshot(&mut self, pass: &Pass, moment: usize) -> Result<Option<String>, Failure>;
 
     fn print(&mut self, form: Form) -> Result<String, Failure>;
 
@@ -77,11 +80,4 @@ pub struct Attempt {
     pub line: u32,
     /// Whether the IR is whole before and after it. Within a conversion or another pattern it is not.
     pub self_contained: bool,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Trace {
-    pub attempts: Vec<Attempt>,
-    /// Generic form with locations. `None` if the IR did not verify at that moment.
-    pub snapshot: Option<String>,
 }

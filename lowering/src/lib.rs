@@ -11,7 +11,7 @@ mod toolchain;
 mod traits;
 pub mod worker;
 
-pub use driver::{Attempt, Driver, Failure, Form, PATTERN_MARK, Trace};
+pub use driver::{Attempt, Driver, Failure, Form, PATTERN_MARK};
 pub use library::LibraryDriver;
 pub use passes::{Plan, optimization_passes, promises_deallocation};
 pub use pipeline::{Pass, Pipeline, PipelineError};

@@ -76,7 +76,11 @@ impl FromStr for Pipeline {
     /// Reads `mlir-opt` flags, quoted as for a shell, or a textual pipeline.
     fn from_str(text: &str) -> Result<Self, PipelineError> {
         let (text, mut passes) = (text.trim(), Vec::new());
-        let read = if text.starts_with('-') { read_flags(text, &mut passes) } else { read_textual(text, &mut passes) };
+        let read = if text.trim_start_matches(['\'', '"']).starts_with('-') {
+            read_flags(text, &mut passes)
+        } else {
+            read_textual(text, &mut passes)
+        };
         read.map(|()| Self(passes)).map_err(|cause| PipelineError { text: text.into(), cause })
     }
 }

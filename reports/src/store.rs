@@ -5,6 +5,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 /// The version of the files that this release writes, and the newest that it reads.
@@ -130,6 +131,9 @@ fn replace(path: &Path, text: &str) -> Result<(), StoreError> {
             .prefix(".draft")
             .make_in(path.parent().unwrap_or(path), |path| File::create_new(path))?;
         draft.write_all(text.as_bytes())?;
+        if text.starts_with("#!") {
+            draft.as_file().set_permissions(fs::Permissions::from_mode(0o755))?;
+        }
         draft.as_file().sync_all()?;
         draft.persist(path).map(drop).map_err(|error| error.error)
     };

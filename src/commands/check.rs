@@ -1,11 +1,12 @@
 //! `mlir-plumb check`.
 
 use crate::input::{Input, name_of};
+use crate::policy::Policy;
 use crate::{Common, output};
-use anyhow::{Context, Result, anyhow};
-use plumb_check::{Checker, Depth, Detours, Error, Job, Outcome, Program, Verdict};
-use plumb_lowering::Pipeline;
-use plumb_reports::{Finding, JsonNumber, numbers, passes_in};
+use anyhow::{Context, Result, anyhow, bail};
+use plumb_check::{Checker, Detours, Error, Job, Outcome, Verdict};
+use plumb_lowering::{Pipeline, Toolchain};
+use plumb_reports::{Finding, JsonNumber, Known, file_option, numbers};
 use serde::Serialize;
 use std::path::PathBuf;
 
@@ -14,12 +15,14 @@ pub struct Arguments {
     /// MLIR files, or `-` for standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// `mlir-opt` flags or a textual pipeline [default: the file's `// passes:` line, or else just a lowering]
+    /// `mlir-opt` flags or a textual pipeline [default: those that the file names, or else just a lowering]
     #[arg(long, allow_hyphen_values = true, value_name = "FLAGS")]
     passes: Option<String>,
     /// The function to run
     #[arg(long, default_value = "main", value_name = "NAME")]
     entry: String,
+    #[command(flatten)]
+    policy: Policy,
 }
 
 #[derive(Serialize)]
@@ -32,6 +35,7 @@ struct Line<'a> {
     expected: Option<Vec<JsonNumber>>,
     actual: Option<Vec<JsonNumber>>,
     executed: bool,
+    known: Option<&'a str>,
     disputed: Option<&'a str>,
     message: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -44,6 +48,8 @@ struct Line<'a> {
 pub struct Request<'a> {
     pub input: Input,
     pub entry: &'a str,
+    pub toolchain: &'a Toolchain,
+    pub known: &'a Known,
 }
 
 pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
@@ -56,13 +62,16 @@ pub fn each_file(
     arguments: &Arguments,
     mut record: impl FnMut(&mut Checker, &Request, &Outcome) -> Result<Option<Finding>>,
 ) -> Result<u8> {
-    let (mut checker, mut codes) = (Checker::new(&common.toolchain()?)?, Vec::new());
+    let (toolchain, known) = (&common.toolchain()?, &arguments.policy.known()?);
+    let (mut checker, mut codes) = (Checker::new(toolchain)?, Vec::new());
     for path in &arguments.files {
         let mut handle = || {
-            let request = Request { input: Input::read(path)?, entry: arguments.entry.trim_start_matches('@') };
+            let request =
+                Request { input: Input::read(path)?, entry: arguments.entry.trim_start_matches('@'), toolchain, known };
             let outcome = check(&mut checker, &request, arguments.passes.as_deref())?;
-            show(common, &request.input.name, &outcome, record(&mut checker, &request, &outcome)?.as_ref());
-            Ok(outcome.verdict)
+            let link = outcome.faults.first().and_then(|fault| known.link(&fault.id));
+            show(common, &request.input.name, &outcome, link, record(&mut checker, &request, &outcome)?.as_ref());
+            Ok(if arguments.policy.fails_on(link) { outcome.verdict } else { Verdict::Agree })
         };
         let verdict = handle().unwrap_or_else(|error| {
             output::error(common, Some(&name_of(path)), &error);
@@ -73,22 +82,27 @@ pub fn each_file(
     Ok(codes.into_iter().filter(|&code| code != 0).min().unwrap_or(0))
 }
 
-fn check(checker: &mut Checker, Request { input, entry }: &Request, passes: Option<&str>) -> Result<Outcome> {
-    let (place, text) = match (passes, passes_in(input.text())) {
+fn check(checker: &mut Checker, Request { input, entry, .. }: &Request, passes: Option<&str>) -> Result<Outcome> {
+    let (place, text) = match (passes, &input.passes) {
         (Some(text), _) => ("--passes".into(), text),
-        (None, Some((line, text))) => (format!("{}:{line}", input.name), text),
+        (None, Some((line, text))) => (format!("{}:{line}", input.name), text.as_str()),
         (None, None) => Default::default(),
     };
+    let is_from_the_file = passes.is_none();
     let passes: Pipeline = text.parse().with_context(|| place.clone())?;
-    let program = Program::File { bytes: &input.bytes, name: &input.name, passes: &passes };
-    checker.check(Job { program, entry, depth: Depth::OptimizedNative }, &Detours::default()).map_err(|error| {
-        match error {
+    if let Some(option) = file_option(&passes).filter(|_| is_from_the_file) {
+        bail!(
+            "{place}: the option `{option}` names a file\n  help: if you trust these passes, give them with `--passes`"
+        );
+    }
+    checker.check(Job::file(&input.bytes, &input.name, &passes, entry), &Detours::default()).map_err(
+        |error| match error {
             Error::Pass { .. } => {
                 anyhow!("{place}: {error}\n  help: `mlir-opt --help` lists the passes and their options")
             }
             other => with_remedy(&input.name, other),
-        }
-    })
+        },
+    )
 }
 
 /// Adds what to do about a file that cannot be run.
@@ -100,7 +114,7 @@ pub fn with_remedy(name: &str, error: Error) -> anyhow::Error {
     }
 }
 
-fn show(common: &Common, file: &str, outcome: &Outcome, finding: Option<&Finding>) {
+fn show(common: &Common, file: &str, outcome: &Outcome, known: Option<&str>, finding: Option<&Finding>) {
     let fault = outcome.faults.first();
     let [pass, pattern, op, disputed] =
         fault.map_or([None; 4], |f| [&f.pass, &f.pattern, &f.op, &f.disputed].map(Option::as_deref));
@@ -119,6 +133,7 @@ fn show(common: &Common, file: &str, outcome: &Outcome, finding: Option<&Finding
             expected,
             actual,
             executed,
+            known,
             disputed,
             message,
             id,
@@ -138,6 +153,6 @@ fn show(common: &Common, file: &str, outcome: &Outcome, finding: Option<&Finding
             output::numbers(actual)
         ));
     }
-    disputed.iter().for_each(|reading| output::line(format_args!("  disputed: it assumes that {reading}")));
+    output::standing(known, disputed);
     finding.iter().for_each(|finding| output::line(format_args!("  {}", finding.dir)));
 }

@@ -2,7 +2,7 @@
 
 use crate::{Common, output};
 use anyhow::{Result, ensure};
-use plumb_check::{Checker, Depth, Detours, Job, Program, Verdict};
+use plumb_check::{Checker, Detours, Job, Verdict};
 use plumb_lowering::{Pipeline, Toolchain};
 use serde::Serialize;
 use std::process::Command;
@@ -58,9 +58,9 @@ pub fn main(common: &Common) -> Result<u8> {
 }
 
 fn try_out(toolchain: &Toolchain) -> Result<String> {
-    let program = Program::File { bytes: SAMPLE.as_bytes(), name: "sample", passes: &Pipeline::default() };
+    let passes = Pipeline::default();
     let outcome =
-        Checker::new(toolchain)?.check(Job { program, entry: "main", depth: Depth::Native }, &Detours::default())?;
+        Checker::new(toolchain)?.check(Job::file(SAMPLE.as_bytes(), "sample", &passes, "main"), &Detours::default())?;
     ensure!(outcome.verdict == Verdict::Agree, "a small program came out as {}: {}", outcome.verdict, outcome.message);
     Ok("lowered and ran a small program".into())
 }

@@ -1,5 +1,6 @@
 //! `mlir-plumb fuzz`.
 
+use crate::policy::Policy;
 use crate::{Common, output};
 use anyhow::Result;
 use indicatif::ProgressBar;
@@ -34,9 +35,11 @@ pub struct Arguments {
     /// About how many ops a program has [default: 30 to 200]
     #[arg(long, value_name = "N", value_parser = super::program_size())]
     ops: Option<usize>,
+    #[command(flatten)]
+    policy: Policy,
 }
 
-pub fn main(common: &Common, Arguments { time, cases, seed, jobs, out, ops }: Arguments) -> Result<u8> {
+pub fn main(common: &Common, Arguments { time, cases, seed, jobs, out, ops, policy }: Arguments) -> Result<u8> {
     let stop = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, stop.clone())?;
@@ -44,7 +47,7 @@ pub fn main(common: &Common, Arguments { time, cases, seed, jobs, out, ops }: Ar
     let toolchain = common.toolchain()?;
     let jobs = jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
     let folder = out.display().to_string();
-    let campaign = Campaign::open(&toolchain, Settings { out, seed, ops, time, cases, jobs })?;
+    let campaign = Campaign::open(&toolchain, Settings { out, seed, ops, time, cases, jobs, known: policy.known()? })?;
     campaign.damaged().iter().for_each(|damage| output::note(format_args!("warning: {damage}")));
     let series = campaign.series();
     let resumed = if series.next_case > 0 { format!(", resuming at case {}", series.next_case) } else { String::new() };
@@ -62,7 +65,7 @@ pub fn main(common: &Common, Arguments { time, cases, seed, jobs, out, ops }: Ar
     } else {
         print_summary(&summary)
     }
-    Ok(u8::from(!summary.findings.is_empty()))
+    Ok(u8::from(summary.findings.iter().any(|finding| policy.fails_on(finding.known.as_deref()))))
 }
 
 /// One live line on a terminal. In a log, plain lines that grow rarer as the run goes on.
@@ -134,7 +137,7 @@ fn print_summary(Summary { state, findings }: &Summary) {
             finding.message,
             finding.dir
         ));
-        finding.disputed.iter().for_each(|reading| output::line(format_args!("  disputed: it assumes that {reading}")));
+        output::standing(finding.known.as_deref(), finding.disputed.as_deref());
     }
     let verdicts: Vec<String> = counters.verdicts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
     output::line(format_args!(

@@ -29,7 +29,7 @@ struct Line<'a> {
 }
 
 pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
-    let Input { name, bytes } = Input::read(&arguments.file)?;
+    let Input { name, bytes, .. } = Input::read(&arguments.file)?;
     let module = Checker::new(&common.toolchain()?)?.read(&bytes, &name).map_err(|error| with_remedy(&name, error))?;
     let run = plumb_oracle::run(&module, arguments.entry.trim_start_matches('@'), Options::default());
     let run = run.map_err(|error| with_remedy(&name, error.into()))?;

@@ -3,8 +3,8 @@
 use super::check::{self, Request};
 use crate::{Common, output};
 use anyhow::Result;
-use plumb_check::{Checker, Fault, Outcome};
-use plumb_reports::{Finding, Store, triage};
+use plumb_check::{Checker, Fault};
+use plumb_reports::{Finding, Store, Triage};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -23,22 +23,17 @@ pub struct Arguments {
 
 pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
     check::each_file(common, &arguments.check, |checker, request, outcome| {
-        outcome.faults.first().map(|fault| record(checker, request, outcome, fault, arguments)).transpose()
+        outcome.faults.first().map(|fault| record(checker, request, fault, arguments)).transpose()
     })
 }
 
-fn record(
-    checker: &mut Checker,
-    request: &Request,
-    outcome: &Outcome,
-    fault: &Fault,
-    arguments: &Arguments,
-) -> Result<Finding> {
+fn record(checker: &mut Checker, request: &Request, fault: &Fault, arguments: &Arguments) -> Result<Finding> {
     let (store, started) = (Store::open(&arguments.out)?, Instant::now());
     let module = checker.read(&request.input.bytes, &request.input.name)?;
     let ops = module.op_count();
     let deadline = started + arguments.time.min(Duration::from_secs(1 << 30));
-    let mut triaged = triage(checker, module, request.entry, outcome, fault, deadline);
+    let Request { toolchain, known, entry, .. } = *request;
+    let mut triaged = Triage { toolchain, known, entry, deadline }.run(checker, module, fault);
     store.add(&mut triaged.finding, &triaged.files)?;
     let seconds = started.elapsed().as_secs_f64();
     output::note(match triaged.reduced_to {

@@ -6,7 +6,7 @@ mod link;
 mod server;
 
 use crate::worker::{Limits, Worker};
-use crate::{Driver, Failure, Form, Pass, Toolchain, ToolchainError, Trace};
+use crate::{Attempt, Driver, Failure, Form, Pass, Toolchain, ToolchainError};
 use server::{Refusal, Reply, Request};
 use std::path::PathBuf;
 
@@ -73,8 +73,13 @@ impl Driver for LibraryDriver {
         self.call(&Request::Apply(passes.into())).map(drop)
     }
 
-    fn trace(&mut self, pass: &Pass, snapshot: Option<usize>) -> Result<Trace, Failure> {
-        self.call(&Request::Trace { pass: pass.clone(), snapshot }).map(|reply| reply.trace)
+    fn trace(&mut self, pass: &Pass) -> Result<Vec<Attempt>, Failure> {
+        self.call(&Request::Trace(pass.clone())).map(|reply| reply.attempts)
+    }
+
+    fn snapshot(&mut self, pass: &Pass, moment: usize) -> Result<Option<String>, Failure> {
+        self.call(&Request::Snapshot(pass.clone(), moment))
+            .map(|reply| Some(reply.text).filter(|text| !text.is_empty()))
     }
 
     fn print(&mut self, form: Form) -> Result<String, Failure> {

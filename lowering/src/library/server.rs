@@ -1,7 +1,7 @@
 //! The worker's side of the `library` driver.
 
-use super::capi::{Action, Context, Module, PassManager};
-use crate::{Attempt, Form, Pass, Trace};
+use super::capi::{Action, Context, Module, PassManager, print_line};
+use crate::{Attempt, Form, Pass};
 use serde::{Deserialize, Serialize};
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -43,10 +43,8 @@ pub(super) enum Request {
     },
     Validate(Pass),
     Apply(Vec<Pass>),
-    Trace {
-        pass: Pass,
-        snapshot: Option<usize>,
-    },
+    Trace(Pass),
+    Snapshot(Pass, usize),
     Print(Form),
     Translate,
 }
@@ -65,7 +63,7 @@ mod bytes {
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Reply {
     pub text: String,
-    pub trace: Trace,
+    pub attempts: Vec<Attempt>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -113,8 +111,9 @@ impl Server {
                     return Err(Refusal::Invalid(self.context.take_diagnostics()));
                 }
             }
-            Request::Trace { pass, snapshot } => {
-                reply.trace = self.prepare(&pass).and_then(|()| self.trace(&pass, snapshot))?
+            Request::Trace(pass) => reply.attempts = self.prepare(&pass).and_then(|()| self.trace(&pass))?,
+            Request::Snapshot(pass, moment) => {
+                reply.text = self.prepare(&pass).and_then(|()| self.snapshot(&pass, moment))?.unwrap_or_default()
             }
             Request::Print(form) => reply.text = self.module()?.print(form, !self.marked.is_empty()),
             Request::Translate => reply.text = self.module()?.translate().ok_or_else(|| self.refused())?,
@@ -147,7 +146,7 @@ impl Server {
     }
 
     fn run(&self, pass: &Pass) -> Result<(), Refusal> {
-        super::capi::print_line(PASS);
+        print_line(PASS);
         if self.managers[pass].run(self.module()?) { Ok(()) } else { Err(self.refused()) }
     }
 
@@ -160,13 +159,8 @@ impl Server {
         }
     }
 
-    fn trace(&self, pass: &Pass, snapshot: Option<usize>) -> Result<Trace, Refusal> {
-        let (module, trace, enclosing) = (self.module()?, RefCell::new(Trace::default()), Cell::new(0));
-        let look = |moment: usize| {
-            if snapshot == Some(moment) && module.verify() {
-                trace.borrow_mut().snapshot = Some(module.print(Form::Located, !self.marked.is_empty()));
-            }
-        };
+    fn trace(&self, pass: &Pass) -> Result<Vec<Attempt>, Refusal> {
+        let (attempts, enclosing) = (RefCell::new(Vec::new()), Cell::new(0));
         let enclose = |action: &Action| {
             enclosing.set(enclosing.get() + 1);
             action.perform();
@@ -178,22 +172,38 @@ impl Server {
             };
             self.stamp(action);
             let (pattern, op, line) = (without_namespaces(pattern), action.op_name().to_owned(), action.line());
-            let announce = |line: String| {
-                if snapshot.is_none() {
-                    super::capi::print_line(&line)
-                }
-            };
-            announce(format!("{BEGIN}{pattern}\t{op}\t{line}"));
-            let number = trace.borrow().attempts.len();
-            trace.borrow_mut().attempts.push(Attempt { pattern, op, line, self_contained: enclosing.get() == 0 });
-            look(2 * number);
+            print_line(&format!("{BEGIN}{pattern}\t{op}\t{line}"));
+            attempts.borrow_mut().push(Attempt { pattern, op, line, self_contained: enclosing.get() == 0 });
             enclose(action);
-            look(2 * number + 1);
-            announce(END.into());
+            print_line(END);
         };
         // A pass that fails has still tried its patterns.
         let _ = self.context.with_hook(&hook, || self.run(pass));
-        Ok(trace.into_inner())
+        Ok(attempts.into_inner())
+    }
+
+    fn snapshot(&self, pass: &Pass, moment: usize) -> Result<Option<String>, Refusal> {
+        let (module, attempts, text) = (self.module()?, Cell::new(0), Cell::new(None));
+        let look = |now: usize| {
+            if now == moment && module.verify() {
+                text.set(Some(module.print(Form::Generic, !self.marked.is_empty())));
+            }
+        };
+        let hook = |action: &Action| {
+            if action.pattern().is_none() {
+                return action.perform();
+            }
+            let number = attempts.replace(attempts.get() + 1);
+            look(2 * number);
+            // Later patterns make no difference to the snapshot, so they are taken not to match.
+            if 2 * number < moment {
+                self.stamp(action);
+                action.perform();
+            }
+            look(2 * number + 1);
+        };
+        let _ = self.context.with_hook(&hook, || self.run(pass));
+        Ok(text.take())
     }
 }
 

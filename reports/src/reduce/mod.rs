@@ -7,7 +7,7 @@ mod rewrite;
 mod signatures;
 mod surgery;
 
-use plumb_check::{Checker, Depth, Detours, Fault, Job, Program, first_values};
+use plumb_check::{Checker, Depth, Detours, Fault, Job, Patience, first_values};
 use plumb_ir::{Module, Op};
 use plumb_lowering::Pipeline;
 use std::time::Instant;
@@ -64,9 +64,9 @@ impl<'a> Reducer<'a> {
         }
         let text = module.to_string();
         let job = Job {
-            program: Program::File { bytes: text.as_bytes(), name: "candidate", passes },
-            entry: self.entry,
             depth: self.depth,
+            patience: Patience::Enough,
+            ..Job::file(text.as_bytes(), "candidate", passes, self.entry)
         };
         self.checker
             .check(job, &Detours::default())

@@ -1,0 +1,47 @@
+//! The faults that have been reported already.
+
+use crate::{Finding, StoreError};
+use serde::Deserialize;
+use std::collections::HashMap;
+use std::path::Path;
+
+const BUILT_IN: &str = include_str!("../../corpus/known.json");
+
+/// For the id of a finding, where it is reported.
+#[derive(Clone)]
+pub struct Known(HashMap<String, String>);
+
+/// It may have other keys, such as a note.
+#[derive(Deserialize)]
+struct Entry {
+    id: String,
+    link: String,
+}
+
+fn entries(text: &str) -> serde_json::Result<impl Iterator<Item = (String, String)> + use<>> {
+    let entries: Vec<Entry> = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
+    Ok(entries.into_iter().map(|entry| (entry.id, entry.link)))
+}
+
+impl Default for Known {
+    fn default() -> Self {
+        Self(entries(BUILT_IN).into_iter().flatten().collect())
+    }
+}
+
+impl Known {
+    /// Adds a user's list, whose links take the place of earlier ones.
+    pub fn add(&mut self, path: &Path) -> Result<(), StoreError> {
+        let text = std::fs::read_to_string(path).map_err(|cause| StoreError::Io { path: path.into(), cause })?;
+        self.0.extend(entries(&text).map_err(|cause| StoreError::Damaged { path: path.into(), cause })?);
+        Ok(())
+    }
+
+    pub fn link(&self, id: &str) -> Option<&str> {
+        self.0.get(id).map(String::as_str)
+    }
+
+    pub fn label(&self, finding: &mut Finding) {
+        finding.known = self.link(&finding.id).map(Into::into);
+    }
+}

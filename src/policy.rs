@@ -1,0 +1,35 @@
+//! Which faults are known, and which make a command fail.
+
+use anyhow::{Context, Result};
+use plumb_reports::Known;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Policy {
+    /// A list of known faults, on top of the built-in one: JSON such as `[{"id": "…", "link": "…"}]`
+    #[arg(long, value_name = "FILE")]
+    known: Vec<PathBuf>,
+    /// The faults that give exit code 1
+    #[arg(long, value_enum, default_value = "any")]
+    fail_on: FailOn,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum FailOn {
+    Any,
+    /// Only those that are not known
+    New,
+}
+
+impl Policy {
+    pub fn known(&self) -> Result<Known> {
+        let mut known = Known::default();
+        self.known.iter().try_for_each(|path| known.add(path)).context("cannot read a list of known faults")?;
+        Ok(known)
+    }
+
+    /// Whether a fault with this link, or with none, makes the command fail.
+    pub fn fails_on(&self, link: Option<&str>) -> bool {
+        link.is_none() || self.fail_on == FailOn::Any
+    }
+}
