@@ -17,11 +17,16 @@ pub struct Harness {
     pub damaged: Vec<StoreError>,
 }
 
+#[derive(Default)]
 struct Ledger {
     findings: BTreeMap<String, Finding>,
     /// The ids of those with hits that are not on disk yet.
     changed: BTreeSet<String>,
     detours: Arc<Detours>,
+    /// For an id that turned out to be another when it was confirmed, that other.
+    aliases: BTreeMap<String, String>,
+    /// How often each id has been seen without being confirmed.
+    doubts: BTreeMap<String, u64>,
 }
 
 #[derive(Default)]
@@ -39,8 +44,16 @@ impl Ledger {
         self.findings.insert(finding.id.clone(), finding);
     }
 
+    /// Whether to try to confirm this id. One that has failed before is tried ever more rarely.
+    fn is_worth_confirming(&mut self, id: &str) -> bool {
+        let doubts = self.doubts.entry(id.into()).or_default();
+        *doubts += 1;
+        *doubts < 4 || doubts.is_power_of_two()
+    }
+
     /// Counts a hit, and says whether the finding exists.
     fn hit(&mut self, id: &str) -> bool {
+        let id = self.aliases.get(id).map_or(id, String::as_str);
         let Some(finding) = self.findings.get_mut(id) else { return false };
         finding.hits += 1;
         self.changed.insert(id.into());
@@ -52,8 +65,7 @@ impl Harness {
     pub fn open(folder: &Path, known: Known) -> Result<Self, Error> {
         let store = Store::open(folder)?;
         let detours = Arc::new(Detours::skipping_faulty_passes());
-        let (mut ledger, mut damaged) =
-            (Ledger { findings: BTreeMap::new(), changed: BTreeSet::new(), detours }, Vec::new());
+        let (mut ledger, mut damaged) = (Ledger { detours, ..Ledger::default() }, Vec::new());
         for stored in store.findings()? {
             match stored {
                 Ok(mut finding) => {
@@ -83,13 +95,19 @@ impl Harness {
         for id in outcome.faults.iter().map(|fault| &fault.id).chain(&outcome.stepped_around).collect::<BTreeSet<_>>() {
             let fault = outcome.faults.iter().find(|fault| fault.id == *id);
             let (false, Some(fault)) = (self.ledger().hit(id), fault) else { continue };
-            let Some((mut finding, files)) = confirm(checker, case, &outcome, fault, &detours) else {
+            let is_worth_it = self.ledger().is_worth_confirming(id);
+            let Some((mut finding, files)) =
+                is_worth_it.then(|| confirm(checker, case, &outcome, fault, &detours)).flatten()
+            else {
                 examined.counters.unconfirmed += 1;
                 continue;
             };
             (finding.seed, finding.first_case) = origin.unzip();
             self.known.label(&mut finding);
             let mut ledger = self.ledger();
+            if finding.id != *id {
+                ledger.aliases.insert(id.clone(), finding.id.clone());
+            }
             // Another job may have recorded it in the meantime.
             if !ledger.hit(&finding.id) {
                 self.store.add(&mut finding, &files)?;
@@ -133,10 +151,10 @@ fn confirm(
         checker.restart();
         let program = Program::File { bytes: original.as_bytes(), name: "original.mlir", passes: &fault.passes };
         let again = checker.check(Job { program, patience: Patience::Enough, ..case.into() }, detours).ok()?;
-        // With more time, what looked like a hang may turn out to be a crash.
-        let is_same = |again: &Fault| {
-            again.id == fault.id || (fault.verdict == Verdict::CompilerHang && again.pass == fault.pass)
-        };
+        // Endless recursion ends as a hang or as a crash in any of its frames, depending on the time that it gets.
+        let is_death = |fault: &Fault| matches!(fault.verdict, Verdict::CompilerCrash | Verdict::CompilerHang);
+        let is_same =
+            |again: &Fault| again.id == fault.id || (is_death(fault) && is_death(again) && again.pass == fault.pass);
         Some((original, again.faults.into_iter().find(is_same)?))
     })?;
     let mut files = sides(checker, &confirmed);

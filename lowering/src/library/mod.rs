@@ -8,6 +8,7 @@ mod server;
 use crate::worker::{Limits, Worker};
 use crate::{Attempt, Driver, Failure, Form, Pass, Toolchain, ToolchainError};
 use server::{Refusal, Reply, Request};
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 /// A context never frees its types and attributes, so a worker is replaced after this many modules.
@@ -17,6 +18,9 @@ pub struct LibraryDriver {
     library: PathBuf,
     worker: Option<Worker<Request, Result<Reply, Refusal>>>,
     modules: usize,
+    /// The passes that have run so far, and how often a worker has had to set them up again.
+    passes: HashSet<Pass>,
+    deaths: u32,
     marked: Vec<String>,
     limits: Limits,
 }
@@ -25,7 +29,15 @@ impl LibraryDriver {
     /// The first driver for a toolchain links its C API, which takes a few seconds.
     pub fn new(toolchain: &Toolchain) -> Result<Self, ToolchainError> {
         let library = link::shared_library(toolchain)?;
-        Ok(Self { library, worker: None, modules: 0, marked: Vec::new(), limits: Limits::default() })
+        Ok(Self {
+            library,
+            worker: None,
+            modules: 0,
+            passes: HashSet::new(),
+            deaths: 0,
+            marked: Vec::new(),
+            limits: Limits::default(),
+        })
     }
 
     fn call(&mut self, request: &Request) -> Result<Reply, Failure> {
@@ -35,6 +47,7 @@ impl LibraryDriver {
         };
         let worker = self.worker.insert(worker);
         let reply = worker.call(request, self.limits).map_err(|death| {
+            self.deaths += 1;
             let (pass, attempt) = server::whereabouts(&death.output);
             Failure::Died { death: Box::new(death), pass, attempt }
         })?;
@@ -47,7 +60,8 @@ impl LibraryDriver {
     }
 
     fn start(&mut self) -> Result<Worker<Request, Result<Reply, Refusal>>, String> {
-        let mut worker = Worker::spawn(|| server::start(&self.library)).map_err(|error| error.to_string())?;
+        let mut worker =
+            Worker::spawn(|| server::start(&self.library, &self.passes)).map_err(|error| error.to_string())?;
         match worker.call(&Request::Ready, Limits::default()) {
             Ok(Ok(_)) => Ok(worker),
             Ok(Err(Refusal::Refused(why) | Refusal::BadPass(why) | Refusal::Invalid(why))) => Err(why),
@@ -62,6 +76,10 @@ impl Driver for LibraryDriver {
             self.restart();
         }
         self.modules += 1;
+        // Forks inherit the passes that their worker set up. Now and then a new worker takes in those seen since.
+        if self.deaths >= 4 && self.deaths.is_power_of_two() {
+            (self.worker, self.deaths) = (None, self.deaths + 1);
+        }
         self.call(&Request::Load { source: source.into(), name: name.into(), marked: self.marked.clone() }).map(drop)
     }
 
@@ -70,7 +88,9 @@ impl Driver for LibraryDriver {
     }
 
     fn apply(&mut self, passes: &[Pass]) -> Result<(), Failure> {
-        self.call(&Request::Apply(passes.into())).map(drop)
+        self.call(&Request::Apply(passes.into()))?;
+        self.passes.extend(passes.iter().cloned());
+        Ok(())
     }
 
     fn trace(&mut self, pass: &Pass) -> Result<Vec<Attempt>, Failure> {

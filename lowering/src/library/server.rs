@@ -4,7 +4,7 @@ use super::capi::{Action, Context, Module, PassManager, print_line};
 use crate::{Attempt, Form, Pass};
 use serde::{Deserialize, Serialize};
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 /// Which canonicalization patterns exist depends on which dialects are loaded. Loading these up front keeps a case
@@ -81,10 +81,15 @@ struct Server {
     marked: Vec<String>,
 }
 
-pub(super) fn start(library: &Path) -> impl FnMut(Request) -> Result<Reply, Refusal> + use<> {
+/// A pass builds its patterns when it first runs, so `passes` are run once on an empty module.
+pub(super) fn start(library: &Path, passes: &HashSet<Pass>) -> impl FnMut(Request) -> Result<Reply, Refusal> + use<> {
     let context = Context::open(library, &DIALECTS);
     let mut server =
         context.map(|context| Server { context, module: None, managers: HashMap::new(), marked: Vec::new() });
+    if let Ok(server) = &mut server {
+        server.module = server.context.parse(Vec::new(), "");
+        passes.iter().for_each(|pass| drop(server.prepare(pass).and_then(|()| server.run(pass))));
+    }
     move |request| server.as_mut().map_err(|error| Refusal::Refused(error.clone()))?.serve(request)
 }
 
