@@ -203,9 +203,14 @@ impl Checker {
             done: 0,
             outcome: Outcome { expected: Some(source.printed.clone()), ..Outcome::new(Verdict::Agree, "") },
         };
-        match job.program {
-            Program::Generated(case) => session.run_case(case, job.depth)?,
-            Program::File { .. } => session.run_file(module, job.depth)?,
+        let ran = match job.program {
+            Program::Generated(case) => session.run_case(case, job.depth),
+            Program::File { .. } => session.run_file(module, job.depth),
+        };
+        match ran {
+            // The source has been read. What the compiler could not read back is its own output.
+            Err(Error::Source(why)) => session.decline(why),
+            other => other?,
         }
         Ok(session.finish())
     }

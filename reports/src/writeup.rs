@@ -111,7 +111,7 @@ fn script(subject: &Subject, toolchain: &Toolchain, evidence: &Evidence) -> Stri
 runtime="$(dirname "$(realpath "$runner")")/../lib/libmlir_c_runner_utils.so"
 [ -f "$runtime" ] || exit 125
 expected={}
-actual=$(timeout 10 "$runner" -e {} -entry-point-result=void -shared-libs="$runtime" <<<"$lowered")
+actual=$(timeout 10 "$runner" -e {} -entry-point-result=void -shared-libs="$runtime" <<<"$lowered" | head -n {})
 status=$?
 [ $status -ne 1 ] || exit 125
 printf 'expected: %s\nactual:   %s\n' "${{expected//$'\n'/ }}" "${{actual//$'\n'/ }}"
@@ -119,7 +119,9 @@ printf 'expected: %s\nactual:   %s\n' "${{expected//$'\n'/ }}" "${{actual//$'\n'
 "#,
             arguments(subject.all_passes),
             quoted(expected.trim_end()),
-            quoted(subject.entry)
+            quoted(subject.entry),
+            // The compiled program may print for ever.
+            subject.expected.len() + 10
         ),
         Evidence::Ir(faulty) => format!(
             "# Native code may hide this fault, so the IR is checked. Any other output counts as fixed.\nfaulty={}\n\
