@@ -21,7 +21,7 @@ fn plumb(arguments: &[&str], out: &Path) -> Vec<u8> {
 /// Whether the stock tools lowered the case and ran it to its end.
 fn run_stock(toolchain: &Toolchain, case: &Path) -> bool {
     let text = std::fs::read_to_string(case).unwrap();
-    let passes: Pipeline = plumb_reports::passes_in(&text).unwrap().1.parse().unwrap();
+    let passes: Pipeline = plumb_reports::commands_in(&text)[0].passes.parse().unwrap();
     let tool = |name| {
         let mut command = Command::new("timeout");
         // A crash would otherwise start a symbolizer, and be charged for it.

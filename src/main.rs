@@ -4,7 +4,9 @@
 mod commands;
 mod input;
 mod output;
+mod parts;
 mod policy;
+mod verdict_line;
 
 use clap::{Args, Parser, Subcommand};
 use commands::{check, doctor, fuzz, generate, run, triage};
@@ -69,7 +71,7 @@ fn main() -> ExitCode {
         Command::Doctor => doctor::main(&common),
     };
     ExitCode::from(code.unwrap_or_else(|error| {
-        output::error(&common, None, &error);
+        output::error(&common, &error);
         Verdict::Error.exit_code()
     }))
 }

@@ -21,24 +21,19 @@ pub fn json(value: &impl Serialize) {
     line(serde_json::to_string(value).unwrap_or_default());
 }
 
-/// Reports wrong usage or input, for one file or for the whole command.
-pub fn error(common: &Common, file: Option<&str>, error: &anyhow::Error) {
-    #[derive(Serialize)]
-    struct Line<'a> {
-        #[serde(skip_serializing_if = "Option::is_none")]
-        file: Option<&'a str>,
-        verdict: Verdict,
-        message: String,
-    }
+/// Reports wrong usage or input that ends the whole command.
+pub fn error(common: &Common, error: &anyhow::Error) {
     note(format_args!("error: {error:#}"));
     if common.json {
-        json(&Line { file, verdict: Verdict::Error, message: format!("{error:#}") });
+        json(&serde_json::json!({"verdict": Verdict::Error, "message": format!("{error:#}")}));
     }
 }
 
 /// Points at an op of the source.
 pub fn site(site: Option<&Site>) {
-    if let Some((file, loc)) = site.and_then(|site| Some((site.loc.file.as_ref()?, &site.loc))) {
+    if let Some((file, loc)) =
+        site.and_then(|site| Some((site.loc.file.as_ref()?, &site.loc))).filter(|place| place.1.line > 0)
+    {
         line(format_args!("  --> {file}:{}:{}", loc.line, loc.column));
     }
 }
@@ -55,8 +50,9 @@ pub fn numbers(numbers: &[Number]) -> String {
 }
 
 /// Such as "in canonicalize (ForOpTensorCastFolder on scf.for)".
-pub fn blame(pass: Option<&str>, pattern: Option<&str>, op: Option<&str>) -> String {
-    let place = pass.map_or_else(|| "in native code".into(), |pass| format!("in {pass}"));
+pub fn blame(verdict: Verdict, pass: Option<&str>, pattern: Option<&str>, op: Option<&str>) -> String {
+    let other = if verdict == Verdict::BackendMismatch { "native code" } else { "the compiled IR" };
+    let place = format!("in {}", pass.unwrap_or(other));
     match (pattern, op) {
         (Some(pattern), Some(op)) => format!("{place} ({pattern} on {op})"),
         (Some(one), None) | (None, Some(one)) => format!("{place} ({one})"),

@@ -28,6 +28,10 @@ impl Policy {
         Ok(known)
     }
 
+    pub fn fails_on_new_only(&self) -> bool {
+        self.fail_on == FailOn::New
+    }
+
     /// Whether a fault with this link, or with none, makes the command fail.
     pub fn fails_on(&self, link: Option<&str>) -> bool {
         link.is_none() || self.fail_on == FailOn::Any

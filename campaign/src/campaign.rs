@@ -1,6 +1,6 @@
 //! Running numbered cases on several jobs, until the time or the cases run out.
 
-use crate::{Error, Examined, Harness};
+use crate::{Error, Exam, Examined, Harness};
 use crossbeam::channel::{RecvTimeoutError, Sender, unbounded};
 use plumb_check::Checker;
 use plumb_generator::{Case, Config};
@@ -26,6 +26,8 @@ pub struct Settings {
     pub cases: Option<u64>,
     pub jobs: usize,
     pub known: Known,
+    /// Whether each new finding is reduced and written up.
+    pub reduces: bool,
 }
 
 pub enum Event<'a> {
@@ -57,7 +59,7 @@ impl<'a> Campaign<'a> {
     pub fn open(toolchain: &'a Toolchain, settings: Settings) -> Result<Self, Error> {
         // A toolchain that does not work is refused before anything is written.
         Checker::new(toolchain)?.read(b"", "")?;
-        let harness = Harness::open(&settings.out, settings.known.clone())?;
+        let harness = Harness::open(&settings.out, toolchain, settings.known.clone(), settings.reduces)?;
         let (lock, stored) = (harness.store.lock()?, harness.store.state()?);
         let current = toolchain.version().to_owned();
         if let Some(State { toolchain: stored, .. }) = stored.clone().filter(|state| state.toolchain != current) {
@@ -85,9 +87,9 @@ impl<'a> Campaign<'a> {
         &self.harness.damaged
     }
 
-    /// Runs until a limit is reached or `stop` is set. Cases that have begun are finished.
-    pub fn run(self, stop: &AtomicBool, mut report: impl FnMut(Event)) -> Result<Summary, Error> {
-        let (started, cpu_before) = (Instant::now(), cpu_time());
+    /// Runs until a limit is reached or `interrupted` is set. Cases that have begun are finished.
+    pub fn run(self, interrupted: &AtomicBool, mut report: impl FnMut(Event)) -> Result<Summary, Error> {
+        let (started, cpu_before, stop) = (Instant::now(), cpu_time(), &AtomicBool::new(false));
         let (next, (sender, receiver)) = (AtomicU64::new(self.state.series.next_case), unbounded());
         let mut tally =
             Tally { next_case: self.state.series.next_case, counters: Counters::default(), early: BTreeMap::new() };
@@ -107,7 +109,9 @@ impl<'a> Campaign<'a> {
                 let job = move || {
                     // A job that fails or panics ends the others. At a limit, they end by themselves.
                     let _stop_other_jobs = StopOnDrop(stop);
-                    campaign.job(next, stop, started, &sender).unwrap_or_else(|error| drop(sender.send(Err(error))));
+                    campaign
+                        .job(next, [stop, interrupted], started, &sender)
+                        .unwrap_or_else(|error| drop(sender.send(Err(error))));
                 };
                 std::thread::Builder::new().stack_size(16 << 20).spawn_scoped(scope, job).map_err(Error::Thread)?;
             }
@@ -140,19 +144,23 @@ impl<'a> Campaign<'a> {
     fn job(
         &self,
         next: &AtomicU64,
-        stop: &AtomicBool,
+        [stop, interrupted]: [&AtomicBool; 2],
         started: Instant,
         results: &Sender<Result<(u64, Examined), Error>>,
     ) -> Result<(), Error> {
         let Series { seed, ops, .. } = self.state.series;
         let (config, mut checker) = (ops.map_or_else(Config::default, Config::with_ops), Checker::new(self.toolchain)?);
-        while !stop.load(Relaxed) && self.settings.time.is_none_or(|time| started.elapsed() < time) {
+        while !stop.load(Relaxed)
+            && !interrupted.load(Relaxed)
+            && self.settings.time.is_none_or(|time| started.elapsed() < time)
+        {
             let number = next.fetch_add(1, Relaxed);
             if self.settings.cases.is_some_and(|cases| number >= cases) {
                 break;
             }
-            let examined =
-                self.harness.examine(&mut checker, &Case::numbered(seed, number, &config), Some((seed, number)))?;
+            let case = &Case::numbered(seed, number, &config);
+            let exam = Exam { case, origin: Some((seed, number)), is_stopped: &|| interrupted.load(Relaxed) };
+            let examined = self.harness.examine(&mut checker, &exam)?;
             drop(results.send(Ok((number, examined))));
         }
         Ok(())

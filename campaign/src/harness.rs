@@ -1,32 +1,34 @@
 //! Examining one generated case, and recording what is new.
 
 use crate::Error;
-use plumb_check::{Checker, Detours, Fault, Job, Outcome, Patience, Program, Verdict};
+use crate::ledger::{Decision, Ledger};
+use plumb_check::{Checker, Detours, Fault, Patience, needs};
 use plumb_generator::Case;
-use plumb_reports::{Counters, Files, Finding, Known, Store, StoreError, case_text, sides};
+use plumb_generator::caller::ENTRY;
+use plumb_lowering::Toolchain;
+use plumb_reports::{Counters, Finding, Known, Store, StoreError, Triage};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+/// Most reductions take a twentieth of this.
+const TIME_TO_REDUCE: Duration = Duration::from_secs(10);
+
+/// Reducing the repeats of a fault, in case they have another cause, takes at most one part in this many of the time.
+const SHARE_OF_SECOND_LOOKS: u32 = 10;
 
 /// The findings of a folder, shared by the jobs that add to them.
 pub struct Harness {
     pub(crate) store: Store,
+    toolchain: Toolchain,
     known: Known,
+    reduces: bool,
     ledger: Mutex<Ledger>,
+    /// The time that all cases have taken, and the part of it that second looks took.
+    time: Mutex<(Duration, Duration)>,
     /// The stored findings that could not be read.
     pub damaged: Vec<StoreError>,
-}
-
-#[derive(Default)]
-struct Ledger {
-    findings: BTreeMap<String, Finding>,
-    /// The ids of those with hits that are not on disk yet.
-    changed: BTreeSet<String>,
-    detours: Arc<Detours>,
-    /// For an id that turned out to be another when it was confirmed, that other.
-    aliases: BTreeMap<String, String>,
-    /// How often each id has been seen without being confirmed.
-    doubts: BTreeMap<String, u64>,
 }
 
 #[derive(Default)]
@@ -36,36 +38,22 @@ pub struct Examined {
     pub new_findings: Vec<Finding>,
 }
 
-impl Ledger {
-    fn insert(&mut self, finding: Finding) {
-        if let (Some(pattern), Some(flag)) = (&finding.pattern, &finding.false_flag) {
-            Arc::make_mut(&mut self.detours).forgive(&finding.id, pattern, flag);
-        }
-        self.findings.insert(finding.id.clone(), finding);
-    }
+/// A case under examination.
+pub struct Exam<'a> {
+    pub case: &'a Case,
+    /// Its seed and its number.
+    pub origin: Option<(u64, u64)>,
+    /// Whether the run is to end now, which cuts a reduction short.
+    pub is_stopped: &'a dyn Fn() -> bool,
+}
 
-    /// Whether to try to confirm this id. One that has failed before is tried ever more rarely.
-    fn is_worth_confirming(&mut self, id: &str) -> bool {
-        let doubts = self.doubts.entry(id.into()).or_default();
-        *doubts += 1;
-        *doubts < 4 || doubts.is_power_of_two()
-    }
-
-    /// Counts a hit, and says whether the finding exists.
-    fn hit(&mut self, id: &str) -> bool {
-        let id = self.aliases.get(id).map_or(id, String::as_str);
-        let Some(finding) = self.findings.get_mut(id) else { return false };
-        finding.hits += 1;
-        self.changed.insert(id.into());
-        true
-    }
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Harness {
-    pub fn open(folder: &Path, known: Known) -> Result<Self, Error> {
-        let store = Store::open(folder)?;
-        let detours = Arc::new(Detours::skipping_faulty_passes());
-        let (mut ledger, mut damaged) = (Ledger { detours, ..Ledger::default() }, Vec::new());
+    pub fn open(folder: &Path, toolchain: &Toolchain, known: Known, reduces: bool) -> Result<Self, Error> {
+        let (store, mut ledger, mut damaged) = (Store::open(folder)?, Ledger::new(), Vec::new());
         for stored in store.findings()? {
             match stored {
                 Ok(mut finding) => {
@@ -76,88 +64,122 @@ impl Harness {
                 Err(error) => damaged.push(error),
             }
         }
-        Ok(Self { store, known, ledger: Mutex::new(ledger), damaged })
+        Ok(Self {
+            store,
+            toolchain: toolchain.clone(),
+            known,
+            reduces,
+            ledger: ledger.into(),
+            time: Mutex::default(),
+            damaged,
+        })
     }
 
-    fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Checks a case, stepping around the recorded faults. `origin` is its seed and its number.
-    pub fn examine(&self, checker: &mut Checker, case: &Case, origin: Option<(u64, u64)>) -> Result<Examined, Error> {
-        let (detours, mut examined) = (self.ledger().detours.clone(), Examined::default());
-        let outcome = match checker.check(case.into(), &detours) {
+    /// Checks a case, stepping around the recorded faults.
+    pub fn examine(&self, checker: &mut Checker, exam: &Exam) -> Result<Examined, Error> {
+        let (detours, mut examined, started) =
+            (locked(&self.ledger).detours.clone(), Examined::default(), Instant::now());
+        let mut outcome = match checker.check(exam.case.into(), &detours) {
             Err(error @ plumb_check::Error::Unavailable(_)) => return Err(error.into()),
             outcome => outcome.ok(),
         };
-        examined.counters.count(outcome.as_ref());
-        let Some(outcome) = outcome else { return Ok(examined) };
-        for id in outcome.faults.iter().map(|fault| &fault.id).chain(&outcome.stepped_around).collect::<BTreeSet<_>>() {
-            let fault = outcome.faults.iter().find(|fault| fault.id == *id);
-            let (false, Some(fault)) = (self.ledger().hit(id), fault) else { continue };
-            let is_worth_it = self.ledger().is_worth_confirming(id);
-            let Some((mut finding, files)) =
-                is_worth_it.then(|| confirm(checker, case, &outcome, fault, &detours)).flatten()
-            else {
-                examined.counters.unconfirmed += 1;
-                continue;
-            };
-            (finding.seed, finding.first_case) = origin.unzip();
-            self.known.label(&mut finding);
-            let mut ledger = self.ledger();
-            if finding.id != *id {
-                ledger.aliases.insert(id.clone(), finding.id.clone());
+        if let Some(outcome) = &mut outcome {
+            let mut identified = BTreeMap::new();
+            for fault in &outcome.faults {
+                if !identified.contains_key(&fault.id) {
+                    identified.insert(fault.id.clone(), self.identify(checker, exam, fault, &detours, &mut examined)?);
+                }
             }
-            // Another job may have recorded it in the meantime.
-            if !ledger.hit(&finding.id) {
-                self.store.add(&mut finding, &files)?;
-                ledger.insert(finding.clone());
-                examined.new_findings.push(finding);
-            }
+            let forgiven = outcome.stepped_around.iter().filter(|id| !identified.contains_key(*id));
+            forgiven.for_each(|id| _ = locked(&self.ledger).hit(id));
+            let finding = |id: String| identified.get(&id).cloned().unwrap_or(Some(id));
+            outcome.stepped_around =
+                std::mem::take(&mut outcome.stepped_around).into_iter().filter_map(finding).collect();
         }
+        examined.counters.count(outcome.as_ref());
+        locked(&self.time).0 += started.elapsed();
         Ok(examined)
+    }
+
+    /// Counts a fault for its finding, which may be new, and gives that finding's id.
+    fn identify(
+        &self,
+        checker: &mut Checker,
+        exam: &Exam,
+        fault: &Fault,
+        detours: &Detours,
+        examined: &mut Examined,
+    ) -> Result<Option<String>, Error> {
+        let before = fault.before.as_deref().filter(|_| !fault.is_settled()).and_then(|ir| plumb_ir::read(ir).ok());
+        let has = before.map_or_else(BTreeSet::new, |before| needs(&before, ENTRY));
+        let (total, second_looks) = *locked(&self.time);
+        let may_reduce = self.reduces && second_looks * SHARE_OF_SECOND_LOOKS <= total;
+        let decision = locked(&self.ledger).decide(fault, &has, may_reduce);
+        let likeliest = match decision {
+            Decision::Doubt => None,
+            Decision::Count(id) => Some(id),
+            Decision::LookInto(likeliest) => {
+                let started = Instant::now();
+                let found = self.look_into(checker, exam, fault, detours, &mut examined.new_findings)?;
+                locked(&self.time).1 += if likeliest.is_some() { started.elapsed() } else { Duration::ZERO };
+                if found.is_some() {
+                    return Ok(found);
+                }
+                likeliest
+            }
+        };
+        match &likeliest {
+            Some(id) => drop(locked(&self.ledger).hit(id)),
+            None => examined.counters.unconfirmed += 1,
+        }
+        Ok(likeliest)
+    }
+
+    /// Confirms a fault and reduces it. Then it is either a hit of a finding or a new one, whose id this gives.
+    fn look_into(
+        &self,
+        checker: &mut Checker,
+        exam: &Exam,
+        fault: &Fault,
+        detours: &Detours,
+        new: &mut Vec<Finding>,
+    ) -> Result<Option<String>, Error> {
+        let started = Instant::now();
+        let has_time = &|| started.elapsed() < TIME_TO_REDUCE && !(exam.is_stopped)();
+        let triage =
+            Triage { toolchain: &self.toolchain, known: &self.known, detours, patience: Patience::Enough, has_time };
+        let Some(original) = triage.confirm(checker, &exam.case.program, fault) else { return Ok(None) };
+        let reduced = self.reduces.then(|| triage.reduce(checker, &original)).flatten();
+        if reduced.is_none() && locked(&self.ledger).knows(&fault.id) {
+            return Ok(None);
+        }
+        let id = reduced.as_ref().unwrap_or(&original).finding.id.clone();
+        let is_new = !locked(&self.ledger).findings.contains_key(&id);
+        let folder = is_new.then(|| triage.folder(checker, &original, reduced.as_ref(), self.reduces));
+        let mut ledger = locked(&self.ledger);
+        // Another job may have recorded it in the meantime.
+        if let (false, Some((mut finding, files))) = (ledger.hit(&id), folder) {
+            (finding.seed, finding.first_case) = exam.origin.unzip();
+            finding.merge(&fault.id);
+            finding.merged.retain(|id| !ledger.knows(id));
+            self.store.add(&mut finding, &files)?;
+            ledger.insert(finding.clone());
+            new.push(finding);
+        }
+        ledger.merge(&fault.id, &id);
+        Ok(Some(id))
     }
 
     /// Writes the hits that are not on disk yet.
     pub fn flush(&self) -> Result<(), Error> {
-        let mut ledger = self.ledger();
-        let changed: Vec<Finding> =
-            std::mem::take(&mut ledger.changed).iter().map(|id| ledger.findings[id].clone()).collect();
-        drop(ledger);
+        let changed = locked(&self.ledger).take_changed();
         Ok(changed.iter().try_for_each(|finding| self.store.update(finding))?)
     }
 
     /// The gravest first, and within a verdict by pass.
     pub fn findings(&self) -> Vec<Finding> {
-        let mut findings: Vec<Finding> = self.ledger().findings.values().cloned().collect();
+        let mut findings: Vec<Finding> = locked(&self.ledger).findings.values().cloned().collect();
         findings.sort_by(|a, b| (a.verdict, &a.pass).cmp(&(b.verdict, &b.pass)));
         findings
     }
-}
-
-/// Writes the case as a file, in custom syntax if that will do, and checks it alone in fresh workers.
-///
-/// Gives the finding, if it shows again.
-fn confirm(
-    checker: &mut Checker,
-    case: &Case,
-    outcome: &Outcome,
-    fault: &Fault,
-    detours: &Detours,
-) -> Option<(Finding, Files)> {
-    let (generic, expected) = (case.program.to_string(), outcome.expected.as_deref()?);
-    let (original, confirmed) = checker.custom(&generic).into_iter().chain([generic]).find_map(|text| {
-        let original = case_text(&fault.passes, expected, &text);
-        checker.restart();
-        let program = Program::File { bytes: original.as_bytes(), name: "original.mlir", passes: &fault.passes };
-        let again = checker.check(Job { program, patience: Patience::Enough, ..case.into() }, detours).ok()?;
-        // Endless recursion ends as a hang or as a crash in any of its frames, depending on the time that it gets.
-        let is_death = |fault: &Fault| matches!(fault.verdict, Verdict::CompilerCrash | Verdict::CompilerHang);
-        let is_same =
-            |again: &Fault| again.id == fault.id || (is_death(fault) && is_death(again) && again.pass == fault.pass);
-        Some((original, again.faults.into_iter().find(is_same)?))
-    })?;
-    let mut files = sides(checker, &confirmed);
-    files.push(("original.mlir", original));
-    Some(((&confirmed).into(), files))
 }

@@ -6,10 +6,11 @@
 
 mod campaign;
 mod harness;
+mod ledger;
 mod libfuzzer;
 
 pub use campaign::{Campaign, Event, Settings, Summary};
-use harness::{Examined, Harness};
+use harness::{Exam, Examined, Harness};
 pub use libfuzzer::examine_for_libfuzzer;
 
 #[derive(Debug, thiserror::Error)]

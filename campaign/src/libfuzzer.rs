@@ -1,6 +1,6 @@
 //! The harness of a cargo-fuzz target, which has environment variables in place of arguments.
 
-use crate::{Error, Harness};
+use crate::{Error, Exam, Harness};
 use plumb_check::Checker;
 use plumb_generator::Case;
 use plumb_lowering::Toolchain;
@@ -24,14 +24,13 @@ fn examine(session: &mut Option<(Harness, Checker)>, case: &Case) -> Result<(), 
         Some(session) => session,
         None => {
             let path = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-            let checker = Checker::new(&Toolchain::locate(path("MLIR_PLUMB_MLIR").as_deref())?)?;
-            session.insert((
-                Harness::open(&path("MLIR_PLUMB_OUT").unwrap_or_else(|| "plumb-out".into()), Default::default())?,
-                checker,
-            ))
+            let toolchain = Toolchain::locate(path("MLIR_PLUMB_MLIR").as_deref())?;
+            let folder = path("MLIR_PLUMB_OUT").unwrap_or_else(|| "plumb-out".into());
+            let checker = Checker::new(&toolchain)?;
+            session.insert((Harness::open(&folder, &toolchain, Default::default(), true)?, checker))
         }
     };
-    let examined = harness.examine(checker, case, None)?;
+    let examined = harness.examine(checker, &Exam { case, origin: None, is_stopped: &|| false })?;
     for finding in &examined.new_findings {
         eprintln!("found {}: {}", finding.verdict, finding.dir);
     }

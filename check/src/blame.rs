@@ -1,35 +1,34 @@
 //! From the pass at fault to the rewrite pattern, the folder or the op.
 
-use crate::checker::{Session, Symptom};
 use crate::fault::{Cause, gist};
-use crate::judge::Opinion;
-use crate::probes::{Parting, Probed, Reach};
+use crate::judge::Judged;
+use crate::probes::{Parting, Probed, Reach, Way};
+use crate::session::{Session, Symptom};
 use crate::{Fault, Verdict};
-use plumb_ir::Module;
-use plumb_lowering::worker::Death;
+use plumb_ir::Op;
+use plumb_lowering::worker::{Death, Fate};
 use plumb_lowering::{Attempt, Failure, Form, Pass};
 
 impl Cause {
     pub fn of_death(death: &Death) -> (Verdict, Self) {
         let verdict = if death.is_hang() { Verdict::CompilerHang } else { Verdict::CompilerCrash };
-        let frame = death.frames.iter().find(|frame| !frame.starts_with("llvm::")).or(death.frames.first());
         // A dialect's own function, such as `mlir::memref::SubViewOp::verify`, says more than its caller does.
         let in_dialect = |frame: &&String| {
             frame.strip_prefix("mlir::").and_then(|rest| rest.split_once("::")).is_some_and(|(namespace, _)| {
                 namespace != "detail" && namespace.chars().all(|c| c.is_ascii_lowercase() || c == '_')
             })
         };
-        // A complaint may quote numbers from the program.
+        let innermost = death.frames.iter().find(|frame| !frame.starts_with("llvm::")).or(death.frames.first());
+        let (function, frame) = match death.fate {
+            _ if death.recurses => (death.frames.iter().find(in_dialect), innermost),
+            Fate::OutOfTime(_) => (stuck_in(&death.frames), None),
+            _ => (innermost.filter(in_dialect), innermost),
+        };
+        // An assertion names its file and its function, which differ between builds, and may quote the program's numbers.
         let complaint =
-            death.complaint.as_ref().map(|text| text.chars().filter(|c| !c.is_ascii_digit()).take(120).collect());
-        (
-            verdict,
-            Self {
-                function: frame.filter(in_dialect).cloned(),
-                detail: complaint.or(frame.cloned()),
-                ..Self::default()
-            },
-        )
+            death.complaint.as_deref().map(|text| text.find("Assertion").map_or(text, |start| &text[start..]));
+        let complaint = complaint.map(|text| text.chars().filter(|c| !c.is_ascii_digit()).take(120).collect());
+        (verdict, Self { function: function.cloned(), detail: complaint.or(frame.cloned()), ..Self::default() })
     }
 
     fn of_attempt(attempt: &Attempt) -> Self {
@@ -45,9 +44,23 @@ impl Cause {
     }
 }
 
+/// What the pass has called and that does not return, unless that is a driver which only calls the pass's code again.
+fn stuck_in(frames: &[String]) -> Option<&String> {
+    let pass = frames.iter().position(|frame| frame.contains("OpToOpPassAdaptor"))?;
+    let called = frames[..pass].iter().rfind(|frame| !frame.starts_with("llvm::") && !frame.contains("MLIRContext"))?;
+    Some(called).filter(|frame| !["apply", "walk"].iter().any(|driver| frame.contains(driver)))
+}
+
 /// A pass that calls every op's folder, and no pattern.
 fn only_folds() -> Pass {
     Pass::new("canonicalize", "enable-patterns=none region-simplify=disabled")
+}
+
+/// When, within a pass, the IR went wrong.
+enum Moment {
+    In(Attempt),
+    /// Between two patterns, in a fold or in the pass's own code. This is the IR just before, if a pattern had run.
+    After(Option<String>),
 }
 
 impl Session<'_> {
@@ -57,42 +70,27 @@ impl Session<'_> {
         let fault = |verdict, cause, message| Fault::new(verdict, Some(&pass.name), cause, message);
         let fault = match symptom {
             Symptom::Died(death, _) => {
-                let (verdict, mut cause) = Cause::of_death(&death);
-                if !death.frames.is_empty()
-                    && cause.function.is_none()
-                    && let Err(Failure::Died { attempt: Some(attempt), .. }) = self.trace(&before, pass)
-                {
-                    cause = Cause::of_attempt(&attempt);
-                }
-                fault(verdict, cause, format!("the compiler {death}"))
+                let (verdict, cause) = Cause::of_death(&death);
+                let deeper = (self.blames && !death.is_hang()).then(|| self.killer(&before, pass, &cause)).flatten();
+                fault(verdict, deeper.unwrap_or(cause), format!("the compiler {death}"))
             }
             Symptom::Invalid(diagnostic) | Symptom::Declined(diagnostic) => {
                 let complaint = diagnostic.lines().next().unwrap_or_default();
-                let cause = self.rewrite_at_fault(&before, pass, true).unwrap_or_else(|| Cause {
-                    op_is_victim: true,
-                    detail: Some(gist(complaint)),
-                    ..self.breaker(&before, pass)
-                });
+                let cause = if self.blames { self.breaker(&before, pass, complaint) } else { Cause::default() };
                 fault(Verdict::InvalidIr, cause, format!("the IR no longer verifies: {complaint}"))
             }
             Symptom::Wrong(verdict, message, after) if self.unjudged_since.is_some() => {
-                let unjudged =
-                    self.unjudged_fault(verdict, &message).unwrap_or_else(|| fault(verdict, Cause::default(), message));
-                Fault { actual: after.run.map(|run| run.printed), after: Some(after.text), ..unjudged }
+                let unjudged = self.unjudged_fault(verdict, &message);
+                unjudged.unwrap_or_else(|| fault(verdict, Cause::default(), message)).shown_by(&after)
             }
             Symptom::Wrong(verdict, message, after) => {
-                let cause = match verdict {
-                    Verdict::Leak => Cause { detail: Some(verdict.to_string()), ..Cause::default() },
-                    _ => self.rewrite_at_fault(&before, pass, false).unwrap_or_else(|| self.op_at_fault(&before, pass)),
+                let (cause, explanation) = match verdict {
+                    Verdict::Leak => (Cause { detail: Some(verdict.to_string()), ..Cause::default() }, None),
+                    _ if self.blames => self.miscompiler(&before, pass),
+                    _ => Default::default(),
                 };
-                let broken = after.run.as_ref().and_then(|run| run.end.as_ref().err()?.poison()?.flag);
-                let false_flag = broken.filter(|_| cause.in_conversion);
-                Fault {
-                    false_flag,
-                    actual: after.run.map(|run| run.printed),
-                    after: Some(after.text),
-                    ..fault(verdict, cause, message)
-                }
+                let message = [Some(message), explanation].into_iter().flatten().collect::<Vec<_>>().join(". ");
+                fault(verdict, cause, message).shown_by(&after)
             }
         };
         Fault { before: Some(before), ..fault }
@@ -105,88 +103,163 @@ impl Session<'_> {
 
     fn snapshot(&mut self, ir: &str, pass: &Pass, moment: usize) -> Result<Option<String>, Failure> {
         self.checker.driver.load(ir.as_bytes(), "before")?;
-        self.checker.driver.snapshot(pass, moment)
+        self.checker.driver.snapshot(pass, moment, self.form)
+    }
+
+    /// The cause of a crash, if there is more to say than where it happened.
+    fn killer(&mut self, before: &str, pass: &Pass, place: &Cause) -> Option<Cause> {
+        // What dies of IR that was broken before the first pattern is only a victim.
+        if let Err(Failure::Invalid(complaint)) = self.snapshot(before, pass, 0) {
+            return Some(Cause { broke_the_ir: true, detail: Some(gist(&complaint)), ..Cause::default() });
+        }
+        match place.function.is_none().then(|| self.trace(before, pass))? {
+            Err(Failure::Died { attempt: Some(attempt), .. }) => Some(Cause::of_attempt(&attempt)),
+            _ => None,
+        }
     }
 
     /// Bisects the moments between a pass's rewrites for the first at which the IR is wrong, or does not verify.
     ///
-    /// `None` unless that moment ends a pattern: between two patterns, it was a fold or the pass's own code.
-    fn rewrite_at_fault(&mut self, before: &str, pass: &Pass, invalid: bool) -> Option<Cause> {
-        let attempts = self.trace(before, pass).ok()?;
+    /// A pattern that breaks the IR is at fault even if later folds make it verify again. Some passes break it
+    /// themselves for a while, though, so unless `only_validity` is asked about, that is then overlooked.
+    fn bisect(&mut self, before: &str, pass: &Pass, only_validity: bool) -> Moment {
+        let attempts = self.trace(before, pass).unwrap_or_default();
         let whole = attempts.iter().enumerate().filter(|(_, attempt)| attempt.self_contained);
         let moments: Vec<usize> = whole.flat_map(|(number, _)| [2 * number, 2 * number + 1]).collect();
-        let first_wrong = moments.partition_point(|&moment| match self.snapshot(before, pass, moment) {
-            Ok(Some(ir)) => invalid || matches!(self.judge.judge(ir).opinion, Opinion::Refines | Opinion::Unknown(_)),
-            _ => !invalid,
-        });
-        moments
-            .get(first_wrong)
-            .filter(|&moment| moment % 2 == 1)
-            .map(|moment| Cause::of_attempt(&attempts[moment / 2]))
-    }
-
-    /// The op at which the runs before and after the pass part, and the conversion pattern or the folder that took it.
-    fn op_at_fault(&mut self, before: &str, pass: &Pass) -> Cause {
-        let Ok(module) = plumb_ir::read(before) else { return Cause::default() };
-        let Some((probed, Parting { line, damage })) = self.parting(&module, pass) else { return Cause::default() };
-        let is_fold =
-            |session: &mut Self| session.parting_in(&probed, &only_folds()).is_some_and(|parting| parting.line == line);
-        Cause { op_is_victim: damage.is_some(), detail: damage, ..self.cause_on(line, &probed, pass, is_fold) }
-    }
-
-    /// The op at which the IR stops verifying, and the conversion pattern or the folder that took it.
-    fn breaker(&mut self, before: &str, pass: &Pass) -> Cause {
-        let Some(probed) = plumb_ir::read(before).ok().and_then(|module| Probed::new(&module, Reach::Nothing)) else {
-            return Cause::default();
-        };
-        // The line of the op that the verifier names. It is 0 for IR that verifies, and yet does not read back.
-        let broken_line = |session: &mut Self, pass: &Pass| {
-            let driver = &mut session.checker.driver;
-            match driver.load(probed.text.as_bytes(), "probed").and_then(|()| driver.apply(std::slice::from_ref(pass)))
-            {
-                Err(Failure::Invalid(why)) => {
-                    Some(why.split(':').nth(1).and_then(|line| line.parse().ok()).unwrap_or(0))
+        let mut overlooks_invalid = false;
+        loop {
+            let (mut last_right, mut saw_invalid) = (None, false);
+            let first_wrong = moments.partition_point(|&moment| match self.snapshot(before, pass, moment) {
+                Ok(Some(ir)) if !only_validity && self.judge.judge(ir.clone()).is_wrong() => false,
+                // The verifier lets some malformed attributes through, which the parser then refuses.
+                Ok(Some(ir)) if only_validity && self.checker.driver.load(ir.as_bytes(), "").is_err() => false,
+                Ok(Some(ir)) => {
+                    last_right = last_right.take().max(Some((moment, ir)));
+                    true
                 }
-                applied => applied
-                    .and_then(|()| driver.print(Form::Generic))
-                    .ok()
-                    .and_then(|ir| driver.load(ir.as_bytes(), "").err())
-                    .map(|_| 0),
+                Err(Failure::Invalid(_)) => {
+                    saw_invalid = true;
+                    overlooks_invalid
+                }
+                _ => !only_validity,
+            });
+            match moments.get(first_wrong).filter(|&moment| moment % 2 == 1) {
+                Some(moment) => return Moment::In(attempts[moment / 2].clone()),
+                None if saw_invalid && !only_validity && !overlooks_invalid => overlooks_invalid = true,
+                None => return Moment::After(last_right.map(|(_, ir)| ir)),
             }
-        };
-        let Some(line) = broken_line(self, pass) else { return Cause::default() };
-        self.cause_on(line, &probed, pass, |session| broken_line(session, &only_folds()) == Some(line))
-    }
-
-    fn cause_on(&mut self, line: u32, probed: &Probed, pass: &Pass, is_fold: impl FnOnce(&mut Self) -> bool) -> Cause {
-        let op = probed.op_on(line).filter(|_| line > 0).map(|op| op.name.to_string());
-        let attempts = self.trace(&probed.text, pass).unwrap_or_default();
-        // A conversion tries patterns on an op until one takes it.
-        let converts =
-            |attempt: &&Attempt| !attempt.self_contained && attempt.line == line && Some(&attempt.op) == op.as_ref();
-        match attempts.iter().rfind(converts) {
-            Some(attempt) => Cause::of_attempt(attempt),
-            None => Cause { op, is_fold: is_fold(self), ..Cause::default() },
         }
     }
 
-    /// Probes can keep a pass from doing what it did, so ever fewer are tried.
-    fn parting(&mut self, module: &Module, pass: &Pass) -> Option<(Probed, Parting)> {
+    /// What changed the program's meaning, and a sentence on what became of the op.
+    fn miscompiler(&mut self, before: &str, pass: &Pass) -> (Cause, Option<String>) {
+        let last_right = match self.bisect(before, pass, false) {
+            Moment::In(attempt) => {
+                let parting = matches!(self.form, Form::Located).then(|| self.parting(before, pass)).flatten();
+                return (Cause::of_attempt(&attempt), parting.and_then(|(_, parting)| parting.explanation()));
+            }
+            Moment::After(last_right) => last_right,
+        };
+        let folded = self.parting(last_right.as_deref().unwrap_or(before), &only_folds());
+        let own = self.parting(before, pass);
+        // Folding may have a fault of its own on this program, which is not the one that a pass without patterns has.
+        let is_fold = match (&folded, &own) {
+            (Some(folded), Some(own)) => last_right.is_some() || folded.0.site(folded.1.line) == own.0.site(own.1.line),
+            (folded, _) => folded.is_some(),
+        };
+        let Some((probed, parting)) = (if is_fold { folded } else { own }) else { return Default::default() };
+        let cause = match is_fold {
+            true => Cause { is_fold, op: probed.op_on(parting.line).map(|op| op.name.to_string()), ..Cause::default() },
+            false => self.cause_on(parting.line, &probed, pass),
+        };
+        let cause = match &parting.way {
+            Way::Differs(_) => cause,
+            Way::Speculated => Cause { is_speculated: true, ..cause },
+            Way::Damaged(damage) => Cause { op_is_victim: true, detail: Some(damage.clone()), ..cause },
+        };
+        (cause, parting.explanation())
+    }
+
+    /// What left IR that does not verify.
+    fn breaker(&mut self, before: &str, pass: &Pass, complaint: &str) -> Cause {
+        let last_right = match self.bisect(before, pass, true) {
+            Moment::In(attempt) => return Cause::of_attempt(&attempt),
+            Moment::After(last_right) => last_right,
+        };
+        let cause = match self.breakage(last_right.as_deref().unwrap_or(before), &only_folds(), complaint) {
+            Some((probed, line)) => {
+                Cause { is_fold: true, op: probed.op_on(line).map(|op| op.name.to_string()), ..Cause::default() }
+            }
+            None => match self.breakage(before, pass, complaint) {
+                Some((probed, line)) => self.cause_on(line, &probed, pass),
+                None => Cause::default(),
+            },
+        };
+        Cause { op_is_victim: true, detail: Some(gist(complaint)), ..cause }
+    }
+
+    /// The line of the op that the verifier names, if the pass draws this complaint from it.
+    fn breakage(&mut self, ir: &str, pass: &Pass, complaint: &str) -> Option<(Probed, u32)> {
+        let (probed, driver) = (Probed::new(&plumb_ir::read(ir).ok()?, Reach::Nothing)?, &mut self.checker.driver);
+        let applied =
+            driver.load(probed.text.as_bytes(), "probed").and_then(|()| driver.apply(std::slice::from_ref(pass)));
+        let (line, why) = match applied.and_then(|()| driver.print(Form::Located)) {
+            Err(Failure::Invalid(why)) => (why.split(':').nth(1).and_then(|line| line.parse().ok()), why),
+            // It verifies, and yet does not read back. The line that the parser stops on has the op's location.
+            Ok(ir) => {
+                let why = driver.load(ir.as_bytes(), "printed").err()?.to_string();
+                let text =
+                    why.split(':').nth(1).and_then(|line| ir.lines().nth(line.parse::<usize>().ok()?.checked_sub(1)?));
+                (text.and_then(|text| text.rsplit_once("\"probed\":")?.1.split(':').next()?.parse().ok()), why)
+            }
+            Err(_) => return None,
+        };
+        (gist(why.lines().next()?) == gist(complaint)).then_some((probed, line.unwrap_or(0)))
+    }
+
+    /// The op on a line, and the conversion pattern that took it.
+    fn cause_on(&mut self, line: u32, probed: &Probed, pass: &Pass) -> Cause {
+        let attempts = self.trace(&probed.text, pass).unwrap_or_default();
+        // A conversion tries patterns on an op until one takes it. A terminator may go with the op around it.
+        let converter = |op: &Op| {
+            attempts
+                .iter()
+                .rfind(|attempt| !attempt.self_contained && attempt.line == op.loc.line && *attempt.op == *op.name)
+        };
+        match [probed.op_on(line), probed.ended_on(line).filter(|op| !op.defines_function())]
+            .into_iter()
+            .flatten()
+            .find_map(converter)
+        {
+            Some(attempt) => Cause::of_attempt(attempt),
+            None => Cause { op: probed.op_on(line).map(|op| op.name.to_string()), ..Cause::default() },
+        }
+    }
+
+    /// Where the runs before and after the pass part. Probes can keep a pass from doing it, so ever fewer are tried.
+    fn parting(&mut self, ir: &str, pass: &Pass) -> Option<(Probed, Parting)> {
+        let module = plumb_ir::read(ir).ok()?;
         [Reach::Everything, Reach::Scalars, Reach::Nothing].into_iter().find_map(|reach| {
-            let probed = Probed::new(module, reach)?;
-            self.parting_in(&probed, pass).map(|parting| (probed, parting))
+            let (probed, driver) = (Probed::new(&module, reach)?, &mut self.checker.driver);
+            driver
+                .load(probed.text.as_bytes(), "probed")
+                .and_then(|()| driver.apply(std::slice::from_ref(pass)))
+                .ok()?;
+            let steps = 20 * self.judge.steps();
+            let after =
+                Some(self.judge.judge_within(driver.print(Form::Located).ok()?, steps)).filter(Judged::is_wrong)?;
+            let before = self.judge.judge_within(probed.text.clone(), steps);
+            probed.parting(&before.run?, &after).map(|parting| (probed, parting))
         })
     }
+}
 
-    fn parting_in(&mut self, probed: &Probed, pass: &Pass) -> Option<Parting> {
-        let driver = &mut self.checker.driver;
-        driver.load(probed.text.as_bytes(), "probed").and_then(|()| driver.apply(std::slice::from_ref(pass))).ok()?;
-        let steps = 20 * self.judge.steps();
-        let after = self.judge.judge_within(driver.print(Form::Located).ok()?, steps);
-        let before = self.judge.judge_within(probed.text.clone(), steps);
-        if matches!(after.opinion, Opinion::Refines | Opinion::Unknown(_)) {
-            return None;
+impl Parting {
+    fn explanation(self) -> Option<String> {
+        match self.way {
+            Way::Differs(how) => Some(how),
+            Way::Speculated => Some("Before the pass it did not run".into()),
+            Way::Damaged(_) => None,
         }
-        probed.parting(&before.run?, &after.run?)
     }
 }

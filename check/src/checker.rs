@@ -1,14 +1,13 @@
-//! Taking a program through its passes, and judging it on the way.
+//! The one function that every front end calls, and what it is asked.
 
-use crate::fault::Cause;
-use crate::judge::{Judge, Judged, Opinion};
-use crate::{Detours, Fault, Outcome, Verdict};
+use crate::judge::{Judge, Judged};
+use crate::session::Session;
+use crate::{Detours, Outcome, Verdict};
 use plumb_execute::Jit;
 use plumb_generator::Case;
 use plumb_ir::Module;
-use plumb_lowering::worker::{Death, Limits};
+use plumb_lowering::worker::Limits;
 use plumb_lowering::{Driver, Failure, Form, LibraryDriver, Pass, Pipeline, Toolchain, ToolchainError};
-use plumb_lowering::{default_lowering, optimization_passes, promises_deallocation};
 use plumb_oracle::{EntryError, Options, Run};
 use std::time::Duration;
 
@@ -24,6 +23,10 @@ pub enum Program<'a> {
     Generated(&'a Case),
     /// A file in any syntax that the toolchain reads. It is judged after every pass, and then lowered the rest of the way.
     File { bytes: &'a [u8], name: &'a str, passes: &'a Pipeline },
+    /// As a file, for a module that has been read or built. Messages give the lines that its ops have.
+    Module { module: &'a Module, passes: &'a Pipeline },
+    /// A source, and what some other compiler made of it.
+    Compiled { source: &'a Module, compiled: &'a Module },
 }
 
 #[derive(Clone, Copy)]
@@ -32,6 +35,10 @@ pub struct Job<'a> {
     pub entry: &'a str,
     pub depth: Depth,
     pub patience: Patience,
+    /// Whether to look for the cause of a fault within its pass, which costs more than the rest of a check.
+    pub blames: bool,
+    /// The oracle's budget for the source.
+    pub steps: u64,
 }
 
 /// How much time and memory the compiler gets before it is said to hang.
@@ -46,8 +53,10 @@ pub enum Patience {
 }
 
 /// How far a check goes.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
+    /// The passes run, and nothing else does. Only a crash, a hang or invalid IR shows.
+    Compiler,
     /// The oracle judges a file's passes, and no more is done.
     Passes,
     /// Native code runs at -O0.
@@ -70,48 +79,28 @@ pub enum Error {
 }
 
 impl<'a> Job<'a> {
-    /// The most thorough check of a file.
-    pub fn file(bytes: &'a [u8], name: &'a str, passes: &'a Pipeline, entry: &'a str) -> Self {
+    /// The most thorough check of a program.
+    pub fn of(program: Program<'a>, entry: &'a str) -> Self {
         Self {
-            program: Program::File { bytes, name, passes },
+            program,
             entry,
             depth: Depth::OptimizedNative,
             patience: Patience::Ample,
+            blames: true,
+            steps: Options::default().steps,
         }
+    }
+
+    pub fn file(bytes: &'a [u8], name: &'a str, passes: &'a Pipeline, entry: &'a str) -> Self {
+        Self::of(Program::File { bytes, name, passes }, entry)
     }
 }
 
 impl<'a> From<&'a Case> for Job<'a> {
     fn from(case: &'a Case) -> Self {
         let depth = if case.optimize_natively { Depth::OptimizedNative } else { Depth::Native };
-        Self { program: Program::Generated(case), entry: "main", depth, patience: Patience::Little }
+        Self { depth, patience: Patience::Little, ..Self::of(Program::Generated(case), "main") }
     }
-}
-
-/// A check in progress.
-pub(crate) struct Session<'a> {
-    pub checker: &'a mut Checker,
-    pub judge: Judge<'a>,
-    pub limits: Limits,
-    /// How IR is printed for the oracle. With locations, messages give lines of the source.
-    form: Form,
-    /// The latest IR that is not known to be wrong.
-    pub current: Judged,
-    /// If the oracle cannot judge that IR, the first pass after which it could not, and why.
-    pub unjudged_since: Option<(String, String)>,
-    /// The passes of the case, less those that were stepped around, and how many of them have run.
-    passes: Vec<Pass>,
-    done: usize,
-    pub outcome: Outcome,
-}
-
-/// What a pass did, if it was not right.
-pub(crate) enum Symptom {
-    Declined(String),
-    Invalid(String),
-    /// With the position of the pass that it died in, if that is known.
-    Died(Box<Death>, Option<usize>),
-    Wrong(Verdict, String, Box<Judged>),
 }
 
 impl Checker {
@@ -127,18 +116,52 @@ impl Checker {
 
     /// Reads and verifies a file in any syntax. Its ops keep their lines.
     pub fn read(&mut self, bytes: &[u8], name: &str) -> Result<Module, Error> {
-        self.driver.limit(Patience::Ample.limits(bytes.len()));
-        self.driver.load(bytes, name).map_err(|failure| source_error(name, failure))?;
+        self.read_located(bytes, name).map(|(module, _)| module)
+    }
+
+    fn read_located(&mut self, bytes: &[u8], name: &str) -> Result<(Module, String), Error> {
+        self.load_source(bytes, name)?;
         let text = self.driver.print(Form::Located).map_err(|failure| source_error(name, failure))?;
-        plumb_ir::read(&text).map_err(|error| Error::Source(format!("{name}: {}", error.message)))
+        let module = plumb_ir::read(&text).map_err(|error| Error::Source(format!("{name}: {}", error.message)))?;
+        Ok((module, text))
+    }
+
+    fn load_source(&mut self, bytes: &[u8], name: &str) -> Result<(), Error> {
+        self.driver.limit(Patience::Ample.limits(bytes.len()));
+        self.driver.load(bytes, name).map_err(|failure| source_error(name, failure))
+    }
+
+    /// Fails unless the compiler's verifier accepts a module that has been built. Only then may the oracle run it.
+    pub fn verify(&mut self, module: &Module) -> Result<(), Error> {
+        self.load_source(format!("{module:#}").as_bytes(), "built")
+    }
+
+    /// What a pass makes of a module, if that verifies.
+    pub fn compile(&mut self, module: &Module, pass: &Pass) -> Option<Module> {
+        self.verify(module).ok()?;
+        let text = self.driver.apply(std::slice::from_ref(pass)).and_then(|()| self.driver.print(Form::Generic));
+        plumb_ir::read(&text.ok()?).ok()
     }
 
     /// The module in custom syntax, which may leave out attributes that are at their default.
     ///
     /// `None` if the toolchain does not read back what it prints.
     pub fn custom(&mut self, generic: &str) -> Option<String> {
-        let custom = self.reprint(generic, Form::Custom)? + "\n";
+        let mut custom = self.reprint(generic, Form::Custom)? + "\n";
+        // A module that says nothing of its own goes without saying.
+        if let Some(body) = custom
+            .strip_prefix("module {\n")
+            .and_then(|rest| rest.strip_suffix("}\n"))
+            .filter(|body| !body.starts_with("  module"))
+        {
+            custom = body.lines().flat_map(|line| [line.strip_prefix("  ").unwrap_or(line), "\n"]).collect();
+        }
         self.driver.load(custom.as_bytes(), "").ok().map(|()| custom)
+    }
+
+    /// The module in generic form, with its values numbered in order.
+    pub fn renumbered(&mut self, generic: &str) -> String {
+        self.reprint(generic, Form::Generic).map_or_else(|| generic.into(), |text| text + "\n")
     }
 
     /// The module in custom syntax if that loses nothing, and else as it is.
@@ -165,47 +188,60 @@ impl Checker {
     /// Do these passes keep this program's meaning?
     pub fn check(&mut self, job: Job, detours: &Detours) -> Result<Outcome, Error> {
         self.driver.mark(&detours.patterns());
-        let (text, read, form);
+        self.driver.disable(detours.disabled.as_deref());
+        let (text, read);
         let (module, passes) = match job.program {
             Program::Generated(case) => {
-                (text, form) = (case.program.to_string(), Form::Generic);
-                self.driver.limit(Patience::Ample.limits(text.len()));
-                self.driver.load(text.as_bytes(), "generated").map_err(|failure| source_error("generated", failure))?;
+                text = case.program.to_string();
+                self.load_source(text.as_bytes(), "generated")?;
                 (&case.program, case.plan.pipeline())
             }
             Program::File { bytes, name, passes } => {
                 self.validate(passes)?;
-                (read, form) = (self.read(bytes, name)?, Form::Located);
-                text = self.driver.print(form).map_err(|failure| source_error(name, failure))?;
+                (read, text) = self.read_located(bytes, name)?;
                 (&read, passes.clone())
             }
+            Program::Module { module, passes } => {
+                text = if job.blames { format!("{module:#}") } else { module.to_string() };
+                self.load_source(text.as_bytes(), "built")?;
+                (module, passes.clone())
+            }
+            Program::Compiled { source, .. } => {
+                text = source.to_string();
+                (source, Pipeline::default())
+            }
         };
-        let source = plumb_oracle::run(module, job.entry, Options::default())?;
-        if let Err(stop) = &source.end {
-            return Ok(Outcome { site: stop.site.clone(), ..Outcome::new(Verdict::of_source(stop), stop.to_string()) });
+        let runs = job.depth > Depth::Compiler;
+        let source = if runs {
+            plumb_oracle::run(module, job.entry, Options { steps: job.steps, ..Options::default() })?
+        } else {
+            Run::default()
+        };
+        if let Some(outcome) = Outcome::of_stopped(&source) {
+            return Ok(outcome);
         }
         let limits = job.patience.limits(text.len());
         self.driver.limit(limits);
+        let explains = job.blames && !matches!(job.program, Program::Generated(_));
         let mut session = Session {
             checker: self,
-            judge: Judge { entry: job.entry, source: &source, detours },
+            judge: Judge { entry: runs.then_some(job.entry), module, source: &source, detours },
             limits,
-            form,
-            current: Judged {
-                text,
-                module: Module::default(),
-                run: None,
-                opinion: Opinion::Refines,
-                forgiven: Vec::new(),
-            },
+            form: if explains { Form::Located } else { Form::Generic },
+            blames: job.blames,
+            current: Judged::of(text),
             unjudged_since: None,
             passes: passes.0,
             done: 0,
-            outcome: Outcome { expected: Some(source.printed.clone()), ..Outcome::new(Verdict::Agree, "") },
+            outcome: Outcome { expected: runs.then(|| source.printed.clone()), ..Outcome::new(Verdict::Agree, "") },
         };
         let ran = match job.program {
             Program::Generated(case) => session.run_case(case, job.depth),
-            Program::File { .. } => session.run_file(module, job.depth),
+            Program::File { .. } | Program::Module { .. } => session.run_file(module, job.depth),
+            Program::Compiled { compiled, .. } => {
+                session.run_compiled(compiled);
+                Ok(())
+            }
         };
         match ran {
             // The source has been read. What the compiler could not read back is its own output.
@@ -229,179 +265,10 @@ impl Patience {
     }
 }
 
-fn source_error(name: &str, failure: Failure) -> Error {
+pub(crate) fn source_error(name: &str, failure: Failure) -> Error {
     match failure {
         Failure::Unavailable(cause) => Error::Unavailable(cause),
         Failure::Refused(diagnostic) if diagnostic.starts_with(name) => Error::Source(diagnostic),
         other => Error::Source(format!("{name}: {other}")),
-    }
-}
-
-impl Session<'_> {
-    fn run_case(&mut self, case: &Case, depth: Depth) -> Result<(), Error> {
-        if self.run_stage(case.plan.optimizations.len())? && self.run_stage(case.plan.lowering.len())? {
-            self.execute(depth)?;
-        }
-        Ok(())
-    }
-
-    fn run_file(&mut self, source: &Module, depth: Depth) -> Result<(), Error> {
-        if !self.run_stepwise(self.passes.len(), None)? {
-            return Ok(());
-        }
-        if depth == Depth::Passes {
-            (self.outcome.verdict, self.outcome.message) = self.verdict_of_the_oracle();
-            return Ok(());
-        }
-        let asked = (!self.passes.is_empty()).then(|| self.verdict_of_the_oracle());
-        let completion = default_lowering(if self.done == 0 { source } else { &self.current.module });
-        let count = completion.len();
-        self.passes.extend(completion);
-        if count == 0 && self.done == 0 {
-            self.current = self.judge.judge(std::mem::take(&mut self.current.text));
-        }
-        if self.run_stepwise(count, None)? {
-            self.execute(depth)?;
-        }
-        // That the lowering which we added could not be finished is nothing against the passes that were asked for.
-        if let (Some((verdict, doubt)), Verdict::Declined) = (asked, self.outcome.verdict) {
-            let note = format!("{doubt}; not executed, since {}", self.outcome.message);
-            (self.outcome.verdict, self.outcome.message) = (verdict, note);
-        }
-        Ok(())
-    }
-
-    pub fn verdict_of_the_oracle(&self) -> (Verdict, String) {
-        match &self.current.opinion {
-            Opinion::Unknown(why) | Opinion::Runaway(why) => (Verdict::Unsupported, format!("after the passes, {why}")),
-            _ => (Verdict::Agree, "the oracle finds the meaning kept".into()),
-        }
-    }
-
-    /// Runs the next passes together, and one by one only if that goes wrong. Says whether the case goes on.
-    fn run_stage(&mut self, count: usize) -> Result<bool, Error> {
-        let passes = self.passes[self.done..][..count].to_vec();
-        let death = match self.attempt(&passes)? {
-            Ok(next) if matches!(next.opinion, Opinion::Refines) || count == 0 => {
-                (self.current, self.unjudged_since, self.done) = (next, None, self.done + count);
-                return Ok(true);
-            }
-            Err(Symptom::Died(death, Some(position))) => Some((position, death)),
-            _ => None,
-        };
-        self.reload()?;
-        self.run_stepwise(count, death)
-    }
-
-    /// `death` is one that has been seen already, with the position of its pass. Waiting for it again would be slow.
-    fn run_stepwise(&mut self, count: usize, mut death: Option<(usize, Box<Death>)>) -> Result<bool, Error> {
-        for position in 0..count {
-            let pass = self.passes[self.done].clone();
-            let result = match death.take_if(|death| death.0 == position) {
-                Some((_, death)) => Err(Symptom::Died(death, None)),
-                None => self.attempt(std::slice::from_ref(&pass))?,
-            };
-            let fault = match result {
-                Ok(next) => {
-                    self.unjudged_since = match &next.opinion {
-                        Opinion::Unknown(why) => self.unjudged_since.take().or_else(|| Some((pass.name, why.clone()))),
-                        _ => None,
-                    };
-                    (self.current, self.done) = (next, self.done + 1);
-                    continue;
-                }
-                Err(Symptom::Declined(why)) => {
-                    self.decline(format!("`{}` refused the program: {why}", pass.name));
-                    return Ok(false);
-                }
-                Err(symptom) => self.blame(&pass, symptom),
-            };
-            let id = fault.id.clone();
-            self.record(fault);
-            if !self.judge.detours.skip_faulty_passes || !optimization_passes().any(|name| name == pass.name) {
-                return Ok(false);
-            }
-            death = None;
-            self.outcome.stepped_around.push(id);
-            self.passes.remove(self.done);
-            self.reload()?;
-        }
-        Ok(true)
-    }
-
-    /// Runs passes on the module that the compiler holds, and judges the result.
-    fn attempt(&mut self, passes: &[Pass]) -> Result<Result<Judged, Symptom>, Error> {
-        let driver = &mut self.checker.driver;
-        let mut next = match driver.apply(passes).and_then(|()| driver.print(self.form)) {
-            Ok(text) => self.judge.judge(text),
-            Err(Failure::Unavailable(cause)) => return Err(Error::Unavailable(cause)),
-            Err(Failure::Refused(why)) => return Ok(Err(Symptom::Declined(why))),
-            Err(Failure::Invalid(why)) => return Ok(Err(Symptom::Invalid(why))),
-            Err(Failure::Died { death, pass, .. }) => return Ok(Err(Symptom::Died(death, pass))),
-        };
-        // MLIR's verifier lets some malformed attributes through, which its parser then refuses.
-        if let Opinion::Unknown(_) = next.opinion
-            && let Err(Failure::Refused(why)) = driver.load(next.text.as_bytes(), "compiled")
-        {
-            return Ok(Err(Symptom::Invalid(why)));
-        }
-        if let Opinion::Runaway(why) = &next.opinion {
-            next.opinion = self.confirm_runaway(&next, why);
-            self.load(&next.text)?;
-        }
-        let frees_everything = self.passes[..self.done].iter().chain(passes).any(promises_deallocation);
-        if let (Opinion::Refines, Some(Run { leaked: leaked @ 1.., end: Ok(results), .. })) = (&next.opinion, &next.run)
-            && frees_everything
-            && results.iter().all(|result| result.shape.is_none())
-        {
-            next.opinion = Opinion::Wrong(Verdict::Leak, format!("buffers still allocated at the end: {leaked}"));
-        }
-        Ok(match &next.opinion {
-            Opinion::Wrong(verdict, message) => Err(Symptom::Wrong(*verdict, message.clone(), Box::new(next))),
-            _ => Ok(next),
-        })
-    }
-
-    pub fn load(&mut self, text: &str) -> Result<(), Error> {
-        self.checker
-            .driver
-            .load(text.as_bytes(), "compiled")
-            .map_err(|failure| source_error("the compiler's own output", failure))
-    }
-
-    fn reload(&mut self) -> Result<(), Error> {
-        self.load(&self.current.text.clone())
-    }
-
-    pub fn decline(&mut self, why: String) {
-        (self.outcome.verdict, self.outcome.message) = (Verdict::Declined, why);
-    }
-
-    pub fn record(&mut self, mut fault: Fault) {
-        let disputes = self.judge.source.disputes.iter().chain(self.current.run.iter().flat_map(|run| &run.disputes));
-        fault.disputed = disputes.map(ToString::to_string).next();
-        fault.passes = Pipeline(self.passes.clone());
-        self.outcome.faults.push(fault);
-    }
-
-    /// The fault behind a symptom that follows IR which the oracle could not judge, if it does follow such IR.
-    pub fn unjudged_fault(&self, verdict: Verdict, symptom: &str) -> Option<Fault> {
-        let (pass, why) = self.unjudged_since.as_ref()?;
-        let message = format!("{symptom}. This pass or a later one is at fault: after it, {why}");
-        Some(Fault::new(verdict, Some(pass), Cause { detail: Some("unjudged".into()), ..Cause::default() }, message))
-    }
-
-    /// A fault of the compiler that died in a step which is no pass.
-    pub fn record_death(&mut self, step: &str, death: &Death) {
-        let (verdict, cause) = Cause::of_death(death);
-        self.record(Fault::new(verdict, Some(step), cause, format!("the compiler {death}")));
-    }
-
-    fn finish(mut self) -> Outcome {
-        self.outcome.stepped_around.append(&mut self.current.forgiven);
-        if let Some(first) = self.outcome.faults.first() {
-            (self.outcome.verdict, self.outcome.message) = (first.verdict, first.message.clone());
-        }
-        self.outcome
     }
 }

@@ -9,6 +9,8 @@ use plumb_oracle::Flag;
 pub struct Detours {
     /// After a fault in an optimization, go on from the IR before that pass.
     pub skip_faulty_passes: bool,
+    /// A rewrite pattern that is kept from matching.
+    pub disabled: Option<String>,
     forgiven: Vec<Forgiven>,
 }
 
@@ -22,12 +24,18 @@ struct Forgiven {
 impl Detours {
     /// The detours of a campaign that has recorded nothing yet.
     pub fn skipping_faulty_passes() -> Self {
-        Self { skip_faulty_passes: true, forgiven: Vec::new() }
+        Self { skip_faulty_passes: true, ..Self::default() }
     }
 
     /// On the ops that `pattern` makes, and on no others, a broken promise of `flag` no longer gives poison.
     pub fn forgive(&mut self, id: &str, pattern: &str, flag: &str) {
         self.forgiven.push(Forgiven { id: id.into(), pattern: pattern.into(), flag: flag.into() });
+    }
+
+    /// The same flags forgiven, less those of one fault, and no pass skipped.
+    pub fn to_reach(&self, id: &str) -> Self {
+        let others = self.forgiven.iter().filter(|forgiven| forgiven.id != id);
+        Self { forgiven: others.cloned().collect(), ..Self::default() }
     }
 
     pub(crate) fn patterns(&self) -> Vec<String> {
@@ -43,7 +51,7 @@ impl Detours {
                 }
             }
         };
-        module.body_mut().iter_mut().for_each(|op| op.walk_mut(mend));
+        module.walk_mut(mend);
         module
     }
 

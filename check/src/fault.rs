@@ -1,9 +1,15 @@
 //! A fault, and the id that groups it with others of the same cause.
 
-use crate::Verdict;
+use crate::judge::Judged;
+use crate::needs::telling_op;
+use crate::{Depth, Need, Verdict, needs};
 use plumb_lowering::Pipeline;
 use plumb_oracle::{Flag, Number};
 use sha2::{Digest, Sha256};
+use std::collections::BTreeSet;
+
+/// A disputed reading. The affine passes, among others, assume that they do not.
+pub(crate) const ARGUMENTS_MAY_ALIAS: &str = "the arguments of a function may alias";
 
 #[derive(Clone, Debug)]
 pub struct Fault {
@@ -22,17 +28,24 @@ pub struct Fault {
     pub disputed: Option<String>,
     /// The flag, if the fault is that a conversion pattern put one on an op which does not keep its promise.
     pub false_flag: Option<Flag>,
+    /// The op of the compiled program that breaks the promise of a flag, whoever put it there.
+    pub broken_promise: Option<(String, Flag)>,
+    /// Whether the source is known to be defined. Only a crash, a hang or invalid IR shows without that.
+    pub source_ran: bool,
     /// Whether only native code showed it, and not the oracle.
     pub needs_native_code: bool,
     /// The passes that show it: those of the case, less any that were stepped around before it.
     pub passes: Pipeline,
+    /// How many of them ran before it showed.
+    pub position: usize,
     /// The IR on either side of the pass, in generic form.
     pub before: Option<String>,
     pub after: Option<String>,
+    pub(crate) cause: Cause,
 }
 
 /// What one upstream fix would mend, as far as can be told.
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Cause {
     pub pattern: Option<String>,
     pub op: Option<String>,
@@ -40,6 +53,12 @@ pub(crate) struct Cause {
     pub is_fold: bool,
     /// The op only shows the damage, which another op could have shown as well, so it is no part of the id.
     pub op_is_victim: bool,
+    /// The op runs after the pass, and did not before it.
+    pub is_speculated: bool,
+    /// The compiler died, but only of IR that the pass had left broken.
+    pub broke_the_ir: bool,
+    /// The compiler is not ours to run.
+    pub is_elsewhere: bool,
     /// The pattern is part of a dialect conversion.
     pub in_conversion: bool,
     /// The function of a dialect in which the compiler died, whichever pass or pattern called it.
@@ -50,44 +69,131 @@ pub(crate) struct Cause {
 
 impl Fault {
     pub(crate) fn new(verdict: Verdict, pass: Option<&str>, cause: Cause, message: String) -> Self {
+        let [name @ .., detail] = parts(verdict, pass, &cause);
         Self {
-            id: id(verdict, pass, &cause),
+            id: id(&name, detail),
             verdict,
             pass: pass.map(Into::into),
-            pattern: cause.pattern,
-            op: cause.op,
+            pattern: cause.pattern.clone(),
+            op: cause.op.clone(),
             message,
             actual: None,
             disputed: None,
             false_flag: None,
+            broken_promise: None,
+            source_ran: true,
             needs_native_code: false,
             passes: Pipeline::default(),
+            position: 0,
             before: None,
             after: None,
+            cause,
         }
+    }
+
+    /// Adds what the oracle saw in the wrong IR.
+    pub(crate) fn shown_by(self, after: &Judged) -> Self {
+        let poison = after.run.as_ref().and_then(|run| run.end.as_ref().err()?.poison());
+        Self {
+            false_flag: poison.and_then(|poison| poison.flag).filter(|_| self.cause.in_conversion),
+            broken_promise: poison.and_then(|poison| Some((poison.site.op.to_string(), poison.flag?))),
+            actual: after.run.as_ref().map(|run| run.printed.clone()),
+            after: Some(after.text.clone()),
+            ..self
+        }
+    }
+
+    /// Whether the id names the code at fault, so that no other program can tell more. Else see [`Self::settle`].
+    pub fn is_settled(&self) -> bool {
+        let Cause { pattern, is_fold, is_speculated, is_elsewhere, function, .. } = &self.cause;
+        pattern.is_some() || *is_fold || *is_speculated || *is_elsewhere || function.is_some() || self.needs_native_code
+    }
+
+    /// How far a check has to go to see it.
+    pub fn depth(&self) -> Depth {
+        match self.position < self.passes.0.len() && !self.needs_native_code {
+            true if self.source_ran => Depth::Passes,
+            true => Depth::Compiler,
+            false => Depth::OptimizedNative,
+        }
+    }
+
+    /// Whether the op's own folder is at fault.
+    pub fn is_fold(&self) -> bool {
+        self.cause.is_fold
+    }
+
+    /// Whether the IR came from a compiler that is not ours to run.
+    pub fn is_elsewhere(&self) -> bool {
+        self.cause.is_elsewhere
+    }
+
+    /// For the fault of a reduced program: takes the id from what that program cannot do without, and gives those needs.
+    ///
+    /// With no code to blame, the op at which a wrong run parts from the right one is mostly just a victim.
+    pub fn settle(&mut self, entry: &str) -> BTreeSet<Need> {
+        let [kind, pass, _, detail] = parts(self.verdict, self.pass.as_deref(), &self.cause);
+        let before = self.before.as_deref().and_then(|ir| plumb_ir::read(ir).ok());
+        let (false, Some(before)) = (self.is_settled(), before) else { return BTreeSet::new() };
+        if !self.verdict.is_silent() {
+            self.id = id(&[kind, pass], detail);
+            return BTreeSet::new();
+        }
+        let (mut needs, op) = (needs(&before, entry), telling_op(&before));
+        if needs.contains(&Need::AliasedArguments) {
+            // It is one assumption of the pass's analysis, whatever comes of it.
+            needs = [Need::AliasedArguments].into();
+            self.disputed = Some(ARGUMENTS_MAY_ALIAS.into());
+        } else if op.is_some() {
+            needs.clear();
+        }
+        let names: Vec<&str> = needs.iter().map(|need| need.name()).collect();
+        let leak = if self.verdict == Verdict::Leak { detail } else { "" };
+        self.id = id(&[pass, op.filter(|_| needs.is_empty()).unwrap_or_default(), &names.join(" ")], leak);
+        needs
+    }
+
+    /// Whether another fault looks like this one from the outside, without a look at its cause.
+    pub fn resembles(&self, other: &Self) -> bool {
+        let class = |fault: &Self| match fault.verdict {
+            Verdict::WrongResult | Verdict::NewUb => (Verdict::WrongResult, fault.needs_native_code),
+            // Endless recursion ends as a crash, given the time.
+            Verdict::CompilerCrash if self.verdict == Verdict::CompilerHang => (Verdict::CompilerHang, false),
+            other => (other, false),
+        };
+        let complaint = |fault: &Self| {
+            fault.message.split_once(": ").filter(|_| fault.verdict == Verdict::InvalidIr).map(|parts| gist(parts.1))
+        };
+        let flag = |fault: &Self| fault.broken_promise.as_ref().map(|promise| promise.1);
+        class(self) == class(other) && flag(self) == flag(other) && complaint(self) == complaint(other)
     }
 }
 
+/// The kind of fault, the code at fault, the op, and whatever else tells it from others.
+///
 /// A pattern or a folder is at fault whichever pass ran it, and whatever symptom it had short of killing the compiler.
-fn id(verdict: Verdict, pass: Option<&str>, cause: &Cause) -> String {
+fn parts<'c>(verdict: Verdict, pass: Option<&'c str>, cause: &'c Cause) -> [&'c str; 4] {
     let kind = match verdict {
-        Verdict::CompilerCrash => "crash",
-        Verdict::CompilerHang => "hang",
+        Verdict::CompilerCrash if !cause.broke_the_ir => "crash",
+        Verdict::CompilerHang if !cause.broke_the_ir => "hang",
         _ => "",
     };
     let [pattern, op, detail] =
         [&cause.pattern, &cause.op, &cause.detail].map(|part| part.as_deref().unwrap_or_default());
-    let parts = match (pattern, cause.is_fold) {
-        _ if cause.function.is_some() => {
-            ["crash", cause.function.as_deref().unwrap_or_default().trim_start_matches("mlir::"), "", ""]
-        }
-        ("", true) => [kind, "fold", op, ""],
-        ("", false) => [kind, pass.unwrap_or("native"), if cause.op_is_victim { "" } else { op }, detail],
+    match (&cause.function, pattern) {
+        (Some(function), _) => ["in", function.trim_start_matches("mlir::"), "", ""],
+        _ if cause.is_elsewhere => ["", "compiled elsewhere", "", detail],
+        (_, "") if cause.is_fold => [kind, "fold", op, ""],
+        (_, "") => [kind, pass.unwrap_or("native"), if cause.op_is_victim { "" } else { op }, detail],
         _ => [kind, pattern, "", ""],
-    };
-    let name = parts[..3].join(" ");
-    let words: Vec<&str> = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    format!("{}-{:.6x}", format!("{:.60}", words.join("-")).trim_end_matches('-'), Sha256::digest(parts.join("\n")))
+    }
+}
+
+/// The words of `name`, and a hash of those and of `detail`.
+fn id(name: &[&str], detail: &str) -> String {
+    let (spaced, hash) = (name.join(" "), Sha256::digest(format!("{}\n{detail}", name.join("\n"))));
+    let words: Vec<&str> = spaced.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    format!("{}-{hash:.6x}", format!("{:.60}", words.join("-")).trim_end_matches('-'))
 }
 
 /// The first few words of a message that do not depend on the program: no numbers, and nothing in quotes.

@@ -2,7 +2,7 @@
 
 use crate::{Detours, Verdict};
 use plumb_ir::Module;
-use plumb_oracle::{Cause, Number, Options, Run};
+use plumb_oracle::{Call, Cause, Number, Options, Run};
 use std::cell::RefCell;
 
 /// Lowering turns one op on a tensor into loops over it, and one access into a dozen ops.
@@ -10,8 +10,10 @@ const STEPS_PER_SOURCE_STEP: u64 = 200;
 const STEPS_FOR_ANY_PROGRAM: u64 = 100_000;
 
 pub(crate) struct Judge<'a> {
-    pub entry: &'a str,
-    /// The run of the source, which is defined.
+    /// With none, nothing is run, and all IR that can be read is right.
+    pub entry: Option<&'a str>,
+    pub module: &'a Module,
+    /// The run of that source, which is defined.
     pub source: &'a Run,
     pub detours: &'a Detours,
 }
@@ -34,6 +36,17 @@ pub(crate) enum Opinion {
     Unknown(String),
 }
 
+impl Judged {
+    /// IR that is taken to be right, without a run.
+    pub fn of(text: String) -> Self {
+        Self { text, module: Module::default(), run: None, opinion: Opinion::Refines, forgiven: Vec::new() }
+    }
+
+    pub fn is_wrong(&self) -> bool {
+        !matches!(self.opinion, Opinion::Refines | Opinion::Unknown(_))
+    }
+}
+
 impl Judge<'_> {
     pub fn steps(&self) -> u64 {
         (STEPS_FOR_ANY_PROGRAM + STEPS_PER_SOURCE_STEP * self.source.steps).min(10 * Options::default().steps)
@@ -44,14 +57,14 @@ impl Judge<'_> {
     }
 
     pub fn judge_within(&self, text: String, steps: u64) -> Judged {
-        let mut judged =
-            Judged { text, module: Module::default(), run: None, opinion: Opinion::Refines, forgiven: Vec::new() };
+        let mut judged = Judged::of(text);
         match plumb_ir::read(&judged.text) {
             Ok(module) => judged.module = module,
             Err(error) => {
                 return Judged { opinion: Opinion::Unknown(format!("cannot read the compiled IR: {error}")), ..judged };
             }
         }
+        let Some(entry) = self.entry else { return judged };
         let forgiven = RefCell::new(Vec::new());
         let forgives = |op: &_, flag| {
             let (excuse, mut forgiven) = (self.detours.excuse(op, flag), forgiven.borrow_mut());
@@ -60,7 +73,8 @@ impl Judge<'_> {
             }
             excuse.is_some()
         };
-        match plumb_oracle::run(&judged.module, self.entry, Options { steps, forgives: &forgives }) {
+        let options = Options { steps, forgives: &forgives, source: Some(self.module) };
+        match plumb_oracle::run(&judged.module, entry, options) {
             Ok(run) => (judged.opinion, judged.run) = (self.opinion(&run), Some(run)),
             Err(error) => judged.opinion = Opinion::Unknown(format!("in the compiled IR {error}")),
         }
@@ -81,12 +95,14 @@ impl Judge<'_> {
                 };
             }
         };
-        if let Some(message) = difference(&self.source.printed, &run.printed) {
+        if let Some(message) =
+            call_difference(&self.source.calls, &run.calls).or_else(|| difference(&self.source.printed, &run.printed))
+        {
             return wrong(message);
         }
         let expected = self.source.end.as_deref().unwrap_or_default();
         if expected.len() != results.len() {
-            return Opinion::Unknown(format!("the passes changed the results of @{}", self.entry));
+            return Opinion::Unknown("the passes changed the results of the entry".into());
         }
         match expected.iter().zip(results).position(|(expected, actual)| !expected.allows(actual)) {
             Some(n) => wrong(format!(
@@ -98,6 +114,22 @@ impl Judge<'_> {
             None => Opinion::Refines,
         }
     }
+}
+
+fn call_difference(expected: &[Call], actual: &[Call]) -> Option<String> {
+    let position = expected.iter().zip(actual).take_while(|(expected, actual)| expected.allows(actual)).count();
+    let [right, wrong] =
+        [expected, actual].map(|calls| calls.get(position).map(|call| format!("{:.200}", call.to_string())));
+    let number = position + 1;
+    Some(match (right, wrong) {
+        (None, None) => return None,
+        (Some(right), None) => format!("external call {number}, {right}, is not made"),
+        (None, Some(wrong)) => format!("external call {number}, {wrong}, is one too many"),
+        (Some(right), Some(wrong)) if right == wrong => {
+            format!("external call {number}, {right}, has moved past a print")
+        }
+        (Some(right), Some(wrong)) => format!("external call {number} is {wrong}, not {right}"),
+    })
 }
 
 /// The position of the first number that is wrong, missing or too many.

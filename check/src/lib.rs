@@ -9,13 +9,18 @@ mod blame;
 mod checker;
 mod detours;
 mod fault;
+mod function;
 mod judge;
 mod native;
+mod needs;
 mod probes;
+mod session;
 mod verdict;
 
 pub use checker::{Checker, Depth, Error, Job, Patience, Program};
 pub use detours::Detours;
 pub use fault::Fault;
+pub use function::{Called, Compiler};
+pub use needs::{Need, needs};
 pub use probes::first_values;
 pub use verdict::{Outcome, Verdict};

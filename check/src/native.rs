@@ -1,10 +1,10 @@
 //! Native code as the second witness.
 
-use crate::checker::{Depth, Error, Session};
 use crate::fault::Cause;
 use crate::judge::{Judged, Opinion, difference, first_difference};
 use crate::probes::{Reach, instrument, with_probes};
-use crate::{Fault, Verdict};
+use crate::session::Session;
+use crate::{Depth, Error, Fault, Verdict};
 use plumb_execute::{Failure as NativeFailure, OptLevel, Printed};
 use plumb_ir::{Attr, Module, Op, Region, Type, ValueId};
 use plumb_lowering::worker::Limits;
@@ -65,7 +65,8 @@ impl Session<'_> {
         let Some(problem) = problem else { return true };
         let message = format!("natively at -{level:?}, {problem}");
         let fault = self.unjudged_fault(Verdict::WrongResult, &message).unwrap_or_else(|| {
-            Fault::new(Verdict::BackendMismatch, None, self.instruction_at_fault(level).unwrap_or_default(), message)
+            let cause = self.blames.then(|| self.instruction_at_fault(level)).flatten();
+            Fault::new(Verdict::BackendMismatch, None, cause.unwrap_or_default(), message)
         });
         self.record(Fault { actual, needs_native_code: true, before: Some(self.current.text.clone()), ..fault });
         false
@@ -74,7 +75,13 @@ impl Session<'_> {
     fn run_natively(&mut self, ir: &str, level: OptLevel) -> Result<Vec<Number>, NativeFailure> {
         // Native code is far faster than the oracle, which takes some tens of nanoseconds for a step.
         let time = Duration::from_millis(200) + Duration::from_nanos(20 * self.judge.steps());
-        let printed = self.checker.jit.run(ir, self.judge.entry, level, self.limits, Limits { time, ..self.limits })?;
+        let printed = self.checker.jit.run(
+            ir,
+            self.judge.entry.unwrap_or_default(),
+            level,
+            self.limits,
+            Limits { time, ..self.limits },
+        )?;
         let number = |printed| match printed {
             Printed::Int(value) => Number::Int(value),
             Printed::Float(value) => Number::Float(value),
@@ -92,9 +99,14 @@ impl Session<'_> {
         let driver = &mut self.checker.driver;
         let ir = driver
             .load(text.as_bytes(), "")
-            .and_then(|()| driver.apply(&default_lowering(module)))
+            .and_then(|()| driver.apply(&default_lowering(&[module])))
             .and_then(|()| driver.translate());
         Some(self.run_natively(&ir.ok()?, level))
+    }
+
+    pub fn native_code_agrees(&mut self, module: &Module) -> bool {
+        let printed = self.lower_and_run(&module.to_string(), module, OptLevel::O0).and_then(Result::ok);
+        printed.is_some_and(|printed| difference(&self.judge.source.printed, &printed).is_none())
     }
 
     /// IR that runs far longer than its source is wrong if native code does not come to the right end either.

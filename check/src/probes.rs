@@ -1,8 +1,9 @@
 //! Finding the first value on which two runs of a program differ, by recording every value.
 
 use crate::fault::gist;
+use crate::judge::Judged;
 use plumb_ir::{Attr, Block, Module, Op, Type, ValueId};
-use plumb_oracle::{Cause, Datum, PROBE, Run};
+use plumb_oracle::{Cause, Datum, PROBE, Run, Site};
 use std::collections::{HashMap, VecDeque};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -15,8 +16,16 @@ pub(crate) enum Reach {
 /// Where a wrong run first departs from the right one.
 pub(crate) struct Parting {
     pub line: u32,
-    /// If no value differed before the op there became undefined, though it runs in both: what was wrong with it.
-    pub damage: Option<String>,
+    pub way: Way,
+}
+
+pub(crate) enum Way {
+    /// The op gives another value, or runs its region more or less often. The text says how.
+    Differs(String),
+    /// It is undefined, and did not run before the pass.
+    Speculated,
+    /// It is undefined, though no value differed before it. This is the gist of what was wrong with it.
+    Damaged(String),
 }
 
 /// A module with a probe after the definition of each value.
@@ -24,6 +33,8 @@ pub(crate) struct Probed {
     /// One op to a line, so that a line names an op.
     pub text: String,
     module: Module,
+    /// The same with the lines of the source.
+    original: Module,
 }
 
 /// Puts the ops that `probe` makes at the start of each block of a function, and after the definition of each value.
@@ -79,24 +90,36 @@ pub fn first_values(module: &Module, entry: &str) -> HashMap<ValueId, Datum> {
 
 impl Probed {
     pub fn new(module: &Module, reach: Reach) -> Option<Self> {
-        let text = with_probes(module, reach).to_string();
-        Some(Self { module: plumb_ir::read(&text).ok()?, text })
+        let original = with_probes(module, reach);
+        let text = original.to_string();
+        Some(Self { module: plumb_ir::read(&text).ok()?, text, original })
     }
 
     pub fn op_on(&self, line: u32) -> Option<&Op> {
         self.find(|op| op.loc.line == line)
     }
 
-    /// The innermost op that is wanted.
-    fn find(&self, wanted: impl Fn(&Op) -> bool) -> Option<&Op> {
-        let mut found = None;
-        self.module.walk(&mut |op| found = if wanted(op) { Some(op) } else { found });
-        found
+    /// The op whose region the op on this line ends, if it does.
+    pub fn ended_on(&self, line: u32) -> Option<&Op> {
+        self.find(|op| op.blocks().filter_map(|block| block.ops.last()).any(|last| last.loc.line == line))
     }
 
-    pub fn parting(&self, right: &Run, wrong: &Run) -> Option<Parting> {
-        if let Some(line) = self.first_difference(right, wrong) {
-            return Some(Parting { line, damage: None });
+    fn find(&self, wanted: impl Fn(&Op) -> bool) -> Option<&Op> {
+        find(&self.module, wanted)
+    }
+
+    /// The op on this line, with the line that it has in the source.
+    pub fn site(&self, line: u32) -> Option<Site> {
+        let (mut lines, mut sites) = (Vec::new(), Vec::new());
+        self.module.walk(&mut |op| lines.push(op.loc.line));
+        self.original.walk(&mut |op| sites.push(op));
+        Some(sites[lines.iter().position(|&own| own == line)?].into())
+    }
+
+    pub fn parting(&self, right: &Run, after: &Judged) -> Option<Parting> {
+        let wrong = after.run.as_ref()?;
+        if let Some(parting) = self.first_difference(right, wrong, &after.module) {
+            return Some(parting);
         }
         let stop = wrong.end.as_ref().err().filter(|stop| stop.is_undefined())?;
         let (line, reason) = match &stop.cause {
@@ -104,46 +127,67 @@ impl Probed {
             Cause::Undefined(reason) => (stop.site.as_ref()?.loc.line, reason),
             _ => return None,
         };
-        // An op that did not run before the pass has been speculated, and then it is the cause itself.
         let probe = self
             .op_on(line)
             .and_then(|op| op.results.first())
             .and_then(|result| self.find(|op| &*op.name == PROBE && op.operands == [*result]));
-        let ran = probe.is_none_or(|probe| right.probes.iter().any(|seen| Self::is_probe(probe, seen.id)));
-        Some(Parting { line, damage: ran.then(|| gist(reason)) })
+        let ran = probe.is_none_or(|probe| right.probes.iter().any(|seen| is_probe(probe, seen.id)));
+        Some(Parting { line, way: if ran { Way::Damaged(gist(reason)) } else { Way::Speculated } })
     }
 
-    /// The line of the first op that gives another value, or runs its region more or less often.
-    fn first_difference(&self, right: &Run, wrong: &Run) -> Option<u32> {
+    /// The first op that gives another value, or runs its region more or less often.
+    fn first_difference(&self, right: &Run, wrong: &Run, after: &Module) -> Option<Parting> {
         let ids = right.probes.iter().chain(&wrong.probes).map(|probe| probe.id + 1).max().unwrap_or(0);
         let mut seen: Vec<VecDeque<&Option<Datum>>> = vec![Default::default(); ids];
         wrong.probes.iter().for_each(|probe| seen[probe.id].push_back(&probe.value));
+        let miscounted = |id: usize| {
+            let line =
+                self.find(|op| op.blocks().flat_map(|block| &block.ops).any(|inner| is_probe(inner, id)))?.loc.line;
+            let [was, is] = [right, wrong].map(|run| run.probes.iter().filter(|probe| probe.id == id).count());
+            let how = format!("{} ran a block {was} times before the pass, and {is} after it", self.site(line)?);
+            Some(Parting { line, way: Way::Differs(how) })
+        };
         for expected in &right.probes {
             match (&expected.value, seen[expected.id].pop_front()) {
                 (Some(value), Some(actual)) if !actual.as_ref().is_some_and(|actual| value.allows(actual)) => {
-                    return self.definer(expected.id);
+                    return self.changed(expected.id, value, actual.as_ref(), after);
                 }
-                (_, None) if wrong.end.is_ok() => return self.encloser(expected.id),
+                (_, None) if wrong.end.is_ok() => return miscounted(expected.id),
                 _ => {}
             }
         }
-        wrong.probes.iter().find(|probe| !seen[probe.id].is_empty()).and_then(|probe| self.encloser(probe.id))
+        wrong.probes.iter().find(|probe| !seen[probe.id].is_empty()).and_then(|probe| miscounted(probe.id))
     }
 
-    fn is_probe(op: &Op, id: usize) -> bool {
-        &*op.name == PROBE && op.attr("id").and_then(Attr::as_i64) == Some(id as i64)
+    /// Says what became of the op that gave the probed value.
+    fn changed(&self, id: usize, was: &Datum, is: Option<&Datum>, after: &Module) -> Option<Parting> {
+        let old = definer(&self.module, id)?;
+        let fate = match definer(after, id) {
+            Some(new) if new.defines_function() && !old.defines_function() => {
+                "an argument has taken its place, and".into()
+            }
+            Some(new) if new.name != old.name => format!("it has become `{}`, which", new.name),
+            _ => "it".into(),
+        };
+        let (was, is) = (was.to_string(), is.map_or_else(|| "what cannot be read".into(), Datum::to_string));
+        let how = format!("{} gave {was:.100}; after the pass {fate} gives {is:.100}", self.site(old.loc.line)?);
+        Some(Parting { line: old.loc.line, way: Way::Differs(how) })
     }
+}
 
-    /// The op that gives the probed value as a result, or as an argument to its region.
-    fn definer(&self, id: usize) -> Option<u32> {
-        let value = *self.find(|op| Self::is_probe(op, id))?.operands.first()?;
-        self.find(|op| op.results.contains(&value) || op.blocks().any(|block| block.arguments.contains(&value)))
-            .map(|op| op.loc.line)
-    }
+/// The innermost op that is wanted.
+fn find(module: &Module, wanted: impl Fn(&Op) -> bool) -> Option<&Op> {
+    let mut found = None;
+    module.walk(&mut |op| found = if wanted(op) { Some(op) } else { found });
+    found
+}
 
-    /// The op that decides how often the probe runs.
-    fn encloser(&self, id: usize) -> Option<u32> {
-        self.find(|op| op.blocks().flat_map(|block| &block.ops).any(|inner| Self::is_probe(inner, id)))
-            .map(|op| op.loc.line)
-    }
+fn is_probe(op: &Op, id: usize) -> bool {
+    &*op.name == PROBE && op.attr("id").and_then(Attr::as_i64) == Some(id as i64)
+}
+
+/// The op that gives the probed value as a result, or as an argument to its region.
+fn definer(module: &Module, id: usize) -> Option<&Op> {
+    let value = *find(module, |op| is_probe(op, id))?.operands.first()?;
+    find(module, |op| op.results.contains(&value) || op.blocks().any(|block| block.arguments.contains(&value)))
 }

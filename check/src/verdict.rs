@@ -1,7 +1,7 @@
 //! What a check concludes.
 
 use crate::Fault;
-use plumb_oracle::{Number, Site, Stop};
+use plumb_oracle::{Number, Run, Site};
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display};
 
@@ -41,9 +41,18 @@ pub struct Outcome {
 }
 
 impl Verdict {
-    /// The verdict on a source whose run stopped early.
-    pub fn of_source(stop: &Stop) -> Self {
-        if stop.is_undefined() { Self::Undefined } else { Self::Unsupported }
+    /// Whether the compiler is at fault.
+    pub fn is_fault(self) -> bool {
+        self.exit_code() == 1
+    }
+
+    /// Whether the compiler finished without a complaint, and the program is wrong.
+    pub fn is_silent(self) -> bool {
+        self < Self::InvalidIr
+    }
+
+    pub fn is_death(self) -> bool {
+        matches!(self, Self::CompilerCrash | Self::CompilerHang)
     }
 
     pub fn exit_code(self) -> u8 {
@@ -64,7 +73,22 @@ impl Display for Verdict {
 }
 
 impl Outcome {
-    pub(crate) fn new(verdict: Verdict, message: impl Into<String>) -> Self {
+    /// The outcome for a source whose run stopped early, if it did.
+    pub fn of_stopped(source: &Run) -> Option<Self> {
+        let stop = source.end.as_ref().err()?;
+        let outcome = match source.calls.first().filter(|_| stop.is_undefined()) {
+            // Another callee might have made it defined.
+            Some(call) => Self::new(
+                Verdict::Unsupported,
+                format!("with a stand-in for @{}, which has no body, {stop}", call.callee),
+            ),
+            None if stop.is_undefined() => Self::new(Verdict::Undefined, stop.to_string()),
+            None => Self::new(Verdict::Unsupported, stop.to_string()),
+        };
+        Some(Self { site: stop.site.clone(), ..outcome })
+    }
+
+    pub fn new(verdict: Verdict, message: impl Into<String>) -> Self {
         let (faults, stepped_around) = (Vec::new(), Vec::new());
         Self { verdict, message: message.into(), site: None, expected: None, faults, stepped_around, executed: false }
     }

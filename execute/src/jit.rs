@@ -8,6 +8,9 @@ use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine};
+use inkwell::values::{BasicValue, GlobalValue};
+
+type Provided = std::collections::HashMap<std::ffi::CString, *const ()>;
 
 struct Compiled {
     _engine: ExecutionEngine<'static>,
@@ -16,14 +19,15 @@ struct Compiled {
 
 pub(crate) fn start() -> impl FnMut(Request) -> Reply {
     let (machine, context) = (host_machine(), &*Box::leak(Box::new(Context::create())));
-    for (name, address) in runtime::functions() {
+    let provided = runtime::functions();
+    for (name, address) in &provided {
         // SAFETY: the name is a C string, and the address that of a function which lives as long as the process.
         unsafe { inkwell::llvm_sys::support::LLVMAddSymbol(name.as_ptr(), address.cast_mut().cast()) };
     }
     let mut compiled = None;
     move |request| match request {
         Request::Compile { ir, entry, level } => {
-            compiled = Some(compile(context, machine.as_ref()?, ir, &entry, level)?);
+            compiled = Some(compile(context, machine.as_ref()?, &provided, ir, &entry, level)?);
             Ok(Vec::new())
         }
         Request::Run => {
@@ -54,14 +58,18 @@ fn host_machine() -> Result<TargetMachine, String> {
 fn compile(
     context: &'static Context,
     machine: &TargetMachine,
+    provided: &Provided,
     mut ir: String,
     entry: &str,
     level: OptLevel,
 ) -> Result<Compiled, String> {
+    if ir.lines().any(|line| line.starts_with("module asm")) {
+        return Err("the module holds assembly, which could replace the runtime".into());
+    }
     ir.push('\0');
     let module = context.create_module_from_ir(MemoryBuffer::create_from_memory_range_copy(ir.as_bytes(), "lowered"));
     let module = module.map_err(|error| format!("LLVM cannot read the translated module: {error}"))?;
-    ensure_callable(&module, entry)?;
+    ensure_callable(&module, entry, provided)?;
     module.set_triple(&machine.get_triple());
     module.set_data_layout(&machine.get_target_data().get_data_layout());
     let codegen = match level {
@@ -80,7 +88,7 @@ fn compile(
 }
 
 /// The entry can be called with no arguments, and the module needs nothing but our runtime.
-fn ensure_callable(module: &Module, entry: &str) -> Result<(), String> {
+fn ensure_callable(module: &Module, entry: &str, provided: &Provided) -> Result<(), String> {
     let function = module.get_function(entry).ok_or_else(|| format!("the lowered module has no @{entry}"))?;
     let returns_in_memory =
         function.get_type().get_return_type().is_some_and(|ty| !ty.is_int_type() && !ty.is_float_type());
@@ -90,8 +98,9 @@ fn ensure_callable(module: &Module, entry: &str) -> Result<(), String> {
     function.set_linkage(inkwell::module::Linkage::External);
     let functions = module.get_functions().filter(|function| function.get_intrinsic_id() == 0);
     let mut symbols = functions.map(|function| function.as_global_value()).chain(module.get_globals());
-    let provided = runtime::functions();
-    match symbols.find(|symbol| symbol.is_declaration() && !provided.iter().any(|own| own.0 == symbol.get_name())) {
+    let is_used = |symbol: &GlobalValue| symbol.as_pointer_value().get_first_use().is_some();
+    match symbols.find(|symbol| symbol.is_declaration() && is_used(symbol) && !provided.contains_key(symbol.get_name()))
+    {
         Some(symbol) => Err(format!("@{} is not part of the runtime", symbol.get_name().to_string_lossy())),
         None => Ok(()),
     }

@@ -3,8 +3,8 @@
 use crate::Printed;
 use plumb_ir::FloatKind;
 use std::cell::RefCell;
-use std::collections::HashSet;
-use std::ffi::{CStr, c_void};
+use std::collections::{HashMap, HashSet};
+use std::ffi::{CStr, CString, c_void};
 
 /// A program that prints more than this is taken to print for ever.
 const MAX_PRINTED: usize = 1 << 24;
@@ -26,7 +26,45 @@ pub(crate) fn session(run: impl FnOnce()) -> Vec<Printed> {
     printed
 }
 
-pub(crate) fn functions() -> [(&'static CStr, *const ()); 20] {
+/// The functions that print a memref of each element type: unranked, and through the C interface unranked and ranked.
+macro_rules! memref_printers {
+    ($($name:literal => $element:ty, $print:expr;)*) => {
+        [$({
+            extern "C" fn spread(rank: usize, descriptor: *const Descriptor) {
+                unranked(&Unranked { rank, descriptor });
+            }
+            extern "C" fn unranked(memref: &Unranked) {
+                // SAFETY: compiled code passes a memref of this element type.
+                addresses(memref, size_of::<$element>() as isize).for_each(|at| $print(unsafe { at.cast::<$element>().read_unaligned() }.into()));
+            }
+            extern "C" fn ranked<const RANK: usize>(descriptor: *const Descriptor) {
+                spread(RANK, descriptor);
+            }
+            let by_rank: [*const (); 5] = [ranked::<0> as _, ranked::<1> as _, ranked::<2> as _, ranked::<3> as _, ranked::<4> as _];
+            let by_rank = by_rank.into_iter().enumerate().map(|(rank, function)| (format!("_mlir_ciface_printMemref{rank}d{}", $name), function));
+            let others = [(format!("printMemref{}", $name), spread as _), (format!("_mlir_ciface_printMemref{}", $name), unranked as _)];
+            by_rank.chain(others).collect::<Vec<_>>()
+        }),*].concat()
+    };
+}
+
+pub(crate) fn functions() -> HashMap<CString, *const ()> {
+    let memrefs = memref_printers! {
+        "I8" => i8, print_i64;
+        "I16" => i16, print_i64;
+        "I32" => i32, print_i64;
+        "I64" => i64, print_i64;
+        "Ind" => u64, print_u64;
+        "F16" => u16, print_f16;
+        "BF16" => u16, print_bf16;
+        "F32" => f32, print_f32;
+        "F64" => f64, print_f64;
+    };
+    let memrefs = memrefs.into_iter().filter_map(|(name, function)| Some((CString::new(name).ok()?, function)));
+    scalar_functions().into_iter().map(|(name, function)| (name.into(), function)).chain(memrefs).collect()
+}
+
+fn scalar_functions() -> [(&'static CStr, *const ()); 20] {
     [
         (c"printI64", print_i64 as _),
         (c"printU64", print_u64 as _),
@@ -134,32 +172,28 @@ struct Descriptor {
     offset: isize,
 }
 
-/// The address of the first element, the sizes and the strides.
-///
-/// # Safety
-/// `memref` must describe a memref whose descriptor is live.
-unsafe fn layout(memref: &Unranked, size: isize) -> (*mut u8, &[isize], &[isize]) {
-    // SAFETY: a ranked descriptor holds two numbers for each dimension after its fixed fields.
-    let (descriptor, numbers) =
+/// The address of each element of `size` bytes, in row-major order.
+fn addresses(memref: &Unranked, size: isize) -> impl Iterator<Item = *mut u8> {
+    // SAFETY: compiled code passes a live descriptor, which holds two numbers for each dimension after its fixed
+    // fields. If it does not, that is the fault that is being looked for.
+    let (descriptor, numbers): (_, &[isize]) =
         unsafe { (&*memref.descriptor, std::slice::from_raw_parts(memref.descriptor.add(1).cast(), 2 * memref.rank)) };
     let (sizes, strides) = numbers.split_at(memref.rank);
-    (descriptor.aligned.wrapping_offset(descriptor.offset.wrapping_mul(size)), sizes, strides)
+    (0..sizes.iter().product()).map(move |mut rest: isize| {
+        let mut position = descriptor.offset;
+        for (length, stride) in sizes.iter().zip(strides).rev() {
+            position = position.wrapping_add((rest % length).wrapping_mul(*stride));
+            rest /= length;
+        }
+        descriptor.aligned.wrapping_offset(position.wrapping_mul(size))
+    })
 }
 
 extern "C" fn memref_copy(size: isize, source: &Unranked, target: &Unranked) {
-    // SAFETY: compiled code passes live descriptors. If they are wrong, the fault is the one that is being looked for.
-    let ((from, sizes, from_strides), (to, _, to_strides)) = unsafe { (layout(source, size), layout(target, size)) };
-    for element in 0..sizes.iter().product() {
-        let (mut from, mut to, mut rest) = (from, to, element);
-        for dim in (0..sizes.len()).rev() {
-            let bytes = rest % sizes[dim] * size;
-            from = from.wrapping_offset(bytes.wrapping_mul(from_strides[dim]));
-            to = to.wrapping_offset(bytes.wrapping_mul(to_strides[dim]));
-            rest /= sizes[dim];
-        }
-        // SAFETY: as above.
-        unsafe { to.copy_from(from, size as usize) };
-    }
+    // SAFETY: as above.
+    addresses(source, size)
+        .zip(addresses(target, size))
+        .for_each(|(from, to)| unsafe { to.copy_from(from, size as usize) });
 }
 
 // A bf16 is returned in the low bits of a float register.

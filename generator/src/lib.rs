@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod builder;
+pub mod caller;
 mod choice;
 mod config;
 mod feature;

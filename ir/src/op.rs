@@ -1,6 +1,6 @@
 //! Ops, blocks, regions and the module that owns their values.
 
-use crate::{Attr, Dict, Name, Type};
+use crate::{Attr, Dict, FunctionType, Name, Type};
 
 /// An SSA value. Its number is unique within a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -76,6 +76,11 @@ impl Module {
         &self.types[value.index()]
     }
 
+    /// Gives each value the type that `change` makes of its own.
+    pub fn retype(&mut self, mut change: impl FnMut(&Type) -> Type) {
+        self.types.iter_mut().for_each(|ty| *ty = change(ty));
+    }
+
     pub fn value_count(&self) -> usize {
         self.types.len()
     }
@@ -94,6 +99,24 @@ impl Module {
         &mut self.root.regions[0].blocks[0].ops
     }
 
+    /// The same module with other ops at the top level, which may use its values.
+    pub fn with_body(&self, ops: Vec<Op>) -> Self {
+        let Op { properties, attributes, loc, .. } = &self.root;
+        let body = Block { arguments: Vec::new(), ops };
+        let root = Op {
+            properties: properties.clone(),
+            attributes: attributes.clone(),
+            loc: loc.clone(),
+            ..Op::new("builtin.module")
+        };
+        Self {
+            root: root.with_regions(vec![body.into()]),
+            types: self.types.clone(),
+            aliases: self.aliases.clone(),
+            metadata: self.metadata.clone(),
+        }
+    }
+
     pub fn symbol(&self, name: &str) -> Option<&Op> {
         self.body().iter().find(|op| op.symbol_name() == Some(name))
     }
@@ -101,6 +124,20 @@ impl Module {
     /// Visits every op inside the module, each before the ops in its regions.
     pub fn walk<'m>(&'m self, visit: &mut impl FnMut(&'m Op)) {
         self.body().iter().for_each(|op| op.walk(visit));
+    }
+
+    pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Op)) {
+        self.body_mut().iter_mut().for_each(|op| op.walk_mut(visit));
+    }
+
+    /// Gives a symbol another name, where it is defined and wherever it is referred to.
+    pub fn rename_symbol(&mut self, old: &str, new: &str) {
+        let renamed = |(key, attr): &(Name, Attr)| match attr {
+            Attr::Symbol(name) if **name == *old => (key.clone(), Attr::Symbol(new.into())),
+            _ if &**key == "sym_name" && attr.as_str() == Some(old) => (key.clone(), Attr::string(new)),
+            _ => (key.clone(), attr.clone()),
+        };
+        self.walk_mut(&mut |op| op.properties = op.properties.entries().iter().map(renamed).collect());
     }
 
     pub fn op_count(&self) -> usize {
@@ -159,6 +196,16 @@ impl Op {
         self.attr("sym_name")?.as_str()
     }
 
+    /// The type of a `func.func`.
+    pub fn signature(&self) -> Option<&FunctionType> {
+        if let Attr::Type(Type::Function(signature)) = self.attr("function_type")? { Some(signature) } else { None }
+    }
+
+    /// Whether it is a function with a body, of any dialect.
+    pub fn defines_function(&self) -> bool {
+        self.attr("function_type").is_some() && self.blocks().next().is_some()
+    }
+
     /// One group of operands, as `operandSegmentSizes` divides them.
     pub fn segment(&self, index: usize) -> Option<&[ValueId]> {
         let sizes = self.attr("operandSegmentSizes")?.as_ints()?;
@@ -183,6 +230,18 @@ impl Op {
     pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Op)) {
         visit(self);
         self.blocks_mut().flat_map(|block| &mut block.ops).for_each(|op| op.walk_mut(visit));
+    }
+
+    /// The symbols that this op and everything in its regions refer to.
+    pub fn symbols_named(&self) -> Vec<Name> {
+        let mut names = Vec::new();
+        self.walk(&mut |op| {
+            let attrs = op.properties.entries().iter().chain(op.attributes.entries());
+            names.extend(
+                attrs.filter_map(|(_, attr)| if let Attr::Symbol(name) = attr { Some(name.clone()) } else { None }),
+            );
+        });
+        names
     }
 
     /// The values that this op and everything in its regions define.

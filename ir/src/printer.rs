@@ -1,4 +1,4 @@
-//! Prints MLIR's generic form, with one op to a line and no locations.
+//! Prints MLIR's generic form, with one op to a line. Only `{:#}` of a module gives locations.
 
 use crate::attr::sign_extend;
 use crate::{
@@ -96,7 +96,13 @@ impl Module {
             write!(f, " {}", op.attributes)?;
         }
         enclosed(f, " : (", op.operands.iter().map(|&value| self.type_of(value)), ")")?;
-        enclosed(f, " -> (", op.results.iter().map(|&value| self.type_of(value)), ")\n")
+        enclosed(f, " -> (", op.results.iter().map(|&value| self.type_of(value)), ")")?;
+        if f.alternate() {
+            f.write_str(" loc(")?;
+            quoted(f, op.loc.file.as_deref().unwrap_or_default().as_bytes())?;
+            write!(f, ":{}:{})", op.loc.line, op.loc.column)?;
+        }
+        f.write_char('\n')
     }
 
     fn print_region(&self, f: &mut Formatter, region: &Region, indent: usize) -> Result {

@@ -21,10 +21,12 @@ pub trait Driver {
     /// Runs one pass, and lists the patterns that it tries. The module is spent afterwards.
     fn trace(&mut self, pass: &Pass) -> Result<Vec<Attempt>, Failure>;
 
-    /// Runs one pass up to a moment, and gives the IR then in generic form, if it verifies. The module is spent afterwards.
+    /// Runs one pass up to a moment, and gives the IR then. The module is spent afterwards.
     ///
     /// Moment `2n` is just before attempt `n`, and `2n + 1` just after it.
-    fn snapshot(&mut self, pass: &Pass, moment: usize) -> Result<Option<String>, Failure>;
+    ///
+    /// It is [`Failure::Invalid`] if the IR does not verify then, and `None` if the pass ends before that moment.
+    fn snapshot(&mut self, pass: &Pass, moment: usize, form: Form) -> Result<Option<String>, Failure>;
 
     fn print(&mut self, form: Form) -> Result<String, Failure>;
 
@@ -33,6 +35,9 @@ pub trait Driver {
 
     /// From now on, printed ops that these patterns made carry the pattern's name in [`PATTERN_MARK`].
     fn mark(&mut self, patterns: &[String]);
+
+    /// From now on, this pattern matches nothing, as far as the driver can see to that.
+    fn disable(&mut self, pattern: Option<&str>);
 
     /// Sets what each later request may use.
     fn limit(&mut self, limits: Limits);

@@ -141,7 +141,7 @@ pub(crate) fn with_options(bytes: &mut Unstructured, name: &str, options: Option
 impl Plan {
     /// A series of passes that suit the program, and a route down from there.
     pub fn choose(bytes: &mut Unstructured, program: &Module) -> Self {
-        let (mut traits, mut optimizations) = (Traits::of(program), Vec::new());
+        let (mut traits, mut optimizations) = (Traits::of(&[program]), Vec::new());
         let count = [1, 1, 2, 2, 3, 3, 4, 6][below(bytes, 8)];
         // Bufferizing among the optimizations lets the later ones work on buffers.
         let bufferize_before = below(bytes, 3 * count);

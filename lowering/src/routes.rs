@@ -26,11 +26,11 @@ const TO_LLVM: [(&str, Options); 6] = [
 /// and a 64-bit host in 16, so a module with such integers has to say which it is for.
 const HOST_LAYOUT: &str = "data-layout=e-i64:64-i128:128";
 
-/// The plainest route for this program. It is empty for one that is lowered already.
-pub fn default_lowering(program: &Module) -> Vec<Pass> {
+/// The plainest route that suits each of these programs. It is empty if they are lowered already.
+pub fn default_lowering(programs: &[&Module]) -> Vec<Pass> {
     let mut is_lowered = true;
-    program.walk(&mut |op| is_lowered &= op.dialect() == "llvm");
-    if is_lowered { Vec::new() } else { choose(&mut Unstructured::new(&[]), Traits::of(program)) }
+    programs.iter().for_each(|program| program.walk(&mut |op| is_lowered &= op.dialect() == "llvm"));
+    if is_lowered { Vec::new() } else { choose(&mut Unstructured::new(&[]), Traits::of(programs)) }
 }
 
 fn plain(name: &str) -> Pass {

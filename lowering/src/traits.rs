@@ -16,21 +16,23 @@ pub(crate) struct Traits {
 }
 
 impl Traits {
-    pub fn of(module: &Module) -> Self {
+    pub fn of(modules: &[&Module]) -> Self {
         let mut traits = Self::default();
+        modules.iter().for_each(|module| traits.take_in(module));
+        traits
+    }
+
+    fn take_in(&mut self, module: &Module) {
         module.walk(&mut |op| {
-            traits.ops.insert(op.name.clone());
+            self.ops.insert(op.name.clone());
             let types = || op.operands.iter().chain(&op.results).map(|&value| module.type_of(value));
             let tensors = types().any(|ty| matches!(ty, Type::Tensor(_)));
-            traits.tensors |= tensors;
-            traits.wide_integers |= types().any(|ty| ty.element().width() > Some(64));
-            traits.vectors |= types().any(|ty| matches!(ty, Type::Vector(_)));
-            traits.elementwise_tensors |=
-                tensors && matches!(op.dialect(), "arith" | "math") && !op.operands.is_empty();
-            traits.returns_memrefs |= &*op.name == "func.return" && types().any(|ty| matches!(ty, Type::MemRef(_)));
+            self.tensors |= tensors;
+            self.wide_integers |= types().any(|ty| ty.element().width() > Some(64));
+            self.vectors |= types().any(|ty| matches!(ty, Type::Vector(_)));
+            self.elementwise_tensors |= tensors && matches!(op.dialect(), "arith" | "math") && !op.operands.is_empty();
+            self.returns_memrefs |= &*op.name == "func.return" && types().any(|ty| matches!(ty, Type::MemRef(_)));
         });
-
-        traits
     }
 
     /// Whether some op's name begins with `prefix`.

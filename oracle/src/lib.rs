@@ -20,9 +20,9 @@ mod stop;
 mod value;
 mod view;
 
-pub use dialects::{modelled_ops, remove_flag};
+pub use dialects::{is_provided, modelled_ops, remove_flag};
 pub use int::{Flag, Int};
-pub use observation::{Datum, Number, PROBE, Probe};
+pub use observation::{Call, Datum, Number, PROBE, Probe};
 pub use run::{EntryError, Options, Run, run};
 pub use sandbox::Sandbox;
 pub use stop::{Cause, Dispute, Limit, Poison, Site, Stop};

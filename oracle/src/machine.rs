@@ -4,7 +4,7 @@ use crate::dialects::{self, Action};
 use crate::memory::{Memory, Pointer, Storage};
 use crate::stop::{Cause, Limit, Result, stop, unsupported};
 use crate::value::PoisonId;
-use crate::{Dispute, Flag, Number, Poison, Probe, Scalar, Value};
+use crate::{Call, Dispute, Flag, Number, Poison, Probe, Scalar, Value};
 use plumb_ir::{Module, Name, Op, Region, ValueId};
 use rustc_hash::FxHashMap;
 
@@ -20,6 +20,8 @@ pub(crate) struct State {
     pub stack: Vec<Pointer>,
     pub poisons: Vec<Poison>,
     pub printed: Vec<Number>,
+    pub calls: Vec<Call>,
+    pub mixes_buffers_and_tensors: Option<bool>,
     pub probes: Vec<Probe>,
     pub disputes: Vec<Dispute>,
     pub steps: u64,
@@ -29,11 +31,13 @@ pub(crate) struct State {
     symbols: FxHashMap<Name, usize>,
     indexed: usize,
     /// The functions that are running, as positions in the module.
-    calls: Vec<usize>,
+    frames: Vec<usize>,
 }
 
 pub(crate) struct Machine<'m> {
     pub module: &'m Module,
+    /// The program that `module` was compiled from, or else `module` itself.
+    pub source: &'m Module,
     pub state: &'m mut State,
     pub budget: u64,
     pub forgives: &'m dyn Fn(&Op, Flag) -> bool,
@@ -46,7 +50,7 @@ impl<'m> Machine<'m> {
             state.symbols.extend(op.symbol_name().map(|name| (name.into(), position)));
         }
         state.indexed = module.body().len();
-        Self { module, state, budget, forgives: &|_, _| false }
+        Self { module, source: module, state, budget, forgives: &|_, _| false }
     }
 
     pub fn spend(&mut self, steps: u64) -> Result<()> {
@@ -150,16 +154,16 @@ impl<'m> Machine<'m> {
             let results = dialects::call_external(self, function, &arguments)?;
             return finish(self, results);
         }
-        if self.state.calls.len() == MAX_CALL_DEPTH {
+        if self.state.frames.len() == MAX_CALL_DEPTH {
             return stop(Cause::Limit(Limit::CallDepth(MAX_CALL_DEPTH)));
         }
-        let own = if self.state.calls.contains(&position) { function.definitions() } else { Vec::new() };
+        let own = if self.state.frames.contains(&position) { function.definitions() } else { Vec::new() };
         self.spend(own.len() as u64)?;
         let saved: Vec<_> = own.into_iter().map(|id| (id, self.state.values[id.index()].take())).collect();
-        self.state.calls.push(position);
+        self.state.frames.push(position);
         let finished =
             self.allocation_scope(|m| m.run_region(function, 0, arguments).and_then(|results| finish(m, results)))?;
-        self.state.calls.pop();
+        self.state.frames.pop();
         saved.into_iter().for_each(|(id, value)| self.state.values[id.index()] = value);
         Ok(finished)
     }

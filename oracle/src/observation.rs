@@ -2,7 +2,7 @@
 
 use crate::float::Float;
 use crate::{Int, Scalar};
-use plumb_ir::{Signedness, Type};
+use plumb_ir::{Name, Signedness, Type};
 use std::fmt::{self, Display};
 
 /// The name of an op that records its operand in [`Run::probes`](crate::Run::probes), under its `id` attribute.
@@ -32,6 +32,31 @@ pub struct Probe {
     pub id: usize,
     /// `None` for a value that cannot be read, and for a probe without an operand, which only shows that it ran.
     pub value: Option<Datum>,
+}
+
+/// A call of a function that has no body.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub callee: Name,
+    /// How many numbers had been printed by then.
+    pub printed_before: usize,
+    pub arguments: Vec<Datum>,
+}
+
+impl Call {
+    /// Whether a compiled program may make `actual` where its source makes this call.
+    pub fn allows(&self, actual: &Self) -> bool {
+        (&self.callee, self.printed_before, self.arguments.len())
+            == (&actual.callee, actual.printed_before, actual.arguments.len())
+            && self.arguments.iter().zip(&actual.arguments).all(|(own, other)| own.allows(other))
+    }
+}
+
+impl Display for Call {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let arguments: Vec<String> = self.arguments.iter().map(Datum::to_string).collect();
+        write!(f, "@{}({})", self.callee, arguments.join(", "))
+    }
 }
 
 impl Number {

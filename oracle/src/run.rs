@@ -1,8 +1,8 @@
 //! Running a whole program.
 
 use crate::machine::{Machine, State};
-use crate::{Datum, Dispute, Flag, Number, Probe, Stop};
-use plumb_ir::{Attr, Module, Op, Type};
+use crate::{Call, Datum, Dispute, Flag, Number, Probe, Stop};
+use plumb_ir::{Module, Op, Type};
 use std::fmt::{self, Display};
 
 #[derive(Clone, Copy)]
@@ -11,12 +11,15 @@ pub struct Options<'a> {
     pub steps: u64,
     /// Asked when an op breaks a flag's promise. If it says yes, the op behaves as it would without the flag.
     pub forgives: &'a dyn Fn(&Op, Flag) -> bool,
+    /// For compiled IR, its source. That says which functions without a body are the program's own, and their types.
+    pub source: Option<&'a Module>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Run {
     /// The numbers that were printed, up to the end or the stop.
     pub printed: Vec<Number>,
+    pub calls: Vec<Call>,
     /// The entry's results, or why it did not return.
     pub end: Result<Vec<Datum>, Stop>,
     pub steps: u64,
@@ -35,13 +38,13 @@ pub enum EntryError {
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        Self { steps: 10_000_000, forgives: &|_, _| false }
+        Self { steps: 10_000_000, forgives: &|_, _| false, source: None }
     }
 }
 
 /// Runs a function that takes no arguments. The module must be one that MLIR has verified.
 pub fn run(module: &Module, entry: &str, options: Options) -> Result<Run, EntryError> {
-    let is_defined = |op: &&Op| op.attr("function_type").is_some() && op.blocks().next().is_some();
+    let is_defined = |op: &&Op| op.defines_function();
     let Some(function) = module.symbol(entry).filter(is_defined) else {
         let functions = module.body().iter().filter(is_defined).filter_map(Op::symbol_name).map(Into::into).collect();
         return Err(EntryError::Missing { entry: entry.into(), functions });
@@ -54,7 +57,17 @@ pub fn run(module: &Module, entry: &str, options: Options) -> Result<Run, EntryE
     // Addresses are concrete, but a program cannot rely on them. What changes when they move is unspecified.
     if exposed && &*function.name != "llvm.func" {
         let (moved, _) = run_displaced(module, entry, &types, options, 0x1_0000_3000);
-        let results = run.end.iter_mut().flatten().zip(moved.end.iter().flatten());
+        let arguments = run
+            .calls
+            .iter_mut()
+            .zip(&moved.calls)
+            .flat_map(|(own, other)| own.arguments.iter_mut().zip(&other.arguments));
+        let probed = run
+            .probes
+            .iter_mut()
+            .zip(&moved.probes)
+            .filter_map(|(own, other)| own.value.as_mut().zip(other.value.as_ref()));
+        let results = run.end.iter_mut().flatten().zip(moved.end.iter().flatten()).chain(arguments).chain(probed);
         let results = results.flat_map(|(own, other)| own.elements.iter_mut().zip(&other.elements));
         let numbers = run.printed.iter_mut().zip(&moved.printed).chain(results);
         numbers.filter(|(own, other)| own != other).for_each(|(own, _)| *own = Number::Unspecified);
@@ -65,17 +78,22 @@ pub fn run(module: &Module, entry: &str, options: Options) -> Result<Run, EntryE
 fn run_displaced(module: &Module, entry: &str, types: &[Type], options: Options, displacement: u64) -> (Run, bool) {
     let mut state = State::default();
     state.memory.displacement = displacement;
-    let mut machine = Machine { forgives: options.forgives, ..Machine::new(module, &mut state, options.steps) };
-    let end = machine.call_then(entry, Vec::new(), |m, results| {
-        results.iter().zip(types).map(|(value, ty)| m.datum(value, ty)).collect()
+    let source = options.source.unwrap_or(module);
+    let mut machine = Machine { forgives: options.forgives, source, ..Machine::new(module, &mut state, options.steps) };
+    // These run code before and after the entry.
+    let mut constructors = module.body().iter().filter(|op| op.name.starts_with("llvm.mlir.global_"));
+    let end = constructors.try_for_each(|op| machine.execute(op)).and_then(|()| {
+        machine.call_then(entry, Vec::new(), |m, results| {
+            results.iter().zip(types).map(|(value, ty)| m.datum(value, ty)).collect()
+        })
     });
-    let State { printed, steps, disputes, probes, memory, .. } = state;
-    let run = Run { printed, end: end.map_err(|stop| *stop), steps, leaked: memory.leaked(), disputes, probes };
+    let State { printed, calls, steps, disputes, probes, memory, .. } = state;
+    let run = Run { printed, calls, end: end.map_err(|stop| *stop), steps, leaked: memory.leaked(), disputes, probes };
     (run, memory.has_exposed_addresses())
 }
 
 fn result_types(module: &Module, function: &Op) -> Vec<Type> {
-    if let Some(Attr::Type(Type::Function(signature))) = function.attr("function_type") {
+    if let Some(signature) = function.signature() {
         return signature.results.clone();
     }
     let exit = function.blocks().filter_map(|block| block.ops.last()).find(|op| &*op.name == "llvm.return");
@@ -97,3 +115,11 @@ impl Display for EntryError {
 }
 
 impl std::error::Error for EntryError {}
+
+/// The run of a program that does nothing.
+impl Default for Run {
+    fn default() -> Self {
+        let (printed, calls, disputes, probes) = Default::default();
+        Self { printed, calls, end: Ok(Vec::new()), steps: 0, leaked: 0, disputes, probes }
+    }
+}

@@ -58,6 +58,7 @@ pub enum Dispute {
     SelfAliasingRead,
     ReinterpretedOffset,
     SelectedShapes,
+    OversizedView,
 }
 
 pub(crate) fn undefined<T>(reason: impl Into<String>) -> Result<T> {
@@ -133,6 +134,7 @@ impl Display for Dispute {
             Self::RemainderOverflow => "the signed remainder of the minimum by -1 is 0",
             Self::SelfAliasingRead => "a layout that maps two indices to one element may be read",
             Self::SelectedShapes => "`arith.select` may choose between tensors of different shapes",
+            Self::OversizedView => "a view may reach outside its allocation, as long as no access does",
             Self::ReinterpretedOffset => "`memref.reinterpret_cast` ignores the offset of its source",
         })
     }

@@ -1,8 +1,8 @@
 //! What `finding.json` and `campaign.json` hold.
 
-use plumb_check::{Fault, Outcome, Verdict};
+use plumb_check::{Detours, Fault, Need, Outcome, Verdict};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
@@ -22,8 +22,25 @@ pub struct Finding {
     pub message: String,
     /// The flag that is forgiven on the ops which the pattern makes.
     pub false_flag: Option<String>,
+    /// The ids that reduction has shown to be this finding too.
+    #[serde(default)]
+    pub merged: Vec<String>,
+    /// What the reduced program cannot do without, if that is part of the id.
+    #[serde(default)]
+    pub needs: BTreeSet<Need>,
+    #[serde(default)]
+    pub reduced: Option<Reduction>,
     /// Where it lies now, whatever was stored.
     pub dir: String,
+}
+
+/// The size of `reduced.mlir`, and the time that it took to get there.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Reduction {
+    pub ops: usize,
+    pub passes: usize,
+    pub original_ops: usize,
+    pub seconds: f64,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -76,7 +93,37 @@ impl From<&Fault> for Finding {
             disputed: fault.disputed.clone(),
             message: fault.message.clone(),
             false_flag: fault.false_flag.map(|flag| flag.to_string()),
+            merged: Vec::new(),
+            needs: BTreeSet::new(),
+            reduced: None,
             dir: String::new(),
+        }
+    }
+}
+
+impl Finding {
+    /// Forgives the flags that these findings' patterns set falsely.
+    pub fn detours<'f>(findings: impl Iterator<Item = &'f Self>) -> Detours {
+        let mut detours = Detours::default();
+        findings.for_each(|finding| finding.step_around(&mut detours));
+        detours
+    }
+
+    pub fn step_around(&self, detours: &mut Detours) {
+        if let (Some(pattern), Some(flag)) = (&self.pattern, &self.false_flag) {
+            detours.forgive(&self.id, pattern, flag);
+        }
+    }
+
+    /// Whether it is about IR from a compiler that was not ours to run.
+    pub fn is_elsewhere(&self) -> bool {
+        self.pass.is_none() && self.verdict != Verdict::BackendMismatch
+    }
+
+    /// Notes that a fault with this id has turned out to be this finding.
+    pub fn merge(&mut self, id: &str) {
+        if id != self.id && !self.merged.iter().any(|merged| merged == id) {
+            self.merged.push(id.into());
         }
     }
 }

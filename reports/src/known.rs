@@ -41,6 +41,11 @@ impl Known {
         self.0.get(id).map(String::as_str)
     }
 
+    /// Whether some id names this pass.
+    pub fn mentions(&self, pass: &str) -> bool {
+        self.0.keys().any(|id| id.contains(&format!("{pass:.50}")))
+    }
+
     pub fn label(&self, finding: &mut Finding) {
         finding.known = self.link(&finding.id).map(Into::into);
     }

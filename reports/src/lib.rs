@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 
 mod case_file;
+mod commands;
 mod finding;
 mod json;
 mod known;
@@ -12,9 +13,10 @@ mod store;
 mod triage;
 mod writeup;
 
-pub use case_file::{case_text, file_option, passes_in};
-pub use finding::{Counters, Finding, Series, State};
+pub use case_file::case_text;
+pub use commands::{Command, commands_in, file_option};
+pub use finding::{Counters, Finding, Reduction, Series, State};
 pub use json::{JsonDatum, JsonNumber, numbers};
 pub use known::Known;
-pub use store::{Store, StoreError};
-pub use triage::{Files, Triage, Triaged, sides};
+pub use store::{Store, StoreError, read_finding};
+pub use triage::{Case, Files, Triage};

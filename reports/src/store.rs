@@ -48,6 +48,15 @@ impl Store {
         at(folder, fs::create_dir_all(store.findings_folder())).map(|()| store)
     }
 
+    /// Opens a folder of findings, if that is what it is. Nothing is written.
+    pub fn existing(folder: &Path) -> Option<Self> {
+        let store = Self { folder: folder.into() };
+        let holds_finding = |entry: fs::DirEntry| entry.path().join(FINDING).is_file();
+        let holds_findings =
+            store.findings_folder().read_dir().is_ok_and(|entries| entries.flatten().any(holds_finding));
+        (holds_findings || folder.join(STATE).is_file()).then_some(store)
+    }
+
     /// Keeps other campaigns out for as long as the result lives.
     pub fn lock(&self) -> Result<File, StoreError> {
         let folder = at(&self.folder, File::open(&self.folder))?;
@@ -77,10 +86,36 @@ impl Store {
         let entries = at(&self.folder, self.findings_folder().read_dir())?.flatten();
         let folders =
             entries.filter(|entry| entry.path().is_dir() && !entry.file_name().to_string_lossy().starts_with('.'));
-        let load = |folder: PathBuf| {
-            read(&folder.join(FINDING)).map(|finding| Finding { dir: folder.display().to_string(), ..finding })
-        };
-        Ok(folders.map(|entry| load(entry.path())).collect())
+        let mut folders: Vec<PathBuf> = folders.map(|entry| entry.path()).collect();
+        folders.sort();
+        Ok(folders.iter().map(|folder| read_finding(folder)).collect())
+    }
+
+    /// Adds a finding, or else its hits, its other ids and any missing files to the one with its id. Gives what is stored.
+    pub fn record(&self, mut finding: Finding, files: &[(&str, String)]) -> Result<Finding, StoreError> {
+        let stored = read_finding(&self.findings_folder().join(&finding.id));
+        self.add(&mut finding, files)?;
+        let Ok(mut stored) = stored else { return self.update(&finding).map(|()| finding) };
+        finding.merged.iter().for_each(|id| stored.merge(id));
+        (stored.hits, stored.known) = (stored.hits + finding.hits, finding.known);
+        stored.reduced = stored.reduced.or(finding.reduced);
+        self.update(&stored).map(|()| stored)
+    }
+
+    /// Puts `reduced` in place of the stored finding that it came from, whose folder moves into its `merged/`.
+    pub fn supersede(&self, old: &Finding, reduced: Finding, files: &[(&str, String)]) -> Result<Finding, StoreError> {
+        let hits = if reduced.id == old.id { 0 } else { old.hits };
+        let stored = self.record(Finding { hits, seed: old.seed, first_case: old.first_case, ..reduced }, files)?;
+        if stored.id == old.id {
+            // The sides that it has are those of the original.
+            let sides = files.iter().filter(|file| file.0 != "original.mlir");
+            sides.into_iter().try_for_each(|(name, text)| replace(&Path::new(&stored.dir).join(name), text))?;
+        } else {
+            let merged = Path::new(&stored.dir).join("merged");
+            let place = (1..).map(|copy| merged.join(format!("{}.{copy}", old.id))).find(|place| !place.exists());
+            at(&merged, fs::create_dir_all(&merged).and_then(|()| fs::rename(&old.dir, place.unwrap_or_default())))?;
+        }
+        Ok(stored)
     }
 
     /// Writes a new finding with these files, all or nothing, and sets its `dir`.
@@ -107,6 +142,20 @@ impl Store {
         // A user may delete a finding that they have dealt with.
         if folder.is_dir() { replace(&folder.join(FINDING), &json(finding)) } else { Ok(()) }
     }
+}
+
+/// Reads the folder of one finding.
+pub fn read_finding(folder: &Path) -> Result<Finding, StoreError> {
+    let (path, dir) = (folder.join(FINDING), folder.display().to_string());
+    let finding: Finding = read(&path)?;
+    // An id names a folder.
+    if finding.id.is_empty() || !finding.id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
+        return Err(StoreError::Damaged {
+            path,
+            cause: serde::de::Error::custom("its id is not letters, digits and hyphens"),
+        });
+    }
+    Ok(Finding { dir, ..finding })
 }
 
 fn json(content: &impl Serialize) -> String {

@@ -1,11 +1,11 @@
-//! From a fault in a file to the contents of a finding's folder.
+//! From a program that showed a fault to the contents of a finding's folder.
 
-use crate::reduce::Reducer;
-use crate::writeup::{self, Subject};
-use crate::{Finding, Known, case_text};
-use plumb_check::{Checker, Detours, Fault, Job};
+use crate::reduce::{Goal, Reducer};
+use crate::{Finding, Known, Reduction, case_text, writeup};
+use plumb_check::{Checker, Depth, Detours, Fault, Job, Patience, Program, Verdict};
+use plumb_generator::caller::ENTRY;
 use plumb_ir::Module;
-use plumb_lowering::{Pipeline, Toolchain, default_lowering};
+use plumb_lowering::{Pipeline, Toolchain};
 use plumb_oracle::Number;
 use std::time::Instant;
 
@@ -15,72 +15,155 @@ pub type Files = Vec<(&'static str, String)>;
 pub struct Triage<'a> {
     pub toolchain: &'a Toolchain,
     pub known: &'a Known,
-    pub entry: &'a str,
-    /// When to stop reducing.
-    pub deadline: Instant,
+    /// The faults to step around on the way to the one in hand.
+    pub detours: &'a Detours,
+    pub patience: Patience,
+    /// Reduction stops once this says no.
+    pub has_time: &'a dyn Fn() -> bool,
 }
 
-pub struct Triaged {
+/// A program whose entry is `main`, as it is stored, and the fault that it shows.
+#[derive(Clone)]
+pub struct Case {
+    pub fault: Fault,
+    /// The finding that it stands for.
     pub finding: Finding,
-    pub files: Files,
-    /// The ops and the passes of `reduced.mlir`. `None` if that did not show the fault again, and nothing was written up.
-    pub reduced_to: Option<(usize, usize)>,
+    pub(crate) module: Module,
+    pub(crate) passes: Pipeline,
+    /// Its text, without the header lines.
+    pub(crate) program: String,
+    pub(crate) expected: Option<Vec<Number>>,
+}
+
+impl Case {
+    /// Takes a fault as it was seen, without a second look.
+    pub fn unconfirmed(checker: &mut Checker, module: &Module, fault: &Fault) -> Self {
+        Self::new(module, &fault.passes, readable(checker, &module.to_string()), fault.clone())
+    }
+
+    fn new(module: &Module, passes: &Pipeline, program: String, fault: Fault) -> Self {
+        let run = fault.source_ran.then(|| plumb_oracle::run(module, ENTRY, Default::default()).ok()).flatten();
+        let expected = run.map(|run| run.printed);
+        Self { finding: (&fault).into(), fault, module: module.clone(), passes: passes.clone(), program, expected }
+    }
+
+    fn text(&self) -> String {
+        case_text(&self.passes, self.expected.as_deref(), &self.program)
+    }
 }
 
 /// In custom syntax, if the toolchain can read that back.
 fn readable(checker: &mut Checker, generic: &str) -> String {
-    checker.custom(generic).unwrap_or_else(|| generic.into())
-}
-
-/// `before.mlir` and `after.mlir`.
-pub fn sides(checker: &mut Checker, fault: &Fault) -> Files {
-    let sides = [("before.mlir", &fault.before), ("after.mlir", &fault.after)];
-    sides.into_iter().filter_map(|(name, ir)| Some((name, readable(checker, ir.as_ref()?)))).collect()
+    checker.custom(generic).unwrap_or_else(|| checker.renumbered(generic))
 }
 
 impl Triage<'_> {
-    /// Reduces the program that showed `fault`. The finding's message and its IR are then those of the reduced program.
-    pub fn run(&self, checker: &mut Checker, module: Module, fault: &Fault) -> Triaged {
-        let original = case_text(&fault.passes, &self.printed_by(&module), &readable(checker, &module.to_string()));
-        let (module, passes) = Reducer::new(checker, module, self.entry, fault, self.deadline).run();
-        let (generic, expected) = (module.to_string(), self.printed_by(&module));
-        let confirmed = checker.custom(&generic).into_iter().chain([generic]).find_map(|program| {
-            let text = case_text(&passes, &expected, &program);
-            checker.restart();
-            let again = checker
-                .check(Job::file(text.as_bytes(), "reduced.mlir", &passes, self.entry), &Detours::default())
-                .ok()?;
-            again.faults.into_iter().find(|again| again.id == fault.id).map(|again| (again, program, text))
-        });
-        let shown = confirmed.as_ref().map_or(fault, |confirmed| &confirmed.0);
-        let (mut finding, mut files) = (Finding::from(shown), sides(checker, shown));
-        self.known.label(&mut finding);
-        if let Some((_, program, text)) = &confirmed {
-            let compiled = shown.after.as_ref().or(shown.before.as_ref()).and_then(|ir| plumb_ir::read(ir).ok());
-            let all_passes =
-                Pipeline([passes.0.clone(), default_lowering(compiled.as_ref().unwrap_or(&module))].concat());
-            let [before, after] =
-                ["before.mlir", "after.mlir"].map(|name| files.iter().find(|file| file.0 == name).map(|file| &*file.1));
-            let (entry, actual) = (self.entry, shown.actual.as_deref());
-            let subject = Subject {
-                finding: &finding,
-                program,
-                entry,
-                passes: &passes,
-                all_passes: &all_passes,
-                expected: &expected,
-                actual,
-                before,
-                after,
-            };
-            let written = writeup::files(&subject, self.toolchain);
-            files.extend(written.into_iter().chain([("reduced.mlir", text.clone())]));
-        }
-        files.push(("original.mlir", original));
-        Triaged { finding, files, reduced_to: confirmed.map(|_| (module.op_count(), passes.0.len())) }
+    /// Writes the program as a file, in custom syntax if that will do, and checks it alone in fresh workers.
+    pub fn confirm(&self, checker: &mut Checker, module: &Module, fault: &Fault) -> Option<Case> {
+        // Endless recursion ends as a hang or as a crash in any of its frames, depending on the time that it gets.
+        let is_same = |again: &Fault| {
+            again.id == fault.id || (fault.verdict.is_death() && again.verdict.is_death() && again.pass == fault.pass)
+        };
+        self.shown(
+            checker,
+            module,
+            &fault.passes,
+            ("original.mlir", self.detours, fault.depth(), self.patience),
+            &is_same,
+        )
     }
 
-    fn printed_by(&self, module: &Module) -> Vec<Number> {
-        plumb_oracle::run(module, self.entry, Default::default()).map(|run| run.printed).unwrap_or_default()
+    fn shown(
+        &self,
+        checker: &mut Checker,
+        module: &Module,
+        passes: &Pipeline,
+        (name, detours, depth, patience): (&str, &Detours, Depth, Patience),
+        is_wanted: &dyn Fn(&Fault) -> bool,
+    ) -> Option<Case> {
+        let generic = module.to_string();
+        checker.custom(&generic).into_iter().chain([checker.renumbered(&generic)]).find_map(|program| {
+            let text = case_text(passes, None, &program);
+            checker.restart();
+            let job = Job { depth, patience, ..Job::file(text.as_bytes(), name, passes, ENTRY) };
+            let fault = checker.check(job, detours).ok()?.faults.into_iter().find(is_wanted)?;
+            Some(Case::new(module, passes, program, fault))
+        })
+    }
+
+    /// The smallest case that was found to have the same fault, with its final id. `None` if that does not show again.
+    pub fn reduce(&self, checker: &mut Checker, case: &Case) -> Option<Case> {
+        let (fault, started, detours) = (&case.fault, Instant::now(), self.detours.to_reach(&case.fault.id));
+        let plain = Detours::default();
+        // Reduction can turn a hang into a pass that is only slow.
+        let patience = if fault.verdict == Verdict::CompilerHang { Patience::Ample } else { self.patience };
+        // Going by the symptom alone can lead to another fault. Only then is each step blamed.
+        let mut reduced = [false, true].into_iter().find_map(|is_strict| {
+            let goal = Goal { fault, is_strict, detours: &detours, has_time: self.has_time };
+            let (module, passes) = Reducer::new(checker, case.module.clone(), goal).run();
+            let is_alike = |again: &Fault| again.id == fault.id || fault.resembles(again);
+            let mut shown = |detours| {
+                self.shown(checker, &module, &passes, ("reduced.mlir", detours, fault.depth(), patience), &is_alike)
+            };
+            let reduced = shown(&plain).or_else(|| shown(&detours))?;
+            // Blame is surer in a small program, so a pattern that is new to it counts if the original needs that pattern too.
+            let is_same = match &reduced.fault.pattern {
+                _ if reduced.fault.id == fault.id => true,
+                Some(pattern) => self.needs_pattern(checker, case, pattern, &detours),
+                None => !fault.is_settled() || fault.verdict.is_death(),
+            };
+            is_same.then_some(reduced)
+        })?;
+        let needs = reduced.fault.settle(ENTRY);
+        let reduction = Reduction {
+            ops: reduced.module.op_count(),
+            passes: reduced.passes.0.len(),
+            original_ops: case.module.op_count(),
+            seconds: started.elapsed().as_millis() as f64 / 1e3,
+        };
+        reduced.finding = Finding { needs, reduced: Some(reduction), ..(&reduced.fault).into() };
+
+        reduced.finding.merge(&fault.id);
+        Some(reduced)
+    }
+
+    fn needs_pattern(
+        &self,
+        checker: &mut Checker,
+        Case { module, fault, .. }: &Case,
+        pattern: &str,
+        detours: &Detours,
+    ) -> bool {
+        let (mut detours, passes) =
+            (detours.clone(), &Pipeline(fault.passes.0.iter().take(fault.position + 1).cloned().collect()));
+        detours.disabled = Some(pattern.into());
+        let job = Job {
+            depth: fault.depth(),
+            patience: self.patience,
+            blames: false,
+            ..Job::of(Program::Module { module, passes }, ENTRY)
+        };
+        checker.check(job, &detours).is_ok_and(|outcome| outcome.verdict == Verdict::Agree)
+    }
+
+    /// The finding and its files. Without a reduced case there is no write-up, unless the original is `worth_it`.
+    pub fn folder(
+        &self,
+        checker: &mut Checker,
+        original: &Case,
+        reduced: Option<&Case>,
+        worth_it: bool,
+    ) -> (Finding, Files) {
+        let shown = reduced.unwrap_or(original);
+        let mut finding = shown.finding.clone();
+        self.known.label(&mut finding);
+        let sides = [&shown.fault.before, &shown.fault.after].map(|ir| ir.as_ref().map(|ir| readable(checker, ir)));
+        let mut files = vec![("original.mlir", original.text())];
+        files.extend(reduced.map(|reduced| ("reduced.mlir", reduced.text())));
+        if reduced.is_some() || worth_it {
+            files.extend(writeup::files(&writeup::Subject::new(&finding, shown, &sides, self.toolchain)));
+        }
+        files.extend(["before.mlir", "after.mlir"].into_iter().zip(sides).filter_map(|(name, ir)| Some((name, ir?))));
+        (finding, files)
     }
 }

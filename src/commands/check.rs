@@ -1,158 +1,142 @@
-//! `mlir-plumb check`.
+//! `mlir-plumb check`, and what `triage` shares with it.
 
+use super::replay;
+use crate::Common;
+use crate::input::paths::{Target, targets};
 use crate::input::{Input, name_of};
+use crate::parts::{self, Part, Request};
 use crate::policy::Policy;
-use crate::{Common, output};
-use anyhow::{Context, Result, anyhow, bail};
-use plumb_check::{Checker, Detours, Error, Job, Outcome, Verdict};
+use crate::verdict_line::Line;
+use anyhow::{Context, Result};
+use plumb_check::{Called, Checker, Detours, Patience, Verdict};
+use plumb_generator::caller::with_entry;
 use plumb_lowering::{Pipeline, Toolchain};
-use plumb_reports::{Finding, JsonNumber, Known, file_option, numbers};
-use serde::Serialize;
-use std::path::PathBuf;
+use plumb_reports::{Case, Known, Triage};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+/// How long `check` reduces a fault, if only that can tell whether it is known.
+const TIME_TO_IDENTIFY: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// MLIR files, or `-` for standard input
+    /// MLIR files, reports in Markdown, cargo-fuzz artifacts, folders of them or of findings, or `-` for standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// `mlir-opt` flags or a textual pipeline [default: those that the file names, or else just a lowering]
     #[arg(long, allow_hyphen_values = true, value_name = "FLAGS")]
     passes: Option<String>,
-    /// The function to run
-    #[arg(long, default_value = "main", value_name = "NAME")]
-    entry: String,
+    /// What a compiler made of the file, in place of passes
+    #[arg(long, value_name = "FILE", conflicts_with = "passes")]
+    after: Option<PathBuf>,
+    /// The function to run [default: `main`, or else each function, on inputs that are made for it]
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
     #[command(flatten)]
     policy: Policy,
 }
 
-#[derive(Serialize)]
-struct Line<'a> {
-    file: &'a str,
-    verdict: Verdict,
-    pass: Option<&'a str>,
-    pattern: Option<&'a str>,
-    op: Option<&'a str>,
-    expected: Option<Vec<JsonNumber>>,
-    actual: Option<Vec<JsonNumber>>,
-    executed: bool,
-    known: Option<&'a str>,
-    disputed: Option<&'a str>,
-    message: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    id: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    dir: Option<&'a str>,
+/// What it takes to look into a fault.
+pub struct Bench {
+    pub checker: Checker,
+    pub toolchain: Toolchain,
+    pub known: Known,
 }
 
-/// One file, and what to do with it.
-pub struct Request<'a> {
-    pub input: Input,
-    pub entry: &'a str,
-    pub toolchain: &'a Toolchain,
-    pub known: &'a Known,
+impl Bench {
+    /// Runs `work` with a triage that may reduce for this long.
+    pub fn triage<T>(&mut self, time: Duration, detours: &Detours, work: impl FnOnce(&Triage, &mut Checker) -> T) -> T {
+        let started = Instant::now();
+        let has_time = &|| started.elapsed() < time;
+        work(
+            &Triage { toolchain: &self.toolchain, known: &self.known, detours, patience: Patience::Ample, has_time },
+            &mut self.checker,
+        )
+    }
+
+    /// The first fault of an outcome that has one, with its program.
+    pub fn case(&mut self, called: &Called) -> Option<Case> {
+        let fault = called.outcome.faults.first()?;
+        Some(Case::unconfirmed(&mut self.checker, &with_entry(&called.program, &called.entry), fault))
+    }
 }
 
 pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
-    each_file(common, arguments, |_, _, _| Ok(None))
+    each_file(common, arguments, None, |bench, called, line| {
+        let fault = &called.outcome.faults[0];
+        let may_be_known =
+            arguments.policy.fails_on_new_only() || fault.pass.as_ref().is_some_and(|pass| bench.known.mentions(pass));
+        if line.known.is_none() && !fault.is_settled() && may_be_known {
+            let case = bench.case(called);
+            let reduced =
+                bench.triage(TIME_TO_IDENTIFY, &Detours::default(), |triage, checker| triage.reduce(checker, &case?));
+            line.known = reduced.and_then(|reduced| bench.known.link(&reduced.finding.id).map(Into::into));
+        }
+        Ok(())
+    })
 }
 
-/// Checks each file, lets `record` make a finding of the outcome, and shows both.
+/// Checks each file, lets `look_into` add to the line of each fault, and shows the lines.
+///
+/// With `time_to_reduce`, stored findings that have not been reduced are.
 pub fn each_file(
     common: &Common,
     arguments: &Arguments,
-    mut record: impl FnMut(&mut Checker, &Request, &Outcome) -> Result<Option<Finding>>,
+    time_to_reduce: Option<Duration>,
+    mut look_into: impl FnMut(&mut Bench, &Called, &mut Line) -> Result<()>,
 ) -> Result<u8> {
-    let (toolchain, known) = (&common.toolchain()?, &arguments.policy.known()?);
-    let (mut checker, mut codes) = (Checker::new(toolchain)?, Vec::new());
-    for path in &arguments.files {
-        let mut handle = || {
-            let request =
-                Request { input: Input::read(path)?, entry: arguments.entry.trim_start_matches('@'), toolchain, known };
-            let outcome = check(&mut checker, &request, arguments.passes.as_deref())?;
-            let link = outcome.faults.first().and_then(|fault| known.link(&fault.id));
-            show(common, &request.input.name, &outcome, link, record(&mut checker, &request, &outcome)?.as_ref());
-            Ok(if arguments.policy.fails_on(link) { outcome.verdict } else { Verdict::Agree })
+    let passes = arguments.passes.as_deref().map(str::parse::<Pipeline>).transpose().context("--passes")?;
+    let (after, toolchain) = (arguments.after.as_deref().map(Input::read).transpose()?, common.toolchain()?);
+    let mut bench = Bench { checker: Checker::new(&toolchain)?, toolchain, known: arguments.policy.known()? };
+    let entry = arguments.entry.as_deref().map(|entry| entry.trim_start_matches('@'));
+    let request = Request { passes: passes.as_ref(), after: after.as_ref(), entry, detours: &Detours::default() };
+    let mut codes = Vec::new();
+    let mut show = |line: Line| {
+        line.show(common);
+        let counts = |part: &&Line| {
+            part.fixed != Some(Some(true))
+                && (!part.verdict.is_fault() || arguments.policy.fails_on(part.known.as_deref()))
         };
-        let verdict = handle().unwrap_or_else(|error| {
-            output::error(common, Some(&name_of(path)), &error);
-            Verdict::Error
-        });
-        codes.push(verdict.exit_code());
-    }
-    Ok(codes.into_iter().filter(|&code| code != 0).min().unwrap_or(0))
-}
-
-fn check(checker: &mut Checker, Request { input, entry, .. }: &Request, passes: Option<&str>) -> Result<Outcome> {
-    let (place, text) = match (passes, &input.passes) {
-        (Some(text), _) => ("--passes".into(), text),
-        (None, Some((line, text))) => (format!("{}:{line}", input.name), text.as_str()),
-        (None, None) => Default::default(),
+        codes.extend(line.parts().iter().filter(counts).map(|part| part.verdict.exit_code()));
     };
-    let is_from_the_file = passes.is_none();
-    let passes: Pipeline = text.parse().with_context(|| place.clone())?;
-    if let Some(option) = file_option(&passes).filter(|_| is_from_the_file) {
-        bail!(
-            "{place}: the option `{option}` names a file\n  help: if you trust these passes, give them with `--passes`"
-        );
-    }
-    checker.check(Job::file(&input.bytes, &input.name, &passes, entry), &Detours::default()).map_err(
-        |error| match error {
-            Error::Pass { .. } => {
-                anyhow!("{place}: {error}\n  help: `mlir-opt --help` lists the passes and their options")
+    for path in &arguments.files {
+        for target in targets(path).unwrap_or_else(|error| {
+            show(Line::of_error(&name_of(path), &error));
+            Vec::new()
+        }) {
+            match target {
+                Target::Findings(folder) => replay::folder(&mut bench, &folder, time_to_reduce, &mut show),
+                Target::File(path) => {
+                    show(
+                        file(&mut bench, &path, request, &mut look_into)
+                            .unwrap_or_else(|error| Line::of_error(&name_of(&path), &error)),
+                    );
+                }
             }
-            other => with_remedy(&input.name, other),
-        },
-    )
+        }
+    }
+    Ok(codes.into_iter().filter(|&code| code != Verdict::Agree.exit_code()).min().unwrap_or(0))
 }
 
-/// Adds what to do about a file that cannot be run.
-pub fn with_remedy(name: &str, error: Error) -> anyhow::Error {
-    match error {
-        Error::Entry(_) => anyhow!("{name}: {error}\n  help: `--entry NAME` names a function without arguments to run"),
-        Error::Source(_) => anyhow!("{error}\n  help: the file must parse and verify with this toolchain's `mlir-opt`"),
-        other => other.into(),
+fn file(
+    bench: &mut Bench,
+    path: &Path,
+    request: Request,
+    look_into: &mut impl FnMut(&mut Bench, &Called, &mut Line) -> Result<()>,
+) -> Result<Line> {
+    let (input, mut lines) = (Input::read(path)?, Vec::new());
+    for Part { line: number, function, passes, result } in parts::check(&mut bench.checker, &input, request)? {
+        let mut line = result
+            .as_ref()
+            .map_or_else(|error| Line::of_error(&input.name, error), |called| Line::new(&input.name, &called.outcome));
+        (line.line, line.function, line.passes) = (Some(number), function, passes);
+        if let Some((called, fault)) =
+            result.as_ref().ok().and_then(|called| Some((called, called.outcome.faults.first()?)))
+        {
+            line.known = bench.known.link(&fault.id).map(Into::into);
+            look_into(bench, called, &mut line)?;
+        }
+        lines.push(line);
     }
-}
-
-fn show(common: &Common, file: &str, outcome: &Outcome, known: Option<&str>, finding: Option<&Finding>) {
-    let fault = outcome.faults.first();
-    let [pass, pattern, op, disputed] =
-        fault.map_or([None; 4], |f| [&f.pass, &f.pattern, &f.op, &f.disputed].map(Option::as_deref));
-    let expected = outcome.expected.as_deref();
-    let actual = fault.map_or(expected.filter(|_| outcome.verdict == Verdict::Agree), |fault| fault.actual.as_deref());
-    let Outcome { verdict, executed, ref message, .. } = *outcome;
-    if common.json {
-        let (expected, actual) = (expected.map(numbers), actual.map(numbers));
-        let (id, dir) = finding.map(|finding| (&*finding.id, &*finding.dir)).unzip();
-        return output::json(&Line {
-            file,
-            verdict,
-            pass,
-            pattern,
-            op,
-            expected,
-            actual,
-            executed,
-            known,
-            disputed,
-            message,
-            id,
-            dir,
-        });
-    }
-    if fault.is_none() {
-        output::line(format_args!("{file}: {verdict}: {message}"));
-        return output::site(outcome.site.as_ref());
-    }
-    output::line(format_args!("{file}: {verdict} {}\n  {message}", output::blame(pass, pattern, op)));
-    if let (Verdict::WrongResult | Verdict::BackendMismatch, Some(expected), Some(actual)) = (verdict, expected, actual)
-    {
-        output::line(format_args!(
-            "  expected: {}\n  actual:   {}",
-            output::numbers(expected),
-            output::numbers(actual)
-        ));
-    }
-    output::standing(known, disputed);
-    finding.iter().for_each(|finding| output::line(format_args!("  {}", finding.dir)));
+    Line::of_parts(lines).context("there is nothing to check")
 }

@@ -5,7 +5,7 @@ use crate::{Common, output};
 use anyhow::Result;
 use indicatif::ProgressBar;
 use plumb_campaign::{Campaign, Event, Settings, Summary};
-use plumb_check::Verdict;
+
 use plumb_reports::{Counters, Finding};
 use serde::Serialize;
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -35,11 +35,17 @@ pub struct Arguments {
     /// About how many ops a program has [default: 30 to 200]
     #[arg(long, value_name = "N", value_parser = super::program_size())]
     ops: Option<usize>,
+    /// Record findings as they are. `triage` on the folder reduces them later
+    #[arg(long)]
+    no_reduce: bool,
     #[command(flatten)]
     policy: Policy,
 }
 
-pub fn main(common: &Common, Arguments { time, cases, seed, jobs, out, ops, policy }: Arguments) -> Result<u8> {
+pub fn main(
+    common: &Common,
+    Arguments { time, cases, seed, jobs, out, ops, no_reduce, policy }: Arguments,
+) -> Result<u8> {
     let stop = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, stop.clone())?;
@@ -47,7 +53,10 @@ pub fn main(common: &Common, Arguments { time, cases, seed, jobs, out, ops, poli
     let toolchain = common.toolchain()?;
     let jobs = jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
     let folder = out.display().to_string();
-    let campaign = Campaign::open(&toolchain, Settings { out, seed, ops, time, cases, jobs, known: policy.known()? })?;
+    let campaign = Campaign::open(
+        &toolchain,
+        Settings { out, seed, ops, time, cases, jobs, known: policy.known()?, reduces: !no_reduce },
+    )?;
     campaign.damaged().iter().for_each(|damage| output::note(format_args!("warning: {damage}")));
     let series = campaign.series();
     let resumed = if series.next_case > 0 { format!(", resuming at case {}", series.next_case) } else { String::new() };
@@ -108,7 +117,7 @@ fn headline(finding: &Finding) -> String {
     format!(
         "{} {}",
         finding.verdict,
-        output::blame(finding.pass.as_deref(), finding.pattern.as_deref(), finding.op.as_deref())
+        output::blame(finding.verdict, finding.pass.as_deref(), finding.pattern.as_deref(), finding.op.as_deref())
     )
 }
 
@@ -158,7 +167,7 @@ fn print_summary(Summary { state, findings }: &Summary) {
         ));
     }
     let count = |wanted: &dyn Fn(&Finding) -> bool| findings.iter().filter(|finding| wanted(finding)).count();
-    let silent = count(&|finding| finding.verdict < Verdict::InvalidIr && finding.disputed.is_none());
+    let silent = count(&|finding| finding.verdict.is_silent() && finding.disputed.is_none());
     let disputed = count(&|finding| finding.disputed.is_some());
     output::line(format_args!(
         "{} findings: {silent} silent, {} crashes or invalid IR, {disputed} disputed",

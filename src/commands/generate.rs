@@ -34,7 +34,7 @@ pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
     for number in 0..arguments.count {
         let case = Case::numbered(arguments.seed, number, &config);
         let expected = plumb_oracle::run(&case.program, "main", Options::default())?.printed;
-        let text = case_text(&case.plan.pipeline(), &expected, &checker.exact(&case.program.to_string()));
+        let text = case_text(&case.plan.pipeline(), Some(&expected), &checker.exact(&case.program.to_string()));
         match arguments.out.as_ref().map(|folder| folder.join(format!("case-{number:06}.mlir"))) {
             Some(path) => {
                 std::fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;

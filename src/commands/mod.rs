@@ -4,6 +4,7 @@ pub mod check;
 pub mod doctor;
 pub mod fuzz;
 pub mod generate;
+mod replay;
 pub mod run;
 pub mod triage;
 

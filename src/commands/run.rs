@@ -1,10 +1,10 @@
 //! `mlir-plumb run`.
 
-use super::check::with_remedy;
 use crate::input::Input;
+use crate::parts::{read, with_remedy};
 use crate::{Common, output};
 use anyhow::Result;
-use plumb_check::{Checker, Verdict};
+use plumb_check::{Checker, Outcome, Verdict};
 use plumb_oracle::Options;
 use plumb_reports::{JsonDatum, JsonNumber, numbers};
 use serde::Serialize;
@@ -24,26 +24,45 @@ struct Line<'a> {
     verdict: &'a str,
     printed: Vec<JsonNumber>,
     results: Vec<JsonDatum<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    calls: Vec<Call<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     message: Option<String>,
 }
 
+#[derive(Serialize)]
+struct Call<'a> {
+    callee: &'a str,
+    arguments: Vec<JsonDatum<'a>>,
+}
+
 pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
     let Input { name, bytes, .. } = Input::read(&arguments.file)?;
-    let module = Checker::new(&common.toolchain()?)?.read(&bytes, &name).map_err(|error| with_remedy(&name, error))?;
+    let module = read(&mut Checker::new(&common.toolchain()?)?, &bytes, &name)?;
     let run = plumb_oracle::run(&module, arguments.entry.trim_start_matches('@'), Options::default());
     let run = run.map_err(|error| with_remedy(&name, error.into()))?;
-    let (results, stop) = (run.end.as_deref().unwrap_or_default(), run.end.as_ref().err());
-    let verdict = stop.map(Verdict::of_source);
+    let (results, stop) = (run.end.as_deref().unwrap_or_default(), Outcome::of_stopped(&run));
+    let verdict = stop.as_ref().map(|stop| stop.verdict);
     let word = verdict.map_or_else(|| "defined".into(), |verdict| verdict.to_string());
     if common.json {
         let (printed, results) = (numbers(&run.printed), results.iter().map(JsonDatum::from).collect());
-        output::json(&Line { verdict: &word, printed, results, message: stop.map(ToString::to_string) });
+        let calls = run
+            .calls
+            .iter()
+            .map(|call| Call { callee: &call.callee, arguments: call.arguments.iter().map(JsonDatum::from).collect() });
+        output::json(&Line {
+            verdict: &word,
+            printed,
+            results,
+            calls: calls.collect(),
+            message: stop.map(|stop| stop.message),
+        });
     } else {
         run.printed.iter().for_each(output::line);
+        run.calls.iter().for_each(|call| output::line(format_args!("call: {call}")));
         results.iter().for_each(|result| output::line(format_args!("result: {result}")));
         if let Some(stop) = stop {
-            output::line(format_args!("{name}: {word}: {stop}"));
+            output::line(format_args!("{name}: {word}: {}", stop.message));
             output::site(stop.site.as_ref());
         }
     }

@@ -1,12 +1,12 @@
 //! `mlir-plumb triage`.
 
-use super::check::{self, Request};
+use super::check::{self, Bench};
 use crate::{Common, output};
 use anyhow::Result;
-use plumb_check::{Checker, Fault};
-use plumb_reports::{Finding, Store, Triage};
+use plumb_check::Detours;
+use plumb_reports::{Case, Files, Finding, Reduction, Store};
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -16,29 +16,34 @@ pub struct Arguments {
     /// Where findings go
     #[arg(long, default_value = "plumb-out", value_name = "DIR")]
     out: PathBuf,
-    /// How long to spend on reducing each file
+    /// How long to spend on reducing each fault
     #[arg(long, default_value = "60s", value_parser = super::duration)]
     time: Duration,
 }
 
 pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
-    check::each_file(common, &arguments.check, |checker, request, outcome| {
-        outcome.faults.first().map(|fault| record(checker, request, fault, arguments)).transpose()
+    check::each_file(common, &arguments.check, Some(arguments.time), |bench, called, line| {
+        let (store, Some(case)) = (Store::open(&arguments.out)?, bench.case(called)) else { return Ok(()) };
+        let (finding, files) = write_up(bench, &case, arguments.time, &Detours::default());
+        line.identify(&finding);
+        let stored = store.record(finding, &files)?;
+        (line.id, line.dir) = (Some(stored.id), Some(stored.dir));
+        Ok(())
     })
 }
 
-fn record(checker: &mut Checker, request: &Request, fault: &Fault, arguments: &Arguments) -> Result<Finding> {
-    let (store, started) = (Store::open(&arguments.out)?, Instant::now());
-    let module = checker.read(&request.input.bytes, &request.input.name)?;
-    let ops = module.op_count();
-    let deadline = started + arguments.time.min(Duration::from_secs(1 << 30));
-    let Request { toolchain, known, entry, .. } = *request;
-    let mut triaged = Triage { toolchain, known, entry, deadline }.run(checker, module, fault);
-    store.add(&mut triaged.finding, &triaged.files)?;
-    let seconds = started.elapsed().as_secs_f64();
-    output::note(match triaged.reduced_to {
-        Some((left, passes)) => format!("reduced {ops} ops to {left}, and the passes to {passes}, in {seconds:.1} s"),
-        None => "not reduced: the fault does not show every time".into(),
-    });
-    Ok(triaged.finding)
+/// Reduces a case, says how that went, and gives the contents of its folder.
+pub fn write_up(bench: &mut Bench, case: &Case, time: Duration, detours: &Detours) -> (Finding, Files) {
+    bench.triage(time, detours, |triage, checker| {
+        let is_elsewhere = case.fault.is_elsewhere();
+        let reduced = (!is_elsewhere).then(|| triage.reduce(checker, case)).flatten();
+        output::note(match reduced.as_ref().and_then(|reduced| reduced.finding.reduced) {
+            Some(Reduction { ops, passes, original_ops, seconds }) => {
+                format!("reduced {original_ops} ops to {ops}, and the passes to {passes}, in {seconds:.1} s")
+            }
+            None if is_elsewhere => "not reduced: that takes the compiler".into(),
+            None => "not reduced: the fault does not show every time".into(),
+        });
+        triage.folder(checker, case, reduced.as_ref(), true)
+    })
 }

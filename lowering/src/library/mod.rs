@@ -22,6 +22,7 @@ pub struct LibraryDriver {
     passes: HashSet<Pass>,
     deaths: u32,
     marked: Vec<String>,
+    disabled: Option<String>,
     limits: Limits,
 }
 
@@ -36,6 +37,7 @@ impl LibraryDriver {
             passes: HashSet::new(),
             deaths: 0,
             marked: Vec::new(),
+            disabled: None,
             limits: Limits::default(),
         })
     }
@@ -80,7 +82,13 @@ impl Driver for LibraryDriver {
         if self.deaths >= 4 && self.deaths.is_power_of_two() {
             (self.worker, self.deaths) = (None, self.deaths + 1);
         }
-        self.call(&Request::Load { source: source.into(), name: name.into(), marked: self.marked.clone() }).map(drop)
+        self.call(&Request::Load {
+            source: source.into(),
+            name: name.into(),
+            marked: self.marked.clone(),
+            disabled: self.disabled.clone(),
+        })
+        .map(drop)
     }
 
     fn validate(&mut self, pass: &Pass) -> Result<(), Failure> {
@@ -97,9 +105,15 @@ impl Driver for LibraryDriver {
         self.call(&Request::Trace(pass.clone())).map(|reply| reply.attempts)
     }
 
-    fn snapshot(&mut self, pass: &Pass, moment: usize) -> Result<Option<String>, Failure> {
-        self.call(&Request::Snapshot(pass.clone(), moment))
-            .map(|reply| Some(reply.text).filter(|text| !text.is_empty()))
+    fn snapshot(&mut self, pass: &Pass, moment: usize, form: Form) -> Result<Option<String>, Failure> {
+        match self.call(&Request::Snapshot(pass.clone(), moment, form)) {
+            Ok(reply) => Ok(Some(reply.text).filter(|text| !text.is_empty())),
+            // The rest of the pass may well die of IR that does not verify.
+            Err(Failure::Died { death, .. }) if server::breakage(&death.output).is_some() => {
+                Err(Failure::Invalid(server::breakage(&death.output).unwrap_or_default().into()))
+            }
+            Err(other) => Err(other),
+        }
     }
 
     fn print(&mut self, form: Form) -> Result<String, Failure> {
@@ -112,6 +126,10 @@ impl Driver for LibraryDriver {
 
     fn mark(&mut self, patterns: &[String]) {
         patterns.clone_into(&mut self.marked);
+    }
+
+    fn disable(&mut self, pattern: Option<&str>) {
+        self.disabled = pattern.map(Into::into);
     }
 
     fn limit(&mut self, limits: Limits) {

@@ -31,6 +31,8 @@ const DIALECTS: [&str; 15] = [
 const PASS: &str = "plumb-pass";
 const BEGIN: &str = "plumb-attempt\t";
 const END: &str = "plumb-attempt-done";
+/// And this one, with the verifier's complaint, if the IR does not verify at the moment of a snapshot.
+const BROKEN: &str = "plumb-broken\t";
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Request {
@@ -40,11 +42,12 @@ pub(super) enum Request {
         source: Vec<u8>,
         name: String,
         marked: Vec<String>,
+        disabled: Option<String>,
     },
     Validate(Pass),
     Apply(Vec<Pass>),
     Trace(Pass),
-    Snapshot(Pass, usize),
+    Snapshot(Pass, usize, Form),
     Print(Form),
     Translate,
 }
@@ -79,13 +82,19 @@ struct Server {
     /// A pass builds its patterns on first use, which can cost more than running it, so each is kept.
     managers: HashMap<Pass, PassManager>,
     marked: Vec<String>,
+    disabled: Option<String>,
 }
 
 /// A pass builds its patterns when it first runs, so `passes` are run once on an empty module.
 pub(super) fn start(library: &Path, passes: &HashSet<Pass>) -> impl FnMut(Request) -> Result<Reply, Refusal> + use<> {
     let context = Context::open(library, &DIALECTS);
-    let mut server =
-        context.map(|context| Server { context, module: None, managers: HashMap::new(), marked: Vec::new() });
+    let mut server = context.map(|context| Server {
+        context,
+        module: None,
+        managers: HashMap::new(),
+        marked: Vec::new(),
+        disabled: None,
+    });
     if let Ok(server) = &mut server {
         server.module = server.context.parse(Vec::new(), "");
         passes.iter().for_each(|pass| drop(server.prepare(pass).and_then(|()| server.run(pass))));
@@ -99,8 +108,8 @@ impl Server {
         self.context.take_diagnostics();
         match request {
             Request::Ready => {}
-            Request::Load { source, name, marked } => {
-                (self.module, self.marked) = (None, marked);
+            Request::Load { source, name, marked, disabled } => {
+                (self.module, self.marked, self.disabled) = (None, marked, disabled);
                 self.module = Some(self.context.parse(source, &name).ok_or_else(|| self.refused())?);
             }
             Request::Validate(pass) => self.prepare(&pass)?,
@@ -109,16 +118,22 @@ impl Server {
                 let run = || passes.iter().try_for_each(|pass| self.run(pass));
                 let stamp = |action: &Action| {
                     self.stamp(action);
-                    action.perform();
+                    if self.disabled.is_none() || action.pattern().map(without_namespaces) != self.disabled {
+                        action.perform();
+                    }
                 };
-                if self.marked.is_empty() { run() } else { self.context.with_hook(&stamp, run) }?;
+                if self.marked.is_empty() && self.disabled.is_none() {
+                    run()
+                } else {
+                    self.context.with_hook(&stamp, run)
+                }?;
                 if !self.module()?.verify() {
                     return Err(Refusal::Invalid(self.context.take_diagnostics()));
                 }
             }
             Request::Trace(pass) => reply.attempts = self.prepare(&pass).and_then(|()| self.trace(&pass))?,
-            Request::Snapshot(pass, moment) => {
-                reply.text = self.prepare(&pass).and_then(|()| self.snapshot(&pass, moment))?.unwrap_or_default()
+            Request::Snapshot(pass, moment, form) => {
+                reply.text = self.prepare(&pass).and_then(|()| self.snapshot(&pass, moment, form))?.unwrap_or_default()
             }
             Request::Print(form) => reply.text = self.module()?.print(form, !self.marked.is_empty()),
             Request::Translate => reply.text = self.module()?.translate().ok_or_else(|| self.refused())?,
@@ -187,11 +202,15 @@ impl Server {
         Ok(attempts.into_inner())
     }
 
-    fn snapshot(&self, pass: &Pass, moment: usize) -> Result<Option<String>, Refusal> {
+    fn snapshot(&self, pass: &Pass, moment: usize, form: Form) -> Result<Option<String>, Refusal> {
         let (module, attempts, text) = (self.module()?, Cell::new(0), Cell::new(None));
         let look = |now: usize| {
             if now == moment && module.verify() {
-                text.set(Some(module.print(Form::Generic, !self.marked.is_empty())));
+                text.set(Some(Ok(module.print(form, !self.marked.is_empty()))));
+            } else if now == moment {
+                let complaint = self.context.take_diagnostics();
+                print_line(&format!("{BROKEN}{complaint}"));
+                text.set(Some(Err(Refusal::Invalid(complaint))));
             }
         };
         let hook = |action: &Action| {
@@ -208,13 +227,18 @@ impl Server {
             look(2 * number + 1);
         };
         let _ = self.context.with_hook(&hook, || self.run(pass));
-        Ok(text.take())
+        text.take().transpose()
     }
 }
 
 /// From the output of a worker that died, the position of the pass that it was in, and the attempt.
 pub(super) fn whereabouts(output: &str) -> (Option<usize>, Option<Attempt>) {
     (output.lines().filter(|&line| line == PASS).count().checked_sub(1), interrupted_attempt(output))
+}
+
+/// From the output of a worker that died after a snapshot, why the IR did not verify then.
+pub(super) fn breakage(output: &str) -> Option<&str> {
+    output.lines().find_map(|line| line.strip_prefix(BROKEN))
 }
 
 fn interrupted_attempt(output: &str) -> Option<Attempt> {

@@ -1,7 +1,7 @@
 //! How a worker died, as far as its exit status and last words tell.
 
 use super::Limits;
-use super::process::BACKTRACE;
+use super::process::{BACKTRACE, RECURSION};
 use std::fmt::{self, Display};
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
@@ -12,8 +12,10 @@ pub struct Death {
     pub fate: Fate,
     /// The failed assertion or fatal error that it printed.
     pub complaint: Option<String>,
-    /// The innermost functions that have a name, outside the C and C++ runtimes.
+    /// The functions that have a name, outside the C and C++ runtimes, from the innermost on.
     pub frames: Vec<String>,
+    /// The frames are instead those of an endless recursion, in order of name.
+    pub recurses: bool,
     pub(crate) output: String,
 }
 
@@ -27,7 +29,7 @@ pub enum Fate {
 
 impl Death {
     pub(super) fn new(status: ExitStatus, blocked: bool, limits: Limits, output: String) -> Self {
-        let (words, backtrace) = output.split_once(BACKTRACE).unwrap_or((&output, ""));
+        let (words, backtrace) = output.split_once(BACKTRACE).or(output.split_once(RECURSION)).unwrap_or((&output, ""));
         let is_complaint =
             |line: &&str| ["Assertion", "LLVM ERROR", "UNREACHABLE"].iter().any(|mark| line.contains(mark));
         let starved = ["out of memory", "bad_alloc", "memory allocation of"].iter().any(|mark| words.contains(mark));
@@ -38,7 +40,12 @@ impl Death {
             None => Fate::Exit(status.code().unwrap_or(0)),
         };
         let complaint = words.lines().rfind(is_complaint).map(str::to_owned);
-        Self { fate, complaint, frames: backtrace.lines().filter_map(function_name).take(4).collect(), output }
+        let (mut frames, recurses): (Vec<String>, _) =
+            (backtrace.lines().filter_map(function_name).collect(), output.contains(RECURSION));
+        if recurses {
+            frames.sort();
+        }
+        Self { fate, complaint, frames, recurses, output }
     }
 
     /// Whether it ran out of time or memory, as against crashing.
@@ -58,6 +65,7 @@ fn function_name(frame: &str) -> Option<String> {
 impl Display for Death {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.fate {
+            _ if self.recurses => f.write_str("recursed without end")?,
             Fate::Signal(libc::SIGSEGV) => f.write_str("died of a segmentation fault")?,
             Fate::Signal(libc::SIGABRT) => f.write_str("aborted")?,
             Fate::Signal(libc::SIGFPE) => f.write_str("died of an arithmetic exception")?,

@@ -14,6 +14,12 @@ use std::time::Duration;
 /// In a worker's output, the frames of a crash follow this line.
 pub(super) const BACKTRACE: &str = "plumb-backtrace\n";
 
+/// Or this one, if they are the functions of an endless recursion, in no order.
+pub(super) const RECURSION: &str = "plumb-recursion\n";
+
+/// Naming the frames of a hang takes about as long as this, so it is not done under a shorter time limit.
+const TIME_WORTH_A_BACKTRACE: Duration = Duration::from_secs(1);
+
 const SOCKET: i32 = 3;
 const CRASHES: [i32; 6] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGABRT, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP];
 
@@ -100,19 +106,43 @@ pub(super) fn spawn(socket: UnixStream, output: &File, serve: impl FnOnce(UnixSt
     })
 }
 
-/// Drops the handlers of the parent, which may be libFuzzer's, and leaves its process group, so that Ctrl-C is no crash.
-fn detach_signals() {
-    extern "C" fn print_backtrace(signal: i32) {
-        // Naming a frame means a search through all of a library's symbols, so only the innermost are taken.
-        let mut frames = [null_mut(); 12];
-        // SAFETY: each buffer is as long as stated. The default action is restored, so the signal ends the process.
-        unsafe {
-            libc::write(2, BACKTRACE.as_ptr().cast(), BACKTRACE.len());
-            let count = libc::backtrace(frames.as_mut_ptr(), frames.len() as i32);
-            libc::backtrace_symbols_fd(frames.as_ptr(), count, 2);
-            libc::raise(signal);
+/// Naming a frame means a search through all of a library's symbols, so few are taken.
+extern "C" fn print_backtrace(signal: i32) {
+    const DEEP: usize = 400;
+    let (mut stack, mut cycle, mut length) = ([null_mut(); DEEP], [null_mut(); 48], 0);
+    // SAFETY: the buffer is as long as stated.
+    let depth = unsafe { libc::backtrace(stack.as_mut_ptr(), DEEP as i32) } as usize;
+    for frame in stack.iter().filter(|&frame| depth == DEEP && stack.iter().filter(|&other| other == frame).count() > 4)
+    {
+        if length < cycle.len() && !cycle.contains(frame) {
+            cycle[length] = *frame;
+            length += 1;
         }
     }
+    let (mark, frames) = match length {
+        0 => (BACKTRACE, &stack[..depth.min(if signal == libc::SIGPROF { 80 } else { 12 })]),
+        _ => (RECURSION, &cycle[..length]),
+    };
+    // SAFETY: as above. The default action has been restored, so the signal ends the process.
+    unsafe {
+        libc::write(2, mark.as_ptr().cast(), mark.len());
+        libc::backtrace_symbols_fd(frames.as_ptr(), frames.len() as i32, 2);
+        libc::raise(signal);
+    }
+}
+
+fn trace_on(signal: i32, is_wanted: bool) {
+    // SAFETY: the structure is initialized, and lives through the call.
+    unsafe {
+        let mut action: libc::sigaction = zeroed();
+        action.sa_sigaction = if is_wanted { print_backtrace as extern "C" fn(i32) as usize } else { libc::SIG_DFL };
+        action.sa_flags = libc::SA_ONSTACK | libc::SA_RESETHAND | libc::SA_NODEFER;
+        libc::sigaction(signal, &action, null_mut());
+    }
+}
+
+/// Drops the handlers of the parent, which may be libFuzzer's, and leaves its process group, so that Ctrl-C is no crash.
+fn detach_signals() {
     let stack = Vec::leak(vec![0_u8; 128 << 10]);
     // SAFETY: every structure is initialized, and the handler's stack is never freed.
     unsafe {
@@ -123,11 +153,8 @@ fn detach_signals() {
             &libc::stack_t { ss_sp: stack.as_mut_ptr().cast(), ss_flags: 0, ss_size: stack.len() },
             null_mut(),
         );
-        let mut action: libc::sigaction = zeroed();
-        action.sa_sigaction = print_backtrace as extern "C" fn(i32) as usize;
-        action.sa_flags = libc::SA_ONSTACK | libc::SA_RESETHAND | libc::SA_NODEFER;
-        CRASHES.iter().for_each(|&signal| _ = libc::sigaction(signal, &action, null_mut()));
     }
+    CRASHES.iter().for_each(|&signal| trace_on(signal, true));
 }
 
 /// The bytes of writable private memory that this process has mapped.
@@ -153,6 +180,7 @@ pub(super) fn within_limits<T>(time: Duration, memory: u64, body: impl FnOnce() 
         limit.rlim_cur = memory.min(limit.rlim_max);
         libc::setrlimit(libc::RLIMIT_DATA, &limit);
     }
+    trace_on(libc::SIGPROF, time >= TIME_WORTH_A_BACKTRACE);
     set_timer(time);
     let result = body();
     set_timer(Duration::ZERO);

@@ -45,7 +45,7 @@ impl Machine<'_> {
         let Value::Aggregate(fields) = descriptor else { return unsupported("this memref descriptor") };
         let [rank, pointer] = &fields[..] else { return unsupported("this memref descriptor") };
         let (rank, pointer) = (self.bits_of(rank, "the rank")? as u64, self.pointer_of(pointer)?);
-        let ranked = self.state.memory.load(pointer, &descriptor_type(rank))?;
+        let ranked = self.state.memory.load(pointer, &descriptor_type(Some(rank)))?;
         self.described_view(&ranked)
     }
 }
@@ -60,13 +60,15 @@ fn probe(m: &mut Machine, op: &Op) -> Result<()> {
     m.spend(4)
 }
 
-fn descriptor_type(rank: u64) -> Type {
+/// That of a memref of this rank, or of an unranked one.
+pub(super) fn descriptor_type(rank: Option<u64>) -> Type {
+    let Some(rank) = rank else { return Type::Struct([Type::I64, Type::Pointer].into()) };
     let numbers = Type::Array(rank, Rc::new(Type::I64));
     let fields = [Type::Pointer, Type::Pointer, Type::I64, numbers.clone(), numbers];
     Type::Struct(fields[..if rank == 0 { 3 } else { 5 }].into())
 }
 
-fn descriptor(view: &View) -> Value {
+pub(super) fn descriptor(view: &View) -> Value {
     let numbers = |numbers: &[i64]| Value::Aggregate(numbers.iter().map(|&n| Scalar::index(n).into()).collect());
     let [allocated, aligned] = [view.allocated, view.aligned].map(|pointer| Scalar::Pointer(pointer).into());
     let fields = [allocated, aligned, Scalar::index(view.offset).into(), numbers(&view.sizes), numbers(&view.strides)];
@@ -84,10 +86,14 @@ fn cast(m: &mut Machine, op: &Op) -> Result<()> {
         (Value::Function(_), _, Type::Pointer | Type::Function(_)) => value,
         (Value::MemRef(view), _, Type::Struct(_)) if from.shape().is_some() => descriptor(view),
         (Value::MemRef(view), _, Type::Struct(_)) => {
-            let (rank, ty) = (view.sizes.len() as i64, descriptor_type(view.sizes.len() as u64));
+            let (rank, ty) = (view.sizes.len() as i64, descriptor_type(Some(view.sizes.len() as u64)));
             let pointer = m.allocate(op, crate::layout::extent(&ty)?.stored, 8, Storage::Global)?;
             m.state.memory.store(pointer, &ty, &descriptor(view))?;
             Value::Aggregate([Scalar::index(rank).into(), Scalar::Pointer(pointer).into()].into())
+        }
+        // Two casts, to a descriptor and back, that have been folded into one.
+        (Value::MemRef(view), _, Type::MemRef(_)) if from.shape().is_some() && to.shape().is_some() => {
+            from_descriptor(m, op, &descriptor(view), to)?
         }
         (Value::Aggregate(_), Type::Struct(_), Type::MemRef(_)) => from_descriptor(m, op, &value, to)?,
         (

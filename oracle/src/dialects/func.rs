@@ -1,6 +1,7 @@
 //! The `func` dialect.
 
-use super::{Rule, exit, nothing, op};
+use super::runtime::C_INTERFACE;
+use super::{Rule, exit, foreign, nothing, op};
 use crate::Value;
 use crate::machine::Machine;
 use crate::operands::{as_scalar, attr, operands};
@@ -17,14 +18,18 @@ pub(super) const OPS: &[Rule] = &[
 
 /// Calls the `callee`, or else the first operand.
 pub(super) fn call(m: &mut Machine, op: &Op) -> Result<()> {
-    let results = if op.attr("callee").is_some() {
-        m.call(attr(op, "callee", Attr::as_str)?, m.values(&op.operands)?)?
+    let indirect;
+    let (name, arguments) = if op.attr("callee").is_some() {
+        (attr(op, "callee", Attr::as_str)?, m.values(&op.operands)?)
     } else {
         let [callee] = operands(op)?;
-        match m.value(callee)?.clone() {
-            Value::Function(name) => m.call(&name, m.values(&op.operands[1..])?)?,
-            other => return m.indefinite(as_scalar(&other)?, "the callee"),
-        }
+        indirect = m.value(callee)?.clone();
+        let Value::Function(name) = &indirect else { return m.indefinite(as_scalar(&indirect)?, "the callee") };
+        (&**name, m.values(&op.operands[1..])?)
+    };
+    let results = match foreign::callee(m, op, name) {
+        Some(callee) => foreign::call(m, op, callee, &arguments, name.starts_with(C_INTERFACE))?,
+        None => m.call(name, arguments)?,
     };
     m.bind(&op.results, results)
 }

@@ -6,6 +6,7 @@ mod bufferization;
 mod builtin;
 mod cf;
 mod elementwise;
+mod foreign;
 mod func;
 mod index;
 mod linalg;
@@ -23,6 +24,7 @@ use crate::stop::{Result, unsupported};
 pub use elementwise::remove_flag;
 use plumb_ir::{Attr, Op, ValueId};
 pub(crate) use runtime::call_external;
+pub use runtime::is_provided;
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 

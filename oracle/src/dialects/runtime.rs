@@ -1,11 +1,23 @@
 //! The functions without a body that programs call: libc's allocator, and the library of MLIR's runner.
 
+use super::builtin::descriptor_type;
 use crate::machine::Machine;
 use crate::memory::{HEAP_ALIGNMENT, Pointer, Storage};
 use crate::operands::as_scalar;
 use crate::stop::{Result, undefined, unsupported};
 use crate::{Scalar, Value};
 use plumb_ir::{FloatKind, Op, Signedness, Type};
+
+/// Before the name of a function that takes each memref as the address of its descriptor.
+pub(super) const C_INTERFACE: &str = "_mlir_ciface_";
+
+const MEMORY: [&str; 5] = ["malloc", "aligned_alloc", "free", "abort", "memrefCopy"];
+const TEXT: [&str; 6] = ["printNewline", "printOpen", "printClose", "printComma", "printString", "puts"];
+
+/// Whether the oracle knows what the function of this name does. It can then do no more than allocate and print.
+pub fn is_provided(name: &str) -> bool {
+    MEMORY.contains(&name) || TEXT.contains(&name) || printed_type(name).is_some() || printed_memref(name).is_some()
+}
 
 pub(crate) fn call_external(m: &mut Machine, function: &Op, arguments: &[Value]) -> Result<Vec<Value>> {
     let name = function.symbol_name().unwrap_or_default();
@@ -25,7 +37,7 @@ pub(crate) fn call_external(m: &mut Machine, function: &Op, arguments: &[Value])
         },
         ("abort", []) => return undefined("aborts"),
         ("memrefCopy", [element_size, from, to]) => {
-            let (element_size, unranked) = (size(m, element_size)?, Type::Struct([Type::I64, Type::Pointer].into()));
+            let (element_size, unranked) = (size(m, element_size)?, descriptor_type(None));
             let mut view = |pointer| {
                 let descriptor = m.state.memory.load(m.pointer_of(pointer)?, &unranked)?;
                 m.unranked_view(&descriptor)
@@ -33,11 +45,14 @@ pub(crate) fn call_external(m: &mut Machine, function: &Op, arguments: &[Value])
             let (from, to) = (view(from)?, view(to)?);
             m.copy_view(&from, &to, element_size)?;
         }
-        ("printNewline" | "printOpen" | "printClose" | "printComma", []) | ("printString" | "puts", [_]) => {}
+        (_, [] | [_]) if TEXT.contains(&name) => {}
         (_, [number]) if printed_type(name).is_some() => {
             printed_type(name).iter().try_for_each(|ty| m.print(as_scalar(number)?, ty))?;
         }
-        _ => return unsupported(format!("@{name}, which has no body")),
+        _ => match printed_memref(name) {
+            Some((rank, element)) => print_memref(m, arguments, rank, &element, name.starts_with(C_INTERFACE))?,
+            None => return unsupported(format!("@{name}, which has no body")),
+        },
     }
     Ok(Vec::new())
 }
@@ -52,4 +67,36 @@ fn printed_type(function: &str) -> Option<Type> {
         "printF64" => Type::Float(FloatKind::F64),
         _ => return None,
     })
+}
+
+/// The rank and the element type in a name such as `printMemrefI32` or `printMemref2dF32`.
+fn printed_memref(function: &str) -> Option<(Option<usize>, Type)> {
+    let suffix = function.strip_prefix(C_INTERFACE).unwrap_or(function).strip_prefix("printMemref")?;
+    let ranked =
+        suffix.split_once('d').and_then(|(rank, element)| Some((Some(rank.parse::<u8>().ok()?.into()), element)));
+    let (rank, element) = ranked.unwrap_or((None, suffix));
+    let element = match element {
+        "I8" => Type::int(8),
+        "I16" => Type::int(16),
+        "I32" => Type::I32,
+        "Ind" => Type::Int(64, Signedness::Unsigned),
+        other => printed_type(&format!("print{other}"))?,
+    };
+    Some((rank, element))
+}
+
+/// Only the elements are observed. The runner also prints the address and the layout, which passes may change.
+fn print_memref(
+    m: &mut Machine,
+    mut arguments: &[Value],
+    rank: Option<usize>,
+    element: &Type,
+    by_pointer: bool,
+) -> Result<()> {
+    let contents = match m.shaped_argument(&mut arguments, rank, by_pointer)? {
+        Value::MemRef(view) => m.read_all(&view, element)?.elements,
+        Value::Array(tensor) => tensor.elements.clone(),
+        other => return m.indefinite(as_scalar(&other)?, "the output"),
+    };
+    contents.into_iter().try_for_each(|scalar| m.print(scalar, element))
 }

@@ -101,16 +101,17 @@ fn in_parallel(
     let bounds =
         (0..lower.len()).map(|dim| [lower[dim], upper[dim], steps[dim]].map(|n| Int::from_signed(n.into(), 64)));
     let trips = bounds.map(|bounds| Ok(trip_count(bounds, 64, true)?.min(i64::MAX as u128) as i64));
-    let (trips, printed) = (trips.collect::<Result<Vec<_>>>()?, m.state.printed.len());
+    let events = |m: &Machine| m.state.printed.len() + m.state.calls.len();
+    let (trips, printed) = (trips.collect::<Result<Vec<_>>>()?, events(m));
     m.state.memory.races.enter_loop();
     for_each_index(&trips, |point| {
-        let before = m.state.printed.len();
+        let before = events(m);
         let induction = (0..point.len())
             .map(|dim| Scalar::index(lower[dim].wrapping_add(point[dim].wrapping_mul(steps[dim]))).into());
         m.allocation_scope(|m| body(m, induction.collect()))?;
         m.state.memory.races.next_iteration();
-        if before > printed && m.state.printed.len() > before {
-            return unsupported("the order in which parallel iterations print");
+        if before > printed && events(m) > before {
+            return unsupported("the order in which parallel iterations print or call out");
         }
         Ok(())
     })?;

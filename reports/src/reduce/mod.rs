@@ -3,145 +3,203 @@
 //! Each edit is only a proposal. The check decides: it refuses what does not verify, what the oracle calls undefined,
 //! and what shows another fault or none.
 
+mod branches;
 mod rewrite;
+mod shapes;
 mod signatures;
+mod size;
 mod surgery;
 
-use plumb_check::{Checker, Depth, Detours, Fault, Job, Patience, first_values};
+use plumb_check::{Checker, Depth, Detours, Fault, Job, Patience, Program, Verdict, first_values};
+use plumb_generator::caller::ENTRY;
 use plumb_ir::{Module, Op};
-use plumb_lowering::Pipeline;
-use std::time::Instant;
+use plumb_lowering::{Pass, Pipeline};
+use size::size;
+use std::collections::HashSet;
+use std::hash::BuildHasher;
 
-pub struct Reducer<'a> {
-    checker: &'a mut Checker,
-    entry: &'a str,
-    id: String,
-    depth: Depth,
-    deadline: Instant,
-    /// The smallest so far that show the fault.
-    module: Module,
-    passes: Pipeline,
+/// A maintainer reads this many ops at a glance. Up to there, a pass less is worth some ops more.
+const FEW_OPS: usize = 20;
+
+/// What a smaller program has to show.
+#[derive(Clone, Copy)]
+pub(crate) struct Goal<'a> {
+    pub fault: &'a Fault,
+    /// Whether to blame each candidate and compare ids. Otherwise its symptom is enough, which is far quicker.
+    pub is_strict: bool,
+    pub detours: &'a Detours,
+    pub has_time: &'a dyn Fn() -> bool,
 }
 
-/// Smaller is simpler. A constant counts for less than any other op, and then the shorter text wins.
-fn size(module: &Module) -> (usize, usize) {
-    let mut weight = 0;
-    module.walk(&mut |op| weight += if op.name.ends_with(".constant") { 1 } else { 2 });
-    (weight, module.to_string().bytes().filter(|byte| !byte.is_ascii_whitespace()).count())
+pub(crate) struct Reducer<'a> {
+    checker: &'a mut Checker,
+    goal: Goal<'a>,
+    depth: Depth,
+    /// A candidate that takes more steps than this has got a loop that runs wild.
+    steps: u64,
+    /// The smallest so far that show the fault. Unless it lies below the passes, the last pass has it.
+    module: Module,
+    passes: Pipeline,
+    /// The hash of each candidate that has been turned down.
+    refused: HashSet<u64>,
 }
 
 impl<'a> Reducer<'a> {
-    /// `fault` is the first that checking `module` with its passes shows.
-    pub fn new(checker: &'a mut Checker, module: Module, entry: &'a str, fault: &Fault, deadline: Instant) -> Self {
-        let mut passes = fault.passes.clone();
-        let depth = match passes.0.iter().rposition(|pass| Some(&pass.name) == fault.pass.as_ref()) {
-            Some(last) if !fault.needs_native_code => {
-                passes.0.truncate(last + 1);
-                Depth::Passes
-            }
-            _ => Depth::OptimizedNative,
-        };
-        Self { checker, entry, id: fault.id.clone(), depth, deadline, module, passes }
+    /// The goal's fault is the first that `module` shows with that fault's passes. Its entry is `main`.
+    pub fn new(checker: &'a mut Checker, module: Module, goal: Goal<'a>) -> Self {
+        let mut passes = goal.fault.passes.clone();
+        let depth = goal.fault.depth();
+        passes.0.truncate(goal.fault.position + 1);
+        let steps = 2 * plumb_oracle::run(&module, ENTRY, Default::default()).map_or(0, |run| run.steps) + 2_000;
+        Self { checker, goal, depth, steps, module, passes, refused: HashSet::new() }
     }
 
-    /// Goes on until no edit helps, or the deadline has passed.
+    /// Goes on until no edit helps, or the time is up.
     pub fn run(mut self) -> (Module, Pipeline) {
+        self.start_at_the_pass();
         loop {
             let before = (size(&self.module), self.passes.clone());
             self.drop_passes();
-            self.drop_effects();
+            self.drop_statements();
             self.rewrite_ops();
             self.shorten_signatures();
-            if (size(&self.module), self.passes.clone()) == before {
+            self.skip_copies();
+            self.propose(surgery::with_constants_hoisted(&self.module));
+            if (size(&self.module), self.passes.clone()) == before && !self.shrink_shapes() && !self.run_first_pass() {
                 return (self.module, self.passes);
             }
         }
     }
 
     fn shows_the_fault(&mut self, module: &Module, passes: &Pipeline) -> bool {
-        if Instant::now() >= self.deadline {
+        let Goal { fault: wanted, is_strict, detours, has_time } = self.goal;
+        if !has_time() {
             return false;
         }
-        let text = module.to_string();
+        let hash = self.refused.hasher().hash_one(format!("{passes}{module}"));
+        if self.refused.contains(&hash) {
+            return false;
+        }
+        // Each candidate that keeps a hang costs the whole time limit.
+        let patience = if wanted.verdict == Verdict::CompilerHang { Patience::Little } else { Patience::Enough };
         let job = Job {
+            program: Program::Module { module, passes },
+            entry: ENTRY,
             depth: self.depth,
-            patience: Patience::Enough,
-            ..Job::file(text.as_bytes(), "candidate", passes, self.entry)
+            patience,
+            blames: is_strict,
+            steps: self.steps,
         };
-        self.checker
-            .check(job, &Detours::default())
-            .is_ok_and(|outcome| outcome.faults.first().is_some_and(|fault| fault.id == self.id))
+        let faults = self.checker.check(job, detours).map(|outcome| outcome.faults).unwrap_or_default();
+        let shows = faults.first().is_some_and(|fault| {
+            let is_in_place = if self.depth <= Depth::Passes {
+                fault.position + 1 == passes.0.len()
+            } else {
+                fault.pass == wanted.pass
+            };
+            let is_same = if is_strict { fault.id == wanted.id } else { wanted.resembles(fault) };
+            is_in_place && is_same && (wanted.disputed.is_some() || fault.disputed.is_none())
+        });
+        self.refused.extend((!shows).then_some(hash));
+        shows
+    }
+
+    fn take(&mut self, module: Module, passes: Pipeline) -> bool {
+        let shows = self.shows_the_fault(&module, &passes);
+        if shows {
+            (self.module, self.passes) = (module, passes);
+        }
+        shows
     }
 
     /// Takes the candidate, less what it has left unused, if it is smaller and still shows the fault.
     fn propose(&mut self, mut candidate: Module) -> bool {
-        surgery::sweep(&mut candidate, &self.module, self.entry);
-        let is_better = size(&candidate) < size(&self.module) && self.shows_the_fault(&candidate, &self.passes.clone());
-        if is_better {
-            self.module = candidate;
-        }
-        is_better
+        surgery::sweep(&mut candidate, &self.module);
+        surgery::drop_repeated_constants(&mut candidate);
+        size(&candidate) < size(&self.module) && self.take(candidate, self.passes.clone())
     }
 
-    fn propose_passes(&mut self, edit: impl FnOnce(&mut Pipeline)) -> bool {
+    fn propose_passes(&mut self, edit: impl FnOnce(&mut Vec<Pass>)) -> bool {
         let mut passes = self.passes.clone();
-        edit(&mut passes);
-        let is_better = passes != self.passes && self.shows_the_fault(&self.module.clone(), &passes);
-        if is_better {
-            self.passes = passes;
-        }
-        is_better
+        edit(&mut passes.0);
+        passes != self.passes && self.take(self.module.clone(), passes)
     }
 
-    /// Drops each pass, or else each of its options.
+    /// Tries the last pass alone: on the source, or else on what the others made of it, unless that is lowered.
+    fn start_at_the_pass(&mut self) {
+        let Some(others @ 1..) = self.passes.0.len().checked_sub(1).filter(|_| self.depth <= Depth::Passes) else {
+            return;
+        };
+        if !self.propose_passes(|passes| drop(passes.drain(..others)))
+            && let Some(Ok(before)) =
+                self.goal.fault.before.as_deref().filter(|ir| !ir.contains("\"llvm.")).map(plumb_ir::read)
+        {
+            let steps = self.steps;
+            self.steps *= 20;
+            self.steps = if self.take(before, Pipeline(self.passes.0[others..].into())) { self.steps } else { steps };
+        }
+    }
+
+    /// Puts what the first pass makes in place of the program, if that is no longer to read.
+    fn run_first_pass(&mut self) -> bool {
+        let [first, rest @ ..] = &self.passes.0.clone()[..] else { return false };
+        let next = (!rest.is_empty()).then(|| self.checker.compile(&self.module, first)).flatten();
+        next.filter(|next| next.op_count() <= self.module.op_count().max(FEW_OPS))
+            .is_some_and(|next| self.take(next, Pipeline(rest.into())))
+    }
+
+    /// Drops each pass, or else each of its options. A pass that only runs `canonicalize` gives way to it.
     fn drop_passes(&mut self) {
         for position in (0..self.passes.0.len()).rev() {
-            if self.passes.0.len() > 1 && self.propose_passes(|passes| drop(passes.0.remove(position))) {
+            let is_at_fault = self.depth <= Depth::Passes && position + 1 == self.passes.0.len();
+            if !is_at_fault && self.propose_passes(|passes| drop(passes.remove(position))) {
                 continue;
             }
+            if is_at_fault && self.goal.fault.verdict != Verdict::CompilerHang {
+                self.propose_passes(|passes| passes[position] = Pass::new("canonicalize", ""));
+            }
+            self.propose_passes(|passes| passes[position].anchors.clear());
             for option in self.passes.0[position].options.clone().split(' ') {
                 self.propose_passes(|passes| {
-                    let options = &mut passes.0[position].options;
+                    let options = &mut passes[position].options;
                     *options = options.split(' ').filter(|&other| other != option).collect::<Vec<_>>().join(" ");
                 });
             }
         }
     }
 
-    /// Drops prints and stores in ever smaller runs. Each takes with it the ops that only fed it.
-    fn drop_effects(&mut self) {
-        let effects = |module: &Module| {
-            surgery::positions(module, |op, is_last| {
-                op.results.is_empty() && op.regions.is_empty() && !is_last && op.symbol_name().is_none()
-            })
-        };
-        let mut length = effects(&self.module).len();
-        while length > 1 {
+    /// Drops prints, stores and other ops whose results nothing uses, in ever shorter runs.
+    fn drop_statements(&mut self) {
+        let mut length = surgery::statements(&self.module).len();
+        while length > 1 && (self.goal.has_time)() {
             length = length.div_ceil(2);
-            let mut start = 0;
-            while let Some(run) = effects(&self.module)
-                .get(start..)
-                .filter(|rest| !rest.is_empty())
-                .map(|rest| rest[..length.min(rest.len())].to_vec())
-            {
-                let mut candidate = self.module.clone();
-                run.into_iter().rev().for_each(|position| surgery::replace(&mut candidate, position, Vec::new(), &[]));
-                start += if self.propose(candidate) { 0 } else { length };
+            // Later ones go first: they depend on earlier ones, and an op comes before those in its regions.
+            let mut statements = surgery::statements(&self.module);
+            let mut end = statements.len();
+            while end > 0 && (self.goal.has_time)() {
+                let start = end.saturating_sub(length);
+                if self.propose(surgery::without(&self.module, &statements[start..end])) {
+                    statements = surgery::statements(&self.module);
+                }
+                end = start.min(statements.len());
             }
         }
     }
 
-    /// Goes from the last op to the first, so that uses go before their definitions.
+    /// Goes from the last op of each block to the first, so that uses go before their definitions, and from the outside in.
     fn rewrite_ops(&mut self) {
-        let values = first_values(&self.module, self.entry);
-        let mut position = self.module.op_count();
-        while position > 0 && Instant::now() < self.deadline {
-            position = position.min(self.module.op_count()) - 1;
-            let Some(op): Option<Op> = surgery::op_at(&self.module, position).cloned() else { continue };
-            let mut extended = self.module.clone();
-            for rewrite::Replacement { ops, results } in rewrite::replacements(&mut extended, &op, &values) {
+        let values = first_values(&self.module, ENTRY);
+        for label in surgery::label_ops(&mut self.module) {
+            if !(self.goal.has_time)() {
+                return;
+            }
+            let Some((position, op)) = surgery::labelled(&self.module, label) else { continue };
+            let (op, mut extended) = (op.clone(), self.module.clone());
+            for rewrite::Replacement { ops, results, symbols } in rewrite::replacements(&mut extended, &op, &values) {
                 let mut candidate = extended.clone();
                 surgery::replace(&mut candidate, position, ops, &results);
+                candidate.body_mut().splice(0..0, symbols);
+                branches::straighten(&mut candidate);
                 if self.propose(candidate) {
                     break;
                 }
@@ -150,17 +208,56 @@ impl<'a> Reducer<'a> {
     }
 
     fn shorten_signatures(&mut self) {
-        let values = first_values(&self.module, self.entry);
-        let functions = self.module.body().iter().filter(|op| &*op.name == "func.func" && op.blocks().next().is_some());
-        for name in functions.filter_map(Op::symbol_name).map(str::to_owned).collect::<Vec<_>>() {
-            let (inputs, results) = signatures::arity(&self.module, &name);
-            for position in (0..results).rev() {
-                signatures::without_result(&self.module, &name, position).map(|candidate| self.propose(candidate));
+        let values = first_values(&self.module, ENTRY);
+        let functions =
+            self.module.body().iter().filter_map(|op| Some((op.symbol_name()?.to_owned(), op.signature()?.clone())));
+        for (name, signature) in functions.collect::<Vec<_>>() {
+            for position in (0..signature.results.len()).rev() {
+                signatures::without_result(&self.module, &name, position, &values)
+                    .map(|candidate| self.propose(candidate));
             }
-            for position in (0..inputs).rev() {
+            for position in (0..signature.inputs.len()).rev() {
                 signatures::without_argument(&self.module, &name, position, &values)
                     .map(|candidate| self.propose(candidate));
             }
         }
     }
+
+    /// Uses the source of a copy in place of a buffer that was allocated for it.
+    fn skip_copies(&mut self) {
+        let mut copies = Vec::new();
+        self.module
+            .walk(&mut |op| copies.extend(op.operands.first_chunk().filter(|_| &*op.name == "memref.copy").copied()));
+        for [source, target] in copies {
+            let mut candidate = self.module.clone();
+            let cast = Op {
+                results: vec![candidate.new_value(candidate.type_of(target).clone())],
+                ..Op::new("memref.cast").with_operands(&[source])
+            };
+            candidate.walk_mut(&mut |op| {
+                if &*op.name == "memref.copy" && op.operands == [source, target] {
+                    *op = cast.clone();
+                }
+            });
+            surgery::rename_uses(candidate.body_mut(), &[(target, cast.results[0])].into());
+            self.propose(candidate);
+        }
+    }
+
+    /// Says whether any shape did shrink.
+    fn shrink_shapes(&mut self) -> bool {
+        let mut shrank = false;
+        while (self.goal.has_time)()
+            && shapes::edits(&self.module)
+                .into_iter()
+                .any(|edit| edit.applied(&self.module).is_some_and(|candidate| self.propose(candidate)))
+        {
+            shrank = true;
+        }
+        shrank
+    }
+}
+
+fn is_constant(op: &Op) -> bool {
+    op.name.ends_with(".constant")
 }

@@ -1,10 +1,16 @@
 //! The simpler things that one op might be replaced by.
 
-use super::surgery::{fresh_copy, used_values};
-use plumb_ir::{Attr, Block, Dense, Module, Op, Type, ValueId};
-use plumb_oracle::{Datum, Number};
+use super::surgery::{definer, fresh_copy, used_values};
+use super::{branches, is_constant};
+use plumb_ir::{Attr, Block, Dense, Layout, Module, Op, ShapedType, Type, ValueId};
+use plumb_oracle::{Datum, Int, Number};
 use std::collections::HashMap;
 use std::rc::Rc;
+
+/// A print gives way to one of a value that its own comes from, of which this many are tried.
+const SOURCES: usize = 8;
+/// A loop gives way to any one of its first iterations, up to this many.
+const ITERATIONS: usize = 16;
 
 /// What each value was the first time that the oracle saw it.
 pub(super) type Values = HashMap<ValueId, Datum>;
@@ -14,62 +20,152 @@ pub(super) struct Replacement {
     pub ops: Vec<Op>,
     /// What stands for each result of the op.
     pub results: Vec<ValueId>,
+    /// The globals that the ops need.
+    pub symbols: Vec<Op>,
 }
 
 /// Those that remove the most come first. The values that they define are added to the module.
 pub(super) fn replacements(module: &mut Module, op: &Op, values: &Values) -> Vec<Replacement> {
     let (used, mut all) = (used_values(module), Vec::new());
     if op.symbol_name().is_none()
-        && !op.name.ends_with(".constant")
+        && &*op.name != "arith.constant"
         && op.results.iter().any(|result| used.contains(result))
     {
         all.extend(constants(module, op, |result| used.contains(&result), values));
         all.extend(forwarded(module, op));
-    } else if op.symbol_name().is_none() && !op.results.iter().any(|result| used.contains(result)) {
-        all.push(Replacement::default());
+        all.extend(constants(module, op, |result| used.contains(&result), &shapes_of(op, values)));
     }
-    all.extend(inlined(module, op));
-    let edited = |op: Op| Replacement { results: op.results.clone(), ops: vec![op] };
+    all.extend(inlined(module, op, values));
+    all.extend(counted_from_zero(module, op));
     all.extend((0..op.results.len()).filter_map(|position| without_result(op, position)));
-    all.extend(without_attributes(op).chain(smaller_constants(op)).map(edited));
+    let edits = branches::arms(op)
+        .into_iter()
+        .chain(called_directly(module, op))
+        .chain(bypassed(module, op))
+        .chain(without_attributes(op))
+        .chain(smaller_constants(op));
+    all.extend(edits.map(|op| Replacement { results: op.results.clone(), ops: vec![op], ..Replacement::default() }));
     all
 }
 
-/// An op that gives what the value was. A memref has no such constant.
-pub(super) fn constant(module: &mut Module, value: ValueId, values: &Values) -> Option<Vec<Op>> {
-    let ty = module.type_of(value).clone();
-    let bits = |number: &Number| match (number, ty.element()) {
-        (Number::Float(float), Type::Float(kind)) => kind.encode(*float),
-        (Number::Int(int), element) => plumb_oracle::Int::from_signed(*int, element.width().unwrap_or(64)).unsigned(),
-        _ => 0,
-    };
-    // A value in code that never ran may be anything.
-    let unseen = Datum { shape: None, elements: vec![Number::Int(0)] };
-    let datum = values.get(&value).or(ty.width().map(|_| &unseen))?;
-    let elements: Vec<u128> = datum.elements.iter().map(bits).collect();
-    let (attr, own) = match (&ty, &datum.shape) {
-        (Type::Tensor(_), Some(shape)) => {
-            let own = Type::tensor(shape.clone(), ty.element().clone());
-            (Attr::Dense(Rc::new(Dense { ty: own.clone(), elements })), own)
-        }
-        _ => (Attr::Number(*elements.first().filter(|_| ty.width().is_some())?, ty.clone()), ty.clone()),
-    };
-    let mut ops =
-        vec![Op { results: vec![module.new_value(own.clone())], ..Op::new("arith.constant").with("value", attr) }];
-    if own != ty {
-        ops.push(Op { results: vec![module.new_value(ty)], ..Op::new("tensor.cast").with_operands(&ops[0].results) });
+/// The op's shaped results with nothing in them.
+fn shapes_of(op: &Op, values: &Values) -> Values {
+    let blank = |datum: &Datum| Datum { shape: datum.shape.clone(), elements: vec![Number::Poison] };
+    op.results.iter().filter_map(|result| Some((*result, blank(values.get(result)?)))).collect()
+}
+
+impl Replacement {
+    fn emit(&mut self, module: &mut Module, op: Op, ty: &Type) -> ValueId {
+        let result = module.new_value(ty.clone());
+        self.ops.push(Op { results: vec![result], ..op });
+        result
     }
-    Some(ops)
+
+    /// Adds a result that is what `value` was: a constant, or a buffer of its own.
+    pub fn add(&mut self, module: &mut Module, value: ValueId, values: &Values) -> Option<()> {
+        let ty = module.type_of(value).clone();
+        // A value in code that never ran may be anything.
+        let sizes = ty.shape().map(|shape| shape.iter().map(|&size| if size < 0 { 1 } else { size }).collect());
+        let unseen = Datum { shape: sizes, elements: vec![Number::Poison] };
+        let result = self.constant(module, &ty, values.get(&value).unwrap_or(&unseen))?;
+        self.results.push(result);
+        Some(())
+    }
+
+    fn constant(&mut self, module: &mut Module, ty: &Type, datum: &Datum) -> Option<ValueId> {
+        let width = ty.element().width().filter(|width| (1..=128).contains(width))?;
+        let bits = |number: &Number| match (number, ty.element()) {
+            (Number::Float(float), Type::Float(kind)) => kind.encode(*float),
+            (Number::Int(int), _) => Int::from_signed(*int, width).unsigned(),
+            _ => 0,
+        };
+        let mut elements: Vec<u128> = datum.elements.iter().map(bits).collect();
+        if elements.iter().all(|bits| *bits == elements[0]) {
+            elements.truncate(1);
+        }
+        let constant = |attr| Op::new("arith.constant").with("value", attr);
+        let Some(shaped) = ty.shaped() else {
+            return Some(self.emit(module, constant(Attr::Number(*elements.first()?, ty.clone())), ty));
+        };
+        let shape = datum.shape.clone()?;
+        elements.retain(|_| !shape.contains(&0));
+        let dense = |ty: &Type| Attr::Dense(Rc::new(Dense { ty: ty.clone(), elements: elements.clone() }));
+        let tensor = Type::tensor(shape.clone(), shaped.element.clone());
+        let (op, own, cast) = match ty {
+            Type::Tensor(_) => (constant(dense(&tensor)), tensor, "tensor.cast"),
+            Type::MemRef(_) => {
+                let own = Type::MemRef(Rc::new(ShapedType {
+                    shape: Some(shape),
+                    layout: Layout::Identity,
+                    ..shaped.clone()
+                }));
+                let is_blank = datum.elements.iter().all(|&element| element == Number::Poison);
+                let op = if is_blank {
+                    Op::new("memref.alloc").with_segments(&[&[], &[]])
+                } else {
+                    self.global(module, &own, dense(&tensor))
+                };
+                (op, own, "memref.cast")
+            }
+            _ => (constant(dense(ty)), ty.clone(), ""),
+        };
+        let value = self.emit(module, op, &own);
+        Some(if own == *ty { value } else { self.emit(module, Op::new(cast).with_operands(&[value]), ty) })
+    }
+
+    /// Adds a global, and gives the op that gets it.
+    fn global(&mut self, module: &Module, ty: &Type, contents: Attr) -> Op {
+        let is_free =
+            |name: &String| module.body().iter().chain(&self.symbols).all(|op| op.symbol_name() != Some(name));
+        let name = (0..).map(|number| format!("data{number}")).find(is_free).unwrap_or_default();
+        let global =
+            Op::new("memref.global").with("sym_name", Attr::string(&name)).with("type", Attr::Type(ty.clone()));
+        self.symbols.push(global.with("initial_value", contents).with("sym_visibility", Attr::string("private")));
+        Op::new("memref.get_global").with("name", Attr::Symbol(name.into()))
+    }
 }
 
 fn constants(module: &mut Module, op: &Op, is_used: impl Fn(ValueId) -> bool, values: &Values) -> Option<Replacement> {
     let mut replacement = Replacement::default();
     for &result in &op.results {
-        let ops = if is_used(result) { constant(module, result, values)? } else { Vec::new() };
-        replacement.results.push(ops.last().map_or(result, |last| last.results[0]));
-        replacement.ops.extend(ops);
+        if is_used(result) { replacement.add(module, result, values)? } else { replacement.results.push(result) }
     }
     Some(replacement)
+}
+
+/// The op with an operand's own source in its place, where it takes any type: an access through a cast, or a print.
+fn bypassed(module: &Module, op: &Op) -> Vec<Op> {
+    let (mut all, is_print) = (Vec::new(), &*op.name == "vector.print");
+    for (position, &operand) in op.operands.iter().enumerate() {
+        let (ty, mut sources) = (module.type_of(operand), vec![operand]);
+        for next in 0..if is_print { SOURCES } else { 1 } {
+            let definer = sources.get(next).and_then(|&source| definer(module, source));
+            sources.extend(definer.iter().flat_map(|definer| &definer.operands));
+        }
+        let fits = |source: &&ValueId| match module.type_of(**source) {
+            other if is_print => {
+                other.width().is_some_and(|width| width <= 64) && !definer(module, **source).is_some_and(is_constant)
+            }
+            other => {
+                other.shaped().is_some()
+                    && std::mem::discriminant(other) == std::mem::discriminant(ty)
+                    && other.element() == ty.element()
+            }
+        };
+        for &source in sources[1..].iter().filter(fits).take(SOURCES) {
+            let mut edited = op.clone();
+            edited.operands[position] = source;
+            all.push(edited);
+        }
+    }
+    all
+}
+
+/// A direct call in place of one through a constant.
+fn called_directly(module: &Module, op: &Op) -> Option<Op> {
+    let (&callee, arguments) = op.operands.split_first().filter(|_| &*op.name == "func.call_indirect")?;
+    let symbol = definer(module, callee)?.attr("value")?.clone();
+    Some(Op { results: op.results.clone(), ..Op::new("func.call").with_operands(arguments).with("callee", symbol) })
 }
 
 /// An operand of the same type in place of the only result.
@@ -80,31 +176,80 @@ fn forwarded(module: &Module, op: &Op) -> Vec<Replacement> {
         .into_iter()
         .filter(fits)
         .take(3)
-        .map(|operand| Replacement { ops: Vec::new(), results: vec![operand] })
+        .map(|operand| Replacement { results: vec![operand], ..Replacement::default() })
         .collect()
 }
 
 /// One arm of a branch, one iteration of a loop, or the body of a callee.
-fn inlined(module: &mut Module, op: &Op) -> Vec<Replacement> {
+fn inlined(module: &mut Module, op: &Op, values: &Values) -> Vec<Replacement> {
     let callee = op.attr("callee").and_then(Attr::as_str).and_then(|name| module.symbol(name)).cloned();
-    let (owner, arguments) = match (&callee, &*op.name) {
-        (Some(callee), _) => (callee, op.operands.clone()),
-        (_, "scf.for") => (op, op.operands.iter().take(1).chain(op.operands.iter().skip(3)).copied().collect()),
-        (_, "scf.while") => (op, op.operands.clone()),
-        (_, "scf.parallel") => (op, op.segment(0).unwrap_or_default().to_vec()),
-        _ => (op, Vec::new()),
+    let given: Option<Vec<ValueId>> = match (&callee, &*op.name) {
+        (Some(_), _) | (_, "scf.while") => Some(op.operands.clone()),
+        (_, "scf.for") => Some(op.operands.iter().take(1).chain(op.operands.iter().skip(3)).copied().collect()),
+        _ => None,
     };
-    let mut inline = |block: &Block| {
-        let mut names = block.arguments.iter().copied().zip(arguments.iter().copied()).collect();
-        let mut ops = fresh_copy(module, &block.ops, &mut names);
-        let yielded = ops.pop()?.operands;
-        Some(Replacement { ops, results: yielded.get(yielded.len().checked_sub(op.results.len())?..)?.to_vec() })
+    let mut inline = |block: &Block, induction: Option<i128>| {
+        let mut replacement = Replacement::default();
+        match given.as_ref().filter(|given| given.len() == block.arguments.len()) {
+            Some(given) => replacement.results.clone_from(given),
+            None => block.arguments.iter().try_for_each(|&argument| replacement.add(module, argument, values))?,
+        }
+        if let Some(number) = induction {
+            let (ty, datum) = (
+                module.type_of(block.arguments[0]).clone(),
+                Datum { shape: None, elements: vec![Number::Int(number)] },
+            );
+            replacement.results[0] = replacement.constant(module, &ty, &datum)?;
+        }
+        let mut names = block.arguments.iter().copied().zip(std::mem::take(&mut replacement.results)).collect();
+        replacement.ops.extend(fresh_copy(module, &block.ops, &mut names));
+        let yielded = replacement.ops.pop()?.operands;
+        replacement.results = yielded.get(yielded.len().checked_sub(op.results.len())?..)?.to_vec();
+        Some(replacement)
     };
-    let single_blocks = owner.regions.iter().filter(|region| region.blocks.len() == 1).map(|region| &region.blocks[0]);
-    single_blocks
-        .filter(|block| op.symbol_name().is_none() && block.arguments.len() == arguments.len())
-        .filter_map(&mut inline)
+    let regions = callee
+        .as_ref()
+        .unwrap_or(op)
+        .regions
+        .iter()
+        .filter(|region| region.blocks.len() == 1 && op.symbol_name().is_none());
+    let inductions = [None].into_iter().chain(later_iterations(op, values).into_iter().map(Some));
+    regions
+        .flat_map(|region| inductions.clone().map(|induction| (&region.blocks[0], induction)))
+        .filter_map(|(block, induction)| inline(block, induction))
         .collect()
+}
+
+/// An `scf.for` from 0 in steps of 1, for a few numbers of iterations.
+fn counted_from_zero(module: &mut Module, op: &Op) -> Vec<Replacement> {
+    let mut counting = |trips| {
+        let (mut replacement, mut edited) =
+            (Replacement { results: op.results.clone(), ..Replacement::default() }, op.clone());
+        for (operand, number) in edited.operands.iter_mut().zip([0, trips, 1]) {
+            let (ty, datum) =
+                (module.type_of(*operand).clone(), Datum { shape: None, elements: vec![Number::Int(number)] });
+            *operand = replacement.constant(module, &ty, &datum)?;
+        }
+        replacement.ops.push(edited);
+        Some(replacement)
+    };
+    (0..4).filter(|_| &*op.name == "scf.for").filter_map(&mut counting).collect()
+}
+
+/// The induction values of an `scf.for` that carries nothing, after the first.
+fn later_iterations(op: &Op, values: &Values) -> Vec<i128> {
+    let bound =
+        |operand| if let [Number::Int(number)] = values.get(operand)?.elements[..] { Some(number) } else { None };
+    match op.operands.iter().map(bound).collect::<Option<Vec<_>>>().as_deref() {
+        Some(&[lower, upper, step]) if &*op.name == "scf.for" => {
+            std::iter::successors(Some(lower), |last| last.checked_add(step))
+                .take_while(|&value| value < upper)
+                .skip(1)
+                .take(ITERATIONS)
+                .collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
 /// The op without one of the values that its regions yield. A loop's initial value stands in for the carried one.
@@ -132,7 +277,7 @@ fn without_result(op: &Op, position: usize) -> Option<Replacement> {
             results[position] = initial;
         }
     }
-    Some(Replacement { ops: vec![shorter], results })
+    Some(Replacement { ops: vec![shorter], results, ..Replacement::default() })
 }
 
 /// The op without each attribute that may be optional. The verifier refuses the loss of one that is not.
@@ -149,17 +294,23 @@ fn without_attributes(op: &Op) -> impl Iterator<Item = Op> {
     })
 }
 
-/// The op with 0 or 1 in place of a number, or a splat in place of many.
-fn smaller_constants(op: &Op) -> impl Iterator<Item = Op> {
-    let smaller = move |(name, bits): (&'static str, u128)| {
-        let attr = match op.attr(name)? {
-            Attr::Number(own, ty) if *own > 9 => Attr::Number(bits, ty.clone()),
-            Attr::Dense(dense) if dense.elements.len() > 1 => {
-                Attr::Dense(Rc::new(Dense { ty: dense.ty.clone(), elements: vec![bits] }))
-            }
-            _ => return None,
-        };
-        Some(op.clone().with(name, attr))
+/// The op with a small number in place of a larger, or with a splat or a count in place of many.
+fn smaller_constants(op: &Op) -> Vec<Op> {
+    let small = |number: i128, ty: &Type| match ty {
+        Type::Float(kind) => kind.encode(number as f64),
+        _ => Int::from_signed(number, ty.width().unwrap_or(64).clamp(1, 128)).unsigned(),
     };
-    [("value", 0), ("value", 1), ("initial_value", 0)].into_iter().filter_map(smaller)
+    let smaller = |attr: &Attr| match attr {
+        Attr::Number(_, ty) => [0, 1, -1, 2, 4].map(|number| Attr::Number(small(number, ty), ty.clone())).into(),
+        Attr::Dense(dense) if !dense.elements.is_empty() => {
+            let small = |number| small(number, dense.ty.element());
+            let fills = [vec![small(0)], vec![small(1)], (1..).take(dense.elements.len()).map(small).collect()];
+            fills.map(|elements| Attr::Dense(Rc::new(Dense { ty: dense.ty.clone(), elements }))).into()
+        }
+        _ => Vec::new(),
+    };
+    let edits = |name: &'static str| {
+        op.attr(name).map(smaller).unwrap_or_default().into_iter().map(move |attr| op.clone().with(name, attr))
+    };
+    ["value", "initial_value"].into_iter().flat_map(edits).collect()
 }

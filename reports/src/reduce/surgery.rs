@@ -1,24 +1,101 @@
 //! Editing a module. An op's *position* is its number in a walk that visits it before the ops in its regions.
 
-use plumb_ir::{Attr, Module, Op, ValueId};
+use super::is_constant;
+use plumb_generator::caller::ENTRY;
+use plumb_ir::{Attr, Module, Name, Op, ValueId};
 use std::collections::{HashMap, HashSet};
 
-/// The positions of the ops that are wanted. `wanted` is told whether the op ends its block.
-pub(super) fn positions(module: &Module, wanted: impl Fn(&Op, bool) -> bool) -> Vec<usize> {
-    let mut last_ops: HashSet<*const Op> = HashSet::new();
+fn named_symbols(module: &Module) -> HashSet<Name> {
+    module.body().iter().flat_map(Op::symbols_named).chain([ENTRY.into()]).collect()
+}
+
+/// The positions of the ops that could go as they are: no terminators, and none whose results or name are used.
+pub(super) fn statements(module: &Module) -> Vec<usize> {
+    let (used, named) = (used_values(module), named_symbols(module));
+    let is_named = |op: &&Op| op.symbol_name().is_some_and(|name| named.contains(name));
+    let mut fixed: HashSet<_> = module.body().iter().filter(is_named).map(std::ptr::from_ref).collect();
     let (mut position, mut found) = (0, Vec::new());
     module.walk(&mut |op| {
-        last_ops.extend(op.blocks().filter_map(|block| block.ops.last()).map(std::ptr::from_ref));
-        found.extend(wanted(op, last_ops.contains(&std::ptr::from_ref(op))).then_some(position));
+        fixed.extend(op.blocks().filter_map(|block| block.ops.last()).map(std::ptr::from_ref));
+        let is_free =
+            !fixed.contains(&std::ptr::from_ref(op)) && !op.results.iter().any(|result| used.contains(result));
+        found.extend(is_free.then_some(position));
         position += 1;
     });
     found
 }
 
-pub(super) fn op_at(module: &Module, position: usize) -> Option<&Op> {
+/// The module without the ops at these positions, which are in order.
+pub(super) fn without(module: &Module, positions: &[usize]) -> Module {
+    fn prune(ops: &mut Vec<Op>, next: &mut usize, positions: &[usize]) {
+        ops.retain_mut(|op| {
+            let goes = positions.binary_search(next).is_ok();
+            *next += 1;
+            op.blocks_mut().for_each(|block| prune(&mut block.ops, next, positions));
+            !goes
+        });
+    }
+    let mut pruned = module.clone();
+    prune(pruned.body_mut(), &mut 0, positions);
+    pruned
+}
+
+/// Gives each op a label in place of its line, by which it is found after edits. Lists them backwards, outer ops first.
+pub(super) fn label_ops(module: &mut Module) -> std::ops::RangeInclusive<u32> {
+    fn label(op: &mut Op, last: &mut u32) {
+        *last += 1;
+        op.loc.line = *last;
+        let inner: Vec<&mut Op> = op.blocks_mut().flat_map(|block| &mut block.ops).collect();
+        inner.into_iter().rev().for_each(|op| label(op, last));
+    }
+    let mut last = 0;
+    module.body_mut().iter_mut().rev().for_each(|op| label(op, &mut last));
+    1..=last
+}
+
+/// An op with this label, and its position.
+pub(super) fn labelled(module: &Module, label: u32) -> Option<(usize, &Op)> {
     let mut ops = Vec::new();
     module.walk(&mut |op| ops.push(op));
-    ops.get(position).copied()
+    ops.into_iter().enumerate().find(|(_, op)| op.loc.line == label)
+}
+
+pub(super) fn definer(module: &Module, value: ValueId) -> Option<&Op> {
+    let mut found = None;
+    module.walk(&mut |op| found = found.or(op.results.contains(&value).then_some(op)));
+    found
+}
+
+/// The module with the constants of each function at its start.
+pub(super) fn with_constants_hoisted(module: &Module) -> Module {
+    let mut hoisted = module.clone();
+    for function in hoisted.body_mut().iter_mut().filter(|op| op.defines_function()) {
+        let mut constants = Vec::new();
+        function.walk_mut(&mut |op| {
+            op.blocks_mut().for_each(|block| constants.extend(block.ops.extract_if(.., |op| is_constant(op))))
+        });
+        function.regions[0].blocks[0].ops.splice(0..0, constants);
+    }
+    hoisted
+}
+
+/// Where a block has one number twice, the first stands for both.
+pub(super) fn drop_repeated_constants(module: &mut Module) {
+    let mut names = HashMap::new();
+    module.walk_mut(&mut |op| {
+        for block in op.blocks_mut() {
+            let mut first = HashMap::new();
+            block.ops.retain(|op| match (&*op.name, op.attr("value"), &op.results[..]) {
+                ("arith.constant", Some(Attr::Number(bits, ty)), &[result]) => {
+                    let own = *first.entry((*bits, ty.to_string())).or_insert(result);
+                    names.insert(result, own);
+                    own == result
+                }
+                _ => true,
+            });
+        }
+    });
+    rename_uses(module.body_mut(), &names);
 }
 
 pub(super) fn used_values(module: &Module) -> HashSet<ValueId> {
@@ -51,24 +128,27 @@ pub(super) fn replace(module: &mut Module, position: usize, with: Vec<Op>, resul
     }
 }
 
-/// Removes the ops whose results the edit from `original` has left unused, and the symbols that nothing names.
+/// Removes the ops whose results or whose name the edit from `original` has left unused.
 ///
 /// An op that was unused already stays, since the fault may need it.
-pub(super) fn sweep(module: &mut Module, original: &Module, entry: &str) {
-    let was_used = used_values(original);
+pub(super) fn sweep(module: &mut Module, original: &Module) {
+    let (was_used, was_named) = (used_values(original), named_symbols(original));
     loop {
-        let (used, mut named, count) = (used_values(module), HashSet::from([entry.into()]), module.op_count());
-        let symbol = |(_, attr): &(_, Attr)| if let Attr::Symbol(name) = attr { Some(name.clone()) } else { None };
-        module.walk(&mut |op| named.extend(op.properties.entries().iter().filter_map(symbol)));
+        let (used, count) = (used_values(module), module.op_count());
+        let named = named_symbols(module);
         let is_orphan = |op: &Op| {
             let may_have_effects = op.name.contains("call") || (!op.regions.is_empty() && op.dialect() != "tensor");
             !may_have_effects
-                && op.results.iter().any(|result| was_used.contains(result))
+                && (is_constant(op) || op.results.iter().any(|result| was_used.contains(result)))
                 && !op.results.iter().any(|result| used.contains(result))
         };
-        module.body_mut().retain(|op| op.symbol_name().is_none_or(|name| named.contains(name)));
+        module.body_mut().retain(|op| {
+            op.symbol_name().is_none_or(|name| {
+                named.contains(name) || (!was_named.contains(name) && original.symbol(name).is_some())
+            })
+        });
         let prune = &mut |op: &mut Op| op.blocks_mut().for_each(|block| block.ops.retain(|op| !is_orphan(op)));
-        module.body_mut().iter_mut().for_each(|op| op.walk_mut(prune));
+        module.walk_mut(prune);
         if module.op_count() == count {
             return;
         }

@@ -68,7 +68,16 @@ fn reinterpret_cast(m: &mut Machine, op: &Op, source: &View) -> Result<View> {
     if source.offset != 0 {
         m.dispute(Dispute::ReinterpretedOffset);
     }
-    Ok(source.with_layout(offsets.first().copied().unwrap_or(0), sizes, strides))
+    let view = source.with_layout(offsets.first().copied().unwrap_or(0), sizes, strides);
+    if let (false, Ok(element)) = (view.sizes.iter().any(|&size| size <= 0), extent(m.result_type(op)?.element())) {
+        let (first, last) = view.reach();
+        let ends =
+            [first, last.saturating_add(1)].map(|end| view.aligned.offset(end.saturating_mul(element.stride() as i64)));
+        if !ends.into_iter().all(|end| m.state.memory.in_bounds(end)) {
+            m.dispute(Dispute::OversizedView);
+        }
+    }
+    Ok(view)
 }
 
 /// A contiguous view of any element type, some bytes into a buffer of bytes. It must fit in the source.

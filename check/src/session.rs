@@ -1,0 +1,235 @@
+//! Taking a program through its passes, and judging it on the way.
+
+use crate::checker::source_error;
+use crate::fault::Cause;
+use crate::judge::{Judge, Judged, Opinion};
+use crate::{Checker, Depth, Error, Fault, Outcome, Verdict};
+use plumb_generator::Case;
+use plumb_ir::Module;
+use plumb_lowering::worker::{Death, Limits};
+use plumb_lowering::{Failure, Form, Pass, Pipeline, default_lowering, optimization_passes, promises_deallocation};
+use plumb_oracle::Run;
+
+/// A check in progress.
+pub(crate) struct Session<'a> {
+    pub checker: &'a mut Checker,
+    pub judge: Judge<'a>,
+    pub limits: Limits,
+    /// How IR is printed for the oracle. With locations, messages give lines of the source.
+    pub form: Form,
+    pub blames: bool,
+    /// The latest IR that is not known to be wrong.
+    pub current: Judged,
+    /// If the oracle cannot judge that IR, the first pass after which it could not, and why.
+    pub unjudged_since: Option<(String, String)>,
+    /// The passes of the case, less those that were stepped around, and how many of them have run.
+    pub passes: Vec<Pass>,
+    pub done: usize,
+    pub outcome: Outcome,
+}
+
+/// What a pass did, if it was not right.
+pub(crate) enum Symptom {
+    Declined(String),
+    Invalid(String),
+    /// With the position of the pass that it died in, if that is known.
+    Died(Box<Death>, Option<usize>),
+    Wrong(Verdict, String, Box<Judged>),
+}
+
+impl Session<'_> {
+    pub fn run_case(&mut self, case: &Case, depth: Depth) -> Result<(), Error> {
+        if self.run_stage(case.plan.optimizations.len())? && self.run_stage(case.plan.lowering.len())? {
+            self.execute(depth)?;
+        }
+        Ok(())
+    }
+
+    pub fn run_file(&mut self, source: &Module, depth: Depth) -> Result<(), Error> {
+        if !self.run_stepwise(self.passes.len(), None)? {
+            return Ok(());
+        }
+        if depth <= Depth::Passes {
+            (self.outcome.verdict, self.outcome.message) = self.verdict_of_the_oracle();
+            return Ok(());
+        }
+        let mut asked = (!self.passes.is_empty()).then(|| self.verdict_of_the_oracle());
+        let completion = default_lowering(&[if self.done == 0 { source } else { &self.current.module }]);
+        let count = completion.len();
+        self.passes.extend(completion);
+        if count == 0 && self.done == 0 {
+            self.current = self.judge.judge(std::mem::take(&mut self.current.text));
+        }
+        if self.run_stepwise(count, None)? {
+            match self.judge.source.calls.first() {
+                None => self.execute(depth)?,
+                Some(call) => {
+                    asked = asked.or_else(|| Some(self.verdict_of_the_oracle()));
+                    self.decline(format!("@{} has no body", call.callee));
+                }
+            }
+        }
+        // That the lowering which we added could not be finished is nothing against the passes that were asked for.
+        if let (Some((verdict, doubt)), Verdict::Declined) = (asked, self.outcome.verdict) {
+            let note = format!("{doubt}; not executed, since {}", self.outcome.message);
+            (self.outcome.verdict, self.outcome.message) = (verdict, note);
+        }
+        Ok(())
+    }
+
+    /// IR from elsewhere is run natively only if the oracle finds it right. Our own compiler is not under test here.
+    pub fn run_compiled(&mut self, compiled: &Module) {
+        self.current = self.judge.judge(format!("{compiled:#}"));
+        (self.outcome.verdict, self.outcome.message) = self.verdict_of_the_oracle();
+        match &self.current.opinion {
+            Opinion::Wrong(verdict, message) => {
+                let (before, after) = (self.judge.module.to_string(), compiled.to_string());
+                let cause = Cause { detail: Some(format!("{before}{after}")), is_elsewhere: true, ..Cause::default() };
+                let fault = Fault::new(*verdict, None, cause, message.clone()).shown_by(&self.current);
+                self.record(Fault { before: Some(before), ..fault });
+            }
+            Opinion::Refines if self.judge.source.calls.is_empty() => {
+                self.outcome.executed = self.native_code_agrees(compiled);
+                if self.outcome.executed {
+                    self.outcome.message = "the oracle and native code agree".into();
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn verdict_of_the_oracle(&self) -> (Verdict, String) {
+        match &self.current.opinion {
+            Opinion::Unknown(why) | Opinion::Runaway(why) => (Verdict::Unsupported, format!("after the passes, {why}")),
+            _ => (Verdict::Agree, "the oracle finds the meaning kept".into()),
+        }
+    }
+
+    /// Runs the next passes together, and one by one only if that goes wrong. Says whether the case goes on.
+    fn run_stage(&mut self, count: usize) -> Result<bool, Error> {
+        let passes = self.passes[self.done..][..count].to_vec();
+        let death = match self.attempt(&passes)? {
+            Ok(next) if matches!(next.opinion, Opinion::Refines) || count == 0 => {
+                (self.current, self.unjudged_since, self.done) = (next, None, self.done + count);
+                return Ok(true);
+            }
+            Err(Symptom::Died(death, Some(position))) => Some((position, death)),
+            _ => None,
+        };
+        self.reload()?;
+        self.run_stepwise(count, death)
+    }
+
+    /// `death` is one that has been seen already, with the position of its pass. Waiting for it again would be slow.
+    fn run_stepwise(&mut self, count: usize, mut death: Option<(usize, Box<Death>)>) -> Result<bool, Error> {
+        for position in 0..count {
+            let pass = self.passes[self.done].clone();
+            let result = match death.take_if(|death| death.0 == position) {
+                Some((_, death)) => Err(Symptom::Died(death, None)),
+                None => self.attempt(std::slice::from_ref(&pass))?,
+            };
+            let fault = match result {
+                Ok(next) => {
+                    self.unjudged_since = match &next.opinion {
+                        Opinion::Unknown(why) => self.unjudged_since.take().or_else(|| Some((pass.name, why.clone()))),
+                        _ => None,
+                    };
+                    (self.current, self.done) = (next, self.done + 1);
+                    continue;
+                }
+                Err(Symptom::Declined(why)) => {
+                    self.decline(format!("`{}` refused the program: {why}", pass.name));
+                    return Ok(false);
+                }
+                Err(symptom) => self.blame(&pass, symptom),
+            };
+            let id = fault.id.clone();
+            self.record(fault);
+            if !self.judge.detours.skip_faulty_passes || !optimization_passes().any(|name| name == pass.name) {
+                return Ok(false);
+            }
+            death = None;
+            self.outcome.stepped_around.push(id);
+            self.passes.remove(self.done);
+            self.reload()?;
+        }
+        Ok(true)
+    }
+
+    /// Runs passes on the module that the compiler holds, and judges the result.
+    fn attempt(&mut self, passes: &[Pass]) -> Result<Result<Judged, Symptom>, Error> {
+        let driver = &mut self.checker.driver;
+        let mut next = match driver.apply(passes).and_then(|()| driver.print(self.form)) {
+            Ok(text) => self.judge.judge(text),
+            Err(Failure::Unavailable(cause)) => return Err(Error::Unavailable(cause)),
+            Err(Failure::Refused(why)) => return Ok(Err(Symptom::Declined(why))),
+            Err(Failure::Invalid(why)) => return Ok(Err(Symptom::Invalid(why))),
+            Err(Failure::Died { death, pass, .. }) => return Ok(Err(Symptom::Died(death, pass))),
+        };
+        // MLIR's verifier lets some malformed attributes through, which its parser then refuses.
+        if (matches!(next.opinion, Opinion::Unknown(_)) || self.judge.entry.is_none())
+            && let Err(Failure::Refused(why)) = driver.load(next.text.as_bytes(), "compiled")
+        {
+            return Ok(Err(Symptom::Invalid(why)));
+        }
+        if let Opinion::Runaway(why) = &next.opinion {
+            next.opinion = self.confirm_runaway(&next, why);
+            self.load(&next.text)?;
+        }
+        let frees_everything = self.passes[..self.done].iter().chain(passes).any(promises_deallocation);
+        if let (Opinion::Refines, Some(Run { leaked: leaked @ 1.., end: Ok(results), .. })) = (&next.opinion, &next.run)
+            && frees_everything
+            && results.iter().all(|result| result.shape.is_none())
+        {
+            next.opinion = Opinion::Wrong(Verdict::Leak, format!("buffers still allocated at the end: {leaked}"));
+        }
+        Ok(match &next.opinion {
+            Opinion::Wrong(verdict, message) => Err(Symptom::Wrong(*verdict, message.clone(), Box::new(next))),
+            _ => Ok(next),
+        })
+    }
+
+    pub fn load(&mut self, text: &str) -> Result<(), Error> {
+        self.checker
+            .driver
+            .load(text.as_bytes(), "compiled")
+            .map_err(|failure| source_error("the compiler's own output", failure))
+    }
+
+    fn reload(&mut self) -> Result<(), Error> {
+        self.load(&self.current.text.clone())
+    }
+
+    pub fn decline(&mut self, why: String) {
+        (self.outcome.verdict, self.outcome.message) = (Verdict::Declined, why);
+    }
+
+    pub fn record(&mut self, mut fault: Fault) {
+        let disputes = self.judge.source.disputes.iter().chain(self.current.run.iter().flat_map(|run| &run.disputes));
+        fault.disputed = disputes.map(ToString::to_string).next();
+        fault.source_ran = self.judge.entry.is_some();
+        (fault.passes, fault.position) = (Pipeline(self.passes.clone()), self.done);
+        self.outcome.faults.push(fault);
+    }
+
+    /// The fault behind a symptom that follows IR which the oracle could not judge, if it does follow such IR.
+    pub fn unjudged_fault(&self, verdict: Verdict, symptom: &str) -> Option<Fault> {
+        let (pass, why) = self.unjudged_since.as_ref()?;
+        let message = format!("{symptom}. This pass or a later one is at fault: after it, {why}");
+        Some(Fault::new(verdict, Some(pass), Cause { detail: Some("unjudged".into()), ..Cause::default() }, message))
+    }
+
+    /// A fault of the compiler that died in a step which is no pass.
+    pub fn record_death(&mut self, step: &str, death: &Death) {
+        let (verdict, cause) = Cause::of_death(death);
+        self.record(Fault::new(verdict, Some(step), cause, format!("the compiler {death}")));
+    }
+
+    pub fn finish(mut self) -> Outcome {
+        self.outcome.stepped_around.append(&mut self.current.forgiven);
+        if let Some(first) = self.outcome.faults.first() {
+            (self.outcome.verdict, self.outcome.message) = (first.verdict, first.message.clone());
+        }
+        self.outcome
+    }
+}

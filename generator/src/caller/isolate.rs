@@ -1,0 +1,43 @@
+//! Taking one function out of a module of many, so that the others can neither slow its check nor spoil it.
+
+use super::ENTRY;
+use plumb_ir::{Module, Name, Op};
+use std::collections::{HashMap, HashSet};
+
+pub(super) fn is_function(op: &Op) -> bool {
+    matches!(&*op.name, "func.func" | "llvm.func")
+}
+
+/// The name that a symbol has once there is room for the entry.
+pub(super) fn new_name(name: &str) -> String {
+    if name == ENTRY { format!("original_{ENTRY}") } else { name.into() }
+}
+
+/// The module without the functions that this one cannot reach.
+pub(super) fn isolated(module: &Module, function: &str) -> Module {
+    let functions: HashMap<&str, &Op> =
+        module.body().iter().filter(|op| is_function(op)).filter_map(|op| Some((op.symbol_name()?, op))).collect();
+    let others = module.body().iter().filter(|op| !is_function(op));
+    let (mut pending, mut reached): (Vec<Name>, _) = (others.flat_map(Op::symbols_named).collect(), HashSet::new());
+    pending.push(function.into());
+    while let Some(name) = pending.pop() {
+        if reached.insert(name.clone()) {
+            pending.extend(functions.get(&*name).into_iter().flat_map(|function| function.symbols_named()));
+        }
+    }
+    let is_needed = |op: &&Op| !is_function(op) || op.symbol_name().is_some_and(|name| reached.contains(name));
+    let mut part = module.with_body(module.body().iter().filter(is_needed).cloned().collect());
+    part.rename_symbol(ENTRY, &new_name(ENTRY));
+    // Reading it again forgets the values of the other functions.
+    plumb_ir::read(&format!("{part:#}")).unwrap_or(part)
+}
+
+/// The module with the function of this name, which takes and returns nothing, as its [`ENTRY`].
+pub fn with_entry(module: &Module, function: &str) -> Module {
+    let mut module = module.clone();
+    if function != ENTRY {
+        module.rename_symbol(ENTRY, &new_name(ENTRY));
+        module.rename_symbol(function, ENTRY);
+    }
+    module
+}

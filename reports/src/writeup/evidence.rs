@@ -1,0 +1,130 @@
+//! Choosing how the stock tools can show a fault, by trying each way.
+
+use super::{Subject, script};
+use plumb_check::Verdict;
+use plumb_ir::Attr;
+use plumb_oracle::{Number, is_provided, modelled_ops};
+use std::process::{Command, Output};
+
+/// Leaves one number to a line of what the runner's library prints. The address of a memref is dropped.
+pub(super) const NUMBERS: &str = "grep -v 'base@' | grep -oE -e '-?[0-9][0-9.e+-]*|nan|-?inf'";
+
+pub(super) enum Evidence {
+    /// `mlir-opt` dies, or does not finish.
+    Death,
+    /// It fails, or prints what it cannot read back.
+    Failure,
+    /// The program prints something other than these numbers.
+    Output(Vec<String>),
+    /// Native code hides it. The IR has this many of an op with a flag, and one of them breaks the flag's promise.
+    Flag { op: String, flag: String, count: usize },
+    /// Native code hides it. `mlir-opt` prints this IR, which the oracle finds wrong.
+    Ir(String),
+}
+
+/// The most convincing that holds.
+pub(super) fn find(subject: &Subject) -> Option<Evidence> {
+    let shows =
+        |evidence: &Evidence| bash(&script::text(subject, evidence)).is_some_and(|done| done.status.code() == Some(1));
+    let verdict = subject.finding.verdict;
+    if !verdict.is_silent() && subject.fault.position < subject.passes.0.len() {
+        return [Evidence::Death, Evidence::Failure].into_iter().skip(usize::from(!verdict.is_death())).find(shows);
+    }
+    // What an undefined program prints is luck, so it has to go wrong twice.
+    let output =
+        expected_output(subject).filter(|output| shows(output) && (verdict != Verdict::NewUb || shows(output)));
+    output.or_else(|| in_the_ir(subject).filter(shows))
+}
+
+fn bash(script: &str) -> Option<Output> {
+    let file = tempfile::NamedTempFile::new().ok()?;
+    std::fs::write(&file, script).ok()?;
+    Command::new("bash").arg(file.path()).env_remove("MLIR_BIN").env("MLIR_SECONDS", "1").output().ok()
+}
+
+/// The stock runner lets a program call anything. It gets only one that can do no more than compute and print.
+fn is_safe_to_run(subject: &Subject) -> bool {
+    let is_elsewhere = subject.fault.is_elsewhere();
+    let compiled = subject.fault.after.as_deref().filter(|_| is_elsewhere).and_then(|ir| plumb_ir::read(ir).ok());
+    let module = compiled.as_ref().unwrap_or(subject.module);
+    let mut is_safe =
+        !(is_elsewhere && subject.finding.verdict == Verdict::NewUb) && !subject.program.contains("module_asm");
+    module.walk(&mut |op| {
+        let is_declared = op.attr("function_type").is_some() && !op.defines_function();
+        is_safe &= modelled_ops().any(|name| name == &*op.name)
+            && !(is_declared && !op.symbol_name().is_some_and(is_provided));
+    });
+    is_safe
+}
+
+fn expected_output(subject: &Subject) -> Option<Evidence> {
+    // Text could be taken for numbers, and the runner prints the elements of an `i8` memref as text.
+    let mut prints_text = ["printString", "@puts", "I8("].iter().any(|name| subject.program.contains(name));
+    let looks_numeric =
+        |text: &str| text.contains(|c: char| c.is_ascii_digit()) || text.contains("nan") || text.contains("inf");
+    subject
+        .module
+        .walk(&mut |op| prints_text |= op.attr("stringLiteral").and_then(Attr::as_str).is_some_and(looks_numeric));
+    let numbers = subject.expected?.iter().map(|&number| as_the_runner_prints(number)).collect::<Option<_>>()?;
+    (!prints_text && subject.finding.verdict != Verdict::Leak && is_safe_to_run(subject))
+        .then_some(Evidence::Output(numbers))
+}
+
+/// A float has six digits, as with C's `%g`.
+fn as_the_runner_prints(number: Number) -> Option<String> {
+    let float = match number {
+        Number::Float(float) if float.is_finite() => float,
+        Number::Unspecified | Number::Poison => return None,
+        other => return Some(other.to_string()),
+    };
+    let trimmed = |digits: &str| {
+        if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits }.to_owned()
+    };
+    let scientific = format!("{float:.5e}");
+    let (digits, exponent) = scientific.split_once('e')?;
+    Some(match exponent.parse::<i32>().ok()? {
+        exponent @ -4..6 => trimmed(&format!("{float:.*}", (5 - exponent) as usize)),
+        exponent => format!("{}e{exponent:+03}", trimmed(digits)),
+    })
+}
+
+fn in_the_ir(subject: &Subject) -> Option<Evidence> {
+    subject.after.filter(|_| !subject.fault.is_elsewhere())?;
+    let done = bash(&format!("{}compile", script::setup(subject))).filter(|done| done.status.success())?;
+    let faulty = String::from_utf8_lossy(&done.stdout).trim_end().to_owned();
+    // Counting the flag does not depend on the rest of the IR, which differs between versions.
+    let flagged = subject.fault.broken_promise.clone().and_then(|(op, flag)| {
+        let flag = flag.to_string();
+        let count = |ir: &str| {
+            ir.lines().filter(|line| line.split_once(&op).is_some_and(|(_, rest)| rest.contains(&flag))).count()
+        };
+        let (count, at_first) = (count(&faulty), count(subject.program));
+        (count > 0 && at_first == 0).then_some(Evidence::Flag { op, flag, count })
+    });
+    flagged.or(Some(Evidence::Ir(faulty)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn floats_are_spelled_as_by_printf() {
+        let floats = [
+            0.0,
+            -0.0,
+            2.5,
+            100_000.0,
+            999_999.5,
+            16_777_215.0,
+            0.0001,
+            0.000_012_345_678,
+            f64::NEG_INFINITY,
+            f64::NAN,
+        ];
+        assert_eq!(
+            floats.map(|float| as_the_runner_prints(Number::Float(float)).unwrap()),
+            ["0", "-0", "2.5", "100000", "1e+06", "1.67772e+07", "0.0001", "1.23457e-05", "-inf", "nan"]
+        );
+    }
+}

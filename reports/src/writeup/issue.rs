@@ -1,0 +1,93 @@
+//! `issue.md`.
+
+use super::Subject;
+use super::evidence::Evidence;
+use crate::Finding;
+use plumb_check::Verdict;
+use plumb_oracle::Number;
+
+/// A code block that nothing in the text can close.
+fn fenced(language: &str, text: &str) -> String {
+    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}\n\n", text.trim_end())
+}
+
+fn code(text: &str) -> String {
+    format!("`{}`", text.replace(['`', '\n', '\r'], " "))
+}
+
+/// Such as "[mlir][scf] `ForOpTensorCastFolder` in `--canonicalize` miscompiles `scf.for`".
+fn title(subject: &Subject) -> String {
+    let Finding { verdict, pass, pattern, op, .. } = subject.finding;
+    let dialect = op.as_ref().and_then(|op| op.split_once('.')).map(|parts| parts.0);
+    let tag = dialect
+        .filter(|name| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
+        .map(|name| format!("[{name}]"));
+    let is_flag = subject.fault.position < subject.passes.0.len();
+    let pass = pass.as_ref().map(|name| code(&format!("{}{name}", if is_flag { "--" } else { "" })));
+    let culprit = match (pattern, pass) {
+        (Some(pattern), Some(pass)) => format!("{} in {pass}", code(pattern)),
+        (None, Some(pass)) if subject.fault.is_fold() => format!("A fold in {pass}"),
+        (_, Some(pass)) => pass,
+        (_, None) => if subject.fault.is_elsewhere() { "The compiler" } else { "Code generation" }.into(),
+    };
+    let (wrong, link) = match verdict {
+        Verdict::NewUb => ("introduces undefined behavior", "on"),
+        Verdict::Leak => ("leaks a buffer", "at"),
+        Verdict::InvalidIr => ("produces invalid IR", "from"),
+        Verdict::CompilerCrash => ("crashes", "on"),
+        Verdict::CompilerHang => ("runs out of time or memory", "on"),
+        _ => ("changes the result", "of"),
+    };
+    let on = op.as_ref().map(|op| format!(" {link} {}", code(op))).unwrap_or_default();
+    format!("[mlir]{} {culprit} {wrong}{on}", tag.unwrap_or_default())
+}
+
+pub(super) fn draft(subject: &Subject, evidence: Option<&Evidence>) -> String {
+    let Finding { verdict, message, known, disputed, needs, .. } = subject.finding;
+    let mut text = format!("# {}\n\n{}", title(subject), fenced("text", message));
+    text.extend(known.iter().map(|link| format!("This has been reported already: {}.\n\n", code(link))));
+    text.extend(disputed.iter().map(|reading| format!("It rests on a disputed reading: that {reading}.\n\n")));
+    if !needs.is_empty() {
+        let names: Vec<&str> = needs.iter().map(|need| need.name()).collect();
+        text += &format!("Reduction could not do without: {}.\n\n", names.join(", "));
+    }
+    if !subject.fault.is_elsewhere() {
+        // A message counts the lines of `reduced.mlir`, which begins with two of its own.
+        let program = crate::case_text(subject.passes, subject.expected, subject.program);
+        text += &format!(
+            "## Program\n\n{}## Command\n\n{}",
+            fenced("mlir", &program),
+            fenced("sh", &command(subject, evidence))
+        );
+    }
+    if let Some((expected, actual)) = subject.expected.zip(subject.fault.actual.as_deref()) {
+        let numbers =
+            |numbers: &[Number]| numbers.iter().take(500).map(|number| format!(" {number}")).collect::<String>();
+        let end = match (verdict, evidence) {
+            (Verdict::NewUb, Some(Evidence::Output(_))) => " (then undefined)",
+            (Verdict::NewUb, _) => " (then undefined; native code hides it, so see the IR)",
+            _ => "",
+        };
+        let output = format!("expected:{}\nactual:  {}{end}", numbers(expected), numbers(actual));
+        text += &format!("## Output\n\n{}", fenced("text", &output));
+    }
+    if subject.before == Some(subject.program) {
+        text += "## IR before the pass\n\nThe program above.\n\n";
+    } else {
+        text.extend(subject.before.map(|ir| format!("## IR before the pass\n\n{}", fenced("mlir", ir))));
+    }
+    text.extend(subject.after.map(|ir| format!("## IR after the pass\n\n{}", fenced("mlir", ir))));
+    let version = if subject.fault.is_elsewhere() { "The IR was read with MLIR" } else { "MLIR" };
+    text + &format!("{version} {}. Found with mlir-plumb, a differential fuzzer.\n", subject.toolchain.version())
+}
+
+fn command(subject: &Subject, evidence: Option<&Evidence>) -> String {
+    let Some(Evidence::Output(_)) = evidence else { return format!("mlir-opt a.mlir {}", subject.passes) };
+    let libraries: Vec<String> = subject.libraries().iter().map(|name| format!("lib{name}.so")).collect();
+    format!(
+        "mlir-opt a.mlir {} \\\n  | mlir-runner -e main -entry-point-result=void -shared-libs={}",
+        subject.all_passes,
+        libraries.join(",")
+    )
+}
