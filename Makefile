@@ -24,7 +24,7 @@ lint: setup-dev
 	shellcheck .ci/run scripts/*
 
 bench: setup
-	cargo bench --locked --bench stages --bench throughput
+	cargo bench --locked --bench stages --bench throughput --bench scaling --bench reducers
 
 setup:
 	@scripts/setup

@@ -6,6 +6,7 @@ use plumb_check::{Called, Checker, Compiler, Depth, Detours, Error, Job, Program
 use plumb_generator::caller::{ENTRY, roots};
 use plumb_ir::{Module, Op};
 use plumb_lowering::Pipeline;
+use plumb_oracle::EntryError;
 use plumb_reports::{Command, file_option};
 
 /// What the user has said, which goes before what the file says.
@@ -152,6 +153,9 @@ fn check_module<'m>(
 /// Adds what to do about it. `place` is the file, or where it names its passes.
 pub fn with_remedy(place: &str, error: Error) -> anyhow::Error {
     match error {
+        Error::Entry(EntryError::TakesArguments { .. }) => {
+            anyhow!("{place}: {error}\n  help: `check` makes inputs for such a function")
+        }
         Error::Entry(_) => anyhow!("{place}: {error}\n  help: `--entry NAME` names the function to run"),
         Error::Source(_) => anyhow!("{error}\n  help: the file must parse and verify with this toolchain's `mlir-opt`"),
         Error::Pass { .. } => anyhow!("{place}: {error}\n  help: `mlir-opt --help` lists the passes and their options"),

@@ -40,11 +40,17 @@ fn finds_real_faults_and_steps_around_them() {
         assert_eq!(on_disk.as_object_mut().unwrap().remove("format").unwrap(), 1);
         assert_eq!(&on_disk, finding);
     }
+    let mut sizes: Vec<_> =
+        findings.iter().map(|finding| finding["reduced"]["ops"].as_u64().unwrap_or(u64::MAX)).collect();
+    sizes.sort();
+    assert!(sizes[sizes.len() / 2] <= 20, "{sizes:?}");
     for finding in [false_nuw, find("pattern", "ForOpTensorCastFolder"), find("op", "arith.remsi")] {
         let again =
-            plumb(folder.path(), &["check", "--json", &format!("{}/original.mlir", finding["dir"].as_str().unwrap())])
+            plumb(folder.path(), &["check", "--json", &format!("{}/reduced.mlir", finding["dir"].as_str().unwrap())])
                 .json();
-        assert_eq!([&again["pass"], &again["pattern"]], [&finding["pass"], &finding["pattern"]]);
+        assert_eq!([&again["op"], &again["pattern"]], [&finding["op"], &finding["pattern"]]);
+        let script = folder.path().join(finding["dir"].as_str().unwrap()).join("reproduce.sh");
+        assert_eq!(Command::new(script).output().unwrap().status.code(), Some(1));
     }
 }
 

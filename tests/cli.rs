@@ -57,7 +57,7 @@ fn bad_input_gives_the_place_the_cause_and_the_remedy() {
 #[test]
 fn a_bad_file_does_not_stop_the_others() {
     let answer = plumb_on(GROWING, &["check", "--json", "missing.mlir", "a.mlir"]);
-    let lines: Vec<serde_json::Value> = answer.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let lines = answer.lines();
     assert_eq!([&lines[0]["verdict"], &lines[1]["pass"]], ["error", "canonicalize"]);
     assert_eq!(answer.code, 1);
 }

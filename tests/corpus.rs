@@ -27,6 +27,12 @@ fn each_case_gets_the_verdict_in_its_header() {
             None => (&["agree"][..], 0),
         };
         assert!(verdicts.contains(&line["verdict"].as_str().unwrap()) && answer.code == code, "{context}");
+        if code == 3 {
+            let named = line["message"].as_str().unwrap().rsplit_once("line ").unwrap().1;
+            let number: usize = named.split(|c: char| !c.is_ascii_digit()).next().unwrap().parse().unwrap();
+            let op = line["message"].as_str().unwrap().rsplit('`').nth(1).unwrap();
+            assert!(text.lines().nth(number - 1).unwrap().contains(op), "{context}");
+        }
         if let Some(expected) = header(&text, "expect") {
             let printed: Vec<f64> =
                 line["expected"].as_array().unwrap().iter().map(|number| number.as_f64().unwrap()).collect();
@@ -38,10 +44,10 @@ fn each_case_gets_the_verdict_in_its_header() {
                 header(&text, "passes").unwrap().contains(pass) && (blame.is_empty() || blame.starts_with(pass)),
                 "{context}"
             );
-            line["known"]
-                .as_str()
-                .iter()
-                .for_each(|link| assert!(header(&text, "source").unwrap().starts_with(link), "{context}"));
+            assert!(
+                header(&text, "source").unwrap().starts_with(line["known"].as_str().unwrap_or("none")),
+                "{context}"
+            );
             blame.split(' ').skip(1).for_each(|pattern| assert_eq!(line["pattern"], pattern, "{context}"));
         }
     }

@@ -22,7 +22,7 @@ fn triage(folder: &Path, text: &str) -> (serde_json::Value, PathBuf) {
 /// A folder whose `mlir-opt` is the real one, less the flag `without`. To a script, that pass is then fixed.
 fn tools_without(folder: &Path, without: &str) -> PathBuf {
     let (bin, real) = (folder.join("bin"), Toolchain::locate(None).unwrap());
-    std::fs::create_dir(&bin).unwrap();
+    std::fs::create_dir_all(&bin).unwrap();
     let script = format!(
         "#!/bin/bash\nfor a; do shift; [[ $a == {without}* ]] || set -- \"$@\" \"$a\"; done\nexec {} \"$@\"\n",
         real.tool("mlir-opt").unwrap().display()
@@ -52,6 +52,7 @@ fn lit_passes(dir: &Path, bin: Option<&Path>) -> bool {
         text.lines().filter_map(|line| line.strip_prefix("// RUN:")).map(|line| line.trim_end_matches('\\')).collect();
     let command = command
         .replace("%s", test.to_str().unwrap())
+        .replace("%mlir_runner_utils", &format!("{prefix}/lib/libmlir_runner_utils.so"))
         .replace("%mlir_c_runner_utils", &format!("{prefix}/lib/libmlir_c_runner_utils.so"));
     let path = format!("{}:{prefix}/bin:/usr/bin:/bin", bin.unwrap_or(dir).display());
     Command::new("bash").args(["-o", "pipefail", "-c", &command]).env("PATH", path).output().unwrap().status.success()
@@ -62,11 +63,13 @@ fn the_script_and_the_test_fail_until_the_pass_is_fixed() {
     for case in [
         "faults/canonicalize-index-cast-round-trip-drops-truncation",
         "faults/licm-hoists-remainder-by-zero",
+        "faults/canonicalize-keeps-nsw-on-wrapped-constant",
+        "faults/affine-fusion-overwrites-producer-input",
         "crashes/subview-dropped-dims",
     ] {
         let (folder, text) = (tempfile::tempdir().unwrap(), corpus(case));
         let (_, dir) = triage(folder.path(), &text);
-        let fixed = tools_without(folder.path(), header(&text, "passes").unwrap());
+        let fixed = tools_without(folder.path(), header(&text, "passes").unwrap().split(' ').next().unwrap());
         assert_eq!((reproduce(&dir, None), reproduce(&dir, Some(&fixed))), (1, 0), "{case}");
         assert_eq!((lit_passes(&dir, None), lit_passes(&dir, Some(&fixed))), (false, true), "{case}");
         std::fs::write(fixed.join("mlir-opt"), "#!/bin/sh\nexit 1").unwrap();
@@ -100,26 +103,28 @@ fn a_report_in_markdown_is_read_and_its_names_stay_text() {
         .filter(|line| !line.starts_with("//"))
         .map(|line| format!("{line}\n"))
         .collect();
-    let program = program.replace("@main", "@\"'$(touch run)'```\"");
-    std::fs::write(
-        folder.path().join("a.md"),
-        format!("It fails:\n```mlir\n{program}```\n`mlir-opt a.mlir -scf-for-loop-range-folding -o out | touch run`"),
-    )
-    .unwrap();
-    let line = plumb(folder.path(), &["triage", "--json", "--entry", "'$(touch run)'```", "a.md"]).json();
-    let dir = folder.path().join(line["dir"].as_str().unwrap());
-    assert_eq!(
-        Command::new("bash").arg(dir.join("reproduce.sh")).current_dir(&folder).output().unwrap().status.code(),
-        Some(1)
+    let hostile = "@\"'$(touch run)``` RUN: touch run\"";
+    let (before, print) = program.split_once("vector.print").unwrap();
+    let (print, after) = print.split_once('\n').unwrap();
+    let (value, ty) = print.split_once(':').unwrap();
+    let program =
+        format!("func.func private {hostile}({ty})\n{before}func.call {hostile}({value}) : ({ty}) -> ()\n{after}");
+    let (line, dir) = triage(
+        folder.path(),
+        &format!(
+            "It fails:\n````mlir\n{program}````\n`mlir-opt a.mlir -scf-for-loop-range-folding -o out | touch run`"
+        ),
     );
+    assert_eq!(line["pass"], "scf-for-loop-range-folding");
+    let script = Command::new("bash").arg(dir.join("reproduce.sh")).current_dir(&folder).output().unwrap();
+    assert_eq!((script.status.code(), lit_passes(&dir, None)), (Some(1), false));
     assert!(!folder.path().join("run").exists() && !folder.path().join("out").exists());
     let issue = std::fs::read_to_string(dir.join("issue.md")).unwrap();
     assert!(
-        issue.starts_with("# [mlir] `scf-for-loop-range-folding` ")
-            && issue.contains("\n````mlir\n")
-            && issue.contains("MLIR 22."),
+        issue.starts_with("# [mlir][scf] `--scf-for-loop-range-folding` ") && issue.contains("MLIR 22."),
         "{issue}"
     );
+    assert!(issue.contains("\n````mlir\n") && issue.contains("$(touch run)"), "{issue}");
 }
 
 #[test]
@@ -148,4 +153,119 @@ fn known_faults_are_labelled_and_can_be_ignored() {
         .unwrap();
     assert_eq!((code(&["--fail-on", "new"]), code(&["--fail-on", "new", "--known", "ours.json"])), (1, 0));
     assert_eq!(code(&["--known", "a report.md"]), 2);
+}
+
+#[test]
+fn a_false_flag_is_looked_for_in_the_ir() {
+    let folder = tempfile::tempdir().unwrap();
+    let (line, dir) = triage(folder.path(), &corpus("faults/load-claims-nuw-on-negative-stride"));
+    assert_eq!(line["pattern"], "LoadOpLowering");
+    let bin = tools_without(folder.path(), "--nothing");
+    assert_eq!((reproduce(&dir, Some(&bin)), lit_passes(&dir, Some(&bin))), (1, false));
+    // Upstream's fix: the same IR without the flag.
+    let real = Toolchain::locate(None).unwrap().tool("mlir-opt").unwrap();
+    let fixed = format!("#!/bin/bash\nset -o pipefail\n{} \"$@\" | sed 's/, nuw//; s/|nuw//'\n", real.display());
+    std::fs::write(bin.join("mlir-opt"), fixed).unwrap();
+    assert_eq!((reproduce(&dir, Some(&bin)), lit_passes(&dir, Some(&bin))), (0, true));
+}
+
+#[test]
+fn each_cause_in_one_pass_has_its_own_id_whatever_the_pipeline() {
+    let folder = tempfile::tempdir().unwrap();
+    let id = |text: &str| triage(folder.path(), text).0["id"].as_str().unwrap().to_owned();
+    let texts = ["ignores-call-in-producer", "overwrites-producer-input", "two-handles-to-one-global"]
+        .map(|name| corpus(&format!("faults/affine-fusion-{name}")));
+    let ids = texts.each_ref().map(|text| id(text));
+    assert!(ids[0].contains("-call-") && ids[2].contains("-alias-") && ids[0] != ids[1] && ids[1] != ids[2], "{ids:?}");
+    let longer =
+        texts[1].replace("--affine-loop-fusion", "--symbol-dce --affine-loop-fusion --cse").replace("i32", "i64");
+    assert_eq!(id(&longer), ids[1]);
+    let growing = corpus("faults/for-cast-fold-ignores-growing-tensor");
+    assert_eq!(id(&growing), id(&growing.replace("--canonicalize", "--inline")));
+}
+
+#[test]
+fn shapes_and_numbers_shrink() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = "// passes: --loop-invariant-code-motion
+      func.func @main() {
+        %far = arith.constant 123456 : index
+        %step = arith.constant 77 : index
+        %t = arith.constant dense<987654> : tensor<40x30x20xi32>
+        scf.for %i = %far to %far step %step {
+          %x = tensor.extract %t[%far, %step, %step] : tensor<40x30x20xi32>
+          vector.print %x : i32
+        }
+        return
+      }";
+    let reduced = std::fs::read_to_string(triage(folder.path(), text).1.join("reduced.mlir")).unwrap();
+    assert!(
+        reduced.contains("dense<0> : tensor<1xi32>") && !reduced.contains("123456") && !reduced.contains("77"),
+        "{reduced}"
+    );
+}
+
+/// The recipe in the manual, on a history in which the fault comes in after a commit that does not build.
+#[test]
+fn the_bisect_recipe_finds_the_commit_and_skips_builds_with_no_answer() {
+    let folder = tempfile::tempdir().unwrap();
+    let (_, dir) = triage(folder.path(), &corpus("faults/canonicalize-index-cast-round-trip-drops-truncation"));
+    let (checkout, stubs) = (folder.path().join("llvm project"), folder.path().join("stubs"));
+    let run = |command: &str| {
+        let path = format!("{}:{}", stubs.display(), std::env::var("PATH").unwrap());
+        let done = Command::new("bash")
+            .args(["-ec", command])
+            .current_dir(&checkout)
+            .env("PATH", path)
+            .env("FINDING", &dir)
+            .output()
+            .unwrap();
+        assert!(done.status.success(), "{command}: {done:?}");
+        String::from_utf8(done.stdout).unwrap()
+    };
+    [&checkout, &stubs].iter().for_each(|folder| std::fs::create_dir(folder).unwrap());
+    run("git init -q; git config user.name test; git config user.email test@example.invalid");
+    run("printf '#!/bin/sh\ntest ! -e broken' > ../stubs/ninja; chmod +x ../stubs/ninja");
+    for state in ["right", "right", "broken", "old", "right", "guilty", "wrong", "wrong"] {
+        run("rm -rf build broken");
+        let bin = tools_without(
+            &checkout.join("build"),
+            if matches!(state, "guilty" | "wrong") { "--nothing" } else { "--canonicalize" },
+        );
+        if state == "old" {
+            std::fs::write(bin.join("mlir-opt"), "#!/bin/sh\necho unknown op >&2; exit 1").unwrap();
+        }
+        run(&format!("[ {state} != broken ] || touch broken; git add -A; git commit -q --allow-empty -m {state}"));
+    }
+    let manual = std::fs::read_to_string("docs/triage.md").unwrap();
+    let recipe: Vec<&str> = manual
+        .lines()
+        .skip_while(|line| !line.starts_with("    git bisect start"))
+        .take_while(|line| !line.is_empty())
+        .collect();
+    run(&recipe.join("\n").replace("BAD GOOD", "HEAD HEAD~7"));
+    assert_eq!(run("git log -1 --format=%s refs/bisect/bad"), "guilty\n");
+    assert!(run("git bisect log").contains("# skip:"));
+}
+
+#[test]
+fn a_campaigns_folder_is_replayed_and_its_findings_are_reduced() {
+    let folder = tempfile::tempdir().unwrap();
+    let summary = plumb(folder.path(), &["fuzz", "--json", "--seed", "4", "--cases", "40", "--no-reduce"]).json();
+    let findings = summary["findings"].as_array().unwrap();
+    let has_reduced = |finding: &serde_json::Value| {
+        folder.path().join(finding["dir"].as_str().unwrap()).join("reduced.mlir").exists()
+    };
+    assert!(findings.len() >= 2 && !findings.iter().any(has_reduced), "{summary}");
+
+    let lines = plumb(folder.path(), &["triage", "--json", "plumb-out"]).lines();
+    let steady: Vec<_> = lines.iter().filter(|line| line["verdict"] == "new-ub").collect();
+    assert!(lines.len() == findings.len() && steady.len() >= 2, "{lines:?}");
+    assert!(steady.iter().all(|line| line["fixed"] == false && has_reduced(line)), "{lines:?}");
+
+    // A finding whose program no longer shows it is what a fixed compiler looks like.
+    let dir = steady[0]["dir"].as_str().unwrap();
+    std::fs::write(folder.path().join(dir).join("reduced.mlir"), corpus("clean/load-through-positive-stride")).unwrap();
+    let answer = plumb(folder.path(), &["triage", "--json", dir]);
+    assert_eq!((&answer.json()["fixed"], answer.code), (&true.into(), 0));
 }

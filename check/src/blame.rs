@@ -7,7 +7,7 @@ use crate::session::{Session, Symptom};
 use crate::{Fault, Verdict};
 use plumb_ir::Op;
 use plumb_lowering::worker::{Death, Fate};
-use plumb_lowering::{Attempt, Failure, Form, Pass};
+use plumb_lowering::{Attempt, Failure, Form, Pass, promises_deallocation};
 
 impl Cause {
     pub fn of_death(death: &Death) -> (Verdict, Self) {
@@ -85,7 +85,10 @@ impl Session<'_> {
             }
             Symptom::Wrong(verdict, message, after) => {
                 let (cause, explanation) = match verdict {
-                    Verdict::Leak => (Cause { detail: Some(verdict.to_string()), ..Cause::default() }, None),
+                    // The IR leaks all through the pass that frees its buffers.
+                    Verdict::Leak if promises_deallocation(pass) => {
+                        (Cause { detail: Some(verdict.to_string()), ..Cause::default() }, None)
+                    }
                     _ if self.blames => self.miscompiler(&before, pass),
                     _ => Default::default(),
                 };
@@ -186,11 +189,14 @@ impl Session<'_> {
             Moment::In(attempt) => return Cause::of_attempt(&attempt),
             Moment::After(last_right) => last_right,
         };
-        let cause = match self.breakage(last_right.as_deref().unwrap_or(before), &only_folds(), complaint) {
+        // Without probes, an op whose result is unused is erased before it is folded.
+        let mut folded =
+            |reach| self.breakage(last_right.as_deref().unwrap_or(before), reach, &only_folds(), complaint);
+        let cause = match folded(Reach::Nothing).or_else(|| folded(Reach::Everything)) {
             Some((probed, line)) => {
                 Cause { is_fold: true, op: probed.op_on(line).map(|op| op.name.to_string()), ..Cause::default() }
             }
-            None => match self.breakage(before, pass, complaint) {
+            None => match self.breakage(before, Reach::Nothing, pass, complaint) {
                 Some((probed, line)) => self.cause_on(line, &probed, pass),
                 None => Cause::default(),
             },
@@ -199,8 +205,8 @@ impl Session<'_> {
     }
 
     /// The line of the op that the verifier names, if the pass draws this complaint from it.
-    fn breakage(&mut self, ir: &str, pass: &Pass, complaint: &str) -> Option<(Probed, u32)> {
-        let (probed, driver) = (Probed::new(&plumb_ir::read(ir).ok()?, Reach::Nothing)?, &mut self.checker.driver);
+    fn breakage(&mut self, ir: &str, reach: Reach, pass: &Pass, complaint: &str) -> Option<(Probed, u32)> {
+        let (probed, driver) = (Probed::new(&plumb_ir::read(ir).ok()?, reach)?, &mut self.checker.driver);
         let applied =
             driver.load(probed.text.as_bytes(), "probed").and_then(|()| driver.apply(std::slice::from_ref(pass)));
         let (line, why) = match applied.and_then(|()| driver.print(Form::Located)) {

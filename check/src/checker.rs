@@ -225,7 +225,7 @@ impl Checker {
         let explains = job.blames && !matches!(job.program, Program::Generated(_));
         let mut session = Session {
             checker: self,
-            judge: Judge { entry: runs.then_some(job.entry), module, source: &source, detours },
+            judge: Judge { entry: runs.then_some(job.entry), module, source: &source, detours, must_free: false },
             limits,
             form: if explains { Form::Located } else { Form::Generic },
             blames: job.blames,

@@ -57,6 +57,8 @@ pub(crate) struct Cause {
     pub is_speculated: bool,
     /// The compiler died, but only of IR that the pass had left broken.
     pub broke_the_ir: bool,
+    /// The oracle could not judge the IR after the pass, so a later one may be at fault.
+    pub follows_unjudged: bool,
     /// The compiler is not ours to run.
     pub is_elsewhere: bool,
     /// The pattern is part of a dialect conversion.
@@ -106,7 +108,12 @@ impl Fault {
     /// Whether the id names the code at fault, so that no other program can tell more. Else see [`Self::settle`].
     pub fn is_settled(&self) -> bool {
         let Cause { pattern, is_fold, is_speculated, is_elsewhere, function, .. } = &self.cause;
-        pattern.is_some() || *is_fold || *is_speculated || *is_elsewhere || function.is_some() || self.needs_native_code
+        pattern.is_some()
+            || (*is_fold && self.op.is_some())
+            || *is_speculated
+            || *is_elsewhere
+            || function.is_some()
+            || self.needs_native_code
     }
 
     /// How far a check has to go to see it.
@@ -196,9 +203,12 @@ fn id(name: &[&str], detail: &str) -> String {
     format!("{}-{hash:.6x}", format!("{:.60}", words.join("-")).trim_end_matches('-'))
 }
 
-/// The first few words of a message that do not depend on the program: no numbers, and nothing in quotes.
+/// The first few words of a message that do not depend on the program: no place, no numbers, nothing in quotes.
 pub(crate) fn gist(message: &str) -> String {
-    let unquoted: String = message.split(['\'', '`']).step_by(2).collect();
+    let is_place =
+        |end: &usize| message[..*end].rsplitn(3, ':').filter(|part| part.parse::<u32>().is_ok()).count() == 2;
+    let start = message.match_indices(": ").map(|found| found.0).find(is_place).unwrap_or(0);
+    let unquoted: String = message[start..].split(['\'', '`']).step_by(2).collect();
     unquoted
         .split(' ')
         .filter(|word| !word.is_empty() && word.chars().all(|c| c.is_ascii_lowercase() || c == '-'))

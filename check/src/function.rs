@@ -55,7 +55,7 @@ impl Checker {
                 return self.check(Job::of(program, name), detours).map(whole);
             }
         };
-        let mut called = self.check_calls(&caller, compiler, detours)?;
+        let mut called = self.check_calls(&caller, takes, compiler, detours)?;
         if takes {
             return Ok(called);
         }
@@ -79,7 +79,13 @@ impl Checker {
     }
 
     /// Checks all calls in one program. If that has a fault, finds one call that shows it alone.
-    fn check_calls(&mut self, caller: &Caller, compiler: Compiler, detours: &Detours) -> Result<Called, Error> {
+    fn check_calls(
+        &mut self,
+        caller: &Caller,
+        takes: bool,
+        compiler: Compiler,
+        detours: &Detours,
+    ) -> Result<Called, Error> {
         let mut check = |calls: Range<usize>, blames| -> Result<Called, Error> {
             let source = caller.program(calls.clone()).map_err(Error::Source)?;
             let compiled;
@@ -107,7 +113,20 @@ impl Checker {
             };
             // LLVM's optimizer would spend long on folding many calls.
             let depth = if caller.count() > 1 { Depth::Native } else { Depth::OptimizedNative };
-            let outcome = self.check(Job { depth, blames, ..Job::of(program, ENTRY) }, detours)?;
+            let mut outcome = self.check(Job { depth, blames, ..Job::of(program, ENTRY) }, detours)?;
+            // Inputs of our own, through a lowering of our own, say nothing about the passes that were asked for.
+            if let (true, Compiler::Passes(Pipeline(asked)), Some(fault)) = (takes, compiler, outcome.faults.first())
+                && !asked.is_empty()
+                && fault.position >= asked.len()
+                && !(fault.cause.follows_unjudged && asked.iter().any(|pass| Some(&pass.name) == fault.pass.as_ref()))
+            {
+                let note = format!(
+                    "; not executed, since {} has a fault of its own here",
+                    fault.pass.as_deref().unwrap_or("native code")
+                );
+                outcome = self.check(Job { depth: Depth::Passes, ..Job::of(program, ENTRY) }, detours)?;
+                outcome.message += &note;
+            }
             Ok(Called { outcome, program: source, entry: ENTRY.into() })
         };
         let (mut calls, mut all) = (0..caller.count(), check(0..caller.count(), false)?);
@@ -117,8 +136,13 @@ impl Checker {
             all = check(calls.clone(), false)?;
         }
         let Some(fault) = all.outcome.faults.first() else {
-            if all.outcome.verdict == Verdict::Agree && caller.count() > 1 {
-                all.outcome.message = format!("on {} inputs, {}", calls.len(), all.outcome.message);
+            if all.outcome.verdict == Verdict::Agree && takes {
+                all.outcome.message = format!(
+                    "on {} input{}, {}",
+                    calls.len(),
+                    if calls.len() == 1 { "" } else { "s" },
+                    all.outcome.message
+                );
             }
             return Ok(all);
         };
@@ -132,8 +156,8 @@ impl Checker {
             calls = half;
         }
         let mut called = check(calls.clone(), true)?;
-        if let (1, Some(fault)) =
-            (calls.len(), called.outcome.faults.first_mut().filter(|fault| fault.verdict.is_silent()))
+        if let (true, 1, Some(fault)) =
+            (takes, calls.len(), called.outcome.faults.first_mut().filter(|fault| fault.verdict.is_silent()))
         {
             called.outcome.message = format!("for {}, {}", caller.describe(calls.start), fault.message);
             fault.disputed = fault.disputed.take().or(caller.aliases(calls.start).then(|| ARGUMENTS_MAY_ALIAS.into()));

@@ -16,6 +16,8 @@ pub(crate) struct Judge<'a> {
     /// The run of that source, which is defined.
     pub source: &'a Run,
     pub detours: &'a Detours,
+    /// Whether a pass has promised that every buffer is freed.
+    pub must_free: bool,
 }
 
 /// Compiled IR, and what the oracle makes of it.
@@ -111,6 +113,9 @@ impl Judge<'_> {
                 results[n].to_string(),
                 expected[n].to_string()
             )),
+            None if self.must_free && run.leaked > 0 && results.iter().all(|result| result.shape.is_none()) => {
+                Opinion::Wrong(Verdict::Leak, format!("buffers still allocated at the end: {}", run.leaked))
+            }
             None => Opinion::Refines,
         }
     }

@@ -144,7 +144,8 @@ impl Probed {
             let line =
                 self.find(|op| op.blocks().flat_map(|block| &block.ops).any(|inner| is_probe(inner, id)))?.loc.line;
             let [was, is] = [right, wrong].map(|run| run.probes.iter().filter(|probe| probe.id == id).count());
-            let how = format!("{} ran a block {was} times before the pass, and {is} after it", self.site(line)?);
+            let how =
+                format!("{} ran a block {} before the pass, and {} after it", self.site(line)?, times(was), times(is));
             Some(Parting { line, way: Way::Differs(how) })
         };
         for expected in &right.probes {
@@ -173,6 +174,10 @@ impl Probed {
         let how = format!("{} gave {was:.100}; after the pass {fate} gives {is:.100}", self.site(old.loc.line)?);
         Some(Parting { line: old.loc.line, way: Way::Differs(how) })
     }
+}
+
+fn times(count: usize) -> String {
+    ["not at all", "once", "twice"].get(count).map_or_else(|| format!("{count} times"), |&words| words.into())
 }
 
 /// The innermost op that is wanted.

@@ -8,7 +8,6 @@ use plumb_generator::Case;
 use plumb_ir::Module;
 use plumb_lowering::worker::{Death, Limits};
 use plumb_lowering::{Failure, Form, Pass, Pipeline, default_lowering, optimization_passes, promises_deallocation};
-use plumb_oracle::Run;
 
 /// A check in progress.
 pub(crate) struct Session<'a> {
@@ -158,6 +157,7 @@ impl Session<'_> {
 
     /// Runs passes on the module that the compiler holds, and judges the result.
     fn attempt(&mut self, passes: &[Pass]) -> Result<Result<Judged, Symptom>, Error> {
+        self.judge.must_free = self.passes[..self.done].iter().chain(passes).any(promises_deallocation);
         let driver = &mut self.checker.driver;
         let mut next = match driver.apply(passes).and_then(|()| driver.print(self.form)) {
             Ok(text) => self.judge.judge(text),
@@ -175,13 +175,6 @@ impl Session<'_> {
         if let Opinion::Runaway(why) = &next.opinion {
             next.opinion = self.confirm_runaway(&next, why);
             self.load(&next.text)?;
-        }
-        let frees_everything = self.passes[..self.done].iter().chain(passes).any(promises_deallocation);
-        if let (Opinion::Refines, Some(Run { leaked: leaked @ 1.., end: Ok(results), .. })) = (&next.opinion, &next.run)
-            && frees_everything
-            && results.iter().all(|result| result.shape.is_none())
-        {
-            next.opinion = Opinion::Wrong(Verdict::Leak, format!("buffers still allocated at the end: {leaked}"));
         }
         Ok(match &next.opinion {
             Opinion::Wrong(verdict, message) => Err(Symptom::Wrong(*verdict, message.clone(), Box::new(next))),
@@ -216,7 +209,12 @@ impl Session<'_> {
     pub fn unjudged_fault(&self, verdict: Verdict, symptom: &str) -> Option<Fault> {
         let (pass, why) = self.unjudged_since.as_ref()?;
         let message = format!("{symptom}. This pass or a later one is at fault: after it, {why}");
-        Some(Fault::new(verdict, Some(pass), Cause { detail: Some("unjudged".into()), ..Cause::default() }, message))
+        Some(Fault::new(
+            verdict,
+            Some(pass),
+            Cause { detail: Some("unjudged".into()), follows_unjudged: true, ..Cause::default() },
+            message,
+        ))
     }
 
     /// A fault of the compiler that died in a step which is no pass.

@@ -12,6 +12,10 @@ pub struct Answer {
 }
 
 impl Answer {
+    pub fn lines(&self) -> Vec<Value> {
+        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout)
             .unwrap_or_else(|error| panic!("{error} in {:?}, {:?}", self.stdout, self.stderr))

@@ -93,7 +93,8 @@ func.func @main() {
   return
 }
 // -----
-// unsupported: @system, which has no body
+// The call is only an event, and nothing runs natively.
+// expect:
 func.func private @system()
 func.func @main() {
   func.call @system() : () -> ()

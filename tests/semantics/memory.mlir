@@ -125,3 +125,59 @@ vector.print %2 : index
 %m = arith.constant dense<[1, 2]> : memref<2xi32>
 %0 = memref.load %m[%c1] : memref<2xi32>
 vector.print %0 : i32
+// -----
+// The runner's library prints the elements of a view in order, whatever its layout.
+// expect: 3 1 4 2 1.5 -2.0
+func.func private @printMemrefI32(memref<*xi32>)
+func.func private @printMemref1dF32(memref<?xf32>) attributes {llvm.emit_c_interface}
+memref.global "private" @ints : memref<4xi32> = dense<[1, 2, 3, 4]>
+memref.global "private" @floats : memref<2xf32> = dense<[1.5, -2.0]>
+func.func @main() {
+  %ints = memref.get_global @ints : memref<4xi32>
+  %view = memref.reinterpret_cast %ints to offset: [0], sizes: [2, 2], strides: [1, 2] : memref<4xi32> to memref<2x2xi32, strided<[1, 2]>>
+  %back = memref.subview %view[0, 1] [2, 2] [1, -1] : memref<2x2xi32, strided<[1, 2]>> to memref<2x2xi32, strided<[1, -2], offset: 2>>
+  %any = memref.cast %back : memref<2x2xi32, strided<[1, -2], offset: 2>> to memref<*xi32>
+  call @printMemrefI32(%any) : (memref<*xi32>) -> ()
+  %floats = memref.get_global @floats : memref<2xf32>
+  %some = memref.cast %floats : memref<2xf32> to memref<?xf32>
+  call @printMemref1dF32(%some) : (memref<?xf32>) -> ()
+  return
+}
+// -----
+// undefined: the poison reaches the output
+func.func private @printMemrefF64(memref<*xf64>)
+func.func @main() {
+  %fresh = memref.alloc() : memref<2xf64>
+  %any = memref.cast %fresh : memref<2xf64> to memref<*xf64>
+  call @printMemrefF64(%any) : (memref<*xf64>) -> ()
+  return
+}
+// -----
+// A function with no body may fill its buffers and return anything. Lowering must not change what it is given.
+// expect: 1 2 1 2.5 3
+func.func private @fill(memref<?xi32>, index) -> (i16, f32, memref<2xi8>)
+func.func @main() {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %buffer = memref.alloc(%c2) : memref<?xi32>
+  %a, %b, %c = call @fill(%buffer, %c2) : (memref<?xi32>, index) -> (i16, f32, memref<2xi8>)
+  %first = memref.load %buffer[%c0] : memref<?xi32>
+  %second = memref.load %buffer[%c1] : memref<?xi32>
+  %third = memref.load %c[%c0] : memref<2xi8>
+  vector.print %first : i32
+  vector.print %second : i32
+  vector.print %a : i16
+  vector.print %b : f32
+  vector.print %third : i8
+  return
+}
+// -----
+// unsupported: with a stand-in for @position
+func.func private @position() -> index
+func.func @main() {
+  %buffer = memref.alloc() : memref<1xi32>
+  %at = call @position() : () -> index
+  %x = memref.load %buffer[%at] : memref<1xi32>
+  return
+}

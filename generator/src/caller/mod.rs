@@ -36,6 +36,7 @@ struct Call {
     inputs: Vec<Input>,
     /// What each result and each buffer holds afterwards, if it can be read. Poison is not printed.
     seen: Vec<Option<Datum>>,
+    is_disputed: bool,
 }
 
 pub enum NoCaller {
@@ -63,7 +64,7 @@ impl Caller {
                 continue;
             }
             tried.push(inputs.clone());
-            let mut call = Call { inputs, seen: Vec::new() };
+            let mut call = Call { inputs, seen: Vec::new(), is_disputed: false };
             let budget = if number == 0 { MOST_STEPS / 2 } else { STEPS_OF_A_LATER_TRY + 2 * longest };
             let Some(run) = caller.try_out(&call, budget) else { continue };
             steps += run.steps;
@@ -79,7 +80,7 @@ impl Caller {
                     break;
                 }
             } else {
-                longest = longest.max(run.steps);
+                (longest, call.is_disputed) = (longest.max(run.steps), !run.disputes.is_empty());
                 call.seen = run.probes.into_iter().map(|probe| probe.value).collect();
                 ops += caller
                     .written(&caller.module, [&call])
@@ -90,7 +91,7 @@ impl Caller {
                 break;
             }
         }
-        caller.calls.sort_by_key(Call::aliases);
+        caller.calls.sort_by_key(|call| call.is_disputed || call.aliases());
         match stopped {
             Some(run) if caller.calls.is_empty() => Err(NoCaller::Stopped(Box::new(run))),
             _ => Ok(caller),
@@ -120,7 +121,7 @@ impl Caller {
         Ok(writer.finish())
     }
 
-    /// How many inputs there are. Those in which arguments alias come last.
+    /// How many inputs there are. Those that rest on a disputed reading, as aliased arguments do, come last.
     pub fn count(&self) -> usize {
         self.calls.len()
     }
@@ -131,8 +132,8 @@ impl Caller {
 
     /// The call as it might be written, such as `@f(3, [1, 2])`.
     pub fn describe(&self, call: usize) -> String {
-        let inputs: Vec<String> =
-            self.calls[call].inputs.iter().map(|input| format!("{:.80}", input.to_string())).collect();
+        let short = |text: String| if text.len() > 70 { format!("{text:.60}…") } else { text };
+        let inputs: Vec<String> = self.calls[call].inputs.iter().map(|input| short(input.to_string())).collect();
         format!("@{}({})", self.function, inputs.join(", "))
     }
 

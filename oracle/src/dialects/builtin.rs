@@ -2,7 +2,7 @@
 
 use super::{Rule, op};
 use crate::machine::Machine;
-use crate::memory::Storage;
+use crate::memory::{Storage, ensure_aligned};
 use crate::operands::{as_scalar, attr};
 use crate::stop::{Result, unsupported};
 use crate::{Array, Datum, Number, PROBE, Probe, Scalar, Value, View};
@@ -117,7 +117,13 @@ fn from_descriptor(m: &mut Machine, op: &Op, descriptor: &Value, ty: &Type) -> R
     if let Some(&poison) = fields.iter().find(|field| matches!(field, Scalar::Poison(_))) {
         return Ok(poison.into());
     }
-    let Some(shape) = ty.shape() else { return m.unranked_view(descriptor).map(Value::from) };
+    let Some(shape) = ty.shape() else {
+        // Lowered code loads the ranked descriptor's fields, each with its natural alignment.
+        if matches!(fields[..], [_, Scalar::Pointer(ranked)] if ensure_aligned(ranked, 8).is_err()) {
+            return Ok(m.poison(op, "is given the address of a descriptor that is not aligned").into());
+        }
+        return m.unranked_view(descriptor).map(Value::from);
+    };
     let mut view = m.described_view(descriptor)?;
     if shape.len() != view.sizes.len() {
         return unsupported(format!("{} to {ty}", op.name));

@@ -10,7 +10,7 @@ mod signatures;
 mod size;
 mod surgery;
 
-use plumb_check::{Checker, Depth, Detours, Fault, Job, Patience, Program, Verdict, first_values};
+use plumb_check::{Checker, Depth, Detours, Fault, Job, Patience, Program, Verdict, first_values, needs};
 use plumb_generator::caller::ENTRY;
 use plumb_ir::{Module, Op};
 use plumb_lowering::{Pass, Pipeline};
@@ -20,6 +20,9 @@ use std::hash::BuildHasher;
 
 /// A maintainer reads this many ops at a glance. Up to there, a pass less is worth some ops more.
 const FEW_OPS: usize = 20;
+
+/// Many passes fold and canonicalize as they go, and many propagate constants in an analysis.
+const PLAINEST_PASSES: [&str; 2] = ["canonicalize", "sccp"];
 
 /// What a smaller program has to show.
 #[derive(Clone, Copy)]
@@ -40,6 +43,7 @@ pub(crate) struct Reducer<'a> {
     /// The smallest so far that show the fault. Unless it lies below the passes, the last pass has it.
     module: Module,
     passes: Pipeline,
+    needs: usize,
     /// The hash of each candidate that has been turned down.
     refused: HashSet<u64>,
 }
@@ -51,11 +55,12 @@ impl<'a> Reducer<'a> {
         let depth = goal.fault.depth();
         passes.0.truncate(goal.fault.position + 1);
         let steps = 2 * plumb_oracle::run(&module, ENTRY, Default::default()).map_or(0, |run| run.steps) + 2_000;
-        Self { checker, goal, depth, steps, module, passes, refused: HashSet::new() }
+        Self { checker, goal, depth, steps, module, passes, needs: 0, refused: HashSet::new() }
     }
 
     /// Goes on until no edit helps, or the time is up.
     pub fn run(mut self) -> (Module, Pipeline) {
+        self.needs = self.needs_of(&self.module);
         self.start_at_the_pass();
         loop {
             let before = (size(&self.module), self.passes.clone());
@@ -107,16 +112,32 @@ impl<'a> Reducer<'a> {
     fn take(&mut self, module: Module, passes: Pipeline) -> bool {
         let shows = self.shows_the_fault(&module, &passes);
         if shows {
-            (self.module, self.passes) = (module, passes);
+            (self.needs, self.module, self.passes) = (self.needs_of(&module), module, passes);
         }
         shows
     }
 
-    /// Takes the candidate, less what it has left unused, if it is smaller and still shows the fault.
+    /// Takes the candidate, less what it has left unused, if it is simpler and still shows the fault.
     fn propose(&mut self, mut candidate: Module) -> bool {
         surgery::sweep(&mut candidate, &self.module);
         surgery::drop_repeated_constants(&mut candidate);
-        size(&candidate) < size(&self.module) && self.take(candidate, self.passes.clone())
+        let (old, new) = (size(&self.module), size(&candidate));
+        let may_need_less = self.needs > 0 && candidate.op_count() <= 2 * FEW_OPS;
+        if !(new < old || may_need_less) || !self.shows_the_fault(&candidate, &self.passes.clone()) {
+            return false;
+        }
+        let needs = self.needs_of(&candidate);
+        let is_simpler = (needs, new) < (self.needs, old);
+        if is_simpler {
+            (self.module, self.needs) = (candidate, needs);
+        }
+        is_simpler
+    }
+
+    /// Where they are part of the id, needs count before size: an empty loop is short, and may be beside the point.
+    fn needs_of(&self, module: &Module) -> usize {
+        let fault = self.goal.fault;
+        if fault.verdict.is_silent() && !fault.is_settled() { needs(module, ENTRY).len() } else { 0 }
     }
 
     fn propose_passes(&mut self, edit: impl FnOnce(&mut Vec<Pass>)) -> bool {
@@ -148,7 +169,7 @@ impl<'a> Reducer<'a> {
             .is_some_and(|next| self.take(next, Pipeline(rest.into())))
     }
 
-    /// Drops each pass, or else each of its options. A pass that only runs `canonicalize` gives way to it.
+    /// Drops each pass, or else each of its options. A pass gives way to a plainer one whose work it includes.
     fn drop_passes(&mut self) {
         for position in (0..self.passes.0.len()).rev() {
             let is_at_fault = self.depth <= Depth::Passes && position + 1 == self.passes.0.len();
@@ -156,7 +177,9 @@ impl<'a> Reducer<'a> {
                 continue;
             }
             if is_at_fault && self.goal.fault.verdict != Verdict::CompilerHang {
-                self.propose_passes(|passes| passes[position] = Pass::new("canonicalize", ""));
+                let name = self.passes.0[position].name.clone();
+                let plainer = PLAINEST_PASSES.into_iter().take_while(|&plain| plain != name);
+                plainer.into_iter().any(|plain| self.propose_passes(|passes| passes[position] = Pass::new(plain, "")));
             }
             self.propose_passes(|passes| passes[position].anchors.clear());
             for option in self.passes.0[position].options.clone().split(' ') {

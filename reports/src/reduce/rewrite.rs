@@ -41,7 +41,7 @@ pub(super) fn replacements(module: &mut Module, op: &Op, values: &Values) -> Vec
     let edits = branches::arms(op)
         .into_iter()
         .chain(called_directly(module, op))
-        .chain(bypassed(module, op))
+        .chain(bypassed(module, op, values))
         .chain(without_attributes(op))
         .chain(smaller_constants(op));
     all.extend(edits.map(|op| Replacement { results: op.results.clone(), ops: vec![op], ..Replacement::default() }));
@@ -134,7 +134,7 @@ fn constants(module: &mut Module, op: &Op, is_used: impl Fn(ValueId) -> bool, va
 }
 
 /// The op with an operand's own source in its place, where it takes any type: an access through a cast, or a print.
-fn bypassed(module: &Module, op: &Op) -> Vec<Op> {
+fn bypassed(module: &Module, op: &Op, values: &Values) -> Vec<Op> {
     let (mut all, is_print) = (Vec::new(), &*op.name == "vector.print");
     for (position, &operand) in op.operands.iter().enumerate() {
         let (ty, mut sources) = (module.type_of(operand), vec![operand]);
@@ -143,6 +143,10 @@ fn bypassed(module: &Module, op: &Op) -> Vec<Op> {
             sources.extend(definer.iter().flat_map(|definer| &definer.operands));
         }
         let fits = |source: &&ValueId| match module.type_of(**source) {
+            // An `index` is printed as unsigned.
+            Type::Index if values.get(source).is_some_and(|datum| matches!(datum.elements[..], [Number::Int(..0)])) => {
+                false
+            }
             other if is_print => {
                 other.width().is_some_and(|width| width <= 64) && !definer(module, **source).is_some_and(is_constant)
             }
@@ -301,7 +305,9 @@ fn smaller_constants(op: &Op) -> Vec<Op> {
         _ => Int::from_signed(number, ty.width().unwrap_or(64).clamp(1, 128)).unsigned(),
     };
     let smaller = |attr: &Attr| match attr {
-        Attr::Number(_, ty) => [0, 1, -1, 2, 4].map(|number| Attr::Number(small(number, ty), ty.clone())).into(),
+        Attr::Number(_, ty) => {
+            [0, 1, -1, 2, 4, 1 << 8, 1 << 16, 1 << 32].map(|number| Attr::Number(small(number, ty), ty.clone())).into()
+        }
         Attr::Dense(dense) if !dense.elements.is_empty() => {
             let small = |number| small(number, dense.ty.element());
             let fills = [vec![small(0)], vec![small(1)], (1..).take(dense.elements.len()).map(small).collect()];
