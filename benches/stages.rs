@@ -6,7 +6,7 @@ use plumb_execute::{Jit, OptLevel};
 use plumb_generator::{Case, Config};
 use plumb_ir::Module;
 use plumb_lowering::worker::Limits;
-use plumb_lowering::{Driver, Failure, Form, LibraryDriver, Toolchain};
+use plumb_lowering::{Driver, Failure, Form, Toolchain};
 use plumb_oracle::Options;
 use std::cell::RefCell;
 use std::time::Duration;
@@ -24,7 +24,7 @@ struct Sample {
     llvm_ir: String,
 }
 
-fn sample(driver: &mut LibraryDriver, case: Case) -> Result<Sample, Failure> {
+fn sample(driver: &mut dyn Driver, case: Case) -> Result<Sample, Failure> {
     let source = case.program.to_string();
     driver.load(source.as_bytes(), "")?;
     let optimized = driver.apply(&case.plan.optimizations).and_then(|()| driver.print(Form::Generic))?;
@@ -35,14 +35,14 @@ fn sample(driver: &mut LibraryDriver, case: Case) -> Result<Sample, Failure> {
 
 fn stages(criterion: &mut Criterion) {
     let (toolchain, config) = (Toolchain::locate(None).unwrap(), Config::default());
-    let (mut driver, mut checker) = (LibraryDriver::new(&toolchain).unwrap(), Checker::new(&toolchain).unwrap());
+    let (mut driver, mut checker) = (toolchain.driver(None).unwrap(), Checker::new(&toolchain).unwrap());
     let cases = (0..).map(|number| Case::numbered(SEED, number, &config));
     let sound = cases.filter(|case| {
         checker
             .check(case.into(), &Detours::default())
             .is_ok_and(|outcome| outcome.executed && outcome.faults.is_empty())
     });
-    let samples: Vec<Sample> = sound.take(CASES).map(|case| sample(&mut driver, case).unwrap()).collect();
+    let samples: Vec<Sample> = sound.take(CASES).map(|case| sample(&mut *driver, case).unwrap()).collect();
     let (driver, mut jit, limits) = (RefCell::new(driver), Jit::default(), Limits::default());
 
     let mut group = criterion.benchmark_group("stage");

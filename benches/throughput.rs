@@ -33,7 +33,7 @@ fn run_stock(toolchain: &Toolchain, case: &Path) -> bool {
         command
     };
     let mut opt = tool("mlir-opt").arg(case).args(passes.arguments()).stdout(Stdio::piped()).spawn().unwrap();
-    let runtime = format!("-shared-libs={}", toolchain.prefix().join("lib/libmlir_c_runner_utils.so").display());
+    let runtime = format!("-shared-libs={}", toolchain.place().join("lib/libmlir_c_runner_utils.so").display());
     let mut runner = tool("mlir-runner");
     runner
         .args(["-e", "main", "-entry-point-result=void", &runtime])

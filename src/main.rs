@@ -8,10 +8,11 @@ mod parts;
 mod policy;
 mod verdict_line;
 
+use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
 use commands::{check, doctor, fuzz, generate, run, triage};
 use plumb_check::Verdict;
-use plumb_lowering::{Toolchain, ToolchainError};
+use plumb_lowering::{Memcheck, Pipeline, Toolchain, Wish};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -30,15 +31,33 @@ const EXIT_CODES: &str = "Exit codes: 0 nothing is wrong, 1 a fault in the compi
 
 #[derive(Args)]
 struct Common {
-    /// The MLIR to test: an install prefix, or the `mlir-opt` in one [default: MLIR 22]
+    /// The MLIR to test: an install prefix, a build folder, an `*-opt` binary or a C API library [default: MLIR 22]
     #[arg(long, global = true, value_name = "TOOLCHAIN")]
     mlir: Option<PathBuf>,
+    /// How to drive it
+    #[arg(long, global = true, value_enum, default_value = "auto")]
+    driver: DriverChoice,
+    /// A plugin for its `*-opt` binary
+    #[arg(long, global = true, value_name = "FILE")]
+    load_pass_plugin: Vec<PathBuf>,
+    /// A plugin with dialects for its `*-opt` binary
+    #[arg(long, global = true, value_name = "FILE")]
+    load_dialect_plugin: Vec<PathBuf>,
     /// Print only JSON on standard output
     #[arg(long, global = true)]
     json: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum DriverChoice {
+    /// Its C API in a long-lived worker where that works, and else as `tools`
+    Auto,
+    /// Its `*-opt` binary
+    Tools,
+}
+
 #[derive(Subcommand)]
+
 enum Command {
     /// Generate programs, compile and run them, and record each distinct fault
     Fuzz(fuzz::Arguments),
@@ -52,23 +71,63 @@ enum Command {
     Generate(generate::Arguments),
     /// Show what is installed, and how to get what is missing
     Doctor,
+    /// Serve as a worker under valgrind
+    #[command(hide = true)]
+    Worker { role: String, library: Option<PathBuf> },
 }
 
 impl Common {
-    fn toolchain(&self) -> Result<Toolchain, ToolchainError> {
-        Toolchain::locate(self.mlir.as_deref())
+    fn toolchain(&self) -> Result<Toolchain> {
+        let mut plugin_flags = Vec::new();
+        for (kind, plugins) in [("pass", &self.load_pass_plugin), ("dialect", &self.load_dialect_plugin)] {
+            for plugin in plugins {
+                let path =
+                    plugin.canonicalize().with_context(|| format!("cannot read the plugin {}", plugin.display()))?;
+                plugin_flags.push(format!("--load-{kind}-plugin={}", path.display()));
+            }
+        }
+        Ok(Toolchain::open(Wish {
+            place: self.mlir.clone(),
+            plugin_flags,
+            wants_tools: self.driver == DriverChoice::Tools,
+        })?)
+    }
+
+    /// Reads `--passes`. A plugin that is among them counts as if it had been given by itself.
+    fn passes(&mut self, text: Option<&str>) -> Result<Option<Pipeline>> {
+        let mut passes = text.map(str::parse::<Pipeline>).transpose().context("--passes")?;
+        for (flag, plugins) in
+            [("load-pass-plugin", &mut self.load_pass_plugin), ("load-dialect-plugin", &mut self.load_dialect_plugin)]
+        {
+            passes.iter_mut().for_each(|passes| {
+                plugins.extend(passes.0.extract_if(.., |pass| pass.name == flag).map(|pass| pass.options.into()))
+            });
+        }
+        Ok(passes)
     }
 }
 
+/// valgrind, if it is wanted, with this program as its worker.
+fn memcheck(is_wanted: bool) -> Result<Option<Memcheck>> {
+    is_wanted.then(|| Ok(Memcheck::locate(&std::env::current_exe()?)?)).transpose()
+}
+
 fn main() -> ExitCode {
-    let Cli { common, command } = Cli::parse();
+    let Cli { mut common, command } = Cli::parse();
     let code = match command {
-        Command::Fuzz(arguments) => fuzz::main(&common, arguments),
-        Command::Check(arguments) => check::main(&common, &arguments),
-        Command::Triage(arguments) => triage::main(&common, &arguments),
+        Command::Fuzz(arguments) => fuzz::main(&mut common, arguments),
+        Command::Check(arguments) => check::main(&mut common, &arguments),
+        Command::Triage(arguments) => triage::main(&mut common, &arguments),
         Command::Run(arguments) => run::main(&common, &arguments),
         Command::Generate(arguments) => generate::main(&common, &arguments),
         Command::Doctor => doctor::main(&common),
+        Command::Worker { role, library } => {
+            match library.filter(|_| role == "compiler") {
+                Some(library) => plumb_lowering::serve_compiler(&library),
+                None => plumb_execute::serve(),
+            }
+            Ok(0)
+        }
     };
     ExitCode::from(code.unwrap_or_else(|error| {
         output::error(&common, &error);

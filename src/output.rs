@@ -51,7 +51,11 @@ pub fn numbers(numbers: &[Number]) -> String {
 
 /// Such as "in canonicalize (ForOpTensorCastFolder on scf.for)".
 pub fn blame(verdict: Verdict, pass: Option<&str>, pattern: Option<&str>, op: Option<&str>) -> String {
-    let other = if verdict == Verdict::BackendMismatch { "native code" } else { "the compiled IR" };
+    let other = if matches!(verdict, Verdict::BackendMismatch | Verdict::UninitRead) {
+        "native code"
+    } else {
+        "the compiled IR"
+    };
     let place = format!("in {}", pass.unwrap_or(other));
     match (pattern, op) {
         (Some(pattern), Some(op)) => format!("{place} ({pattern} on {op})"),
@@ -64,4 +68,12 @@ pub fn blame(verdict: Verdict, pass: Option<&str>, pattern: Option<&str>, op: Op
 pub fn standing(known: Option<&str>, disputed: Option<&str>) {
     known.iter().for_each(|link| line(format_args!("  known: {link}")));
     disputed.iter().for_each(|reading| line(format_args!("  disputed: it assumes that {reading}")));
+}
+
+/// Which driver is used, and why.
+pub fn driver(why_tools: Option<&str>) -> String {
+    why_tools.map_or_else(
+        || "the library driver, since its C API loads".into(),
+        |why| format!("the tools driver, since {why}"),
+    )
 }

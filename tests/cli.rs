@@ -125,7 +125,7 @@ fn the_stock_tools_print_what_generated_cases_expect() {
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
-        let runtime = format!("-shared-libs={}/lib/libmlir_c_runner_utils.so", toolchain.prefix().display());
+        let runtime = format!("-shared-libs={}/lib/libmlir_c_runner_utils.so", toolchain.place().display());
         let mut runner = Command::new(toolchain.tool("mlir-runner").unwrap());
         let printed = runner
             .args(["-e", "main", "-entry-point-result=void", &runtime])

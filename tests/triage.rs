@@ -46,7 +46,7 @@ fn reproduce(dir: &Path, bin: Option<&Path>) -> i32 {
 
 /// Runs the test's `RUN` lines as lit does.
 fn lit_passes(dir: &Path, bin: Option<&Path>) -> bool {
-    let (test, prefix) = (dir.join("test.mlir"), Toolchain::locate(None).unwrap().prefix().display().to_string());
+    let (test, prefix) = (dir.join("test.mlir"), Toolchain::locate(None).unwrap().place().display().to_string());
     let text = std::fs::read_to_string(&test).unwrap();
     let command: String =
         text.lines().filter_map(|line| line.strip_prefix("// RUN:")).map(|line| line.trim_end_matches('\\')).collect();

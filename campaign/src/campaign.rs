@@ -4,8 +4,8 @@ use crate::{Error, Exam, Examined, Harness};
 use crossbeam::channel::{RecvTimeoutError, Sender, unbounded};
 use plumb_check::Checker;
 use plumb_generator::{Case, Config};
-use plumb_lowering::Toolchain;
 use plumb_lowering::worker::cpu_time;
+use plumb_lowering::{Memcheck, Pipeline, Toolchain};
 use plumb_reports::{Counters, Finding, Known, Series, State, StoreError};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -28,6 +28,9 @@ pub struct Settings {
     pub known: Known,
     /// Whether each new finding is reduced and written up.
     pub reduces: bool,
+    /// The passes under test. By default, those of the folder's last series.
+    pub passes: Option<Pipeline>,
+    pub memcheck: Option<Memcheck>,
 }
 
 pub enum Event<'a> {
@@ -51,6 +54,8 @@ pub struct Campaign<'a> {
     settings: Settings,
     harness: Harness,
     state: State,
+    config: Config,
+    why_tools: Option<String>,
     _lock: std::fs::File,
 }
 
@@ -58,29 +63,52 @@ impl<'a> Campaign<'a> {
     /// Opens the folder, to start a campaign or to resume the one that it holds.
     pub fn open(toolchain: &'a Toolchain, settings: Settings) -> Result<Self, Error> {
         // A toolchain that does not work is refused before anything is written.
-        Checker::new(toolchain)?.read(b"", "")?;
+        let mut checker = Checker::new(toolchain)?;
+        checker.read(b"", "")?;
+        settings.passes.iter().try_for_each(|passes| checker.validate(passes))?;
         let harness = Harness::open(&settings.out, toolchain, settings.known.clone(), settings.reduces)?;
         let (lock, stored) = (harness.store.lock()?, harness.store.state()?);
-        let current = toolchain.version().to_owned();
+        let (current, build) = (toolchain.version().to_string(), Some(toolchain.fingerprint().to_owned()));
         if let Some(State { toolchain: stored, .. }) = stored.clone().filter(|state| state.toolchain != current) {
             return Err(Error::OtherToolchain { folder: settings.out, stored, current });
+        }
+        if stored.as_ref().is_some_and(|state| state.build.is_some() && state.build != build) {
+            return Err(Error::OtherBuild(settings.out));
         }
         let last = stored.as_ref().map(|state| &state.series);
         let seed = settings.seed.or(last.map(|series| series.seed)).unwrap_or_else(|| fastrand::u32(..).into());
         let ops = settings.ops.or(last.filter(|_| settings.seed.is_none()).and_then(|series| series.ops));
+        let passes = settings
+            .passes
+            .as_ref()
+            .map(Pipeline::to_string)
+            .or(last.filter(|_| settings.seed.is_none()).and_then(|series| series.passes.clone()));
         let (mut all, counters) = stored
             .map(|state| ([state.earlier_series, vec![state.series]].concat(), state.counters))
             .unwrap_or_default();
-        let position = all.iter().position(|series| (series.seed, series.ops) == (seed, ops));
-        let series = position.map_or(Series { seed, ops, next_case: 0 }, |position| all.remove(position));
-        let state = State { toolchain: current, series, earlier_series: all, counters };
+        let position = all.iter().position(|series| (series.seed, series.ops, &series.passes) == (seed, ops, &passes));
+        let aim: Pipeline = passes.as_deref().unwrap_or_default().parse()?;
+        checker.validate(&aim)?;
+        let (config, why_tools) = (Config { aim: aim.0, ..checker.config(ops)? }, checker.why_tools().map(Into::into));
+        let series = position.map_or(Series { seed, ops, passes, next_case: 0 }, |position| all.remove(position));
+        let state = State { toolchain: current, build, series, earlier_series: all, counters };
         harness.store.save_state(&state)?;
-        Ok(Self { toolchain, settings, harness, state, _lock: lock })
+        Ok(Self { toolchain, settings, harness, state, config, why_tools, _lock: lock })
     }
 
     /// The series that will run, and where it starts.
     pub fn series(&self) -> &Series {
         &self.state.series
+    }
+
+    /// What is generated for this toolchain.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// `None` if the `library` driver is used.
+    pub fn why_tools(&self) -> Option<&str> {
+        self.why_tools.as_deref()
     }
 
     pub fn damaged(&self) -> &[StoreError] {
@@ -107,7 +135,7 @@ impl<'a> Campaign<'a> {
             for sender in vec![sender; self.settings.jobs] {
                 let (campaign, next) = (&self, &next);
                 let job = move || {
-                    // A job that fails or panics ends the others. At a limit, they end by themselves.
+                    // A job that ends, for whatever reason, ends the others once they have finished what they have begun.
                     let _stop_other_jobs = StopOnDrop(stop);
                     campaign
                         .job(next, [stop, interrupted], started, &sender)
@@ -134,6 +162,9 @@ impl<'a> Campaign<'a> {
                 if saved.elapsed() >= CHECKPOINT_INTERVAL {
                     checkpoint(&tally)?;
                     saved = Instant::now();
+                    if self.toolchain.has_changed() {
+                        return Err(Error::Rebuilt);
+                    }
                 }
             }
         });
@@ -148,20 +179,26 @@ impl<'a> Campaign<'a> {
         started: Instant,
         results: &Sender<Result<(u64, Examined), Error>>,
     ) -> Result<(), Error> {
-        let Series { seed, ops, .. } = self.state.series;
-        let (config, mut checker) = (ops.map_or_else(Config::default, Config::with_ops), Checker::new(self.toolchain)?);
-        while !stop.load(Relaxed)
-            && !interrupted.load(Relaxed)
-            && self.settings.time.is_none_or(|time| started.elapsed() < time)
-        {
-            let number = next.fetch_add(1, Relaxed);
-            if self.settings.cases.is_some_and(|cases| number >= cases) {
+        let (seed, mut checker) =
+            (self.state.series.seed, Checker::under(self.toolchain, self.settings.memcheck.as_ref())?);
+        checker.validate(&Pipeline(self.config.aim.clone()))?;
+        let is_stopped = &|| interrupted.load(Relaxed);
+        let goes_on =
+            || !stop.load(Relaxed) && !is_stopped() && self.settings.time.is_none_or(|time| started.elapsed() < time);
+        while goes_on() {
+            let first = next.fetch_add(checker.batch_size() as u64, Relaxed);
+            let numbers = first..(first + checker.batch_size() as u64).min(self.settings.cases.unwrap_or(u64::MAX));
+            let cases: Vec<Case> = numbers.clone().map(|number| Case::numbered(seed, number, &self.config)).collect();
+            if cases.is_empty() {
                 break;
             }
-            let case = &Case::numbered(seed, number, &config);
-            let exam = Exam { case, origin: Some((seed, number)), is_stopped: &|| interrupted.load(Relaxed) };
-            let examined = self.harness.examine(&mut checker, &exam)?;
-            drop(results.send(Ok((number, examined))));
+            checker.prepare(&cases);
+            // Cases are counted in order, so the other jobs' batches would not count if this one were left unfinished.
+            for (number, case) in numbers.zip(&cases).take_while(|(number, _)| *number == first || !is_stopped()) {
+                let examined =
+                    self.harness.examine(&mut checker, &Exam { case, origin: Some((seed, number)), is_stopped })?;
+                drop(results.send(Ok((number, examined))));
+            }
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ mod libfuzzer;
 
 pub use campaign::{Campaign, Event, Settings, Summary};
 use harness::{Exam, Examined, Harness};
-pub use libfuzzer::examine_for_libfuzzer;
+pub use libfuzzer::{FuzzerInput, examine_for_libfuzzer};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -23,6 +23,14 @@ pub enum Error {
     Check(#[from] plumb_check::Error),
     #[error("{} holds a campaign on MLIR {stored}, and this is MLIR {current}\n  help: choose another folder with `--out`", .folder.display())]
     OtherToolchain { folder: std::path::PathBuf, stored: String, current: String },
+    #[error("{} holds a campaign on another build of this version, or on this one before it was rebuilt\n  help: choose another folder with `--out`; `triage` on this one says which findings are fixed", .0.display())]
+    OtherBuild(std::path::PathBuf),
+    #[error(
+        "the toolchain has been rebuilt while the campaign ran\n  help: what was found is saved; fuzz a copy of the build, or start anew in another folder"
+    )]
+    Rebuilt,
+    #[error(transparent)]
+    Passes(#[from] plumb_lowering::PipelineError),
     #[error("cannot start a job: {0}")]
     Thread(std::io::Error),
 }

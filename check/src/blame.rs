@@ -1,6 +1,6 @@
 //! From the pass at fault to the rewrite pattern, the folder or the op.
 
-use crate::fault::{Cause, gist};
+use crate::fault::{Cause, gist, in_dialect};
 use crate::judge::Judged;
 use crate::probes::{Parting, Probed, Reach, Way};
 use crate::session::{Session, Symptom};
@@ -12,12 +12,7 @@ use plumb_lowering::{Attempt, Failure, Form, Pass, promises_deallocation};
 impl Cause {
     pub fn of_death(death: &Death) -> (Verdict, Self) {
         let verdict = if death.is_hang() { Verdict::CompilerHang } else { Verdict::CompilerCrash };
-        // A dialect's own function, such as `mlir::memref::SubViewOp::verify`, says more than its caller does.
-        let in_dialect = |frame: &&String| {
-            frame.strip_prefix("mlir::").and_then(|rest| rest.split_once("::")).is_some_and(|(namespace, _)| {
-                namespace != "detail" && namespace.chars().all(|c| c.is_ascii_lowercase() || c == '_')
-            })
-        };
+        let in_dialect = |frame: &&String| in_dialect(frame);
         let innermost = death.frames.iter().find(|frame| !frame.starts_with("llvm::")).or(death.frames.first());
         let (function, frame) = match death.fate {
             _ if death.recurses => (death.frames.iter().find(in_dialect), innermost),
@@ -93,7 +88,7 @@ impl Session<'_> {
                     _ => Default::default(),
                 };
                 let message = [Some(message), explanation].into_iter().flatten().collect::<Vec<_>>().join(". ");
-                fault(verdict, cause, message).shown_by(&after)
+                self.with_second_opinion(fault(verdict, cause, message).shown_by(&after), &after)
             }
         };
         Fault { before: Some(before), ..fault }

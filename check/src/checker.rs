@@ -1,13 +1,16 @@
 //! The one function that every front end calls, and what it is asked.
 
 use crate::judge::{Judge, Judged};
+use crate::memcheck::Watcher;
 use crate::session::Session;
-use crate::{Detours, Outcome, Verdict};
+use crate::{Detours, Outcome, Verdict, vocabulary};
 use plumb_execute::Jit;
-use plumb_generator::Case;
+use plumb_generator::{Case, Config};
 use plumb_ir::Module;
 use plumb_lowering::worker::Limits;
-use plumb_lowering::{Driver, Failure, Form, LibraryDriver, Pass, Pipeline, Toolchain, ToolchainError};
+use plumb_lowering::{
+    Driver, Failure, Form, Memcheck, Offer, Pass, Pipeline, Toolchain, ToolchainError, default_lowering,
+};
 use plumb_oracle::{EntryError, Options, Run};
 use std::time::Duration;
 
@@ -15,6 +18,11 @@ use std::time::Duration;
 pub struct Checker {
     pub(crate) driver: Box<dyn Driver>,
     pub(crate) jit: Jit,
+    pub(crate) watcher: Option<Watcher>,
+    toolchain: Toolchain,
+    memcheck: Option<Memcheck>,
+    /// While the `tools` driver stands in for a library that lacks a pass, that library's driver and its watcher.
+    library: Option<(Box<dyn Driver>, Option<Watcher>)>,
 }
 
 #[derive(Clone, Copy)]
@@ -39,6 +47,8 @@ pub struct Job<'a> {
     pub blames: bool,
     /// The oracle's budget for the source.
     pub steps: u64,
+    /// Whether memcheck has a say, if the checker has it.
+    pub watches: bool,
 }
 
 /// How much time and memory the compiler gets before it is said to hang.
@@ -87,6 +97,7 @@ impl<'a> Job<'a> {
             depth: Depth::OptimizedNative,
             patience: Patience::Ample,
             blames: true,
+            watches: true,
             steps: Options::default().steps,
         }
     }
@@ -105,13 +116,82 @@ impl<'a> From<&'a Case> for Job<'a> {
 
 impl Checker {
     pub fn new(toolchain: &Toolchain) -> Result<Self, ToolchainError> {
-        Ok(Self { driver: Box::new(LibraryDriver::new(toolchain)?), jit: Jit::default() })
+        Self::under(toolchain, None)
     }
 
-    /// Makes the next check start in fresh workers.
-    pub fn restart(&mut self) {
+    /// With memcheck, if it is given.
+    pub fn under(toolchain: &Toolchain, memcheck: Option<&Memcheck>) -> Result<Self, ToolchainError> {
+        let watcher = |memcheck| Ok(Watcher { driver: toolchain.driver(Some(memcheck))?, jit: Jit::under(memcheck) });
+        let (driver, watcher) = (toolchain.driver(None)?, memcheck.map(watcher).transpose()?);
+        Ok(Self {
+            driver,
+            jit: Jit::default(),
+            watcher,
+            toolchain: toolchain.clone(),
+            memcheck: memcheck.cloned(),
+            library: None,
+        })
+    }
+
+    /// Makes the next check start in fresh workers. Those under valgrind take seconds to get going again.
+    pub fn restart(&mut self, under_valgrind_too: bool) {
         self.driver.restart();
         self.jit.restart();
+        if let Some(Watcher { driver, jit }) = self.watcher.as_mut().filter(|_| under_valgrind_too) {
+            driver.restart();
+            jit.restart();
+        }
+    }
+
+    pub fn has_memcheck(&self) -> bool {
+        self.watcher.is_some()
+    }
+
+    /// `None` while the `library` driver is in use.
+    pub fn why_tools(&self) -> Option<&str> {
+        self.toolchain.why_tools().or(self.library.as_ref().map(|_| "its library lacks a pass that its `mlir-opt` has"))
+    }
+
+    /// What to generate for this toolchain. Finding out takes some tenths of a second.
+    pub fn config(&mut self, ops: Option<usize>) -> Result<Config, Error> {
+        self.driver.limit(Limits::default());
+        let lacking = vocabulary::lacking(&mut *self.driver).map_err(|failure| source_error("", failure))?;
+        Ok(Config {
+            offer: Offer::of(&mut *self.driver),
+            lacking,
+            ..ops.map_or_else(Config::default, Config::with_ops)
+        })
+    }
+
+    pub(crate) fn offer(&mut self, passes: &[Pass]) -> Offer {
+        Offer::among(passes.iter().cloned(), &mut *self.driver)
+    }
+
+    /// As much of the default lowering as the toolchain has.
+    pub(crate) fn lowering(&mut self, module: &Module) -> Vec<Pass> {
+        let mut passes = default_lowering(&[module]);
+        self.offer(&passes).trim(&mut passes);
+        passes
+    }
+
+    /// How many cases to [prepare](Self::prepare) at a time.
+    pub fn batch_size(&self) -> usize {
+        self.driver.batch_size()
+    }
+
+    /// Lets a driver that starts processes take these cases through one.
+    pub fn prepare(&mut self, cases: &[Case]) {
+        if cases.len() > 1 {
+            let whole: Vec<(String, Pipeline)> =
+                cases.iter().map(|case| (case.program.to_string(), case.plan.pipeline())).collect();
+            let jobs: Vec<(&str, &[Pass])> = whole.iter().map(|(text, passes)| (&**text, &passes.0[..])).collect();
+            let mut stages: Vec<_> =
+                jobs.iter().zip(cases).flat_map(|(job, case)| [(job.0, &case.plan.optimizations[..]), *job]).collect();
+            stages.dedup();
+            self.driver.limit(Patience::Little.limits(jobs.iter().map(|job| job.0.len()).max().unwrap_or(0)));
+            self.driver.prepare(&stages);
+            self.watcher.iter_mut().for_each(|watcher| watcher.driver.prepare(&jobs));
+        }
     }
 
     /// Reads and verifies a file in any syntax. Its ops keep their lines.
@@ -176,18 +256,37 @@ impl Checker {
         self.driver.load(text.as_bytes(), "").and_then(|()| self.driver.print(form)).ok()
     }
 
-    /// Fails unless the compiler has each of these passes, with these options.
+    /// Fails unless the compiler has each of these passes, with these options. Takes the driver that has them.
     pub fn validate(&mut self, passes: &Pipeline) -> Result<(), Error> {
-        passes.0.iter().try_for_each(|pass| match self.driver.validate(pass) {
-            Ok(()) => Ok(()),
-            Err(Failure::Unavailable(cause)) => Err(Error::Unavailable(cause)),
-            Err(failure) => Err(Error::Pass { pass: pass.name.clone(), cause: failure.to_string() }),
-        })
+        let validate = |driver: &mut dyn Driver| {
+            passes.0.iter().try_for_each(|pass| match driver.validate(pass) {
+                Ok(()) => Ok(()),
+                Err(Failure::Unavailable(cause)) => Err(Error::Unavailable(cause)),
+                Err(failure) => Err(Error::Pass { pass: pass.name.clone(), cause: failure.to_string() }),
+            })
+        };
+        if let Some(library) = self.library.take_if(|library| validate(&mut *library.0).is_ok()) {
+            (self.driver, self.watcher) = library;
+        }
+        let (Err(error @ Error::Pass { .. }), None) = (validate(&mut *self.driver), self.why_tools()) else {
+            return validate(&mut *self.driver);
+        };
+        let Some(mut tools) = self.toolchain.tools_driver(None).ok() else { return Err(error) };
+        validate(&mut *tools).map_err(|_| error)?;
+        let watcher = self.memcheck.as_ref().and_then(|memcheck| {
+            Some(Watcher { driver: self.toolchain.tools_driver(Some(memcheck)).ok()?, jit: Jit::under(memcheck) })
+        });
+        self.library =
+            Some((std::mem::replace(&mut self.driver, tools), std::mem::replace(&mut self.watcher, watcher)));
+        Ok(())
     }
 
     /// Do these passes keep this program's meaning?
     pub fn check(&mut self, job: Job, detours: &Detours) -> Result<Outcome, Error> {
-        self.driver.mark(&detours.patterns());
+        if let Program::File { passes, .. } = job.program {
+            self.validate(passes)?;
+        }
+        let is_marked = self.driver.mark(&detours.patterns());
         self.driver.disable(detours.disabled.as_deref());
         let (text, read);
         let (module, passes) = match job.program {
@@ -197,12 +296,14 @@ impl Checker {
                 (&case.program, case.plan.pipeline())
             }
             Program::File { bytes, name, passes } => {
-                self.validate(passes)?;
                 (read, text) = self.read_located(bytes, name)?;
                 (&read, passes.clone())
             }
             Program::Module { module, passes } => {
                 text = if job.blames { format!("{module:#}") } else { module.to_string() };
+                self.driver.limit(job.patience.limits(text.len()));
+                self.driver
+                    .prepare(&(0..=passes.0.len()).map(|length| (&*text, &passes.0[..length])).collect::<Vec<_>>());
                 self.load_source(text.as_bytes(), "built")?;
                 (module, passes.clone())
             }
@@ -223,12 +324,22 @@ impl Checker {
         let limits = job.patience.limits(text.len());
         self.driver.limit(limits);
         let explains = job.blames && !matches!(job.program, Program::Generated(_));
+        let watched = (job.watches && self.watcher.is_some()).then(|| text.clone());
         let mut session = Session {
             checker: self,
-            judge: Judge { entry: runs.then_some(job.entry), module, source: &source, detours, must_free: false },
+            judge: Judge {
+                entry: runs.then_some(job.entry),
+                module,
+                source: &source,
+                detours,
+                must_free: false,
+                is_marked,
+            },
             limits,
             form: if explains { Form::Located } else { Form::Generic },
             blames: job.blames,
+            watches: watched.is_some(),
+            is_translated: false,
             current: Judged::of(text),
             unjudged_since: None,
             passes: passes.0,
@@ -247,6 +358,9 @@ impl Checker {
             // The source has been read. What the compiler could not read back is its own output.
             Err(Error::Source(why)) => session.decline(why),
             other => other?,
+        }
+        if let Some(text) = watched.filter(|_| !matches!(job.program, Program::Compiled { .. })) {
+            session.watch_compiler(&text)?;
         }
         Ok(session.finish())
     }

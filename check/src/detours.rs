@@ -43,10 +43,10 @@ impl Detours {
     }
 
     /// The module without the flags that are forgiven in it, which LLVM would otherwise make use of.
-    pub(crate) fn mended(&self, mut module: Module) -> Module {
+    pub(crate) fn mended(&self, mut module: Module, is_marked: bool) -> Module {
         let mend = &mut |op: &mut Op| {
             for flag in Flag::ALL {
-                if self.excuse(op, flag).is_some() {
+                if self.excuse(op, flag, is_marked).is_some() {
                     plumb_oracle::remove_flag(op, flag);
                 }
             }
@@ -56,11 +56,12 @@ impl Detours {
     }
 
     /// The id of the fault for whose sake this flag is forgiven on this op.
-    pub(crate) fn excuse(&self, op: &Op, flag: Flag) -> Option<&str> {
-        let (pattern, flag) = (op.attributes.get(PATTERN_MARK).and_then(Attr::as_str)?, flag.to_string());
-        self.forgiven
-            .iter()
-            .find(|forgiven| forgiven.pattern == pattern && forgiven.flag == flag)
-            .map(|forgiven| &*forgiven.id)
+    ///
+    /// Where ops are not marked with the pattern that made them, it is forgiven on every op of the `llvm` dialect.
+    pub(crate) fn excuse(&self, op: &Op, flag: Flag, is_marked: bool) -> Option<&str> {
+        let (pattern, flag) = (op.attributes.get(PATTERN_MARK).and_then(Attr::as_str), flag.to_string());
+        let made_it =
+            |forgiven: &Forgiven| if is_marked { pattern == Some(&forgiven.pattern) } else { op.dialect() == "llvm" };
+        self.forgiven.iter().find(|forgiven| made_it(forgiven) && forgiven.flag == flag).map(|forgiven| &*forgiven.id)
     }
 }

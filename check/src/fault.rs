@@ -59,6 +59,8 @@ pub(crate) struct Cause {
     pub broke_the_ir: bool,
     /// The oracle could not judge the IR after the pass, so a later one may be at fault.
     pub follows_unjudged: bool,
+    /// memcheck has seen it in the compiler, and not in the compiled program.
+    pub is_in_compiler: bool,
     /// The compiler is not ours to run.
     pub is_elsewhere: bool,
     /// The pattern is part of a dialect conversion.
@@ -118,9 +120,9 @@ impl Fault {
 
     /// How far a check has to go to see it.
     pub fn depth(&self) -> Depth {
-        match self.position < self.passes.0.len() && !self.needs_native_code {
-            true if self.source_ran => Depth::Passes,
-            true => Depth::Compiler,
+        match self.is_in_a_pass() {
+            _ if !self.source_ran => Depth::Compiler,
+            true => Depth::Passes,
             false => Depth::OptimizedNative,
         }
     }
@@ -128,6 +130,18 @@ impl Fault {
     /// Whether the op's own folder is at fault.
     pub fn is_fold(&self) -> bool {
         self.cause.is_fold
+    }
+
+    /// For what memcheck has seen in the compiler, the function that it goes by, if any has a name.
+    pub fn misreader(&self) -> Option<&str> {
+        self.cause
+            .is_in_compiler
+            .then(|| self.cause.function.as_deref().or(self.cause.detail.as_deref()).unwrap_or_default())
+    }
+
+    /// Whether it showed in one of its passes, and not in what follows them.
+    pub fn is_in_a_pass(&self) -> bool {
+        self.position < self.passes.0.len() && !self.needs_native_code
     }
 
     /// Whether the IR came from a compiler that is not ours to run.
@@ -172,7 +186,10 @@ impl Fault {
             fault.message.split_once(": ").filter(|_| fault.verdict == Verdict::InvalidIr).map(|parts| gist(parts.1))
         };
         let flag = |fault: &Self| fault.broken_promise.as_ref().map(|promise| promise.1);
-        class(self) == class(other) && flag(self) == flag(other) && complaint(self) == complaint(other)
+        class(self) == class(other)
+            && self.misreader() == other.misreader()
+            && flag(self) == flag(other)
+            && complaint(self) == complaint(other)
     }
 }
 
@@ -183,12 +200,15 @@ fn parts<'c>(verdict: Verdict, pass: Option<&'c str>, cause: &'c Cause) -> [&'c 
     let kind = match verdict {
         Verdict::CompilerCrash if !cause.broke_the_ir => "crash",
         Verdict::CompilerHang if !cause.broke_the_ir => "hang",
+        Verdict::UninitRead if cause.is_in_compiler || pass.is_none() => "memcheck",
         _ => "",
     };
     let [pattern, op, detail] =
         [&cause.pattern, &cause.op, &cause.detail].map(|part| part.as_deref().unwrap_or_default());
     match (&cause.function, pattern) {
-        (Some(function), _) => ["in", function.trim_start_matches("mlir::"), "", ""],
+        (Some(function), _) => {
+            [if cause.is_in_compiler { "memcheck in" } else { "in" }, function.trim_start_matches("mlir::"), "", ""]
+        }
         _ if cause.is_elsewhere => ["", "compiled elsewhere", "", detail],
         (_, "") if cause.is_fold => [kind, "fold", op, ""],
         (_, "") => [kind, pass.unwrap_or("native"), if cause.op_is_victim { "" } else { op }, detail],
@@ -201,6 +221,14 @@ fn id(name: &[&str], detail: &str) -> String {
     let (spaced, hash) = (name.join(" "), Sha256::digest(format!("{}\n{detail}", name.join("\n"))));
     let words: Vec<&str> = spaced.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     format!("{}-{hash:.6x}", format!("{:.60}", words.join("-")).trim_end_matches('-'))
+}
+
+/// A dialect's own function, such as `mlir::memref::SubViewOp::verify`, says more than its caller does.
+pub(crate) fn in_dialect(frame: &str) -> bool {
+    frame.strip_prefix("mlir::").and_then(|rest| rest.split_once("::")).is_some_and(|(namespace, _)| {
+        let is_cased = |case: fn(&char) -> bool| namespace.chars().all(|c| case(&c) || c == '_');
+        namespace != "detail" && (is_cased(char::is_ascii_lowercase) || is_cased(char::is_ascii_uppercase))
+    })
 }
 
 /// The first few words of a message that do not depend on the program: no place, no numbers, nothing in quotes.

@@ -18,6 +18,8 @@ pub(crate) struct Judge<'a> {
     pub detours: &'a Detours,
     /// Whether a pass has promised that every buffer is freed.
     pub must_free: bool,
+    /// Whether the driver marks the ops that a pattern has made.
+    pub is_marked: bool,
 }
 
 /// Compiled IR, and what the oracle makes of it.
@@ -69,13 +71,13 @@ impl Judge<'_> {
         let Some(entry) = self.entry else { return judged };
         let forgiven = RefCell::new(Vec::new());
         let forgives = |op: &_, flag| {
-            let (excuse, mut forgiven) = (self.detours.excuse(op, flag), forgiven.borrow_mut());
+            let (excuse, mut forgiven) = (self.detours.excuse(op, flag, self.is_marked), forgiven.borrow_mut());
             if let Some(id) = excuse.filter(|id| !forgiven.contains(id)) {
                 forgiven.push(id);
             }
             excuse.is_some()
         };
-        let options = Options { steps, forgives: &forgives, source: Some(self.module) };
+        let options = Options { steps, forgives: &forgives, source: Some(self.module), zeroes_memory: false };
         match plumb_oracle::run(&judged.module, entry, options) {
             Ok(run) => (judged.opinion, judged.run) = (self.opinion(&run), Some(run)),
             Err(error) => judged.opinion = Opinion::Unknown(format!("in the compiled IR {error}")),

@@ -1,47 +1,74 @@
 //! Native code as the second witness.
 
-use crate::fault::Cause;
+use crate::fault::{Cause, gist};
 use crate::judge::{Judged, Opinion, difference, first_difference};
 use crate::probes::{Reach, instrument, with_probes};
 use crate::session::Session;
 use crate::{Depth, Error, Fault, Verdict};
 use plumb_execute::{Failure as NativeFailure, OptLevel, Printed};
 use plumb_ir::{Attr, Module, Op, Region, Type, ValueId};
+use plumb_lowering::Failure;
 use plumb_lowering::worker::Limits;
-use plumb_lowering::{Failure, default_lowering};
 use plumb_oracle::Number;
 use std::collections::HashSet;
 use std::time::Duration;
 
 /// What stands for the pass in a finding about the two steps that follow the passes.
-const TRANSLATION: &str = "mlir-to-llvmir";
+pub const TRANSLATION: &str = "mlir-to-llvmir";
 const CODE_GENERATION: &str = "llvm-codegen";
 
 impl Session<'_> {
+    /// Translates the module that the compiler holds. A refusal or a death goes into the outcome.
+    pub fn translate(&mut self) -> Result<Option<String>, Error> {
+        match self.checker.driver.translate() {
+            Ok(ir) => {
+                self.is_translated = true;
+                return Ok(Some(ir));
+            }
+            Err(Failure::Unavailable(cause)) => return Err(Error::Unavailable(cause)),
+            Err(Failure::Died { death, .. }) => self.record_death(TRANSLATION, &death),
+            Err(failure) => self.decline(format!("the lowered module does not translate to LLVM IR: {failure}")),
+        }
+        Ok(None)
+    }
+
     /// Translates the module that the compiler holds, runs it, and compares.
     pub fn execute(&mut self, depth: Depth) -> Result<(), Error> {
+        if !self.checker.offer(&[]).lowers_to_llvm() {
+            let (verdict, message) = self.verdict_of_the_oracle();
+            (self.outcome.verdict, self.outcome.message) =
+                (verdict, format!("{message}; not executed, since this compiler does not lower to LLVM"));
+            return Ok(());
+        }
         // Where the oracle did not get to the end, it cannot say whether a forgiven flag was broken.
         if !self.current.forgiven.is_empty() || self.unjudged_since.is_some() {
-            self.current.module = self.judge.detours.mended(std::mem::take(&mut self.current.module));
+            self.current.module =
+                self.judge.detours.mended(std::mem::take(&mut self.current.module), self.judge.is_marked);
             self.load(&self.current.module.to_string())?;
         }
-        let ir = match self.checker.driver.translate() {
-            Ok(ir) => ir,
-            Err(Failure::Unavailable(cause)) => return Err(Error::Unavailable(cause)),
-            Err(failure) => {
-                match failure {
-                    Failure::Died { death, .. } => self.record_death(TRANSLATION, &death),
-                    _ => self.decline(format!("the lowered module does not translate to LLVM IR: {failure}")),
-                }
-                return Ok(());
-            }
-        };
+        let Some(ir) = self.translate()? else { return Ok(()) };
         let levels = if depth == Depth::OptimizedNative { &[OptLevel::O0, OptLevel::O2][..] } else { &[OptLevel::O0] };
         if levels.iter().all(|&level| self.execute_at(&ir, level)) {
             self.outcome.message = match &self.current.opinion {
                 Opinion::Unknown(why) => format!("native code agrees; in the lowered IR, {why}"),
                 _ => "the oracle and native code agree".into(),
             };
+        }
+        let runs = [Some(self.judge.source), self.current.run.as_ref()];
+        let computes_with_poison = runs.into_iter().flatten().any(|run| run.computes_with_poison);
+        if let Some(error) = self.outcome.executed.then(|| self.watch_program(&ir, computes_with_poison)).flatten() {
+            let (message, cause) = (
+                format!("natively, memcheck reports {error}"),
+                Cause { detail: Some(gist(&error.what)), ..Cause::default() },
+            );
+            let fault = self
+                .unjudged_fault(Verdict::UninitRead, &message)
+                .unwrap_or_else(|| Fault::new(Verdict::UninitRead, None, cause, message));
+            self.record(Fault { needs_native_code: true, before: Some(self.current.text.clone()), ..fault });
+            // It explains a wrong output better than that does itself.
+            if self.outcome.faults.len() > 1 && self.outcome.faults[self.outcome.faults.len() - 2].needs_native_code {
+                self.outcome.faults.swap_remove(self.outcome.faults.len() - 2);
+            }
         }
         Ok(())
     }
@@ -89,19 +116,19 @@ impl Session<'_> {
         Ok(printed.into_iter().map(number).collect())
     }
 
-    /// Lowers IR the rest of the way, and runs it. The compiler holds some other module afterwards.
+    /// Lowers IR the rest of the way, to LLVM IR. The compiler holds some other module afterwards.
+    pub fn lower(&mut self, text: &str, module: &Module) -> Option<String> {
+        let (passes, driver) = (self.checker.lowering(module), &mut self.checker.driver);
+        driver.load(text.as_bytes(), "").and_then(|()| driver.apply(&passes)).and_then(|()| driver.translate()).ok()
+    }
+
     fn lower_and_run(
         &mut self,
         text: &str,
         module: &Module,
         level: OptLevel,
     ) -> Option<Result<Vec<Number>, NativeFailure>> {
-        let driver = &mut self.checker.driver;
-        let ir = driver
-            .load(text.as_bytes(), "")
-            .and_then(|()| driver.apply(&default_lowering(&[module])))
-            .and_then(|()| driver.translate());
-        Some(self.run_natively(&ir.ok()?, level))
+        self.lower(text, module).map(|ir| self.run_natively(&ir, level))
     }
 
     pub fn native_code_agrees(&mut self, module: &Module) -> bool {

@@ -7,7 +7,7 @@ use crate::{Checker, Depth, Error, Fault, Outcome, Verdict};
 use plumb_generator::Case;
 use plumb_ir::Module;
 use plumb_lowering::worker::{Death, Limits};
-use plumb_lowering::{Failure, Form, Pass, Pipeline, default_lowering, optimization_passes, promises_deallocation};
+use plumb_lowering::{Failure, Form, Pass, Pipeline, optimization_passes, promises_deallocation};
 
 /// A check in progress.
 pub(crate) struct Session<'a> {
@@ -17,6 +17,9 @@ pub(crate) struct Session<'a> {
     /// How IR is printed for the oracle. With locations, messages give lines of the source.
     pub form: Form,
     pub blames: bool,
+    /// Whether memcheck has a say.
+    pub watches: bool,
+    pub is_translated: bool,
     /// The latest IR that is not known to be wrong.
     pub current: Judged,
     /// If the oracle cannot judge that IR, the first pass after which it could not, and why.
@@ -38,7 +41,13 @@ pub(crate) enum Symptom {
 
 impl Session<'_> {
     pub fn run_case(&mut self, case: &Case, depth: Depth) -> Result<(), Error> {
-        if self.run_stage(case.plan.optimizations.len())? && self.run_stage(case.plan.lowering.len())? {
+        if !self.run_stage(case.plan.optimizations.len())? {
+            return Ok(());
+        }
+        if case.plan.is_aimed {
+            self.passes.extend(self.checker.lowering(&self.current.module));
+        }
+        if self.run_stage(self.passes.len() - self.done)? {
             self.execute(depth)?;
         }
         Ok(())
@@ -48,12 +57,18 @@ impl Session<'_> {
         if !self.run_stepwise(self.passes.len(), None)? {
             return Ok(());
         }
+        if depth == Depth::Compiler
+            && !self.current.text.contains("\"func.func\"")
+            && self.checker.offer(&[]).lowers_to_llvm()
+        {
+            self.translate()?;
+        }
         if depth <= Depth::Passes {
             (self.outcome.verdict, self.outcome.message) = self.verdict_of_the_oracle();
             return Ok(());
         }
         let mut asked = (!self.passes.is_empty()).then(|| self.verdict_of_the_oracle());
-        let completion = default_lowering(&[if self.done == 0 { source } else { &self.current.module }]);
+        let completion = self.checker.lowering(if self.done == 0 { source } else { &self.current.module });
         let count = completion.len();
         self.passes.extend(completion);
         if count == 0 && self.done == 0 {
@@ -84,7 +99,11 @@ impl Session<'_> {
             Opinion::Wrong(verdict, message) => {
                 let (before, after) = (self.judge.module.to_string(), compiled.to_string());
                 let cause = Cause { detail: Some(format!("{before}{after}")), is_elsewhere: true, ..Cause::default() };
-                let fault = Fault::new(*verdict, None, cause, message.clone()).shown_by(&self.current);
+                let (fault, after) = (
+                    Fault::new(*verdict, None, cause, message.clone()),
+                    std::mem::replace(&mut self.current, Judged::of(String::new())),
+                );
+                let fault = self.with_second_opinion(fault.shown_by(&after), &after);
                 self.record(Fault { before: Some(before), ..fault });
             }
             Opinion::Refines if self.judge.source.calls.is_empty() => {
@@ -121,7 +140,14 @@ impl Session<'_> {
 
     /// `death` is one that has been seen already, with the position of its pass. Waiting for it again would be slow.
     fn run_stepwise(&mut self, count: usize, mut death: Option<(usize, Box<Death>)>) -> Result<bool, Error> {
+        let mut is_unprepared = count > 1 && self.checker.driver.batch_size() > 1;
         for position in 0..count {
+            if std::mem::take(&mut is_unprepared) {
+                let prefixes =
+                    (1..=count - position).map(|length| (&*self.current.text, &self.passes[self.done..][..length]));
+                self.checker.driver.prepare(&prefixes.collect::<Vec<_>>());
+                self.reload()?;
+            }
             let pass = self.passes[self.done].clone();
             let result = match death.take_if(|death| death.0 == position) {
                 Some((_, death)) => Err(Symptom::Died(death, None)),

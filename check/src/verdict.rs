@@ -14,6 +14,7 @@ pub enum Verdict {
     Leak,
     BackendMismatch,
     InvalidIr,
+    UninitRead,
     CompilerCrash,
     CompilerHang,
     Error,

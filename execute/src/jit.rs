@@ -10,6 +10,8 @@ use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine};
 use inkwell::values::{BasicValue, GlobalValue};
 
+use plumb_lowering::memcheck::{unwatched, watched};
+
 type Provided = std::collections::HashMap<std::ffi::CString, *const ()>;
 
 struct Compiled {
@@ -27,16 +29,28 @@ pub(crate) fn start() -> impl FnMut(Request) -> Reply {
     let mut compiled = None;
     move |request| match request {
         Request::Compile { ir, entry, level } => {
-            compiled = Some(compile(context, machine.as_ref()?, &provided, ir, &entry, level)?);
+            compiled = Some(unwatched(|| compile(context, machine.as_ref()?, &provided, ir, &entry, level))?);
             Ok(Vec::new())
         }
         Request::Run => {
             let compiled: Compiled = compiled.take().ok_or("nothing is compiled")?;
             // SAFETY: the entry takes no arguments and returns in registers. Whatever else it does is what is being
             // tested, and can harm only this worker.
-            Ok(runtime::session(|| unsafe { (compiled.entry)() }))
+            let printed = watched(|| runtime::session(|| unsafe { (compiled.entry)() }));
+            unwatched(|| drop(compiled));
+            Ok(printed)
         }
     }
+}
+
+/// valgrind translates code as it first runs, and a fork inherits that work, so one module goes all the way first.
+pub(crate) fn start_warm() -> impl FnMut(Request) -> Reply {
+    let (mut serve, ir) =
+        (unwatched(start), "declare void @printI64(i64)\ndefine void @f() {\ncall void @printI64(i64 1)\nret void\n}");
+    [Request::Compile { ir: ir.into(), entry: "f".into(), level: OptLevel::O0 }, Request::Run]
+        .into_iter()
+        .for_each(|request| drop(serve(request)));
+    serve
 }
 
 /// A baseline CPU, so that a finding is the same on every machine of an architecture.

@@ -7,7 +7,9 @@ mod jit;
 #[allow(unsafe_code)]
 mod runtime;
 
-use plumb_lowering::worker::{Death, Limits, Worker};
+use plumb_lowering::memcheck::ErrorCounts;
+use plumb_lowering::worker::{self, Death, Limits, Worker};
+use plumb_lowering::{Memcheck, MemoryError};
 use serde::{Deserialize, Serialize};
 
 /// LLVM keeps a little from each module, so a worker is replaced after this many.
@@ -47,9 +49,22 @@ type Reply = Result<Vec<Printed>, String>;
 pub struct Jit {
     worker: Option<Worker<Request, Reply>>,
     modules: usize,
+    memcheck: Option<Memcheck>,
+    error_counts: ErrorCounts,
+    memory_errors: Vec<MemoryError>,
 }
 
 impl Jit {
+    /// One whose worker runs under valgrind.
+    pub fn under(memcheck: &Memcheck) -> Self {
+        Self { memcheck: Some(memcheck.clone()), ..Self::default() }
+    }
+
+    /// Under memcheck, the errors of compiled code since the last call. Those of LLVM itself are not looked at.
+    pub fn take_memory_errors(&mut self) -> Vec<MemoryError> {
+        std::mem::take(&mut self.memory_errors)
+    }
+
     /// Compiles the text of LLVM IR, calls `entry`, and gives what it printed.
     pub fn run(
         &mut self,
@@ -64,25 +79,42 @@ impl Jit {
         }
         let worker = match self.worker.take().filter(|worker| !worker.is_lost()) {
             Some(worker) => worker,
-            None => Worker::spawn(jit::start)
-                .map_err(|error| Failure::Refused(format!("cannot start a worker: {error}")))?,
+            None => {
+                self.error_counts = ErrorCounts::default();
+                let worker = self
+                    .memcheck
+                    .as_ref()
+                    .map_or_else(|| Worker::spawn(jit::start), |memcheck| Worker::start(&mut memcheck.worker("jit")));
+                worker.map_err(|error| Failure::Refused(format!("cannot start a worker: {error}")))?
+            }
         };
         let worker = self.worker.insert(worker);
         self.modules += 1;
-        let compile = Request::Compile { ir: ir.into(), entry: entry.into(), level };
-        let reply = match worker.call(&compile, compiling).map_err(Failure::Compiling)? {
-            Ok(_) => worker.call(&Request::Run, running).map_err(Failure::Running)?,
+        let mut call = |request, limits| {
+            let Some(_) = self.memcheck else { return worker.call(&request, limits) };
+            let reply = worker.call(&request, Memcheck::stretched(limits));
+            self.memory_errors.extend(self.error_counts.read(&worker.output()));
+            reply.inspect_err(|_| self.error_counts = ErrorCounts::default())
+        };
+        let reply = match call(Request::Compile { ir: ir.into(), entry: entry.into(), level }, compiling)
+            .map_err(Failure::Compiling)?
+        {
+            Ok(_) => call(Request::Run, running).map_err(Failure::Running)?,
             refusal => refusal,
         };
-
         reply.map_err(Failure::Refused)
     }
 
     /// Makes the next run start in a process that no other code has run in.
     pub fn restart(&mut self) {
-        self.modules = 0;
+        (self.modules, self.error_counts) = (0, ErrorCounts::default());
         self.worker.iter_mut().for_each(Worker::refresh);
     }
+}
+
+/// The whole life of a process that [`Memcheck::worker`] has started as a `jit`.
+pub fn serve() {
+    worker::serve(jit::start_warm);
 }
 
 /// The version of the LLVM that compiles the code.

@@ -3,8 +3,13 @@
 use crate::Printed;
 use plumb_ir::FloatKind;
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ffi::{CStr, CString, c_void};
+
+use valgrind_requests::{memcheck, valgrind};
+
+/// The bytes on either side of a buffer that memcheck is told nobody may touch.
+const FENCE: usize = 256;
 
 /// A program that prints more than this is taken to print for ever.
 const MAX_PRINTED: usize = 1 << 24;
@@ -12,7 +17,8 @@ const MAX_PRINTED: usize = 1 << 24;
 #[derive(Default)]
 struct Session {
     printed: Vec<Printed>,
-    allocations: HashSet<*mut c_void>,
+    /// For each buffer, the block that holds it and its fences.
+    allocations: HashMap<*mut c_void, *mut c_void>,
 }
 
 thread_local!(static SESSION: RefCell<Session> = RefCell::default());
@@ -22,7 +28,7 @@ pub(crate) fn session(run: impl FnOnce()) -> Vec<Printed> {
     run();
     let Session { printed, allocations } = SESSION.take();
     // SAFETY: each came from `allocate` and has not been freed.
-    allocations.into_iter().for_each(|pointer| unsafe { libc::free(pointer) });
+    allocations.into_values().for_each(|block| unsafe { libc::free(block) });
     printed
 }
 
@@ -90,6 +96,13 @@ fn scalar_functions() -> [(&'static CStr, *const ()); 20] {
     ]
 }
 
+/// Has memcheck raise an error if any bit of an output is undefined, and only that one.
+fn observed<T: Copy>(value: T) -> T {
+    memcheck::check_value_is_defined(&value);
+    memcheck::make_mem_defined((&raw const value).cast(), size_of::<T>());
+    *std::hint::black_box(&value)
+}
+
 fn print(number: Printed) {
     SESSION.with_borrow_mut(|session| {
         if session.printed.len() < MAX_PRINTED {
@@ -99,42 +112,48 @@ fn print(number: Printed) {
 }
 
 extern "C" fn print_i64(value: i64) {
-    print(Printed::Int(value.into()));
+    print(Printed::Int(observed(value).into()));
 }
 
 extern "C" fn print_u64(value: u64) {
-    print(Printed::Int(value.into()));
+    print(Printed::Int(observed(value).into()));
 }
 
 extern "C" fn print_f16(bits: u32) {
-    print(Printed::Float(FloatKind::F16.decode((bits as u16).into())));
+    print(Printed::Float(FloatKind::F16.decode(observed(bits as u16).into())));
 }
 
 extern "C" fn print_bf16(bits: u32) {
-    print(Printed::Float(FloatKind::BF16.decode((bits as u16).into())));
+    print(Printed::Float(FloatKind::BF16.decode(observed(bits as u16).into())));
 }
 
 extern "C" fn print_f32(value: f32) {
-    print(Printed::Float(value.into()));
+    print(Printed::Float(observed(value).into()));
 }
 
 extern "C" fn print_f64(value: f64) {
-    print(Printed::Float(value));
+    print(Printed::Float(observed(value)));
 }
 
 extern "C" fn print_text() {}
 
 /// Fresh memory holds a fixed pattern, so that code which reads it is wrong in the same way each time.
 extern "C" fn allocate(alignment: usize, size: usize) -> *mut c_void {
-    let mut pointer = std::ptr::null_mut();
-    // SAFETY: the block is written only after the call has said that it is `size` bytes long.
-    unsafe {
-        if libc::posix_memalign(&mut pointer, alignment.max(16), size) == 0 {
-            pointer.write_bytes(0xA5, size);
-            SESSION.with_borrow_mut(|session| session.allocations.insert(pointer));
+    let (mut block, alignment) = (std::ptr::null_mut(), alignment.max(16));
+    let fence = if valgrind::running_on_valgrind() > 0 { alignment.max(FENCE) } else { 0 };
+    // SAFETY: the block is written only after the call has said that it holds the buffer and both fences.
+    let buffer = unsafe {
+        if libc::posix_memalign(&mut block, alignment, size.saturating_add(fence.saturating_mul(2))) != 0 {
+            return std::ptr::null_mut();
         }
-    }
-    pointer
+        block.add(fence).write_bytes(0xA5, size);
+        block.add(fence)
+    };
+    // What lowering asks for includes the padding of an aligned buffer.
+    memcheck::make_mem_noaccess(block.cast(), size + 2 * fence);
+    memcheck::make_mem_undefined(buffer.cast(), size);
+    SESSION.with_borrow_mut(|session| session.allocations.insert(buffer, block));
+    buffer
 }
 
 extern "C" fn malloc(size: usize) -> *mut c_void {
@@ -151,11 +170,14 @@ extern "C" fn calloc(count: usize, size: usize) -> *mut c_void {
 }
 
 extern "C" fn free(pointer: *mut c_void) {
-    if !pointer.is_null() && !SESSION.with_borrow_mut(|session| session.allocations.remove(&pointer)) {
-        std::process::abort();
+    match SESSION.with_borrow_mut(|session| session.allocations.remove(&pointer)) {
+        // SAFETY: it came from `allocate` and has not been freed.
+        Some(block) => unsafe { libc::free(block) },
+        None if pointer.is_null() => {}
+        // SAFETY: valgrind's own `free` reports a pointer that is not the start of a block, and does nothing else.
+        None if valgrind::running_on_valgrind() > 0 => unsafe { libc::free(pointer.wrapping_byte_add(1)) },
+        None => std::process::abort(),
     }
-    // SAFETY: it is null, or came from `allocate` and has not been freed.
-    unsafe { libc::free(pointer) }
 }
 
 #[repr(C)]

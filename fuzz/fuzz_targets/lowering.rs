@@ -1,6 +1,6 @@
 //! Checks the case that libFuzzer's bytes make, as `mlir-plumb fuzz` checks a numbered one.
 #![no_main]
 
-use plumb_generator::Case;
+use plumb_campaign::{FuzzerInput, examine_for_libfuzzer};
 
-libfuzzer_sys::fuzz_target!(|case: Case| plumb_campaign::examine_for_libfuzzer(&case));
+libfuzzer_sys::fuzz_target!(|input: FuzzerInput| examine_for_libfuzzer(&input));

@@ -5,6 +5,7 @@
 //! [`Scalar::Unspecified`] there. Shapes and layouts are always known.
 
 use crate::Feature;
+use crate::Lacking;
 use crate::config::OPS_PER_OBSERVATION;
 use arbitrary::Unstructured;
 use plumb_ir::{Module, Op, Type, ValueId};
@@ -15,6 +16,7 @@ use std::collections::BTreeSet;
 pub(crate) type Facts = Vec<Value>;
 
 pub(crate) struct Builder<'a> {
+    lacking: Lacking,
     pub bytes: Unstructured<'a>,
     pub module: Module,
     pub sandbox: Sandbox,
@@ -72,8 +74,9 @@ pub(crate) enum Domain {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(bytes: Unstructured<'a>) -> Self {
+    pub fn new(bytes: Unstructured<'a>, lacking: Lacking) -> Self {
         Self {
+            lacking,
             bytes,
             module: Module::default(),
             sandbox: Sandbox::default(),
@@ -209,6 +212,9 @@ impl<'a> Builder<'a> {
 
     /// Writes an op if it is defined on every lane. Its results may be poison.
     pub fn emit_all(&mut self, mut op: Op, results: &[Type]) -> Option<Vec<ValueId>> {
+        if self.lacking.rules_out(&op) {
+            return None;
+        }
         let facts = self.evaluate(&mut op, results)?;
         Some(self.assume(op, results, facts))
     }

@@ -1,28 +1,38 @@
 //! All tuning, apart from the weights in the table of recipes.
 
+use crate::Lacking;
+use plumb_lowering::{Offer, Pass};
 use std::ops::RangeInclusive;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Config {
     /// How many ops a program has. Small ones are more likely: they cost less, and most faults need few ops.
     pub ops: RangeInclusive<usize>,
+    /// What the toolchain has. With the defaults it has all that MLIR 22 has.
+    pub offer: Offer,
+    pub lacking: Lacking,
+    /// The passes under test. With none, each case draws its own.
+    pub aim: Vec<Pass>,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { ops: 30..=200 }
+        Self { ops: 30..=200, offer: Offer::default(), lacking: Lacking::default(), aim: Vec::new() }
     }
 }
 
 impl Config {
     /// Programs of about this many ops.
     pub fn with_ops(ops: usize) -> Self {
-        Self { ops: ops - ops / 5..=ops + ops / 5 }
+        Self { ops: ops - ops / 5..=ops + ops / 5, ..Self::default() }
     }
 }
 
 /// Enough for the longest series of passes with all their options.
 pub(crate) const PLAN_BYTES: usize = 64;
+
+/// A program with a region op that the toolchain lacks is written anew from other bytes, at most this often.
+pub(crate) const REWRITES: usize = 30;
 
 /// Several times what an op needs on average, so that a numbered case does not run dry.
 pub(crate) const BYTES_PER_OP: usize = 48;

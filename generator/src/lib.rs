@@ -10,6 +10,7 @@ pub mod caller;
 mod choice;
 mod config;
 mod feature;
+mod lacking;
 mod observe;
 mod pool;
 mod recipes;
@@ -17,6 +18,7 @@ mod recipes;
 use arbitrary::Unstructured;
 pub use config::Config;
 pub use feature::Feature;
+pub use lacking::Lacking;
 use plumb_ir::Module;
 use plumb_lowering::Plan;
 use std::collections::BTreeSet;
@@ -35,10 +37,22 @@ impl Case {
     /// Any bytes make a case. The first few choose the passes, so that changing them keeps the program.
     pub fn from_bytes(bytes: &[u8], config: &Config) -> Self {
         let (head, rest) = bytes.split_at(bytes.len().min(config::PLAN_BYTES));
-        let (program, features) = recipes::program(Unstructured::new(rest), config);
+        let (mut written, mut rest) = (recipes::program(Unstructured::new(rest), config), rest.to_vec());
+        for turn in 1..=config::REWRITES {
+            if !config.lacking.rules_out_any(&written.0) {
+                break;
+            }
+            rest.iter_mut().for_each(|byte| *byte = byte.wrapping_mul(5).wrapping_add(turn as u8));
+            written = recipes::program(Unstructured::new(&rest), config);
+        }
+        let (program, features) = written;
         let mut head = Unstructured::new(head);
         let optimize_natively = head.choose_index(config::ONE_IN_OPTIMIZED) == Ok(1);
-        Self { plan: Plan::choose(&mut head, &program), program, optimize_natively, features }
+        let plan = match &config.aim[..] {
+            [] => Plan::choose(&mut head, &program, &config.offer),
+            passes => Plan::aimed_at(passes, &mut head, &program, &config.offer),
+        };
+        Self { plan, program, optimize_natively, features }
     }
 
     /// Case `number` of a campaign. It depends on the seed, the number and the config alone.
@@ -51,13 +65,7 @@ impl Case {
     }
 }
 
-impl<'a> arbitrary::Arbitrary<'a> for Case {
-    fn arbitrary(bytes: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
-        Ok(Self::from_bytes(bytes.bytes(bytes.len())?, &Config::default()))
-    }
-}
-
-/// The passes and the program, which is what `cargo fuzz fmt` shows.
+/// The passes and the program, as a file.
 impl fmt::Debug for Case {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "// passes: {}\n{}", self.plan.pipeline(), self.program)

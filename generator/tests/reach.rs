@@ -2,7 +2,7 @@
 
 use plumb_generator::{Case, Config, Feature};
 use plumb_ir::{Attr, DYNAMIC, Op, Type};
-use plumb_lowering::{Driver, LibraryDriver, Toolchain};
+use plumb_lowering::Toolchain;
 use plumb_oracle::{Number, Options};
 use std::cmp::Ordering::{Equal, Greater, Less};
 use std::collections::BTreeSet;
@@ -49,7 +49,7 @@ fn any_bytes_make_a_defined_program() {
 
 #[test]
 fn mlir_verifies_every_program_and_takes_every_pass() {
-    let mut driver = LibraryDriver::new(&Toolchain::locate(None).unwrap()).unwrap();
+    let mut driver = Toolchain::locate(None).unwrap().driver(None).unwrap();
     for case in cases(4_000) {
         driver.load(case.program.to_string().as_bytes(), "case").unwrap_or_else(|error| panic!("{error} in\n{case:?}"));
         case.plan.pipeline().0.iter().for_each(|pass| driver.validate(pass).unwrap());

@@ -1,7 +1,7 @@
 //! What it takes to drive a compiler.
 
-use crate::Pass;
 use crate::worker::{Death, Limits};
+use crate::{MemoryError, Pass, Version};
 use serde::{Deserialize, Serialize};
 
 /// The discardable attribute that names the pattern which made an op. See [`Driver::mark`].
@@ -9,11 +9,26 @@ pub const PATTERN_MARK: &str = "plumb_pattern";
 
 /// A compiler that holds one module at a time. After a [`Failure`] it holds none, and [`Self::load`] comes next.
 pub trait Driver {
+    fn version(&self) -> &Version;
+
     /// Parses and verifies a module in any syntax. Its locations will bear `name`.
     fn load(&mut self, source: &[u8], name: &str) -> Result<(), Failure>;
 
     /// Checks that the pass exists and takes these options, without running it.
     fn validate(&mut self, pass: &Pass) -> Result<(), Failure>;
+
+    /// The same question about a pass that we would choose, which may be quicker to answer.
+    fn offers(&mut self, pass: &Pass) -> bool {
+        self.validate(pass).is_ok()
+    }
+
+    /// How many cases it should be [prepared](Self::prepare) for at a time.
+    fn batch_size(&self) -> usize {
+        1
+    }
+
+    /// Announces sources in generic form, each with passes that will be applied to it. It changes no answer.
+    fn prepare(&mut self, _jobs: &[(&str, &[Pass])]) {}
 
     /// Runs passes on the module, and verifies it after the last.
     fn apply(&mut self, passes: &[Pass]) -> Result<(), Failure>;
@@ -34,10 +49,17 @@ pub trait Driver {
     fn translate(&mut self) -> Result<String, Failure>;
 
     /// From now on, printed ops that these patterns made carry the pattern's name in [`PATTERN_MARK`].
-    fn mark(&mut self, patterns: &[String]);
+    ///
+    /// Says whether the driver can do that.
+    fn mark(&mut self, _patterns: &[String]) -> bool {
+        false
+    }
 
     /// From now on, this pattern matches nothing, as far as the driver can see to that.
-    fn disable(&mut self, pattern: Option<&str>);
+    fn disable(&mut self, _pattern: Option<&str>) {}
+
+    /// Under memcheck, the errors since the last call.
+    fn take_memory_errors(&mut self) -> Vec<MemoryError>;
 
     /// Sets what each later request may use.
     fn limit(&mut self, limits: Limits);
@@ -85,4 +107,10 @@ pub struct Attempt {
     pub line: u32,
     /// Whether the IR is whole before and after it. Within a conversion or another pattern it is not.
     pub self_contained: bool,
+}
+
+/// The first line of a message about a pipeline, without its place in a text that the user never wrote.
+pub(crate) fn complaint(message: &str) -> String {
+    let line = message.trim().lines().next().unwrap_or_default();
+    ["error: ", "Parser>: "].iter().find_map(|prefix| line.split_once(prefix)).map_or(line, |parts| parts.1).into()
 }

@@ -2,18 +2,29 @@
 //!
 //! A crash, a hang or a memory blow-up in the compiler kills a worker, never its caller.
 
+mod actions;
 mod driver;
 mod library;
+mod llvm_text;
+pub mod memcheck;
+mod offer;
 mod passes;
 mod pipeline;
 mod routes;
 mod toolchain;
+mod tools;
 mod traits;
+mod version;
 pub mod worker;
 
 pub use driver::{Attempt, Driver, Failure, Form, PATTERN_MARK};
-pub use library::LibraryDriver;
+use library::LibraryDriver;
+pub use library::serve_compiler;
+pub use memcheck::{Memcheck, MemoryError};
+pub use offer::Offer;
 pub use passes::{Plan, optimization_passes, promises_deallocation};
 pub use pipeline::{Pass, Pipeline, PipelineError};
 pub use routes::default_lowering;
-pub use toolchain::{Toolchain, ToolchainError};
+pub use toolchain::{Toolchain, ToolchainError, Wish};
+use tools::ToolsDriver;
+pub use version::Version;

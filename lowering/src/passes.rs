@@ -2,7 +2,7 @@
 
 use crate::routes;
 use crate::traits::Traits;
-use crate::{Pass, Pipeline};
+use crate::{Offer, Pass, Pipeline};
 use arbitrary::Unstructured;
 use plumb_ir::Module;
 
@@ -12,6 +12,8 @@ pub struct Plan {
     pub optimizations: Vec<Pass>,
     /// From there down to the `llvm` dialect.
     pub lowering: Vec<Pass>,
+    /// Nothing is known of what the optimizations make, so the lowering is to be chosen after them.
+    pub is_aimed: bool,
 }
 
 /// Each option with the values to try. It is left out as often as not, and always where a value is empty.
@@ -119,6 +121,18 @@ pub fn optimization_passes() -> impl Iterator<Item = &'static str> {
     PASSES.iter().map(|row| row.name)
 }
 
+/// A pass once for each value of each of its options.
+pub(crate) fn variants(name: &'static str, options: Options) -> impl Iterator<Item = Pass> {
+    let words = options.iter().flat_map(|(option, values)| {
+        values.iter().filter(|value| !value.is_empty()).map(move |value| format!("{option}={value}"))
+    });
+    words.chain([String::new()]).map(move |word| Pass::new(name, &word))
+}
+
+pub(crate) fn all_optimizations() -> impl Iterator<Item = Pass> {
+    PASSES.iter().flat_map(|row| variants(row.name, row.options))
+}
+
 /// Whether, after this pass, the program frees every buffer that it allocates.
 pub fn promises_deallocation(pass: &Pass) -> bool {
     pass.name == DEALLOCATION || pass.name == "ownership-based-buffer-deallocation"
@@ -140,7 +154,7 @@ pub(crate) fn with_options(bytes: &mut Unstructured, name: &str, options: Option
 
 impl Plan {
     /// A series of passes that suit the program, and a route down from there.
-    pub fn choose(bytes: &mut Unstructured, program: &Module) -> Self {
+    pub fn choose(bytes: &mut Unstructured, program: &Module, offer: &Offer) -> Self {
         let (mut traits, mut optimizations) = (Traits::of(&[program]), Vec::new());
         let count = [1, 1, 2, 2, 3, 3, 4, 6][below(bytes, 8)];
         // Bufferizing among the optimizations lets the later ones work on buffers.
@@ -149,7 +163,8 @@ impl Plan {
             if traits.tensors && position == bufferize_before {
                 optimizations.extend(routes::bufferization(bytes, &mut traits));
             }
-            let suitable: Vec<&Row> = PASSES.iter().filter(|row| (row.suits)(&traits)).collect();
+            let suitable: Vec<&Row> =
+                PASSES.iter().filter(|row| (row.suits)(&traits) && offer.has(row.name, "")).collect();
             let mut ticket = below(bytes, suitable.iter().map(|row| row.weight as usize).sum());
             let drawn =
                 suitable.iter().find(|row| ticket.checked_sub(row.weight as usize).map(|rest| ticket = rest).is_none());
@@ -158,7 +173,19 @@ impl Plan {
                 traits.add("memref.dealloc");
             }
         }
-        Self { optimizations, lowering: routes::choose(bytes, traits) }
+        let mut lowering = routes::choose(bytes, traits, offer.converts_vectors_apart);
+        [&mut optimizations, &mut lowering].into_iter().for_each(|passes| offer.trim(passes));
+        Self { optimizations, lowering, is_aimed: false }
+    }
+
+    /// These passes, on the program as it is or, now and then, as it is after bufferization.
+    pub fn aimed_at(passes: &[Pass], bytes: &mut Unstructured, program: &Module, offer: &Offer) -> Self {
+        let mut traits = Traits::of(&[program]);
+        let mut optimizations =
+            if traits.tensors && below(bytes, 4) == 3 { routes::bufferization(bytes, &mut traits) } else { Vec::new() };
+        offer.trim(&mut optimizations);
+        optimizations.extend_from_slice(passes);
+        Self { optimizations, lowering: Vec::new(), is_aimed: true }
     }
 
     pub fn pipeline(&self) -> Pipeline {

@@ -1,7 +1,7 @@
 //! The routes from a program down to the `llvm` dialect.
 
 use crate::Pass;
-use crate::passes::{BOOL, CANONICALIZE, Options, below, with_options};
+use crate::passes::{BOOL, CANONICALIZE, Options, below, variants, with_options};
 use crate::traits::Traits;
 use arbitrary::Unstructured;
 use plumb_ir::Module;
@@ -22,15 +22,27 @@ const TO_LLVM: [(&str, Options); 6] = [
     ("convert-cf-to-llvm", &[]),
 ];
 
+pub(crate) const TO_LLVM_AT_ONCE: &str = "convert-to-llvm";
+
 /// The translation to LLVM IR folds addresses with the module's data layout. LLVM's default puts an `i80` in 12 bytes,
 /// and a 64-bit host in 16, so a module with such integers has to say which it is for.
 const HOST_LAYOUT: &str = "data-layout=e-i64:64-i128:128";
 
-/// The plainest route that suits each of these programs. It is empty if they are lowered already.
+/// The plainest route that suits each of these programs, on any version. It is empty if they are lowered already.
 pub fn default_lowering(programs: &[&Module]) -> Vec<Pass> {
     let mut is_lowered = true;
     programs.iter().for_each(|program| program.walk(&mut |op| is_lowered &= op.dialect() == "llvm"));
-    if is_lowered { Vec::new() } else { choose(&mut Unstructured::new(&[]), Traits::of(programs)) }
+    if is_lowered { Vec::new() } else { choose(&mut Unstructured::new(&[]), Traits::of(programs), true) }
+}
+
+/// Each pass that a route may have, other than the optimizations, with each of its options.
+pub(crate) fn all_steps() -> impl Iterator<Item = Pass> {
+    let with_options = TO_LLVM
+        .into_iter()
+        .chain([("one-shot-bufferize", BUFFERIZE)])
+        .flat_map(|(name, options)| variants(name, options));
+    let others = ["convert-linalg-to-parallel-loops", "convert-vector-to-llvm"].map(plain);
+    choose(&mut Unstructured::new(&[]), Traits::everything(), true).into_iter().chain(with_options).chain(others)
 }
 
 fn plain(name: &str) -> Pass {
@@ -48,7 +60,7 @@ pub(crate) fn bufferization(bytes: &mut Unstructured, traits: &mut Traits) -> Ve
 }
 
 /// With no bytes, every choice is the first, and that is the default route.
-pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits) -> Vec<Pass> {
+pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits, converts_vectors_apart: bool) -> Vec<Pass> {
     let mut route = if traits.tensors { bufferization(bytes, &mut traits) } else { Vec::new() };
     let loops =
         ["convert-linalg-to-loops", "convert-linalg-to-loops", "convert-linalg-to-parallel-loops"][below(bytes, 3)];
@@ -68,7 +80,7 @@ pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits) -> Vec<Pass> 
     route.extend(steps.into_iter().filter_map(|(wanted, pass)| wanted.then_some(pass)));
     route.extend(cleanup(bytes, &["canonicalize", "cse", "sccp", "mem2reg"]));
     let one_by_one = below(bytes, 3) == 2;
-    if traits.vectors || one_by_one {
+    if traits.vectors || one_by_one || (converts_vectors_apart && traits.has("vector.")) {
         route.push(plain("convert-vector-to-llvm"));
     }
     if one_by_one {
@@ -78,7 +90,7 @@ pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits) -> Vec<Pass> 
             route.push(with_options(bytes, name, options));
         }
     } else {
-        route.push(plain("convert-to-llvm"));
+        route.push(plain(TO_LLVM_AT_ONCE));
     }
     route.push(plain("reconcile-unrealized-casts"));
     route.extend(cleanup(bytes, &["canonicalize", "cse", "mem2reg", "sroa", "inline"]));

@@ -22,6 +22,20 @@ impl Traits {
         traits
     }
 
+    /// Those of a program that needs every step of a lowering.
+    pub fn everything() -> Self {
+        let ops =
+            ["bufferization.", "linalg.", "memref.realloc", "memref.reshape", "arith.scaling_"].map(Into::into).into();
+        Self {
+            ops,
+            tensors: true,
+            vectors: true,
+            elementwise_tensors: true,
+            returns_memrefs: true,
+            wide_integers: true,
+        }
+    }
+
     fn take_in(&mut self, module: &Module) {
         module.walk(&mut |op| {
             self.ops.insert(op.name.clone());

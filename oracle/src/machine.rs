@@ -2,7 +2,7 @@
 
 use crate::dialects::{self, Action};
 use crate::memory::{Memory, Pointer, Storage};
-use crate::stop::{Cause, Limit, Result, stop, unsupported};
+use crate::stop::{Cause, Limit, Result, UNINITIALIZED, stop, unsupported};
 use crate::value::PoisonId;
 use crate::{Call, Dispute, Flag, Number, Poison, Probe, Scalar, Value};
 use plumb_ir::{Module, Name, Op, Region, ValueId};
@@ -22,6 +22,7 @@ pub(crate) struct State {
     pub printed: Vec<Number>,
     pub calls: Vec<Call>,
     pub mixes_buffers_and_tensors: Option<bool>,
+    pub computes_with_poison: bool,
     pub probes: Vec<Probe>,
     pub disputes: Vec<Dispute>,
     pub steps: u64,
@@ -119,7 +120,7 @@ impl<'m> Machine<'m> {
 
     /// New memory, which is uninitialized.
     pub fn allocate(&mut self, op: &Op, size: u64, alignment: u64, storage: Storage) -> Result<Pointer> {
-        let fill = self.new_poison(op, None, "leaves its memory uninitialized".into());
+        let fill = self.new_poison(op, None, UNINITIALIZED.into());
         let pointer = self.state.memory.allocate(size, alignment, storage, fill)?;
         self.spend(4 + size / 32)?;
         if storage == Storage::Stack {

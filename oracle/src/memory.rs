@@ -60,6 +60,7 @@ pub(crate) struct Memory {
     live_bytes: u64,
     /// Moves every allocation, so that a second run can show what depends on addresses.
     pub displacement: u64,
+    pub is_zeroed: bool,
     pub races: Races,
 }
 
@@ -80,7 +81,7 @@ impl Memory {
         self.live_bytes += size;
         let free = self.allocations.last().map_or(1 << 32, |last| last.base + last.size) + self.displacement;
         let base = (free + 64).next_multiple_of(2 * alignment) + alignment;
-        let bytes = Some(vec![Byte::Poison(fill); size as usize]);
+        let bytes = Some(vec![if self.is_zeroed { Byte::Data(0) } else { Byte::Poison(fill) }; size as usize]);
         self.allocations.push(Allocation { base, size, alignment, storage, bytes, exposed: false });
         Ok(Pointer { address: base, provenance: Some(AllocationId(self.allocations.len() as u32 - 1)) })
     }

@@ -13,6 +13,8 @@ pub struct Options<'a> {
     pub forgives: &'a dyn Fn(&Op, Flag) -> bool,
     /// For compiled IR, its source. That says which functions without a body are the program's own, and their types.
     pub source: Option<&'a Module>,
+    /// New memory holds zeros, instead of being uninitialized.
+    pub zeroes_memory: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -25,6 +27,8 @@ pub struct Run {
     pub steps: u64,
     /// How many heap allocations were live at the end.
     pub leaked: usize,
+    /// Whether some arithmetic had poison for an operand.
+    pub computes_with_poison: bool,
     pub disputes: Vec<Dispute>,
     pub probes: Vec<Probe>,
 }
@@ -38,7 +42,7 @@ pub enum EntryError {
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        Self { steps: 10_000_000, forgives: &|_, _| false, source: None }
+        Self { steps: 10_000_000, forgives: &|_, _| false, source: None, zeroes_memory: false }
     }
 }
 
@@ -77,7 +81,7 @@ pub fn run(module: &Module, entry: &str, options: Options) -> Result<Run, EntryE
 
 fn run_displaced(module: &Module, entry: &str, types: &[Type], options: Options, displacement: u64) -> (Run, bool) {
     let mut state = State::default();
-    state.memory.displacement = displacement;
+    (state.memory.displacement, state.memory.is_zeroed) = (displacement, options.zeroes_memory);
     let source = options.source.unwrap_or(module);
     let mut machine = Machine { forgives: options.forgives, source, ..Machine::new(module, &mut state, options.steps) };
     // These run code before and after the entry.
@@ -87,8 +91,17 @@ fn run_displaced(module: &Module, entry: &str, types: &[Type], options: Options,
             results.iter().zip(types).map(|(value, ty)| m.datum(value, ty)).collect()
         })
     });
-    let State { printed, calls, steps, disputes, probes, memory, .. } = state;
-    let run = Run { printed, calls, end: end.map_err(|stop| *stop), steps, leaked: memory.leaked(), disputes, probes };
+    let State { printed, calls, computes_with_poison, steps, disputes, probes, memory, .. } = state;
+    let run = Run {
+        printed,
+        calls,
+        computes_with_poison,
+        end: end.map_err(|stop| *stop),
+        steps,
+        leaked: memory.leaked(),
+        disputes,
+        probes,
+    };
     (run, memory.has_exposed_addresses())
 }
 
@@ -120,6 +133,6 @@ impl std::error::Error for EntryError {}
 impl Default for Run {
     fn default() -> Self {
         let (printed, calls, disputes, probes) = Default::default();
-        Self { printed, calls, end: Ok(Vec::new()), steps: 0, leaked: 0, disputes, probes }
+        Self { printed, calls, end: Ok(Vec::new()), steps: 0, leaked: 0, computes_with_poison: false, disputes, probes }
     }
 }

@@ -74,6 +74,15 @@ pub(crate) fn stop<T>(cause: Cause) -> Result<T> {
     Err(Box::new(Stop { cause, site: None }))
 }
 
+/// The reason of the poison that new memory holds.
+pub(crate) const UNINITIALIZED: &str = "leaves its memory uninitialized";
+
+impl Poison {
+    pub fn is_uninitialized(&self) -> bool {
+        self.reason == UNINITIALIZED
+    }
+}
+
 impl Stop {
     pub fn is_undefined(&self) -> bool {
         matches!(self.cause, Cause::Undefined(_) | Cause::Poisoned { .. })

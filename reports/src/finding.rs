@@ -57,11 +57,14 @@ pub struct Counters {
     pub unconfirmed: u64,
 }
 
-/// The cases that one seed and one program size give.
+/// The cases that one seed, one program size and one aim give.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Series {
     pub seed: u64,
     pub ops: Option<usize>,
+    /// The passes that it is aimed at.
+    #[serde(default)]
+    pub passes: Option<String>,
     /// Every case before this one is done and counted.
     pub next_case: u64,
 }
@@ -70,6 +73,9 @@ pub struct Series {
 pub struct State {
     /// The version of MLIR.
     pub toolchain: String,
+    /// Tells one build of that version from another.
+    #[serde(default)]
+    pub build: Option<String>,
     /// The series that ran last.
     #[serde(flatten)]
     pub series: Series,
@@ -117,7 +123,7 @@ impl Finding {
 
     /// Whether it is about IR from a compiler that was not ours to run.
     pub fn is_elsewhere(&self) -> bool {
-        self.pass.is_none() && self.verdict != Verdict::BackendMismatch
+        self.id.starts_with("compiled-elsewhere-")
     }
 
     /// Notes that a fault with this id has turned out to be this finding.

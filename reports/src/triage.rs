@@ -2,7 +2,7 @@
 
 use crate::reduce::{Goal, Reducer};
 use crate::{Finding, Known, Reduction, case_text, writeup};
-use plumb_check::{Checker, Depth, Detours, Fault, Job, Patience, Program, Verdict};
+use plumb_check::{Checker, Detours, Fault, Job, Patience, Program, Verdict};
 use plumb_generator::caller::ENTRY;
 use plumb_ir::Module;
 use plumb_lowering::{Pipeline, Toolchain};
@@ -64,13 +64,7 @@ impl Triage<'_> {
         let is_same = |again: &Fault| {
             again.id == fault.id || (fault.verdict.is_death() && again.verdict.is_death() && again.pass == fault.pass)
         };
-        self.shown(
-            checker,
-            module,
-            &fault.passes,
-            ("original.mlir", self.detours, fault.depth(), self.patience),
-            &is_same,
-        )
+        self.shown(checker, module, &fault.passes, ("original.mlir", self.detours, fault, self.patience), &is_same)
     }
 
     fn shown(
@@ -78,14 +72,14 @@ impl Triage<'_> {
         checker: &mut Checker,
         module: &Module,
         passes: &Pipeline,
-        (name, detours, depth, patience): (&str, &Detours, Depth, Patience),
+        (name, detours, like, patience): (&str, &Detours, &Fault, Patience),
         is_wanted: &dyn Fn(&Fault) -> bool,
     ) -> Option<Case> {
-        let generic = module.to_string();
+        let (generic, depth, watches) = (module.to_string(), like.depth(), like.verdict == Verdict::UninitRead);
         checker.custom(&generic).into_iter().chain([checker.renumbered(&generic)]).find_map(|program| {
             let text = case_text(passes, None, &program);
-            checker.restart();
-            let job = Job { depth, patience, ..Job::file(text.as_bytes(), name, passes, ENTRY) };
+            checker.restart(watches);
+            let job = Job { depth, patience, watches, ..Job::file(text.as_bytes(), name, passes, ENTRY) };
             let fault = checker.check(job, detours).ok()?.faults.into_iter().find(is_wanted)?;
             Some(Case::new(module, passes, program, fault))
         })
@@ -102,9 +96,8 @@ impl Triage<'_> {
             let goal = Goal { fault, is_strict, detours: &detours, has_time: self.has_time };
             let (module, passes) = Reducer::new(checker, case.module.clone(), goal).run();
             let is_alike = |again: &Fault| again.id == fault.id || fault.resembles(again);
-            let mut shown = |detours| {
-                self.shown(checker, &module, &passes, ("reduced.mlir", detours, fault.depth(), patience), &is_alike)
-            };
+            let mut shown =
+                |detours| self.shown(checker, &module, &passes, ("reduced.mlir", detours, fault, patience), &is_alike);
             let reduced = shown(&plain).or_else(|| shown(&detours))?;
             // Blame is surer in a small program, so a pattern that is new to it counts if the original needs that pattern too.
             let is_same = match &reduced.fault.pattern {
@@ -141,6 +134,7 @@ impl Triage<'_> {
             depth: fault.depth(),
             patience: self.patience,
             blames: false,
+            watches: false,
             ..Job::of(Program::Module { module, passes }, ENTRY)
         };
         checker.check(job, &detours).is_ok_and(|outcome| outcome.verdict == Verdict::Agree)

@@ -1,16 +1,16 @@
 //! `mlir-plumb check`, and what `triage` shares with it.
 
 use super::replay;
-use crate::Common;
-use crate::input::paths::{Target, targets};
+use crate::input::paths::{Target, is_fuzzer_input, targets};
 use crate::input::{Input, name_of};
 use crate::parts::{self, Part, Request};
 use crate::policy::Policy;
 use crate::verdict_line::Line;
+use crate::{Common, output};
 use anyhow::{Context, Result};
 use plumb_check::{Called, Checker, Detours, Patience, Verdict};
 use plumb_generator::caller::with_entry;
-use plumb_lowering::{Pipeline, Toolchain};
+use plumb_lowering::Toolchain;
 use plumb_reports::{Case, Known, Triage};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -32,6 +32,9 @@ pub struct Arguments {
     /// The function to run [default: `main`, or else each function, on inputs that are made for it]
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
+    /// Also run the compiler and the compiled program under valgrind
+    #[arg(long)]
+    memcheck: bool,
     #[command(flatten)]
     policy: Policy,
 }
@@ -61,7 +64,7 @@ impl Bench {
     }
 }
 
-pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
+pub fn main(common: &mut Common, arguments: &Arguments) -> Result<u8> {
     each_file(common, arguments, None, |bench, called, line| {
         let fault = &called.outcome.faults[0];
         let may_be_known =
@@ -80,14 +83,20 @@ pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
 ///
 /// With `time_to_reduce`, stored findings that have not been reduced are.
 pub fn each_file(
-    common: &Common,
+    common: &mut Common,
     arguments: &Arguments,
     time_to_reduce: Option<Duration>,
     mut look_into: impl FnMut(&mut Bench, &Called, &mut Line) -> Result<()>,
 ) -> Result<u8> {
-    let passes = arguments.passes.as_deref().map(str::parse::<Pipeline>).transpose().context("--passes")?;
+    let (passes, memcheck) = (common.passes(arguments.passes.as_deref())?, crate::memcheck(arguments.memcheck)?);
     let (after, toolchain) = (arguments.after.as_deref().map(Input::read).transpose()?, common.toolchain()?);
-    let mut bench = Bench { checker: Checker::new(&toolchain)?, toolchain, known: arguments.policy.known()? };
+    let mut bench =
+        Bench { checker: Checker::under(&toolchain, memcheck.as_ref())?, toolchain, known: arguments.policy.known()? };
+    bench
+        .toolchain
+        .why_tools()
+        .iter()
+        .for_each(|why| output::note(format_args!("using {}", output::driver(Some(why)))));
     let entry = arguments.entry.as_deref().map(|entry| entry.trim_start_matches('@'));
     let request = Request { passes: passes.as_ref(), after: after.as_ref(), entry, detours: &Detours::default() };
     let mut codes = Vec::new();
@@ -124,7 +133,9 @@ fn file(
     request: Request,
     look_into: &mut impl FnMut(&mut Bench, &Called, &mut Line) -> Result<()>,
 ) -> Result<Line> {
-    let (input, mut lines) = (Input::read(path)?, Vec::new());
+    let input =
+        if is_fuzzer_input(path) { Input::of_fuzzer(path, &bench.checker.config(None)?) } else { Input::read(path) };
+    let (input, mut lines) = (input?, Vec::new());
     for Part { line: number, function, passes, result } in parts::check(&mut bench.checker, &input, request)? {
         let mut line = result
             .as_ref()

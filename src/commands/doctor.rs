@@ -25,21 +25,37 @@ fn item(name: &'static str, required: bool, result: Result<String, String>) -> I
 
 pub fn main(common: &Common) -> Result<u8> {
     let toolchain = common.toolchain();
-    let described = toolchain.as_ref().map(|found| format!("{} in {}", found.version(), found.prefix().display()));
-    let mut items = vec![item("MLIR", true, described.map_err(ToString::to_string))];
+    let described = toolchain.as_ref().map(|found| format!("{} in {}", found.version(), found.place().display()));
+    let mut items = vec![item("MLIR", true, described.map_err(|error| format!("{error:#}")))];
     if let Ok(toolchain) = &toolchain {
-        items.push(item("library driver", true, try_out(toolchain).map_err(|error| format!("{error:#}"))));
-        for name in ["mlir-opt", "mlir-runner"] {
-            let missing = || {
-                "needed to reproduce findings with the stock tools; on Debian, `apt-get install mlir-22-tools`".into()
-            };
+        items.push(item("driver", true, try_out(toolchain).map_err(|error| format!("{error:#}"))));
+        let config = Checker::new(toolchain).ok().and_then(|mut checker| checker.config(None).ok()).unwrap_or_default();
+        let lacking = [
+            ("generated ops", config.lacking.names()),
+            ("passes", config.offer.lacking_passes().map(Into::into).collect()),
+        ];
+        for (name, lacking) in lacking {
             items.push(item(
                 name,
                 false,
-                toolchain.tool(name).map(|path| path.display().to_string()).ok_or_else(missing),
+                if lacking.is_empty() { Ok("all".into()) } else { Err(format!("left out: {}", lacking.join(", "))) },
             ));
         }
+        let missing = |purpose| format!("needed {purpose}; on Debian, `apt-get install mlir-22-tools llvm-22`");
+        let runner = toolchain.tool("mlir-runner").or_else(|| toolchain.tool("mlir-cpu-runner"));
+        for (name, path, purpose) in [
+            ("*-opt", toolchain.opt().map(Into::into), "to reproduce findings with the stock tools"),
+            ("mlir-runner", runner, "to reproduce wrong results with the stock tools"),
+            ("llvm-tblgen", toolchain.tool("llvm-tblgen"), "for `audit attributes`"),
+        ] {
+            items.push(item(name, false, path.map(|path| path.display().to_string()).ok_or_else(|| missing(purpose))));
+        }
     }
+    items.push(item(
+        "valgrind",
+        false,
+        version_of("valgrind").ok_or_else(|| "needed for `--memcheck`; on Debian, `apt-get install valgrind`".into()),
+    ));
     items.push(item("JIT", true, Ok(format!("LLVM {}", plumb_execute::llvm_version()))));
     items.push(item(
         "cargo-fuzz",
@@ -62,7 +78,11 @@ fn try_out(toolchain: &Toolchain) -> Result<String> {
     let outcome =
         Checker::new(toolchain)?.check(Job::file(SAMPLE.as_bytes(), "sample", &passes, "main"), &Detours::default())?;
     ensure!(outcome.verdict == Verdict::Agree, "a small program came out as {}: {}", outcome.verdict, outcome.message);
-    Ok("lowered and ran a small program".into())
+    Ok(format!(
+        "{}; it has {} a small program",
+        output::driver(toolchain.why_tools()),
+        if outcome.executed { "lowered and run" } else { "compiled" }
+    ))
 }
 
 fn version_of(program: &str) -> Option<String> {

@@ -35,6 +35,12 @@ pub struct Arguments {
     /// About how many ops a program has [default: 30 to 200]
     #[arg(long, value_name = "N", value_parser = super::program_size())]
     ops: Option<usize>,
+    /// Test these passes, in place of those that are drawn for each case: `mlir-opt` flags or a textual pipeline
+    #[arg(long, allow_hyphen_values = true, value_name = "FLAGS")]
+    passes: Option<String>,
+    /// Also run the compiler and the compiled programs under valgrind
+    #[arg(long)]
+    memcheck: bool,
     /// Record findings as they are. `triage` on the folder reduces them later
     #[arg(long)]
     no_reduce: bool,
@@ -42,10 +48,9 @@ pub struct Arguments {
     policy: Policy,
 }
 
-pub fn main(
-    common: &Common,
-    Arguments { time, cases, seed, jobs, out, ops, no_reduce, policy }: Arguments,
-) -> Result<u8> {
+pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
+    let Arguments { time, cases, seed, jobs, out, ops, passes, memcheck, no_reduce, policy } = arguments;
+    let (passes, memcheck) = (common.passes(passes.as_deref())?, crate::memcheck(memcheck)?);
     let stop = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, stop.clone())?;
@@ -55,7 +60,7 @@ pub fn main(
     let folder = out.display().to_string();
     let campaign = Campaign::open(
         &toolchain,
-        Settings { out, seed, ops, time, cases, jobs, known: policy.known()?, reduces: !no_reduce },
+        Settings { out, seed, ops, time, cases, jobs, known: policy.known()?, reduces: !no_reduce, passes, memcheck },
     )?;
     campaign.damaged().iter().for_each(|damage| output::note(format_args!("warning: {damage}")));
     let series = campaign.series();
@@ -65,12 +70,23 @@ pub fn main(
         toolchain.version(),
         series.seed
     ));
+    let (config, driver) = (campaign.config(), if campaign.why_tools().is_some() { "tools" } else { "library" });
+    output::note(format_args!("using {}", output::driver(campaign.why_tools())));
+    let (ops, passes) = (config.lacking.names().len(), config.offer.lacking_passes().count());
+    if ops + passes > 0 {
+        output::note(format_args!(
+            "leaving out {ops} ops or attributes and {passes} passes that it lacks; `doctor` lists them"
+        ));
+    }
+    if !config.offer.lowers_to_llvm() {
+        output::note("it does not lower to LLVM, so the oracle alone judges its passes");
+    }
     let mut progress = Progress { bar: ProgressBar::new_spinner(), next_line: Duration::from_secs(10) };
     let summary = campaign.run(&stop, |event| progress.show(&event));
     progress.bar.finish_and_clear();
     let summary = summary?;
     if common.json {
-        print_json(&summary)
+        print_json(&summary, driver)
     } else {
         print_summary(&summary)
     }
@@ -121,16 +137,20 @@ fn headline(finding: &Finding) -> String {
     )
 }
 
-fn print_json(summary: &Summary) {
+fn print_json(summary: &Summary, driver: &str) {
     #[derive(Serialize)]
     struct Line<'a> {
         seed: u64,
+        toolchain: &'a str,
+        driver: &'a str,
         #[serde(flatten)]
         counters: &'a Counters,
         findings: &'a [Finding],
     }
     output::json(&Line {
         seed: summary.state.series.seed,
+        toolchain: &summary.state.toolchain,
+        driver,
         counters: &summary.state.counters,
         findings: &summary.findings,
     });
@@ -170,7 +190,7 @@ fn print_summary(Summary { state, findings }: &Summary) {
     let silent = count(&|finding| finding.verdict.is_silent() && finding.disputed.is_none());
     let disputed = count(&|finding| finding.disputed.is_some());
     output::line(format_args!(
-        "{} findings: {silent} silent, {} crashes or invalid IR, {disputed} disputed",
+        "{} findings: {silent} silent, {} crashes, invalid IR or misreads, {disputed} disputed",
         findings.len(),
         findings.len() - silent - disputed
     ));

@@ -3,7 +3,7 @@
 use crate::{Common, output};
 use anyhow::{Context, Result};
 use plumb_check::Checker;
-use plumb_generator::{Case, Config};
+use plumb_generator::Case;
 use plumb_oracle::Options;
 use plumb_reports::case_text;
 use serde_json::json;
@@ -27,7 +27,7 @@ pub struct Arguments {
 
 pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
     let mut checker = Checker::new(&common.toolchain()?)?;
-    let config = arguments.ops.map_or_else(Config::default, Config::with_ops);
+    let config = checker.config(arguments.ops)?;
     if let Some(folder) = &arguments.out {
         std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
     }

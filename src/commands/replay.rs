@@ -23,7 +23,9 @@ pub fn folder(bench: &mut Bench, folder: &Path, time_to_reduce: Option<Duration>
         .unwrap_or_else(|error| vec![Err(error)]);
     let detours = Finding::detours(stored.iter().flatten());
     let is_same_toolchain = |store: &&Store| {
-        store.state().is_ok_and(|state| state.is_none_or(|state| state.toolchain == bench.toolchain.version()))
+        store
+            .state()
+            .is_ok_and(|state| state.is_none_or(|state| state.build.as_deref() == Some(bench.toolchain.fingerprint())))
     };
     // A campaign that is still running keeps its findings to itself.
     let writable = store.as_ref().filter(is_same_toolchain).and_then(|store| Some((store, store.lock().ok()?)));
@@ -59,7 +61,9 @@ fn replay(bench: &mut Bench, finding: &Finding, detours: &Detours, reduce: Optio
     let reduced = Path::new(&finding.dir).join("reduced.mlir");
     let is_reduced = reduced.is_file();
     let input = Input::read(&if is_reduced { reduced } else { reduced.with_file_name("original.mlir") })?;
-    let called = if finding.is_elsewhere() {
+    let called = if finding.verdict == Verdict::UninitRead && !bench.checker.has_memcheck() {
+        Err(anyhow::anyhow!("it takes `--memcheck`"))
+    } else if finding.is_elsewhere() {
         Err(anyhow::anyhow!("it came from another compiler, with `--after`"))
     } else {
         let parts =

@@ -21,7 +21,7 @@ pub struct Arguments {
     time: Duration,
 }
 
-pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
+pub fn main(common: &mut Common, arguments: &Arguments) -> Result<u8> {
     check::each_file(common, &arguments.check, Some(arguments.time), |bench, called, line| {
         let (store, Some(case)) = (Store::open(&arguments.out)?, bench.case(called)) else { return Ok(()) };
         let (finding, files) = write_up(bench, &case, arguments.time, &Detours::default());

@@ -40,23 +40,15 @@ pub fn name_of(path: &Path) -> String {
 impl Input {
     /// `-` is standard input.
     pub fn read(path: &Path) -> Result<Self> {
-        let (name, mut bytes) = (name_of(path), Vec::new());
-        let mut slurp = |source: &mut dyn Read| source.take(MAX_BYTES + 1).read_to_end(&mut bytes);
-        let read = if path == Path::new("-") {
-            slurp(&mut std::io::stdin())
-        } else {
-            std::fs::File::open(path).and_then(|mut file| slurp(&mut file))
-        };
-        if let Err(error) = read {
-            bail!("cannot read {name}: {error}\n  help: give the path of an MLIR file, or `-` for standard input");
-        }
-        if bytes.len() as u64 > MAX_BYTES {
-            bail!("{name} is larger than the limit of {} MiB", MAX_BYTES >> 20);
-        }
-        if paths::is_fuzzer_input(path) {
-            let case = Case::from_bytes(&bytes, &Config::default());
-            bytes = format!("{case:?}").into();
-        }
+        Self::new(name_of(path), bytes_of(path)?)
+    }
+
+    /// The case that a cargo-fuzz target makes of a file.
+    pub fn of_fuzzer(path: &Path, config: &Config) -> Result<Self> {
+        Self::new(name_of(path), format!("{:?}", Case::from_bytes(&bytes_of(path)?, config)).into())
+    }
+
+    fn new(name: String, mut bytes: Vec<u8>) -> Result<Self> {
         let mut commands = Vec::new();
         if !bytes.starts_with(BYTECODE) {
             let text = decoded(&bytes).replace("\r\n", "\n").replace('\r', "\n");
@@ -95,6 +87,23 @@ impl Input {
         let is_text = whole.is_none();
         whole.into_iter().chain(std::iter::from_fn(next).take_while(move |_| is_text))
     }
+}
+
+fn bytes_of(path: &Path) -> Result<Vec<u8>> {
+    let (name, mut bytes) = (name_of(path), Vec::new());
+    let mut slurp = |source: &mut dyn Read| source.take(MAX_BYTES + 1).read_to_end(&mut bytes);
+    let read = if path == Path::new("-") {
+        slurp(&mut std::io::stdin())
+    } else {
+        std::fs::File::open(path).and_then(|mut file| slurp(&mut file))
+    };
+    if let Err(error) = read {
+        bail!("cannot read {name}: {error}\n  help: give the path of an MLIR file, or `-` for standard input");
+    }
+    if bytes.len() as u64 > MAX_BYTES {
+        bail!("{name} is larger than the limit of {} MiB", MAX_BYTES >> 20);
+    }
+    Ok(bytes)
 }
 
 fn decoded(bytes: &[u8]) -> String {

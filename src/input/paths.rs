@@ -52,7 +52,7 @@ fn collect(path: &Path, found: &mut Vec<Target>) -> Result<()> {
 }
 
 /// libFuzzer names an input by its SHA-1. Those of the `reader` target are text, and any other makes a case.
-pub(super) fn is_fuzzer_input(path: &Path) -> bool {
+pub fn is_fuzzer_input(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let hash = name.rsplit('-').next().unwrap_or_default();
     hash.len() == 40

@@ -125,7 +125,7 @@ const RECIPES: &[Recipe] = &[
 ];
 
 pub(crate) fn program(bytes: Unstructured, config: &Config) -> (Module, BTreeSet<Feature>) {
-    let mut b = Builder::new(bytes);
+    let mut b = Builder::new(bytes, config.lacking.clone());
     b.draw_swarm();
     // The last statement and the observations can overshoot the target, so it keeps clear of the upper end.
     let (least, spread) = (*config.ops.start(), (config.ops.end() - config.ops.start()) * 2 / 3);

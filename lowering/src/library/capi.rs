@@ -31,14 +31,15 @@ pub(super) struct Action {
     work: *mut c_void,
 }
 
+/// A table of functions, of which a library has all or none.
 macro_rules! functions {
-    ($($name:ident($($argument:ty),*) $(-> $result:ty)?;)*) => {
+    ($table:ident: $($name:ident($($argument:ty),*) $(-> $result:ty)?;)*) => {
         #[allow(non_snake_case)]
-        struct Api {
+        struct $table {
             $($name: unsafe extern "C" fn($($argument),*) $(-> $result)?,)*
         }
 
-        impl Api {
+        impl $table {
             fn find(library: &Library) -> Result<Self, libloading::Error> {
                 // SAFETY: each signature is that of the C declaration, and the library is never unloaded.
                 Ok(unsafe { Self { $($name: *library.get(concat!(stringify!($name), "\0").as_bytes())?,)* } })
@@ -47,7 +48,7 @@ macro_rules! functions {
     };
 }
 
-functions! {
+functions! { Api:
     mlirRegisterAllPasses();
     mlirDialectRegistryCreate() -> Handle;
     mlirRegisterAllDialects(Handle);
@@ -75,22 +76,42 @@ functions! {
     mlirPassManagerGetAsOpPassManager(Handle) -> Handle;
     mlirOpPassManagerAddPipeline(Handle, Text, Sink, *mut c_void) -> i8;
     mlirPassManagerRunOnOp(Handle, Handle) -> i8;
+    mlirModuleCreateParse(Handle, Text) -> Handle;
+    mlirModuleGetOperation(Handle) -> Handle;
+}
+
+functions! { Llvm:
     mlirTranslateModuleToLLVMIR(Handle, Handle) -> Handle;
     LLVMContextCreate() -> Handle;
     LLVMContextDispose(Handle);
     LLVMPrintModuleToString(Handle) -> *mut c_char;
     LLVMDisposeMessage(*mut c_char);
     LLVMDisposeModule(Handle);
-    plumbParse(Handle, Text, Text) -> Handle;
+}
+
+// For a library that hides its LLVM.
+functions! { Translator:
+    mlirTranslateModuleToLLVMIRToString(Handle) -> *mut c_char;
+}
+
+functions! { Hooks:
     plumbSetActionHook(Handle, Option<extern "C" fn(&Action, *const c_void)>, *const c_void);
     plumbStamp(Handle, Text);
     plumbShowStamps(Handle, Text, bool);
 }
 
+/// The file that the C API's parser puts into locations.
+const NO_FILE: &str = "\"-\":";
+
 pub(super) struct Context {
     api: Api,
+    llvm: Option<Llvm>,
+    translator: Option<Translator>,
+    hooks: Option<Hooks>,
     handle: Handle,
     errors: RefCell<Vec<String>>,
+    /// What to call the file that was parsed last.
+    name: RefCell<String>,
 }
 
 pub(super) struct Module(&'static Context, Handle);
@@ -123,25 +144,19 @@ fn collect(print: impl FnOnce(Sink, *mut c_void)) -> String {
     String::from_utf8(buffer).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
 }
 
-/// Writes to standard error without its lock, which another thread may have held when the worker was forked.
-pub(super) fn print_line(line: &str) {
-    let line = format!("{line}\n");
-    // SAFETY: the buffer is as long as stated.
-    unsafe { libc::write(2, line.as_ptr().cast(), line.len()) };
-}
-
 impl Context {
     pub fn open(library: &Path, dialects: &[&str]) -> Result<&'static Self, String> {
         extern "C" fn record(diagnostic: Handle, context: *mut c_void) -> i8 {
             // SAFETY: `context` is the leaked `Context`, and the diagnostic is valid during this call.
             unsafe {
-                let Context { api, errors, .. } = &*context.cast();
+                let Context { api, errors, name, .. } = &*context.cast();
                 if (api.mlirDiagnosticGetSeverity)(diagnostic) == 0 {
                     let place = collect(|sink, to| {
                         (api.mlirLocationPrint)((api.mlirDiagnosticGetLocation)(diagnostic), sink, to)
                     });
                     let message = collect(|sink, to| (api.mlirDiagnosticPrint)(diagnostic, sink, to));
-                    errors.borrow_mut().push(format!("{}{message}", position(&place).unwrap_or_default()));
+                    let place = position(&place.replace(NO_FILE, &format!("\"{}\":", name.borrow())));
+                    errors.borrow_mut().push(format!("{}{message}", place.unwrap_or_default()));
                 }
             }
             1
@@ -150,7 +165,12 @@ impl Context {
         let flags = RTLD_NOW | RTLD_LOCAL | libc::RTLD_DEEPBIND;
         // SAFETY: the library is the one that was linked from the user's toolchain.
         let library = unsafe { Library::open(Some(library), flags) }.map_err(|error| error.to_string())?;
-        let api = Api::find(Box::leak(Box::new(library))).map_err(|error| error.to_string())?;
+        let library: &Library = Box::leak(Box::new(library));
+        let api = Api::find(library).map_err(|error| error.to_string())?;
+        let (translator, hooks) = (Translator::find(library).ok(), Hooks::find(library).ok());
+        // SAFETY: the symbol is only looked for.
+        let has_lent_llvm = unsafe { library.get::<*const c_void>(b"plumbLentLLVM\0") }.is_ok();
+        let llvm = Llvm::find(library).ok().filter(|_| !has_lent_llvm);
         // SAFETY: each handle comes from the call that creates it, and none is ever destroyed.
         unsafe {
             (api.mlirRegisterAllPasses)();
@@ -160,7 +180,9 @@ impl Context {
             (api.mlirRegisterAllLLVMTranslations)(handle);
             (api.mlirContextSetAllowUnregisteredDialects)(handle, true);
             dialects.iter().for_each(|dialect| _ = (api.mlirContextGetOrLoadDialect)(handle, Text::of(dialect)));
-            let context: &'static Self = Box::leak(Box::new(Self { api, handle, errors: RefCell::default() }));
+            let (errors, name) = Default::default();
+            let context: &'static Self =
+                Box::leak(Box::new(Self { api, llvm, translator, hooks, handle, errors, name }));
             (context.api.mlirContextAttachDiagnosticHandler)(
                 handle,
                 record,
@@ -169,6 +191,14 @@ impl Context {
             );
             Ok(context)
         }
+    }
+
+    pub fn has_hooks(&self) -> bool {
+        self.hooks.is_some()
+    }
+
+    pub fn has_llvm(&self) -> bool {
+        self.llvm.is_some()
     }
 
     /// The first few errors since the last call, one to a line.
@@ -181,9 +211,12 @@ impl Context {
     pub fn parse(&'static self, mut source: Vec<u8>, name: &str) -> Option<Module> {
         // The lexer reads the byte after the end, and wants it to be zero.
         source.push(0);
-        // SAFETY: both texts outlive the call.
-        let op = unsafe { (self.api.plumbParse)(self.handle, Text::of(&source[..source.len() - 1]), Text::of(name)) };
-        (!op.is_null()).then(|| Module(self, op))
+        name.clone_into(&mut self.name.borrow_mut());
+        // SAFETY: the text outlives the call, and a module that is not null has an op.
+        unsafe {
+            let module = (self.api.mlirModuleCreateParse)(self.handle, Text::of(&source[..source.len() - 1]));
+            (!module.is_null()).then(|| Module(self, (self.api.mlirModuleGetOperation)(module)))
+        }
     }
 
     /// A pass manager for modules that runs this textual pipeline, and does not verify.
@@ -207,19 +240,20 @@ impl Context {
             // SAFETY: `hook` points to the argument of `with_hook`, which removes the handler before it returns.
             unsafe { (*hook.cast::<Hook>())(action) }
         }
+        let Some(hooks) = &self.hooks else { return body() };
         // SAFETY: see above. A panic in `body` ends the worker.
-        unsafe { (self.api.plumbSetActionHook)(self.handle, Some(forward), (&raw const hook).cast()) };
+        unsafe { (hooks.plumbSetActionHook)(self.handle, Some(forward), (&raw const hook).cast()) };
         let result = body();
         // SAFETY: the context is live.
-        unsafe { (self.api.plumbSetActionHook)(self.handle, None, null_mut()) };
+        unsafe { (hooks.plumbSetActionHook)(self.handle, None, null_mut()) };
         result
     }
 
     /// Makes the ops that an action is about to create remember `name`.
     pub fn stamp(&self, action: &Action, name: &str) {
-        if !action.op.is_null() {
+        if let Some(hooks) = self.hooks.as_ref().filter(|_| !action.op.is_null()) {
             // SAFETY: an action's op is live until the action is performed, and hooks stamp before that.
-            unsafe { (self.api.plumbStamp)(action.op, Text::of(name)) }
+            unsafe { (hooks.plumbStamp)(action.op, Text::of(name)) }
         }
     }
 }
@@ -238,8 +272,8 @@ impl Action {
             .then(|| self.description.as_str().split_once(": ").map_or("", |parts| parts.1))
     }
 
-    pub fn is_conversion(&self) -> bool {
-        self.tag.bytes() == b"apply-conversion"
+    pub fn tag(&self) -> &str {
+        self.tag.as_str()
     }
 
     pub fn op_name(&self) -> &str {
@@ -275,20 +309,31 @@ impl Module {
             (api.mlirOpPrintingFlagsUseLocalScope)(flags);
             (api.mlirOpPrintingFlagsEnableDebugInfo)(flags, matches!(form, Form::Located), false);
             let stamps = |show| {
-                if show_stamps {
-                    (api.plumbShowStamps)(self.1, Text::of(PATTERN_MARK), show)
+                if let Some(hooks) = self.0.hooks.as_ref().filter(|_| show_stamps) {
+                    (hooks.plumbShowStamps)(self.1, Text::of(PATTERN_MARK), show)
                 }
             };
             stamps(!matches!(form, Form::Custom));
             let text = collect(|sink, to| (api.mlirOperationPrintWithFlags)(self.1, flags, sink, to));
             stamps(false);
             (api.mlirOpPrintingFlagsDestroy)(flags);
-            text
+            match form {
+                Form::Located => text.replace(NO_FILE, &format!("{}:", plumb_ir::Attr::string(&self.0.name.borrow()))),
+                _ => text,
+            }
         }
     }
 
     pub fn translate(&self) -> Option<String> {
-        let api = &self.0.api;
+        let Some(api) = &self.0.llvm else {
+            // SAFETY: the op is live, and the text is a C string from `malloc`, which is read before it is freed.
+            return unsafe {
+                let printed = (self.0.translator.as_ref()?.mlirTranslateModuleToLLVMIRToString)(self.1);
+                let text = (!printed.is_null()).then(|| CStr::from_ptr(printed).to_string_lossy().into_owned());
+                libc::free(printed.cast());
+                text
+            };
+        };
         // SAFETY: the op is live. Each LLVM object is used only before it is disposed of, the module before its context.
         unsafe {
             let context = (api.LLVMContextCreate)();

@@ -1,11 +1,9 @@
-// What the C API lacks: parsing a module under a file name, a hook on each rewrite pattern, and a way to tell
-// afterwards which ops a pattern made.
-// It is compiled against the toolchain's own headers, and linked with its C API.
+// What the C API lacks: a hook on each rewrite pattern, and a way to tell afterwards which ops a pattern made.
+// It is compiled against the toolchain's own headers if it has any, and linked with its C API.
 #include "llvm/ADT/SmallString.h"
 #include "mlir/IR/Action.h"
 #include "mlir/IR/BuiltinAttributes.h"
-#include "mlir/IR/BuiltinOps.h"
-#include "mlir/Parser/Parser.h"
+#include "mlir/IR/Operation.h"
 
 using namespace mlir;
 
@@ -44,11 +42,10 @@ StringRef stampOf(Operation *op) {
 
 extern "C" {
 
-// Reads text or bytecode, and verifies it. The caller owns the module, which is null after an error.
-Operation *plumbParse(MLIRContext *context, Text source, Text name) {
-  return parseSourceString<ModuleOp>({source.data, source.length}, ParserConfig(context), {name.data, name.length})
-      .release();
-}
+#ifdef PLUMB_LENT
+// These headers and this LLVM are another version's. That LLVM must not be used for the translation.
+int plumbLentLLVM;
+#endif
 
 // Hands every action to `hook`, which must perform it. A null hook removes the handler.
 void plumbSetActionHook(MLIRContext *context, void (*hook)(const Action *, void *), void *user) {

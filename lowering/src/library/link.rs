@@ -1,63 +1,146 @@
-//! Makes one shared library of a toolchain's static C API and our hooks, and keeps it in the user's cache.
+//! Makes one shared library of a toolchain's C API and our hooks, and keeps it in the user's cache.
 
-use crate::{Toolchain, ToolchainError};
+use crate::toolchain::{Layout, Libraries, cache_folder, default_place, fingerprint};
+use crate::{Driver, LibraryDriver, Pass};
 use sha2::{Digest, Sha256};
 use std::ffi::OsString;
-use std::fs::File;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const HOOKS: &str = include_str!("hooks.cpp");
 
-/// The library's path. It is linked on first use, and again whenever one of its inputs has changed.
-pub(super) fn shared_library(toolchain: &Toolchain) -> Result<PathBuf, ToolchainError> {
-    let folder = cache_folder();
-    let library = folder.join(format!("libmlir-c-{}-{}.so", toolchain.version(), fingerprint(toolchain)));
-    if library.is_file() {
-        return Ok(library);
+/// Nothing in the C API itself calls these, so a static link would leave them out.
+const FROM_LLVM: [&str; 5] =
+    ["LLVMContextCreate", "LLVMContextDispose", "LLVMPrintModuleToString", "LLVMDisposeMessage", "LLVMDisposeModule"];
+
+const SAMPLE: &str = "func.func @f(%x: i32) -> i32 {\n  %0 = arith.muli %x, %x : i32\n  return %0 : i32\n}";
+
+/// The library's path, or why there is none. It is linked on first use, and again whenever an input has changed.
+pub(crate) fn shared_library(layout: &Layout, libraries: &Libraries) -> Result<PathBuf, String> {
+    let linked = cached(layout, libraries);
+    match (&linked, &libraries.rest[..]) {
+        // One that is complete can do without hooks, though no pattern is then named.
+        (Err(_), [complete]) if libraries.whole.is_empty() => {
+            try_out(complete, layout, false).map(|()| complete.clone())
+        }
+        _ => linked,
     }
-    let cache_error = |cause| ToolchainError::Cache { folder: folder.clone(), cause };
-    std::fs::create_dir_all(&folder).map_err(cache_error)?;
+}
+
+fn compiler() -> OsString {
+    std::env::var_os("CXX").unwrap_or_else(|| "g++".into())
+}
+
+fn cached(layout: &Layout, libraries: &Libraries) -> Result<PathBuf, String> {
+    let (folder, family) =
+        (cache_folder(), format!("libmlir-c-{:.8x}-", Sha256::digest(layout.place.as_os_str().as_encoded_bytes())));
+    let inputs = Sha256::digest(format!("{HOOKS}{:?}{}", compiler(), fingerprint(layout.files())));
+    let library = folder.join(format!("{family}{inputs:.16x}.so"));
+    // A link that fails can take a minute to do so.
+    let failure = library.with_extension("failed");
+    let stored =
+        || if library.is_file() { Some(Ok(library.clone())) } else { fs::read_to_string(&failure).ok().map(Err) };
+    if let Some(stored) = stored() {
+        return stored;
+    }
+    let unwritable =
+        |cause| format!("the cache {} cannot be written ({cause}; XDG_CACHE_HOME moves it)", folder.display());
     // Jobs that start together wait for the first. Without locks they only repeat its work.
-    let lock = File::create(folder.join("link.lock")).map_err(cache_error)?;
-    if lock.lock().is_ok() && library.is_file() {
-        return Ok(library);
+    let lock = fs::create_dir_all(&folder).and_then(|()| File::create(folder.join("link.lock"))).map_err(unwritable)?;
+    if let Some(stored) = lock.lock().ok().and_then(|()| stored()) {
+        return stored;
     }
-    let scratch = tempfile::tempdir_in(&folder).map_err(cache_error)?;
+    Command::new(compiler())
+        .arg("--version")
+        .output()
+        .map_err(|error| format!("`{}` cannot be run to link its C API ({error})", compiler().display()))?;
+    let stale = folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|entry| entry.file_name().to_string_lossy().starts_with(&family));
+    stale.for_each(|entry| drop(fs::remove_file(entry.path())));
+    let scratch = tempfile::tempdir_in(&folder).map_err(unwritable)?;
     let (source, linked) = (scratch.path().join("hooks.cpp"), scratch.path().join("linked.so"));
-    std::fs::write(&source, HOOKS).map_err(cache_error)?;
-    link(toolchain, &source, &linked)
-        .map_err(|cause| ToolchainError::Link { prefix: toolchain.prefix().into(), cause })?;
-    std::fs::rename(linked, &library).map_err(cache_error)?;
-    Ok(library)
-}
-
-fn cache_folder() -> PathBuf {
-    let set = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let base = set("XDG_CACHE_HOME").or_else(|| Some(set("HOME")?.join(".cache")));
-    base.unwrap_or_else(|| ".cache".into()).join("mlir-plumb")
-}
-
-fn fingerprint(toolchain: &Toolchain) -> String {
-    let mut hash = Sha256::new_with_prefix(HOOKS);
-    for input in toolchain.archives().chain(toolchain.shared_libraries().iter().cloned()) {
-        let identity = input.metadata().ok().map(|metadata| (metadata.len(), metadata.modified().ok()));
-        hash.update(format!("{input:?}{identity:?}"));
+    fs::write(&source, HOOKS).map_err(unwritable)?;
+    match link(layout, libraries, &source, &linked).and_then(|()| try_out(&linked, layout, true)) {
+        Ok(()) => fs::rename(linked, &library).map_err(unwritable).map(|()| library),
+        Err(why) => {
+            let why = format!("{why} (delete {} to try again)", failure.display());
+            fs::write(&failure, &why).map_err(unwritable).and(Err(why))
+        }
     }
-    format!("{:.16x}", hash.finalize())
 }
 
-fn link(toolchain: &Toolchain, source: &Path, output: &Path) -> Result<(), String> {
-    let compiler = std::env::var_os("CXX").unwrap_or_else(|| OsString::from("g++"));
-    let mut command = Command::new(&compiler);
-    command.args(["-std=c++17", "-O1", "-DNDEBUG", "-fPIC", "-fno-exceptions", "-fno-rtti", "-w", "-shared"]);
-    command.arg("-I").arg(toolchain.prefix().join("include")).arg(source).arg("-o").arg(output);
-    command.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(toolchain.prefix().join("lib"));
-    command.arg("-Wl,--whole-archive").args(toolchain.archives()).arg("-Wl,--no-whole-archive");
-    let done = command.args(toolchain.shared_libraries()).output();
-    let done = done.map_err(|error| format!("cannot run `{}`: {error}", compiler.display()))?;
+fn link(layout: &Layout, libraries: &Libraries, source: &Path, output: &Path) -> Result<(), String> {
+    // The hooks use little of MLIR, so a library without headers may do with another version's. `try_out` decides.
+    let has_headers = layout.includes.iter().any(|folder| folder.join("mlir/IR/Action.h").is_file());
+    let lender =
+        (!has_headers).then(|| Layout::at(&default_place())).transpose().map_err(|_| "it has no headers".to_owned())?;
+    let lent = lender.iter().flat_map(|lender| &lender.libraries).flat_map(|libraries| &libraries.rest);
+    let rest: Vec<&PathBuf> =
+        libraries.rest.iter().chain(lent.filter(|file| file.to_string_lossy().contains("libLLVM"))).collect();
+    let mut command = Command::new(compiler());
+    command.args([
+        "-std=c++17",
+        "-O1",
+        "-DNDEBUG",
+        "-fPIC",
+        "-fno-exceptions",
+        "-fno-rtti",
+        "-w",
+        "-shared",
+        "-Wl,-Bsymbolic,--no-as-needed",
+    ]);
+    lender.as_ref().unwrap_or(layout).includes.iter().for_each(|folder| _ = command.arg("-I").arg(folder));
+    command
+        .args(lender.is_some().then_some("-DPLUMB_LENT"))
+        .arg(source)
+        .arg("-o")
+        .arg(output)
+        .args(FROM_LLVM.map(|symbol| format!("-Wl,-u,{symbol}")));
+    let folders: std::collections::BTreeSet<&Path> = rest.iter().filter_map(|file| file.parent()).collect();
+    folders
+        .into_iter()
+        .for_each(|folder| _ = command.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder).arg("-L").arg(folder));
+    command.arg("-Wl,--whole-archive").args(&libraries.whole).arg("-Wl,--no-whole-archive");
+    command.arg("-Wl,--start-group").args(&rest).arg("-Wl,--end-group");
+    if rest.iter().any(|file| file.ends_with("libLLVMSupport.a")) {
+        command.args(system_libraries(layout));
+    }
+    let done = command.output().map_err(|error| error.to_string())?;
+    let complaint = String::from_utf8_lossy(&done.stderr);
+    let line =
+        complaint.lines().find(|line| line.contains("error") || line.contains("ld:")).or(complaint.lines().next());
     if done.status.success() {
-        return Ok(());
+        Ok(())
+    } else {
+        Err(format!("its C API does not link: {:.300}", line.unwrap_or_default()))
     }
-    Err(String::from_utf8_lossy(&done.stderr).lines().take(6).collect::<Vec<_>>().join("\n"))
+}
+
+/// What a static LLVM needs, such as `-lz`.
+fn system_libraries(layout: &Layout) -> Vec<String> {
+    let config = layout
+        .bin
+        .as_ref()
+        .and_then(|bin| Command::new(bin.join("llvm-config")).args(["--link-static", "--system-libs"]).output().ok());
+    config
+        .map(|done| String::from_utf8_lossy(&done.stdout).split_whitespace().map(Into::into).collect())
+        .unwrap_or_default()
+}
+
+fn try_out(library: &Path, layout: &Layout, has_hooks: bool) -> Result<(), String> {
+    let mut driver = LibraryDriver::new(library, &layout.version, None);
+    let attempts = driver.load(SAMPLE.as_bytes(), "sample").and_then(|()| driver.trace(&Pass::new("canonicalize", "")));
+    let attempts = attempts.map_err(|failure| format!("its C API does not load: {failure}"))?;
+    match attempts
+        .iter()
+        .any(|attempt| (&*attempt.op, attempt.line) == ("arith.muli", 2) && attempt.pattern.starts_with("Mul"))
+    {
+        false if has_hooks => Err("its rewrite patterns cannot be seen from the C API".into()),
+        _ => Ok(()),
+    }
 }

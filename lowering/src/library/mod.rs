@@ -2,20 +2,27 @@
 
 #[allow(unsafe_code)]
 mod capi;
-mod link;
+pub(crate) mod link;
 mod server;
 
-use crate::worker::{Limits, Worker};
-use crate::{Attempt, Driver, Failure, Form, Pass, Toolchain, ToolchainError};
-use server::{Refusal, Reply, Request};
+use crate::driver::complaint;
+use crate::memcheck::ErrorCounts;
+use crate::worker::{self, Limits, Worker};
+use crate::{Attempt, Driver, Failure, Form, Memcheck, MemoryError, Pass, Version};
+use server::{Abilities, Refusal, Reply, Request};
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// A context never frees its types and attributes, so a worker is replaced after this many modules.
 const MODULES_PER_WORKER: usize = 4_000;
 
-pub struct LibraryDriver {
+pub(crate) struct LibraryDriver {
     library: PathBuf,
+    version: Version,
+    memcheck: Option<Memcheck>,
+    error_counts: ErrorCounts,
+    memory_errors: Vec<MemoryError>,
+    abilities: Abilities,
     worker: Option<Worker<Request, Result<Reply, Refusal>>>,
     modules: usize,
     /// The passes that have run so far, and how often a worker has had to set them up again.
@@ -27,19 +34,25 @@ pub struct LibraryDriver {
 }
 
 impl LibraryDriver {
-    /// The first driver for a toolchain links its C API, which takes a few seconds.
-    pub fn new(toolchain: &Toolchain) -> Result<Self, ToolchainError> {
-        let library = link::shared_library(toolchain)?;
-        Ok(Self {
+    pub fn new(library: &Path, version: &Version, memcheck: Option<&Memcheck>) -> Self {
+        let (library, version, memcheck) = (library.into(), version.clone(), memcheck.cloned());
+        let (error_counts, memory_errors, abilities, worker, modules, passes, deaths, marked, disabled, limits) =
+            Default::default();
+        Self {
             library,
-            worker: None,
-            modules: 0,
-            passes: HashSet::new(),
-            deaths: 0,
-            marked: Vec::new(),
-            disabled: None,
-            limits: Limits::default(),
-        })
+            version,
+            memcheck,
+            error_counts,
+            memory_errors,
+            abilities,
+            worker,
+            modules,
+            passes,
+            deaths,
+            marked,
+            disabled,
+            limits,
+        }
     }
 
     fn call(&mut self, request: &Request) -> Result<Reply, Failure> {
@@ -48,8 +61,13 @@ impl LibraryDriver {
             None => self.start().map_err(Failure::Unavailable)?,
         };
         let worker = self.worker.insert(worker);
-        let reply = worker.call(request, self.limits).map_err(|death| {
-            self.deaths += 1;
+        let reply =
+            worker.call(request, if self.memcheck.is_some() { Memcheck::stretched(self.limits) } else { self.limits });
+        if self.memcheck.is_some() {
+            self.memory_errors.extend(self.error_counts.read(&worker.output()));
+        }
+        let reply = reply.map_err(|death| {
+            (self.deaths, self.error_counts) = (self.deaths + 1, ErrorCounts::default());
             let (pass, attempt) = server::whereabouts(&death.output);
             Failure::Died { death: Box::new(death), pass, attempt }
         })?;
@@ -62,10 +80,19 @@ impl LibraryDriver {
     }
 
     fn start(&mut self) -> Result<Worker<Request, Result<Reply, Refusal>>, String> {
-        let mut worker =
-            Worker::spawn(|| server::start(&self.library, &self.passes)).map_err(|error| error.to_string())?;
-        match worker.call(&Request::Ready, Limits::default()) {
-            Ok(Ok(_)) => Ok(worker),
+        let worker = match &self.memcheck {
+            Some(memcheck) => Worker::start(memcheck.worker("compiler").arg(&self.library)),
+            None => Worker::spawn(|| server::start(&self.library, &self.passes)),
+        };
+        let mut worker = worker.map_err(|error| error.to_string())?;
+        self.error_counts = ErrorCounts::default();
+        let ready = worker.call(&Request::Ready, Memcheck::stretched(Limits::default()));
+        self.error_counts.read(&worker.output());
+        match ready {
+            Ok(Ok(Reply { abilities, .. })) => {
+                self.abilities = abilities;
+                Ok(worker)
+            }
             Ok(Err(Refusal::Refused(why) | Refusal::BadPass(why) | Refusal::Invalid(why))) => Err(why),
             Err(death) => Err(format!("loading {}, it {death}", self.library.display())),
         }
@@ -73,13 +100,17 @@ impl LibraryDriver {
 }
 
 impl Driver for LibraryDriver {
+    fn version(&self) -> &Version {
+        &self.version
+    }
+
     fn load(&mut self, source: &[u8], name: &str) -> Result<(), Failure> {
         if self.modules >= MODULES_PER_WORKER {
             self.restart();
         }
         self.modules += 1;
         // Forks inherit the passes that their worker set up. Now and then a new worker takes in those seen since.
-        if self.deaths >= 4 && self.deaths.is_power_of_two() {
+        if self.memcheck.is_none() && self.deaths >= 4 && self.deaths.is_power_of_two() {
             (self.worker, self.deaths) = (None, self.deaths + 1);
         }
         self.call(&Request::Load {
@@ -95,6 +126,10 @@ impl Driver for LibraryDriver {
         self.call(&Request::Validate(pass.clone())).map(drop)
     }
 
+    fn offers(&mut self, pass: &Pass) -> bool {
+        self.passes.contains(pass) || self.validate(pass).is_ok()
+    }
+
     fn apply(&mut self, passes: &[Pass]) -> Result<(), Failure> {
         self.call(&Request::Apply(passes.into()))?;
         self.passes.extend(passes.iter().cloned());
@@ -102,7 +137,7 @@ impl Driver for LibraryDriver {
     }
 
     fn trace(&mut self, pass: &Pass) -> Result<Vec<Attempt>, Failure> {
-        self.call(&Request::Trace(pass.clone())).map(|reply| reply.attempts)
+        self.call(&Request::Trace(pass.clone(), self.version.announces_conversions())).map(|reply| reply.attempts)
     }
 
     fn snapshot(&mut self, pass: &Pass, moment: usize, form: Form) -> Result<Option<String>, Failure> {
@@ -121,11 +156,22 @@ impl Driver for LibraryDriver {
     }
 
     fn translate(&mut self) -> Result<String, Failure> {
-        self.call(&Request::Translate).map(|reply| reply.text)
+        match self.call(&Request::Translate) {
+            Ok(Reply { text, .. }) => Ok(self.version.respelled(text)),
+            Err(Failure::Died { .. }) if !self.abilities.refuses_gracefully => {
+                Err(Failure::Refused("it cannot be translated".into()))
+            }
+            Err(failure) => Err(failure),
+        }
     }
 
-    fn mark(&mut self, patterns: &[String]) {
+    fn take_memory_errors(&mut self) -> Vec<MemoryError> {
+        std::mem::take(&mut self.memory_errors)
+    }
+
+    fn mark(&mut self, patterns: &[String]) -> bool {
         patterns.clone_into(&mut self.marked);
+        (self.worker.is_some() || self.call(&Request::Ready).is_ok()) && self.abilities.has_hooks
     }
 
     fn disable(&mut self, pattern: Option<&str>) {
@@ -137,13 +183,12 @@ impl Driver for LibraryDriver {
     }
 
     fn restart(&mut self) {
-        self.modules = 0;
+        (self.modules, self.error_counts) = (0, ErrorCounts::default());
         self.worker.iter_mut().for_each(Worker::refresh);
     }
 }
 
-/// The first line of a message about a pipeline, without its place in a text that the user never wrote.
-fn complaint(message: &str) -> String {
-    let line = message.trim().lines().next().unwrap_or_default();
-    ["error: ", "Parser>: "].iter().find_map(|prefix| line.split_once(prefix)).map_or(line, |parts| parts.1).into()
+/// The whole life of a process that [`Memcheck::worker`] has started as a `compiler`.
+pub fn serve_compiler(library: &Path) {
+    worker::serve(|| server::start_warm(library));
 }

@@ -1,6 +1,9 @@
 //! The worker's side of the `library` driver.
 
-use super::capi::{Action, Context, Module, PassManager, print_line};
+use super::capi::{Action, Context, Module, PassManager};
+use crate::actions::{Nesting, without_namespaces};
+use crate::memcheck::{unwatched, watched};
+use crate::worker::print_line;
 use crate::{Attempt, Form, Pass};
 use serde::{Deserialize, Serialize};
 use std::cell::{Cell, RefCell};
@@ -46,7 +49,8 @@ pub(super) enum Request {
     },
     Validate(Pass),
     Apply(Vec<Pass>),
-    Trace(Pass),
+    /// With whether conversions are actions.
+    Trace(Pass, bool),
     Snapshot(Pass, usize, Form),
     Print(Form),
     Translate,
@@ -67,6 +71,14 @@ mod bytes {
 pub(super) struct Reply {
     pub text: String,
     pub attempts: Vec<Attempt>,
+    pub abilities: Abilities,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Abilities {
+    pub has_hooks: bool,
+    /// Whether a module that cannot be translated gets a diagnostic. Otherwise that is a crash, and no fault.
+    pub refuses_gracefully: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -99,7 +111,20 @@ pub(super) fn start(library: &Path, passes: &HashSet<Pass>) -> impl FnMut(Reques
         server.module = server.context.parse(Vec::new(), "");
         passes.iter().for_each(|pass| drop(server.prepare(pass).and_then(|()| server.run(pass))));
     }
-    move |request| server.as_mut().map_err(|error| Refusal::Refused(error.clone()))?.serve(request)
+    move |request| watched(|| server.as_mut().map_err(|error| Refusal::Refused(error.clone()))?.serve(request))
+}
+
+/// valgrind translates code as it first runs, and a fork inherits that work, so one module goes all the way first.
+pub(super) fn start_warm(library: &Path) -> impl FnMut(Request) -> Result<Reply, Refusal> + use<> {
+    let source = b"func.func @f(%x: index) { %0 = memref.alloc(%x) : memref<?xi8> scf.for %i = %x to %x step %x { vector.print %i : index } return }";
+    let passes = ["canonicalize", "convert-scf-to-cf", "convert-to-llvm", "reconcile-unrealized-casts"]
+        .map(|name| Pass::new(name, ""));
+    let mut serve = start(library, &HashSet::new());
+    let load = Request::Load { source: source.into(), name: String::new(), marked: Vec::new(), disabled: None };
+    unwatched(|| {
+        [load, Request::Apply(passes.into()), Request::Translate].into_iter().for_each(|request| drop(serve(request)))
+    });
+    serve
 }
 
 impl Server {
@@ -107,7 +132,10 @@ impl Server {
         let mut reply = Reply::default();
         self.context.take_diagnostics();
         match request {
-            Request::Ready => {}
+            Request::Ready => {
+                reply.abilities =
+                    Abilities { has_hooks: self.context.has_hooks(), refuses_gracefully: self.context.has_llvm() }
+            }
             Request::Load { source, name, marked, disabled } => {
                 (self.module, self.marked, self.disabled) = (None, marked, disabled);
                 self.module = Some(self.context.parse(source, &name).ok_or_else(|| self.refused())?);
@@ -131,7 +159,9 @@ impl Server {
                     return Err(Refusal::Invalid(self.context.take_diagnostics()));
                 }
             }
-            Request::Trace(pass) => reply.attempts = self.prepare(&pass).and_then(|()| self.trace(&pass))?,
+            Request::Trace(pass, conversions) => {
+                reply.attempts = self.prepare(&pass).and_then(|()| self.trace(&pass, conversions))?
+            }
             Request::Snapshot(pass, moment, form) => {
                 reply.text = self.prepare(&pass).and_then(|()| self.snapshot(&pass, moment, form))?.unwrap_or_default()
             }
@@ -179,23 +209,19 @@ impl Server {
         }
     }
 
-    fn trace(&self, pass: &Pass) -> Result<Vec<Attempt>, Refusal> {
-        let (attempts, enclosing) = (RefCell::new(Vec::new()), Cell::new(0));
-        let enclose = |action: &Action| {
-            enclosing.set(enclosing.get() + 1);
-            action.perform();
-            enclosing.set(enclosing.get() - 1);
-        };
+    fn trace(&self, pass: &Pass, announces_conversions: bool) -> Result<Vec<Attempt>, Refusal> {
+        let (attempts, nesting) = (RefCell::new(Vec::new()), RefCell::new(Nesting::new(announces_conversions)));
         let hook = |action: &Action| {
-            let Some(pattern) = action.pattern() else {
-                return if action.is_conversion() { enclose(action) } else { action.perform() };
-            };
-            self.stamp(action);
-            let (pattern, op, line) = (without_namespaces(pattern), action.op_name().to_owned(), action.line());
-            print_line(&format!("{BEGIN}{pattern}\t{op}\t{line}"));
-            attempts.borrow_mut().push(Attempt { pattern, op, line, self_contained: enclosing.get() == 0 });
-            enclose(action);
-            print_line(END);
+            let self_contained = nesting.borrow_mut().enter(action.tag());
+            if let Some(pattern) = action.pattern() {
+                self.stamp(action);
+                let (pattern, op, line) = (without_namespaces(pattern), action.op_name().to_owned(), action.line());
+                print_line(&format!("{BEGIN}{pattern}\t{op}\t{line}"));
+                attempts.borrow_mut().push(Attempt { pattern, op, line, self_contained });
+            }
+            action.perform();
+            action.pattern().iter().for_each(|_| print_line(END));
+            nesting.borrow_mut().leave();
         };
         // A pass that fails has still tried its patterns.
         let _ = self.context.with_hook(&hook, || self.run(pass));
@@ -256,31 +282,4 @@ fn interrupted_attempt(output: &str) -> Option<Attempt> {
         line: fields.next()?.parse().ok()?,
         self_contained: false,
     })
-}
-
-/// `(anonymous namespace)::Fold<mlir::scf::ForOp>` becomes `Fold<ForOp>`, whichever compiler spelled it.
-fn without_namespaces(name: &str) -> String {
-    let name =
-        name.replace("(anonymous namespace)", "anonymous").replace("{anonymous}", "anonymous").replace("> >", ">>");
-    let mut short = String::new();
-    for (position, part) in name.split("::").enumerate() {
-        if position > 0 {
-            short.truncate(short.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_').len());
-        }
-        short.push_str(part);
-    }
-    short
-}
-
-#[cfg(test)]
-mod tests {
-    use super::without_namespaces;
-
-    #[test]
-    fn pattern_names_do_not_depend_on_the_compiler_that_built_mlir() {
-        let clang = "(anonymous namespace)::Fold<mlir::scf::ForOp, mlir::Wrap<mlir::arith::AddIOp>>";
-        let gcc = "{anonymous}::Fold<mlir::scf::ForOp, mlir::Wrap<mlir::arith::AddIOp> >";
-        assert_eq!(without_namespaces(clang), "Fold<ForOp, Wrap<AddIOp>>");
-        assert_eq!(without_namespaces(gcc), "Fold<ForOp, Wrap<AddIOp>>");
-    }
 }

@@ -48,6 +48,17 @@ impl Death {
         Self { fate, complaint, frames, recurses, output }
     }
 
+    /// A tool prints its own frames, as in `3  libMLIR.so 0x7f… mlir::Block::erase() + 28`. A shell adds 128 to a signal.
+    pub(crate) fn of_tool(status: ExitStatus, is_late: bool, limits: Limits, stderr: &str) -> Self {
+        let status = status.code().filter(|&code| code > 128).map_or(status, |code| ExitStatus::from_raw(code - 128));
+        let symbols = stderr.lines().filter_map(|line| line.split_once(" 0x")?.1.split_once(' ')?.1.rsplit_once(" + "));
+        let frames = symbols.map(|(symbol, _)| crate::memcheck::function(symbol));
+        let is_own = |name: &String| {
+            name.contains("::") && !name.starts_with("llvm::sys::") && !name.contains("report_fatal_error")
+        };
+        Self { frames: frames.filter(is_own).collect(), ..Self::new(status, is_late, limits, stderr.into()) }
+    }
+
     /// Whether it ran out of time or memory, as against crashing.
     pub fn is_hang(&self) -> bool {
         matches!(self.fate, Fate::OutOfTime(_) | Fate::OutOfMemory(_))

@@ -12,6 +12,7 @@ mod process;
 
 pub use death::{Death, Fate};
 pub use process::cpu_time;
+pub(crate) use process::{confine, kill_group, print_line};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::fs::File;
@@ -19,8 +20,8 @@ use std::io::{self, Read, Write};
 use std::marker::PhantomData;
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::ExitStatusExt;
-use std::process::ExitStatus;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
 /// What one request may use.
@@ -60,18 +61,19 @@ impl Default for Limits {
 impl<Request: Serialize + DeserializeOwned, Reply: Serialize + DeserializeOwned> Worker<Request, Reply> {
     /// Forks a worker. There, `start` makes the function that answers each request.
     pub fn spawn<Serve: FnMut(Request) -> Reply>(start: impl FnOnce() -> Serve) -> io::Result<Self> {
+        // As much stack as the stock tools have, whichever thread forked.
+        Self::fork(|socket| stacker::grow(8 << 20, || supervise(&socket, start())))
+    }
+
+    /// Starts a program that calls [`serve`].
+    pub fn start(command: &mut Command) -> io::Result<Self> {
+        Self::fork(|_socket| print_line(&command.exec().to_string()))
+    }
+
+    fn fork(child: impl FnOnce(UnixStream)) -> io::Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
         let output = process::anonymous_file()?;
-        let child = process::spawn(theirs, &output, |socket| {
-            let mut serve = start();
-            while let Ok(status) = process::in_fork(|| serve_all(&socket, &mut serve)) {
-                match status.code() {
-                    Some(ORPHANED) => break,
-                    Some(RETIRED) => {}
-                    _ => drop(send(&socket, &Answer::<Reply>::Err(status.into_raw()))),
-                }
-            }
-        })?;
+        let child = process::spawn(theirs, &output, child)?;
         Ok(Self { socket: Some(socket), child, output, messages: PhantomData })
     }
 
@@ -107,7 +109,7 @@ impl<Request: Serialize + DeserializeOwned, Reply: Serialize + DeserializeOwned>
 
     /// The end of what the worker printed during the last request.
     pub fn output(&self) -> String {
-        const KEPT: u64 = 32 << 10;
+        const KEPT: u64 = 4 << 20;
         let length = self.output.metadata().map_or(0, |metadata| metadata.len());
         let mut bytes = vec![0; length.min(KEPT) as usize];
         let read = self.output.read_at(&mut bytes, length.saturating_sub(KEPT)).unwrap_or(0);
@@ -120,6 +122,29 @@ impl<Request, Reply> Drop for Worker<Request, Reply> {
     fn drop(&mut self) {
         self.socket.iter().for_each(|socket| drop(socket.shutdown(std::net::Shutdown::Both)));
         self.child.wait();
+    }
+}
+
+/// Makes this process the worker that [`Worker::start`] has started it as.
+pub fn serve<Request: DeserializeOwned, Reply: Serialize, Serve: FnMut(Request) -> Reply>(
+    start: impl FnOnce() -> Serve,
+) {
+    if let Some(socket) = process::inherited_socket() {
+        supervise(&socket, start());
+    }
+}
+
+/// Has one fork after another serve, and tells how each has died.
+fn supervise<Request: DeserializeOwned, Reply: Serialize>(
+    socket: &UnixStream,
+    mut serve: impl FnMut(Request) -> Reply,
+) {
+    while let Ok(status) = process::in_fork(|| serve_all(socket, &mut serve)) {
+        match status.code() {
+            Some(ORPHANED) => break,
+            Some(RETIRED) => {}
+            _ => drop(send(socket, &Answer::<Reply>::Err(status.into_raw()))),
+        }
     }
 }
 

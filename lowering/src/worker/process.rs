@@ -94,16 +94,49 @@ pub(super) fn spawn(socket: UnixStream, output: &File, serve: impl FnOnce(UnixSt
             libc::dup2(output.as_raw_fd(), 1);
             libc::dup2(output.as_raw_fd(), 2);
             libc::dup2(socket.as_raw_fd(), SOCKET);
+            libc::fcntl(SOCKET, libc::F_SETFD, 0);
             if libc::syscall(libc::SYS_close_range, SOCKET + 1, u32::MAX, 0) != 0 {
                 (SOCKET + 1..4096).for_each(|fd| _ = libc::close(fd));
             }
             UnixStream::from_raw_fd(SOCKET)
         };
         detach_signals();
-        // As much stack as the stock tools have, whichever thread forked.
-        stacker::grow(8 << 20, || serve(socket));
+        serve(socket);
         0
     })
+}
+
+/// The socket that [`spawn`] has left open for the program that it started, if this is one.
+pub(super) fn inherited_socket() -> Option<UnixStream> {
+    // SAFETY: the descriptor is taken only if it is a socket, which nothing else in this program has opened yet.
+    unsafe {
+        let mut status: libc::stat = zeroed();
+        (libc::fstat(SOCKET, &mut status) == 0 && status.st_mode & libc::S_IFMT == libc::S_IFSOCK)
+            .then(|| UnixStream::from_raw_fd(SOCKET))
+    }
+}
+
+/// Writes to standard error without its lock, which another thread may have held when the worker was forked.
+pub(crate) fn print_line(line: &str) {
+    let line = format!("{line}\n");
+    // SAFETY: the buffer is as long as stated.
+    unsafe { libc::write(2, line.as_ptr().cast(), line.len()) };
+}
+
+/// Limits the memory of a child and the size of what it writes, and keeps it from dumping core.
+pub(crate) fn confine(child: u32, memory: u64, output: u64) {
+    for (resource, bytes) in [(libc::RLIMIT_DATA, memory), (libc::RLIMIT_FSIZE, output), (libc::RLIMIT_CORE, 0)] {
+        // SAFETY: the structure lives through the call, and the child has not been waited for.
+        unsafe {
+            libc::prlimit(child as i32, resource, &libc::rlimit { rlim_cur: bytes, rlim_max: bytes }, null_mut())
+        };
+    }
+}
+
+/// Kills a child that leads a process group and has not been waited for, with all that it has started.
+pub(crate) fn kill_group(child: u32) {
+    // SAFETY: its id names no other group.
+    unsafe { libc::kill(-(child as i32), libc::SIGKILL) };
 }
 
 /// Naming a frame means a search through all of a library's symbols, so few are taken.

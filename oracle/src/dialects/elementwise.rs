@@ -17,6 +17,10 @@ pub(super) fn map<const N: usize>(
     op: &Op,
     mut lane: impl FnMut(&mut Machine, [Scalar; N]) -> Result<Scalar>,
 ) -> Result<Value> {
+    let mut lane = |m: &mut Machine, scalars: [Scalar; N]| {
+        m.state.computes_with_poison |= scalars.iter().any(|scalar| matches!(scalar, Scalar::Poison(_)));
+        lane(m, scalars)
+    };
     let ids = operands::<N>(op)?;
     let mut scalars = [Scalar::Unspecified; N];
     let mut arrays = Vec::new();

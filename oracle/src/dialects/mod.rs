@@ -111,6 +111,9 @@ fn is_inert(name: &str, attr: &Attr) -> bool {
     };
     match name {
         "operandSegmentSizes" => true,
+        // Newer versions have these on more ops, and print them even where they are off.
+        "invariant" | "tls_mode" => attr.as_i64() == Some(0),
+        "fastmath" | "fastmathFlags" => attr.keywords().eq(["none"]),
         "arg_attrs" | "res_attrs" => attr.as_array().is_some_and(|arguments| arguments.iter().all(is_annotation)),
         _ => false,
     }

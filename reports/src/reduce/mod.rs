@@ -94,10 +94,12 @@ impl<'a> Reducer<'a> {
             patience,
             blames: is_strict,
             steps: self.steps,
+            watches: wanted.verdict == Verdict::UninitRead,
         };
         let faults = self.checker.check(job, detours).map(|outcome| outcome.faults).unwrap_or_default();
-        let shows = faults.first().is_some_and(|fault| {
-            let is_in_place = if self.depth <= Depth::Passes {
+        // memcheck's errors in the compiler come after any other fault, and have no order among themselves.
+        let shows = faults.iter().take(if wanted.misreader().is_some() { usize::MAX } else { 1 }).any(|fault| {
+            let is_in_place = if self.goal.fault.is_in_a_pass() {
                 fault.position + 1 == passes.0.len()
             } else {
                 fault.pass == wanted.pass
@@ -148,7 +150,7 @@ impl<'a> Reducer<'a> {
 
     /// Tries the last pass alone: on the source, or else on what the others made of it, unless that is lowered.
     fn start_at_the_pass(&mut self) {
-        let Some(others @ 1..) = self.passes.0.len().checked_sub(1).filter(|_| self.depth <= Depth::Passes) else {
+        let Some(others @ 1..) = self.passes.0.len().checked_sub(1).filter(|_| self.goal.fault.is_in_a_pass()) else {
             return;
         };
         if !self.propose_passes(|passes| drop(passes.drain(..others)))
@@ -172,7 +174,7 @@ impl<'a> Reducer<'a> {
     /// Drops each pass, or else each of its options. A pass gives way to a plainer one whose work it includes.
     fn drop_passes(&mut self) {
         for position in (0..self.passes.0.len()).rev() {
-            let is_at_fault = self.depth <= Depth::Passes && position + 1 == self.passes.0.len();
+            let is_at_fault = self.goal.fault.is_in_a_pass() && position + 1 == self.passes.0.len();
             if !is_at_fault && self.propose_passes(|passes| drop(passes.remove(position))) {
                 continue;
             }

@@ -1,7 +1,7 @@
 //! Choosing how the stock tools can show a fault, by trying each way.
 
 use super::{Subject, script};
-use plumb_check::Verdict;
+use plumb_check::{TRANSLATION, Verdict};
 use plumb_ir::Attr;
 use plumb_oracle::{Number, is_provided, modelled_ops};
 use std::process::{Command, Output};
@@ -14,6 +14,10 @@ pub(super) enum Evidence {
     Death,
     /// It fails, or prints what it cannot read back.
     Failure,
+    /// `mlir-translate` dies of what `mlir-opt` prints.
+    DeathInTranslation,
+    /// valgrind names this function, in the translation or else in `mlir-opt`.
+    Memcheck { function: String, in_translation: bool },
     /// The program prints something other than these numbers.
     Output(Vec<String>),
     /// Native code hides it. The IR has this many of an op with a flag, and one of them breaks the flag's promise.
@@ -27,12 +31,23 @@ pub(super) fn find(subject: &Subject) -> Option<Evidence> {
     let shows =
         |evidence: &Evidence| bash(&script::text(subject, evidence)).is_some_and(|done| done.status.code() == Some(1));
     let verdict = subject.finding.verdict;
-    if !verdict.is_silent() && subject.fault.position < subject.passes.0.len() {
+    let in_translation = subject.finding.pass.as_deref() == Some(TRANSLATION);
+    if let Some(function) = subject.fault.misreader() {
+        return Some(Evidence::Memcheck {
+            function: function.rsplit("::").next().unwrap_or_default().into(),
+            in_translation,
+        })
+        .filter(shows);
+    }
+    if in_translation {
+        return Some(Evidence::DeathInTranslation).filter(shows);
+    }
+    if !verdict.is_silent() && verdict != Verdict::UninitRead && subject.fault.is_in_a_pass() {
         return [Evidence::Death, Evidence::Failure].into_iter().skip(usize::from(!verdict.is_death())).find(shows);
     }
     // What an undefined program prints is luck, so it has to go wrong twice.
-    let output =
-        expected_output(subject).filter(|output| shows(output) && (verdict != Verdict::NewUb || shows(output)));
+    let output = expected_output(subject)
+        .filter(|output| shows(output) && (!matches!(verdict, Verdict::NewUb | Verdict::UninitRead) || shows(output)));
     output.or_else(|| in_the_ir(subject).filter(shows))
 }
 
@@ -48,7 +63,7 @@ fn is_safe_to_run(subject: &Subject) -> bool {
     let compiled = subject.fault.after.as_deref().filter(|_| is_elsewhere).and_then(|ir| plumb_ir::read(ir).ok());
     let module = compiled.as_ref().unwrap_or(subject.module);
     let mut is_safe =
-        !(is_elsewhere && subject.finding.verdict == Verdict::NewUb) && !subject.program.contains("module_asm");
+        !(is_elsewhere && subject.finding.verdict != Verdict::WrongResult) && !subject.program.contains("module_asm");
     module.walk(&mut |op| {
         let is_declared = op.attr("function_type").is_some() && !op.defines_function();
         is_safe &= modelled_ops().any(|name| name == &*op.name)

@@ -1,7 +1,7 @@
 //! `issue.md`.
 
-use super::Subject;
 use super::evidence::Evidence;
+use super::{Subject, quoted};
 use crate::Finding;
 use plumb_check::Verdict;
 use plumb_oracle::Number;
@@ -23,7 +23,7 @@ fn title(subject: &Subject) -> String {
     let tag = dialect
         .filter(|name| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
         .map(|name| format!("[{name}]"));
-    let is_flag = subject.fault.position < subject.passes.0.len();
+    let is_flag = subject.fault.is_in_a_pass();
     let pass = pass.as_ref().map(|name| code(&format!("{}{name}", if is_flag { "--" } else { "" })));
     let culprit = match (pattern, pass) {
         (Some(pattern), Some(pass)) => format!("{} in {pass}", code(pattern)),
@@ -33,6 +33,10 @@ fn title(subject: &Subject) -> String {
     };
     let (wrong, link) = match verdict {
         Verdict::NewUb => ("introduces undefined behavior", "on"),
+        Verdict::UninitRead if subject.fault.misreader().is_some() => {
+            ("reads memory that is uninitialized or not its own", "on")
+        }
+        Verdict::UninitRead => ("makes the program read uninitialized memory", "at"),
         Verdict::Leak => ("leaks a buffer", "at"),
         Verdict::InvalidIr => ("produces invalid IR", "from"),
         Verdict::CompilerCrash => ("crashes", "on"),
@@ -48,6 +52,9 @@ pub(super) fn draft(subject: &Subject, evidence: Option<&Evidence>) -> String {
     let mut text = format!("# {}\n\n{}", title(subject), fenced("text", message));
     text.extend(known.iter().map(|link| format!("This has been reported already: {}.\n\n", code(link))));
     text.extend(disputed.iter().map(|reading| format!("It rests on a disputed reading: that {reading}.\n\n")));
+    if subject.fault.misreader().is_some() {
+        text += "The read is the compiler's own. Nothing is known to be wrong with its output.\n\n";
+    }
     if !needs.is_empty() {
         let names: Vec<&str> = needs.iter().map(|need| need.name()).collect();
         text += &format!("Reduction could not do without: {}.\n\n", names.join(", "));
@@ -83,11 +90,26 @@ pub(super) fn draft(subject: &Subject, evidence: Option<&Evidence>) -> String {
 }
 
 fn command(subject: &Subject, evidence: Option<&Evidence>) -> String {
-    let Some(Evidence::Output(_)) = evidence else { return format!("mlir-opt a.mlir {}", subject.passes) };
+    let opt = |passes| {
+        let plugins: String =
+            subject.toolchain.plugin_flags().iter().map(|flag| format!(" {}", quoted(flag))).collect();
+        format!("{} a.mlir{plugins} {passes}", subject.opt_name())
+    };
+    match evidence {
+        Some(Evidence::Output(_)) => {}
+        Some(Evidence::DeathInTranslation) => {
+            return format!("{} | mlir-translate --mlir-to-llvmir", opt(subject.passes));
+        }
+        Some(Evidence::Memcheck { in_translation: true, .. }) => {
+            return format!("{} | valgrind mlir-translate --mlir-to-llvmir", opt(subject.passes));
+        }
+        _ if subject.fault.misreader().is_some() => return format!("valgrind {}", opt(subject.passes)),
+        _ => return opt(subject.passes),
+    }
     let libraries: Vec<String> = subject.libraries().iter().map(|name| format!("lib{name}.so")).collect();
     format!(
-        "mlir-opt a.mlir {} \\\n  | mlir-runner -e main -entry-point-result=void -shared-libs={}",
-        subject.all_passes,
+        "{} \\\n  | mlir-runner -e main -entry-point-result=void -shared-libs={}",
+        opt(&subject.all_passes),
         libraries.join(",")
     )
 }

@@ -1,12 +1,19 @@
 //! `test.mlir`.
 
+use super::Subject;
 use super::evidence::{Evidence, NUMBERS};
-use super::{Subject, arguments};
 
 pub(super) fn test(subject: &Subject, evidence: &Evidence) -> String {
-    let opt = |passes| format!("// RUN: mlir-opt %s {}", arguments(passes).replace('%', "%%"));
+    let (name, valgrind) = (subject.opt_name(), "valgrind -q --error-exitcode=1");
+    let call = |passes| format!("{name} %s {}", subject.arguments(passes).replace('%', "%%"));
+    let opt = |passes| format!("// RUN: {}", call(passes));
     let header = match evidence {
-        Evidence::Death | Evidence::Failure => format!("{} | mlir-opt\n", opt(subject.passes)),
+        Evidence::Death | Evidence::Failure => format!("{} | {name}\n", opt(subject.passes)),
+        Evidence::DeathInTranslation => format!("{} | mlir-translate --mlir-to-llvmir\n", opt(subject.passes)),
+        Evidence::Memcheck { in_translation: true, .. } => {
+            format!("{} | {valgrind} mlir-translate --mlir-to-llvmir\n", opt(subject.passes))
+        }
+        Evidence::Memcheck { .. } => format!("// RUN: {valgrind} {}\n", call(subject.passes)),
         Evidence::Output(expected) => {
             let libraries: Vec<String> = subject.libraries().iter().map(|name| format!("%{name}")).collect();
             let filter = if expected.is_empty() { String::new() } else { format!("// RUN: | {NUMBERS} \\\n") };

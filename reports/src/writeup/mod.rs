@@ -59,6 +59,25 @@ impl<'a> Subject<'a> {
         }
     }
 
+    /// Such as `mlir-opt`.
+    fn opt_name(&self) -> String {
+        self.toolchain
+            .opt()
+            .and_then(std::path::Path::file_name)
+            .map_or_else(|| "mlir-opt".into(), |name| name.to_string_lossy().into())
+    }
+
+    /// Those that make it run these passes, quoted for a shell.
+    fn arguments(&self, passes: &Pipeline) -> String {
+        self.toolchain
+            .plugin_flags()
+            .iter()
+            .chain(&passes.arguments())
+            .map(|argument| quoted(argument))
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
     /// The runner's libraries that the program calls into.
     fn libraries(&self) -> &'static [&'static str] {
         &["mlir_c_runner_utils", "mlir_runner_utils"][..if self.program.contains("printMemref") { 2 } else { 1 }]
@@ -79,8 +98,4 @@ pub(crate) fn files(subject: &Subject) -> Files {
 /// Text from a report stays text: it is only ever put between single quotes.
 fn quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
-}
-
-fn arguments(passes: &Pipeline) -> String {
-    passes.arguments().iter().map(|argument| quoted(argument)).collect::<Vec<_>>().join(" ")
 }

@@ -1,7 +1,8 @@
 //! `reproduce.sh`.
 
 use super::evidence::{Evidence, NUMBERS};
-use super::{Subject, arguments, quoted};
+use super::{Subject, quoted};
+use std::path::Path;
 
 const PREAMBLE: &str = r#"#!/usr/bin/env bash
 # Exits 1 while the fault is there, 0 once it is fixed, and 125 if these tools cannot tell, as `git bisect run` expects.
@@ -12,20 +13,19 @@ set -uo pipefail
 
 /// Defines `$program`, `opt` and `compile`.
 pub(super) fn setup(subject: &Subject) -> String {
-    let (bin, program, passes) = (
-        quoted(&subject.toolchain.prefix().join("bin").to_string_lossy()),
-        quoted(subject.program),
-        arguments(subject.passes),
-    );
+    let opt = subject.toolchain.opt();
+    let bin = quoted(&opt.and_then(Path::parent).unwrap_or(Path::new("/nonexistent")).to_string_lossy());
+    let (name, program, passes) =
+        (quoted(&subject.opt_name()), quoted(subject.program), subject.arguments(subject.passes));
     format!(
         r#"{PREAMBLE}found_with={bin}
 tool() {{
   if [ -n "${{MLIR_BIN:-}}" ]; then PATH=$MLIR_BIN command -v "$1"; else PATH=$found_with:$PATH command -v "$1"; fi
 }}
-opt=$(tool mlir-opt) || exit 125
+opt=$(tool {name}) || exit 125
 export LLVM_DISABLE_SYMBOLIZATION=1
 seconds=${{MLIR_SECONDS:-10}}
-ulimit -c 0 -d 4000000 -t "$seconds"
+ulimit -S -c 0 -d 4000000 -t "$seconds"
 # A tool that has wrecked its heap can also wait for ever.
 limited() {{ timeout -s KILL $((5 * seconds + 5)) "$@"; }}
 
@@ -42,15 +42,32 @@ compile() {{ limited "$opt" {passes} <<<"$program"; }}
 pub(super) fn text(subject: &Subject, evidence: &Evidence) -> String {
     let test = match evidence {
         Evidence::Death => "# Status 1 is an ordinary diagnostic.\ncompile >/dev/null\n[ $? -le 1 ] || exit 1\n".into(),
+        Evidence::DeathInTranslation => "lowered=$(compile) && translate=$(tool mlir-translate) || exit 125\n\
+             limited \"$translate\" --mlir-to-llvmir <<<\"$lowered\" >/dev/null\n[ $? -le 1 ] || exit 1\n"
+            .into(),
+        Evidence::Memcheck { function, in_translation } => format!(
+            "command -v valgrind >/dev/null || exit 125\nulimit -S -d hard -t hard\n{}\n\
+             grep -B4 -A4 -F {} <<<\"$report\" || exit 0\nexit 1\n",
+            match in_translation {
+                true => "lowered=$(compile) && translate=$(tool mlir-translate) || exit 125\n\
+                         report=$(valgrind -q \"$translate\" --mlir-to-llvmir <<<\"$lowered\" 2>&1 >/dev/null)"
+                    .into(),
+                false => format!(
+                    "report=$(valgrind -q \"$opt\" --mlir-disable-threading {} <<<\"$program\" 2>&1 >/dev/null)",
+                    subject.arguments(subject.passes)
+                ),
+            },
+            quoted(function)
+        ),
         Evidence::Failure => "compile | \"$opt\" >/dev/null || exit 1\n".into(),
         Evidence::Output(expected) => format!(
             r#"lowered=$(limited "$opt" {} <<<"$program") || exit 125
 runner=$(tool mlir-runner || tool mlir-cpu-runner) || exit 125
 libraries=()
 for name in {}; do
-  library=$(dirname "$(realpath "$runner")")/../lib/lib$name.so
-  [ -f "$library" ] || exit 125
-  libraries+=("-shared-libs=$library")
+  files=("$(dirname "$(realpath "$runner")")/../lib/lib$name.so"*)
+  [ -f "${{files[0]}}" ] || exit 125
+  libraries+=("-shared-libs=${{files[0]}}")
 done
 # A miscompiled program may print for ever.
 output=$(limited "$runner" -e main -entry-point-result=void "${{libraries[@]}}" <<<"$lowered" | head -c {})
@@ -62,7 +79,7 @@ printf 'expected: %s\nactual:   %.500s\n' "$expected" "$actual"
 [ $status -eq 0 ] || echo "the program ended with status $status"
 [ $status -eq 0 ] && [ "$actual" = "$expected" ] || exit 1
 "#,
-            arguments(&subject.all_passes),
+            subject.arguments(&subject.all_passes),
             subject.libraries().join(" "),
             100_000 + 200 * expected.len(),
             quoted(&expected.join(" ")),

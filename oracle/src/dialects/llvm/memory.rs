@@ -5,7 +5,7 @@ use crate::layout::{extent, field_offsets};
 use crate::machine::{Machine, at};
 use crate::memory::{Byte, Pointer, Storage, ensure_aligned};
 use crate::operands::{alignment, attr, int_width, operands};
-use crate::stop::{Result, undefined, unsupported};
+use crate::stop::{Result, UNINITIALIZED, undefined, unsupported};
 use crate::{Flag, Int, Scalar, Value};
 use plumb_ir::{Attr, Op, Type};
 
@@ -230,7 +230,7 @@ fn fill(m: &mut Machine, op: &Op) -> Result<()> {
 fn forget(m: &mut Machine, op: &Op) -> Result<()> {
     let pointer = m.pointer(operands::<1>(op)?[0])?;
     let size = m.state.memory.allocation(pointer).map_or(0, |allocation| allocation.size);
-    let poison = m.new_poison(op, None, "leaves its memory uninitialized".into());
+    let poison = m.new_poison(op, None, UNINITIALIZED.into());
     m.state.memory.access(pointer, size, true)?.fill(Byte::Poison(poison));
     m.spend(size / 16)
 }

@@ -1,0 +1,82 @@
+//! Asking a toolchain which of the generator's ops and attributes it has.
+
+use plumb_generator::{Case, Config, Lacking};
+use plumb_ir::{Attr, Block, Module, Op, Type};
+use plumb_lowering::{Driver, Failure, Form};
+use std::collections::BTreeMap;
+
+/// Each op and each attribute that the generator writes is in several of this many programs.
+const SAMPLED_CASES: u64 = 600;
+/// An op that is refused for what it is used on is not lacking, so it gets more than one try.
+const TRIES: usize = 3;
+
+/// An op's name, and one of its attributes or none.
+type Word = (String, String);
+
+/// A function with nothing but this op in it.
+fn alone(module: &Module, op: &Op) -> String {
+    let arguments = op.free_values();
+    let ty = Type::function(arguments.iter().map(|&value| module.type_of(value).clone()).collect(), Vec::new());
+    let ops = [op.clone()]
+        .into_iter()
+        .chain((op.name.as_ref() != "ub.unreachable").then(|| Op::new("func.return")))
+        .collect();
+    let function = Op::new("func.func").with("sym_name", Attr::string("f")).with("function_type", Attr::Type(ty));
+    module.with_body(vec![function.with_regions(vec![Block { arguments, ops }.into()])]).to_string()
+}
+
+/// For each word, the ops that have it and the fewest other words.
+fn samples() -> BTreeMap<Word, Vec<(usize, String)>> {
+    let mut samples = BTreeMap::<Word, Vec<(usize, String)>>::new();
+    for number in 0..SAMPLED_CASES {
+        let module = Case::numbered(0, number, &Config::default()).program;
+        module.walk(&mut |owner| {
+            // Terminators and the users of symbols cannot stand alone. The ops around them stand for them.
+            let ops = owner.blocks().flat_map(|block| {
+                block.ops.iter().map(move |op| (op, block.ops.last().is_some_and(|last| std::ptr::eq(last, op))))
+            });
+            for (op, _) in
+                ops.filter(|(op, is_last)| (!is_last || op.dialect() == "ub") && !op.name.contains("parallel_insert"))
+            {
+                let words = Lacking::words(op).map(|word| (op.name.to_string(), word.to_owned()));
+                let mut size = 0;
+                op.walk(&mut |inner| size += Lacking::words(inner).count());
+                for word in words.collect::<Vec<_>>() {
+                    let tries = samples.entry(word).or_default();
+                    if (tries.len() < TRIES || tries[TRIES - 1].0 > size) && op.symbols_named().is_empty() {
+                        tries.insert(tries.partition_point(|other| other.0 <= size), (size, alone(&module, op)));
+                        tries.truncate(TRIES);
+                    }
+                }
+            }
+        });
+    }
+    samples.retain(|_, tries| !tries.is_empty());
+    samples
+}
+
+/// An op is lacking if it never verifies, and an attribute also if it is dropped, which the parser does in silence.
+pub(crate) fn lacking(driver: &mut dyn Driver) -> Result<Lacking, Failure> {
+    let samples = samples();
+    driver.prepare(&samples.values().map(|tries| (&*tries[0].1, &[][..])).collect::<Vec<_>>());
+    let mut lacking = Lacking::default();
+    driver.version().ops_without_a_lowering().iter().for_each(|&op| lacking.add(op.into(), String::new()));
+    for ((op, attr), tries) in samples {
+        let mut is_kept = lacking.has(&op, "");
+        for (_, text) in tries.iter().filter(|_| !lacking.has(&op, "")) {
+            match driver.load(text.as_bytes(), "sample").and_then(|()| driver.print(Form::Generic)) {
+                Err(failure @ Failure::Unavailable(_)) => return Err(failure),
+                Err(_) => continue,
+                Ok(printed) => {
+                    let mut lines = printed.lines().filter(|line| line.contains(&format!("\"{op}\"")));
+                    is_kept = lines.any(|line| line.contains(&attr));
+                    break;
+                }
+            }
+        }
+        if !is_kept {
+            lacking.add(op, attr);
+        }
+    }
+    Ok(lacking)
+}

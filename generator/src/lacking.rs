@@ -1,0 +1,39 @@
+//! The ops and the attributes that a toolchain lacks.
+
+use plumb_ir::{Module, Op};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// For an op, its attributes that are lacking. The empty name stands for the op itself.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Lacking(BTreeMap<String, BTreeSet<String>>);
+
+impl Lacking {
+    /// The empty name, and that of each attribute of the op.
+    pub fn words(op: &Op) -> impl Iterator<Item = &str> {
+        [""].into_iter().chain(op.properties.entries().iter().map(|entry| &*entry.0))
+    }
+
+    pub fn add(&mut self, op: String, attr: String) {
+        self.0.entry(op).or_default().insert(attr);
+    }
+
+    pub fn has(&self, op: &str, attr: &str) -> bool {
+        self.0.get(op).is_some_and(|attrs| attrs.contains(attr))
+    }
+
+    /// Such as `ub.unreachable` and `arith.divsi {isExact}`.
+    pub fn names(&self) -> Vec<String> {
+        let name = |op: &str, attr: &String| if attr.is_empty() { op.into() } else { format!("{op} {{{attr}}}") };
+        self.0.iter().flat_map(|(op, attrs)| attrs.iter().map(move |attr| name(op, attr))).collect()
+    }
+
+    pub(crate) fn rules_out(&self, op: &Op) -> bool {
+        self.0.get(&*op.name).is_some_and(|attrs| Self::words(op).any(|word| attrs.contains(word)))
+    }
+
+    pub(crate) fn rules_out_any(&self, module: &Module) -> bool {
+        let mut found = false;
+        module.walk(&mut |op| found |= self.rules_out(op));
+        found
+    }
+}

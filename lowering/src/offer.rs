@@ -1,0 +1,55 @@
+//! Which of the passes that we would choose a toolchain has.
+
+use crate::passes::all_optimizations;
+use crate::{Driver, Pass, routes};
+use std::collections::BTreeSet;
+
+/// With the default, it has them all.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Offer {
+    /// Each is a pass, and one of its options or none.
+    lacking: BTreeSet<(String, String)>,
+    pub(crate) converts_vectors_apart: bool,
+}
+
+impl Offer {
+    /// Asks about every optimization and every step of a lowering.
+    pub fn of(driver: &mut dyn Driver) -> Self {
+        Self::among(all_optimizations().chain(routes::all_steps()), driver)
+    }
+
+    /// Asks only about these, and about whether it can lower to `llvm`.
+    pub fn among(passes: impl Iterator<Item = Pass>, driver: &mut dyn Driver) -> Self {
+        let questions = |pass: Pass| {
+            [""].into_iter()
+                .chain(pass.options.split_whitespace())
+                .map(|option| (pass.name.clone(), option.into()))
+                .collect::<Vec<_>>()
+        };
+        let mut lacking: BTreeSet<(String, String)> =
+            passes.chain([Pass::new(routes::TO_LLVM_AT_ONCE, "")]).flat_map(questions).collect();
+        lacking.retain(|(name, option)| !driver.offers(&Pass::new(name, option)));
+        Self { lacking, converts_vectors_apart: !driver.version().converts_vectors_with_the_rest() }
+    }
+
+    pub(crate) fn has(&self, pass: &str, option: &str) -> bool {
+        self.lacking.is_empty() || !self.lacking.contains(&(pass.into(), option.into()))
+    }
+
+    pub fn lowers_to_llvm(&self) -> bool {
+        self.has(routes::TO_LLVM_AT_ONCE, "")
+    }
+
+    /// The names of the passes that it lacks.
+    pub fn lacking_passes(&self) -> impl Iterator<Item = &str> {
+        self.lacking.iter().filter(|(_, option)| option.is_empty()).map(|(name, _)| &**name)
+    }
+
+    /// Leaves out the passes and the options that it lacks. If it cannot finish a lowering to `llvm`, none is begun.
+    pub fn trim(&self, passes: &mut Vec<Pass>) {
+        passes.retain(|pass| self.has(&pass.name, "") && (self.lowers_to_llvm() || !pass.name.contains("llvm")));
+        for Pass { name, options, .. } in passes.iter_mut().filter(|_| !self.lacking.is_empty()) {
+            *options = options.split_whitespace().filter(|option| self.has(name, option)).collect::<Vec<_>>().join(" ");
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! A build of MLIR, and the choice of a driver for it.
+
+mod layout;
+
+use crate::library::link;
+use crate::{Driver, LibraryDriver, Memcheck, ToolsDriver, Version};
+pub(crate) use layout::{Layout, Libraries};
+use sha2::{Digest, Sha256};
+use std::path::{Path, PathBuf};
+
+const DEFAULT_PREFIX: &str = "/usr/lib/llvm-22";
+const WHAT_WORKS: &str = "`--mlir` takes an install prefix, a CMake build folder, an `*-opt` binary or a C API library; on \
+                          Debian, `scripts/setup` installs MLIR 22, which is the default";
+
+/// What the user asks for.
+#[derive(Clone, Default)]
+pub struct Wish {
+    /// By default MLIR 22.
+    pub place: Option<PathBuf>,
+    /// `--load-pass-plugin=…` and its like, for the `*-opt` binary.
+    pub plugin_flags: Vec<String>,
+    /// Use the `tools` driver even where the `library` driver would work.
+    pub wants_tools: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Toolchain {
+    pub(crate) layout: Layout,
+    pub(crate) plugin_flags: Vec<String>,
+    /// The C API as one shared library, or why the `library` driver is not used.
+    library: Result<PathBuf, String>,
+    fingerprint: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ToolchainError {
+    #[error("no MLIR toolchain at {}: {missing}\n  help: {WHAT_WORKS}", .place.display())]
+    NotFound { place: PathBuf, missing: String },
+    #[error("{} is MLIR {version}, and the oldest that works is {}\n  help: {WHAT_WORKS}", .place.display(), Version::OLDEST)]
+    TooOld { place: PathBuf, version: Version },
+    #[error("cannot use {}: {why}, and it has no `mlir-opt`\n  help: {WHAT_WORKS}", .place.display())]
+    NoDriver { place: PathBuf, why: String },
+    #[error("{} does not work as an `*-opt` tool: {why}\n  help: it must read and print an empty module", .opt.display())]
+    BrokenTool { opt: PathBuf, why: String },
+    #[error("`--memcheck` needs valgrind, and {0}\n  help: on Debian, `apt-get install valgrind`")]
+    NoValgrind(String),
+}
+
+impl Toolchain {
+    pub fn locate(place: Option<&Path>) -> Result<Self, ToolchainError> {
+        Self::open(Wish { place: place.map(Into::into), ..Wish::default() })
+    }
+
+    /// The first time for a toolchain, and after it has changed, this links its C API, which takes a few seconds.
+    pub fn open(Wish { place, plugin_flags, wants_tools }: Wish) -> Result<Self, ToolchainError> {
+        let place = place.unwrap_or_else(default_place);
+        let layout =
+            Layout::at(&place).map_err(|missing| ToolchainError::NotFound { place: place.clone(), missing })?;
+        if layout.version.is_too_old() {
+            return Err(ToolchainError::TooOld { place, version: layout.version });
+        }
+        let library = match &layout.libraries {
+            _ if wants_tools => Err("the `tools` driver was asked for".into()),
+            _ if !plugin_flags.is_empty() => Err("a plugin is loaded by the `*-opt` binary".into()),
+            Ok(libraries) => link::shared_library(&layout, libraries),
+            Err(missing) => Err(missing.clone()),
+        };
+        if let (Err(why), None) = (&library, &layout.opt) {
+            return Err(ToolchainError::NoDriver { place, why: why.clone() });
+        }
+        let mut toolchain = Self { layout, plugin_flags, library, fingerprint: String::new() };
+        toolchain.fingerprint = toolchain.fingerprint_now();
+        Ok(toolchain)
+    }
+
+    /// The best driver that works, perhaps under memcheck.
+    pub fn driver(&self, memcheck: Option<&Memcheck>) -> Result<Box<dyn Driver>, ToolchainError> {
+        match &self.library {
+            Ok(library) => Ok(Box::new(LibraryDriver::new(library, self.version(), memcheck))),
+            Err(_) => self.tools_driver(memcheck),
+        }
+    }
+
+    /// An `*-opt` binary may have passes that the library lacks, such as the `test-` ones.
+    pub fn tools_driver(&self, memcheck: Option<&Memcheck>) -> Result<Box<dyn Driver>, ToolchainError> {
+        let no_opt = || ToolchainError::NoDriver { place: self.place().into(), why: "its library lacks a pass".into() };
+        let opt = self.layout.opt.as_ref().ok_or_else(no_opt)?;
+        let driver = ToolsDriver::new(self, opt, memcheck)
+            .map_err(|why| ToolchainError::BrokenTool { opt: opt.clone(), why })?;
+        Ok(Box::new(driver))
+    }
+
+    /// `None` if the `library` driver is used.
+    pub fn why_tools(&self) -> Option<&str> {
+        self.library.as_ref().err().map(String::as_str)
+    }
+
+    /// The folder or the file that it is.
+    pub fn place(&self) -> &Path {
+        &self.layout.place
+    }
+
+    pub fn version(&self) -> &Version {
+        &self.layout.version
+    }
+
+    /// Its `*-opt` binary, if it has one.
+    pub fn opt(&self) -> Option<&Path> {
+        self.layout.opt.as_deref()
+    }
+
+    pub fn plugin_flags(&self) -> &[String] {
+        &self.plugin_flags
+    }
+
+    /// One of its other programs, such as `mlir-translate`.
+    pub fn tool(&self, name: &str) -> Option<PathBuf> {
+        Some(self.layout.bin.as_ref()?.join(name)).filter(|path| path.is_file())
+    }
+
+    /// The folders with its headers and its op definitions.
+    pub fn includes(&self) -> &[PathBuf] {
+        &self.layout.includes
+    }
+
+    /// Changes whenever the toolchain is rebuilt, and does not depend on where it lies.
+    pub fn fingerprint(&self) -> &str {
+        &self.fingerprint
+    }
+
+    pub fn has_changed(&self) -> bool {
+        self.fingerprint_now() != self.fingerprint
+    }
+
+    fn fingerprint_now(&self) -> String {
+        let plugins = self.plugin_flags.iter().filter_map(|flag| Some(Path::new(flag.split_once('=')?.1)));
+        fingerprint(self.layout.files().chain(plugins))
+    }
+}
+
+/// A hash of the names, sizes and times of some files.
+pub(crate) fn fingerprint<'p>(files: impl Iterator<Item = &'p Path>) -> String {
+    let mut hash = Sha256::new();
+    for file in files {
+        let identity = file.metadata().ok().map(|metadata| (metadata.len(), metadata.modified().ok()));
+        hash.update(format!("{:?}{identity:?}", file.file_name()));
+    }
+    format!("{:.16x}", hash.finalize())
+}
+
+pub(crate) fn on_path(name: &str) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH")?;
+    std::env::split_paths(&path).map(|folder| folder.join(name)).find(|tool| tool.is_file())
+}
+
+pub(crate) fn default_place() -> PathBuf {
+    on_path("mlir-opt-22").unwrap_or_else(|| DEFAULT_PREFIX.into())
+}
+
+pub(crate) fn cache_folder() -> PathBuf {
+    let set = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let base = set("XDG_CACHE_HOME").or_else(|| Some(set("HOME")?.join(".cache")));
+    base.unwrap_or_else(|| ".cache".into()).join("mlir-plumb")
+}

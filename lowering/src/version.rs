@@ -1,0 +1,57 @@
+//! What differs between versions of MLIR, apart from their passes and ops, which they are asked for.
+
+use crate::llvm_text;
+use std::fmt::{self, Display};
+
+/// Such as `22.1.8` or `24.0.0git`. One that is not known is taken to be the newest.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Version(String);
+
+impl Version {
+    /// Older ones differ in the syntax of half of what is generated.
+    pub(crate) const OLDEST: u32 = 19;
+
+    fn major(&self) -> u32 {
+        self.0.split(|c: char| !c.is_ascii_digit()).next().and_then(|major| major.parse().ok()).unwrap_or(u32::MAX)
+    }
+
+    pub(crate) fn is_too_old(&self) -> bool {
+        self.major() < Self::OLDEST
+    }
+
+    /// Whether a dialect conversion is an action of its own, around those of its patterns.
+    pub(crate) fn announces_conversions(&self) -> bool {
+        self.major() >= 21
+    }
+
+    /// Whether `convert-to-llvm` takes the `vector` dialect too.
+    pub(crate) fn converts_vectors_with_the_rest(&self) -> bool {
+        self.major() >= 21
+    }
+
+    /// The ops that it has, and that no pass of it lowers.
+    pub fn ops_without_a_lowering(&self) -> &'static [&'static str] {
+        if self.major() < 21 { &["tensor.concat"] } else { &[] }
+    }
+
+    /// Its LLVM IR, as the LLVM of our JIT reads it.
+    pub(crate) fn respelled(&self, ir: String) -> String {
+        match self.major() {
+            ..21 => llvm_text::with_products_folded(ir),
+            21..23 => ir,
+            23.. => llvm_text::with_floats_as_bits(&ir),
+        }
+    }
+}
+
+impl From<String> for Version {
+    fn from(text: String) -> Self {
+        Self(text)
+    }
+}
+
+impl Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(if self.0.is_empty() { "unknown" } else { &self.0 })
+    }
+}
