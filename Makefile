@@ -3,7 +3,7 @@ export PATH := $(PATH):$(or $(CARGO_HOME),$(HOME)/.cargo)/bin
 
 TIME ?= 60s
 
-.PHONY: fuzz build test lint bench setup setup-dev
+.PHONY: fuzz build test test-toolchains toolchains lint bench setup setup-dev
 
 # Exit code 1 means that there are findings, which is the purpose.
 fuzz: build
@@ -16,6 +16,14 @@ test: setup-dev
 	cargo test --workspace --locked
 	scripts/test-cargo-fuzz
 
+# The tests on other builds of MLIR. Installing those needs micromamba and pip.
+test-toolchains: setup-dev
+	scripts/toolchains mlir-21 iree-3.11.0 flydsl-0.5.0
+	cargo test --locked --test toolchains
+
+toolchains:
+	scripts/toolchains
+
 lint: setup-dev
 	cargo fmt --all --check
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
@@ -24,7 +32,7 @@ lint: setup-dev
 	shellcheck .ci/run scripts/*
 
 bench: setup
-	cargo bench --locked --bench stages --bench throughput --bench scaling --bench reducers
+	cargo bench --locked --bench stages --bench throughput --bench scaling --bench reducers --bench memcheck
 
 setup:
 	@scripts/setup

@@ -10,7 +10,7 @@ mod verdict_line;
 
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
-use commands::{check, doctor, fuzz, generate, run, triage};
+use commands::{audit, check, doctor, fuzz, generate, run, triage};
 use plumb_check::Verdict;
 use plumb_lowering::{Memcheck, Pipeline, Toolchain, Wish};
 use std::path::PathBuf;
@@ -69,6 +69,9 @@ enum Command {
     Run(run::Arguments),
     /// Write the cases that `fuzz` starts with, as files for the stock tools
     Generate(generate::Arguments),
+    /// Walk all of something that a toolchain has
+    #[command(subcommand)]
+    Audit(audit::Kind),
     /// Show what is installed, and how to get what is missing
     Doctor,
     /// Serve as a worker under valgrind
@@ -120,6 +123,7 @@ fn main() -> ExitCode {
         Command::Triage(arguments) => triage::main(&mut common, &arguments),
         Command::Run(arguments) => run::main(&common, &arguments),
         Command::Generate(arguments) => generate::main(&common, &arguments),
+        Command::Audit(kind) => audit::main(&common, &kind),
         Command::Doctor => doctor::main(&common),
         Command::Worker { role, library } => {
             match library.filter(|_| role == "compiler") {

@@ -3,6 +3,7 @@
 use crate::Common;
 use plumb_check::Verdict;
 use plumb_oracle::{Number, Site};
+use plumb_reports::Finding;
 use serde::Serialize;
 use std::fmt::Display;
 use std::io::Write;
@@ -76,4 +77,20 @@ pub fn driver(why_tools: Option<&str>) -> String {
         || "the library driver, since its C API loads".into(),
         |why| format!("the tools driver, since {why}"),
     )
+}
+
+pub fn headline(Finding { verdict, pass, pattern, op, .. }: &Finding) -> String {
+    format!("{verdict} {}", blame(*verdict, pass.as_deref(), pattern.as_deref(), op.as_deref()))
+}
+
+/// A finding's paragraph in a summary.
+pub fn finding(finding: &Finding) {
+    line(format_args!(
+        "\n{}, hits: {}\n  {:.400}\n  {}",
+        headline(finding),
+        finding.hits,
+        finding.message,
+        finding.dir
+    ));
+    standing(finding.known.as_deref(), finding.disputed.as_deref());
 }

@@ -142,5 +142,5 @@ fn the_stock_tools_print_what_generated_cases_expect() {
 fn doctor_says_whether_it_is_ready() {
     assert_eq!(plumb_on("", &["doctor", "--json"]).json()["ready"], true);
     let answer = plumb_on("", &["doctor", "--mlir", "."]);
-    assert!(answer.code == 2 && answer.stdout.contains("has no libMLIR.so"), "{}", answer.stdout);
+    assert!(answer.code == 2 && answer.stdout.contains("there is no bin/mlir-opt"), "{}", answer.stdout);
 }

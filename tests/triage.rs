@@ -1,15 +1,11 @@
 //! `mlir-plumb triage` on real faults, and the files that it writes on the real stock tools.
 
 mod common;
-use common::{header, plumb};
+use common::{corpus, header, plumb};
 use plumb_lowering::Toolchain;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-
-fn corpus(name: &str) -> String {
-    std::fs::read_to_string(format!("corpus/{name}.mlir")).unwrap()
-}
 
 /// Triages the text in a folder, and gives the finding's line and its own folder.
 fn triage(folder: &Path, text: &str) -> (serde_json::Value, PathBuf) {

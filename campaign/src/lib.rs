@@ -1,14 +1,16 @@
-//! Many cases: jobs, counters and checkpoints.
+//! Many cases: jobs, counters and checkpoints, and the audit of optional attributes.
 //!
 //! A harness examines one case, and keeps the findings. [`Campaign`] feeds it numbered cases on every core, and
 //! cargo-fuzz feeds it libFuzzer's bytes.
 #![forbid(unsafe_code)]
 
+mod audit;
 mod campaign;
 mod harness;
 mod ledger;
 mod libfuzzer;
 
+pub use audit::{Audit, Audited, DIALECTS};
 pub use campaign::{Campaign, Event, Settings, Summary};
 use harness::{Exam, Examined, Harness};
 pub use libfuzzer::{FuzzerInput, examine_for_libfuzzer};
@@ -31,6 +33,12 @@ pub enum Error {
     Rebuilt,
     #[error(transparent)]
     Passes(#[from] plumb_lowering::PipelineError),
+    #[error(
+        "cannot read the toolchain's op definitions: {0}\n  help: they come with its headers; on Debian, in libmlir-22-dev and llvm-22"
+    )]
+    NoDefinitions(String),
+    #[error("`{0}` is no op with optional attributes in the dialects that are audited")]
+    NoSuchOp(String),
     #[error("cannot start a job: {0}")]
     Thread(std::io::Error),
 }

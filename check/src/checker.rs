@@ -216,6 +216,16 @@ impl Checker {
         self.load_source(format!("{module:#}").as_bytes(), "built")
     }
 
+    /// The LLVM IR that these passes and the translation make of a source. For a GPU, that is the module with its binary.
+    pub fn translated(&mut self, source: &str, passes: &Pipeline) -> Result<String, Error> {
+        self.load_source(source.as_bytes(), "source")?;
+        let driver = &mut self.driver;
+        let lowered = driver.apply(&passes.0).and_then(|()| driver.print(Form::Generic));
+        lowered
+            .and_then(|ir| if ir.contains("\"gpu.binary\"") { Ok(ir) } else { driver.translate() })
+            .map_err(|failure| source_error("source", failure))
+    }
+
     /// What a pass makes of a module, if that verifies.
     pub fn compile(&mut self, module: &Module, pass: &Pass) -> Option<Module> {
         self.verify(module).ok()?;

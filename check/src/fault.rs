@@ -95,6 +95,13 @@ impl Fault {
         }
     }
 
+    /// That an op without an attribute is not compiled as it is with that attribute's default.
+    pub fn of_default(op: &str, attr: &str, passes: &Pipeline, message: String) -> Self {
+        let cause = Cause { op: Some(op.into()), detail: Some(attr.into()), ..Cause::default() };
+        let fault = Self::new(Verdict::WrongResult, Some(crate::TRANSLATION), cause, message);
+        Self { passes: passes.clone(), position: passes.0.len(), source_ran: false, ..fault }
+    }
+
     /// Adds what the oracle saw in the wrong IR.
     pub(crate) fn shown_by(self, after: &Judged) -> Self {
         let poison = after.run.as_ref().and_then(|run| run.end.as_ref().err()?.poison());

@@ -56,7 +56,7 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
         signal_hook::flag::register(signal, stop.clone())?;
     }
     let toolchain = common.toolchain()?;
-    let jobs = jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let jobs = super::jobs(jobs);
     let folder = out.display().to_string();
     let campaign = Campaign::open(
         &toolchain,
@@ -102,7 +102,9 @@ struct Progress {
 impl Progress {
     fn show(&mut self, event: &Event) {
         match *event {
-            Event::Found(finding) => self.bar.suspend(|| output::note(format_args!("found {}", headline(finding)))),
+            Event::Found(finding) => {
+                self.bar.suspend(|| output::note(format_args!("found {}", output::headline(finding))))
+            }
             Event::Progress { elapsed, counters, findings } => {
                 let (clock, rate) = (
                     humantime::format_duration(Duration::from_secs(elapsed.as_secs())),
@@ -129,14 +131,6 @@ fn share(counters: &Counters) -> String {
     format!("{:.1}%", 100.0 * counters.executed as f64 / counters.cases.max(1) as f64)
 }
 
-fn headline(finding: &Finding) -> String {
-    format!(
-        "{} {}",
-        finding.verdict,
-        output::blame(finding.verdict, finding.pass.as_deref(), finding.pattern.as_deref(), finding.op.as_deref())
-    )
-}
-
 fn print_json(summary: &Summary, driver: &str) {
     #[derive(Serialize)]
     struct Line<'a> {
@@ -158,16 +152,7 @@ fn print_json(summary: &Summary, driver: &str) {
 
 fn print_summary(Summary { state, findings }: &Summary) {
     let counters = &state.counters;
-    for finding in findings {
-        output::line(format_args!(
-            "\n{}, hits: {}\n  {:.300}\n  {}",
-            headline(finding),
-            finding.hits,
-            finding.message,
-            finding.dir
-        ));
-        output::standing(finding.known.as_deref(), finding.disputed.as_deref());
-    }
+    findings.iter().for_each(output::finding);
     let verdicts: Vec<String> = counters.verdicts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
     output::line(format_args!(
         "\n{} cases in {:.0} CPU-seconds, {} executed natively",

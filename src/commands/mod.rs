@@ -1,5 +1,6 @@
 //! One module for each command. Its `main` gives the exit code.
 
+pub mod audit;
 pub mod check;
 pub mod doctor;
 pub mod fuzz;
@@ -9,7 +10,13 @@ pub mod run;
 pub mod triage;
 
 use clap::builder::RangedU64ValueParser;
+use std::num::NonZeroUsize;
 use std::time::Duration;
+
+/// Reads `--jobs`.
+fn jobs(asked: Option<NonZeroUsize>) -> usize {
+    asked.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+}
 
 /// Reads `--ops`. A program needs a few ops to print anything.
 fn program_size() -> RangedU64ValueParser<usize> {

@@ -41,6 +41,22 @@ pub fn plumb_on(source: impl AsRef<[u8]>, arguments: &[&str]) -> Answer {
     plumb(folder.path(), arguments)
 }
 
+pub fn corpus(name: &str) -> String {
+    std::fs::read_to_string(format!("corpus/{name}.mlir")).unwrap()
+}
+
+/// Writes a program, and gives its path as text.
+pub fn script(path: impl AsRef<Path>, text: &str) -> String {
+    // A file that this process has open for writing could not be run while another test's fork holds it.
+    let write = Command::new("sh")
+        .args(["-c", "printf '%s\\n' \"$1\" >\"$0\" && chmod +x \"$0\""])
+        .arg(path.as_ref())
+        .arg(text)
+        .status();
+    assert!(write.unwrap().success());
+    path.as_ref().display().to_string()
+}
+
 pub fn files_in(folder: impl AsRef<Path>) -> Vec<PathBuf> {
     let mut files: Vec<PathBuf> = folder.as_ref().read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     files.sort();

@@ -26,7 +26,6 @@ pub(super) struct Action {
     description: Text,
     op_name: Text,
     op: Handle,
-    line: u32,
     perform: extern "C" fn(*mut c_void),
     work: *mut c_void,
 }
@@ -61,6 +60,7 @@ functions! { Api:
     mlirDiagnosticGetLocation(Handle) -> Handle;
     mlirDiagnosticPrint(Handle, Sink, *mut c_void);
     mlirLocationPrint(Handle, Sink, *mut c_void);
+    mlirOperationGetLocation(Handle) -> Handle;
     mlirOperationDestroy(Handle);
     mlirOperationVerify(Handle) -> bool;
     mlirOpPrintingFlagsCreate() -> Handle;
@@ -249,6 +249,20 @@ impl Context {
         result
     }
 
+    /// The line of the op that an action is about to work on, or 0. It is read from the printed location, since the
+    /// classes of locations differ between versions.
+    pub fn line(&self, action: &Action) -> u32 {
+        if action.op.is_null() {
+            return 0;
+        }
+        // SAFETY: an action's op is live until the action is performed.
+        let location = collect(|sink, to| unsafe {
+            (self.api.mlirLocationPrint)((self.api.mlirOperationGetLocation)(action.op), sink, to)
+        });
+        let line = location.split_once("\":").and_then(|(_, rest)| rest.split(':').next()?.parse().ok());
+        line.unwrap_or(0)
+    }
+
     /// Makes the ops that an action is about to create remember `name`.
     pub fn stamp(&self, action: &Action, name: &str) {
         if let Some(hooks) = self.hooks.as_ref().filter(|_| !action.op.is_null()) {
@@ -278,10 +292,6 @@ impl Action {
 
     pub fn op_name(&self) -> &str {
         self.op_name.as_str()
-    }
-
-    pub fn line(&self) -> u32 {
-        self.line
     }
 
     pub fn perform(&self) {

@@ -1,6 +1,8 @@
 // What the C API lacks: a hook on each rewrite pattern, and a way to tell afterwards which ops a pattern made.
 // It is compiled against the toolchain's own headers if it has any, and linked with its C API.
 #include "llvm/ADT/SmallString.h"
+#include "mlir-c/BuiltinAttributes.h"
+#include "mlir-c/IR.h"
 #include "mlir/IR/Action.h"
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Operation.h"
@@ -17,7 +19,6 @@ struct Text {
 struct Action {
   Text tag, description, opName;
   Operation *op;
-  unsigned line;
   void (*perform)(void *);
   void *work;
 };
@@ -55,15 +56,12 @@ void plumbSetActionHook(MLIRContext *context, void (*hook)(const Action *, void 
     SmallString<256> description;
     llvm::raw_svector_ostream stream(description);
     action.print(stream);
-    Action seen{text(action.getTag()), text(description), text(""), nullptr, 0,
+    Action seen{text(action.getTag()), text(description), text(""), nullptr,
                 [](void *work) { (*static_cast<function_ref<void()> *>(work))(); }, &work};
     if (!action.getContextIRUnits().empty())
       seen.op = dyn_cast_if_present<Operation *>(action.getContextIRUnits().front());
-    if (seen.op) {
+    if (seen.op)
       seen.opName = text(seen.op->getName().getStringRef());
-      if (auto position = seen.op->getLoc()->findInstanceOf<FileLineColLoc>())
-        seen.line = position.getLine();
-    }
     hook(&seen, user);
   });
 }
@@ -74,17 +72,23 @@ void plumbStamp(Operation *op, Text name) {
   op->setLoc(NameLoc::get(stamp, op->getLoc()));
 }
 
-// Shows each stamp as the attribute `mark`, or takes those attributes off again.
-void plumbShowStamps(Operation *root, Text mark, bool show) {
-  auto key = StringAttr::get(root->getContext(), StringRef(mark.data, mark.length));
-  root->walk([&](Operation *op) {
-    StringRef name = stampOf(op);
+// Shows each stamp as the attribute `mark`, or takes those attributes off again. How ops are linked differs between
+// versions, so the C API does the walking.
+void plumbShowStamps(MlirOperation root, MlirStringRef mark, bool show) {
+  auto visit = [&](MlirOperation op) {
+    StringRef name = stampOf(static_cast<Operation *>(op.ptr));
     if (name.empty())
       return;
     if (show)
-      op->setDiscardableAttr(key, StringAttr::get(op->getContext(), name));
+      mlirOperationSetDiscardableAttributeByName(
+          op, mark, mlirStringAttrGet(mlirOperationGetContext(op), {name.data(), name.size()}));
     else
-      op->removeDiscardableAttr(key);
-  });
+      mlirOperationRemoveDiscardableAttributeByName(op, mark);
+  };
+  auto forward = [](MlirOperation op, void *user) {
+    (*static_cast<decltype(visit) *>(user))(op);
+    return MlirWalkResultAdvance;
+  };
+  mlirOperationWalk(root, forward, &visit, MlirWalkPreOrder);
 }
 }

@@ -215,7 +215,8 @@ impl Server {
             let self_contained = nesting.borrow_mut().enter(action.tag());
             if let Some(pattern) = action.pattern() {
                 self.stamp(action);
-                let (pattern, op, line) = (without_namespaces(pattern), action.op_name().to_owned(), action.line());
+                let (pattern, op, line) =
+                    (without_namespaces(pattern), action.op_name().to_owned(), self.context.line(action));
                 print_line(&format!("{BEGIN}{pattern}\t{op}\t{line}"));
                 attempts.borrow_mut().push(Attempt { pattern, op, line, self_contained });
             }

@@ -59,7 +59,7 @@ impl Memcheck {
             "--num-callers=16",
             "--trace-children=yes",
         ]);
-        command.args(["--expensive-definedness-checks=yes", "--read-inline-info=no"]);
+        command.args(["--expensive-definedness-checks=yes", "--show-error-list=yes", "--read-inline-info=no"]);
         command.arg(format!("--suppressions={}", self.suppressions.display())).arg(program).env_remove("VALGRIND_OPTS");
         command
     }

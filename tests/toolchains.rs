@@ -1,0 +1,62 @@
+//! Other real builds of MLIR, which `scripts/toolchains` installs.
+
+mod common;
+use common::{corpus, plumb, plumb_on};
+use serde_json::Value;
+use std::process::Command;
+
+fn toolchain(name: &str) -> String {
+    let done = Command::new("scripts/toolchains").arg(name).output().unwrap();
+    assert!(done.status.success(), "{done:?}");
+    String::from_utf8(done.stdout).unwrap().split_once("--mlir ").unwrap().1.trim().into()
+}
+
+#[test]
+fn each_build_takes_its_programs_and_has_just_the_faults_that_it_is_known_for() {
+    for (name, driver, claims_nuw) in
+        [("mlir-21", "library", true), ("flydsl-0.5.0", "library", false), ("iree-3.11.0", "tools", false)]
+    {
+        let (folder, mlir) = (tempfile::tempdir().unwrap(), toolchain(name));
+        let summary =
+            plumb(folder.path(), &["fuzz", "--json", "--mlir", &mlir, "--seed", "1", "--cases", "200", "--no-reduce"])
+                .json();
+        let count = |verdict: &str| summary["verdicts"][verdict].as_u64().unwrap_or(0);
+        assert!(
+            summary["driver"] == driver && count("error") + count("declined") + count("unsupported") <= 10,
+            "{summary}"
+        );
+        assert_eq!(summary["executed"].as_u64() > Some(180), driver == "library", "{summary}");
+        let has =
+            |pattern: &str| summary["findings"].as_array().unwrap().iter().any(|finding| finding["pattern"] == pattern);
+        assert_eq!(has("LoadOpLowering"), claims_nuw, "{summary}");
+        let line = plumb_on(
+            corpus("faults/for-cast-fold-ignores-growing-tensor"),
+            &["check", "--json", "a.mlir", "--mlir", &mlir],
+        )
+        .json();
+        assert_eq!(line["pattern"], "ForOpTensorCastFolder", "{name}: {line}");
+    }
+}
+
+#[test]
+fn the_audit_under_memcheck_names_the_omitted_attribute_on_21_and_not_on_22() {
+    let misreads = |flags: &[&str]| -> Vec<Value> {
+        let folder = tempfile::tempdir().unwrap();
+        let summary = plumb(
+            folder.path(),
+            &[&["audit", "attributes", "--json", "--memcheck", "--op", "nvvm.mma.sync"], flags].concat(),
+        )
+        .json();
+        let is_written_up =
+            |finding: &&Value| folder.path().join(finding["dir"].as_str().unwrap()).join("reproduce.sh").is_file();
+        let misreads =
+            summary["findings"].as_array().unwrap().iter().filter(|finding| finding["verdict"] == "uninit-read");
+        misreads.inspect(|finding| assert!(is_written_up(finding))).map(|finding| finding["message"].clone()).collect()
+    };
+    let found = misreads(&["--mlir", &toolchain("mlir-21")]);
+    let is_it = |message: &str| {
+        message.starts_with("without `intOverflowBehavior`") && message.contains("MmaOp::getIntrinsicID")
+    };
+    assert!(found.iter().filter_map(Value::as_str).any(is_it), "{found:?}");
+    assert_eq!(misreads(&[]), [] as [Value; 0]);
+}
