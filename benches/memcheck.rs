@@ -18,7 +18,7 @@ fn seconds_a_case(cases: u32, run: impl FnOnce()) -> f64 {
 fn main() {
     let (toolchain, folder) = (Toolchain::locate(None).unwrap(), tempfile::tempdir().unwrap());
     let run = |command: &mut Command| {
-        drop(command.current_dir(&folder).stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap())
+        command.current_dir(&folder).stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap();
     };
     let plumb = |arguments: &[&str]| {
         run(Command::new(env!("CARGO_BIN_EXE_mlir-plumb")).args(arguments).args(["--seed", "2", "--out", "."]))

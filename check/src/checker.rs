@@ -174,6 +174,11 @@ impl Checker {
         passes
     }
 
+    /// The arguments that make the toolchain's `*-opt` run these passes, with those that load its plugins.
+    pub fn arguments(&mut self, passes: &[Pass]) -> Vec<String> {
+        [self.toolchain.plugin_flags(), &self.driver.arguments(passes)].concat()
+    }
+
     /// How many cases to [prepare](Self::prepare) at a time.
     pub fn batch_size(&self) -> usize {
         self.driver.batch_size()

@@ -1,7 +1,7 @@
 //! What it takes to drive a compiler.
 
 use crate::worker::{Death, Limits};
-use crate::{MemoryError, Pass, Version};
+use crate::{MemoryError, Pass, Pipeline, Version};
 use serde::{Deserialize, Serialize};
 
 /// The discardable attribute that names the pattern which made an op. See [`Driver::mark`].
@@ -20,6 +20,11 @@ pub trait Driver {
     /// The same question about a pass that we would choose, which may be quicker to answer.
     fn offers(&mut self, pass: &Pass) -> bool {
         self.validate(pass).is_ok()
+    }
+
+    /// The arguments that make the toolchain's `*-opt` run these passes.
+    fn arguments(&mut self, passes: &[Pass]) -> Vec<String> {
+        Pipeline(passes.into()).arguments()
     }
 
     /// How many cases it should be [prepared](Self::prepare) for at a time.
@@ -113,4 +118,9 @@ pub struct Attempt {
 pub(crate) fn complaint(message: &str) -> String {
     let line = message.trim().lines().next().unwrap_or_default();
     ["error: ", "Parser>: "].iter().find_map(|prefix| line.split_once(prefix)).map_or(line, |parts| parts.1).into()
+}
+
+/// The op that a pass runs on, from the complaint about a pipeline that has it elsewhere.
+pub(crate) fn required_anchor(complaint: &str) -> Option<&str> {
+    Some(complaint.split_once("restricted to '")?.1.split_once('\'')?.0)
 }

@@ -23,7 +23,7 @@ pub use library::serve_compiler;
 pub use memcheck::{Memcheck, MemoryError};
 pub use offer::Offer;
 pub use passes::{Plan, optimization_passes, promises_deallocation};
-pub use pipeline::{Pass, Pipeline, PipelineError};
+pub use pipeline::{Pass, Pipeline, PipelineError, for_a_shell};
 pub use routes::default_lowering;
 pub use toolchain::{Toolchain, ToolchainError, Wish};
 use tools::ToolsDriver;

@@ -48,26 +48,36 @@ impl Pipeline {
     /// The arguments that make `mlir-opt` run it.
     pub fn arguments(&self) -> Vec<String> {
         if self.0.iter().any(|pass| !pass.anchors.is_empty()) {
-            let elements: Vec<String> = self.0.iter().map(Pass::textual).collect();
-            return vec![format!("--pass-pipeline=builtin.module({})", elements.join(","))];
+            return vec![self.as_one_argument()];
         }
         let flag = |Pass { name, options, .. }: &Pass| {
             format!("--{name}{}{options}", if options.is_empty() { "" } else { "=" })
         };
         self.0.iter().map(flag).collect()
     }
+
+    /// It takes passes that have no flag, and nests none by itself.
+    pub(crate) fn as_one_argument(&self) -> String {
+        let elements: Vec<String> = self.0.iter().map(Pass::textual).collect();
+        format!("--pass-pipeline=builtin.module({})", elements.join(","))
+    }
 }
 
 /// The arguments, quoted for a shell.
 impl Display for Pipeline {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let quoted = |argument: &String| match argument.split_once('=') {
-            Some((flag, value)) if !value.contains(['"', '$', '`', '\\', '!']) => format!("{flag}=\"{value}\""),
-            Some((flag, value)) => format!("{flag}='{}'", value.replace('\'', r"'\''")),
-            None => argument.clone(),
-        };
-        f.write_str(&self.arguments().iter().map(quoted).collect::<Vec<_>>().join(" "))
+        f.write_str(&for_a_shell(&self.arguments()))
     }
+}
+
+/// Flags, with their values in quotes.
+pub fn for_a_shell(arguments: &[String]) -> String {
+    let quoted = |argument: &String| match argument.split_once('=') {
+        Some((flag, value)) if !value.contains(['"', '$', '`', '\\', '!']) => format!("{flag}=\"{value}\""),
+        Some((flag, value)) => format!("{flag}='{}'", value.replace('\'', r"'\''")),
+        None => argument.clone(),
+    };
+    arguments.iter().map(quoted).collect::<Vec<_>>().join(" ")
 }
 
 impl FromStr for Pipeline {

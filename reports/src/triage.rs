@@ -155,7 +155,7 @@ impl Triage<'_> {
         let mut files = vec![("original.mlir", original.text())];
         files.extend(reduced.map(|reduced| ("reduced.mlir", reduced.text())));
         if reduced.is_some() || worth_it {
-            files.extend(writeup::files(&writeup::Subject::new(&finding, shown, &sides, self.toolchain)));
+            files.extend(writeup::files(&writeup::Subject::new(checker, &finding, shown, &sides, self.toolchain)));
         }
         files.extend(["before.mlir", "after.mlir"].into_iter().zip(sides).filter_map(|(name, ir)| Some((name, ir?))));
         (finding, files)

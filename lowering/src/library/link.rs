@@ -33,10 +33,10 @@ fn compiler() -> OsString {
 }
 
 fn cached(layout: &Layout, libraries: &Libraries) -> Result<PathBuf, String> {
-    let (folder, family) =
-        (cache_folder(), format!("libmlir-c-{:.8x}-", Sha256::digest(layout.place.as_os_str().as_encoded_bytes())));
-    let inputs = Sha256::digest(format!("{HOOKS}{:?}{}", compiler(), fingerprint(layout.files())));
-    let library = folder.join(format!("{family}{inputs:.16x}.so"));
+    // A rebuild replaces the library of its family. That of another version of our hooks may be in use, and stays.
+    let family = Sha256::digest(format!("{HOOKS}{:?}{:?}", compiler(), layout.place));
+    let (folder, family, inputs) = (cache_folder(), format!("libmlir-c-{family:.8x}-"), fingerprint(layout.files()));
+    let library = folder.join(format!("{family}{inputs}.so"));
     // A link that fails can take a minute to do so.
     let failure = library.with_extension("failed");
     let stored =
@@ -101,7 +101,9 @@ fn link(layout: &Layout, libraries: &Libraries, source: &Path, output: &Path) ->
         .arg("-o")
         .arg(output)
         .args(FROM_LLVM.map(|symbol| format!("-Wl,-u,{symbol}")));
-    let folders: std::collections::BTreeSet<&Path> = rest.iter().filter_map(|file| file.parent()).collect();
+    let real: Vec<PathBuf> = rest.iter().filter_map(|file| file.canonicalize().ok()).collect();
+    let folders: std::collections::BTreeSet<&Path> =
+        rest.iter().copied().chain(&real).filter_map(|file| file.parent()).collect();
     folders
         .into_iter()
         .for_each(|folder| _ = command.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder).arg("-L").arg(folder));

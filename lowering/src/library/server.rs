@@ -2,6 +2,7 @@
 
 use super::capi::{Action, Context, Module, PassManager};
 use crate::actions::{Nesting, without_namespaces};
+use crate::driver::required_anchor;
 use crate::memcheck::{unwatched, watched};
 use crate::worker::print_line;
 use crate::{Attempt, Form, Pass};
@@ -182,13 +183,10 @@ impl Server {
     fn prepare(&mut self, pass: &Pass) -> Result<(), Refusal> {
         if !self.managers.contains_key(pass) {
             // `mlir-opt` nests a flag's pass under the op that it runs on. The C API only says which op that is.
-            let nested =
-                |error: String| match error.split_once("restricted to '").and_then(|(_, rest)| rest.split_once('\'')) {
-                    Some((anchor, _)) if pass.anchors.is_empty() => {
-                        self.context.pass_manager(&format!("{anchor}({})", pass.textual()))
-                    }
-                    _ => Err(error),
-                };
+            let nested = |error: String| match required_anchor(&error).filter(|_| pass.anchors.is_empty()) {
+                Some(anchor) => self.context.pass_manager(&format!("{anchor}({})", pass.textual())),
+                None => Err(error),
+            };
             let manager = self.context.pass_manager(&pass.textual()).or_else(nested).map_err(Refusal::BadPass)?;
             self.managers.insert(pass.clone(), manager);
         }

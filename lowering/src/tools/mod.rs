@@ -68,9 +68,7 @@ impl ToolsDriver {
 
     /// Runs passes on the source, with these flags.
     fn run(&mut self, passes: &[Pass], flags: &[&str]) -> Result<String, Failure> {
-        let is_nested = passes.iter().any(|pass| !pass.anchors.is_empty());
-        let pipeline = Pipeline(if is_nested { self.tool.nested(passes) } else { passes.into() });
-        let arguments = [pipeline.arguments(), words(flags)].concat();
+        let arguments = [self.tool.arguments(passes), words(flags)].concat();
         let done = self.tool.opt(&arguments, &self.source)?;
         if done.end.map_err(|death| Failure::Died { death, pass: None, attempt: None })? {
             return Ok(done.stdout.trim_end().into());
@@ -139,7 +137,7 @@ impl Driver for ToolsDriver {
         } else {
             vec![pass.clone()]
         };
-        let flag = format!("--pass-pipeline=builtin.module({})", nested[0].textual());
+        let flag = Pipeline(nested).as_one_argument();
         let done = self.tool.unwatched(|tool| tool.opt(&[flag], b""))?;
         // A pass may well fail on an empty module.
         let is_unknown = ["Parser", "option"].iter().any(|sign| done.stderr.contains(sign));
@@ -153,6 +151,10 @@ impl Driver for ToolsDriver {
 
     fn offers(&mut self, pass: &Pass) -> bool {
         self.tool.lists(pass).unwrap_or_else(|| self.validate(pass).is_ok())
+    }
+
+    fn arguments(&mut self, passes: &[Pass]) -> Vec<String> {
+        self.tool.arguments(passes)
     }
 
     fn batch_size(&self) -> usize {
@@ -191,9 +193,12 @@ impl Driver for ToolsDriver {
 
     fn trace(&mut self, pass: &Pass) -> Result<Vec<Attempt>, Failure> {
         self.settle()?;
-        let pipeline = Pipeline(vec![pass.clone()]);
-        let arguments =
-            [pipeline.arguments(), words(&LOCATED), words(&["--log-actions-to=-", "-o", "/dev/null"])].concat();
+        let arguments = [
+            self.tool.arguments(std::slice::from_ref(pass)),
+            words(&LOCATED),
+            words(&["--log-actions-to=-", "-o", "/dev/null"]),
+        ]
+        .concat();
         let done = self.tool.opt(&arguments, &self.source)?;
         done.end.map_err(|death| Failure::Died { death, pass: None, attempt: None })?;
         Ok(output::attempts(&done.stdout, self.version.announces_conversions()))

@@ -90,7 +90,7 @@ pub(super) fn without_locations(ir: &str) -> String {
             is_escaped = c == '\\' && !is_escaped;
             closes
         };
-        let length = if mark.starts_with('"') { mark[1..].find(closes).map_or(mark.len(), |end| end + 2) } else { 1 };
+        let length = mark.strip_prefix('"').map_or(1, |text| text.find(closes).map_or(mark.len(), |end| end + 2));
         match (depth, &mark[..1], before.strip_suffix(" loc")) {
             (0, "(", Some(before)) if !before.ends_with('=') => {
                 kept += before;

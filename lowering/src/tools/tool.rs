@@ -2,6 +2,7 @@
 
 use super::output::{Help, diagnostics};
 use super::process::{Budget, Done, run};
+use crate::driver::required_anchor;
 use crate::memcheck::errors_in;
 use crate::worker::Limits;
 use crate::{Failure, Memcheck, MemoryError, Pass, Pipeline};
@@ -80,13 +81,24 @@ impl Tool {
         result
     }
 
+    /// The arguments that make it run these passes. A plugin's pass has no flag, though `--help` lists one.
+    pub fn arguments(&mut self, passes: &[Pass]) -> Vec<String> {
+        if self.plugin_flags.is_empty() && passes.iter().all(|pass| pass.anchors.is_empty()) {
+            return Pipeline(passes.into()).arguments();
+        }
+        vec![Pipeline(self.nested(passes)).as_one_argument()]
+    }
+
     /// The passes with the nesting that a textual pipeline must spell out.
     pub fn nested(&mut self, passes: &[Pass]) -> Vec<Pass> {
-        let new: Vec<Pass> = passes
-            .iter()
-            .filter(|pass| !self.anchors.contains_key(&pass.name))
-            .map(|pass| Pass::new(&pass.name, ""))
-            .collect();
+        let unseen = passes.iter().filter(|pass| !self.anchors.contains_key(&pass.name));
+        let unseen: Vec<Pass> = unseen.map(|pass| Pass::new(&pass.name, "")).collect();
+        let (new, flagless): (Vec<_>, Vec<_>) = unseen.into_iter().partition(|_| self.plugin_flags.is_empty());
+        for pass in flagless {
+            let done = self.unwatched(|tool| tool.opt(&[Pipeline(vec![pass.clone()]).as_one_argument()], b""));
+            let anchor = done.ok().and_then(|done| required_anchor(&done.stderr).map(String::from));
+            self.anchors.insert(pass.name, anchor.into_iter().collect());
+        }
         if !new.is_empty() {
             let arguments = [Pipeline(new.clone()).arguments(), vec!["--dump-pass-pipeline".into()]].concat();
             let dump = self.unwatched(|tool| tool.opt(&arguments, b"")).map(|done| done.stderr).unwrap_or_default();

@@ -158,10 +158,11 @@ fn drop_operands(module: &Module, op: &mut Op, rank: usize, dim: usize) -> Optio
     };
     let name = op.name.clone();
     match name.split_once('.')?.1 {
-        "load" | "store" | "extract" | "insert" if matches!(op.dialect(), "memref" | "tensor") => {
-            if op.operands.iter().any(|operand| shape_of(operand).is_some()) {
-                op.operands.remove(op.operands.len().checked_sub(rank)? + dim);
-            }
+        "load" | "store" | "extract" | "insert"
+            if matches!(op.dialect(), "memref" | "tensor")
+                && op.operands.iter().any(|operand| shape_of(operand).is_some()) =>
+        {
+            op.operands.remove(op.operands.len().checked_sub(rank)? + dim);
         }
         "alloc" | "alloca" | "empty" | "alloc_tensor" => {
             if let Some(place) = op.results.first().and_then(shape_of).and_then(dynamic_place) {

@@ -1,7 +1,7 @@
 //! `issue.md`.
 
+use super::Subject;
 use super::evidence::Evidence;
-use super::{Subject, quoted};
 use crate::Finding;
 use plumb_check::Verdict;
 use plumb_oracle::Number;
@@ -90,26 +90,22 @@ pub(super) fn draft(subject: &Subject, evidence: Option<&Evidence>) -> String {
 }
 
 fn command(subject: &Subject, evidence: Option<&Evidence>) -> String {
-    let opt = |passes| {
-        let plugins: String =
-            subject.toolchain.plugin_flags().iter().map(|flag| format!(" {}", quoted(flag))).collect();
-        format!("{} a.mlir{plugins} {passes}", subject.opt_name())
-    };
+    let opt = |flags: &str| format!("{} a.mlir {flags}", subject.opt_name());
     match evidence {
         Some(Evidence::Output(_)) => {}
         Some(Evidence::DeathInTranslation) => {
-            return format!("{} | mlir-translate --mlir-to-llvmir", opt(subject.passes));
+            return format!("{} | mlir-translate --mlir-to-llvmir", opt(&subject.flags));
         }
         Some(Evidence::Memcheck { in_translation: true, .. }) => {
-            return format!("{} | valgrind mlir-translate --mlir-to-llvmir", opt(subject.passes));
+            return format!("{} | valgrind mlir-translate --mlir-to-llvmir", opt(&subject.flags));
         }
-        _ if subject.fault.misreader().is_some() => return format!("valgrind {}", opt(subject.passes)),
-        _ => return opt(subject.passes),
+        _ if subject.fault.misreader().is_some() => return format!("valgrind {}", opt(&subject.flags)),
+        _ => return opt(&subject.flags),
     }
     let libraries: Vec<String> = subject.libraries().iter().map(|name| format!("lib{name}.so")).collect();
     format!(
         "{} \\\n  | mlir-runner -e main -entry-point-result=void -shared-libs={}",
-        opt(&subject.all_passes),
+        opt(&subject.all_flags),
         libraries.join(",")
     )
 }

@@ -5,22 +5,22 @@ use super::evidence::{Evidence, NUMBERS};
 
 pub(super) fn test(subject: &Subject, evidence: &Evidence) -> String {
     let (name, valgrind) = (subject.opt_name(), "valgrind -q --error-exitcode=1");
-    let call = |passes| format!("{name} %s {}", subject.arguments(passes).replace('%', "%%"));
-    let opt = |passes| format!("// RUN: {}", call(passes));
+    let call = |flags: &str| format!("{name} %s {}", flags.replace('%', "%%"));
+    let opt = |flags| format!("// RUN: {}", call(flags));
     let header = match evidence {
-        Evidence::Death | Evidence::Failure => format!("{} | {name}\n", opt(subject.passes)),
-        Evidence::DeathInTranslation => format!("{} | mlir-translate --mlir-to-llvmir\n", opt(subject.passes)),
+        Evidence::Death | Evidence::Failure => format!("{} | {name}\n", opt(&subject.flags)),
+        Evidence::DeathInTranslation => format!("{} | mlir-translate --mlir-to-llvmir\n", opt(&subject.flags)),
         Evidence::Memcheck { in_translation: true, .. } => {
-            format!("{} | {valgrind} mlir-translate --mlir-to-llvmir\n", opt(subject.passes))
+            format!("{} | {valgrind} mlir-translate --mlir-to-llvmir\n", opt(&subject.flags))
         }
-        Evidence::Memcheck { .. } => format!("// RUN: {valgrind} {}\n", call(subject.passes)),
+        Evidence::Memcheck { .. } => format!("// RUN: {valgrind} {}\n", call(&subject.flags)),
         Evidence::Output(expected) => {
             let libraries: Vec<String> = subject.libraries().iter().map(|name| format!("%{name}")).collect();
             let filter = if expected.is_empty() { String::new() } else { format!("// RUN: | {NUMBERS} \\\n") };
             format!(
                 "{} \\\n// RUN: | mlir-runner -e main -entry-point-result=void -shared-libs={} \\\n{filter}\
                  // RUN: | FileCheck %s --match-full-lines --allow-empty\n\n{}// CHECK-NOT: {{{{[0-9]}}}}\n",
-                opt(&subject.all_passes),
+                opt(&subject.all_flags),
                 libraries.join(","),
                 checks(&expected.join("\n"))
             )
@@ -28,11 +28,11 @@ pub(super) fn test(subject: &Subject, evidence: &Evidence) -> String {
         Evidence::Flag { op, flag, count } => format!(
             "{} | not FileCheck %s\n\n// The output must not have all of these, since one promise is false:\n\
              // CHECK-COUNT-{count}: {op}{{{{.*}}}}{flag}\n",
-            opt(subject.passes)
+            opt(&subject.flags)
         ),
         Evidence::Ir(faulty) => format!(
             "{} | not FileCheck %s\n\n// The output must not be this, which is wrong:\n{}",
-            opt(subject.passes),
+            opt(&subject.flags),
             checks(faulty)
         ),
     };

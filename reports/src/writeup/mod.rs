@@ -6,9 +6,9 @@ mod lit;
 mod script;
 
 use crate::{Case, Files, Finding};
-use plumb_check::Fault;
+use plumb_check::{Checker, Fault};
 use plumb_ir::Module;
-use plumb_lowering::{Pipeline, Toolchain, default_lowering};
+use plumb_lowering::{Pipeline, Toolchain, default_lowering, for_a_shell};
 use plumb_oracle::Number;
 
 /// A program, and what is known of it.
@@ -20,8 +20,9 @@ pub(crate) struct Subject<'a> {
     /// What the stock tools are given: the source, or what a compiler that is not to be had made of it.
     program: &'a str,
     passes: &'a Pipeline,
-    /// Those passes, and the ones that finish the lowering.
-    all_passes: Pipeline,
+    /// The arguments for those passes, quoted for a shell, and for them and the ones that finish the lowering.
+    flags: String,
+    all_flags: String,
     expected: Option<&'a [Number]>,
     before: Option<&'a str>,
     after: Option<&'a str>,
@@ -29,6 +30,7 @@ pub(crate) struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     pub fn new(
+        checker: &mut Checker,
         finding: &'a Finding,
         case: &'a Case,
         [before, after]: &'a [Option<String>; 2],
@@ -44,7 +46,8 @@ impl<'a> Subject<'a> {
             sides.iter().collect()
         });
         let program = after.as_deref().filter(|_| fault.is_elsewhere()).unwrap_or(&case.program);
-        let all_passes = Pipeline([passes.0.clone(), completion].concat());
+        let [flags, all_flags] = [passes.0.clone(), [passes.0.clone(), completion].concat()]
+            .map(|passes| for_a_shell(&checker.arguments(&passes)));
         Self {
             finding,
             fault,
@@ -52,7 +55,8 @@ impl<'a> Subject<'a> {
             module,
             program,
             passes,
-            all_passes,
+            flags,
+            all_flags,
             expected: expected.as_deref(),
             before: before.as_deref(),
             after: after.as_deref(),
@@ -65,17 +69,6 @@ impl<'a> Subject<'a> {
             .opt()
             .and_then(std::path::Path::file_name)
             .map_or_else(|| "mlir-opt".into(), |name| name.to_string_lossy().into())
-    }
-
-    /// Those that make it run these passes, quoted for a shell.
-    fn arguments(&self, passes: &Pipeline) -> String {
-        self.toolchain
-            .plugin_flags()
-            .iter()
-            .chain(&passes.arguments())
-            .map(|argument| quoted(argument))
-            .collect::<Vec<_>>()
-            .join(" ")
     }
 
     /// The runner's libraries that the program calls into.

@@ -15,8 +15,7 @@ set -uo pipefail
 pub(super) fn setup(subject: &Subject) -> String {
     let opt = subject.toolchain.opt();
     let bin = quoted(&opt.and_then(Path::parent).unwrap_or(Path::new("/nonexistent")).to_string_lossy());
-    let (name, program, passes) =
-        (quoted(&subject.opt_name()), quoted(subject.program), subject.arguments(subject.passes));
+    let (name, program, passes) = (quoted(&subject.opt_name()), quoted(subject.program), &subject.flags);
     format!(
         r#"{PREAMBLE}found_with={bin}
 tool() {{
@@ -54,7 +53,7 @@ pub(super) fn text(subject: &Subject, evidence: &Evidence) -> String {
                     .into(),
                 false => format!(
                     "report=$(valgrind -q \"$opt\" --mlir-disable-threading {} <<<\"$program\" 2>&1 >/dev/null)",
-                    subject.arguments(subject.passes)
+                    subject.flags
                 ),
             },
             quoted(function)
@@ -79,7 +78,7 @@ printf 'expected: %s\nactual:   %.500s\n' "$expected" "$actual"
 [ $status -eq 0 ] || echo "the program ended with status $status"
 [ $status -eq 0 ] && [ "$actual" = "$expected" ] || exit 1
 "#,
-            subject.arguments(&subject.all_passes),
+            subject.all_flags,
             subject.libraries().join(" "),
             100_000 + 200 * expected.len(),
             quoted(&expected.join(" ")),
