@@ -10,7 +10,7 @@ mod verdict_line;
 
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
-use commands::{audit, check, doctor, fuzz, generate, run, triage};
+use commands::{audit, check, doctor, export, fuzz, generate, run, triage};
 use plumb_check::Verdict;
 use plumb_lowering::{Memcheck, Pipeline, Toolchain, Wish};
 use std::path::PathBuf;
@@ -69,14 +69,16 @@ enum Command {
     Run(run::Arguments),
     /// Write the cases that `fuzz` starts with, as files for the stock tools
     Generate(generate::Arguments),
+    /// Write compiled kernels with their inputs and results, for a machine that has only a GPU's driver
+    Export(export::Arguments),
     /// Walk all of something that a toolchain has
     #[command(subcommand)]
     Audit(audit::Kind),
     /// Show what is installed, and how to get what is missing
     Doctor,
-    /// Serve as a worker under valgrind
+    /// Serve as a worker under valgrind or compute-sanitizer
     #[command(hide = true)]
-    Worker { role: String, library: Option<PathBuf> },
+    Worker { role: String, file: Option<PathBuf> },
 }
 
 impl Common {
@@ -123,12 +125,14 @@ fn main() -> ExitCode {
         Command::Triage(arguments) => triage::main(&mut common, &arguments),
         Command::Run(arguments) => run::main(&common, &arguments),
         Command::Generate(arguments) => generate::main(&common, &arguments),
+        Command::Export(arguments) => export::main(&common, &arguments),
         Command::Audit(kind) => audit::main(&common, &kind),
         Command::Doctor => doctor::main(&common),
-        Command::Worker { role, library } => {
-            match library.filter(|_| role == "compiler") {
-                Some(library) => plumb_lowering::serve_compiler(&library),
-                None => plumb_execute::serve(),
+        Command::Worker { role, file } => {
+            match (&*role, file) {
+                ("compiler", Some(library)) => plumb_lowering::serve_compiler(&library),
+                ("initcheck", Some(work)) => plumb_device::serve_initcheck(&work),
+                _ => plumb_execute::serve(),
             }
             Ok(0)
         }

@@ -18,6 +18,8 @@ pub struct Line {
     #[serde(serialize_with = "as_numbers")]
     actual: Option<Vec<Number>>,
     executed: bool,
+    /// What it ran on besides the oracle.
+    ran_on: Option<String>,
     pub known: Option<String>,
     disputed: Option<String>,
     pub message: String,
@@ -47,7 +49,7 @@ impl Line {
         let fault = outcome.faults.first();
         let [pass, pattern, op, disputed] =
             fault.map_or([const { None }; 4], |f| [&f.pass, &f.pattern, &f.op, &f.disputed].map(Clone::clone));
-        let Outcome { verdict, executed, message, expected, site, .. } = outcome.clone();
+        let Outcome { verdict, executed, ran_on, message, expected, site, .. } = outcome.clone();
         let actual = fault.map_or(expected.clone().filter(|_| verdict == Verdict::Agree), |fault| fault.actual.clone());
         let (known, function, line, passes, id, dir, fixed, parts) = Default::default();
         Self {
@@ -59,6 +61,7 @@ impl Line {
             expected,
             actual,
             executed,
+            ran_on,
             known,
             disputed,
             message,

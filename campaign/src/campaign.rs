@@ -5,7 +5,7 @@ use crossbeam::channel::{RecvTimeoutError, Sender, unbounded};
 use plumb_check::Checker;
 use plumb_generator::{Case, Config};
 use plumb_lowering::worker::cpu_time;
-use plumb_lowering::{Memcheck, Pipeline, Toolchain};
+use plumb_lowering::{Memcheck, Pipeline, Target, Toolchain};
 use plumb_reports::{Counters, Finding, Known, Series, State, StoreError};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -30,6 +30,8 @@ pub struct Settings {
     pub reduces: bool,
     /// The passes under test. By default, those of the folder's last series.
     pub passes: Option<Pipeline>,
+    /// By default, those of the folder's last series, or else the CPU.
+    pub targets: Vec<Target>,
     pub memcheck: Option<Memcheck>,
 }
 
@@ -83,14 +85,25 @@ impl<'a> Campaign<'a> {
             .as_ref()
             .map(Pipeline::to_string)
             .or(last.filter(|_| settings.seed.is_none()).and_then(|series| series.passes.clone()));
+        let mut targets = match last.filter(|_| settings.seed.is_none() && settings.targets.is_empty()) {
+            Some(series) => series.targets.clone(),
+            None => settings.targets.clone(),
+        };
+        targets.sort_unstable();
+        targets.dedup();
+        targets.truncate(if targets == [Target::Cpu] { 0 } else { usize::MAX });
         let (mut all, counters) = stored
             .map(|state| ([state.earlier_series, vec![state.series]].concat(), state.counters))
             .unwrap_or_default();
-        let position = all.iter().position(|series| (series.seed, series.ops, &series.passes) == (seed, ops, &passes));
+        let position = all.iter().position(|series| {
+            (series.seed, series.ops, &series.passes, &series.targets) == (seed, ops, &passes, &targets)
+        });
         let aim: Pipeline = passes.as_deref().unwrap_or_default().parse()?;
         checker.validate(&aim)?;
-        let (config, why_tools) = (Config { aim: aim.0, ..checker.config(ops)? }, checker.why_tools().map(Into::into));
-        let series = position.map_or(Series { seed, ops, passes, next_case: 0 }, |position| all.remove(position));
+        let (config, why_tools) =
+            (Config { aim: aim.0, ..checker.config(ops, &targets)? }, checker.why_tools().map(Into::into));
+        let series =
+            position.map_or(Series { seed, ops, passes, targets, next_case: 0 }, |position| all.remove(position));
         let state = State { toolchain: current, build, series, earlier_series: all, counters };
         harness.store.save_state(&state)?;
         Ok(Self { toolchain, settings, harness, state, config, why_tools, _lock: lock })

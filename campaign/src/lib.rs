@@ -6,6 +6,7 @@
 
 mod audit;
 mod campaign;
+mod descriptors;
 mod harness;
 mod ledger;
 mod libfuzzer;
@@ -39,6 +40,8 @@ pub enum Error {
     NoDefinitions(String),
     #[error("`{0}` is no op with optional attributes in the dialects that are audited")]
     NoSuchOp(String),
+    #[error("this toolchain lowers no DMA descriptor: {0}\n  help: the ops are in MLIR 22 and later")]
+    NoDescriptors(String),
     #[error("cannot start a job: {0}")]
     Thread(std::io::Error),
 }

@@ -7,7 +7,7 @@ use crate::session::{Session, Symptom};
 use crate::{Fault, Verdict};
 use plumb_ir::Op;
 use plumb_lowering::worker::{Death, Fate};
-use plumb_lowering::{Attempt, Failure, Form, Pass, promises_deallocation};
+use plumb_lowering::{Attempt, Failure, Form, Pass, has_kernels, promises_deallocation};
 
 impl Cause {
     pub fn of_death(death: &Death) -> (Verdict, Self) {
@@ -250,7 +250,9 @@ impl Session<'_> {
             let after =
                 Some(self.judge.judge_within(driver.print(Form::Located).ok()?, steps)).filter(Judged::is_wrong)?;
             let before = self.judge.judge_within(probed.text.clone(), steps);
-            probed.parting(&before.run?, &after).map(|parting| (probed, parting))
+            let by_lines = (reach == Reach::Nothing && has_kernels(&module))
+                .then(|| probed.parting_by_lines(&self.judge, &after.module));
+            by_lines.flatten().or_else(|| probed.parting(&before.run?, &after)).map(|parting| (probed, parting))
         })
     }
 }

@@ -3,15 +3,16 @@
 use crate::judge::{Judge, Judged};
 use crate::memcheck::Watcher;
 use crate::session::Session;
-use crate::{Detours, Outcome, Verdict, vocabulary};
+use crate::{Detours, Devices, Outcome, Verdict, vocabulary};
 use plumb_execute::Jit;
 use plumb_generator::{Case, Config};
 use plumb_ir::Module;
 use plumb_lowering::worker::Limits;
 use plumb_lowering::{
-    Driver, Failure, Form, Memcheck, Offer, Pass, Pipeline, Toolchain, ToolchainError, default_lowering,
+    Driver, Failure, Form, Memcheck, Offer, Pass, Pipeline, Platform, TO_BINARY, Target, Toolchain, ToolchainError,
+    default_lowering, has_kernels, is_for_a_gpu,
 };
-use plumb_oracle::{EntryError, Options, Run};
+use plumb_oracle::{Dispute, EntryError, Gpu, Options, Run};
 use std::time::Duration;
 
 /// One compiler and one JIT, each in its own worker. A thread needs a checker of its own.
@@ -19,8 +20,11 @@ pub struct Checker {
     pub(crate) driver: Box<dyn Driver>,
     pub(crate) jit: Jit,
     pub(crate) watcher: Option<Watcher>,
+    pub devices: Devices,
+    /// What to lower kernels to, where the passes do not say.
+    pub target: Option<Target>,
     toolchain: Toolchain,
-    memcheck: Option<Memcheck>,
+    pub(crate) memcheck: Option<Memcheck>,
     /// While the `tools` driver stands in for a library that lacks a pass, that library's driver and its watcher.
     library: Option<(Box<dyn Driver>, Option<Watcher>)>,
 }
@@ -86,6 +90,10 @@ pub enum Error {
     Pass { pass: String, cause: String },
     #[error("cannot start the compiler: {0}")]
     Unavailable(String),
+    #[error(
+        "this toolchain compiles no kernel for {0}\n  help: it needs the passes and the LLVM backend of that target"
+    )]
+    Target(Target),
 }
 
 impl<'a> Job<'a> {
@@ -127,6 +135,8 @@ impl Checker {
             driver,
             jit: Jit::default(),
             watcher,
+            devices: Devices::default(),
+            target: None,
             toolchain: toolchain.clone(),
             memcheck: memcheck.cloned(),
             library: None,
@@ -137,6 +147,7 @@ impl Checker {
     pub fn restart(&mut self, under_valgrind_too: bool) {
         self.driver.restart();
         self.jit.restart();
+        self.devices.restart();
         if let Some(Watcher { driver, jit }) = self.watcher.as_mut().filter(|_| under_valgrind_too) {
             driver.restart();
             jit.restart();
@@ -152,15 +163,20 @@ impl Checker {
         self.toolchain.why_tools().or(self.library.as_ref().map(|_| "its library lacks a pass that its `mlir-opt` has"))
     }
 
-    /// What to generate for this toolchain. Finding out takes some tenths of a second.
-    pub fn config(&mut self, ops: Option<usize>) -> Result<Config, Error> {
+    /// What to generate for this toolchain and these targets, or else for the CPU. Finding out takes about a second.
+    pub fn config(&mut self, ops: Option<usize>, targets: &[Target]) -> Result<Config, Error> {
         self.driver.limit(Limits::default());
         let lacking = vocabulary::lacking(&mut *self.driver).map_err(|failure| source_error("", failure))?;
-        Ok(Config {
+        let mut config = Config {
             offer: Offer::of(&mut *self.driver),
             lacking,
             ..ops.map_or_else(Config::default, Config::with_ops)
-        })
+        };
+        let unconverted = |&target: &Target| Ok((target, vocabulary::unconverted(self, &config, target)?));
+        if !targets.is_empty() {
+            config.targets = targets.iter().map(unconverted).collect::<Result<_, Error>>()?;
+        }
+        Ok(config)
     }
 
     pub(crate) fn offer(&mut self, passes: &[Pass]) -> Offer {
@@ -168,8 +184,12 @@ impl Checker {
     }
 
     /// As much of the default lowering as the toolchain has.
-    pub(crate) fn lowering(&mut self, module: &Module) -> Vec<Pass> {
-        let mut passes = default_lowering(&[module]);
+    pub(crate) fn lowering(&mut self, module: &Module, platform: &Platform) -> Vec<Pass> {
+        let mut passes = match platform.target != Target::Cpu && is_for_a_gpu(module) {
+            true if has_kernels(module) => platform.default_route(module),
+            true => Vec::new(),
+            false => default_lowering(&[module]),
+        };
         self.offer(&passes).trim(&mut passes);
         passes
     }
@@ -304,7 +324,7 @@ impl Checker {
         let is_marked = self.driver.mark(&detours.patterns());
         self.driver.disable(detours.disabled.as_deref());
         let (text, read);
-        let (module, passes) = match job.program {
+        let (module, mut passes) = match job.program {
             Program::Generated(case) => {
                 text = case.program.to_string();
                 self.load_source(text.as_bytes(), "generated")?;
@@ -327,16 +347,41 @@ impl Checker {
                 (source, Pipeline::default())
             }
         };
-        let runs = job.depth > Depth::Compiler;
-        let source = if runs {
-            plumb_oracle::run(module, job.entry, Options { steps: job.steps, ..Options::default() })?
-        } else {
-            Run::default()
-        };
+        let (runs, platform) = (
+            job.depth > Depth::Compiler,
+            match job.program {
+                Program::Generated(case) if case.plan.is_aimed => case.platform.clone(),
+                Program::Compiled { compiled, .. } => Platform::of(compiled, &[], self.target),
+                _ => Platform::of(module, &passes.0, self.target),
+            },
+        );
+        // The oracle does not read binaries, and the check makes its own.
+        if runs && platform.target != Target::Cpu {
+            passes.0.truncate(
+                passes
+                    .0
+                    .iter()
+                    .position(|pass| [TO_BINARY, "gpu-to-llvm"].contains(&&*pass.name))
+                    .unwrap_or(usize::MAX),
+            );
+        }
+        let options = Options { steps: job.steps, gpu: gpu_of(&platform), ..Options::default() };
+        let mut source = if runs { plumb_oracle::run(module, job.entry, options)? } else { Run::default() };
+        if runs && platform.has_narrow_index && !matches!(job.program, Program::Generated(_)) {
+            let wide = plumb_oracle::run(
+                module,
+                job.entry,
+                Options { gpu: Gpu { has_narrow_index: false, ..options.gpu }, ..options },
+            )?;
+            source
+                .disputes
+                .extend((wide.end.is_err() || wide.printed != source.printed).then_some(Dispute::NarrowIndex));
+        }
         if let Some(outcome) = Outcome::of_stopped(&source) {
             return Ok(outcome);
         }
-        let limits = job.patience.limits(text.len());
+        // Converting a kernel begins with building some hundreds of patterns, and a reduction becomes hundreds of ops.
+        let limits = job.patience.limits(text.len() + if platform.target == Target::Cpu { 0 } else { 40_000 });
         self.driver.limit(limits);
         let explains = job.blames && !matches!(job.program, Program::Generated(_));
         let watched = (job.watches && self.watcher.is_some()).then(|| text.clone());
@@ -349,7 +394,9 @@ impl Checker {
                 detours,
                 must_free: false,
                 is_marked,
+                gpu: options.gpu,
             },
+            platform,
             limits,
             form: if explains { Form::Located } else { Form::Generic },
             blames: job.blames,
@@ -379,6 +426,15 @@ impl Checker {
         }
         Ok(session.finish())
     }
+}
+
+fn gpu_of(platform: &Platform) -> Gpu {
+    Gpu { subgroup_size: platform.subgroup_size(), has_narrow_index: platform.has_narrow_index }
+}
+
+/// Runs a program in the oracle, as it is meant for the target that it and its passes speak of.
+pub fn run_source(module: &Module, passes: &[Pass], entry: &str) -> Result<Run, EntryError> {
+    plumb_oracle::run(module, entry, Options { gpu: gpu_of(&Platform::of(module, passes, None)), ..Options::default() })
 }
 
 impl Patience {

@@ -1,5 +1,6 @@
 //! Stepping around faults, so that a known one does not hide the next.
 
+use crate::Fault;
 use plumb_ir::{Attr, Module, Op};
 use plumb_lowering::PATTERN_MARK;
 use plumb_oracle::Flag;
@@ -32,6 +33,18 @@ impl Detours {
         self.forgiven.push(Forgiven { id: id.into(), pattern: pattern.into(), flag: flag.into() });
     }
 
+    /// Forgives the false flag of a fault, if it has one. Says whether that is new.
+    pub fn learn(&mut self, fault: &Fault) -> bool {
+        let excuse = fault.pattern.as_ref().zip(fault.false_flag).map(|(pattern, flag)| (pattern, flag.to_string()));
+        let new = excuse.filter(|(pattern, flag)| self.forgiven().all(|known| known[1..] != [pattern, flag]));
+        new.map(|(pattern, flag)| self.forgive(&fault.id, pattern, &flag)).is_some()
+    }
+
+    /// The id, the pattern and the flag of each.
+    pub fn forgiven(&self) -> impl Iterator<Item = [&str; 3]> {
+        self.forgiven.iter().map(|forgiven| [&*forgiven.id, &forgiven.pattern, &forgiven.flag])
+    }
+
     /// The same flags forgiven, less those of one fault, and no pass skipped.
     pub fn to_reach(&self, id: &str) -> Self {
         let others = self.forgiven.iter().filter(|forgiven| forgiven.id != id);
@@ -57,11 +70,12 @@ impl Detours {
 
     /// The id of the fault for whose sake this flag is forgiven on this op.
     ///
-    /// Where ops are not marked with the pattern that made them, it is forgiven on every op of the `llvm` dialect.
+    /// Where ops are not marked with the pattern that made them, it is forgiven on every op of `llvm` and `spirv`.
     pub(crate) fn excuse(&self, op: &Op, flag: Flag, is_marked: bool) -> Option<&str> {
         let (pattern, flag) = (op.attributes.get(PATTERN_MARK).and_then(Attr::as_str), flag.to_string());
-        let made_it =
-            |forgiven: &Forgiven| if is_marked { pattern == Some(&forgiven.pattern) } else { op.dialect() == "llvm" };
+        let made_it = |forgiven: &Forgiven| {
+            if is_marked { pattern == Some(&forgiven.pattern) } else { matches!(op.dialect(), "llvm" | "spirv") }
+        };
         self.forgiven.iter().find(|forgiven| made_it(forgiven) && forgiven.flag == flag).map(|forgiven| &*forgiven.id)
     }
 }

@@ -61,6 +61,8 @@ pub(crate) struct Cause {
     pub follows_unjudged: bool,
     /// memcheck has seen it in the compiler, and not in the compiled program.
     pub is_in_compiler: bool,
+    /// A device has run the code, and does not do what the oracle does.
+    pub is_on_device: bool,
     /// The compiler is not ours to run.
     pub is_elsewhere: bool,
     /// The pattern is part of a dialect conversion.
@@ -95,10 +97,13 @@ impl Fault {
         }
     }
 
-    /// That an op without an attribute is not compiled as it is with that attribute's default.
-    pub fn of_default(op: &str, attr: &str, passes: &Pipeline, message: String) -> Self {
-        let cause = Cause { op: Some(op.into()), detail: Some(attr.into()), ..Cause::default() };
-        let fault = Self::new(Verdict::WrongResult, Some(crate::TRANSLATION), cause, message);
+    /// That an operand or an attribute breaks a rule of an audit. `what` names it, and the rule.
+    pub fn of_audit(op: &str, what: [&str; 2], passes: &Pipeline, message: String) -> Self {
+        let cause = Cause { op: Some(op.into()), ..Cause::default() };
+        let fault = Self {
+            id: id(&["audit", what[0], what[1]], ""),
+            ..Self::new(Verdict::WrongResult, Some(crate::TRANSLATION), cause, message)
+        };
         Self { passes: passes.clone(), position: passes.0.len(), source_ran: false, ..fault }
     }
 
@@ -122,7 +127,7 @@ impl Fault {
             || *is_speculated
             || *is_elsewhere
             || function.is_some()
-            || self.needs_native_code
+            || (self.needs_native_code && !self.cause.is_on_device)
     }
 
     /// How far a check has to go to see it.
@@ -151,6 +156,11 @@ impl Fault {
         self.position < self.passes.0.len() && !self.needs_native_code
     }
 
+    /// Whether a device has shown it.
+    pub fn is_on_device(&self) -> bool {
+        self.cause.is_on_device
+    }
+
     /// Whether the IR came from a compiler that is not ours to run.
     pub fn is_elsewhere(&self) -> bool {
         self.cause.is_elsewhere
@@ -163,6 +173,18 @@ impl Fault {
         let [kind, pass, _, detail] = parts(self.verdict, self.pass.as_deref(), &self.cause);
         let before = self.before.as_deref().and_then(|ir| plumb_ir::read(ir).ok());
         let (false, Some(before)) = (self.is_settled(), before) else { return BTreeSet::new() };
+        if self.cause.is_on_device {
+            self.id = id(
+                &[
+                    kind,
+                    pass,
+                    self.cause.detail.as_deref().unwrap_or_default(),
+                    telling_op(&before).unwrap_or_default(),
+                ],
+                "",
+            );
+            return BTreeSet::new();
+        }
         if !self.verdict.is_silent() {
             self.id = id(&[kind, pass], detail);
             return BTreeSet::new();
@@ -217,6 +239,7 @@ fn parts<'c>(verdict: Verdict, pass: Option<&'c str>, cause: &'c Cause) -> [&'c 
             [if cause.is_in_compiler { "memcheck in" } else { "in" }, function.trim_start_matches("mlir::"), "", ""]
         }
         _ if cause.is_elsewhere => ["", "compiled elsewhere", "", detail],
+        _ if cause.is_on_device => [kind, "device", detail, ""],
         (_, "") if cause.is_fold => [kind, "fold", op, ""],
         (_, "") => [kind, pass.unwrap_or("native"), if cause.op_is_victim { "" } else { op }, detail],
         _ => [kind, pattern, "", ""],

@@ -2,7 +2,7 @@
 
 use crate::{Detours, Verdict};
 use plumb_ir::Module;
-use plumb_oracle::{Call, Cause, Number, Options, Run};
+use plumb_oracle::{Call, Cause, Gpu, Number, Options, Run};
 use std::cell::RefCell;
 
 /// Lowering turns one op on a tensor into loops over it, and one access into a dozen ops.
@@ -20,6 +20,7 @@ pub(crate) struct Judge<'a> {
     pub must_free: bool,
     /// Whether the driver marks the ops that a pattern has made.
     pub is_marked: bool,
+    pub gpu: Gpu,
 }
 
 /// Compiled IR, and what the oracle makes of it.
@@ -77,7 +78,8 @@ impl Judge<'_> {
             }
             excuse.is_some()
         };
-        let options = Options { steps, forgives: &forgives, source: Some(self.module), zeroes_memory: false };
+        let options =
+            Options { steps, forgives: &forgives, source: Some(self.module), gpu: self.gpu, ..Options::default() };
         match plumb_oracle::run(&judged.module, entry, options) {
             Ok(run) => (judged.opinion, judged.run) = (self.opinion(&run), Some(run)),
             Err(error) => judged.opinion = Opinion::Unknown(format!("in the compiled IR {error}")),

@@ -8,9 +8,11 @@
 mod blame;
 mod checker;
 mod detours;
+mod device;
 mod fault;
 mod function;
 mod judge;
+mod lines;
 mod memcheck;
 mod native;
 mod needs;
@@ -19,8 +21,9 @@ mod session;
 mod verdict;
 mod vocabulary;
 
-pub use checker::{Checker, Depth, Error, Job, Patience, Program};
+pub use checker::{Checker, Depth, Error, Job, Patience, Program, run_source};
 pub use detours::Detours;
+pub use device::{Devices, VALIDATION};
 pub use fault::Fault;
 pub use function::{Called, Compiler};
 pub use native::TRANSLATION;

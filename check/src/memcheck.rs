@@ -50,9 +50,13 @@ impl Session<'_> {
                 .map_or(PARSER, |position| passes.get(position).map_or(TRANSLATION, |pass| &pass.name));
             let message = format!("in the compiler, memcheck reports {error}");
             let fault = Fault::new(Verdict::UninitRead, Some(name), Cause::of_memory_error(&error), message);
-            faults.entry((step, fault.id.clone())).or_insert(fault);
+            faults.entry(step).or_insert_with(Vec::new).push(fault);
         }
-        for ((step, _), fault) in faults {
+        // One bad read sets off others wherever its value goes, so a step has one fault.
+        let telling = |faults: Vec<Fault>| {
+            faults.into_iter().min_by_key(|fault| (fault.cause.function.is_none(), fault.id.clone()))
+        };
+        for (step, fault) in faults.into_iter().filter_map(|(step, faults)| Some((step, telling(faults)?))) {
             self.record(fault);
             self.outcome.faults.iter_mut().last().into_iter().for_each(|fault| fault.position = step.saturating_sub(1));
         }
@@ -81,7 +85,8 @@ impl Session<'_> {
         };
         let mut is_modelled = true;
         after.module.walk(&mut |op| is_modelled &= modelled_ops().any(|name| name == &*op.name));
-        let options = Options { steps: self.judge.steps(), forgives: &|_, _| true, source: None, zeroes_memory: true };
+        let options =
+            Options { steps: self.judge.steps(), forgives: &|_, _| true, zeroes_memory: true, ..Options::default() };
         let is_safe = is_modelled
             && plumb_oracle::run(&after.module, entry, options)
                 .is_ok_and(|run| run.end.is_ok() && run.calls.is_empty());

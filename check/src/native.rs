@@ -7,8 +7,8 @@ use crate::session::Session;
 use crate::{Depth, Error, Fault, Verdict};
 use plumb_execute::{Failure as NativeFailure, OptLevel, Printed};
 use plumb_ir::{Attr, Module, Op, Region, Type, ValueId};
-use plumb_lowering::Failure;
 use plumb_lowering::worker::Limits;
+use plumb_lowering::{Failure, Target, has_kernels, is_for_a_gpu};
 use plumb_oracle::Number;
 use std::collections::HashSet;
 use std::time::Duration;
@@ -16,6 +16,8 @@ use std::time::Duration;
 /// What stands for the pass in a finding about the two steps that follow the passes.
 pub const TRANSLATION: &str = "mlir-to-llvmir";
 const CODE_GENERATION: &str = "llvm-codegen";
+
+pub(crate) const CPU: &str = "the CPU";
 
 impl Session<'_> {
     /// Translates the module that the compiler holds. A refusal or a death goes into the outcome.
@@ -34,10 +36,19 @@ impl Session<'_> {
 
     /// Translates the module that the compiler holds, runs it, and compares.
     pub fn execute(&mut self, depth: Depth) -> Result<(), Error> {
-        if !self.checker.offer(&[]).lowers_to_llvm() {
+        let is_on_gpu = self.platform.target != Target::Cpu;
+        if is_on_gpu && has_kernels(&self.current.module) {
+            return self.execute_kernels();
+        }
+        let is_lowered = || !self.current.module.has(|op| op.dialect() != "llvm");
+        let obstacle = match self.checker.offer(&[]).lowers_to_llvm() {
+            _ if is_on_gpu && !is_lowered() => Some("it is for a GPU and launches no kernel"),
+            lowers => (!lowers).then_some("this compiler does not lower to LLVM"),
+        };
+        if let Some(obstacle) = obstacle {
             let (verdict, message) = self.verdict_of_the_oracle();
             (self.outcome.verdict, self.outcome.message) =
-                (verdict, format!("{message}; not executed, since this compiler does not lower to LLVM"));
+                (verdict, format!("{message}; not executed, since {obstacle}"));
             return Ok(());
         }
         // Where the oracle did not get to the end, it cannot say whether a forgiven flag was broken.
@@ -88,7 +99,7 @@ impl Session<'_> {
                 return false;
             }
         };
-        self.outcome.executed = true;
+        (self.outcome.executed, self.outcome.ran_on) = (true, Some(CPU.into()));
         let Some(problem) = problem else { return true };
         let message = format!("natively at -{level:?}, {problem}");
         let fault = self.unjudged_fault(Verdict::WrongResult, &message).unwrap_or_else(|| {
@@ -118,7 +129,10 @@ impl Session<'_> {
 
     /// Lowers IR the rest of the way, to LLVM IR. The compiler holds some other module afterwards.
     pub fn lower(&mut self, text: &str, module: &Module) -> Option<String> {
-        let (passes, driver) = (self.checker.lowering(module), &mut self.checker.driver);
+        if is_for_a_gpu(module) {
+            return None;
+        }
+        let (passes, driver) = (self.checker.lowering(module, &self.platform), &mut self.checker.driver);
         driver.load(text.as_bytes(), "").and_then(|()| driver.apply(&passes)).and_then(|()| driver.translate()).ok()
     }
 

@@ -47,7 +47,13 @@ pub fn needs(module: &Module, entry: &str) -> BTreeSet<Need> {
 }
 
 /// What any program needs to make its values, keep them, pass them around and show them.
-const SCAFFOLDING: [&str; 21] = [
+const SCAFFOLDING: [&str; 27] = [
+    "gpu.module",
+    "gpu.func",
+    "gpu.launch",
+    "gpu.launch_func",
+    "gpu.thread_id",
+    "gpu.block_id",
     "arith.",
     "index.",
     "func.",

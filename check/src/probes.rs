@@ -1,7 +1,8 @@
 //! Finding the first value on which two runs of a program differ, by recording every value.
 
 use crate::fault::gist;
-use crate::judge::Judged;
+use crate::judge::{Judge, Judged};
+use crate::lines::Lined;
 use plumb_ir::{Attr, Block, Module, Op, Type, ValueId};
 use plumb_oracle::{Cause, Datum, PROBE, Run, Site};
 use std::collections::{HashMap, VecDeque};
@@ -61,7 +62,11 @@ pub(crate) fn instrument(module: &Module, mut probe: impl FnMut(&mut Module, Opt
             }
         }
     }
-    body.iter_mut().filter(|op| op.attr("function_type").is_some()).for_each(|function| visit(function, &mut rewrite));
+    let members = body.iter_mut().flat_map(|op| match op.name.ends_with(".module") {
+        true => op.blocks_mut().flat_map(|block| &mut block.ops).collect(),
+        false => vec![op],
+    });
+    members.filter(|op| op.attr("function_type").is_some()).for_each(|function| visit(function, &mut rewrite));
     *probed.body_mut() = body;
     probed
 }
@@ -81,8 +86,7 @@ pub(crate) fn with_probes(module: &Module, reach: Reach) -> Module {
 
 /// What each value of a defined program is the first time that it is computed.
 pub fn first_values(module: &Module, entry: &str) -> HashMap<ValueId, Datum> {
-    let probes =
-        plumb_oracle::run(&with_probes(module, Reach::Everything), entry, Default::default()).map(|run| run.probes);
+    let probes = crate::run_source(&with_probes(module, Reach::Everything), &[], entry).map(|run| run.probes);
     let mut first: HashMap<usize, Datum> =
         probes.into_iter().flatten().rev().filter_map(|probe| Some((probe.id, probe.value?))).collect();
     module.root().definitions().into_iter().filter_map(|value| Some((value, first.remove(&value.index())?))).collect()
@@ -135,11 +139,20 @@ impl Probed {
         Some(Parting { line, way: if ran { Way::Damaged(gist(reason)) } else { Way::Speculated } })
     }
 
+    /// For a conversion of kernels, which has been run without probes.
+    pub fn parting_by_lines(&self, judge: &Judge, after: &Module) -> Option<Parting> {
+        let (before, after) = (Lined::new(&self.module), Lined::new(after));
+        let run = |lined: &Lined| judge.judge_within(format!("{:#}", lined.module), 20 * judge.steps()).run;
+        let (right, wrong) = (run(&before)?, run(&after)?);
+        let (line, was, is) = before.first_loss(&right, &after, &wrong)?;
+        let how = format!("{} gave {was}; after the pass it gives {is}", self.site(line)?);
+        Some(Parting { line, way: Way::Differs(how) })
+    }
+
     /// The first op that gives another value, or runs its region more or less often.
     fn first_difference(&self, right: &Run, wrong: &Run, after: &Module) -> Option<Parting> {
-        let ids = right.probes.iter().chain(&wrong.probes).map(|probe| probe.id + 1).max().unwrap_or(0);
-        let mut seen: Vec<VecDeque<&Option<Datum>>> = vec![Default::default(); ids];
-        wrong.probes.iter().for_each(|probe| seen[probe.id].push_back(&probe.value));
+        let mut seen = HashMap::<_, VecDeque<&Option<Datum>>>::new();
+        wrong.probes.iter().for_each(|probe| seen.entry((probe.id, probe.thread)).or_default().push_back(&probe.value));
         let miscounted = |id: usize| {
             let line =
                 self.find(|op| op.blocks().flat_map(|block| &block.ops).any(|inner| is_probe(inner, id)))?.loc.line;
@@ -149,7 +162,7 @@ impl Probed {
             Some(Parting { line, way: Way::Differs(how) })
         };
         for expected in &right.probes {
-            match (&expected.value, seen[expected.id].pop_front()) {
+            match (&expected.value, seen.get_mut(&(expected.id, expected.thread)).and_then(VecDeque::pop_front)) {
                 (Some(value), Some(actual)) if !actual.as_ref().is_some_and(|actual| value.allows(actual)) => {
                     return self.changed(expected.id, value, actual.as_ref(), after);
                 }
@@ -157,7 +170,11 @@ impl Probed {
                 _ => {}
             }
         }
-        wrong.probes.iter().find(|probe| !seen[probe.id].is_empty()).and_then(|probe| miscounted(probe.id))
+        wrong
+            .probes
+            .iter()
+            .find(|probe| !seen[&(probe.id, probe.thread)].is_empty())
+            .and_then(|probe| miscounted(probe.id))
     }
 
     /// Says what became of the op that gave the probed value.

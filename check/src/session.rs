@@ -7,12 +7,13 @@ use crate::{Checker, Depth, Error, Fault, Outcome, Verdict};
 use plumb_generator::Case;
 use plumb_ir::Module;
 use plumb_lowering::worker::{Death, Limits};
-use plumb_lowering::{Failure, Form, Pass, Pipeline, optimization_passes, promises_deallocation};
+use plumb_lowering::{Failure, Form, Pass, Pipeline, Platform, optimization_passes, promises_deallocation};
 
 /// A check in progress.
 pub(crate) struct Session<'a> {
     pub checker: &'a mut Checker,
     pub judge: Judge<'a>,
+    pub platform: Platform,
     pub limits: Limits,
     /// How IR is printed for the oracle. With locations, messages give lines of the source.
     pub form: Form,
@@ -45,7 +46,7 @@ impl Session<'_> {
             return Ok(());
         }
         if case.plan.is_aimed {
-            self.passes.extend(self.checker.lowering(&self.current.module));
+            self.passes.extend(self.checker.lowering(&self.current.module, &self.platform));
         }
         if self.run_stage(self.passes.len() - self.done)? {
             self.execute(depth)?;
@@ -68,7 +69,8 @@ impl Session<'_> {
             return Ok(());
         }
         let mut asked = (!self.passes.is_empty()).then(|| self.verdict_of_the_oracle());
-        let completion = self.checker.lowering(if self.done == 0 { source } else { &self.current.module });
+        let completion =
+            self.checker.lowering(if self.done == 0 { source } else { &self.current.module }, &self.platform);
         let count = completion.len();
         self.passes.extend(completion);
         if count == 0 && self.done == 0 {
@@ -109,7 +111,8 @@ impl Session<'_> {
             Opinion::Refines if self.judge.source.calls.is_empty() => {
                 self.outcome.executed = self.native_code_agrees(compiled);
                 if self.outcome.executed {
-                    self.outcome.message = "the oracle and native code agree".into();
+                    (self.outcome.message, self.outcome.ran_on) =
+                        ("the oracle and native code agree".into(), Some(crate::native::CPU.into()));
                 }
             }
             _ => {}

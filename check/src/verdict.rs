@@ -37,8 +37,14 @@ pub struct Outcome {
     pub faults: Vec<Fault>,
     /// The ids of the faults that it stepped around.
     pub stepped_around: Vec<String>,
-    /// Whether the program was lowered fully and ran natively.
+    /// Whether the program was lowered fully, and ran natively or on a device.
     pub executed: bool,
+    /// What it ran on besides the oracle, such as "the CPU".
+    pub ran_on: Option<String>,
+    /// Whether its kernels were compiled to PTX, AMDGCN or valid SPIR-V, from IR that the oracle finds right.
+    pub compiled: bool,
+    /// What a device has been given, or is to be.
+    pub work: Option<plumb_device::Work>,
 }
 
 impl Verdict {
@@ -90,7 +96,18 @@ impl Outcome {
     }
 
     pub fn new(verdict: Verdict, message: impl Into<String>) -> Self {
-        let (faults, stepped_around) = (Vec::new(), Vec::new());
-        Self { verdict, message: message.into(), site: None, expected: None, faults, stepped_around, executed: false }
+        let (site, expected, faults, stepped_around, executed, ran_on, compiled, work) = Default::default();
+        Self {
+            verdict,
+            message: message.into(),
+            site,
+            expected,
+            faults,
+            stepped_around,
+            executed,
+            ran_on,
+            compiled,
+            work,
+        }
     }
 }

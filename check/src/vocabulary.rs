@@ -1,9 +1,10 @@
 //! Asking a toolchain which of the generator's ops and attributes it has.
 
+use crate::{Checker, Error};
 use plumb_generator::{Case, Config, Lacking};
 use plumb_ir::{Attr, Block, Module, Op, Type};
-use plumb_lowering::{Driver, Failure, Form};
-use std::collections::BTreeMap;
+use plumb_lowering::{Driver, Failure, Form, Target};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Each op and each attribute that the generator writes is in several of this many programs.
 const SAMPLED_CASES: u64 = 600;
@@ -61,6 +62,9 @@ pub(crate) fn lacking(driver: &mut dyn Driver) -> Result<Lacking, Failure> {
     driver.prepare(&samples.values().map(|tries| (&*tries[0].1, &[][..])).collect::<Vec<_>>());
     let mut lacking = Lacking::default();
     driver.version().ops_without_a_lowering().iter().for_each(|&op| lacking.add(op.into(), String::new()));
+    if !driver.version().sorts_atomic_kinds() {
+        lacking.add("memref.atomic_rmw".into(), "sorted kinds".into());
+    }
     for ((op, attr), tries) in samples {
         let mut is_kept = lacking.has(&op, "");
         for (_, text) in tries.iter().filter(|_| !lacking.has(&op, "")) {
@@ -77,6 +81,47 @@ pub(crate) fn lacking(driver: &mut dyn Driver) -> Result<Lacking, Failure> {
         if !is_kept {
             lacking.add(op, attr);
         }
+    }
+    Ok(lacking)
+}
+
+/// The ops of kernels that the target's lowering does not take: those that it names when it refuses, and never lets pass.
+pub(crate) fn unconverted(checker: &mut Checker, config: &Config, target: Target) -> Result<Lacking, Error> {
+    let (mut lacking, mut refusals, mut passed) =
+        (Lacking::default(), BTreeMap::<String, usize>::new(), BTreeSet::new());
+    let empty = b"\"gpu.module\"() ({\n^bb0:\n}) {sym_name = \"empty\"} : () -> ()";
+    if target != Target::Cpu && checker.driver.load(empty, "sample").is_err() {
+        lacking.add("gpu.module".into(), "no terminator".into());
+    }
+    for number in (0..SAMPLED_CASES).filter(|_| target != Target::Cpu) {
+        let case = Case::numbered(0, number, &Config { targets: vec![(target, lacking.clone())], ..config.clone() });
+        let mut names = BTreeSet::new();
+        case.program.walk(&mut |op| _ = names.insert(op.name.to_string()));
+        if names.is_subset(&passed) {
+            continue;
+        }
+        let driver = &mut checker.driver;
+        let lowered =
+            driver.load(case.program.to_string().as_bytes(), "sample").and_then(|()| driver.apply(&case.plan.lowering));
+        let lowered = lowered.and_then(|()| driver.print(Form::Generic));
+        match lowered.and_then(|text| checker.binaries(&plumb_ir::read(&text).unwrap_or_default())) {
+            Ok(_) => passed.extend(names),
+            Err(Failure::Unavailable(cause)) => return Err(Error::Unavailable(cause)),
+            Err(failure) => {
+                let complaint = failure.to_string();
+                let words = complaint.split(|c: char| !c.is_ascii_alphanumeric() && !"._".contains(c));
+                for name in words.filter(|&word| names.contains(word) && !passed.contains(word)).take(1) {
+                    let count = refusals.entry(name.into()).or_default();
+                    *count += 1;
+                    if *count == TRIES {
+                        lacking.add(name.into(), String::new());
+                    }
+                }
+            }
+        }
+    }
+    if passed.is_empty() && target != Target::Cpu {
+        return Err(Error::Target(target));
     }
     Ok(lacking)
 }

@@ -6,7 +6,8 @@
 
 use crate::Feature;
 use crate::Lacking;
-use crate::config::OPS_PER_OBSERVATION;
+use crate::config::{MAX_KERNEL_LANES, MAX_LANES, OPS_PER_OBSERVATION};
+use crate::kernel::Kernel;
 use arbitrary::Unstructured;
 use plumb_ir::{Module, Op, Type, ValueId};
 use plumb_oracle::{Array, Sandbox, Scalar, Value};
@@ -16,7 +17,8 @@ use std::collections::BTreeSet;
 pub(crate) type Facts = Vec<Value>;
 
 pub(crate) struct Builder<'a> {
-    lacking: Lacking,
+    pub lacking: Lacking,
+    pub kernel: Option<Kernel>,
     pub bytes: Unstructured<'a>,
     pub module: Module,
     pub sandbox: Sandbox,
@@ -60,6 +62,8 @@ pub(crate) struct Scope {
     pub provisional: bool,
     /// It lies in a loop that changes a shape.
     pub reshaping: bool,
+    /// Some threads of a kernel may run it, or run it again, and others not.
+    pub divergent: bool,
     /// Heap buffers to free at the end.
     pub owned: Vec<ValueId>,
     /// Elements that were written, to read back at the end.
@@ -77,6 +81,7 @@ impl<'a> Builder<'a> {
     pub fn new(bytes: Unstructured<'a>, lacking: Lacking) -> Self {
         Self {
             lacking,
+            kernel: None,
             bytes,
             module: Module::default(),
             sandbox: Sandbox::default(),
@@ -113,6 +118,19 @@ impl<'a> Builder<'a> {
         self.ops
             + OPS_PER_OBSERVATION * self.unused.len()
             + self.scopes.iter().map(|scope| 4 * scope.written.len()).sum::<usize>()
+    }
+
+    /// Runs `write` in the body of `@main`, ahead of the ops that are still open.
+    pub fn in_main<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
+        let inner = self.scopes.split_off(1);
+        let result = write(self);
+        self.scopes.extend(inner);
+        result
+    }
+
+    /// How often the innermost block may be repeated.
+    pub fn room_for_lanes(&self) -> usize {
+        (if self.in_kernel() { MAX_KERNEL_LANES } else { MAX_LANES }) / self.lanes().len()
     }
 
     pub fn ty(&self, value: ValueId) -> Type {
@@ -216,6 +234,9 @@ impl<'a> Builder<'a> {
             return None;
         }
         let facts = self.evaluate(&mut op, results)?;
+        if self.in_kernel() && !self.kernel_admits(&op, &facts) {
+            return None;
+        }
         Some(self.assume(op, results, facts))
     }
 
@@ -240,6 +261,7 @@ impl<'a> Builder<'a> {
             pure: outer.pure,
             flat: outer.flat,
             reshaping: outer.reshaping,
+            divergent: outer.divergent,
             ..Scope::default()
         });
     }

@@ -63,7 +63,7 @@ impl Builder<'_> {
 
     /// The bits of a value of this type, most often one at which arithmetic changes its behaviour.
     pub fn bits(&mut self, ty: &Type) -> u128 {
-        let width = ty.width().unwrap_or(64);
+        let width = self.width_of(ty);
         if let Type::Float(kind) = ty {
             const SPECIAL: [f64; 12] = [
                 0.0,
@@ -80,6 +80,9 @@ impl Builder<'_> {
                 16_777_216.0,
             ];
             return match self.below(4) {
+                _ if self.kernel.is_some() => {
+                    kind.encode(self.between(-20..=20) as f64 / self.one_of(&[1.0, 1.0, 4.0]))
+                }
                 0 => kind.encode(self.one_of(&SPECIAL)),
                 1 => self.random_bits(width),
                 _ => kind.encode(self.between(-100..=100) as f64 / 4.0),
@@ -95,7 +98,7 @@ impl Builder<'_> {
             6 => (1_u128 << self.below(width as usize)).wrapping_neg().wrapping_add(self.between(-1..=1) as u128),
             _ => self.random_bits(width),
         };
-        Int::new(bits, width).unsigned()
+        self.fitted(bits, ty)
     }
 
     fn random_bits(&mut self, width: u32) -> u128 {

@@ -1,7 +1,7 @@
 //! All tuning, apart from the weights in the table of recipes.
 
 use crate::Lacking;
-use plumb_lowering::{Offer, Pass};
+use plumb_lowering::{Offer, Pass, Target};
 use std::ops::RangeInclusive;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,11 +13,19 @@ pub struct Config {
     pub lacking: Lacking,
     /// The passes under test. With none, each case draws its own.
     pub aim: Vec<Pass>,
+    /// Each case is for one of these. Each comes with the ops that its lowering does not take.
+    pub targets: Vec<(Target, Lacking)>,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { ops: 30..=200, offer: Offer::default(), lacking: Lacking::default(), aim: Vec::new() }
+        Self {
+            ops: 30..=200,
+            offer: Offer::default(),
+            lacking: Lacking::default(),
+            aim: Vec::new(),
+            targets: vec![(Target::Cpu, Lacking::default())],
+        }
     }
 }
 
@@ -42,6 +50,13 @@ pub(crate) const ONE_IN_OPTIMIZED: usize = 32;
 
 /// The most times that a block may run. Each op is evaluated once for each, here and in every later check.
 pub(crate) const MAX_LANES: usize = 24;
+
+/// The same in a kernel, where each thread counts.
+pub(crate) const MAX_KERNEL_LANES: usize = 128;
+
+/// Vulkan gives each argument of a kernel a binding, and some devices have only 16.
+pub(crate) const MAX_KERNEL_BUFFERS: usize = 8;
+pub(crate) const MAX_KERNEL_SCALARS: usize = 5;
 
 /// Regions nest no deeper, since passes rarely look further out than a level or two.
 pub(crate) const MAX_DEPTH: usize = 5;

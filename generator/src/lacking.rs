@@ -17,6 +17,13 @@ impl Lacking {
         self.0.entry(op).or_default().insert(attr);
     }
 
+    /// What either lacks.
+    pub(crate) fn and(&self, other: &Self) -> Self {
+        let mut both = self.clone();
+        other.0.iter().for_each(|(op, attrs)| both.0.entry(op.clone()).or_default().extend(attrs.iter().cloned()));
+        both
+    }
+
     pub fn has(&self, op: &str, attr: &str) -> bool {
         self.0.get(op).is_some_and(|attrs| attrs.contains(attr))
     }
@@ -27,13 +34,16 @@ impl Lacking {
         self.0.iter().flat_map(|(op, attrs)| attrs.iter().map(move |attr| name(op, attr))).collect()
     }
 
+    /// Those that are lacking as a whole.
+    pub fn ops(&self) -> Vec<&str> {
+        self.0.keys().map(String::as_str).filter(|op| self.has(op, "")).collect()
+    }
+
     pub(crate) fn rules_out(&self, op: &Op) -> bool {
         self.0.get(&*op.name).is_some_and(|attrs| Self::words(op).any(|word| attrs.contains(word)))
     }
 
     pub(crate) fn rules_out_any(&self, module: &Module) -> bool {
-        let mut found = false;
-        module.walk(&mut |op| found |= self.rules_out(op));
-        found
+        module.has(|op| self.rules_out(op))
     }
 }

@@ -10,6 +10,7 @@ pub mod caller;
 mod choice;
 mod config;
 mod feature;
+mod kernel;
 mod lacking;
 mod observe;
 mod pool;
@@ -20,7 +21,7 @@ pub use config::Config;
 pub use feature::Feature;
 pub use lacking::Lacking;
 use plumb_ir::Module;
-use plumb_lowering::Plan;
+use plumb_lowering::{Plan, Platform};
 use std::collections::BTreeSet;
 use std::fmt;
 
@@ -28,6 +29,7 @@ pub struct Case {
     /// Its entry is `@main`, which takes no arguments and prints integers.
     pub program: Module,
     pub plan: Plan,
+    pub platform: Platform,
     /// Whether to run the native code at -O2 as well as at -O0.
     pub optimize_natively: bool,
     pub features: BTreeSet<Feature>,
@@ -37,22 +39,27 @@ impl Case {
     /// Any bytes make a case. The first few choose the passes, so that changing them keeps the program.
     pub fn from_bytes(bytes: &[u8], config: &Config) -> Self {
         let (head, rest) = bytes.split_at(bytes.len().min(config::PLAN_BYTES));
-        let (mut written, mut rest) = (recipes::program(Unstructured::new(rest), config), rest.to_vec());
+        // The last two of those choose the target and its chip.
+        let [first, second] = head.last_chunk().copied().unwrap_or_default();
+        let (target, unconverted) = &config.targets[usize::from(first) % config.targets.len()];
+        let (platform, lacking) = (Platform::numbered(*target, second.into()), config.lacking.and(unconverted));
+        let write = |bytes: &[u8]| recipes::program(Unstructured::new(bytes), config, lacking.clone(), &platform);
+        let (mut written, mut rest) = (write(rest), rest.to_vec());
         for turn in 1..=config::REWRITES {
-            if !config.lacking.rules_out_any(&written.0) {
+            if !lacking.rules_out_any(&written.0) {
                 break;
             }
             rest.iter_mut().for_each(|byte| *byte = byte.wrapping_mul(5).wrapping_add(turn as u8));
-            written = recipes::program(Unstructured::new(&rest), config);
+            written = write(&rest);
         }
         let (program, features) = written;
         let mut head = Unstructured::new(head);
         let optimize_natively = head.choose_index(config::ONE_IN_OPTIMIZED) == Ok(1);
         let plan = match &config.aim[..] {
-            [] => Plan::choose(&mut head, &program, &config.offer),
+            [] => Plan::choose(&mut head, &program, &config.offer, &platform),
             passes => Plan::aimed_at(passes, &mut head, &program, &config.offer),
         };
-        Self { plan, program, optimize_natively, features }
+        Self { plan, program, platform, optimize_natively, features }
     }
 
     /// Case `number` of a campaign. It depends on the seed, the number and the config alone.

@@ -47,20 +47,24 @@ impl Builder<'_> {
 
     pub fn observe(&mut self, value: ValueId) -> Option<()> {
         self.unused.remove(&value);
+        let word = if self.in_kernel() { 32 } else { 64 };
         match self.ty(value) {
-            Type::Index => self.convert("arith.index_cast", value, Type::I64).and_then(|wide| self.observe(wide)),
-            Type::Int(..=64, _) => self.emit_all(Op::new("vector.print").with_operands(&[value]), &[]).map(drop),
+            Type::Index => self.convert("arith.index_cast", value, Type::int(word)).and_then(|wide| self.observe(wide)),
+            Type::Int(width, _) if width <= word && self.in_kernel() => self.report(value),
+            Type::Int(width, _) if width <= word => {
+                self.emit_all(Op::new("vector.print").with_operands(&[value]), &[]).map(drop)
+            }
             ty @ Type::Int(..) => {
-                let by = self.constant(&ty, 64);
+                let by = self.constant(&ty, word.into());
                 let upper = self.emit(Op::new("arith.shrui").with_operands(&[value, by]), ty)?;
                 [value, upper].into_iter().try_for_each(|half| {
-                    self.convert("arith.trunci", half, Type::I64).and_then(|half| self.observe(half))
+                    self.convert("arith.trunci", half, Type::int(word)).and_then(|half| self.observe(half))
                 })
             }
             ty @ Type::Float(kind) => {
                 let (mut cast, bits) = (Op::new("arith.bitcast").with_operands(&[value]), Type::int(kind.width()));
                 // The bits of a NaN are unspecified, so a number stands in for it.
-                if !self.is_safe(&mut cast, std::slice::from_ref(&bits), Domain::Partial) {
+                if !self.in_kernel() && !self.is_safe(&mut cast, std::slice::from_ref(&bits), Domain::Partial) {
                     let is_nan =
                         Op::new("arith.cmpf").with_operands(&[value, value]).with("predicate", Attr::i64(IS_NAN));
                     let operands = [self.emit(is_nan, Type::I1)?, self.constant(&ty, kind.encode(-77.0)), value];
@@ -72,7 +76,7 @@ impl Builder<'_> {
         }
     }
 
-    fn convert(&mut self, name: &str, value: ValueId, ty: Type) -> Option<ValueId> {
+    pub fn convert(&mut self, name: &str, value: ValueId, ty: Type) -> Option<ValueId> {
         self.emit(Op::new(name).with_operands(&[value]), ty)
     }
 
@@ -93,6 +97,7 @@ impl Builder<'_> {
         if (1..=2).contains(&shape.len())
             && matches!(ty.element(), Type::Int(..=64, _))
             && !self.scope().flat
+            && !self.in_kernel()
             && self.one_in(6)
         {
             return self.print_all(value);
@@ -104,7 +109,7 @@ impl Builder<'_> {
         Some(())
     }
 
-    fn print_all(&mut self, value: ValueId) -> Option<()> {
+    pub fn print_all(&mut self, value: ValueId) -> Option<()> {
         let (ty, sizes) = (self.ty(value), self.sizes(value)?);
         let name = if matches!(ty, Type::Tensor(_)) { "tensor.extract" } else { "memref.load" };
         let nest = self.loop_nest(&sizes, |b, indices| {

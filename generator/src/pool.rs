@@ -87,7 +87,7 @@ impl Builder<'_> {
     }
 
     pub fn constant(&mut self, ty: &Type, bits: u128) -> ValueId {
-        let bits = Int::new(bits, ty.width().unwrap_or(64)).unsigned();
+        let bits = self.fitted(bits, ty);
         let name = match ty {
             Type::Index if self.one_in(8) => "index.constant",
             _ if *ty == Type::I1 && self.one_in(8) => "index.bool.constant",
@@ -104,15 +104,12 @@ impl Builder<'_> {
 
     /// A value that the compiler cannot see: a constant of `@main`, which reaches this function as an argument.
     pub fn input(&mut self, ty: &Type, bits: u128) -> ValueId {
-        let inner = self.scopes.split_off(1);
-        let value = self.constant(ty, bits);
-        self.scopes.extend(inner);
-        value
+        self.in_main(|b| b.constant(ty, bits))
     }
 
     /// A value with these bits on every lane: one that is in scope, a constant or an input.
     pub fn with_bits(&mut self, ty: &Type, bits: u128) -> ValueId {
-        let wanted = Value::Scalar(Int::new(bits, ty.width().unwrap_or(64)).into());
+        let wanted = Value::Scalar(Scalar::Bits(self.fitted(bits, ty)));
         let existing = self.pick(|b, value, own| own == ty && b.facts(value).all(|fact| *fact == wanted));
         match existing {
             Some(value) if !self.one_in(8) => value,
@@ -146,7 +143,11 @@ impl Builder<'_> {
     }
 
     pub fn mixed(&mut self, number: i64) -> Mixed {
-        if self.one_in(3) { Mixed::Dynamic(self.index(number)) } else { Mixed::Static(number) }
+        if self.one_in(3) && !self.needs_static_layouts() {
+            Mixed::Dynamic(self.index(number))
+        } else {
+            Mixed::Static(number)
+        }
     }
 
     pub fn all_mixed(&mut self, numbers: &[i64]) -> Vec<Mixed> {

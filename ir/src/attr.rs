@@ -91,6 +91,18 @@ impl Attr {
         }
     }
 
+    /// The two names in a reference such as `@kernels::@copy`.
+    pub fn as_nested_symbol(&self) -> Option<[&str; 2]> {
+        let Self::Opaque(text) = self else { return None };
+        let (outer, inner) = text.strip_prefix('@')?.split_once("::@")?;
+        Some([outer, inner].map(|name| name.trim_matches('"')))
+    }
+
+    /// The numbers in an attribute that is kept as text, such as those of `#nvvm.shape<m = 16, n = 8, k = 8>`.
+    pub fn numbers(&self) -> Vec<i64> {
+        self.keywords().filter_map(|word| word.trim_matches(['[', ']']).parse().ok()).collect()
+    }
+
     /// The words between a dialect attribute's angle brackets, such as `nsw` and `nuw` in `#arith.overflow<nsw, nuw>`.
     pub fn keywords(&self) -> impl Iterator<Item = &str> {
         let body = if let Self::Opaque(text) = self { text.split_once('<').map_or("", |parts| parts.1) } else { "" };

@@ -81,6 +81,22 @@ impl Module {
         self.types.iter_mut().for_each(|ty| *ty = change(ty));
     }
 
+    pub fn set_type(&mut self, value: ValueId, ty: Type) {
+        self.types[value.index()] = ty;
+    }
+
+    /// Sets a discardable attribute of the module itself.
+    pub fn annotate(&mut self, name: &str, attr: Attr) {
+        self.root.attributes.set(name, attr);
+    }
+
+    /// Whether any op inside the module is wanted.
+    pub fn has(&self, wanted: impl Fn(&Op) -> bool) -> bool {
+        let mut found = false;
+        self.walk(&mut |op| found = found || wanted(op));
+        found
+    }
+
     pub fn value_count(&self) -> usize {
         self.types.len()
     }
@@ -118,7 +134,7 @@ impl Module {
     }
 
     pub fn symbol(&self, name: &str) -> Option<&Op> {
-        self.body().iter().find(|op| op.symbol_name() == Some(name))
+        self.root.symbol(name)
     }
 
     /// Visits every op inside the module, each before the ops in its regions.
@@ -206,6 +222,16 @@ impl Op {
         self.attr("function_type").is_some() && self.blocks().next().is_some()
     }
 
+    /// The op of this name in its own symbol table.
+    pub fn symbol(&self, name: &str) -> Option<&Op> {
+        self.blocks().flat_map(|block| &block.ops).find(|op| op.symbol_name() == Some(name))
+    }
+
+    /// The last word of an attribute of an enumeration, such as `x` in `#gpu<dim x>`.
+    pub fn keyword(&self, name: &str) -> Option<&str> {
+        self.attr(name)?.keywords().last()
+    }
+
     /// One group of operands, as `operandSegmentSizes` divides them.
     pub fn segment(&self, index: usize) -> Option<&[ValueId]> {
         let sizes = self.attr("operandSegmentSizes")?.as_ints()?;
@@ -237,9 +263,10 @@ impl Op {
         let mut names = Vec::new();
         self.walk(&mut |op| {
             let attrs = op.properties.entries().iter().chain(op.attributes.entries());
-            names.extend(
-                attrs.filter_map(|(_, attr)| if let Attr::Symbol(name) = attr { Some(name.clone()) } else { None }),
-            );
+            names.extend(attrs.filter_map(|(_, attr)| match attr {
+                Attr::Symbol(name) => Some(name.clone()),
+                other => other.as_nested_symbol().map(|[outer, _]| outer.into()),
+            }));
         });
         names
     }

@@ -17,8 +17,8 @@ pub enum Type {
     MemRef(Rc<ShapedType>),
     /// A vector of fixed length. Scalable vectors are opaque.
     Vector(Rc<ShapedType>),
-    /// `!llvm.ptr` in the default address space.
-    Pointer,
+    /// `!llvm.ptr`, with its address space.
+    Pointer(u32),
     /// A literal `!llvm.struct` that is not packed.
     Struct(Rc<[Type]>),
     /// `!llvm.array`.
@@ -76,6 +76,7 @@ impl Type {
     pub const I1: Self = Self::int(1);
     pub const I32: Self = Self::int(32);
     pub const I64: Self = Self::int(64);
+    pub const PTR: Self = Self::Pointer(0);
 
     pub const fn int(width: u32) -> Self {
         Self::Int(width, Signedness::Signless)
@@ -95,6 +96,21 @@ impl Type {
 
     pub fn function(inputs: Vec<Type>, results: Vec<Type>) -> Self {
         Self::Function(Rc::new(FunctionType { inputs, results }))
+    }
+
+    pub fn is_pointer(&self) -> bool {
+        matches!(self, Self::Pointer(_))
+    }
+
+    /// A shaped type with other elements, or else that element type itself.
+    pub fn with_element(&self, element: Type) -> Self {
+        let changed = |shaped: &ShapedType| Rc::new(ShapedType { element: element.clone(), ..shaped.clone() });
+        match self {
+            Self::Tensor(shaped) => Self::Tensor(changed(shaped)),
+            Self::MemRef(shaped) => Self::MemRef(changed(shaped)),
+            Self::Vector(shaped) => Self::Vector(changed(shaped)),
+            _ => element,
+        }
     }
 
     pub fn shaped(&self) -> Option<&ShapedType> {

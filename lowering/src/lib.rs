@@ -4,6 +4,7 @@
 
 mod actions;
 mod driver;
+mod gpu;
 mod library;
 mod llvm_text;
 pub mod memcheck;
@@ -18,6 +19,7 @@ mod version;
 pub mod worker;
 
 pub use driver::{Attempt, Driver, Failure, Form, PATTERN_MARK};
+pub use gpu::{Platform, TO_BINARY, Target, has_kernels, is_for_a_gpu};
 use library::LibraryDriver;
 pub use library::serve_compiler;
 pub use memcheck::{Memcheck, MemoryError};

@@ -15,7 +15,7 @@ pub struct Offer {
 impl Offer {
     /// Asks about every optimization and every step of a lowering.
     pub fn of(driver: &mut dyn Driver) -> Self {
-        Self::among(all_optimizations().chain(routes::all_steps()), driver)
+        Self::among(all_optimizations().chain(routes::all_steps()).chain(crate::gpu::optional_steps()), driver)
     }
 
     /// Asks only about these, and about whether it can lower to `llvm`.

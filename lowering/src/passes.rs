@@ -2,7 +2,7 @@
 
 use crate::routes;
 use crate::traits::Traits;
-use crate::{Offer, Pass, Pipeline};
+use crate::{Offer, Pass, Pipeline, Platform, Target};
 use arbitrary::Unstructured;
 use plumb_ir::Module;
 
@@ -114,6 +114,27 @@ const PASSES: &[Row] = &[
         &[("private-function-dynamic-ownership", BOOL)],
     ),
     pass("optimize-allocation-liveness", 3, |p| p.has("memref.dealloc"), &[]),
+    pass("gpu-kernel-outlining", 8, |p| p.has("gpu.terminator"), &[]),
+    pass("gpu-launch-sink-index-computations", 4, |p| p.has("gpu.terminator"), &[]),
+    pass("gpu-decompose-memrefs", 8, |p| p.has("gpu.terminator"), &[]),
+    pass("gpu-eliminate-barriers", 30, |p| p.has("gpu.terminator") && p.has("gpu.barrier"), &[]),
+];
+
+/// The passes, or their first words, that work within kernels and leave what every target converts.
+const FOR_KERNELS: [&str; 13] = [
+    "gpu-",
+    "canonicalize",
+    "cse",
+    "sccp",
+    "control-flow-sink",
+    "loop-invariant-code-motion",
+    "mem2reg",
+    "sroa",
+    "int-range-optimizations",
+    "arith-unsigned-when-equivalent",
+    "arith-expand",
+    "scf-for-",
+    "fold-memref-alias-ops",
 ];
 
 /// The name of each optimization pass that a plan may hold.
@@ -154,7 +175,7 @@ pub(crate) fn with_options(bytes: &mut Unstructured, name: &str, options: Option
 
 impl Plan {
     /// A series of passes that suit the program, and a route down from there.
-    pub fn choose(bytes: &mut Unstructured, program: &Module, offer: &Offer) -> Self {
+    pub fn choose(bytes: &mut Unstructured, program: &Module, offer: &Offer, platform: &Platform) -> Self {
         let (mut traits, mut optimizations) = (Traits::of(&[program]), Vec::new());
         let count = [1, 1, 2, 2, 3, 3, 4, 6][below(bytes, 8)];
         // Bufferizing among the optimizations lets the later ones work on buffers.
@@ -163,8 +184,13 @@ impl Plan {
             if traits.tensors && position == bufferize_before {
                 optimizations.extend(routes::bufferization(bytes, &mut traits));
             }
-            let suitable: Vec<&Row> =
-                PASSES.iter().filter(|row| (row.suits)(&traits) && offer.has(row.name, "")).collect();
+            let suits_target = |row: &Row| {
+                platform.target == Target::Cpu || FOR_KERNELS.iter().any(|start| row.name.starts_with(start))
+            };
+            let suitable: Vec<&Row> = PASSES
+                .iter()
+                .filter(|row| (row.suits)(&traits) && suits_target(row) && offer.has(row.name, ""))
+                .collect();
             let mut ticket = below(bytes, suitable.iter().map(|row| row.weight as usize).sum());
             let drawn =
                 suitable.iter().find(|row| ticket.checked_sub(row.weight as usize).map(|rest| ticket = rest).is_none());
@@ -173,7 +199,10 @@ impl Plan {
                 traits.add("memref.dealloc");
             }
         }
-        let mut lowering = routes::choose(bytes, traits, offer.converts_vectors_apart);
+        let mut lowering = match platform.target {
+            Target::Cpu => routes::choose(bytes, traits, offer.converts_vectors_apart),
+            _ => platform.route(bytes, program),
+        };
         [&mut optimizations, &mut lowering].into_iter().for_each(|passes| offer.trim(passes));
         Self { optimizations, lowering, is_aimed: false }
     }

@@ -45,7 +45,7 @@ pub(crate) fn all_steps() -> impl Iterator<Item = Pass> {
     choose(&mut Unstructured::new(&[]), Traits::everything(), true).into_iter().chain(with_options).chain(others)
 }
 
-fn plain(name: &str) -> Pass {
+pub(crate) fn plain(name: &str) -> Pass {
     Pass::new(name, "")
 }
 
@@ -98,7 +98,7 @@ pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits, converts_vect
 }
 
 /// Now and then, one of these passes.
-fn cleanup(bytes: &mut Unstructured, names: &[&str]) -> Option<Pass> {
+pub(crate) fn cleanup(bytes: &mut Unstructured, names: &[&str]) -> Option<Pass> {
     let name = names[below(bytes, 4 * names.len()).checked_sub(3 * names.len())?];
     Some(with_options(bytes, name, if name == "canonicalize" { CANONICALIZE } else { &[] }))
 }

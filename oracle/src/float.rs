@@ -48,6 +48,11 @@ impl Float {
         in_format!(self.kind, F => F::from_bits(self.bits).is_nan())
     }
 
+    /// Whether every device treats it alike: it is no NaN, no infinity, no denormal and no negative zero.
+    pub fn is_ordinary(self) -> bool {
+        in_format!(self.kind, F => F::from_bits(self.bits).is_normal()) || self.bits == 0
+    }
+
     pub fn negated(self) -> Self {
         Self { bits: self.bits ^ 1 << (self.kind.width() - 1), ..self }
     }

@@ -24,7 +24,7 @@ pub(crate) fn extent(ty: &Type) -> Result<Extent> {
     let natural = |stored: u64| Extent { stored: stored.min(LARGEST), align: stored.min(LARGEST).next_power_of_two() };
     match (ty, ty.width()) {
         (_, Some(width @ 1..=128)) => Ok(natural(width.div_ceil(8).into())),
-        (Type::Pointer, _) => Ok(natural(8)),
+        (Type::Pointer(_), _) => Ok(natural(8)),
         (Type::Array(length, element), _) => {
             let element = extent(element)?;
             Ok(Extent { stored: element.stride().saturating_mul(*length).min(LARGEST), align: element.align })

@@ -2,6 +2,7 @@
 
 use crate::dialects::{self, Action};
 use crate::memory::{Memory, Pointer, Storage};
+use crate::simt::{Simt, Step};
 use crate::stop::{Cause, Limit, Result, UNINITIALIZED, stop, unsupported};
 use crate::value::PoisonId;
 use crate::{Call, Dispute, Flag, Number, Poison, Probe, Scalar, Value};
@@ -15,7 +16,8 @@ pub(crate) struct State {
     /// The latest value of each SSA value. A recursive call saves and restores those of its function.
     pub values: Vec<Option<Value>>,
     pub memory: Memory,
-    pub globals: FxHashMap<Name, Pointer>,
+    /// By the name of the GPU module, if it is in one, and its own.
+    globals: FxHashMap<(Name, Name), Pointer>,
     /// The live stack allocations, oldest first.
     pub stack: Vec<Pointer>,
     pub poisons: Vec<Poison>,
@@ -31,14 +33,19 @@ pub(crate) struct State {
     /// The position of each symbol among the first `indexed` ops of the module.
     symbols: FxHashMap<Name, usize>,
     indexed: usize,
-    /// The functions that are running, as positions in the module.
-    frames: Vec<usize>,
+    /// The address of each function that is running.
+    pub frames: Vec<usize>,
+    pub simt: Simt,
+    /// The layouts behind the SPIR-V pointer types that have been seen.
+    pub pointees: FxHashMap<Name, std::rc::Rc<dialects::Pointee>>,
 }
 
 pub(crate) struct Machine<'m> {
     pub module: &'m Module,
     /// The program that `module` was compiled from, or else `module` itself.
     pub source: &'m Module,
+    /// The module of the kernel that is running, whose symbols are those in scope.
+    pub device_module: Option<&'m Op>,
     pub state: &'m mut State,
     pub budget: u64,
     pub forgives: &'m dyn Fn(&Op, Flag) -> bool,
@@ -51,7 +58,7 @@ impl<'m> Machine<'m> {
             state.symbols.extend(op.symbol_name().map(|name| (name.into(), position)));
         }
         state.indexed = module.body().len();
-        Self { module, source: module, state, budget, forgives: &|_, _| false }
+        Self { module, source: module, device_module: None, state, budget, forgives: &|_, _| false }
     }
 
     pub fn spend(&mut self, steps: u64) -> Result<()> {
@@ -75,21 +82,29 @@ impl<'m> Machine<'m> {
 
     /// Runs a region up to the terminator that leaves it, and gives that terminator.
     pub fn enter<'r>(&mut self, region: &'r Region, mut arguments: Vec<Value>) -> Result<&'r Op> {
-        let mut block = region.blocks.first();
+        let mut resumed = self.state.simt.resume.pop();
+        let mut position = resumed.map_or(0, |step| step.block);
         stacker::maybe_grow(128 << 10, 4 << 20, || {
             loop {
+                let block = region.blocks.get(position);
                 let Some((current, (last, ops))) = block.and_then(|block| Some((block, block.ops.split_last()?)))
                 else {
                     return unsupported("an empty region");
                 };
-                self.bind(&current.arguments, std::mem::take(&mut arguments))?;
-                ops.iter().try_for_each(|op| self.execute(op))?;
+                let first = match resumed.take() {
+                    Some(step) => step.op,
+                    None => self.bind(&current.arguments, std::mem::take(&mut arguments)).map(|()| 0)?,
+                };
+                for (index, op) in ops.iter().enumerate().skip(first) {
+                    self.execute(op)
+                        .inspect_err(|_| self.state.simt.unwind(op, Step { block: position, op: index }))?;
+                }
                 match at(last, self.begin(last))? {
                     Action::Exit => return Ok(last),
                     Action::Branch(choose) => {
                         let (successor, operands) = at(last, choose(self, last))?;
                         arguments = self.values(operands)?;
-                        block = last.successors.get(successor).and_then(|&position| region.blocks.get(position));
+                        position = last.successors.get(successor).copied().unwrap_or(usize::MAX);
                     }
                     Action::Run(run) => {
                         return at(last, run(self, last).and_then(|()| unsupported("a block with no terminator")));
@@ -130,11 +145,31 @@ impl<'m> Machine<'m> {
     }
 
     pub fn symbol(&self, name: &str) -> Result<&'m Op> {
-        self.position_of(name).map(|position| &self.module.body()[position])
+        let on_host = || self.state.symbols.get(name).map(|&position| &self.module.body()[position]);
+        let found = self.device_module.map_or_else(on_host, |module| module.symbol(name));
+        found.map_or_else(|| unsupported(format!("the symbol @{name}")), Ok)
     }
 
-    fn position_of(&self, name: &str) -> Result<usize> {
-        self.state.symbols.get(name).copied().map_or_else(|| unsupported(format!("the symbol @{name}")), Ok)
+    /// The memory of a global. `initialize` makes it on first use, which is no access and so cannot race.
+    pub fn global(&mut self, global: &Op, initialize: impl FnOnce(&mut Self) -> Result<Pointer>) -> Result<Pointer> {
+        if let Some(&pointer) = self.state.globals.get(&self.key_of(global)) {
+            return Ok(pointer);
+        }
+        let races = std::mem::take(&mut self.state.memory.races);
+        let pointer = at(global, dialects::action(global).and_then(|_| initialize(self)))?;
+        self.state.memory.races = races;
+        self.note_global(global, pointer);
+        Ok(pointer)
+    }
+
+    /// Lets a global's initializer take its address.
+    pub fn note_global(&mut self, global: &Op, pointer: Pointer) {
+        self.state.globals.insert(self.key_of(global), pointer);
+    }
+
+    fn key_of(&self, global: &Op) -> (Name, Name) {
+        let name = |op: Option<&Op>| op.and_then(Op::symbol_name).unwrap_or_default().into();
+        (name(self.device_module), name(Some(global)))
     }
 
     pub fn call(&mut self, name: &str, arguments: Vec<Value>) -> Result<Vec<Value>> {
@@ -148,8 +183,8 @@ impl<'m> Machine<'m> {
         arguments: Vec<Value>,
         finish: impl FnOnce(&mut Self, Vec<Value>) -> Result<T>,
     ) -> Result<T> {
-        let position = self.position_of(name)?;
-        let function = &self.module.body()[position];
+        let function = self.symbol(name)?;
+        let position = std::ptr::from_ref(function) as usize;
         at(function, dialects::action(function))?;
         if function.blocks().next().is_none() {
             let results = dialects::call_external(self, function, &arguments)?;
@@ -163,7 +198,12 @@ impl<'m> Machine<'m> {
         let saved: Vec<_> = own.into_iter().map(|id| (id, self.state.values[id.index()].take())).collect();
         self.state.frames.push(position);
         let finished =
-            self.allocation_scope(|m| m.run_region(function, 0, arguments).and_then(|results| finish(m, results)))?;
+            self.allocation_scope(|m| m.run_region(function, 0, arguments).and_then(|results| finish(m, results)));
+        let finished = finished.inspect_err(|_| {
+            if !saved.is_empty() {
+                self.state.simt.cannot_wait();
+            }
+        })?;
         self.state.frames.pop();
         saved.into_iter().for_each(|(id, value)| self.state.values[id.index()] = value);
         Ok(finished)

@@ -29,6 +29,8 @@ pub(crate) enum Storage {
     Stack,
     Global,
     Constant,
+    /// What the threads of one workgroup share.
+    Workgroup,
 }
 
 #[derive(Clone, Copy)]
@@ -110,7 +112,7 @@ impl Memory {
         match self.allocation(pointer) {
             Some(Allocation { bytes: None, .. }) => undefined("frees memory that is no longer allocated"),
             Some(&Allocation { storage: Storage::Heap, base, size, .. }) if base == pointer.address => {
-                self.races.record(base, size, true)?;
+                self.races.record(base, size, true, Storage::Heap)?;
                 self.release(pointer);
                 Ok(())
             }
@@ -165,7 +167,7 @@ impl Memory {
         if writes && *storage == Storage::Constant {
             return undefined("writes to a constant global");
         }
-        self.races.record(pointer.address, length, writes)?;
+        self.races.record(pointer.address, length, writes, *storage)?;
         Ok(&mut bytes[start as usize..(start + length) as usize])
     }
 
@@ -175,6 +177,11 @@ impl Memory {
 
     pub fn store(&mut self, pointer: Pointer, ty: &Type, value: &Value) -> Result<()> {
         encode(self.access(pointer, extent(ty)?.stored, true)?, ty, value)
+    }
+
+    /// What the live allocation that `pointer` belongs to holds. Looking is no access.
+    pub fn contents(&self, pointer: Pointer) -> Option<&[Byte]> {
+        self.allocation(pointer)?.bytes.as_deref()
     }
 
     /// Copies bytes as they are, poison and provenance included.
@@ -237,13 +244,13 @@ fn decode_scalar(bytes: &[Byte], ty: &Type) -> Scalar {
             Byte::Unspecified => 0,
         };
         nan |= matches!(byte, Byte::Nan(_));
-        unspecified |= matches!(byte, Byte::Unspecified) || (matches!(byte, Byte::Pointer(..)) && *ty != Type::Pointer);
+        unspecified |= matches!(byte, Byte::Unspecified) || (matches!(byte, Byte::Pointer(..)) && !ty.is_pointer());
         bits = bits << 8 | u128::from(data);
     }
     if unspecified || (nan && !matches!(*ty, Type::Float(kind) if Float { bits, kind }.is_nan())) {
         return Scalar::Unspecified;
     }
-    if *ty != Type::Pointer {
+    if !ty.is_pointer() {
         return Int::new(bits, width).into();
     }
     let provenance_of = |byte: &Byte| if let Byte::Pointer(_, id) = byte { Some(*id) } else { None };
@@ -269,7 +276,7 @@ fn encode(bytes: &mut [Byte], ty: &Type, value: &Value) -> Result<()> {
     Ok(())
 }
 
-fn encode_scalar(bytes: &mut [Byte], ty: &Type, scalar: Scalar) {
+pub(crate) fn encode_scalar(bytes: &mut [Byte], ty: &Type, scalar: Scalar) {
     let is_nan = matches!((ty, scalar), (&Type::Float(kind), Scalar::Bits(bits)) if Float { bits, kind }.is_nan());
     for (position, byte) in bytes[..ty.width().unwrap_or(64).div_ceil(8) as usize].iter_mut().enumerate() {
         let part = |bits: u128| (bits >> (8 * position)) as u8;

@@ -30,6 +30,8 @@ pub struct Datum {
 #[derive(Clone, Debug)]
 pub struct Probe {
     pub id: usize,
+    /// The number of the thread within its launch, if it is in a kernel.
+    pub thread: Option<u64>,
     /// `None` for a value that cannot be read, and for a probe without an operand, which only shows that it ran.
     pub value: Option<Datum>,
 }

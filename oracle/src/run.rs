@@ -1,8 +1,9 @@
 //! Running a whole program.
 
 use crate::machine::{Machine, State};
-use crate::{Call, Datum, Dispute, Flag, Number, Probe, Stop};
+use crate::{Call, Datum, Dispute, Flag, Gpu, Launch, Number, Probe, Stop};
 use plumb_ir::{Module, Op, Type};
+use std::borrow::Cow;
 use std::fmt::{self, Display};
 
 #[derive(Clone, Copy)]
@@ -15,6 +16,9 @@ pub struct Options<'a> {
     pub source: Option<&'a Module>,
     /// New memory holds zeros, instead of being uninitialized.
     pub zeroes_memory: bool,
+    pub gpu: Gpu,
+    /// Whether to keep what a device needs to repeat each launch of a lowered kernel.
+    pub records_launches: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -31,6 +35,8 @@ pub struct Run {
     pub computes_with_poison: bool,
     pub disputes: Vec<Dispute>,
     pub probes: Vec<Probe>,
+    /// `None` if they were not recorded, or one cannot be repeated elsewhere.
+    pub launches: Option<Vec<Launch>>,
 }
 
 /// The entry is no function that can be run.
@@ -42,7 +48,14 @@ pub enum EntryError {
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        Self { steps: 10_000_000, forgives: &|_, _| false, source: None, zeroes_memory: false }
+        Self {
+            steps: 10_000_000,
+            forgives: &|_, _| false,
+            source: None,
+            zeroes_memory: false,
+            gpu: Gpu::default(),
+            records_launches: false,
+        }
     }
 }
 
@@ -56,32 +69,60 @@ pub fn run(module: &Module, entry: &str, options: Options) -> Result<Run, EntryE
     if function.blocks().next().is_some_and(|block| !block.arguments.is_empty()) {
         return Err(EntryError::TakesArguments { entry: entry.into() });
     }
-    let types = result_types(module, function);
-    let (mut run, exposed) = run_displaced(module, entry, &types, options, 0);
-    // Addresses are concrete, but a program cannot rely on them. What changes when they move is unspecified.
-    if exposed && &*function.name != "llvm.func" {
-        let (moved, _) = run_displaced(module, entry, &types, options, 0x1_0000_3000);
-        let arguments = run
-            .calls
-            .iter_mut()
-            .zip(&moved.calls)
-            .flat_map(|(own, other)| own.arguments.iter_mut().zip(&other.arguments));
-        let probed = run
-            .probes
-            .iter_mut()
-            .zip(&moved.probes)
-            .filter_map(|(own, other)| own.value.as_mut().zip(other.value.as_ref()));
-        let results = run.end.iter_mut().flatten().zip(moved.end.iter().flatten()).chain(arguments).chain(probed);
-        let results = results.flat_map(|(own, other)| own.elements.iter_mut().zip(&other.elements));
-        let numbers = run.printed.iter_mut().zip(&moved.printed).chain(results);
-        numbers.filter(|(own, other)| own != other).for_each(|(own, _)| *own = Number::Unspecified);
+    let narrowed = |ty: &Type| match ty.element() {
+        Type::Index if options.gpu.has_narrow_index => ty.with_element(Type::I32),
+        _ => ty.clone(),
+    };
+    let (types, mut retyped): (Vec<_>, _) =
+        (result_types(module, function).iter().map(narrowed).collect(), Cow::Borrowed(module));
+    if options.gpu.has_narrow_index {
+        retyped.to_mut().retype(narrowed);
+    }
+    let (mut run, reliance) = run_once(&retyped, entry, &types, options, Reliance::default());
+    // Addresses and the order of threads are concrete, but a program cannot rely on them.
+    let other = Reliance { on_addresses: reliance.on_addresses && &*function.name != "llvm.func", ..reliance };
+    if other.on_addresses || other.on_order {
+        let (second, _) = run_once(&retyped, entry, &types, options, other);
+        run.keep_what_is_alike(second, other.on_order);
     }
     Ok(run)
 }
 
-fn run_displaced(module: &Module, entry: &str, types: &[Type], options: Options, displacement: u64) -> (Run, bool) {
+/// What a run may have depended on, or what is to be different in the next.
+#[derive(Clone, Copy, Default)]
+struct Reliance {
+    on_addresses: bool,
+    on_order: bool,
+}
+
+impl Run {
+    /// Makes unspecified what is not the same in another run of the program.
+    fn keep_what_is_alike(&mut self, other: Self, is_reordered: bool) {
+        if is_reordered && self.end.is_ok() && other.end.is_err() {
+            self.end = other.end.clone();
+        }
+        let arguments = self
+            .calls
+            .iter_mut()
+            .zip(&other.calls)
+            .flat_map(|(own, other)| own.arguments.iter_mut().zip(&other.arguments));
+        let probes = self.probes.iter_mut().zip(&other.probes).filter(|_| !is_reordered);
+        let probed = probes.filter_map(|(own, other)| own.value.as_mut().zip(other.value.as_ref()));
+        let results = self.end.iter_mut().flatten().zip(other.end.iter().flatten()).chain(arguments).chain(probed);
+        let results = results.flat_map(|(own, other)| own.elements.iter_mut().zip(&other.elements));
+        let numbers = self.printed.iter_mut().zip(&other.printed).chain(results);
+        numbers.filter(|(own, other)| own != other).for_each(|(own, _)| *own = Number::Unspecified);
+        let launches = self.launches.iter_mut().flatten().zip(other.launches.iter().flatten());
+        launches.for_each(|(own, other)| own.keep_what_is_alike(other));
+    }
+}
+
+fn run_once(module: &Module, entry: &str, types: &[Type], options: Options, varied: Reliance) -> (Run, Reliance) {
     let mut state = State::default();
-    (state.memory.displacement, state.memory.is_zeroed) = (displacement, options.zeroes_memory);
+    state.memory.displacement = if varied.on_addresses { 0x1_0000_3000 } else { 0 };
+    (state.memory.is_zeroed, state.simt.gpu, state.simt.is_reversed) =
+        (options.zeroes_memory, options.gpu, varied.on_order);
+    state.simt.launches = options.records_launches.then(Vec::new);
     let source = options.source.unwrap_or(module);
     let mut machine = Machine { forgives: options.forgives, source, ..Machine::new(module, &mut state, options.steps) };
     // These run code before and after the entry.
@@ -91,7 +132,7 @@ fn run_displaced(module: &Module, entry: &str, types: &[Type], options: Options,
             results.iter().zip(types).map(|(value, ty)| m.datum(value, ty)).collect()
         })
     });
-    let State { printed, calls, computes_with_poison, steps, disputes, probes, memory, .. } = state;
+    let State { printed, calls, computes_with_poison, steps, disputes, probes, memory, simt, .. } = state;
     let run = Run {
         printed,
         calls,
@@ -101,8 +142,9 @@ fn run_displaced(module: &Module, entry: &str, types: &[Type], options: Options,
         leaked: memory.leaked(),
         disputes,
         probes,
+        launches: simt.launches,
     };
-    (run, memory.has_exposed_addresses())
+    (run, Reliance { on_addresses: memory.has_exposed_addresses(), on_order: simt.depends_on_order })
 }
 
 fn result_types(module: &Module, function: &Op) -> Vec<Type> {
@@ -132,7 +174,17 @@ impl std::error::Error for EntryError {}
 /// The run of a program that does nothing.
 impl Default for Run {
     fn default() -> Self {
-        let (printed, calls, disputes, probes) = Default::default();
-        Self { printed, calls, end: Ok(Vec::new()), steps: 0, leaked: 0, computes_with_poison: false, disputes, probes }
+        let (printed, calls, disputes, probes, launches) = Default::default();
+        Self {
+            printed,
+            calls,
+            end: Ok(Vec::new()),
+            steps: 0,
+            leaked: 0,
+            computes_with_poison: false,
+            disputes,
+            probes,
+            launches,
+        }
     }
 }

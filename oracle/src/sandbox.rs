@@ -21,6 +21,10 @@ impl Sandbox {
         self.0.values[id.index()] = Some(value);
     }
 
+    pub fn get(&self, id: ValueId) -> Option<&Value> {
+        self.0.values.get(id.index())?.as_ref()
+    }
+
     /// Runs an op whose operands have been set, and gives its results. The module may only grow between calls.
     pub fn execute(&mut self, module: &Module, op: &Op) -> Result<Vec<Value>, Box<Stop>> {
         let budget = self.0.steps + STEPS_PER_OP;

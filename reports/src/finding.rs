@@ -46,8 +46,14 @@ pub struct Reduction {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Counters {
     pub cases: u64,
-    /// The cases that were lowered fully and ran natively.
+    /// The cases that were lowered fully, and ran natively or on a device.
     pub executed: u64,
+    /// How many of those ran on the CPU, and on each device.
+    #[serde(default)]
+    pub ran_on: BTreeMap<String, u64>,
+    /// The cases whose kernels were compiled to PTX, AMDGCN or valid SPIR-V, from IR that the oracle finds right.
+    #[serde(default)]
+    pub compiled: u64,
     /// With that of the workers.
     pub cpu_seconds: f64,
     pub verdicts: BTreeMap<Verdict, u64>,
@@ -57,7 +63,7 @@ pub struct Counters {
     pub unconfirmed: u64,
 }
 
-/// The cases that one seed, one program size and one aim give.
+/// The cases that one seed, one program size, one aim and one list of targets give.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Series {
     pub seed: u64,
@@ -65,6 +71,9 @@ pub struct Series {
     /// The passes that it is aimed at.
     #[serde(default)]
     pub passes: Option<String>,
+    /// With none, it is for the CPU.
+    #[serde(default)]
+    pub targets: Vec<plumb_lowering::Target>,
     /// Every case before this one is done and counted.
     pub next_case: u64,
 }
@@ -126,6 +135,11 @@ impl Finding {
         self.id.starts_with("compiled-elsewhere-")
     }
 
+    /// Whether it breaks a rule that only its audit checks.
+    pub fn is_of_an_audit(&self) -> bool {
+        self.id.starts_with("audit-")
+    }
+
     /// Notes that a fault with this id has turned out to be this finding.
     pub fn merge(&mut self, id: &str) {
         if id != self.id && !self.merged.iter().any(|merged| merged == id) {
@@ -140,6 +154,11 @@ impl Counters {
         self.cases += 1;
         *self.verdicts.entry(outcome.map_or(Verdict::Error, |outcome| outcome.verdict)).or_default() += 1;
         self.executed += u64::from(outcome.is_some_and(|outcome| outcome.executed));
+        self.compiled += u64::from(outcome.is_some_and(|outcome| outcome.compiled));
+        outcome
+            .and_then(|outcome| outcome.ran_on.clone())
+            .into_iter()
+            .for_each(|place| *self.ran_on.entry(place).or_default() += 1);
         for id in outcome.iter().flat_map(|outcome| &outcome.stepped_around) {
             *self.stepped_around.entry(id.clone()).or_default() += 1;
         }
@@ -148,6 +167,8 @@ impl Counters {
     pub fn add(&mut self, other: Self) {
         self.cases += other.cases;
         self.executed += other.executed;
+        self.compiled += other.compiled;
+        other.ran_on.into_iter().for_each(|(place, count)| *self.ran_on.entry(place).or_default() += count);
         self.cpu_seconds += other.cpu_seconds;
         self.unconfirmed += other.unconfirmed;
         other.verdicts.into_iter().for_each(|(verdict, count)| *self.verdicts.entry(verdict).or_default() += count);

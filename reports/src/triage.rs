@@ -2,7 +2,7 @@
 
 use crate::reduce::{Goal, Reducer};
 use crate::{Finding, Known, Reduction, case_text, writeup};
-use plumb_check::{Checker, Detours, Fault, Job, Patience, Program, Verdict};
+use plumb_check::{Checker, Detours, Fault, Job, Patience, Program, Verdict, run_source};
 use plumb_generator::caller::ENTRY;
 use plumb_ir::Module;
 use plumb_lowering::{Pipeline, Toolchain};
@@ -42,7 +42,7 @@ impl Case {
     }
 
     fn new(module: &Module, passes: &Pipeline, program: String, fault: Fault) -> Self {
-        let run = fault.source_ran.then(|| plumb_oracle::run(module, ENTRY, Default::default()).ok()).flatten();
+        let run = fault.source_ran.then(|| run_source(module, &passes.0, ENTRY).ok()).flatten();
         let expected = run.map(|run| run.printed);
         Self { finding: (&fault).into(), fault, module: module.clone(), passes: passes.clone(), program, expected }
     }

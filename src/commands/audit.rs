@@ -3,7 +3,7 @@
 use crate::policy::Policy;
 use crate::{Common, output};
 use anyhow::Result;
-use clap::builder::PossibleValuesParser;
+use clap::builder::{PossibleValuesParser, RangedU64ValueParser};
 use indicatif::ProgressBar;
 use plumb_campaign::{Audit, Audited, DIALECTS};
 use plumb_reports::{Counters, Finding};
@@ -16,6 +16,14 @@ use std::path::PathBuf;
 pub enum Kind {
     /// Lower and translate each op with each optional attribute absent, at its default and at other values
     Attributes(Arguments),
+    /// Evaluate the words that AMD's DMA descriptors are lowered to, over ranks, types and operands
+    Descriptors {
+        /// Only descriptors of this rank
+        #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=5))]
+        rank: Option<usize>,
+        #[command(flatten)]
+        outlet: Outlet,
+    },
 }
 
 #[derive(clap::Args)]
@@ -32,6 +40,12 @@ pub struct Arguments {
     /// How many ops to look at at once [default: one for each core]
     #[arg(long, value_name = "J")]
     jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    outlet: Outlet,
+}
+
+#[derive(clap::Args)]
+pub struct Outlet {
     /// Where findings go
     #[arg(long, default_value = "plumb-out", value_name = "DIR")]
     out: PathBuf,
@@ -39,29 +53,35 @@ pub struct Arguments {
     policy: Policy,
 }
 
-pub fn main(common: &Common, Kind::Attributes(arguments): &Kind) -> Result<u8> {
-    let (memcheck, toolchain, known) =
-        (crate::memcheck(arguments.memcheck)?, &common.toolchain()?, &arguments.policy.known()?);
-    let dialects = &if arguments.dialects.is_empty() {
-        DIALECTS.map(|row| row.0.into()).into()
-    } else {
-        arguments.dialects.clone()
+pub fn main(common: &Common, kind: &Kind) -> Result<u8> {
+    let (Outlet { out, policy }, wants_memcheck, subject) = match kind {
+        Kind::Attributes(arguments) => (&arguments.outlet, arguments.memcheck, "ops with optional attributes"),
+        Kind::Descriptors { outlet, .. } => (outlet, false, "ops"),
     };
+    let (memcheck, toolchain, known) = (crate::memcheck(wants_memcheck)?, &common.toolchain()?, &policy.known()?);
     output::note(format_args!("auditing MLIR {} with {}", toolchain.version(), output::driver(toolchain.why_tools())));
-    let (memcheck, jobs, bar) = (memcheck.as_ref(), super::jobs(arguments.jobs), ProgressBar::new_spinner());
-    let audit = Audit { toolchain, memcheck, known, out: &arguments.out, dialects, ops: &arguments.op, jobs };
-    let audited = audit.run(&|op, finding| match finding {
+    let (audit, bar) = (Audit { toolchain, memcheck: memcheck.as_ref(), known, out }, ProgressBar::new_spinner());
+    let progress = &|op: &str, finding: Option<&Finding>| match finding {
         Some(finding) => bar.suspend(|| output::note(format_args!("found {}", output::headline(finding)))),
         None => bar.set_message(op.to_owned()),
-    });
+    };
+    let audited = match kind {
+        Kind::Attributes(Arguments { dialects, op, jobs, .. }) => {
+            let all = DIALECTS.map(|row| row.0.to_owned());
+            audit.attributes(if dialects.is_empty() { &all } else { dialects }, op, super::jobs(*jobs), progress)
+        }
+        Kind::Descriptors { rank, .. } => {
+            audit.descriptors(&rank.map_or_else(|| (1..=5).collect(), |rank| vec![rank]), progress)
+        }
+    };
     bar.finish_and_clear();
     let audited = audited?;
     if common.json {
         print_json(&audited)
     } else {
-        print_summary(&audited)
+        print_summary(&audited, subject)
     }
-    Ok(u8::from(audited.findings.values().any(|finding| arguments.policy.fails_on(finding.known.as_deref()))))
+    Ok(u8::from(audited.findings.values().any(|finding| policy.fails_on(finding.known.as_deref()))))
 }
 
 fn print_json(Audited { counters, findings, ops }: &Audited) {
@@ -78,7 +98,7 @@ fn print_json(Audited { counters, findings, ops }: &Audited) {
     output::json(&Line { counters, findings: findings.values().collect(), reached, not_reached });
 }
 
-fn print_summary(Audited { counters, findings, ops }: &Audited) {
+fn print_summary(Audited { counters, findings, ops }: &Audited, subject: &str) {
     let mut by_dialect = BTreeMap::<&str, (usize, Vec<&str>)>::new();
     for (op, result) in ops {
         let (dialect, name) = op.split_once('.').unwrap_or_default();
@@ -93,7 +113,7 @@ fn print_summary(Audited { counters, findings, ops }: &Audited) {
     findings.values().for_each(output::finding);
     let reached = ops.values().flatten().count();
     output::line(format_args!(
-        "\nreached {reached} of {} ops with optional attributes, in {} variants and {:.0} CPU-seconds: {} findings",
+        "\nreached {reached} of {} {subject}, in {} variants and {:.0} CPU-seconds: {} findings",
         ops.len(),
         counters.cases,
         counters.cpu_seconds,

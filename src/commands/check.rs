@@ -8,7 +8,8 @@ use crate::policy::Policy;
 use crate::verdict_line::Line;
 use crate::{Common, output};
 use anyhow::{Context, Result};
-use plumb_check::{Called, Checker, Detours, Patience, Verdict};
+use plumb_check::{Called, Checker, Detours, Devices, Patience, Verdict};
+use plumb_device::Exported;
 use plumb_generator::caller::with_entry;
 use plumb_lowering::Toolchain;
 use plumb_reports::{Case, Known, Triage};
@@ -32,6 +33,9 @@ pub struct Arguments {
     /// The function to run [default: `main`, or else each function, on inputs that are made for it]
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
+    /// What to lower kernels to [default: what the passes or the program are for, or else nvvm]
+    #[arg(long, value_name = "T", value_parser = super::target())]
+    target: Option<plumb_lowering::Target>,
     /// Also run the compiler and the compiled program under valgrind
     #[arg(long)]
     memcheck: bool,
@@ -97,6 +101,7 @@ pub fn each_file(
         .why_tools()
         .iter()
         .for_each(|why| output::note(format_args!("using {}", output::driver(Some(why)))));
+    bench.checker.target = arguments.target;
     let entry = arguments.entry.as_deref().map(|entry| entry.trim_start_matches('@'));
     let request = Request { passes: passes.as_ref(), after: after.as_ref(), entry, detours: &Detours::default() };
     let mut codes = Vec::new();
@@ -115,6 +120,16 @@ pub fn each_file(
         }) {
             match target {
                 Target::Findings(folder) => replay::folder(&mut bench, &folder, time_to_reduce, &mut show),
+                Target::Mismatches(path) => {
+                    for case in
+                        plumb_device::read_bundle(&path).map_or_else(|error| vec![Err(error)], Iterator::collect)
+                    {
+                        let line = case
+                            .map_err(Into::into)
+                            .and_then(|case| mismatch(&mut bench, &path, case, request, &mut look_into));
+                        show(line.unwrap_or_else(|error| Line::of_error(&name_of(&path), &error)));
+                    }
+                }
                 Target::File(path) => {
                     show(
                         file(&mut bench, &path, request, &mut look_into)
@@ -133,10 +148,42 @@ fn file(
     request: Request,
     look_into: &mut impl FnMut(&mut Bench, &Called, &mut Line) -> Result<()>,
 ) -> Result<Line> {
-    let input =
-        if is_fuzzer_input(path) { Input::of_fuzzer(path, &bench.checker.config(None)?) } else { Input::read(path) };
-    let (input, mut lines) = (input?, Vec::new());
-    for Part { line: number, function, passes, result } in parts::check(&mut bench.checker, &input, request)? {
+    let input = if is_fuzzer_input(path) {
+        Input::of_fuzzer(path, &bench.checker.config(None, &[])?)
+    } else {
+        Input::read(path)
+    };
+    lines(bench, &input?, request, look_into)
+}
+
+/// Checks the source of a kernel that another machine has replayed. Its answer stands in for a device.
+fn mismatch(
+    bench: &mut Bench,
+    path: &Path,
+    case: Exported,
+    request: Request,
+    look_into: &mut impl FnMut(&mut Bench, &Called, &mut Line) -> Result<()>,
+) -> Result<Line> {
+    let input = Input::new(format!("{}#{}", name_of(path), case.name), case.source.into())?;
+    let mut detours = Detours::default();
+    case.forgiven.iter().for_each(|[id, pattern, flag]| detours.forgive(id, pattern, flag));
+    let target = case.work.target;
+    let devices = case.answer.map_or_else(Devices::default, |answer| Devices::Elsewhere(Box::new((case.work, answer))));
+    let own = std::mem::replace(&mut bench.checker.devices, devices);
+    let wish = bench.checker.target.replace(target);
+    let line = lines(bench, &input, Request { detours: &detours, ..request }, look_into);
+    (bench.checker.devices, bench.checker.target) = (own, wish);
+    line
+}
+
+fn lines(
+    bench: &mut Bench,
+    input: &Input,
+    request: Request,
+    look_into: &mut impl FnMut(&mut Bench, &Called, &mut Line) -> Result<()>,
+) -> Result<Line> {
+    let mut lines = Vec::new();
+    for Part { line: number, function, passes, result } in parts::check(&mut bench.checker, input, request)? {
         let mut line = result
             .as_ref()
             .map_or_else(|error| Line::of_error(&input.name, error), |called| Line::new(&input.name, &called.outcome));

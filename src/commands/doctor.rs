@@ -2,8 +2,8 @@
 
 use crate::{Common, output};
 use anyhow::{Result, ensure};
-use plumb_check::{Checker, Detours, Job, Verdict};
-use plumb_lowering::{Pipeline, Toolchain};
+use plumb_check::{Checker, Detours, Devices, Job, Verdict};
+use plumb_lowering::{Pipeline, Target, Toolchain};
 use serde::Serialize;
 use std::process::Command;
 
@@ -29,7 +29,8 @@ pub fn main(common: &Common) -> Result<u8> {
     let mut items = vec![item("MLIR", true, described.map_err(|error| format!("{error:#}")))];
     if let Ok(toolchain) = &toolchain {
         items.push(item("driver", true, try_out(toolchain).map_err(|error| format!("{error:#}"))));
-        let config = Checker::new(toolchain).ok().and_then(|mut checker| checker.config(None).ok()).unwrap_or_default();
+        let config =
+            Checker::new(toolchain).ok().and_then(|mut checker| checker.config(None, &[]).ok()).unwrap_or_default();
         let lacking = [
             ("generated ops", config.lacking.names()),
             ("passes", config.offer.lacking_passes().map(Into::into).collect()),
@@ -55,6 +56,21 @@ pub fn main(common: &Common) -> Result<u8> {
         "valgrind",
         false,
         version_of("valgrind").ok_or_else(|| "needed for `--memcheck`; on Debian, `apt-get install valgrind`".into()),
+    ));
+    for (name, target) in [("Vulkan", Target::Spirv), ("CUDA", Target::Nvvm)] {
+        let device = Devices::default().description(target);
+        items.push(item(
+            name,
+            false,
+            device.map(|device| device.to_string()).map_err(|why| format!("needed to execute {target}: {why}")),
+        ));
+    }
+    let sanitizer = version_of("compute-sanitizer").map(|version| version.lines().last().unwrap_or_default().into());
+    items.push(item(
+        "initcheck",
+        false,
+        sanitizer
+            .ok_or_else(|| "needed for `--memcheck` on CUDA; `compute-sanitizer` is in NVIDIA's CUDA toolkit".into()),
     ));
     items.push(item("JIT", true, Ok(format!("LLVM {}", plumb_execute::llvm_version()))));
     items.push(item(

@@ -6,6 +6,8 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 use plumb_campaign::{Campaign, Event, Settings, Summary};
 
+use plumb_check::Devices;
+use plumb_lowering::Target;
 use plumb_reports::{Counters, Finding};
 use serde::Serialize;
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -38,6 +40,8 @@ pub struct Arguments {
     /// Test these passes, in place of those that are drawn for each case: `mlir-opt` flags or a textual pipeline
     #[arg(long, allow_hyphen_values = true, value_name = "FLAGS")]
     passes: Option<String>,
+    #[command(flatten)]
+    targets: super::Targets,
     /// Also run the compiler and the compiled programs under valgrind
     #[arg(long)]
     memcheck: bool,
@@ -49,7 +53,7 @@ pub struct Arguments {
 }
 
 pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
-    let Arguments { time, cases, seed, jobs, out, ops, passes, memcheck, no_reduce, policy } = arguments;
+    let Arguments { time, cases, seed, jobs, out, ops, passes, targets, memcheck, no_reduce, policy } = arguments;
     let (passes, memcheck) = (common.passes(passes.as_deref())?, crate::memcheck(memcheck)?);
     let stop = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {
@@ -60,7 +64,19 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
     let folder = out.display().to_string();
     let campaign = Campaign::open(
         &toolchain,
-        Settings { out, seed, ops, time, cases, jobs, known: policy.known()?, reduces: !no_reduce, passes, memcheck },
+        Settings {
+            out,
+            seed,
+            ops,
+            time,
+            cases,
+            jobs,
+            known: policy.known()?,
+            reduces: !no_reduce,
+            passes,
+            targets: targets.target,
+            memcheck,
+        },
     )?;
     campaign.damaged().iter().for_each(|damage| output::note(format_args!("warning: {damage}")));
     let series = campaign.series();
@@ -80,6 +96,16 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
     }
     if !config.offer.lowers_to_llvm() {
         output::note("it does not lower to LLVM, so the oracle alone judges its passes");
+    }
+    for (target, lacking) in config.targets.iter().filter(|target| target.0 != Target::Cpu) {
+        let place = Devices::default().description(*target);
+        output::note(place.map_or_else(
+            |why| format!("nothing is executed for {target}: {why}"),
+            |device| format!("{target} runs on {device}"),
+        ));
+        if !lacking.ops().is_empty() {
+            output::note(format_args!("leaving out what it does not lower to {target}: {}", lacking.ops().join(", ")));
+        }
     }
     let mut progress = Progress { bar: ProgressBar::new_spinner(), next_line: Duration::from_secs(10) };
     let summary = campaign.run(&stop, |event| progress.show(&event));
@@ -155,11 +181,24 @@ fn print_summary(Summary { state, findings }: &Summary) {
     findings.iter().for_each(output::finding);
     let verdicts: Vec<String> = counters.verdicts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
     output::line(format_args!(
-        "\n{} cases in {:.0} CPU-seconds, {} executed natively",
+        "\n{} cases in {:.0} CPU-seconds, {} executed",
         counters.cases,
         counters.cpu_seconds,
         share(counters)
     ));
+    let mut places: Vec<String> = counters.ran_on.iter().map(|(place, count)| format!("{count} on {place}")).collect();
+    places.push(format!("{} in the oracle alone", counters.cases - counters.executed));
+    output::line(format_args!(
+        "ran: {}{}",
+        places.join(", "),
+        if counters.executed == 0 { "; nothing was executed" } else { "" }
+    ));
+    if counters.compiled > 0 {
+        output::line(format_args!(
+            "{} had their kernels compiled, from IR that the oracle finds right",
+            counters.compiled
+        ));
+    }
     if !verdicts.is_empty() {
         output::line(format_args!("verdicts: {}", verdicts.join(", ")));
     }

@@ -4,7 +4,7 @@ use crate::{Common, output};
 use anyhow::{Context, Result};
 use plumb_check::Checker;
 use plumb_generator::Case;
-use plumb_oracle::Options;
+
 use plumb_reports::case_text;
 use serde_json::json;
 use std::path::PathBuf;
@@ -20,6 +20,8 @@ pub struct Arguments {
     /// About how many ops a program has [default: 30 to 200]
     #[arg(long, value_name = "N", value_parser = super::program_size())]
     ops: Option<usize>,
+    #[command(flatten)]
+    targets: super::Targets,
     /// The folder to write `case-NNNNNN.mlir` files into [default: standard output]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -27,13 +29,13 @@ pub struct Arguments {
 
 pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
     let mut checker = Checker::new(&common.toolchain()?)?;
-    let config = checker.config(arguments.ops)?;
+    let config = checker.config(arguments.ops, &arguments.targets.target)?;
     if let Some(folder) = &arguments.out {
         std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
     }
     for number in 0..arguments.count {
         let case = Case::numbered(arguments.seed, number, &config);
-        let expected = plumb_oracle::run(&case.program, "main", Options::default())?.printed;
+        let expected = plumb_check::run_source(&case.program, &case.plan.lowering, "main")?.printed;
         let text = case_text(&case.plan.pipeline(), Some(&expected), &checker.exact(&case.program.to_string()));
         match arguments.out.as_ref().map(|folder| folder.join(format!("case-{number:06}.mlir"))) {
             Some(path) => {

@@ -3,13 +3,15 @@
 pub mod audit;
 pub mod check;
 pub mod doctor;
+pub mod export;
 pub mod fuzz;
 pub mod generate;
 mod replay;
 pub mod run;
 pub mod triage;
 
-use clap::builder::RangedU64ValueParser;
+use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+use plumb_lowering::Target;
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
@@ -26,4 +28,15 @@ fn program_size() -> RangedU64ValueParser<usize> {
 /// Reads `--time`. A bare number is seconds.
 fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
     text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
+}
+
+#[derive(clap::Args)]
+pub struct Targets {
+    /// What the programs are for. Each case is for one of these [default: cpu]
+    #[arg(long, value_delimiter = ',', value_name = "T,…", value_parser = target())]
+    target: Vec<Target>,
+}
+
+fn target() -> impl TypedValueParser<Value = Target> {
+    PossibleValuesParser::new(Target::NAMES).try_map(|name| name.parse::<Target>())
 }

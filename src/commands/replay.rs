@@ -63,6 +63,8 @@ fn replay(bench: &mut Bench, finding: &Finding, detours: &Detours, reduce: Optio
     let input = Input::read(&if is_reduced { reduced } else { reduced.with_file_name("original.mlir") })?;
     let called = if finding.verdict == Verdict::UninitRead && !bench.checker.has_memcheck() {
         Err(anyhow::anyhow!("it takes `--memcheck`"))
+    } else if finding.is_of_an_audit() {
+        Err(anyhow::anyhow!("it takes its `audit`"))
     } else if finding.is_elsewhere() {
         Err(anyhow::anyhow!("it came from another compiler, with `--after`"))
     } else {
@@ -87,7 +89,8 @@ fn replay(bench: &mut Bench, finding: &Finding, detours: &Detours, reduce: Optio
             .as_ref()
             .is_some_and(|pass| fault.passes.0.iter().take(fault.position).any(|own| own.name == *pass)))
         .then_some(true),
-        None => (outcome.verdict == Verdict::Agree).then_some(true),
+        // What a device has shown stays open where there is none.
+        None => (outcome.verdict == Verdict::Agree && (outcome.executed || finding.pass.is_some())).then_some(true),
     };
     let (mut line, mut finding) = (Line::new(&input.name, &outcome), finding.clone());
     if let (Some(false), false, Some((store, time))) = (fixed, is_reduced, reduce)

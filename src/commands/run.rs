@@ -5,7 +5,6 @@ use crate::parts::{read, with_remedy};
 use crate::{Common, output};
 use anyhow::Result;
 use plumb_check::{Checker, Outcome, Verdict};
-use plumb_oracle::Options;
 use plumb_reports::{JsonDatum, JsonNumber, numbers};
 use serde::Serialize;
 use std::path::PathBuf;
@@ -39,7 +38,7 @@ struct Call<'a> {
 pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
     let Input { name, bytes, .. } = Input::read(&arguments.file)?;
     let module = read(&mut Checker::new(&common.toolchain()?)?, &bytes, &name)?;
-    let run = plumb_oracle::run(&module, arguments.entry.trim_start_matches('@'), Options::default());
+    let run = plumb_check::run_source(&module, &[], arguments.entry.trim_start_matches('@'));
     let run = run.map_err(|error| with_remedy(&name, error.into()))?;
     let (results, stop) = (run.end.as_deref().unwrap_or_default(), Outcome::of_stopped(&run));
     let verdict = stop.as_ref().map(|stop| stop.verdict);

@@ -42,6 +42,7 @@ pub fn write_up(bench: &mut Bench, case: &Case, time: Duration, detours: &Detour
                 format!("reduced {original_ops} ops to {ops}, and the passes to {passes}, in {seconds:.1} s")
             }
             None if is_elsewhere => "not reduced: that takes the compiler".into(),
+            None if case.fault.is_on_device() => "not reduced: that takes the device".into(),
             None => "not reduced: the fault does not show every time".into(),
         });
         triage.folder(checker, case, reduced.as_ref(), true)

@@ -48,7 +48,7 @@ impl Input {
         Self::new(name_of(path), format!("{:?}", Case::from_bytes(&bytes_of(path)?, config)).into())
     }
 
-    fn new(name: String, mut bytes: Vec<u8>) -> Result<Self> {
+    pub fn new(name: String, mut bytes: Vec<u8>) -> Result<Self> {
         let mut commands = Vec::new();
         if !bytes.starts_with(BYTECODE) {
             let text = decoded(&bytes).replace("\r\n", "\n").replace('\r', "\n");

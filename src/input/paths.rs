@@ -8,6 +8,8 @@ const EXTENSIONS: [&str; 3] = ["mlir", "mlirbc", "md"];
 
 pub enum Target {
     File(PathBuf),
+    /// What `mlir-plumb-replay` has written, or been given.
+    Mismatches(PathBuf),
     /// A campaign's folder, or the folder of one finding.
     Findings(PathBuf),
 }
@@ -27,7 +29,8 @@ pub fn targets(path: &Path) -> Result<Vec<Target>> {
 
 fn collect(path: &Path, found: &mut Vec<Target>) -> Result<()> {
     if !path.is_dir() {
-        found.push(Target::File(path.into()));
+        let is_replayed = path.extension().is_some_and(|extension| extension == "jsonl");
+        found.push(if is_replayed { Target::Mismatches } else { Target::File }(path.into()));
     } else if Store::existing(path).is_some() || path.join("finding.json").is_file() {
         found.push(Target::Findings(path.into()));
     } else {

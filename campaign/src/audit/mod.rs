@@ -13,7 +13,7 @@ use instance::Instance;
 use plumb_check::{Checker, Detours, Patience};
 use plumb_lowering::worker::cpu_time;
 use plumb_lowering::{Memcheck, Toolchain};
-use plumb_reports::{Counters, Finding, Known, Store, Triage};
+use plumb_reports::{Case, Counters, Finding, Known, Store, Triage};
 use search::Search;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -24,10 +24,6 @@ pub struct Audit<'a> {
     pub memcheck: Option<&'a Memcheck>,
     pub known: &'a Known,
     pub out: &'a Path,
-    pub dialects: &'a [String],
-    /// With none, every op of those dialects.
-    pub ops: &'a [String],
-    pub jobs: usize,
 }
 
 #[derive(Default)]
@@ -35,23 +31,29 @@ pub struct Audited {
     /// A case is one variant of one instance.
     pub counters: Counters,
     pub findings: BTreeMap<String, Finding>,
-    /// For each op with optional attributes, how many instances of it were lowered and translated, or why none was.
+    /// For each op, how many instances of it were lowered, or why none was.
     pub ops: BTreeMap<String, Result<usize, String>>,
 }
 
 impl Audit<'_> {
-    /// `progress` is told of each dialect's ops as they are begun, and of each new finding.
-    pub fn run(&self, progress: &(impl Fn(&str, Option<&Finding>) + Sync)) -> Result<Audited, Error> {
+    /// With no `ops`, it takes every op of the dialects. `progress` is told of the ops as they are begun, and of each new finding.
+    pub fn attributes(
+        &self,
+        dialects: &[String],
+        ops: &[String],
+        jobs: usize,
+        progress: &(impl Fn(&str, Option<&Finding>) + Sync),
+    ) -> Result<Audited, Error> {
         let (started, mut definitions) = (cpu_time(), Vec::new());
-        let is_wanted = |name: &str| self.ops.is_empty() || self.ops.iter().any(|op| op.starts_with(name));
-        for dialect in self.dialects.iter().filter(|dialect| is_wanted(&format!("{dialect}."))) {
+        let is_wanted = |name: &str| ops.is_empty() || ops.iter().any(|op| op.starts_with(name));
+        for dialect in dialects.iter().filter(|dialect| is_wanted(&format!("{dialect}."))) {
             definitions.extend(definitions::read(self.toolchain, dialect).map_err(Error::NoDefinitions)?);
         }
-        definitions.retain(|op| self.ops.is_empty() || self.ops.contains(&op.name));
-        if let Some(op) = self.ops.iter().find(|&name| definitions.iter().all(|op| op.name != *name)) {
+        definitions.retain(|op| ops.is_empty() || ops.contains(&op.name));
+        if let Some(op) = ops.iter().find(|&name| definitions.iter().all(|op| op.name != *name)) {
             return Err(Error::NoSuchOp(op.clone()));
         }
-        let (store, audited, jobs) = (Store::open(self.out)?, Mutex::default(), self.jobs.min(definitions.len()));
+        let (store, audited, jobs) = (Store::open(self.out)?, Mutex::default(), jobs.min(definitions.len()));
         let pending = Mutex::new(definitions.into_iter());
         let next = || pending.lock().unwrap_or_else(PoisonError::into_inner).next();
         std::thread::scope(|scope| {
@@ -63,6 +65,29 @@ impl Audit<'_> {
         Ok(audited)
     }
 
+    /// Writes a case up, or counts it for the finding that has its id.
+    pub(crate) fn record(
+        &self,
+        checker: &mut Checker,
+        store: &Store,
+        audited: &Mutex<Audited>,
+        case: Case,
+        progress: &impl Fn(&str, Option<&Finding>),
+    ) -> Result<(), Error> {
+        let audited = || audited.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(finding) = audited().findings.get_mut(&case.finding.id) {
+            finding.hits += 1;
+            return Ok(());
+        }
+        let (toolchain, known, detours) = (self.toolchain, self.known, &Detours::default());
+        let triage = Triage { toolchain, known, detours, patience: Patience::Ample, has_time: &|| false };
+        let (finding, files) = triage.folder(checker, &case, Some(&case), true);
+        let finding = Finding { hits: 1, ..store.record(finding, &files)? };
+        progress(finding.op.as_deref().unwrap_or_default(), Some(&finding));
+        audited().findings.insert(finding.id.clone(), finding);
+        Ok(())
+    }
+
     fn job(
         &self,
         next: &impl Fn() -> Option<Definition>,
@@ -71,15 +96,10 @@ impl Audit<'_> {
         progress: &impl Fn(&str, Option<&Finding>),
     ) -> Result<(), Error> {
         let (mut checker, seeds) = (Checker::under(self.toolchain, self.memcheck)?, Instance::seeds());
-        let (detours, audited) = (&Detours::default(), || audited.lock().unwrap_or_else(PoisonError::into_inner));
-        let triage = Triage {
-            toolchain: self.toolchain,
-            known: self.known,
-            detours,
-            patience: Patience::Ample,
-            has_time: &|| false,
-        };
+        let record = |checker: &mut Checker, case| self.record(checker, store, audited, case, progress);
+        let audited = || audited.lock().unwrap_or_else(PoisonError::into_inner);
         checker.read(b"", "")?;
+        let mut unproven = Vec::new();
         while let Some(mut op) = next() {
             progress(&op.name, None);
             // Each op is searched afresh, so that what is found does not depend on the job that gets it.
@@ -96,21 +116,13 @@ impl Audit<'_> {
                 Ok(())
             };
             for (instance, passes) in &instances {
-                let (counters, cases) = variants::examine(&mut checker, &op, instance, passes)?;
+                let (counters, cases) = variants::examine(&mut checker, &op, instance, passes, &mut unproven)?;
                 audited().counters.add(counters);
-                for case in cases {
-                    if let Some(finding) = audited().findings.get_mut(&case.finding.id) {
-                        finding.hits += 1;
-                        continue;
-                    }
-                    let (finding, files) = triage.folder(&mut checker, &case, Some(&case), true);
-                    let finding = Finding { hits: 1, ..store.record(finding, &files)? };
-                    progress(&op.name, Some(&finding));
-                    audited().findings.insert(finding.id.clone(), finding);
-                }
+                cases.into_iter().try_for_each(|case| record(&mut checker, case))?;
             }
             audited().ops.insert(op.name, reached.map(|()| instances.len()));
         }
-        Ok(())
+        // These come last, since another op may have shown which attribute the same fault is about.
+        unproven.into_iter().try_for_each(|case| record(&mut checker, case))
     }
 }

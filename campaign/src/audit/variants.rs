@@ -47,12 +47,14 @@ impl Bench<'_> {
     }
 }
 
-/// Gives a case for each fault that leaving out an optional attribute brings about.
+/// Gives a case for each fault that leaving out an optional attribute brings about. `unproven` gets those of an
+/// instance that cannot have the attribute, where its absence need not be the cause.
 pub(super) fn examine(
     checker: &mut Checker,
     op: &Definition,
     instance: &Instance,
     passes: &Pipeline,
+    unproven: &mut Vec<Case>,
 ) -> Result<(Counters, Vec<Case>), Error> {
     let (mut bench, mut cases) = (Bench { checker, passes, counters: Counters::default() }, Vec::new());
     let optional: Vec<&Attribute> = op.attrs.iter().filter(|attr| attr.is_optional).collect();
@@ -64,9 +66,9 @@ pub(super) fn examine(
         for value in &attr.values {
             let Some(with) = bench.translated(&instance.with(&attr.name, Some(value))) else { continue };
             if attr.defaults.contains(value) && without.as_ref().is_some_and(|without| *without != with) {
-                let fault = Fault::of_default(
+                let fault = Fault::of_audit(
                     &op.name,
-                    &attr.name,
+                    [&op.name, &attr.name],
                     passes,
                     format!("the LLVM IR is not what it is with the default, {value}"),
                 );
@@ -98,7 +100,7 @@ pub(super) fn examine(
     // These attributes can only be absent from this instance.
     let absent: Vec<&str> = optional.iter().map(|attr| &*attr.name).filter(|name| !present.contains(name)).collect();
     for fault in anyway.into_iter().filter(|_| !absent.is_empty()) {
-        cases.push(bench.case(&full, fault, &format!("without `{}`, ", absent.join("`, `")))?);
+        unproven.push(bench.case(&full, fault, &format!("without `{}`, ", absent.join("`, `")))?);
     }
     Ok((bench.counters, cases))
 }

@@ -201,7 +201,7 @@ impl<'s> Writer<'s> {
     /// The arguments that a memref is lowered to.
     fn descriptor_fields(&mut self, memref: ValueId, rank: usize) -> Vec<ValueId> {
         let numbers = Type::Array(rank as u64, Rc::new(Type::I64));
-        let types = [Type::Pointer, Type::Pointer, Type::I64, numbers.clone(), numbers];
+        let types = [Type::PTR, Type::PTR, Type::I64, numbers.clone(), numbers];
         let descriptor = self.cast(memref, &Type::Struct(types[..if rank == 0 { 3 } else { 5 }].into()));
         let mut fields: Vec<ValueId> =
             (0..3).map(|at| self.field(descriptor, &[at], types[at as usize].clone())).collect();

@@ -4,6 +4,7 @@ use super::buffers::is_memref;
 use super::views::erased;
 use crate::builder::{Builder, Facts};
 use plumb_ir::{Attr, Block, Dense, Op, Region, Type, ValueId};
+use plumb_lowering::Target;
 use plumb_oracle::{Int, Scalar};
 use std::rc::Rc;
 
@@ -46,8 +47,9 @@ impl Builder<'_> {
     /// Writes `count` arms. `taken` says which one runs on each lane, or is `None` if any might.
     fn arms(&mut self, count: usize, taken: Option<Vec<usize>>) -> (Vec<Arm>, Vec<Type>, Vec<Facts>) {
         // The shape of a result must be known, so it takes a known condition.
-        let models: Vec<ValueId> =
-            (0..self.below(3)).filter_map(|_| self.pick(|_, _, ty| ty.shape().is_none() || taken.is_some())).collect();
+        let models: Vec<ValueId> = (0..self.below(3))
+            .filter_map(|_| self.pick(|b, _, ty| ty.shape().is_none() || (taken.is_some() && !b.in_kernel())))
+            .collect();
         let types: Vec<Type> = models.iter().map(|&model| erased(&self.ty(model))).collect();
         let (mut arms, mut facts) = (Vec::new(), vec![self.unknown(); types.len()]);
         for arm in 0..count {
@@ -55,7 +57,9 @@ impl Builder<'_> {
                 self.lanes().filter(|&lane| taken.as_ref().is_none_or(|taken| taken[lane] == arm)).collect();
             // An arm that does not run must leave no trace in the memory that the other sees.
             let memory = self.sandbox.clone();
+            let diverges = taken.is_none() || (1..self.lanes().len()).contains(&lanes.len());
             self.open(lanes.clone(), taken.is_some());
+            self.scope_mut().divergent |= diverges;
             if types.is_empty() || !self.one_in(4) {
                 self.body(3);
             }
@@ -79,7 +83,11 @@ impl Builder<'_> {
 
     /// Whether to write blocks and `cf` branches instead of an `scf` op.
     pub(super) fn prefers_blocks(&mut self) -> bool {
-        !self.tensors && self.one_in(3)
+        self.takes_blocks() && self.one_in(3)
+    }
+
+    pub(super) fn takes_blocks(&self) -> bool {
+        !self.tensors && self.kernel.as_ref().is_none_or(|kernel| kernel.platform.target != Target::Spirv)
     }
 
     /// The blocks of a branch: `dispatch`, which goes to the arms in order, then the arms, then where they join.
@@ -100,7 +108,7 @@ impl Builder<'_> {
 
     /// An op that runs these blocks and then a last one, which takes the results as its arguments.
     pub(super) fn enclose(&mut self, mut blocks: Vec<Block>, results: Vec<ValueId>) -> Op {
-        let in_function = self.one_in(2);
+        let in_function = self.one_in(2) && !self.in_kernel();
         let exit =
             self.terminated(Vec::new(), Op::new(if in_function { "func.return" } else { "scf.yield" }), &results);
         let types = results.iter().map(|&result| self.ty(result)).collect();
@@ -153,7 +161,7 @@ pub(super) fn two_way(b: &mut Builder) -> Option<()> {
 pub(super) fn switch(b: &mut Builder) -> Option<()> {
     let blocks = b.prefers_blocks();
     let ty = if blocks { Type::int(b.one_of(&[32, 8, 64])) } else { Type::Index };
-    let (key, width) = (b.scalar(&ty), ty.width()?);
+    let (key, width) = (b.scalar(&ty), b.width_of(&ty));
     b.unused.remove(&key);
     let (keys, mut cases) = (b.ints(key), Vec::new());
     for _ in 0..=b.below(2) {

@@ -109,8 +109,9 @@ impl Builder<'_> {
     pub(super) fn memref_where(&mut self, wanted: impl Fn(&Self, ValueId) -> bool) -> Option<ValueId> {
         self.pick(|b, value, ty| is_memref(ty) && wanted(b, value)).or_else(|| {
             let (shape, element) = (self.shape(), self.scalar_type());
-            let fresh =
-                if self.one_in(2) { self.strided_view(&shape, &element) } else { self.buffer(&shape, &element) };
+            let make =
+                |b: &mut Self| if b.one_in(2) { b.strided_view(&shape, &element) } else { b.buffer(&shape, &element) };
+            let fresh = if self.in_kernel() { self.kernel_input(&element, make) } else { make(self) };
             fresh.filter(|&fresh| wanted(self, fresh))
         })
     }
@@ -153,7 +154,8 @@ impl Builder<'_> {
             indices,
         );
         let element = self.emit(load, ty.element().clone())?;
-        if !self.scope().exact {
+        // What a kernel draws from is never written.
+        if !self.scope().exact && !self.in_kernel() {
             self.set_facts(element, self.unknown());
         }
         Some(element)

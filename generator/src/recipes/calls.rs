@@ -13,13 +13,9 @@ pub(super) fn direct_call(name: &str, operands: &[ValueId]) -> Op {
 }
 
 impl Builder<'_> {
-    /// Makes a function of `body`, and gives a call of it.
-    ///
-    /// The values that the body takes from outside follow its own arguments. For a body that has such arguments, and
-    /// calls itself, `recursion` gives the function's name and the arguments of the first call.
-    pub(super) fn outline(&mut self, body: Region, results: Vec<Type>, recursion: Option<(&str, &[ValueId])>) -> Op {
-        let (name, leading) =
-            recursion.map_or_else(|| (self.symbol("f"), &[][..]), |(name, leading)| (name.to_owned(), leading));
+    /// The body with the values that it takes from outside as further arguments, and those values. It passes them on
+    /// where it calls `name`.
+    pub(super) fn closed(&mut self, body: Region, name: &str) -> (Region, Vec<ValueId>) {
         let mut holder = Op::new("func.func").with_regions(vec![body]);
         let captured = holder.free_values();
         let arguments: Vec<ValueId> = captured.iter().map(|&value| self.module.new_value(self.ty(value))).collect();
@@ -28,12 +24,23 @@ impl Builder<'_> {
                 *operand =
                     captured.iter().position(|value| value == operand).map_or(*operand, |position| arguments[position]);
             }
-            if op.attr("callee").and_then(Attr::as_str) == Some(&name) {
+            if op.attr("callee").and_then(Attr::as_str) == Some(name) {
                 op.operands.extend(&arguments);
             }
         });
         let mut body = holder.regions.remove(0);
         body.blocks[0].arguments.extend(arguments);
+        (body, captured)
+    }
+
+    /// Makes a function of `body`, and gives a call of it.
+    ///
+    /// The values that the body takes from outside follow its own arguments. For a body that has such arguments, and
+    /// calls itself, `recursion` gives the function's name and the arguments of the first call.
+    pub(super) fn outline(&mut self, body: Region, results: Vec<Type>, recursion: Option<(&str, &[ValueId])>) -> Op {
+        let (name, leading) =
+            recursion.map_or_else(|| (self.symbol("f"), &[][..]), |(name, leading)| (name.to_owned(), leading));
+        let (body, captured) = self.closed(body, &name);
         let operands = [leading, &captured].concat();
         let inputs: Vec<Type> = operands.iter().map(|&operand| self.ty(operand)).collect();
         let mut definition = function(&name, inputs.clone(), results.clone(), body);

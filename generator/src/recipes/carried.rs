@@ -135,6 +135,7 @@ impl Builder<'_> {
         let dead = trips.iter().all(|&trips| trips == 0);
         self.open(if dead { Vec::new() } else { self.lanes().collect() }, false);
         self.scope_mut().provisional = true;
+        self.scope_mut().divergent |= trips.iter().any(|&own| own != trips[0]);
         let arguments: Vec<ValueId> = slots
             .iter()
             .zip(&initial)

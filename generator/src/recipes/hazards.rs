@@ -10,7 +10,7 @@ use plumb_oracle::Int;
 /// An op that would be undefined if its block ran, on operands from outside the block, so that it could be moved out.
 pub(super) fn undefined_op(b: &mut Builder) -> Option<()> {
     let shaped = b.pick(|b, value, ty| {
-        !b.is_local(value) && !b.scope().pure && ty.shape().is_some_and(|shape| !shape.is_empty())
+        !b.is_local(value) && !b.scope().pure && !b.in_kernel() && ty.shape().is_some_and(|shape| !shape.is_empty())
     });
     let (op, ty) = match shaped.filter(|_| b.one_in(3)) {
         Some(shaped) => out_of_bounds(b, shaped),
@@ -27,7 +27,7 @@ fn bad_division(b: &mut Builder) -> (Op, Type) {
     let dividend = outer.unwrap_or_else(|| b.input(&Type::I32, 7));
     let (ty, (arith, index)) = (b.ty(dividend), b.one_of(&divisions()));
     let name = if ty == Type::Index && b.one_in(3) { index } else { arith };
-    let (width, overflows) = (ty.width().unwrap_or(64), name.contains("divs") && b.one_in(4));
+    let (width, overflows) = (b.width_of(&ty), name.contains("divs") && b.one_in(4));
     let mut operand = |bits| if b.one_in(4) { b.constant(&ty, bits) } else { b.input(&ty, bits) };
     let operands = if overflows {
         [operand(Int::min_signed(width).unsigned()), operand(u128::MAX)]

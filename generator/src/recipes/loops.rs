@@ -4,7 +4,7 @@ use super::calls::direct_call;
 use super::carried::{Body, Change, Slot};
 use crate::Feature;
 use crate::builder::Builder;
-use crate::config::MAX_LANES;
+
 use plumb_ir::{Attr, Block, Op, Type, ValueId};
 use plumb_oracle::Int;
 
@@ -24,7 +24,7 @@ pub(super) struct Bounds {
 impl Builder<'_> {
     /// Bounds for at most `most` iterations, after which the induction variable is still representable.
     pub(super) fn bounds(&mut self, ty: &Type, unsigned: bool, most: usize) -> Bounds {
-        let width = ty.width().unwrap_or(64);
+        let width = self.width_of(ty) - u32::from(unsigned && self.in_kernel() && *ty == Type::Index);
         let (step, trips) =
             (self.one_of(&[1, 1, 1, 2, 3, 5]), self.one_of(&[2, 3, 0, 1, 4, 0, 5, 3]).min(most) as i128);
         let (least, greatest) = if unsigned {
@@ -152,12 +152,12 @@ pub(super) fn counted_loop(b: &mut Builder) -> Option<()> {
     type Form<'a> = fn(&mut Builder<'a>, &Bounds, &[ValueId], Body) -> Op;
     let (op, form): (_, Form) = match b.below(12) {
         0..=6 => ("scf.for", Builder::as_for),
-        10 if !b.tensors => ("cf.cond_br", Builder::as_blocks),
-        11 if !b.tensors => ("func.call", Builder::as_recursion),
+        10 if b.takes_blocks() => ("cf.cond_br", Builder::as_blocks),
+        11 if !b.tensors && !b.in_kernel() => ("func.call", Builder::as_recursion),
         _ => ("scf.while", Builder::as_while),
     };
     let (ty, unsigned) = (if b.one_in(4) { Type::int(b.one_of(&[32, 8, 16, 64])) } else { Type::Index }, b.one_in(8));
-    let bounds = b.bounds(&ty, unsigned, (MAX_LANES / b.lanes().len()).min(5));
+    let bounds = b.bounds(&ty, unsigned, b.room_for_lanes().min(5));
     let mut slots = vec![Slot { initial: bounds.lower, change: Change::Count(bounds.step) }];
     for _ in 0..b.one_of(&[1, 1, 1, 2, 0]) {
         b.add_slots(&mut slots, bounds.trips.iter().copied().max()? as i64);

@@ -5,6 +5,7 @@ mod buffers;
 mod calls;
 mod carried;
 mod hazards;
+mod kernels;
 mod loops;
 mod parallel;
 mod scalars;
@@ -14,9 +15,10 @@ mod views;
 
 use crate::builder::Builder;
 use crate::config::MAX_DEPTH;
-use crate::{Config, Feature};
+use crate::{Config, Feature, Lacking};
 use arbitrary::Unstructured;
 use plumb_ir::{Block, Module, Op};
+use plumb_lowering::{Platform, Target};
 use std::collections::BTreeSet;
 
 /// A program has all of a group's recipes or none, so that the few it has meet each other often (swarm testing).
@@ -30,6 +32,14 @@ enum Group {
     Branches,
     Parallel,
     Hazards,
+    /// Barriers, and the memory that threads share.
+    Sharing,
+    Subgroups,
+    /// The ops of one vendor.
+    Nvidia,
+    Amd,
+    /// Ops on views that only the targets of LLVM convert.
+    Descriptors,
 }
 
 /// What a recipe needs of the block that it writes into.
@@ -42,6 +52,8 @@ enum Needs {
     Regions,
     /// The block does not run.
     Dead,
+    /// All threads of a kernel run the block together.
+    Convergence,
 }
 
 struct Recipe {
@@ -65,7 +77,7 @@ const fn recipe(
 }
 
 use Group::{Always, Arithmetic, Branches, Hazards, Loops, Memrefs, Parallel, Tensors};
-use Needs::{Dead, Effects, Nothing, Regions};
+use Needs::{Convergence, Dead, Effects, Nothing, Regions};
 
 const RECIPES: &[Recipe] = &[
     recipe(Always, 6, 0, Nothing, scalars::int_binary),
@@ -124,14 +136,24 @@ const RECIPES: &[Recipe] = &[
     recipe(Hazards, 2, 5, Nothing, hazards::unobserved_poison),
 ];
 
-pub(crate) fn program(bytes: Unstructured, config: &Config) -> (Module, BTreeSet<Feature>) {
-    let mut b = Builder::new(bytes, config.lacking.clone());
-    b.draw_swarm();
+pub(crate) fn program(
+    bytes: Unstructured,
+    config: &Config,
+    lacking: Lacking,
+    platform: &Platform,
+) -> (Module, BTreeSet<Feature>) {
+    let mut b = Builder::new(bytes, lacking);
+    if platform.target == Target::Cpu {
+        b.draw_swarm();
+    }
     // The last statement and the observations can overshoot the target, so it keeps clear of the upper end.
     let (least, spread) = (*config.ops.start(), (config.ops.end() - config.ops.start()) * 2 / 3);
     let fraction = b.below(256);
     b.limit = least + spread * fraction.pow(3) / 256_usize.pow(3);
-    while b.ops + 2 < least && !b.bytes.is_empty() {
+    if platform.target != Target::Cpu {
+        kernels::launch(&mut b, platform);
+    }
+    while b.ops + 2 < least && !b.bytes.is_empty() && b.kernel.is_none() {
         b.limit = b.limit.max(b.committed() + 8);
         // Mostly the work is in functions, whose arguments the compiler cannot see.
         if b.one_in(8) {
@@ -159,12 +181,20 @@ impl Builder<'_> {
         for (group, percent) in [(Loops, 75), (Branches, 50), (Parallel, 20), (Hazards, 60)] {
             groups.extend((self.below(100) < percent).then_some(group));
         }
-        for recipe in RECIPES {
+        self.draw_weights(&groups);
+        (self.tensors, self.memrefs, self.deallocates) = (tensors, memrefs, self.one_in(3));
+        self.palette = self.draw_palette();
+    }
+
+    fn recipes(&self) -> &'static [Recipe] {
+        if self.kernel.is_some() { kernels::RECIPES } else { RECIPES }
+    }
+
+    fn draw_weights(&mut self, groups: &[Group]) {
+        for recipe in self.recipes() {
             let factor = if recipe.group == Always { 1 } else { self.one_of(&[1, 1, 2, 4, 1, 0]) };
             self.weights.push(if groups.contains(&recipe.group) { factor * recipe.weight } else { 0 });
         }
-        (self.tensors, self.memrefs, self.deallocates) = (tensors, memrefs, self.one_in(3));
-        self.palette = self.draw_palette();
     }
 
     /// Writes statements up to the limit.
@@ -193,12 +223,13 @@ impl Builder<'_> {
             Effects => !scope.pure,
             Regions => !scope.pure && !scope.flat && self.scopes.len() < MAX_DEPTH,
             Dead => scope.dead,
+            Convergence => !scope.divergent,
         };
         let weight = |(recipe, &weight): (&Recipe, _)| if recipe.cost <= room + 4 && fits(recipe) { weight } else { 0 };
-        let weights: Vec<usize> = RECIPES.iter().zip(&self.weights).map(weight).collect();
+        let weights: Vec<usize> = self.recipes().iter().zip(&self.weights).map(weight).collect();
         let mut ticket = self.below(weights.iter().sum());
         let drawn = weights.iter().position(|&weight| ticket.checked_sub(weight).map(|rest| ticket = rest).is_none());
-        drawn.and_then(|position| (RECIPES[position].emit)(self));
+        drawn.and_then(|position| (self.recipes()[position].emit)(self));
     }
 
     /// Finishes the innermost scope's work: `results` leave it, and its other values are observed.

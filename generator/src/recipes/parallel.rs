@@ -2,7 +2,7 @@
 
 use super::slices::{whole, with_slice};
 use crate::builder::{Builder, blurred};
-use crate::config::MAX_LANES;
+
 use crate::pool::{Mixed, is_integer};
 use plumb_ir::{Attr, Block, Op, Type, ValueId};
 use plumb_oracle::Scalar;
@@ -18,7 +18,7 @@ struct Axis {
 impl Builder<'_> {
     /// Axes that each span at most the given extent, and together have few enough points.
     fn axes(&mut self, extents: &[i64]) -> Vec<Axis> {
-        let mut room = (MAX_LANES / self.lanes().len()) as i64;
+        let mut room = self.room_for_lanes() as i64;
         let axis = |&extent: &i64| {
             let (lower, step) = (self.one_of(&[0, 0, 0, 1, -2, -5]), self.one_of(&[1, 1, 1, 2, 3]));
             let span = if self.one_in(2) { extent } else { self.between(0..=extent) }.min(room * step);

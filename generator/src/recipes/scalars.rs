@@ -94,7 +94,7 @@ impl Builder<'_> {
     /// A right operand that the op is defined for, often one that puts the result at the edge of overflow.
     fn right_operand(&mut self, name: &str, lhs: ValueId, needs: Rhs) -> ValueId {
         let ty = self.ty(lhs);
-        let width = ty.width().unwrap_or(64);
+        let width = self.width_of(&ty);
         let dividends = self.ints(lhs);
         // An unknown dividend could be the minimum, which -1 does not divide.
         let suits = |rhs: i128| match needs {
@@ -253,7 +253,8 @@ pub(super) fn compare(b: &mut Builder) -> Option<()> {
 
 /// Picks between scalars, or between tensors or memrefs if the condition is known.
 pub(super) fn select(b: &mut Builder) -> Option<()> {
-    let first = b.pick(|b, _, ty| ty.width().is_some() || (ty.shape().is_some() && !b.scope().pure))?;
+    let first =
+        b.pick(|b, _, ty| ty.width().is_some() || (ty.shape().is_some() && !b.scope().pure && !b.in_kernel()))?;
     let ty = b.ty(first);
     let (condition, second) = match ty.shape() {
         Some(_) => (b.known(&Type::I1), b.pick(|_, other, own| *own == ty && other != first)?),

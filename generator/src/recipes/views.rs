@@ -31,8 +31,8 @@ pub(super) fn unranked(element: &Type) -> Rc<ShapedType> {
 }
 
 impl Builder<'_> {
-    /// A writable view of this shape whose dimensions may be permuted, padded and reversed, in a new buffer or an old one.
-    pub(super) fn strided_view(&mut self, shape: &[i64], element: &Type) -> Option<ValueId> {
+    /// Strides that may be permuted, padded and reversed, an offset, and the last position that they reach.
+    pub(super) fn layout(&mut self, shape: &[i64]) -> (Vec<i64>, i64, i64) {
         let order = if self.one_in(2) { self.permutation(shape.len()) } else { (0..shape.len()).rev().collect() };
         let (mut strides, mut offset) = (vec![0; shape.len()], self.one_of(&[0, 0, 1, 3]));
         let (mut stride, mut last) = (self.one_of(&[1, 1, 1, 2]), offset);
@@ -42,6 +42,12 @@ impl Builder<'_> {
             (offset, last) = (offset + if reversed { span } else { 0 }, last + span);
             stride = stride * shape[dim].max(1) + self.one_of(&[0, 0, 0, 1]);
         }
+        (strides, offset, last)
+    }
+
+    /// A writable view of this shape in any layout, in a new buffer or an old one.
+    pub(super) fn strided_view(&mut self, shape: &[i64], element: &Type) -> Option<ValueId> {
+        let (strides, offset, last) = self.layout(shape);
         let holds = |view: &View| view.sizes.iter().product::<i64>() > last;
         let existing = self.pick(|b, base, ty| {
             has_identity_layout(ty) && ty.element() == element && b.is_writable(base) && b.views(base).all(holds)
@@ -51,7 +57,7 @@ impl Builder<'_> {
         self.reinterpreted(base, [offset, sizes, strides])
     }
 
-    fn reinterpreted(&mut self, base: ValueId, slice: [Vec<Mixed>; 3]) -> Option<ValueId> {
+    pub(super) fn reinterpreted(&mut self, base: ValueId, slice: [Vec<Mixed>; 3]) -> Option<ValueId> {
         let [offset, sizes, strides] = slice.each_ref().map(|entries| Mixed::statics(entries));
         let ty = strided_type(sizes, self.ty(base).element(), strides, offset[0]);
         self.emit(with_slice(Op::new("memref.reinterpret_cast"), &[base], &slice), ty).map(|view| self.share(view))

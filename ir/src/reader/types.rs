@@ -51,8 +51,8 @@ impl<'t> Reader<'t> {
         Ok(match (known, word) {
             (Some(ty), _) => ty,
             (_, "index") => Type::Index,
-            (_, "!llvm.ptr") => Type::Pointer,
-            (_, "ptr") if !implied_prefix.is_empty() => Type::Pointer,
+            (_, "!llvm.ptr") => Type::PTR,
+            (_, "ptr") if !implied_prefix.is_empty() => Type::PTR,
             _ if is_other_float || matches!(word, "none" | "tf32") => Type::Opaque(self.name(word)),
             _ if word.starts_with('!') => match self.type_aliases.get(word) {
                 Some(ty) => ty.clone(),
@@ -74,6 +74,9 @@ impl<'t> Reader<'t> {
             ("vector", _) => self.shaped_type(false)?.map(Type::Vector),
             (_, Some("struct")) if self.eat("(") => {
                 Some(Type::Struct(self.list(")", |reader| reader.type_in(LLVM))?.into()))
+            }
+            (_, Some("ptr")) if self.peek().is_some_and(|next| next.is_ascii_digit()) => {
+                u32::try_from(self.i64()?).ok().map(Type::Pointer)
             }
             (_, Some("array")) => {
                 let length = self.i64()?.unsigned_abs();

@@ -49,6 +49,11 @@ impl Memcheck {
         Ok(Self { valgrind, suppressions, program: program.into() })
     }
 
+    /// The program that serves as a worker.
+    pub fn program(&self) -> &Path {
+        &self.program
+    }
+
     pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(&self.valgrind);
         command.args([

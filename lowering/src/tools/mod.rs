@@ -92,10 +92,10 @@ impl ToolsDriver {
     }
 
     fn in_form(&self, ir: &str, form: Form) -> String {
-        match form {
+        self.version.with_kinds_named(match form {
             Form::Located => ir.replace("\"<stdin>\":", &format!("{}:", plumb_ir::Attr::string(&self.name))),
             _ => without_locations(ir),
-        }
+        })
     }
 
     /// Makes the module as it is now the source, so that only the next pass runs.

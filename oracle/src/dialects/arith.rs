@@ -100,7 +100,7 @@ fn mul_extended(m: &mut Machine, op: &Op, signed: bool) -> Result<()> {
     m.bind(&op.results, results)
 }
 
-fn two_results(m: &mut Machine, op: &Op, compute: impl Fn(Int, Int) -> [Scalar; 2]) -> Result<Vec<Value>> {
+pub(super) fn two_results(m: &mut Machine, op: &Op, compute: impl Fn(Int, Int) -> [Scalar; 2]) -> Result<Vec<Value>> {
     let width = int_width(operand_type(m, op)?)?;
     let result = |n: usize| lanes::map_bits(m, op, |_, [a, b]| Ok(compute(Int::new(a, width), Int::new(b, width))[n]));
     (0..2).map(result).collect()

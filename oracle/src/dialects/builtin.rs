@@ -4,6 +4,7 @@ use super::{Rule, op};
 use crate::machine::Machine;
 use crate::memory::{Storage, ensure_aligned};
 use crate::operands::{as_scalar, attr};
+use crate::simt::Thread;
 use crate::stop::{Result, unsupported};
 use crate::{Array, Datum, Number, PROBE, Probe, Scalar, Value, View};
 use plumb_ir::{Attr, DYNAMIC, Op, Type};
@@ -56,15 +57,15 @@ fn probe(m: &mut Machine, op: &Op) -> Result<()> {
     let races = std::mem::take(&mut m.state.memory.races);
     let value = op.operands.first().and_then(|&source| m.datum(&m.value(source).ok()?.clone(), m.type_of(source)).ok());
     m.state.memory.races = races;
-    m.state.probes.push(Probe { id, value });
+    m.state.probes.push(Probe { id, thread: m.state.simt.thread.as_ref().map(Thread::serial), value });
     m.spend(4)
 }
 
 /// That of a memref of this rank, or of an unranked one.
 pub(super) fn descriptor_type(rank: Option<u64>) -> Type {
-    let Some(rank) = rank else { return Type::Struct([Type::I64, Type::Pointer].into()) };
+    let Some(rank) = rank else { return Type::Struct([Type::I64, Type::PTR].into()) };
     let numbers = Type::Array(rank, Rc::new(Type::I64));
-    let fields = [Type::Pointer, Type::Pointer, Type::I64, numbers.clone(), numbers];
+    let fields = [Type::PTR, Type::PTR, Type::I64, numbers.clone(), numbers];
     Type::Struct(fields[..if rank == 0 { 3 } else { 5 }].into())
 }
 
@@ -83,7 +84,7 @@ fn cast(m: &mut Machine, op: &Op) -> Result<()> {
         _ if from == to => value,
         (&Value::Scalar(poison @ Scalar::Poison(_)), ..) => m.uniform(to, &|_| poison)?,
         (Value::Scalar(_), ..) if from.width().is_some() && from.width() == to.width() => value,
-        (Value::Function(_), _, Type::Pointer | Type::Function(_)) => value,
+        (Value::Function(_), _, Type::Pointer(_) | Type::Function(_)) => value,
         (Value::MemRef(view), _, Type::Struct(_)) if from.shape().is_some() => descriptor(view),
         (Value::MemRef(view), _, Type::Struct(_)) => {
             let (rank, ty) = (view.sizes.len() as i64, descriptor_type(Some(view.sizes.len() as u64)));
@@ -125,6 +126,9 @@ fn from_descriptor(m: &mut Machine, op: &Op, descriptor: &Value, ty: &Type) -> R
         return m.unranked_view(descriptor).map(Value::from);
     };
     let mut view = m.described_view(descriptor)?;
+    if matches!(m.type_of(op.operands[0]), Type::Struct(fields) if fields.get(2) == Some(&Type::I32)) {
+        view.strides.iter_mut().chain([&mut view.offset]).for_each(|number| *number = (*number as i32).into());
+    }
     if shape.len() != view.sizes.len() {
         return unsupported(format!("{} to {ty}", op.name));
     }

@@ -25,11 +25,15 @@ pub(super) fn conditional<'o>(m: &mut Machine, op: &'o Op) -> Result<(usize, &'o
     Ok((successor, segment(op, 1 + successor)?))
 }
 
-/// The first successor is the default.
 pub(super) fn switch<'o>(m: &mut Machine, op: &'o Op) -> Result<(usize, &'o [ValueId])> {
+    switch_by(m, op, "case_values")
+}
+
+/// The first successor is the default. `cases` names the attribute with the values of the others.
+pub(super) fn switch_by<'o>(m: &mut Machine, op: &'o Op, cases: &str) -> Result<(usize, &'o [ValueId])> {
     let [flag] = operands(op)?;
     let flag = m.int(flag, "the condition")?.unsigned();
-    let case = match op.attr("case_values") {
+    let case = match op.attr(cases) {
         Some(Attr::Dense(values)) => values.elements.iter().position(|&value| value == flag),
         Some(_) => return unsupported("these case values"),
         None => None,

@@ -49,7 +49,10 @@ fn ensure_same_shape(first: &Array, other: &Array) -> Result<()> {
 }
 
 /// Calls `compute` if every scalar is definite.
-fn definite<const N: usize>(scalars: [Scalar; N], compute: impl FnOnce([u128; N]) -> Result<Scalar>) -> Result<Scalar> {
+pub(super) fn definite<const N: usize>(
+    scalars: [Scalar; N],
+    compute: impl FnOnce([u128; N]) -> Result<Scalar>,
+) -> Result<Scalar> {
     let mut bits = [0; N];
     let mut unspecified = false;
     for (bits, scalar) in bits.iter_mut().zip(scalars) {
@@ -98,6 +101,9 @@ fn flags(op: &Op) -> [Option<Flag>; 2] {
     match op.attr("overflowFlags") {
         Some(Attr::Number(bits, _)) => either(bits & 1 != 0, bits & 2 != 0),
         Some(attr) => either(attr.keywords().any(|word| word == "nsw"), attr.keywords().any(|word| word == "nuw")),
+        None if op.dialect() == "spirv" => {
+            either(op.attr("no_signed_wrap").is_some(), op.attr("no_unsigned_wrap").is_some())
+        }
         None => [UNIT_FLAGS.into_iter().find(|(name, _)| op.attr(name).is_some()).map(|(_, flag)| flag), None],
     }
 }
@@ -123,14 +129,18 @@ pub fn remove_flag(op: &mut Op, flag: Flag) {
 
 pub(super) fn int_binary(m: &mut Machine, op: &Op, kind: IntOp) -> Result<()> {
     let (width, flags) = (int_width(operand_type(m, op)?)?, flags(op));
+    let amount_width = if kind.shifts() { int_width(m.type_of(operands::<2>(op)?[1]))? } else { width };
     let value = map(m, op, |m, scalars| {
         if kind.divides() {
             ensure_divisible(m, op, kind, scalars, width)?;
         }
         definite(scalars, |bits| {
             let [lhs, rhs] = bits.map(|bits| Int::new(bits, width));
-            if kind.shifts() && rhs.unsigned() >= width.into() {
-                return Ok(m.poison(op, format!("shifts {width} bits by {}", rhs.unsigned())));
+            // In SPIR-V the amount may be wider than what is shifted.
+            if kind.shifts() && Int::new(bits[1], amount_width).unsigned() >= width.into() {
+                return Ok(
+                    m.poison(op, format!("shifts {width} bits by {}", Int::new(bits[1], amount_width).unsigned()))
+                );
             }
             let mut broken = flags.into_iter().flatten().filter(|&flag| !kind.keeps(flag, lhs, rhs));
             let poison = broken.find_map(|flag| m.broken(op, flag, || kind.breach(flag, lhs, rhs)));
@@ -152,7 +162,7 @@ fn ensure_divisible(m: &mut Machine, op: &Op, kind: IntOp, [lhs, rhs]: [Scalar; 
     // Poison could be the minimum.
     let dividend = Int::new(m.bits_of(&lhs.into(), "the dividend, over -1,")?, width);
     if dividend.division_overflows(divisor) {
-        if kind != IntOp::RemS || op.dialect() == "llvm" {
+        if kind != IntOp::RemS || matches!(op.dialect(), "llvm" | "spirv") {
             return undefined(format!("overflows on {} / -1", dividend.signed()));
         }
         m.dispute(Dispute::RemainderOverflow);
@@ -161,12 +171,16 @@ fn ensure_divisible(m: &mut Machine, op: &Op, kind: IntOp, [lhs, rhs]: [Scalar; 
 }
 
 pub(super) fn int_compare(m: &mut Machine, op: &Op, name: &str) -> Result<()> {
-    let ty = operand_type(m, op)?;
-    let width = if *ty == Type::Pointer { 64 } else { int_width(ty)? };
     let predicate = attr(op, name, |attr| match attr.as_i64() {
         Some(number) => PREDICATES.get(number as usize).copied(),
         None => attr.keywords().last().filter(|word| PREDICATES.contains(word)),
     })?;
+    int_compare_by(m, op, predicate)
+}
+
+pub(super) fn int_compare_by(m: &mut Machine, op: &Op, predicate: &str) -> Result<()> {
+    let ty = operand_type(m, op)?;
+    let width = if ty.is_pointer() { 64 } else { int_width(ty)? };
     define(m, op, |_, [lhs, rhs]| Ok(Int::new(lhs, width).compare(predicate, Int::new(rhs, width)).into()))
 }
 
@@ -177,14 +191,15 @@ pub(super) fn int_resize(m: &mut Machine, op: &Op, signed: bool) -> Result<()> {
         let int = Int::new(bits, from);
         let keeps = |&flag: &Flag| match flag {
             Flag::Nsw => Int::fits_signed(int.signed(), to),
-            Flag::Nuw => Int::fits_unsigned(bits, to),
+            Flag::Nuw => Int::fits_unsigned(int.unsigned(), to),
             _ => int.signed() >= 0,
         };
         let reason = || format!("changes the value of {} in {to} bits", int.signed());
         let poison =
             flags.into_iter().flatten().filter(|flag| !keeps(flag)).find_map(|flag| m.broken(op, flag, reason));
-        Ok(poison
-            .unwrap_or_else(|| if signed { Int::from_signed(int.signed(), to) } else { Int::new(bits, to) }.into()))
+        Ok(poison.unwrap_or_else(|| {
+            if signed { Int::from_signed(int.signed(), to) } else { Int::new(int.unsigned(), to) }.into()
+        }))
     })
 }
 
@@ -218,13 +233,50 @@ pub(super) fn select(m: &mut Machine, op: &Op) -> Result<()> {
 pub(super) fn bitcast(m: &mut Machine, op: &Op) -> Result<()> {
     let (from, to) = (operand_type(m, op)?, m.result_type(op)?.element());
     let width = |ty: &Type| if is_scale(ty) { Some(8) } else { ty.width() };
-    if width(from).is_none_or(|width| width > 128) || width(from) != width(to) {
+    if width(from).is_none_or(|width| width > 128) || width(to).is_none() {
         return unsupported(format!("a bitcast from {from} to {to}"));
+    }
+    if width(from) != width(to) || m.type_of(op.operands[0]).shaped().is_some() != m.result_type(op)?.shaped().is_some()
+    {
+        let value = regrouped(m.value(op.operands[0])?, from, m.result_type(op)?)?;
+        return m.define(op, value);
     }
     define(m, op, |_, [bits]| {
         let is_nan = matches!(*from, Type::Float(kind) if Float { bits, kind }.is_nan());
         Ok(if is_nan && from != to { Scalar::Unspecified } else { Scalar::Bits(bits) })
     })
+}
+
+/// The elements of a scalar or a vector.
+pub(super) fn elements(value: &Value) -> Result<Vec<Scalar>> {
+    if let Value::Array(array) = value { Ok(array.elements.clone()) } else { Ok(vec![as_scalar(value)?]) }
+}
+
+/// A scalar or a vector of this type.
+pub(super) fn of_elements(ty: &Type, elements: Vec<Scalar>) -> Value {
+    ty.shape()
+        .map_or_else(|| elements[0].into(), |shape| Array { shape: shape.into(), elements: elements.clone() }.into())
+}
+
+/// The same bits in elements of another width. The first element has the lowest.
+pub(super) fn regrouped(value: &Value, from: &Type, to: &Type) -> Result<Value> {
+    let (Some(old @ 1..=128), Some(new @ 1..=128)) = (from.width(), to.element().width()) else {
+        return unsupported(format!("a bitcast from {from} to {to}"));
+    };
+    let source = elements(value)?;
+    let bit = |position: u32| match source[(position / old) as usize] {
+        Scalar::Bits(bits) if matches!(*from, Type::Float(kind) if Float { bits, kind }.is_nan()) => {
+            Scalar::Unspecified
+        }
+        Scalar::Bits(bits) => Scalar::Bits(bits >> (position % old) & 1),
+        other => other,
+    };
+    let element = |index: u32| {
+        (0..new).try_fold(Scalar::Bits(0), |low, place| {
+            definite([low, bit(index * new + place)], |[low, bit]| Ok(Scalar::Bits(low | bit << place)))
+        })
+    };
+    Ok(of_elements(to, (0..source.len() as u32 * old / new).map(element).collect::<Result<_>>()?))
 }
 
 /// What the op's fast-math flags make of `result`, given the floats that it takes and gives.

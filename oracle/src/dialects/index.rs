@@ -1,15 +1,16 @@
-//! The `index` dialect, with an index of 64 bits.
+//! The `index` dialect.
 
 use super::arith::constant;
 use super::elementwise::{int_binary, int_compare, int_resize};
 use super::{Rule, op};
 use crate::Scalar;
 use crate::int::IntOp;
+use crate::operands::int_width;
 
 pub(super) const OPS: &[Rule] = &[
     op("index.constant", &["value"], constant),
     op("index.bool.constant", &["value"], constant),
-    op("index.sizeof", &[], |m, op| m.define(op, Scalar::index(64))),
+    op("index.sizeof", &[], |m, op| m.define(op, Scalar::index(int_width(m.result_type(op)?)?.into()))),
     op("index.add", &[], |m, op| int_binary(m, op, IntOp::Add)),
     op("index.sub", &[], |m, op| int_binary(m, op, IntOp::Sub)),
     op("index.mul", &[], |m, op| int_binary(m, op, IntOp::Mul)),

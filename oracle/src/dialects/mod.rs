@@ -2,12 +2,15 @@
 
 mod affine;
 mod arith;
+mod atomics;
 mod bufferization;
 mod builtin;
 mod cf;
+mod combiner;
 mod elementwise;
 mod foreign;
 mod func;
+mod gpu;
 mod index;
 mod linalg;
 mod llvm;
@@ -15,6 +18,7 @@ mod memref;
 mod runtime;
 mod scf;
 mod slice;
+mod spirv;
 mod tensor;
 mod ub;
 mod vector;
@@ -26,6 +30,7 @@ use plumb_ir::{Attr, Op, ValueId};
 pub(crate) use runtime::call_external;
 pub use runtime::is_provided;
 use rustc_hash::FxHashMap;
+pub(crate) use spirv::Pointee;
 use std::sync::LazyLock;
 
 type Run = fn(&mut Machine, &Op) -> Result<()>;
@@ -62,10 +67,18 @@ const fn exit(name: &'static str) -> Rule {
 const TABLES: &[&[Rule]] = &[
     affine::OPS,
     arith::OPS,
+    atomics::OPS,
     bufferization::OPS,
     builtin::OPS,
     cf::OPS,
     func::OPS,
+    gpu::amdgpu::OPS,
+    gpu::collectives::OPS,
+    gpu::ids::OPS,
+    gpu::launch::OPS,
+    gpu::mma::OPS,
+    gpu::nvvm::OPS,
+    gpu::rocdl::OPS,
     index::OPS,
     linalg::OPS,
     llvm::arithmetic::OPS,
@@ -76,6 +89,11 @@ const TABLES: &[&[Rule]] = &[
     memref::allocation::OPS,
     memref::views::OPS,
     scf::OPS,
+    spirv::arithmetic::OPS,
+    spirv::control::OPS,
+    spirv::floats::OPS,
+    spirv::groups::OPS,
+    spirv::memory::OPS,
     tensor::OPS,
     ub::OPS,
     vector::OPS,

@@ -35,6 +35,9 @@ pub(crate) fn call_external(m: &mut Machine, function: &Op, arguments: &[Value])
             Pointer::NULL => {}
             pointer => m.state.memory.free(pointer)?,
         },
+        ("__ockl_get_local_size" | "__ockl_get_num_groups", [dim]) => {
+            return super::gpu::rocdl::size_of_grid(m, name.ends_with("groups"), dim);
+        }
         ("abort", []) => return undefined("aborts"),
         ("memrefCopy", [element_size, from, to]) => {
             let (element_size, unranked) = (size(m, element_size)?, descriptor_type(None));

@@ -51,10 +51,10 @@ pub(super) fn trip_count([lower, upper, step]: [Int; 3], width: u32, signed: boo
 /// Runs a counted loop whose body takes the induction variable and then the carried values.
 pub(super) fn count(m: &mut Machine, op: &Op, bounds: [Int; 3], width: u32, mut carried: Vec<Value>) -> Result<()> {
     let [lower, _, step] = bounds;
-    for trip in 0..trip_count(bounds, width, op.attr("unsignedCmp").is_none())? {
+    for trip in m.state.simt.resumed_turn() as u128..trip_count(bounds, width, op.attr("unsignedCmp").is_none())? {
         let induction = Int::new(lower.unsigned().wrapping_add(trip * step.unsigned()), width);
         carried.insert(0, Scalar::from(induction).into());
-        carried = m.allocation_scope(|m| m.run_region(op, 0, carried))?;
+        carried = m.turn(trip as usize, |m| m.allocation_scope(|m| m.run_region(op, 0, carried)))?;
     }
     m.bind(&op.results, carried)
 }
@@ -67,14 +67,17 @@ fn for_loop(m: &mut Machine, op: &Op) -> Result<()> {
 
 fn while_loop(m: &mut Machine, op: &Op) -> Result<()> {
     let mut carried = m.values(&op.operands)?;
+    if m.state.simt.resumed_turn() == 1 {
+        carried = m.turn(1, |m| m.run_region(op, 1, Vec::new()))?;
+    }
     loop {
-        let test = m.enter(region(op, 0)?, carried)?;
+        let test = m.turn(0, |m| m.enter(region(op, 0)?, carried))?;
         let [condition] = operands(test)?;
         let forwarded = m.values(&test.operands[1..])?;
         if !at(test, m.condition(condition))? {
             return m.bind(&op.results, forwarded);
         }
-        carried = m.run_region(op, 1, forwarded)?;
+        carried = m.turn(1, |m| m.run_region(op, 1, forwarded))?;
     }
 }
 
@@ -103,19 +106,20 @@ fn in_parallel(
     let trips = bounds.map(|bounds| Ok(trip_count(bounds, 64, true)?.min(i64::MAX as u128) as i64));
     let events = |m: &Machine| m.state.printed.len() + m.state.calls.len();
     let (trips, printed) = (trips.collect::<Result<Vec<_>>>()?, events(m));
-    m.state.memory.races.enter_loop();
+    m.state.memory.races.enter(false);
     for_each_index(&trips, |point| {
-        let before = events(m);
+        let (before, is_reversed) = (events(m), m.state.simt.is_reversed);
+        let trip = |dim: usize| if is_reversed { trips[dim] - 1 - point[dim] } else { point[dim] };
         let induction = (0..point.len())
-            .map(|dim| Scalar::index(lower[dim].wrapping_add(point[dim].wrapping_mul(steps[dim]))).into());
+            .map(|dim| Scalar::index(lower[dim].wrapping_add(trip(dim).wrapping_mul(steps[dim]))).into());
         m.allocation_scope(|m| body(m, induction.collect()))?;
-        m.state.memory.races.next_iteration();
+        m.state.memory.races.next_group();
         if before > printed && events(m) > before {
             return unsupported("the order in which parallel iterations print or call out");
         }
         Ok(())
     })?;
-    m.state.memory.races.leave_loop();
+    m.state.memory.races.leave();
     Ok(())
 }
 

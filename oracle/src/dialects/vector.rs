@@ -1,10 +1,10 @@
-//! `vector.print`, and the ops that lowering it produces.
+//! `vector.print`, and the ops that build a vector or take one apart.
 
-use super::{Rule, op, tensor};
+use super::{Rule, elementwise, op, tensor};
 use crate::machine::Machine;
-use crate::operands::{as_scalar, attr, ranked};
+use crate::operands::{as_scalar, attr, operands, ranked};
 use crate::stop::{Result, unsupported};
-use crate::value::{element_count, linear};
+use crate::value::{element_count, for_each_index, linear};
 use crate::view::ensure_in_bounds;
 use crate::{Array, Number, Scalar, Value};
 use plumb_ir::{Attr, Op, Signedness, Type};
@@ -12,6 +12,12 @@ use plumb_ir::{Attr, Op, Signedness, Type};
 pub(super) const OPS: &[Rule] = &[
     op("vector.print", &["punctuation", "stringLiteral"], print),
     op("vector.extract", &["static_position"], extract),
+    op("vector.insert", &["static_position"], insert),
+    op("vector.from_elements", &[], |m, op| {
+        let elements = op.operands.iter().map(|&element| m.scalar(element)).collect::<Result<_>>()?;
+        tensor::define(m, op, ranked(m.result_type(op)?)?.to_vec(), elements)
+    }),
+    op("vector.broadcast", &[], broadcast),
     op("vector.shape_cast", &[], |m, op| {
         tensor::define(m, op, ranked(m.result_type(op)?)?.to_vec(), tensor::source(m, op)?.elements.clone())
     }),
@@ -60,4 +66,33 @@ fn extract(m: &mut Machine, op: &Op) -> Result<()> {
         Some(shape) => m.define(op, Array { shape: shape.to_vec(), elements: elements.to_vec() }),
         None => m.define(op, elements[0]),
     }
+}
+
+/// A position out of bounds gives poison.
+fn insert(m: &mut Machine, op: &Op) -> Result<()> {
+    let [source, dest] = operands(op)?;
+    let (inserted, mut vector) = (elementwise::elements(m.value(source)?)?, (*m.array(dest)?).clone());
+    let position = m.mixed(attr(op, "static_position", Attr::as_ints)?, &op.operands[2..], "an index")?;
+    m.reserve(&vector.shape)?;
+    let outer = &vector.shape[..position.len().min(vector.shape.len())];
+    if ensure_in_bounds(&position, outer).is_ok() {
+        vector.elements[linear(&position, outer) * inserted.len()..][..inserted.len()].copy_from_slice(&inserted);
+    } else {
+        vector.elements.fill(m.poison(op, format!("inserts at {position:?} into the shape {outer:?}")));
+    }
+    m.define(op, vector)
+}
+
+/// Adds leading dimensions, and stretches those of size 1.
+fn broadcast(m: &mut Machine, op: &Op) -> Result<()> {
+    let ([source], shape) = (operands(op)?, ranked(m.result_type(op)?)?);
+    let (from, own) = (elementwise::elements(m.value(source)?)?, m.type_of(source).shape().unwrap_or_default());
+    let mut elements = Vec::with_capacity(m.reserve(shape)?);
+    for_each_index(shape, |indices| {
+        let inner: Vec<i64> =
+            indices[shape.len() - own.len()..].iter().zip(own).map(|(index, size)| index % size).collect();
+        elements.push(from[linear(&inner, own)]);
+        Result::Ok(())
+    })?;
+    tensor::define(m, op, shape.to_vec(), elements)
 }

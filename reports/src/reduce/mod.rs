@@ -10,7 +10,7 @@ mod signatures;
 mod size;
 mod surgery;
 
-use plumb_check::{Checker, Depth, Detours, Fault, Job, Patience, Program, Verdict, first_values, needs};
+use plumb_check::{Checker, Depth, Detours, Fault, Job, Patience, Program, Verdict, first_values, needs, run_source};
 use plumb_generator::caller::ENTRY;
 use plumb_ir::{Module, Op};
 use plumb_lowering::{Pass, Pipeline};
@@ -54,7 +54,7 @@ impl<'a> Reducer<'a> {
         let mut passes = goal.fault.passes.clone();
         let depth = goal.fault.depth();
         passes.0.truncate(goal.fault.position + 1);
-        let steps = 2 * plumb_oracle::run(&module, ENTRY, Default::default()).map_or(0, |run| run.steps) + 2_000;
+        let steps = 2 * run_source(&module, &passes.0, ENTRY).map_or(0, |run| run.steps) + 2_000;
         Self { checker, goal, depth, steps, module, passes, needs: 0, refused: HashSet::new() }
     }
 

@@ -62,8 +62,9 @@ fn is_safe_to_run(subject: &Subject) -> bool {
     let is_elsewhere = subject.fault.is_elsewhere();
     let compiled = subject.fault.after.as_deref().filter(|_| is_elsewhere).and_then(|ir| plumb_ir::read(ir).ok());
     let module = compiled.as_ref().unwrap_or(subject.module);
-    let mut is_safe =
-        (!is_elsewhere || subject.finding.verdict == Verdict::WrongResult) && !subject.program.contains("module_asm");
+    let mut is_safe = !plumb_lowering::is_for_a_gpu(module)
+        && (!is_elsewhere || subject.finding.verdict == Verdict::WrongResult)
+        && !subject.program.contains("module_asm");
     module.walk(&mut |op| {
         let is_declared = op.attr("function_type").is_some() && !op.defines_function();
         is_safe &=

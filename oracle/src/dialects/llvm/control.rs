@@ -2,8 +2,9 @@
 
 use crate::dialects::{Rule, branch, cf, exit, func, nothing, op, ub};
 use crate::machine::Machine;
-use crate::operands::{attr, operands, segment};
+use crate::operands::{attr, int_width, operands, segment};
 use crate::stop::{Result, undefined, unsupported};
+use crate::{Int, Scalar};
 use plumb_ir::{Attr, Op};
 
 const FUNCTION: &[&str] = &[
@@ -19,12 +20,21 @@ const FUNCTION: &[&str] = &[
     "always_inline",
     "no_unwind",
 ];
-const CALL: &[&str] =
-    &["callee", "CConv", "TailCallKind", "fastmathFlags", "op_bundle_sizes", "no_inline", "always_inline"];
+const CALL: &[&str] = &[
+    "callee",
+    "CConv",
+    "TailCallKind",
+    "fastmathFlags",
+    "op_bundle_sizes",
+    "no_inline",
+    "always_inline",
+    "convergent",
+    "res_attrs",
+];
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
     op("llvm.func", FUNCTION, nothing),
-    op("llvm.call", CALL, func::call),
+    op("llvm.call", CALL, |m, op| func::call(m, op).and_then(|()| keep_promises(m, op))),
     exit("llvm.return"),
     branch("llvm.br", &["loop_annotation"], cf::jump),
     branch("llvm.cond_br", &["branch_weights", "loop_annotation"], cf::conditional),
@@ -49,4 +59,33 @@ fn assume(m: &mut Machine, op: &Op) -> Result<()> {
         }
         _ => unsupported("this operand bundle"),
     }
+}
+
+/// Makes a result outside the op's `range` poison. With `noundef`, a result that is poison is undefined.
+pub(in crate::dialects) fn keep_promises(m: &mut Machine, op: &Op) -> Result<()> {
+    let of_result = match op.attr("res_attrs").and_then(Attr::as_array) {
+        Some([Attr::Dict(attrs)]) => attrs.entries(),
+        _ => &[],
+    };
+    let mut promises: Vec<_> =
+        of_result.iter().filter_map(|(name, attr)| Some((name.strip_prefix("llvm.")?, attr))).collect();
+    promises.extend(op.attr("range").map(|range| ("range", range)));
+    promises.sort_by_key(|promise| promise.0 != "range");
+    for (name, attr) in promises {
+        let result = op.results[0];
+        match (name, &attr.numbers()[..], m.scalar(result)?) {
+            ("range", &[lower, upper], Scalar::Bits(bits)) => {
+                let width = int_width(m.type_of(result))?;
+                let above_lower = |bits: u128| Int::new(bits.wrapping_sub(lower as u128), width).unsigned();
+                if above_lower(bits) >= above_lower(upper as u128) && lower != upper {
+                    let poison = m.poison(op, format!("gives {bits}, outside its range from {lower} up to {upper}"));
+                    m.define(op, poison)?;
+                }
+            }
+            ("noundef", _, poison @ Scalar::Poison(_)) => return m.indefinite(poison, "a `noundef` result"),
+            ("range", [_, _], _) | ("noundef", ..) => {}
+            _ => return unsupported(format!("the attribute `llvm.{name}`")),
+        }
+    }
+    Ok(())
 }

@@ -1,8 +1,8 @@
 //! Pointers, the stack, globals, loads and stores.
 
-use crate::dialects::{Rule, action, elementwise, nothing, op};
+use crate::dialects::{Rule, elementwise, nothing, op};
 use crate::layout::{extent, field_offsets};
-use crate::machine::{Machine, at};
+use crate::machine::Machine;
 use crate::memory::{Byte, Pointer, Storage, ensure_aligned};
 use crate::operands::{alignment, attr, int_width, operands};
 use crate::stop::{Result, UNINITIALIZED, undefined, unsupported};
@@ -168,29 +168,35 @@ fn pointer_to_int(m: &mut Machine, op: &Op) -> Result<()> {
 
 fn address_of(m: &mut Machine, op: &Op) -> Result<()> {
     let name = attr(op, "global_name", Attr::as_str)?;
-    let pointer = match (m.state.globals.get(name), m.symbol(name)?) {
-        (Some(&pointer), _) => pointer,
-        (None, symbol) if &*symbol.name == "llvm.mlir.global" => at(symbol, initialize(m, symbol, name))?,
-        (None, _) => return m.define(op, Value::Function(name.into())),
+    let global = m.symbol(name)?;
+    let pointer = match (&*global.name, global.attr("addr_space").and_then(Attr::as_i64)) {
+        ("llvm.mlir.global", Some(3)) if m.state.simt.thread.is_some() => {
+            m.workgroup_memory(global, |m| reserve(m, global, Storage::Workgroup))?
+        }
+        ("llvm.mlir.global", _) => m.global(global, |m| initialize(m, global))?,
+        _ => return m.define(op, Value::Function(name.into())),
     };
     m.define(op, Scalar::Pointer(pointer))
 }
 
-fn initialize(m: &mut Machine, global: &Op, name: &str) -> Result<Pointer> {
-    action(global)?;
+fn reserve(m: &mut Machine, global: &Op, storage: Storage) -> Result<Pointer> {
     let ty = attr(global, "global_type", Attr::as_type)?;
-    let pointer = m.allocate(global, extent(ty)?.stride(), alignment_for(global, ty)?, Storage::Global)?;
-    m.state.globals.insert(name.into(), pointer);
+    if storage == Storage::Workgroup && matches!(ty, Type::Array(0, _)) {
+        return unsupported("dynamic shared memory");
+    }
+    m.allocate(global, extent(ty)?.stride(), alignment_for(global, ty)?, storage)
+}
+
+fn initialize(m: &mut Machine, global: &Op) -> Result<Pointer> {
+    let (ty, pointer) = (attr(global, "global_type", Attr::as_type)?, reserve(m, global, Storage::Global)?);
+    m.note_global(global, pointer);
     let initial = match global.attr("value") {
         Some(value) => Some(m.constant(value, ty)?),
         None if global.blocks().next().is_some() => m.run_region(global, 0, Vec::new())?.pop(),
         None => None,
     };
     let Some(initial) = initial else { return unsupported("a global that is defined elsewhere") };
-    // A global comes to be on its first use. That is no access, so it cannot race.
-    let races = std::mem::take(&mut m.state.memory.races);
     m.state.memory.store(pointer, ty, &initial)?;
-    m.state.memory.races = races;
     if global.attr("constant").is_some() {
         m.state.memory.make_constant(pointer);
     }

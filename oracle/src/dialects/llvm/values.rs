@@ -24,7 +24,7 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
 ];
 
 fn zero(m: &mut Machine, op: &Op) -> Result<()> {
-    let zero = |ty: &Type| if *ty == Type::Pointer { Scalar::Pointer(Pointer::NULL) } else { Scalar::Bits(0) };
+    let zero = |ty: &Type| if ty.is_pointer() { Scalar::Pointer(Pointer::NULL) } else { Scalar::Bits(0) };
     let value = m.uniform(m.result_type(op)?, &zero)?;
     m.define(op, value)
 }

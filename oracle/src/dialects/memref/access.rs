@@ -22,7 +22,7 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
 
 impl Machine<'_> {
     /// The address of an element. It must be in bounds, and aligned for its type.
-    fn address(&mut self, view: &View, indices: &[i64], element: &Type, writes: bool) -> Result<Pointer> {
+    pub fn address(&mut self, view: &View, indices: &[i64], element: &Type, writes: bool) -> Result<Pointer> {
         ensure_in_bounds(indices, &view.sizes)?;
         self.ensure_unaliased(view, writes)?;
         let element = extent(element)?;

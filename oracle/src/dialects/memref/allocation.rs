@@ -2,9 +2,9 @@
 
 use crate::dialects::scf::yield_from;
 use crate::dialects::tensor::result_shape;
-use crate::dialects::{Rule, action, exit, nothing, op};
+use crate::dialects::{Rule, exit, nothing, op};
 use crate::layout::extent;
-use crate::machine::{Machine, at};
+use crate::machine::Machine;
 use crate::memory::{HEAP_ALIGNMENT, Pointer, Storage};
 use crate::operands::{alignment, attr, operands, ranked, segment};
 use crate::stop::{Result, undefined, unsupported};
@@ -60,9 +60,38 @@ pub(in crate::dialects) fn buffer_of(m: &mut Machine, op: &Op, contents: &Array)
     m.write_all(&view, ty.element(), contents).map(|()| view)
 }
 
-fn alloc(m: &mut Machine, op: &Op, storage: Storage) -> Result<()> {
-    let view = new_buffer(m, op, m.result_type(op)?, result_shape(m, op, segment(op, 0)?)?, segment(op, 1)?, storage)?;
-    m.define(op, view)
+/// Whether a thread is running, and a memref of this type lies in the memory of its workgroup.
+fn is_workgroup_memory(m: &Machine, ty: &Type) -> bool {
+    let space = ty.shaped().and_then(|shaped| shaped.space.as_ref()).filter(|_| m.state.simt.thread.is_some());
+    space.is_some_and(|space| {
+        space.as_i64() == Some(3) || space.keywords().any(|word| word.eq_ignore_ascii_case("workgroup"))
+    })
+}
+
+/// The threads of a workgroup get one and the same buffer in its memory.
+pub(in crate::dialects) fn alloc(m: &mut Machine, op: &Op, storage: Storage) -> Result<()> {
+    let (ty, first) = (m.result_type(op)?, usize::from(op.dialect() == "gpu"));
+    let (sizes, symbols) = (result_shape(m, op, segment(op, first)?)?, segment(op, first + 1)?);
+    let view = match is_workgroup_memory(m, ty) {
+        true => workgroup_buffer(m, op, op, ty, sizes)?,
+        false => new_buffer(m, op, ty, sizes, symbols, storage)?,
+    };
+    m.bind(&op.results[..1], vec![view.into()])
+}
+
+/// The running workgroup's buffer for `owner`.
+pub(in crate::dialects) fn workgroup_buffer<T>(
+    m: &mut Machine,
+    op: &Op,
+    owner: &T,
+    ty: &Type,
+    sizes: Vec<i64>,
+) -> Result<View> {
+    if ty.shaped().is_some_and(|shaped| shaped.layout != Layout::Identity) {
+        return unsupported("a layout in workgroup memory");
+    }
+    let make = |m: &mut Machine| Ok(new_buffer(m, op, ty, sizes.clone(), &[], Storage::Workgroup)?.aligned);
+    Ok(View::contiguous(m.workgroup_memory(owner, make)?, sizes))
 }
 
 /// Keeps the contents up to the lesser size. The old memref must not be used again.
@@ -77,31 +106,29 @@ fn realloc(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 pub(in crate::dialects) fn free(m: &mut Machine, view: &View) -> Result<()> {
-    m.state.memory.free(view.allocated)
+    match m.state.memory.allocation(view.allocated) {
+        // It lives as long as its workgroup.
+        Some(allocation) if allocation.storage == Storage::Workgroup => Ok(()),
+        _ => m.state.memory.free(view.allocated),
+    }
 }
 
 fn get_global(m: &mut Machine, op: &Op) -> Result<()> {
     let (name, ty) = (attr(op, "name", Attr::as_str)?, m.result_type(op)?);
     let sizes = ranked(ty)?.to_vec();
-    let pointer = match m.state.globals.get(name) {
-        Some(&pointer) => pointer,
-        None => {
-            let global = m.symbol(name)?;
-            let pointer = at(global, initialize(m, global, ty))?;
-            m.state.globals.insert(name.into(), pointer);
-            pointer
-        }
+    let global = m.symbol(name)?;
+    let pointer = match is_workgroup_memory(m, ty) {
+        true => m.workgroup_memory(global, |m| initialize(m, global, ty, Storage::Workgroup))?,
+        false => m.global(global, |m| initialize(m, global, ty, Storage::Global))?,
     };
     m.define(op, View::contiguous(pointer, sizes).conform(ty)?)
 }
 
-/// A global comes to be on its first use. That is no access, so it cannot race.
-fn initialize(m: &mut Machine, global: &Op, ty: &Type) -> Result<Pointer> {
-    action(global)?;
+fn initialize(m: &mut Machine, global: &Op, ty: &Type, storage: Storage) -> Result<Pointer> {
     let sizes = ranked(ty)?.to_vec();
-    let view = new_buffer(m, global, ty, sizes.clone(), &[], Storage::Global)?;
-    let races = std::mem::take(&mut m.state.memory.races);
+    let view = new_buffer(m, global, ty, sizes.clone(), &[], storage)?;
     match global.attr("initial_value") {
+        _ if storage == Storage::Workgroup => {}
         None => return unsupported("a global that is defined elsewhere"),
         Some(Attr::Unit) => {}
         Some(initial) => {
@@ -111,7 +138,7 @@ fn initialize(m: &mut Machine, global: &Op, ty: &Type) -> Result<Pointer> {
             m.write_all(&view, ty.element(), &contents)?;
         }
     }
-    m.state.memory.races = races;
+
     if global.attr("constant").is_some() {
         m.state.memory.make_constant(view.aligned);
     }

@@ -1,0 +1,231 @@
+//! `audit descriptors`: the words that AMD's DMA descriptors are lowered to, evaluated in the oracle.
+
+mod form;
+
+use crate::Error;
+use crate::audit::{Audit, Audited};
+use form::{Form, Operand};
+use plumb_check::{Checker, Depth, Detours, Fault, Job, Verdict};
+use plumb_ir::Module;
+use plumb_lowering::worker::cpu_time;
+use plumb_lowering::{Pass, Pipeline};
+use plumb_oracle::{Sandbox, Scalar, Value};
+use plumb_reports::{Case, Finding, Store};
+use std::sync::Mutex;
+
+/// How many sets of constants each form is lowered with.
+const ROUNDS: usize = 4;
+
+/// The twenty words of a descriptor. One that the hardware does not read may be poison.
+type Words = Vec<Option<u32>>;
+
+/// A rule that an operand breaks, the functions that show it, and how.
+struct Breach {
+    operand: &'static str,
+    rule: &'static str,
+    program: String,
+    message: String,
+}
+
+impl Audit<'_> {
+    /// `progress` is told of each op as it is begun, and of each new finding.
+    pub fn descriptors(
+        &self,
+        ranks: &[usize],
+        progress: &(impl Fn(&str, Option<&Finding>) + Sync),
+    ) -> Result<Audited, Error> {
+        let (started, mut checker) = (cpu_time(), Checker::new(self.toolchain)?);
+        let passes = Pipeline(vec![Pass::new("convert-amdgpu-to-rocdl", "chipset=gfx1250")]);
+        checker.validate(&passes)?;
+        let (store, shared, mut audited) = (Store::open(self.out)?, Mutex::default(), Audited::default());
+        for form in Form::all(ranks) {
+            progress(form.op(), None);
+            let examined = examine(&mut checker, &form, &passes);
+            for op in [form.base_op(), form.op()] {
+                let reached =
+                    audited.ops.entry(op.into()).or_insert_with(|| examined.as_ref().map(|_| 0).map_err(String::clone));
+                if examined.is_ok() {
+                    *reached = Ok(reached.as_ref().map_or(1, |count| count + 1));
+                }
+            }
+            let verdict = examined
+                .as_ref()
+                .map_or(Verdict::Declined, |cases| cases.first().map_or(Verdict::Agree, |case| case.fault.verdict));
+            audited.counters.cases += 1;
+            *audited.counters.verdicts.entry(verdict).or_default() += 1;
+            examined
+                .into_iter()
+                .flatten()
+                .try_for_each(|case| self.record(&mut checker, &store, &shared, case, progress))?;
+        }
+        if let (false, Some(Err(why))) = (audited.ops.values().any(Result::is_ok), audited.ops.values().next()) {
+            return Err(Error::NoDescriptors(why.clone()));
+        }
+        audited.findings = shared.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner).findings;
+        audited.counters.cpu_seconds = (cpu_time() - started).as_secs_f64();
+        Ok(audited)
+    }
+}
+
+/// The cases of a form's faults, or why the toolchain does not take it.
+fn examine(checker: &mut Checker, form: &Form, passes: &Pipeline) -> Result<Vec<Case>, String> {
+    let operands = form.operands();
+    let constants = |round: usize| {
+        operands
+            .iter()
+            .map(|operand| operand.values[(operand.values.len() - 1) * round / (ROUNDS - 1)])
+            .collect::<Vec<_>>()
+    };
+    let mut text = form.function("dynamic", None);
+    text.extend((0..ROUNDS).map(|round| form.function(&format!("constant{round}"), Some(&constants(round)))));
+    text.extend(
+        form.clauses
+            .iter()
+            .filter_map(|&clause| Some(form.without(clause)?.function(&format!("without{clause:?}"), None))),
+    );
+    let source = checker.read(text.as_bytes(), "descriptor").map_err(|error| error.to_string())?;
+    let Some(lowered) = checker.compile(&source, &passes.0[0]) else {
+        let job = Job { depth: Depth::Compiler, ..Job::file(text.as_bytes(), "descriptor", passes, "") };
+        let outcome = checker.check(job, &Detours::default()).map_err(|error| error.to_string())?;
+        return Ok(vec![Case::unconfirmed(checker, &source, outcome.faults.first().ok_or(outcome.message.clone())?)]);
+    };
+    let mut breaches = Vec::new();
+    for (position, operand) in operands.iter().enumerate() {
+        breaches.extend(vary(&lowered, form, &operands, position)?.into_iter().take(1));
+        breaches.extend(
+            operand.clause.map(|clause| omit(&lowered, form, &operands, clause, operand)).transpose()?.flatten(),
+        );
+    }
+    for round in 0..ROUNDS {
+        let (numbers, name) = (constants(round), format!("constant{round}"));
+        let (dynamic, constant) = (words(&lowered, "dynamic", &numbers)?, words(&lowered, &name, &[])?);
+        let Some(bit) = differences(&dynamic, &constant).next() else { continue };
+        let owner = operands.iter().zip(&numbers).find(|pair| pair.0.field.contains(&bit));
+        breaches.push(Breach {
+            operand: owner.map_or("operands", |owner| owner.0.name),
+            rule: "constant",
+            program: form.function("dynamic", None) + &form.function("constant", Some(&numbers)),
+            message: format!(
+                "with constants {}, and with the same numbers at run time {}",
+                word_at(&constant, bit),
+                word_at(&dynamic, bit)
+            ),
+        });
+    }
+    let case = |Breach { operand, rule, program, message }| {
+        let module = checker.read(program.as_bytes(), "descriptor").ok()?;
+        let message = format!("`{operand}` of `{}`, at rank {}: {message}", form.op(), form.rank);
+        let mut fault = Fault::of_audit(form.op(), [operand, rule], passes, message);
+        (fault.before, fault.after) =
+            (Some(module.to_string()), checker.compile(&module, &passes.0[0]).map(|after| after.to_string()));
+        (fault.pass, fault.position) = (Some(passes.0[0].name.clone()), 0);
+        Some(Case::unconfirmed(checker, &module, &fault))
+    };
+    Ok(breaches.into_iter().filter_map(case).collect())
+}
+
+fn first_values(operands: &[Operand]) -> Vec<u64> {
+    operands.iter().map(|operand| operand.values[0]).collect()
+}
+
+/// An operand changes only its own field, and no two of its values give the same words.
+fn vary(lowered: &Module, form: &Form, operands: &[Operand], position: usize) -> Result<Vec<Breach>, String> {
+    let (operand, mut numbers, mut breaches) = (&operands[position], first_values(operands), Vec::new());
+    let mut seen: Vec<(u64, Words)> = Vec::new();
+    for &value in &operand.values {
+        numbers[position] = value;
+        let own = words(lowered, "dynamic", &numbers)?;
+        let stray = seen.first().and_then(|(first, words)| {
+            Some((first, words, differences(words, &own).find(|bit| !operand.field.contains(bit))?))
+        });
+        let found = match (stray, seen.iter().find(|other| other.1 == own)) {
+            _ if operand.field.clone().any(|bit| own[bit / 32].is_none()) => {
+                Some(("field", format!("at {value}, its field is poison")))
+            }
+            (Some((first, words, bit)), _) => Some((
+                "field",
+                format!(
+                    "at {first} {}, and at {value} {}, which differs outside its field",
+                    word_at(words, bit),
+                    word_at(&own, bit)
+                ),
+            )),
+            (_, Some((twin, _))) => Some(("value", format!("{twin} and {value} give the same words"))),
+            _ => None,
+        };
+        breaches.extend(found.map(|(rule, message)| Breach {
+            operand: operand.name,
+            rule,
+            program: form.function("dynamic", None),
+            message,
+        }));
+        seen.push((value, own));
+    }
+    Ok(breaches)
+}
+
+/// A clause changes only its own fields and its enable bit. If it has a default, that changes nothing.
+fn omit(
+    lowered: &Module,
+    form: &Form,
+    operands: &[Operand],
+    clause: form::Clause,
+    operand: &Operand,
+) -> Result<Option<Breach>, String> {
+    let Some(smaller) = form.without(clause) else { return Ok(None) };
+    let with = words(lowered, "dynamic", &first_values(operands))?;
+    let without = words(lowered, &format!("without{clause:?}"), &first_values(&smaller.operands()))?;
+    let is_own = |bit: &usize| {
+        let in_field = operands.iter().any(|other| other.clause == Some(clause) && other.field.contains(bit));
+        !clause.has_default() && (in_field || clause.enable_bit() == Some(*bit))
+    };
+    let changed: Vec<usize> = differences(&with, &without).collect();
+    let wrong =
+        changed.iter().copied().find(|bit| !is_own(bit)).or(clause.enable_bit().filter(|bit| !changed.contains(bit)));
+    Ok(wrong.map(|bit| Breach {
+        operand: operand.name,
+        rule: if clause.has_default() { "value" } else { "field" },
+        program: form.function("with", None) + &smaller.function("without", None),
+        message: format!("at {} {}, and without it {}", operand.values[0], word_at(&with, bit), word_at(&without, bit)),
+    }))
+}
+
+/// Runs a lowered function up to the op that takes the descriptor.
+fn words(lowered: &Module, function: &str, arguments: &[u64]) -> Result<Words, String> {
+    let (body, mut sandbox) =
+        (lowered.symbol(function).and_then(|function| function.blocks().next()), Sandbox::default());
+    let body = body.ok_or("the pass has removed a function")?;
+    body.arguments.iter().zip(arguments).for_each(|(&id, &number)| sandbox.set(id, Scalar::Bits(number.into()).into()));
+    for op in &body.ops {
+        if op.name.starts_with("rocdl.tensor.") {
+            let lanes =
+                |&id| if let Some(Value::Array(group)) = sandbox.get(id) { group.elements.clone() } else { Vec::new() };
+            let mut words: Words = op
+                .operands
+                .iter()
+                .flat_map(lanes)
+                .map(|word| if let Scalar::Bits(bits) = word { Some(bits as u32) } else { None })
+                .collect();
+            words.resize(20, None);
+            return Ok(words);
+        }
+        sandbox.execute(lowered, op).map_err(|stop| stop.to_string())?;
+    }
+    Err("nothing takes the lowered descriptor".into())
+}
+
+/// The bits in which they differ. Poison differs from any number in every bit.
+fn differences(first: &Words, second: &Words) -> impl Iterator<Item = usize> {
+    let bit_of = |words: &Words, bit: usize| words[bit / 32].map(|word| word >> (bit % 32) & 1);
+    (0..32 * first.len()).filter(move |&bit| bit_of(first, bit) != bit_of(second, bit))
+}
+
+/// Such as "word 0 of group 1 is 0x00220000".
+fn word_at(words: &Words, bit: usize) -> String {
+    let (group, first) = [0, 4, 12, 16].into_iter().enumerate().rfind(|group| group.1 <= bit / 32).unwrap_or_default();
+    format!(
+        "word {} of group {group} is {}",
+        bit / 32 - first,
+        words[bit / 32].map_or_else(|| "poison".into(), |word| format!("{word:#010x}"))
+    )
+}

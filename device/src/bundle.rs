@@ -1,0 +1,91 @@
+//! The file that takes kernels to a machine with a GPU, and their mismatches back. It has one JSON object to a line.
+
+use crate::{Description, Failure, Memory, Work};
+use serde::{Deserialize, Serialize};
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+const FORMAT: u32 = 1;
+
+/// The oracle's memory is at most 32 MiB, which is twice that in digits, before and after.
+const LONGEST_LINE: u64 = 256 << 20;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Exported {
+    format: u32,
+    pub name: String,
+    /// The version of MLIR that compiled it.
+    pub toolchain: String,
+    /// The program, with its `// passes:` line.
+    pub source: String,
+    /// The id, the pattern and the flag of each false promise that was taken off the code.
+    pub forgiven: Vec<[String; 3]>,
+    #[serde(flatten)]
+    pub work: Work,
+    /// What a device has made of it, in a file of mismatches.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answer: Option<Answer>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Answer {
+    pub device: Description,
+    pub memory: Result<Memory, Failure>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}{}: {cause}", .path.display(), .line.map(|line| format!(":{line}")).unwrap_or_default())]
+pub struct BundleError {
+    path: PathBuf,
+    line: Option<usize>,
+    cause: String,
+}
+
+impl Exported {
+    pub fn new(name: String, toolchain: String, source: String, work: Work) -> Self {
+        Self { format: FORMAT, name, toolchain, source, forgiven: Vec::new(), work, answer: None }
+    }
+
+    pub fn to_line(&self) -> String {
+        serde_json::to_string(self).unwrap_or_default() + "\n"
+    }
+}
+
+fn parse(line: &[u8]) -> Result<Exported, String> {
+    #[derive(Deserialize)]
+    struct Head {
+        format: u32,
+    }
+    let no_export = |error| format!("this is not what `mlir-plumb export` writes: {error}");
+    match serde_json::from_slice::<Head>(line).map_err(no_export)?.format {
+        ..=FORMAT => serde_json::from_slice(line).map_err(no_export),
+        newer => Err(format!("it has format {newer}, and this release reads up to {FORMAT}")),
+    }
+}
+
+/// Each kernel of a file, or what is wrong with its line. A bad line does not hide the next.
+pub fn read_bundle(path: &Path) -> Result<impl Iterator<Item = Result<Exported, BundleError>>, BundleError> {
+    let path = path.to_owned();
+    let file = std::fs::File::open(&path);
+    let error = move |line, cause| BundleError { path: path.clone(), line, cause };
+    let (mut reader, mut number) = (Some(BufReader::new(file.map_err(|cause| error(None, cause.to_string()))?)), 0);
+    Ok(std::iter::from_fn(move || {
+        loop {
+            let mut line = Vec::new();
+            number += 1;
+            let cause = match reader.as_mut()?.take(LONGEST_LINE).read_until(b'\n', &mut line) {
+                Ok(0) => return None,
+                Ok(length) if length as u64 == LONGEST_LINE => {
+                    format!("the line is longer than {} MiB", LONGEST_LINE >> 20)
+                }
+                Ok(_) => match line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&line).trim_ascii() {
+                    [] => continue,
+                    line => return Some(parse(line).map_err(|cause| error(Some(number), cause))),
+                },
+                Err(cause) => cause.to_string(),
+            };
+            reader = None;
+            return Some(Err(error(Some(number), cause)));
+        }
+    }))
+}

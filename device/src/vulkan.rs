@@ -1,0 +1,306 @@
+//! SPIR-V on Vulkan 1.2. Argument `n` of a kernel is the storage buffer at binding `n`.
+
+use crate::{Description, Driver, Failure, Memory, PATIENCE, Work, definite, plain};
+use ash::vk::{self, SubgroupFeatureFlags as Subgroup};
+use plumb_oracle::{Argument, Contents, Launch};
+use std::ffi::CString;
+
+const INSTALL: &str = "on Debian, `apt-get install libvulkan1 mesa-vulkan-drivers`";
+const STORAGE: vk::DescriptorType = vk::DescriptorType::STORAGE_BUFFER;
+
+pub(crate) struct Vulkan {
+    device: ash::Device,
+    queue: vk::Queue,
+    pool: vk::CommandPool,
+    description: Description,
+    limits: vk::PhysicalDeviceLimits,
+    /// The numbers of the SPIR-V capabilities that it has.
+    capabilities: Vec<u32>,
+    /// The kinds of memory that the host can read and write without flushing, as bits.
+    plain_memory: u32,
+    _loader: ash::Entry,
+}
+
+/// What has been made for one case, with how to destroy each part.
+type Undo<'v> = Vec<Box<dyn FnOnce() + 'v>>;
+
+/// A buffer that is mapped.
+struct Mapped {
+    buffer: vk::Buffer,
+    bytes: *mut u8,
+    length: usize,
+}
+
+impl From<vk::Result> for Failure {
+    fn from(error: vk::Result) -> Self {
+        match error {
+            vk::Result::TIMEOUT => Self::Died("the kernel does not finish".into()),
+            vk::Result::ERROR_DEVICE_LOST => Self::Died("the kernel brings the device down".into()),
+            _ => Self::Refused(format!("Vulkan gives {error:?}")),
+        }
+    }
+}
+
+impl Vulkan {
+    /// Takes a real GPU if there is one, with every feature that it has but the one that hides wrong accesses.
+    pub fn open() -> Result<Self, Failure> {
+        let missing = |what: &str| Failure::Refused(format!("{what}; {INSTALL}"));
+        // SAFETY: the library is the system's Vulkan loader. Each handle comes from the call before, each structure
+        // outlives its call, and neither the instance nor the device is ever destroyed.
+        unsafe {
+            let loader = ash::Entry::load().map_err(|_| missing("there is no Vulkan loader"))?;
+            let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_2);
+            let instance =
+                loader.create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None);
+            let instance = instance.map_err(|_| missing("there is no Vulkan driver"))?;
+            let usable = |physical: vk::PhysicalDevice| {
+                let own = instance.get_physical_device_properties(physical);
+                let families = instance.get_physical_device_queue_family_properties(physical);
+                let family = families.iter().position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE))?;
+                (own.api_version >= vk::API_VERSION_1_2).then_some((physical, own, family as u32))
+            };
+            let candidates = instance.enumerate_physical_devices().unwrap_or_default().into_iter().filter_map(usable);
+            let best = candidates.min_by_key(|candidate| candidate.1.device_type == vk::PhysicalDeviceType::CPU);
+            let (physical, own, family) = best.ok_or_else(|| missing("there is no device with Vulkan 1.2"))?;
+            let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
+            instance.get_physical_device_properties2(
+                physical,
+                &mut vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups),
+            );
+            let (mut v11, mut v12) =
+                (vk::PhysicalDeviceVulkan11Features::default(), vk::PhysicalDeviceVulkan12Features::default());
+            let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12);
+            instance.get_physical_device_features2(physical, &mut features);
+            features.features.robust_buffer_access = vk::FALSE;
+            let (v10, queues) = (
+                features.features,
+                [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])],
+            );
+            let device = instance.create_device(
+                physical,
+                &vk::DeviceCreateInfo::default().queue_create_infos(&queues).push_next(&mut features),
+                None,
+            )?;
+            let has = |operations| subgroups.supported_operations.contains(operations).into();
+            let capabilities = [
+                (0, vk::TRUE),
+                (1, vk::TRUE),
+                (9, v12.shader_float16),
+                (10, v10.shader_float64),
+                (11, v10.shader_int64),
+                (12, v12.shader_buffer_int64_atomics),
+                (22, v10.shader_int16),
+                (39, v12.shader_int8),
+                (61, has(Subgroup::BASIC)),
+                (63, has(Subgroup::ARITHMETIC)),
+                (65, has(Subgroup::SHUFFLE)),
+                (66, has(Subgroup::SHUFFLE_RELATIVE)),
+                (67, has(Subgroup::CLUSTERED)),
+                (4433, v11.storage_buffer16_bit_access),
+                (4448, v12.storage_buffer8_bit_access),
+            ];
+            let memory = instance.get_physical_device_memory_properties(physical);
+            let is_plain = |kind: &vk::MemoryType| {
+                kind.property_flags
+                    .contains(vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT)
+            };
+            Ok(Self {
+                queue: device.get_device_queue(family, 0),
+                pool: device
+                    .create_command_pool(&vk::CommandPoolCreateInfo::default().queue_family_index(family), None)?,
+                device,
+                description: Description {
+                    name: own.device_name_as_c_str().unwrap_or_default().to_string_lossy().into(),
+                    is_software: own.device_type == vk::PhysicalDeviceType::CPU,
+                    subgroup_size: subgroups.subgroup_size,
+                },
+                limits: own.limits,
+                capabilities: capabilities.into_iter().filter(|row| row.1 == vk::TRUE).map(|row| row.0).collect(),
+                plain_memory: memory
+                    .memory_types_as_slice()
+                    .iter()
+                    .rev()
+                    .fold(0, |bits, kind| bits << 1 | u32::from(is_plain(kind))),
+                _loader: loader,
+            })
+        }
+    }
+
+    /// The words of the kernel's module, if the device may be given it and this launch.
+    fn admitted(&self, work: &Work, launch: &Launch) -> Result<Vec<u32>, Failure> {
+        const HEADER: usize = 5;
+        const CAPABILITY: u32 = 2 << 16 | 17;
+        let words: Vec<u32> =
+            work.code_of(launch)?.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+        let declared = words.get(HEADER..).unwrap_or_default().chunks_exact(2).take_while(|pair| pair[0] == CAPABILITY);
+        if let Some(lacking) = declared.map(|pair| pair[1]).find(|capability| !self.capabilities.contains(capability)) {
+            return Err(Failure::Refused(format!("the device lacks SPIR-V's capability {lacking}")));
+        }
+        let (limits, grid) = (&self.limits, launch.grid);
+        let is_aligned = |argument: &Argument| matches!(argument, Argument::Address { offset, .. } if offset % limits.min_storage_buffer_offset_alignment == 0);
+        let fits = launch.arguments.len() <= limits.max_per_stage_descriptor_storage_buffers as usize
+            && launch.arguments.iter().all(is_aligned)
+            && grid.threads.iter().map(|&size| u64::from(size)).product::<u64>()
+                <= limits.max_compute_work_group_invocations.into()
+            && (0..3).all(|dim| {
+                grid.threads[dim] <= limits.max_compute_work_group_size[dim]
+                    && grid.blocks[dim] <= limits.max_compute_work_group_count[dim]
+            });
+        if fits { Ok(words) } else { Err(Failure::Refused("the launch is beyond the device's limits".into())) }
+    }
+
+    /// # Safety
+    /// Nothing that is made may be used once `undo` has been run.
+    unsafe fn upload<'v>(&'v self, contents: &Contents, undo: &mut Undo<'v>) -> Result<Mapped, Failure> {
+        let (device, bytes) = (&self.device, plain(contents));
+        let info = vk::BufferCreateInfo::default()
+            .size(bytes.len().next_multiple_of(4) as u64 + 4)
+            .usage(vk::BufferUsageFlags::STORAGE_BUFFER);
+        // SAFETY: the memory is as large as the buffer needs, which is more than the bytes.
+        unsafe {
+            let buffer = device.create_buffer(&info, None)?;
+            undo.push(Box::new(move || device.destroy_buffer(buffer, None)));
+            let needs = device.get_buffer_memory_requirements(buffer);
+            let kind = (needs.memory_type_bits & self.plain_memory).trailing_zeros();
+            let memory = device.allocate_memory(
+                &vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(kind),
+                None,
+            )?;
+            undo.push(Box::new(move || device.free_memory(memory, None)));
+            device.bind_buffer_memory(buffer, memory, 0)?;
+            let mapped = device.map_memory(memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty())?.cast::<u8>();
+            mapped.copy_from(bytes.as_ptr(), bytes.len());
+            Ok(Mapped { buffer, bytes: mapped, length: bytes.len() })
+        }
+    }
+
+    /// Records a launch on buffers of its own, and gives those.
+    ///
+    /// # Safety
+    /// As for `upload`. The commands must be being recorded.
+    unsafe fn record<'v>(
+        &'v self,
+        work: &Work,
+        launch: &Launch,
+        commands: vk::CommandBuffer,
+        undo: &mut Undo<'v>,
+    ) -> Result<Vec<Mapped>, Failure> {
+        let (device, words, count) = (&self.device, self.admitted(work, launch)?, launch.arguments.len() as u32);
+        let name = CString::new(&*launch.kernel).map_err(|_| Failure::Refused("its name holds a zero byte".into()))?;
+        let binding = |number| {
+            vk::DescriptorSetLayoutBinding::default()
+                .binding(number)
+                .descriptor_type(STORAGE)
+                .descriptor_count(1)
+                .stage_flags(vk::ShaderStageFlags::COMPUTE)
+        };
+        let bindings: Vec<_> = (0..count).map(binding).collect();
+        // SAFETY: each handle comes from a call before, and each structure outlives its call. A module that is not valid
+        // can harm only this worker.
+        unsafe {
+            let module = device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None)?;
+            undo.push(Box::new(move || device.destroy_shader_module(module, None)));
+            let sets = [device.create_descriptor_set_layout(
+                &vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings),
+                None,
+            )?];
+            undo.push(Box::new(move || device.destroy_descriptor_set_layout(sets[0], None)));
+            let layout =
+                device.create_pipeline_layout(&vk::PipelineLayoutCreateInfo::default().set_layouts(&sets), None)?;
+            undo.push(Box::new(move || device.destroy_pipeline_layout(layout, None)));
+            let stage = vk::PipelineShaderStageCreateInfo::default()
+                .stage(vk::ShaderStageFlags::COMPUTE)
+                .module(module)
+                .name(&name);
+            let info = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout)];
+            let pipeline =
+                device.create_compute_pipelines(vk::PipelineCache::null(), &info, None).map_err(|failed| failed.1)?[0];
+            undo.push(Box::new(move || device.destroy_pipeline(pipeline, None)));
+            let sizes = [vk::DescriptorPoolSize::default().ty(STORAGE).descriptor_count(count.max(1))];
+            let pool = device.create_descriptor_pool(
+                &vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes),
+                None,
+            )?;
+            undo.push(Box::new(move || device.destroy_descriptor_pool(pool, None)));
+            let set = device.allocate_descriptor_sets(
+                &vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&sets),
+            )?;
+            let buffers =
+                launch.buffers.iter().map(|buffer| self.upload(&buffer.before, undo)).collect::<Result<Vec<_>, _>>()?;
+            for (number, argument) in (0..).zip(&launch.arguments) {
+                let Argument::Address { buffer, offset } = *argument else { continue };
+                let info = [vk::DescriptorBufferInfo::default()
+                    .buffer(buffers[buffer].buffer)
+                    .offset(offset)
+                    .range(vk::WHOLE_SIZE)];
+                device.update_descriptor_sets(
+                    &[vk::WriteDescriptorSet::default()
+                        .dst_set(set[0])
+                        .dst_binding(number)
+                        .descriptor_type(STORAGE)
+                        .buffer_info(&info)],
+                    &[],
+                );
+            }
+            device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
+            device.cmd_bind_descriptor_sets(commands, vk::PipelineBindPoint::COMPUTE, layout, 0, &set, &[]);
+            device.cmd_dispatch(commands, launch.grid.blocks[0], launch.grid.blocks[1], launch.grid.blocks[2]);
+            Ok(buffers)
+        }
+    }
+
+    /// Submits all launches at once, and waits for them.
+    ///
+    /// # Safety
+    /// As for `upload`.
+    unsafe fn submit<'v>(&'v self, work: &Work, undo: &mut Undo<'v>) -> Result<Memory, Failure> {
+        let device = &self.device;
+        // SAFETY: as in `record`. The buffers are read once the fence and the barrier have made them the host's again.
+        unsafe {
+            let commands = device.allocate_command_buffers(
+                &vk::CommandBufferAllocateInfo::default().command_pool(self.pool).command_buffer_count(1),
+            )?[0];
+            undo.push(Box::new(move || device.free_command_buffers(self.pool, &[commands])));
+            device.begin_command_buffer(commands, &vk::CommandBufferBeginInfo::default())?;
+            let launches = work
+                .launches
+                .iter()
+                .map(|launch| self.record(work, launch, commands, undo))
+                .collect::<Result<Vec<_>, _>>()?;
+            let written = [vk::MemoryBarrier::default()
+                .src_access_mask(vk::AccessFlags::SHADER_WRITE)
+                .dst_access_mask(vk::AccessFlags::HOST_READ)];
+            let stages = [vk::PipelineStageFlags::COMPUTE_SHADER, vk::PipelineStageFlags::HOST];
+            device.cmd_pipeline_barrier(
+                commands,
+                stages[0],
+                stages[1],
+                vk::DependencyFlags::empty(),
+                &written,
+                &[],
+                &[],
+            );
+            device.end_command_buffer(commands)?;
+            let fence = device.create_fence(&vk::FenceCreateInfo::default(), None)?;
+            undo.push(Box::new(move || device.destroy_fence(fence, None)));
+            device.queue_submit(self.queue, &[vk::SubmitInfo::default().command_buffers(&[commands])], fence)?;
+            device.wait_for_fences(&[fence], true, PATIENCE.as_nanos() as u64)?;
+            let read = |mapped: &Mapped| definite(std::slice::from_raw_parts(mapped.bytes, mapped.length));
+            Ok(launches.iter().map(|buffers| buffers.iter().map(read).collect()).collect())
+        }
+    }
+}
+
+impl Driver for Vulkan {
+    fn description(&self) -> Description {
+        self.description.clone()
+    }
+
+    fn run(&self, work: &Work) -> Result<Memory, Failure> {
+        let mut undo = Undo::new();
+        // SAFETY: only copies of the buffers are kept. What a kernel that has not finished may still use is not destroyed.
+        let memory = unsafe { self.submit(work, &mut undo) };
+        undo.into_iter().rev().filter(|_| !matches!(memory, Err(Failure::Died(_)))).for_each(|destroy| destroy());
+        memory
+    }
+}

@@ -1,0 +1,170 @@
+//! Programs with a kernel. They are free of races, and their results do not depend on scheduling.
+
+mod forms;
+mod sharing;
+mod subgroups;
+mod vendors;
+
+use super::Group::{
+    self, Always, Amd, Arithmetic, Branches, Descriptors, Hazards, Loops, Memrefs, Nvidia, Sharing, Subgroups,
+};
+use super::Needs::{Convergence, Dead, Effects, Nothing, Regions};
+use super::{Recipe, branches, buffers, hazards, loops, recipe, scalars, slices, views};
+use crate::builder::Builder;
+use crate::kernel::Kernel;
+use forms::Form;
+use plumb_ir::{Attr, FloatKind, Op, ShapedType, Type, ValueId};
+use plumb_lowering::{Platform, Target};
+use std::rc::Rc;
+
+pub(super) const RECIPES: &[Recipe] = &[
+    recipe(Always, 8, 0, Nothing, scalars::int_binary),
+    recipe(Always, 2, 0, Nothing, scalars::compare),
+    recipe(Always, 3, 0, Nothing, scalars::convert),
+    recipe(Always, 2, 0, Nothing, scalars::select),
+    recipe(Always, 5, 3, Effects, buffers::load),
+    recipe(Always, 2, 0, Nothing, forms::query),
+    recipe(Always, 2, 8, Effects, sharing::store_own),
+    recipe(Arithmetic, 16, 0, Nothing, scalars::int_binary),
+    recipe(Arithmetic, 4, 0, Nothing, scalars::index_binary),
+    recipe(Arithmetic, 2, 6, Nothing, scalars::extended),
+    recipe(Arithmetic, 10, 0, Nothing, scalars::float_arithmetic),
+    recipe(Arithmetic, 8, 0, Nothing, scalars::convert),
+    recipe(Arithmetic, 4, 0, Nothing, scalars::compare),
+    recipe(Memrefs, 4, 6, Effects, buffers::load),
+    recipe(Memrefs, 5, 8, Effects, slices::subview),
+    recipe(Memrefs, 3, 8, Effects, sharing::store_own),
+    recipe(Memrefs, 2, 8, Effects, sharing::private_memory),
+    recipe(Descriptors, 2, 4, Effects, views::transpose),
+    recipe(Descriptors, 2, 4, Effects, views::cast),
+    recipe(Descriptors, 1, 4, Effects, slices::expand_memref),
+    recipe(Descriptors, 1, 4, Effects, slices::collapse_memref),
+    recipe(Descriptors, 1, 8, Effects, views::metadata),
+    recipe(Loops, 10, 14, Regions, loops::counted_loop),
+    recipe(Branches, 8, 10, Regions, branches::two_way),
+    recipe(Branches, 1, 14, Regions, branches::switch),
+    recipe(Hazards, 30, 0, Dead, hazards::undefined_op),
+    recipe(Sharing, 8, 6, Convergence, sharing::exchange),
+    recipe(Sharing, 4, 6, Effects, sharing::atomic),
+    recipe(Sharing, 2, 2, Convergence, subgroups::all_reduce),
+    recipe(Subgroups, 12, 4, Convergence, subgroups::shuffle),
+    recipe(Subgroups, 6, 2, Convergence, subgroups::subgroup_reduce),
+    recipe(Subgroups, 2, 0, Nothing, subgroups::query),
+    recipe(Nvidia, 12, 14, Convergence, vendors::mma),
+    recipe(Amd, 6, 6, Effects, vendors::raw_buffer_load),
+    recipe(Amd, 6, 8, Convergence, vendors::transposing_load),
+    recipe(Amd, 2, 8, Effects, vendors::prefetch),
+];
+
+/// Writes the body of `@main`: a kernel with its inputs, and then what prints its results.
+pub(super) fn launch(b: &mut Builder, platform: &Platform) {
+    let (target, has_subgroups) = (platform.target, b.one_in(4));
+    let form = match b.below(8) {
+        // A kernel for SPIR-V needs an attribute that outlining does not give it. A launch cannot name its chip.
+        _ if target == Target::Spirv || (has_subgroups && platform.attribute().is_some()) => Form::Function,
+        0..=2 => Form::Function,
+        3 if !has_subgroups => Form::Loops,
+        _ => Form::Launch,
+    };
+    let mut groups = vec![Always];
+    let optional: [(Group, bool, usize); 9] = [
+        (Arithmetic, true, 60),
+        (Memrefs, true, 60),
+        (Descriptors, target != Target::Spirv, 40),
+        (Loops, true, 60),
+        (Branches, true, 60),
+        (Hazards, true, 30),
+        (Sharing, form != Form::Loops, 50),
+        (Nvidia, target == Target::Nvvm && has_subgroups, 50),
+        (Amd, target == Target::Rocdl && form != Form::Loops, 40),
+    ];
+    groups.extend(optional.into_iter().filter(|&(_, suits, percent)| b.below(100) < percent && suits).map(|row| row.0));
+    groups.extend(has_subgroups.then_some(Subgroups));
+    let sizes = b.draw_grid(platform, has_subgroups, form);
+    let (report, (ids, results, workgroup_memory)) = (b.module.new_value(Type::I32), Default::default());
+    let platform = platform.clone();
+    b.kernel = Some(Kernel {
+        platform,
+        is_loop: form == Form::Loops,
+        ids,
+        block_dims: 0,
+        sizes,
+        report,
+        slots: 0,
+        results,
+        buffers: 0,
+        workgroup_memory,
+    });
+    b.draw_weights(&groups);
+    let [f16, f32, f64] = [FloatKind::F16, FloatKind::F32, FloatKind::F64].map(Type::Float);
+    let types = [Type::I32, f32.clone(), Type::I64, Type::int(8), Type::int(16), Type::I1, Type::Index, f16, f32, f64];
+    b.palette = (0..b.below(3)).map(|_| b.one_of(&types)).chain([Type::I32]).collect();
+    form.write(b);
+    for buffer in b.kernel.iter().flat_map(|kernel| kernel.results.clone()).collect::<Vec<_>>() {
+        b.print_all(buffer);
+    }
+}
+
+impl Builder<'_> {
+    /// The numbers of blocks and of threads. Ops on subgroups get whole ones, or else a few lanes of one.
+    fn draw_grid(&mut self, platform: &Platform, has_subgroups: bool, form: Form) -> [[i64; 3]; 2] {
+        let size = i64::from(platform.subgroup_size());
+        if has_subgroups {
+            let any = [
+                [size, 1, 1],
+                [size, 1, 1],
+                [64, 1, 1],
+                [size, 1, 1],
+                [size / 2, 2, 1],
+                [4, 1, 1],
+                [8, 1, 1],
+                [6, 1, 1],
+            ];
+            // Vulkan does not say which threads make up a subgroup. Devices agree only along x.
+            let threads = self.one_of(&any[..if platform.target == Target::Spirv { 3 } else { any.len() }]);
+            return [[if threads[0] <= 32 { self.one_of(&[1, 1, 2]) } else { 1 }, 1, 1], threads];
+        }
+        let (mut sizes, mut room) = ([[1; 3]; 2], 24);
+        let mut dims = self.permutation(6);
+        dims.truncate(self.one_of(&[2, 1, 2, 3, 3, 4]));
+        // A loop that runs once would be folded away.
+        dims.extend((form == Form::Loops && dims.iter().all(|&dim| dim >= 3)).then_some(0));
+        dims.sort_unstable();
+        for dim in dims {
+            sizes[dim / 3][dim % 3] = self.one_of(&[2, 3, 4, 2, 5]).min(room);
+            room /= sizes[dim / 3][dim % 3];
+        }
+        sizes
+    }
+
+    /// Writes an op with one result that is not known, and offers that.
+    fn offer_unknown(&mut self, op: Op, ty: Type) -> Option<ValueId> {
+        let result = self.assume_unknown(op, ty)?;
+        Some(self.offer(result))
+    }
+
+    fn assume_unknown(&mut self, op: Op, ty: Type) -> Option<ValueId> {
+        (!self.lacking.rules_out(&op)).then(|| self.assume(op, &[ty], vec![self.unknown()])[0])
+    }
+
+    /// A scalar of a type that `wanted` takes, which differs between threads if any such does.
+    fn varying(&mut self, wanted: fn(&Type) -> bool) -> Option<ValueId> {
+        let varies = |b: &Self, value| !b.is_known(value) || b.facts(value).any(|fact| fact != b.fact(value, 0));
+        self.pick(|b, value, ty| wanted(ty) && varies(b, value)).or_else(|| {
+            let id = self.own_indices().pop()?;
+            let (id, offset) = (self.coerce(id, &Type::I32)?, self.scalar(&Type::I32));
+            self.combine(id, offset).filter(|_| wanted(&Type::I32))
+        })
+    }
+}
+
+/// The memref type in one of the `gpu` dialect's address spaces. For SPIR-V those have numbers.
+fn in_space(ty: &Type, name: &str, target: Target) -> Type {
+    let space = match (target, name) {
+        (Target::Spirv, "workgroup") => Attr::i64(3),
+        (Target::Spirv, _) => Attr::i64(6),
+        _ => Attr::opaque(&format!("#gpu.address_space<{name}>")),
+    };
+    ty.shaped()
+        .map_or_else(|| ty.clone(), |shaped| Type::MemRef(Rc::new(ShapedType { space: Some(space), ..shaped.clone() })))
+}

@@ -1,0 +1,98 @@
+//! Shuffles and reductions.
+
+use crate::builder::Builder;
+use plumb_ir::{Attr, Block, FloatKind, Op, Region, Type};
+use plumb_lowering::Target;
+
+/// Those of integers. The order in which floats are added would show.
+const REDUCTIONS: [&str; 9] = ["add", "mul", "minui", "minsi", "maxui", "maxsi", "and", "or", "xor"];
+
+impl Builder<'_> {
+    /// The size of a subgroup, and the number of threads in a block.
+    pub(super) fn subgroup_and_block(&self) -> Option<(i64, i64)> {
+        self.kernel.as_ref().map(|kernel| (kernel.platform.subgroup_size().into(), kernel.sizes[1].iter().product()))
+    }
+
+    fn reduction(&mut self, name: &str, kinds: &[&str]) -> Option<Op> {
+        let (value, kind) = (self.varying(|ty| *ty == Type::I32)?, self.one_of(kinds));
+        Some(Op::new(name).with_operands(&[value]).with("op", Attr::opaque(&format!("#gpu<all_reduce_op {kind}>"))))
+    }
+}
+
+/// A lane that gets nothing keeps its own value.
+pub(super) fn shuffle(b: &mut Builder) -> Option<()> {
+    let ((size, block), is_spirv) = (b.subgroup_and_block()?, b.target() == Target::Spirv);
+    let value = b.varying(|ty| [Type::I32, Type::Float(FloatKind::F32)].contains(ty))?;
+    let width = if !is_spirv && b.one_in(12) { b.one_of(&[2, 4]) } else { size.min(block) };
+    let mode = b.one_of(&["xor", "down", "idx", "xor", "down", "idx", "up"]);
+    // A Vulkan device may have subgroups of as few as four lanes.
+    let reach = if is_spirv {
+        4
+    } else if mode == "xor" {
+        1 << width.trailing_zeros()
+    } else {
+        width
+    };
+    let offset = b.between(0..=reach - 1);
+    let operands = [
+        value,
+        b.with_bits(&Type::I32, offset as u128),
+        if is_spirv { b.constant(&Type::I32, width as u128) } else { b.with_bits(&Type::I32, width as u128) },
+    ];
+    let op = Op::new("gpu.shuffle")
+        .with_operands(&operands)
+        .with("mode", Attr::opaque(&format!("#gpu<shuffle_mode {mode}>")));
+    let (ty, facts) = (b.ty(value), vec![b.unknown(); 2]);
+    let [moved, is_valid] = b.assume(op, &[ty.clone(), Type::I1], facts)[..] else { return None };
+    if matches!(mode, "xor" | "idx") && width == size.min(block) && b.one_in(2) {
+        b.offer(moved);
+        return Some(());
+    }
+    b.offer_unknown(Op::new("arith.select").with_operands(&[is_valid, moved, value]), ty).map(drop)
+}
+
+/// NVIDIA's instruction has no product and no clusters, and only a uniform reduction is converted to it.
+pub(super) fn subgroup_reduce(b: &mut Builder) -> Option<()> {
+    let is_nvidia = b.target() == Target::Nvvm;
+    let kinds: Vec<&str> =
+        REDUCTIONS.into_iter().filter(|&kind| !is_nvidia || !(kind == "mul" || kind.ends_with("ui"))).collect();
+    let mut op = b.reduction("gpu.subgroup_reduce", &kinds)?;
+    if is_nvidia {
+        op = op.with("uniform", Attr::Unit);
+    } else if b.one_in(3) {
+        let clustered = op.clone().with("cluster_size", Attr::int(b.one_of(&[2, 4]), Type::I32));
+        op = if b.lacking.rules_out(&clustered) { op } else { clustered };
+    }
+    b.offer_unknown(op, Type::I32).map(drop)
+}
+
+/// By a named operation, or by a region.
+pub(super) fn all_reduce(b: &mut Builder) -> Option<()> {
+    let (mut op, mut region) = (b.reduction("gpu.all_reduce", &REDUCTIONS)?, Region::default());
+    if b.target() == Target::Nvvm && b.one_in(3) {
+        let (pair, name) = (
+            vec![b.module.new_value(Type::I32), b.module.new_value(Type::I32)],
+            b.one_of(&["arith.addi", "arith.xori", "arith.maxui"]),
+        );
+        let combined = b.detached(Op::new(name).with_operands(&pair), &[Type::I32]);
+        region =
+            Block { arguments: pair, ..b.terminated(vec![combined.clone()], Op::new("gpu.yield"), &combined.results) }
+                .into();
+        op.properties = Default::default();
+    }
+    if b.target() != Target::Spirv {
+        op = op.with("uniform", Attr::Unit);
+    }
+    b.offer_unknown(op.with_regions(vec![region]), Type::I32).map(drop)
+}
+
+/// Its result is not known, since a Vulkan device has subgroups of its own size.
+pub(super) fn query(b: &mut Builder) -> Option<()> {
+    let (size, block) = b.subgroup_and_block()?;
+    let rows =
+        [("gpu.lane_id", size), ("gpu.subgroup_size", size), ("gpu.subgroup_id", block), ("gpu.num_subgroups", block)];
+    let (name, bound) = b.one_of(&rows);
+    let value = b.position_op(Op::new(name), bound, b.unknown())?;
+    b.offer(value);
+    Some(())
+}

@@ -1,0 +1,217 @@
+//! The targets, and the routes from a program with kernels down to each GPU's dialects.
+
+use crate::Pass;
+use crate::passes::{below, variants};
+use crate::routes::{cleanup, plain};
+use crate::traits::Traits;
+use arbitrary::Unstructured;
+use plumb_ir::{DYNAMIC, Module, Op};
+use serde::{Deserialize, Serialize};
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+/// The pass that makes PTX, AMDGCN or a SPIR-V binary of a lowered GPU module.
+pub const TO_BINARY: &str = "gpu-module-to-binary";
+
+const DEVICE_DIALECTS: [&str; 6] = ["gpu", "nvgpu", "nvvm", "amdgpu", "rocdl", "spirv"];
+
+/// The first of each is the default. For NVIDIA it is the oldest with all that is generated.
+const NVIDIA_CHIPS: [&str; 1] = ["sm_80"];
+const AMD_CHIPS: [&str; 6] = ["gfx1100", "gfx942", "gfx1201", "gfx1250", "gfx950", "gfx1250"];
+
+/// What most Vulkan devices have. Without a width among these, its type would be emulated with another.
+const VULKAN: &str = "ver=v1.3 client_api=Vulkan \
+    caps=Shader,Int8,Int16,Int64,Float16,Float64,Int64Atomics,StorageBuffer8BitAccess,StorageBuffer16BitAccess,\
+    GroupNonUniformArithmetic,GroupNonUniformClustered,GroupNonUniformShuffle,GroupNonUniformShuffleRelative \
+    exts=SPV_KHR_storage_buffer_storage_class,SPV_KHR_8bit_storage,SPV_KHR_16bit_storage";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Target {
+    #[default]
+    Cpu,
+    Nvvm,
+    Rocdl,
+    Spirv,
+}
+
+/// A target, and what a program's meaning and its lowering depend on there.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Platform {
+    pub target: Target,
+    /// Such as `gfx942`. SPIR-V has none.
+    pub chip: String,
+    /// `index` has 32 bits.
+    pub has_narrow_index: bool,
+}
+
+impl Target {
+    pub const NAMES: [&str; 4] = ["cpu", "nvvm", "rocdl", "spirv"];
+
+    /// The GPU that the name of a pass, an op or an attribute speaks of.
+    fn named_in(text: &str) -> Option<Self> {
+        let names = [
+            ("spirv", Self::Spirv),
+            ("nvvm", Self::Nvvm),
+            ("nvgpu", Self::Nvvm),
+            ("rocdl", Self::Rocdl),
+            ("amdgpu", Self::Rocdl),
+        ];
+        names.into_iter().find(|name| text.contains(name.0)).map(|name| name.1)
+    }
+}
+
+impl Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl FromStr for Target {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let known =
+            [Self::Cpu, Self::Nvvm, Self::Rocdl, Self::Spirv].into_iter().find(|target| target.to_string() == name);
+        known.ok_or_else(|| format!("the targets are {}", Self::NAMES.join(", ")))
+    }
+}
+
+pub fn has_kernels(module: &Module) -> bool {
+    module.has(|op| op.name.starts_with("gpu.launch"))
+}
+
+/// Whether it has an op that no CPU can run.
+pub fn is_for_a_gpu(module: &Module) -> bool {
+    module.has(|op| DEVICE_DIALECTS.contains(&op.dialect()))
+}
+
+/// The options that older versions lack.
+pub(crate) fn optional_steps() -> impl Iterator<Item = Pass> {
+    variants("convert-gpu-to-nvvm", &[("has-redux", &["true"])])
+}
+
+impl Platform {
+    /// The target with one of its chips.
+    pub fn numbered(target: Target, number: usize) -> Self {
+        let chips = match target {
+            Target::Nvvm => &NVIDIA_CHIPS[..],
+            Target::Rocdl => &AMD_CHIPS,
+            _ => &[""],
+        };
+        Self { target, chip: chips[number % chips.len()].into(), has_narrow_index: target == Target::Spirv }
+    }
+
+    /// What the passes lower to, or else what is wished for, or else what the program is written for.
+    pub fn of(module: &Module, passes: &[Pass], wish: Option<Target>) -> Self {
+        let mut hints: Vec<String> = passes.iter().map(Pass::textual).collect();
+        hints.extend(wish.map(|target| target.to_string()));
+        module.walk(&mut |op| {
+            hints.extend(DEVICE_DIALECTS[1..].contains(&op.dialect()).then(|| op.name.to_string()));
+            hints.extend(
+                ["targets", "spirv.entry_point_abi"].iter().filter_map(|name| Some(op.attr(name)?.to_string())),
+            );
+        });
+        let by_default = if has_kernels(module) { Target::Nvvm } else { Target::Cpu };
+        let mut platform =
+            Self::numbered(hints.iter().find_map(|hint| Target::named_in(hint)).unwrap_or(by_default), 0);
+        let mut words = hints.iter().flat_map(|hint| hint.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
+        let family = platform.chip.get(..3).unwrap_or(" ").to_owned();
+        words.find(|word| word.starts_with(&family)).into_iter().for_each(|chip| platform.chip = chip.into());
+        let has_option = |option: &str| {
+            passes.iter().any(|pass| pass.options.split(' ').any(|own| own.trim_end_matches("=true") == option))
+        };
+        platform.has_narrow_index = match platform.target {
+            Target::Cpu => false,
+            Target::Spirv => !has_option("use-64bit-index"),
+            _ => has_option("index-bitwidth=32"),
+        };
+        platform
+    }
+
+    /// For SPIR-V it is what MLIR assumes unless it is told otherwise.
+    pub fn subgroup_size(&self) -> u32 {
+        if self.chip.starts_with("gfx9") { 64 } else { 32 }
+    }
+
+    /// The `targets` of a GPU module, if a chip is part of what its kernels mean.
+    pub fn attribute(&self) -> Option<String> {
+        (self.subgroup_size() == 64).then(|| format!("#rocdl.target<chip = \"{}\">", self.chip))
+    }
+
+    /// The plainest route from a module, which may be part of the way down. It ends short of [`TO_BINARY`].
+    pub fn default_route(&self, module: &Module) -> Vec<Pass> {
+        self.route(&mut Unstructured::new(&[]), module)
+    }
+
+    /// With no bytes, every choice is the first.
+    pub(crate) fn route(&self, bytes: &mut Unstructured, module: &Module) -> Vec<Pass> {
+        let traits = Traits::of(&[module]);
+        let maps_loops = !has_kernels(module) && traits.has("scf.parallel");
+        let outlines = maps_loops || traits.has("gpu.terminator");
+        let is_aimless = |op: &Op| &*op.name == "gpu.module" && op.attr("targets").is_none();
+        let attaches = outlines || (module.has(is_aimless) && module.root().attr("spirv.target_env").is_none());
+        let converts = outlines || (traits.has("gpu.func") && !traits.has("spirv.module"));
+        let steps =
+            |steps: &[(bool, Pass)]| steps.iter().filter(|step| step.0).map(|step| step.1.clone()).collect::<Vec<_>>();
+        let mut route = steps(&[
+            (maps_loops, plain("gpu-map-parallel-loops")),
+            (maps_loops, plain("convert-parallel-loops-to-gpu")),
+            (outlines, plain("gpu-kernel-outlining")),
+            (converts && (self.target == Target::Spirv || below(bytes, 6) == 5), plain("fold-memref-alias-ops")),
+            (converts && self.target != Target::Spirv, plain("expand-strided-metadata")),
+            (converts, plain("lower-affine")),
+            (converts, plain("arith-expand")),
+        ]);
+        if self.target == Target::Spirv {
+            let is_wide = !self.has_narrow_index || below(bytes, 6) == 5;
+            let is_unfinished =
+                converts || module.has(|op| &*op.name == "spirv.module" && op.attr("vce_triple").is_none());
+            route.extend(steps(&[
+                (converts && attaches, Pass::new("spirv-attach-target", VULKAN)),
+                (converts, Pass::new("convert-gpu-to-spirv", if is_wide { "use-64bit-index" } else { "" })),
+                (is_unfinished, plain("spirv-lower-abi-attrs")),
+            ]));
+            route.extend(cleanup(bytes, &["canonicalize", "cse"]));
+            route.extend(is_unfinished.then(|| plain("spirv-update-vce")));
+            return route;
+        }
+        let (name, chip) = (self.target, &self.chip);
+        let (attached, own) = match self.target {
+            Target::Nvvm => (
+                format!("chip={chip} features=+ptx80"),
+                if traits.has("gpu.subgroup_reduce") { "has-redux=true" } else { "" }.into(),
+            ),
+            _ => (format!("chip={chip} wave64={}", self.subgroup_size() == 64), format!("chipset={chip}")),
+        };
+        let options = [
+            (true, &*own),
+            (self.has_narrow_index || below(bytes, 4) == 3, "index-bitwidth=32"),
+            (below(bytes, 2) == 1 && !outlines && takes_bare_pointers(module), "use-bare-ptr-memref-call-conv"),
+        ];
+        let options: Vec<&str> = options.into_iter().filter(|option| option.0).map(|option| option.1).collect();
+        route.extend(steps(&[
+            (converts && traits.has("nvgpu."), plain("convert-nvgpu-to-nvvm")),
+            (converts, plain("convert-scf-to-cf")),
+            (converts && traits.vectors, plain("convert-vector-to-llvm")),
+            (attaches, Pass::new(&format!("{name}-attach-target"), &attached)),
+            (converts, Pass::new(&format!("convert-gpu-to-{name}"), options.join(" ").trim())),
+            (converts || traits.has("builtin.unrealized"), plain("reconcile-unrealized-casts")),
+        ]));
+        route.extend(cleanup(bytes, &["canonicalize", "cse"]));
+        route
+    }
+}
+
+/// Whether the type of each memref that a kernel takes says all there is to say of its layout.
+fn takes_bare_pointers(module: &Module) -> bool {
+    let is_dynamic = |ty: &plumb_ir::ShapedType| {
+        let layout =
+            ty.strided().map(|layout| [layout.strides, vec![layout.offset], ty.shape.clone().unwrap_or_default()]);
+        layout.is_none_or(|numbers| numbers.concat().contains(&DYNAMIC))
+    };
+    !module.has(|op| {
+        &*op.name == "gpu.launch_func"
+            && op.operands.iter().filter_map(|&value| module.type_of(value).shaped()).any(is_dynamic)
+    })
+}

@@ -1,0 +1,91 @@
+//! Calling a kernel, in whichever dialect the passes have left it.
+
+use super::launch::run_body;
+use crate::dialects::action;
+use crate::dialects::spirv::interface;
+use crate::machine::{Machine, at};
+use crate::simt::Parameter;
+use crate::stop::{Result, undefined, unsupported};
+use crate::{Grid, Int, Scalar, Value};
+use plumb_ir::{Op, Type, ValueId};
+
+/// The attributes that say which sizes a block has, and the grid.
+const BLOCK_SIZES: [&str; 5] =
+    ["known_block_size", "gpu.known_block_size", "nvvm.reqntid", "rocdl.reqd_work_group_size", "spirv.entry_point_abi"];
+const GRID_SIZES: [&str; 2] = ["known_grid_size", "gpu.known_grid_size"];
+
+/// `convert-gpu-to-spirv` leaves a GPU module as it is, and puts one with this before its name beside it or into it.
+const SPIRV_PREFIX: &str = "__spv__";
+
+pub(super) fn launch(m: &mut Machine, op: &Op, names: [&str; 2], grid: Grid, operands: &[ValueId]) -> Result<()> {
+    let (source, converted) = (m.symbol(names[0])?, format!("{SPIRV_PREFIX}{}", names[0]));
+    let module = m.symbol(&converted).ok().or_else(|| source.symbol(&converted)).unwrap_or(source);
+    let Some(kernel) = module.symbol(names[1]).filter(|kernel| kernel.defines_function()) else {
+        return unsupported(format!("a kernel in `{}`", module.name));
+    };
+    at(kernel, action(module).and(action(kernel)).and_then(|_| ensure_sizes(kernel, grid)))?;
+    let parameters: Vec<&Type> =
+        kernel.blocks().take(1).flat_map(|entry| &entry.arguments).map(|&id| m.type_of(id)).collect();
+    let lowered = match &*kernel.name {
+        "gpu.func" => None,
+        "llvm.func" => Some(unpacked(m, operands, &parameters)?),
+        _ if source.symbol(names[1]).is_some_and(|own| own.attr("arg_attrs").is_some()) => {
+            return unsupported("bindings that a kernel chooses itself");
+        }
+        _ => Some(interface::bind(m, op, module, kernel, grid, operands)?),
+    };
+    let arguments = match &lowered {
+        Some(lowered) => lowered.iter().take(parameters.len()).map(|parameter| parameter.0.into()).collect(),
+        None => m.values(operands)?,
+    };
+    m.device_module = Some(module);
+    let run = |m: &mut Machine| m.run_grid(grid, |m| run_body(m, kernel, Vec::<Value>::clone(&arguments)));
+    match lowered {
+        Some(parameters) => m.recorded(names, grid, &parameters, run),
+        None => run(m),
+    }?;
+    m.device_module = None;
+    Ok(())
+}
+
+/// It is undefined to launch a kernel with other sizes than those that it knows.
+fn ensure_sizes(kernel: &Op, grid: Grid) -> Result<()> {
+    let claims =
+        BLOCK_SIZES.map(|name| (name, grid.threads)).into_iter().chain(GRID_SIZES.map(|name| (name, grid.blocks)));
+    let sizes = |name| kernel.attr(name).map(|attr| attr.as_ints().map_or_else(|| attr.numbers(), <[_]>::to_vec));
+    for (name, actual) in claims {
+        if sizes(name)
+            .is_some_and(|claimed| claimed.iter().zip(actual).any(|(&claimed, actual)| claimed != actual.into()))
+        {
+            return undefined(format!("is launched with the sizes {actual:?}, against its `{name}`"));
+        }
+    }
+    match sizes("nvvm.maxntid").map(|most| most.into_iter().fold(1, i64::saturating_mul)) {
+        Some(most) if grid.threads_per_block() as i64 > most => undefined("has more threads than its `nvvm.maxntid`"),
+        _ => Ok(()),
+    }
+}
+
+/// A memref becomes the fields of its descriptor, or in the bare convention its aligned pointer.
+fn unpacked(m: &Machine, operands: &[ValueId], types: &[&Type]) -> Result<Vec<Parameter>> {
+    let (is_bare, mut scalars) = (operands.len() == types.len(), Vec::new());
+    for &operand in operands {
+        match m.value(operand)? {
+            Value::MemRef(view) if is_bare => scalars.push((Scalar::Pointer(view.aligned), Type::PTR)),
+            Value::MemRef(view) => {
+                scalars.extend([view.allocated, view.aligned].map(|pointer| (Scalar::Pointer(pointer), Type::PTR)));
+                let numbers = [&view.offset].into_iter().chain(&view.sizes).chain(&view.strides);
+                scalars.extend(numbers.map(|&number| (Scalar::index(number), Type::Index)));
+            }
+            _ => scalars.push((m.scalar(operand)?, m.type_of(operand).clone())),
+        }
+    }
+    if scalars.len() != types.len() {
+        return unsupported("this way of passing arguments to a kernel");
+    }
+    let fitted = |((scalar, from), &to): (Parameter, &&Type)| match (scalar, to.width()) {
+        (Scalar::Bits(bits), Some(width)) if from == Type::Index => (Int::new(bits, width).into(), to.clone()),
+        _ => (scalar, to.clone()),
+    };
+    Ok(scalars.into_iter().zip(types).map(fitted).collect())
+}

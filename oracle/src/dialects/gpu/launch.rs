@@ -1,0 +1,104 @@
+//! The host's side of the `gpu` dialect. Host and device have one memory, and asynchronous ops run in program order.
+
+use super::kernel;
+use crate::dialects::memref::allocation::{alloc, free, new_buffer, workgroup_buffer};
+use crate::dialects::{Rule, exit, nothing, op};
+use crate::layout::extent;
+use crate::machine::{Machine, region};
+use crate::memory::Storage;
+use crate::operands::{attr, ranked, segment};
+use crate::stop::{Result, undefined, unsupported};
+use crate::{Grid, Scalar, Value};
+use plumb_ir::{Attr, Op, ValueId};
+
+const FUNCTION: &[&str] =
+    &["sym_name", "function_type", "kernel", "known_block_size", "known_grid_size", "workgroup_attributions"];
+
+pub(in crate::dialects) const OPS: &[Rule] = &[
+    op("gpu.module", &["sym_name", "targets"], nothing),
+    op("gpu.func", FUNCTION, nothing),
+    op("gpu.launch", &["workgroup_attributions", "module", "function", "kernelModule", "kernelFunc"], launch),
+    op("gpu.launch_func", &["kernel"], launch_func),
+    exit("gpu.terminator"),
+    exit("gpu.return"),
+    exit("gpu.yield"),
+    op("gpu.alloc", &["hostShared"], |m, op| alloc(m, op, Storage::Heap).and_then(|()| done(m, op))),
+    op("gpu.dealloc", &[], |m, op| last(op).and_then(|[memref]| free(m, &*m.view(memref)?)).and_then(|()| done(m, op))),
+    op("gpu.memcpy", &[], copy),
+    op("gpu.memset", &[], fill),
+    op("gpu.wait", &[], done),
+    op("gpu.host_register", &[], nothing),
+    op("gpu.host_unregister", &[], nothing),
+];
+
+/// The operands that follow the tokens.
+fn last<const N: usize>(op: &Op) -> Result<[ValueId; N]> {
+    op.operands.last_chunk().copied().map_or_else(|| unsupported("this number of operands"), Ok)
+}
+
+/// Sets the op's token, if it has one.
+fn done(m: &mut Machine, op: &Op) -> Result<()> {
+    let token = op.results.last().filter(|&&result| m.type_of(result).shaped().is_none());
+    token.map_or(Ok(()), |&token| m.bind(&[token], vec![Scalar::Bits(0).into()]))
+}
+
+fn copy(m: &mut Machine, op: &Op) -> Result<()> {
+    let [to, from] = last(op)?;
+    m.copy_view(&*m.view(from)?, &*m.view(to)?, extent(m.type_of(from).element())?.stride())?;
+    done(m, op)
+}
+
+fn fill(m: &mut Machine, op: &Op) -> Result<()> {
+    let [to, value] = last(op)?;
+    let view = m.view(to)?;
+    let contents = m.splat(view.sizes.clone(), m.scalar(value)?)?;
+    m.write_all(&view, m.type_of(value), &contents)?;
+    done(m, op)
+}
+
+/// A launch with a size of 0 runs nothing.
+fn grid(m: &Machine, op: &Op) -> Result<Grid> {
+    if !segment(op, 7)?.is_empty() {
+        return unsupported("clusters of workgroups");
+    }
+    let mut sizes = [0; 6];
+    for (position, size) in sizes.iter_mut().enumerate() {
+        let wanted = m.indices(segment(op, 1 + position)?, "the size of the grid")?.pop().unwrap_or(1);
+        *size = u32::try_from(wanted).or_else(|_| undefined(format!("has the size {wanted}")))?;
+    }
+    let [blocks @ .., _, _, _] = sizes;
+    let [_, _, _, threads @ ..] = sizes;
+    Ok(Grid { blocks, threads })
+}
+
+/// The body takes the ids of the block and of the thread, the two sizes, and the attributions.
+fn launch(m: &mut Machine, op: &Op) -> Result<()> {
+    m.run_grid(grid(m, op)?, |m| {
+        let thread = m.thread()?;
+        let numbers = [thread.block, thread.id, thread.grid.blocks, thread.grid.threads].concat();
+        run_body(m, op, numbers.into_iter().map(|number| Scalar::index(number.into()).into()).collect())
+    })?;
+    done(m, op)
+}
+
+/// Runs the body of a kernel on the running thread, with a buffer for each attribution that follows its arguments.
+pub(super) fn run_body(m: &mut Machine, op: &Op, mut arguments: Vec<Value>) -> Result<()> {
+    let body = region(op, 0)?;
+    let attributions = body.blocks.first().and_then(|entry| entry.arguments.get(arguments.len()..)).unwrap_or_default();
+    let shared = op.attr("workgroup_attributions").and_then(Attr::as_i64).unwrap_or(0);
+    let is_starting = m.state.simt.resume.is_empty();
+    for (position, attribution) in (0..).zip(attributions).filter(|_| is_starting) {
+        let ty = m.type_of(*attribution);
+        let buffer = match position < shared {
+            true => workgroup_buffer(m, op, attribution, ty, ranked(ty)?.to_vec()),
+            false => new_buffer(m, op, ty, ranked(ty)?.to_vec(), &[], Storage::Stack),
+        };
+        arguments.push(buffer?.into());
+    }
+    m.enter(body, arguments).map(drop)
+}
+
+fn launch_func(m: &mut Machine, op: &Op) -> Result<()> {
+    kernel::launch(m, op, attr(op, "kernel", Attr::as_nested_symbol)?, grid(m, op)?, segment(op, 11)?)?;
+    done(m, op)
+}

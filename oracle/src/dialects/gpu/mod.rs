@@ -1,0 +1,10 @@
+//! The `gpu` dialect, and the dialects of NVIDIA and AMD that it is lowered to.
+
+pub(super) mod amdgpu;
+pub(super) mod collectives;
+pub(super) mod ids;
+mod kernel;
+pub(super) mod launch;
+pub(super) mod mma;
+pub(super) mod nvvm;
+pub(super) mod rocdl;

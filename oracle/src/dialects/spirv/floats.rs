@@ -1,0 +1,92 @@
+//! Floats. Vulkan may flush denormals, lose NaNs, infinities and the sign of zero, round either way, and fuse ops.
+//!
+//! So a result is specified only if it is exact, and it and the operands are ordinary numbers.
+
+use crate::dialects::elementwise::{self as lanes, operand_type};
+use crate::dialects::{Rule, op};
+use crate::float::Float;
+use crate::machine::Machine;
+use crate::operands::{float_kind, int_width};
+use crate::stop::Result;
+use crate::{Int, Scalar};
+use plumb_ir::{FloatKind, Op};
+
+pub(in crate::dialects) const OPS: &[Rule] = &[
+    op("spirv.FAdd", &[], |m, op| exactly(m, op, |[lhs, rhs]| sum(lhs, rhs))),
+    op("spirv.FSub", &[], |m, op| exactly(m, op, |[lhs, rhs]| sum(lhs, -rhs))),
+    op("spirv.FMul", &[], |m, op| exactly(m, op, |[lhs, rhs]| product(lhs, rhs))),
+    // A division may be a product with the reciprocal.
+    op("spirv.FDiv", &[], |m, op| {
+        exactly(m, op, |[lhs, rhs]| product(lhs, 1.0 / rhs).filter(|_| rhs.to_bits() << 12 == 0))
+    }),
+    op("spirv.FRem", &[], |m, op| exactly(m, op, |[_, _]| None)),
+    op("spirv.FNegate", &[], |m, op| exactly(m, op, |[value]| Some(-value))),
+    op("spirv.FConvert", &[], |m, op| exactly(m, op, |[value]| Some(value))),
+    op("spirv.GL.FMin", &[], |m, op| exactly(m, op, |[lhs, rhs]| Some(lhs.min(rhs)))),
+    op("spirv.GL.NMin", &[], |m, op| exactly(m, op, |[lhs, rhs]| Some(lhs.min(rhs)))),
+    op("spirv.GL.FMax", &[], |m, op| exactly(m, op, |[lhs, rhs]| Some(lhs.max(rhs)))),
+    op("spirv.GL.NMax", &[], |m, op| exactly(m, op, |[lhs, rhs]| Some(lhs.max(rhs)))),
+    op("spirv.IsNan", &[], |m, op| ordinary(m, op, |[_]| false.into())),
+    op("spirv.IsInf", &[], |m, op| ordinary(m, op, |[_]| false.into())),
+    op("spirv.FOrdEqual", &[], |m, op| compare(m, op, f64::eq)),
+    op("spirv.FUnordEqual", &[], |m, op| compare(m, op, f64::eq)),
+    op("spirv.FOrdNotEqual", &[], |m, op| compare(m, op, f64::ne)),
+    op("spirv.FUnordNotEqual", &[], |m, op| compare(m, op, f64::ne)),
+    op("spirv.FOrdLessThan", &[], |m, op| compare(m, op, f64::lt)),
+    op("spirv.FUnordLessThan", &[], |m, op| compare(m, op, f64::lt)),
+    op("spirv.FOrdLessThanEqual", &[], |m, op| compare(m, op, f64::le)),
+    op("spirv.FUnordLessThanEqual", &[], |m, op| compare(m, op, f64::le)),
+    op("spirv.FOrdGreaterThan", &[], |m, op| compare(m, op, f64::gt)),
+    op("spirv.FUnordGreaterThan", &[], |m, op| compare(m, op, f64::gt)),
+    op("spirv.FOrdGreaterThanEqual", &[], |m, op| compare(m, op, f64::ge)),
+    op("spirv.FUnordGreaterThanEqual", &[], |m, op| compare(m, op, f64::ge)),
+    op("spirv.ConvertSToF", &[], |m, op| from_int(m, op, true)),
+    op("spirv.ConvertUToF", &[], |m, op| from_int(m, op, false)),
+    op("spirv.ConvertFToS", &[], |m, op| lanes::float_to_int(m, op, true)),
+    op("spirv.ConvertFToU", &[], |m, op| lanes::float_to_int(m, op, false)),
+];
+
+fn sum(lhs: f64, rhs: f64) -> Option<f64> {
+    Some(lhs + rhs).filter(|sum| sum - lhs == rhs && sum - rhs == lhs)
+}
+
+fn product(lhs: f64, rhs: f64) -> Option<f64> {
+    Some(lhs * rhs).filter(|product| lhs.mul_add(rhs, -product) == 0.0)
+}
+
+fn if_exact(value: Option<f64>, kind: FloatKind) -> Scalar {
+    let float = value.map(|value| (value, Float { bits: kind.encode(value), kind }));
+    float
+        .filter(|(value, float)| float.value() == *value && float.is_ordinary())
+        .map_or(Scalar::Unspecified, |pair| pair.1.into())
+}
+
+/// Gives `compute` the operands, if they are ordinary.
+fn ordinary<const N: usize>(m: &mut Machine, op: &Op, compute: impl Fn([f64; N]) -> Scalar) -> Result<()> {
+    let kind = float_kind(operand_type(m, op)?)?;
+    lanes::define(m, op, |_, bits: [u128; N]| {
+        let floats = bits.map(|bits| Float { bits, kind });
+        Ok(if floats.iter().all(|float| float.is_ordinary()) {
+            compute(floats.map(Float::value))
+        } else {
+            Scalar::Unspecified
+        })
+    })
+}
+
+fn exactly<const N: usize>(m: &mut Machine, op: &Op, compute: fn([f64; N]) -> Option<f64>) -> Result<()> {
+    let kind = float_kind(m.result_type(op)?)?;
+    ordinary(m, op, |values| if_exact(compute(values), kind))
+}
+
+fn compare(m: &mut Machine, op: &Op, holds: fn(&f64, &f64) -> bool) -> Result<()> {
+    ordinary(m, op, |[lhs, rhs]| holds(&lhs, &rhs).into())
+}
+
+fn from_int(m: &mut Machine, op: &Op, signed: bool) -> Result<()> {
+    let (width, kind) = (int_width(operand_type(m, op)?)?, float_kind(m.result_type(op)?)?);
+    lanes::define(m, op, |_, [bits]| {
+        let number = if signed { Int::new(bits, width).signed() } else { bits as i128 };
+        Ok(if_exact(Some(number as f64).filter(|&float| float as i128 == number), kind))
+    })
+}
