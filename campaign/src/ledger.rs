@@ -50,6 +50,12 @@ impl Ledger {
         self.relate(id, finding);
     }
 
+    /// The id of the finding that this one is, or is akin to.
+    pub fn id_for(&self, finding: &Finding) -> String {
+        let kin = || self.findings.values().find(|other| other.is_akin_to(finding));
+        self.findings.get(&finding.id).or_else(kin).unwrap_or(finding).id.clone()
+    }
+
     pub fn knows(&self, id: &str) -> bool {
         self.families.contains_key(id)
     }

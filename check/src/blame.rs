@@ -22,6 +22,14 @@ impl Cause {
         // An assertion names its file and its function, which differ between builds, and may quote the program's numbers.
         let complaint =
             death.complaint.as_deref().map(|text| text.find("Assertion").map_or(text, |start| &text[start..]));
+        // A dump of LLVM's nodes has their addresses, and after the first node only their operands.
+        let without_addresses = |text: &str| {
+            text.split("0x")
+                .take(2)
+                .map(|part| part.trim_start_matches(|c: char| c.is_ascii_hexdigit()))
+                .collect::<String>()
+        };
+        let complaint = complaint.map(|text| if text.contains("0x") { without_addresses(text) } else { text.into() });
         let complaint = complaint.map(|text| text.chars().filter(|c| !c.is_ascii_digit()).take(120).collect());
         (verdict, Self { function: function.cloned(), detail: complaint.or(frame.cloned()), ..Self::default() })
     }
@@ -250,6 +258,15 @@ impl Session<'_> {
             let after =
                 Some(self.judge.judge_within(driver.print(Form::Located).ok()?, steps)).filter(Judged::is_wrong)?;
             let before = self.judge.judge_within(probed.text.clone(), steps);
+            // In a kernel, a value that differs before a promise is broken may well be one that nothing observes.
+            let promiser = after
+                .run
+                .as_ref()
+                .and_then(|run| run.end.as_ref().err()?.poison())
+                .filter(|poison| poison.flag.is_some());
+            if let (true, Some(poison)) = (has_kernels(&module), promiser) {
+                return Some((probed, Parting { line: poison.site.loc.line, way: Way::Damaged(gist(&poison.reason)) }));
+            }
             let by_lines = (reach == Reach::Nothing && has_kernels(&module))
                 .then(|| probed.parting_by_lines(&self.judge, &after.module));
             by_lines.flatten().or_else(|| probed.parting(&before.run?, &after)).map(|parting| (probed, parting))

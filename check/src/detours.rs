@@ -22,20 +22,32 @@ struct Forgiven {
     flag: String,
 }
 
+impl Forgiven {
+    /// No C++ class has a dot in its name.
+    fn is_of_an_op(&self) -> bool {
+        self.pattern.contains('.')
+    }
+}
+
 impl Detours {
     /// The detours of a campaign that has recorded nothing yet.
     pub fn skipping_faulty_passes() -> Self {
         Self { skip_faulty_passes: true, ..Self::default() }
     }
 
-    /// On the ops that `pattern` makes, and on no others, a broken promise of `flag` no longer gives poison.
+    /// On the ops that `pattern` makes, or else those that it is the name of, a broken promise of `flag` no longer gives poison.
     pub fn forgive(&mut self, id: &str, pattern: &str, flag: &str) {
         self.forgiven.push(Forgiven { id: id.into(), pattern: pattern.into(), flag: flag.into() });
     }
 
     /// Forgives the false flag of a fault, if it has one. Says whether that is new.
     pub fn learn(&mut self, fault: &Fault) -> bool {
-        let excuse = fault.pattern.as_ref().zip(fault.false_flag).map(|(pattern, flag)| (pattern, flag.to_string()));
+        let excuse = fault
+            .promiser
+            .as_ref()
+            .or(fault.pattern.as_ref())
+            .zip(fault.false_flag)
+            .map(|(pattern, flag)| (pattern, flag.to_string()));
         let new = excuse.filter(|(pattern, flag)| self.forgiven().all(|known| known[1..] != [pattern, flag]));
         new.map(|(pattern, flag)| self.forgive(&fault.id, pattern, &flag)).is_some()
     }
@@ -52,7 +64,11 @@ impl Detours {
     }
 
     pub(crate) fn patterns(&self) -> Vec<String> {
-        self.forgiven.iter().map(|forgiven| forgiven.pattern.clone()).collect()
+        self.forgiven
+            .iter()
+            .filter(|forgiven| !forgiven.is_of_an_op())
+            .map(|forgiven| forgiven.pattern.clone())
+            .collect()
     }
 
     /// The module without the flags that are forgiven in it, which LLVM would otherwise make use of.
@@ -70,11 +86,13 @@ impl Detours {
 
     /// The id of the fault for whose sake this flag is forgiven on this op.
     ///
-    /// Where ops are not marked with the pattern that made them, it is forgiven on every op of `llvm` and `spirv`.
+    /// Where ops are not marked with the pattern that made them, it is forgiven on every op of the `llvm` dialect.
     pub(crate) fn excuse(&self, op: &Op, flag: Flag, is_marked: bool) -> Option<&str> {
         let (pattern, flag) = (op.attributes.get(PATTERN_MARK).and_then(Attr::as_str), flag.to_string());
-        let made_it = |forgiven: &Forgiven| {
-            if is_marked { pattern == Some(&forgiven.pattern) } else { matches!(op.dialect(), "llvm" | "spirv") }
+        let made_it = |forgiven: &Forgiven| match forgiven.is_of_an_op() {
+            true => *op.name == *forgiven.pattern,
+            false if is_marked => pattern == Some(&forgiven.pattern),
+            false => op.dialect() == "llvm",
         };
         self.forgiven.iter().find(|forgiven| made_it(forgiven) && forgiven.flag == flag).map(|forgiven| &*forgiven.id)
     }

@@ -7,7 +7,7 @@ use crate::{Checker, Error, Fault, Verdict};
 use plumb_device::{Answer, Description, Device, Failure as DeviceFailure, Memory, Work};
 use plumb_ir::{Attr, Block, Module, Op};
 use plumb_lowering::worker::Limits;
-use plumb_lowering::{Failure, Form, Pass, TO_BINARY, Target};
+use plumb_lowering::{Failure, Form, PATTERN_MARK, TO_BINARY, Target, to_binary};
 use plumb_oracle::{Contents, Gpu, Options};
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -92,7 +92,12 @@ fn kernels_alone(lowered: &Module) -> Module {
         let attributes = [("sym_name".into(), Attr::string(name)), ("targets".into(), Attr::Array([target].into()))];
         Some(Op { attributes: attributes.into_iter().collect(), ..wrapper })
     };
-    lowered.with_body(lowered.body().iter().filter_map(for_binary).collect())
+    let mut kernels = lowered.with_body(lowered.body().iter().filter_map(for_binary).collect());
+    // To SPIR-V every attribute is a decoration.
+    kernels.walk_mut(&mut |op| {
+        op.attributes = op.attributes.entries().iter().filter(|entry| &*entry.0 != PATTERN_MARK).cloned().collect()
+    });
+    kernels
 }
 
 /// The bytes of the first object of a `gpu.binary`. They are the last string in its attribute.
@@ -107,11 +112,9 @@ fn object(binary: &Op) -> Option<Contents> {
 impl Checker {
     /// The PTX, the AMDGCN or the SPIR-V binary of each GPU module. The compiler holds some other module afterwards.
     pub(crate) fn binaries(&mut self, lowered: &Module) -> Result<BTreeMap<String, Contents>, Failure> {
-        // Under its own name, a function of AMD's device library makes the pass look for ROCm. It stays a call.
-        let text = kernels_alone(lowered).to_string().replace("__ockl_", "ockl_").replace("__ocml_", "ocml_");
         self.driver.limit(Limits::default());
-        self.driver.load(text.as_bytes(), "kernels")?;
-        self.driver.apply(&[Pass::new(TO_BINARY, "format=isa")])?;
+        self.driver.load(kernels_alone(lowered).to_string().as_bytes(), "kernels")?;
+        self.driver.apply(&[to_binary(lowered)])?;
         let compiled = plumb_ir::read(&self.driver.print(Form::Generic)?).unwrap_or_default();
         let code = compiled.body().iter().map(|binary| Some((binary.symbol_name()?.to_owned(), object(binary)?)));
         code.collect::<Option<_>>().ok_or_else(|| Failure::Refused("it has made no binary".into()))
@@ -128,8 +131,14 @@ impl Session<'_> {
         let code = match code {
             Ok(code) => code,
             Err(Failure::Unavailable(cause)) => return Err(Error::Unavailable(cause)),
-            Err(Failure::Died { death, .. }) => return Ok(self.record_death(TO_BINARY, &death)),
-            Err(failure) => return Ok(self.decline(format!("the kernels do not compile: {failure}"))),
+            Err(Failure::Died { death, .. }) => {
+                self.record_death(TO_BINARY, &death);
+                return Ok(());
+            }
+            Err(failure) => {
+                self.decline(format!("the kernels do not compile: {failure}"));
+                return Ok(());
+            }
         };
         let binaries = code.values().filter(|_| self.platform.target == Target::Spirv);
         let mut complaints =

@@ -1,7 +1,7 @@
 //! A fault, and the id that groups it with others of the same cause.
 
 use crate::judge::Judged;
-use crate::needs::telling_op;
+use crate::needs::telling_ops;
 use crate::{Depth, Need, Verdict, needs};
 use plumb_lowering::Pipeline;
 use plumb_oracle::{Flag, Number};
@@ -28,6 +28,8 @@ pub struct Fault {
     pub disputed: Option<String>,
     /// The flag, if the fault is that a conversion pattern put one on an op which does not keep its promise.
     pub false_flag: Option<Flag>,
+    /// The op that has that flag, if it is forgiven on every such op and not on those of the pattern.
+    pub promiser: Option<String>,
     /// The op of the compiled program that breaks the promise of a flag, whoever put it there.
     pub broken_promise: Option<(String, Flag)>,
     /// Whether the source is known to be defined. Only a crash, a hang or invalid IR shows without that.
@@ -41,6 +43,8 @@ pub struct Fault {
     /// The IR on either side of the pass, in generic form.
     pub before: Option<String>,
     pub after: Option<String>,
+    /// Once it is [settled](Self::settle) by its program, the ops that stand out there, from the most telling on.
+    pub telling_ops: Vec<String>,
     pub(crate) cause: Cause,
 }
 
@@ -86,6 +90,7 @@ impl Fault {
             actual: None,
             disputed: None,
             false_flag: None,
+            promiser: None,
             broken_promise: None,
             source_ran: true,
             needs_native_code: false,
@@ -93,6 +98,7 @@ impl Fault {
             position: 0,
             before: None,
             after: None,
+            telling_ops: Vec::new(),
             cause,
         }
     }
@@ -110,8 +116,14 @@ impl Fault {
     /// Adds what the oracle saw in the wrong IR.
     pub(crate) fn shown_by(self, after: &Judged) -> Self {
         let poison = after.run.as_ref().and_then(|run| run.end.as_ref().err()?.poison());
+        // A target's own op gets its promise from a helper or a type, whichever pattern has made it.
+        let promise = poison.and_then(|poison| Some((&*poison.site.op, poison.flag?)));
+        let promise =
+            promise.filter(|(op, _)| ["nvvm.", "rocdl.", "spirv."].iter().any(|dialect| op.starts_with(dialect)));
         Self {
-            false_flag: poison.and_then(|poison| poison.flag).filter(|_| self.cause.in_conversion),
+            id: promise.map_or(self.id, |(op, flag)| id(&[op, &flag.to_string()], "")),
+            promiser: promise.map(|(op, _)| op.into()),
+            false_flag: poison.and_then(|poison| poison.flag).filter(|_| self.cause.in_conversion || promise.is_some()),
             broken_promise: poison.and_then(|poison| Some((poison.site.op.to_string(), poison.flag?))),
             actual: after.run.as_ref().map(|run| run.printed.clone()),
             after: Some(after.text.clone()),
@@ -123,6 +135,7 @@ impl Fault {
     pub fn is_settled(&self) -> bool {
         let Cause { pattern, is_fold, is_speculated, is_elsewhere, function, .. } = &self.cause;
         pattern.is_some()
+            || self.promiser.is_some()
             || (*is_fold && self.op.is_some())
             || *is_speculated
             || *is_elsewhere
@@ -179,7 +192,7 @@ impl Fault {
                     kind,
                     pass,
                     self.cause.detail.as_deref().unwrap_or_default(),
-                    telling_op(&before).unwrap_or_default(),
+                    telling_ops(&before).first().unwrap_or(&""),
                 ],
                 "",
             );
@@ -189,7 +202,8 @@ impl Fault {
             self.id = id(&[kind, pass], detail);
             return BTreeSet::new();
         }
-        let (mut needs, op) = (needs(&before, entry), telling_op(&before));
+        self.telling_ops = telling_ops(&before).into_iter().map(Into::into).collect();
+        let (mut needs, op) = (needs(&before, entry), self.telling_ops.first().map(String::as_str));
         if needs.contains(&Need::AliasedArguments) {
             // It is one assumption of the pass's analysis, whatever comes of it.
             needs = [Need::AliasedArguments].into();
@@ -242,6 +256,8 @@ fn parts<'c>(verdict: Verdict, pass: Option<&'c str>, cause: &'c Cause) -> [&'c 
         _ if cause.is_on_device => [kind, "device", detail, ""],
         (_, "") if cause.is_fold => [kind, "fold", op, ""],
         (_, "") => [kind, pass.unwrap_or("native"), if cause.op_is_victim { "" } else { op }, detail],
+        // Each target has a pattern of that name.
+        _ if cause.in_conversion && op.starts_with("gpu.") => [kind, pattern, "", pass.unwrap_or_default()],
         _ => [kind, pattern, "", ""],
     }
 }
@@ -262,7 +278,7 @@ pub(crate) fn in_dialect(frame: &str) -> bool {
 }
 
 /// The first few words of a message that do not depend on the program: no place, no numbers, nothing in quotes.
-pub(crate) fn gist(message: &str) -> String {
+pub fn gist(message: &str) -> String {
     let is_place =
         |end: &usize| message[..*end].rsplitn(3, ':').filter(|part| part.parse::<u32>().is_ok()).count() == 2;
     let start = message.match_indices(": ").map(|found| found.0).find(is_place).unwrap_or(0);

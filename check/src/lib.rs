@@ -24,7 +24,7 @@ mod vocabulary;
 pub use checker::{Checker, Depth, Error, Job, Patience, Program, run_source};
 pub use detours::Detours;
 pub use device::{Devices, VALIDATION};
-pub use fault::Fault;
+pub use fault::{Fault, gist};
 pub use function::{Called, Compiler};
 pub use native::TRANSLATION;
 pub use needs::{Need, needs};

@@ -98,8 +98,8 @@ const ACCESSORIES: [&str; 17] = [
     "scf.while",
 ];
 
-/// Of the ops of a reduced program, the one that says the most about its fault. Most programs have none.
-pub(crate) fn telling_op(module: &Module) -> Option<&str> {
+/// The ops of a reduced program that say something about its fault, from the most telling on. Most programs have none.
+pub(crate) fn telling_ops(module: &Module) -> Vec<&str> {
     let mut names = Vec::new();
     let last_ops =
         |op: &Op| op.blocks().filter_map(|block| block.ops.last()).map(std::ptr::from_ref).collect::<Vec<_>>();
@@ -111,10 +111,10 @@ pub(crate) fn telling_op(module: &Module) -> Option<&str> {
     let matches =
         |name: &str, part: &str| if part.ends_with('.') { name.starts_with(part) } else { name.ends_with(part) };
     let rarity = |name: &str| ACCESSORIES.iter().position(|&accessory| accessory == name).unwrap_or(usize::MAX);
+    names.retain(|name| !SCAFFOLDING.iter().any(|part| matches(name, part)));
+    names.sort_unstable_by_key(|name| (std::cmp::Reverse(rarity(name)), *name));
+    names.dedup();
     names
-        .into_iter()
-        .filter(|name| !SCAFFOLDING.iter().any(|part| matches(name, part)))
-        .max_by_key(|name| (rarity(name), std::cmp::Reverse(*name)))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

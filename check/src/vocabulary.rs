@@ -85,10 +85,11 @@ pub(crate) fn lacking(driver: &mut dyn Driver) -> Result<Lacking, Failure> {
     Ok(lacking)
 }
 
-/// The ops of kernels that the target's lowering does not take: those that it names when it refuses, and never lets pass.
+/// The ops of kernels that the target's lowering does not take: those that it refuses more often than it lets pass.
+///
+/// An op passes too if it is folded away, so one success says little.
 pub(crate) fn unconverted(checker: &mut Checker, config: &Config, target: Target) -> Result<Lacking, Error> {
-    let (mut lacking, mut refusals, mut passed) =
-        (Lacking::default(), BTreeMap::<String, usize>::new(), BTreeSet::new());
+    let (mut lacking, mut tallies) = (Lacking::default(), BTreeMap::<String, [usize; 2]>::new());
     let empty = b"\"gpu.module\"() ({\n^bb0:\n}) {sym_name = \"empty\"} : () -> ()";
     if target != Target::Cpu && checker.driver.load(empty, "sample").is_err() {
         lacking.add("gpu.module".into(), "no terminator".into());
@@ -97,30 +98,38 @@ pub(crate) fn unconverted(checker: &mut Checker, config: &Config, target: Target
         let case = Case::numbered(0, number, &Config { targets: vec![(target, lacking.clone())], ..config.clone() });
         let mut names = BTreeSet::new();
         case.program.walk(&mut |op| _ = names.insert(op.name.to_string()));
-        if names.is_subset(&passed) {
+        if names.iter().all(|name| tallies.get(name).is_some_and(|[passed, refused]| *passed > refused + 1)) {
             continue;
         }
-        let driver = &mut checker.driver;
-        let lowered =
-            driver.load(case.program.to_string().as_bytes(), "sample").and_then(|()| driver.apply(&case.plan.lowering));
+        let (text, driver) = (case.program.to_string(), &mut checker.driver);
+        let lowered = driver.load(text.as_bytes(), "sample").and_then(|()| driver.apply(&case.plan.lowering));
         let lowered = lowered.and_then(|()| driver.print(Form::Generic));
-        match lowered.and_then(|text| checker.binaries(&plumb_ir::read(&text).unwrap_or_default())) {
-            Ok(_) => passed.extend(names),
-            Err(Failure::Unavailable(cause)) => return Err(Error::Unavailable(cause)),
-            Err(failure) => {
-                let complaint = failure.to_string();
-                let words = complaint.split(|c: char| !c.is_ascii_alphanumeric() && !"._".contains(c));
-                for name in words.filter(|&word| names.contains(word) && !passed.contains(word)).take(1) {
-                    let count = refusals.entry(name.into()).or_default();
-                    *count += 1;
-                    if *count == TRIES {
-                        lacking.add(name.into(), String::new());
-                    }
+        let complaint =
+            match lowered.and_then(|lowered| checker.binaries(&plumb_ir::read(&lowered).unwrap_or_default())) {
+                Ok(_) => {
+                    names.into_iter().for_each(|name| tallies.entry(name).or_default()[0] += 1);
+                    continue;
                 }
+                Err(Failure::Unavailable(cause)) => return Err(Error::Unavailable(cause)),
+                Err(Failure::Refused(complaint)) => complaint,
+                Err(_) => continue,
+            };
+        // It names the op, or else its line.
+        let line = complaint
+            .strip_prefix("sample:")
+            .and_then(|rest| text.lines().nth(rest.split(':').next()?.parse::<usize>().ok()?.checked_sub(1)?));
+        let mut words = [&*complaint, line.unwrap_or_default()]
+            .into_iter()
+            .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && !"._".contains(c)));
+        if let Some(name) = words.find(|&word| names.contains(word)) {
+            let [passed, refused] = tallies.entry(name.into()).or_default();
+            *refused += 1;
+            if *refused >= TRIES && *refused > *passed {
+                lacking.add(name.into(), String::new());
             }
         }
     }
-    if passed.is_empty() && target != Target::Cpu {
+    if tallies.values().all(|tally| tally[0] == 0) && target != Target::Cpu {
         return Err(Error::Target(target));
     }
     Ok(lacking)

@@ -71,7 +71,7 @@ impl Held {
         }
         let buffers: Result<Vec<_>, _> = launch.buffers.iter().map(|buffer| self.upload(&buffer.before)).collect();
         let buffers = buffers.map_err(refused("make a buffer"))?;
-        // The driver reads as much of each as the kernel's parameter has, which is at most 16 bytes.
+        // The driver reads as much of each as the kernel's parameter has, which may be padded.
         let bytes = |argument: &Argument| match argument {
             Argument::Bytes(contents) => [plain(contents), vec![0; 16]].concat(),
             Argument::Address { buffer, offset } => u128::from(buffers[*buffer] + offset).to_le_bytes().into(),

@@ -5,7 +5,7 @@
 
 use crate::builder::{Builder, Facts, is_definite};
 use crate::config::MAX_KERNEL_BUFFERS;
-use plumb_ir::{FloatKind, Op, Type, ValueId};
+use plumb_ir::{Attr, FloatKind, Op, Type, ValueId};
 use plumb_lowering::{Platform, Target};
 use plumb_oracle::{Int, Scalar, Value};
 
@@ -16,6 +16,8 @@ pub(crate) struct Kernel {
     pub platform: Platform,
     /// It is the body of parallel loops, and not yet on a GPU.
     pub is_loop: bool,
+    /// It may have forms at the edge of what a target converts. Each can end a case, so few programs have them.
+    pub has_rare_forms: bool,
     /// For each dimension in which threads differ, a thread's position and the extent. Those of blocks come first.
     pub ids: Vec<(ValueId, i64)>,
     pub block_dims: usize,
@@ -37,6 +39,11 @@ impl Builder<'_> {
 
     pub fn target(&self) -> Target {
         self.kernel.as_ref().map_or(Target::Cpu, |kernel| kernel.platform.target)
+    }
+
+    /// Whether to keep to the common forms of an op.
+    pub fn avoids_rare_forms(&self) -> bool {
+        self.kernel.as_ref().is_some_and(|kernel| !kernel.has_rare_forms)
     }
 
     /// A SPIR-V kernel takes a buffer, and no descriptor.
@@ -77,10 +84,26 @@ impl Builder<'_> {
                 .all(|(facts, ty)| facts.iter().all(|fact| is_tame(fact, ty)));
         // These need a device library, or the thread's rounding mode.
         let is_bare = &*op.name != "arith.remf" && op.attr("roundingmode").is_none();
+        let is_converted = self.target() != Target::Spirv || self.spirv_takes(op, &types);
         types.iter().all(is_native)
             && are_tame
             && is_bare
+            && is_converted
             && (!computes || !types.contains(&Type::Index) || self.is_narrow(op, results))
+    }
+
+    /// The conversion to SPIR-V refuses some ops. Its booleans are no integers, so arithmetic on them is a rare form.
+    fn spirv_takes(&self, op: &Op, types: &[Type]) -> bool {
+        let (predicate, takes_booleans) =
+            (op.attr("predicate").and_then(Attr::as_i64), types[..op.operands.len()].last() == Some(&Type::I1));
+        match &*op.name {
+            "memref.dim" => false,
+            "arith.cmpf" => !matches!(predicate, Some(0 | 15)),
+            "arith.cmpi" if takes_booleans => !matches!(predicate, Some(2..=5)),
+            "arith.index_cast" | "arith.index_castui" => !types.contains(&Type::I1),
+            "arith.andi" | "arith.ori" | "arith.xori" | "arith.select" | "arith.extui" | "arith.extsi" => true,
+            _ => op.dialect() != "index" && !(takes_booleans && self.avoids_rare_forms()),
+        }
     }
 
     /// Whether an op on `index` does the same in 32 bits.

@@ -92,7 +92,7 @@ impl Builder<'_> {
                 0 => dynamic.iter().copied().max_by_key(|&dim| sizes[dim])?,
                 _ => self.one_of(&dynamic),
             };
-            self.dim(value, dim).and_then(|size| self.observe(size))?;
+            self.dim(value, dim).and_then(|size| self.observe(size));
         }
         if (1..=2).contains(&shape.len())
             && matches!(ty.element(), Type::Int(..=64, _))

@@ -2,6 +2,7 @@
 
 use crate::builder::{Builder, is_definite};
 use plumb_ir::{Attr, DYNAMIC, Op, Type, ValueId};
+use plumb_lowering::Target;
 use plumb_oracle::{Int, Scalar, Value, View};
 use std::ops::RangeInclusive;
 
@@ -89,6 +90,7 @@ impl Builder<'_> {
     pub fn constant(&mut self, ty: &Type, bits: u128) -> ValueId {
         let bits = self.fitted(bits, ty);
         let name = match ty {
+            _ if self.target() == Target::Spirv => "arith.constant",
             Type::Index if self.one_in(8) => "index.constant",
             _ if *ty == Type::I1 && self.one_in(8) => "index.bool.constant",
             _ => "arith.constant",
@@ -187,7 +189,8 @@ impl Builder<'_> {
     /// The size of one dimension of a tensor or a memref, as the program reads it.
     pub fn dim(&mut self, shaped: ValueId, dim: usize) -> Option<ValueId> {
         let name = if matches!(self.ty(shaped), Type::Tensor(_)) { "tensor.dim" } else { "memref.dim" };
-        let dim = self.index(dim as i64);
+        let dim =
+            if self.avoids_rare_forms() { self.constant(&Type::Index, dim as u128) } else { self.index(dim as i64) };
         self.emit(Op::new(name).with_operands(&[shaped, dim]), Type::Index)
     }
 

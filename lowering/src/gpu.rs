@@ -3,12 +3,14 @@
 use crate::Pass;
 use crate::passes::{below, variants};
 use crate::routes::{cleanup, plain};
+use crate::toolchain::cache_folder;
 use crate::traits::Traits;
 use arbitrary::Unstructured;
 use plumb_ir::{DYNAMIC, Module, Op};
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display};
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 /// The pass that makes PTX, AMDGCN or a SPIR-V binary of a lowered GPU module.
 pub const TO_BINARY: &str = "gpu-module-to-binary";
@@ -84,6 +86,22 @@ pub fn has_kernels(module: &Module) -> bool {
 /// Whether it has an op that no CPU can run.
 pub fn is_for_a_gpu(module: &Module) -> bool {
     module.has(|op| DEVICE_DIALECTS.contains(&op.dialect()))
+}
+
+/// The pass that compiles the kernels of a lowered module.
+///
+/// For AMD it wants ROCm's device libraries. It is given empty ones, so that their functions stay calls.
+pub fn to_binary(module: &Module) -> Pass {
+    static TOOLKIT: LazyLock<String> = LazyLock::new(|| {
+        let (toolkit, libraries) = (cache_folder().join("empty-rocm"), ["ocml", "ockl", "hip", "opencl"]);
+        let folder = toolkit.join("amdgcn/bitcode");
+        let made = std::fs::create_dir_all(&folder).and_then(|()| {
+            libraries.iter().try_for_each(|name| std::fs::write(folder.join(name).with_extension("bc"), ""))
+        });
+        made.map(|()| format!(" toolkit={{{}}}", toolkit.display())).unwrap_or_default()
+    });
+    let is_amd = Platform::of(module, &[], None).target == Target::Rocdl;
+    Pass::new(TO_BINARY, &format!("format=isa{}", if is_amd { &TOOLKIT } else { "" }))
 }
 
 /// The options that older versions lack.
@@ -164,7 +182,7 @@ impl Platform {
             (converts, plain("arith-expand")),
         ]);
         if self.target == Target::Spirv {
-            let is_wide = !self.has_narrow_index || below(bytes, 6) == 5;
+            let is_wide = !self.has_narrow_index || below(bytes, 10) == 9;
             let is_unfinished =
                 converts || module.has(|op| &*op.name == "spirv.module" && op.attr("vce_triple").is_none());
             route.extend(steps(&[
@@ -186,7 +204,8 @@ impl Platform {
         };
         let options = [
             (true, &*own),
-            (self.has_narrow_index || below(bytes, 4) == 3, "index-bitwidth=32"),
+            // The conversion of `nvgpu` has no such option.
+            (self.has_narrow_index || (below(bytes, 8) == 7 && !traits.has("nvgpu.")), "index-bitwidth=32"),
             (below(bytes, 2) == 1 && !outlines && takes_bare_pointers(module), "use-bare-ptr-memref-call-conv"),
         ];
         let options: Vec<&str> = options.into_iter().filter(|option| option.0).map(|option| option.1).collect();

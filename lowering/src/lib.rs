@@ -19,7 +19,7 @@ mod version;
 pub mod worker;
 
 pub use driver::{Attempt, Driver, Failure, Form, PATTERN_MARK};
-pub use gpu::{Platform, TO_BINARY, Target, has_kernels, is_for_a_gpu};
+pub use gpu::{Platform, TO_BINARY, Target, has_kernels, is_for_a_gpu, to_binary};
 use library::LibraryDriver;
 pub use library::serve_compiler;
 pub use memcheck::{Memcheck, MemoryError};

@@ -21,6 +21,7 @@ pub enum Flag {
     Nusw,
     NoNans,
     NoInfs,
+    Range,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -210,7 +211,7 @@ impl IntOp {
 }
 
 impl Flag {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Nsw,
         Self::Nuw,
         Self::Exact,
@@ -220,6 +221,7 @@ impl Flag {
         Self::Nusw,
         Self::NoNans,
         Self::NoInfs,
+        Self::Range,
     ];
 }
 
@@ -235,6 +237,7 @@ impl Display for Flag {
             Self::Nusw => "nusw",
             Self::NoNans => "nnan",
             Self::NoInfs => "ninf",
+            Self::Range => "range",
         })
     }
 }

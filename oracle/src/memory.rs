@@ -258,7 +258,7 @@ fn decode_scalar(bytes: &[Byte], ty: &Type) -> Scalar {
     Scalar::Pointer(Pointer { address: bits as u64, provenance })
 }
 
-fn encode(bytes: &mut [Byte], ty: &Type, value: &Value) -> Result<()> {
+pub(crate) fn encode(bytes: &mut [Byte], ty: &Type, value: &Value) -> Result<()> {
     match value {
         Value::Scalar(scalar) => encode_scalar(bytes, ty, *scalar),
         Value::Array(lanes) => {
@@ -276,7 +276,7 @@ fn encode(bytes: &mut [Byte], ty: &Type, value: &Value) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn encode_scalar(bytes: &mut [Byte], ty: &Type, scalar: Scalar) {
+fn encode_scalar(bytes: &mut [Byte], ty: &Type, scalar: Scalar) {
     let is_nan = matches!((ty, scalar), (&Type::Float(kind), Scalar::Bits(bits)) if Float { bits, kind }.is_nan());
     for (position, byte) in bytes[..ty.width().unwrap_or(64).div_ceil(8) as usize].iter_mut().enumerate() {
         let part = |bits: u128| (bits >> (8 * position)) as u8;

@@ -60,6 +60,7 @@ pub enum Dispute {
     SelectedShapes,
     OversizedView,
     NarrowIndex,
+    RawBufferOffset,
 }
 
 pub(crate) fn undefined<T>(reason: impl Into<String>) -> Result<T> {
@@ -145,6 +146,7 @@ impl Display for Dispute {
             Self::SelfAliasingRead => "a layout that maps two indices to one element may be read",
             Self::SelectedShapes => "`arith.select` may choose between tensors of different shapes",
             Self::OversizedView => "a view may reach outside its allocation, as long as no access does",
+            Self::RawBufferOffset => "a raw buffer's bounds count from its memref's first element",
             Self::NarrowIndex => "`index` has the target's 32 bits before it is lowered",
             Self::ReinterpretedOffset => "`memref.reinterpret_cast` ignores the offset of its source",
         })

@@ -1,6 +1,6 @@
 //! What `finding.json` and `campaign.json` hold.
 
-use plumb_check::{Detours, Fault, Need, Outcome, Verdict};
+use plumb_check::{Detours, Fault, Need, Outcome, Verdict, gist};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,12 +22,18 @@ pub struct Finding {
     pub message: String,
     /// The flag that is forgiven on the ops which the pattern makes.
     pub false_flag: Option<String>,
+    /// The op that has that flag, if it is forgiven on every such op instead.
+    #[serde(default)]
+    pub promiser: Option<String>,
     /// The ids that reduction has shown to be this finding too.
     #[serde(default)]
     pub merged: Vec<String>,
     /// What the reduced program cannot do without, if that is part of the id.
     #[serde(default)]
     pub needs: BTreeSet<Need>,
+    /// The ops that stand out in that program, if the first is part of the id.
+    #[serde(default)]
+    pub telling_ops: Vec<String>,
     #[serde(default)]
     pub reduced: Option<Reduction>,
     /// Where it lies now, whatever was stored.
@@ -108,8 +114,10 @@ impl From<&Fault> for Finding {
             disputed: fault.disputed.clone(),
             message: fault.message.clone(),
             false_flag: fault.false_flag.map(|flag| flag.to_string()),
+            promiser: fault.promiser.clone(),
             merged: Vec::new(),
             needs: BTreeSet::new(),
+            telling_ops: fault.telling_ops.clone(),
             reduced: None,
             dir: String::new(),
         }
@@ -125,7 +133,7 @@ impl Finding {
     }
 
     pub fn step_around(&self, detours: &mut Detours) {
-        if let (Some(pattern), Some(flag)) = (&self.pattern, &self.false_flag) {
+        if let (Some(pattern), Some(flag)) = (self.promiser.as_ref().or(self.pattern.as_ref()), &self.false_flag) {
             detours.forgive(&self.id, pattern, flag);
         }
     }
@@ -138,6 +146,17 @@ impl Finding {
     /// Whether it breaks a rule that only its audit checks.
     pub fn is_of_an_audit(&self) -> bool {
         self.id.starts_with("audit-")
+    }
+
+    /// Whether one pass has one symptom on both programs, and one of them has the other's most telling op.
+    ///
+    /// Reduction then has most likely left in an op that only makes a buffer, and that op has got into the id.
+    pub fn is_akin_to(&self, other: &Self) -> bool {
+        let has_first =
+            |own: &Self, other: &Self| other.telling_ops.first().is_some_and(|op| own.telling_ops.contains(op));
+        let symptom =
+            |finding: &Self| (finding.verdict, finding.pass.clone(), finding.disputed.clone(), gist(&finding.message));
+        (has_first(self, other) || has_first(other, self)) && symptom(self) == symptom(other)
     }
 
     /// Notes that a fault with this id has turned out to be this finding.

@@ -47,6 +47,8 @@ pub(super) struct Operand {
 }
 
 impl Clause {
+    pub const ALL: [Self; 5] = [Self::Pad, Self::Mask, Self::Timeout, Self::Barrier, Self::Iterate];
+
     pub fn enable_bit(self) -> Option<usize> {
         [(Self::Barrier, 18), (Self::Iterate, 19), (Self::Pad, 20)]
             .into_iter()
@@ -64,8 +66,7 @@ impl Form {
     /// Each rank and element type, with no clause, with each alone, and with all.
     pub fn all(ranks: &[usize]) -> Vec<Self> {
         use Clause::{Barrier, Iterate, Mask, Pad, Timeout};
-        let sets: [&[Clause]; 7] =
-            [&[], &[Pad], &[Mask], &[Mask, Timeout], &[Barrier], &[Iterate], &[Pad, Mask, Timeout, Barrier, Iterate]];
+        let sets: [&[Clause]; 7] = [&[], &[Pad], &[Mask], &[Mask, Timeout], &[Barrier], &[Iterate], &Clause::ALL];
         let kinds = ["i8", "f16", "i32", "f64"].map(|element| (element, None));
         let gathers =
             [("i8", (1, 32)), ("i16", (5, 16)), ("f32", (8, 32)), ("i64", (16, 16))].map(|row| (row.0, Some(row.1)));

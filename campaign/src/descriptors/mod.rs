@@ -19,10 +19,9 @@ const ROUNDS: usize = 4;
 /// The twenty words of a descriptor. One that the hardware does not read may be poison.
 type Words = Vec<Option<u32>>;
 
-/// A rule that an operand breaks, the functions that show it, and how.
+/// An operand that breaks a rule, the functions that show it, and how.
 struct Breach {
     operand: &'static str,
-    rule: &'static str,
     program: String,
     message: String,
 }
@@ -91,7 +90,7 @@ fn examine(checker: &mut Checker, form: &Form, passes: &Pipeline) -> Result<Vec<
     };
     let mut breaches = Vec::new();
     for (position, operand) in operands.iter().enumerate() {
-        breaches.extend(vary(&lowered, form, &operands, position)?.into_iter().take(1));
+        breaches.extend(vary(&lowered, form, &operands, position)?);
         breaches.extend(
             operand.clause.map(|clause| omit(&lowered, form, &operands, clause, operand)).transpose()?.flatten(),
         );
@@ -103,7 +102,6 @@ fn examine(checker: &mut Checker, form: &Form, passes: &Pipeline) -> Result<Vec<
         let owner = operands.iter().zip(&numbers).find(|pair| pair.0.field.contains(&bit));
         breaches.push(Breach {
             operand: owner.map_or("operands", |owner| owner.0.name),
-            rule: "constant",
             program: form.function("dynamic", None) + &form.function("constant", Some(&numbers)),
             message: format!(
                 "with constants {}, and with the same numbers at run time {}",
@@ -112,10 +110,10 @@ fn examine(checker: &mut Checker, form: &Form, passes: &Pipeline) -> Result<Vec<
             ),
         });
     }
-    let case = |Breach { operand, rule, program, message }| {
+    let case = |Breach { operand, program, message }| {
         let module = checker.read(program.as_bytes(), "descriptor").ok()?;
         let message = format!("`{operand}` of `{}`, at rank {}: {message}", form.op(), form.rank);
-        let mut fault = Fault::of_audit(form.op(), [operand, rule], passes, message);
+        let mut fault = Fault::of_audit(form.op(), ["descriptors", operand], passes, message);
         (fault.before, fault.after) =
             (Some(module.to_string()), checker.compile(&module, &passes.0[0]).map(|after| after.to_string()));
         (fault.pass, fault.position) = (Some(passes.0[0].name.clone()), 0);
@@ -129,8 +127,8 @@ fn first_values(operands: &[Operand]) -> Vec<u64> {
 }
 
 /// An operand changes only its own field, and no two of its values give the same words.
-fn vary(lowered: &Module, form: &Form, operands: &[Operand], position: usize) -> Result<Vec<Breach>, String> {
-    let (operand, mut numbers, mut breaches) = (&operands[position], first_values(operands), Vec::new());
+fn vary(lowered: &Module, form: &Form, operands: &[Operand], position: usize) -> Result<Option<Breach>, String> {
+    let (operand, mut numbers) = (&operands[position], first_values(operands));
     let mut seen: Vec<(u64, Words)> = Vec::new();
     for &value in &operand.values {
         numbers[position] = value;
@@ -140,28 +138,21 @@ fn vary(lowered: &Module, form: &Form, operands: &[Operand], position: usize) ->
         });
         let found = match (stray, seen.iter().find(|other| other.1 == own)) {
             _ if operand.field.clone().any(|bit| own[bit / 32].is_none()) => {
-                Some(("field", format!("at {value}, its field is poison")))
+                Some(format!("at {value}, its field is poison"))
             }
-            (Some((first, words, bit)), _) => Some((
-                "field",
-                format!(
-                    "at {first} {}, and at {value} {}, which differs outside its field",
-                    word_at(words, bit),
-                    word_at(&own, bit)
-                ),
+            (Some((first, words, bit)), _) => Some(format!(
+                "at {first} {}, and at {value} {}, which differs outside its field",
+                word_at(words, bit),
+                word_at(&own, bit)
             )),
-            (_, Some((twin, _))) => Some(("value", format!("{twin} and {value} give the same words"))),
-            _ => None,
+            (_, twin) => twin.map(|twin| format!("{} and {value} give the same words", twin.0)),
         };
-        breaches.extend(found.map(|(rule, message)| Breach {
-            operand: operand.name,
-            rule,
-            program: form.function("dynamic", None),
-            message,
-        }));
+        if let Some(message) = found {
+            return Ok(Some(Breach { operand: operand.name, program: form.function("dynamic", None), message }));
+        }
         seen.push((value, own));
     }
-    Ok(breaches)
+    Ok(None)
 }
 
 /// A clause changes only its own fields and its enable bit. If it has a default, that changes nothing.
@@ -182,11 +173,19 @@ fn omit(
     let changed: Vec<usize> = differences(&with, &without).collect();
     let wrong =
         changed.iter().copied().find(|bit| !is_own(bit)).or(clause.enable_bit().filter(|bit| !changed.contains(bit)));
+    // A bit that belongs to an operand which is absent on both sides is that operand's fault.
+    let all = Form { clauses: form::Clause::ALL.into(), ..form.clone() }.operands();
+    let is_absent = |other: &&Operand| other.clause.is_some_and(|own| !form.clauses.contains(&own));
     Ok(wrong.map(|bit| Breach {
-        operand: operand.name,
-        rule: if clause.has_default() { "value" } else { "field" },
+        operand: all.iter().filter(is_absent).find(|other| other.field.contains(&bit)).unwrap_or(operand).name,
         program: form.function("with", None) + &smaller.function("without", None),
-        message: format!("at {} {}, and without it {}", operand.values[0], word_at(&with, bit), word_at(&without, bit)),
+        message: format!(
+            "with `{}` at {} {}, and without it {}",
+            operand.name,
+            operand.values[0],
+            word_at(&with, bit),
+            word_at(&without, bit)
+        ),
     }))
 }
 

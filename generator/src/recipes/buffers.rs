@@ -125,8 +125,12 @@ impl Builder<'_> {
         if self.one_in(4) {
             op = op.with("nontemporal", Attr::int(self.between(0..=1).into(), Type::I1));
         }
-        let Some(indices) =
-            indices.iter().map(|&index| self.ints(index)).collect::<Option<Vec<_>>>().filter(|_| self.one_in(4))
+        let has_fixed_size = self.kernel.is_none() || *self.ty(memref).element() != Type::Index;
+        let Some(indices) = indices
+            .iter()
+            .map(|&index| self.ints(index))
+            .collect::<Option<Vec<_>>>()
+            .filter(|_| self.one_in(4) && has_fixed_size)
         else {
             return op;
         };

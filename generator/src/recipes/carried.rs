@@ -96,7 +96,11 @@ impl Builder<'_> {
         let all_dims: Vec<usize> = (0..sizes_of(self.fact(own, 0)).len()).collect();
         let next = match change {
             Change::Accumulate | Change::Stay => own,
-            Change::Count(step) => self.emit(Op::new("arith.addi").with_operands(&[own, step]), ty.clone())?,
+            Change::Count(step) => {
+                let (mut advance, types) = (Op::new("arith.addi").with_operands(&[own, step]), [ty.clone()]);
+                let facts = self.evaluate(&mut advance, &types)?;
+                self.assume(advance, &types, facts)[0]
+            }
             Change::Swap(other) => arguments[other],
             Change::Replace(other) => other,
             Change::Grow { dim, by } if is_memref(&ty) => {

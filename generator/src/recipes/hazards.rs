@@ -26,7 +26,8 @@ fn bad_division(b: &mut Builder) -> (Op, Type) {
     let outer = b.pick(|b, value, ty| is_integer(ty) && !b.is_local(value));
     let dividend = outer.unwrap_or_else(|| b.input(&Type::I32, 7));
     let (ty, (arith, index)) = (b.ty(dividend), b.one_of(&divisions()));
-    let name = if ty == Type::Index && b.one_in(3) { index } else { arith };
+    let name =
+        if ty == Type::Index && b.one_in(3) && b.target() != plumb_lowering::Target::Spirv { index } else { arith };
     let (width, overflows) = (b.width_of(&ty), name.contains("divs") && b.one_in(4));
     let mut operand = |bits| if b.one_in(4) { b.constant(&ty, bits) } else { b.input(&ty, bits) };
     let operands = if overflows {

@@ -6,6 +6,7 @@ use crate::Feature;
 use crate::builder::Builder;
 
 use plumb_ir::{Attr, Block, Op, Type, ValueId};
+use plumb_lowering::Target;
 use plumb_oracle::Int;
 
 /// `arith.cmpi`'s predicates.
@@ -24,7 +25,8 @@ pub(super) struct Bounds {
 impl Builder<'_> {
     /// Bounds for at most `most` iterations, after which the induction variable is still representable.
     pub(super) fn bounds(&mut self, ty: &Type, unsigned: bool, most: usize) -> Bounds {
-        let width = self.width_of(ty) - u32::from(unsigned && self.in_kernel() && *ty == Type::Index);
+        // Passes compute with the bounds of an `index` as if it had 64 bits.
+        let width = if self.in_kernel() && *ty == Type::Index { 24 } else { ty.width().unwrap_or(64) };
         let (step, trips) =
             (self.one_of(&[1, 1, 1, 2, 3, 5]), self.one_of(&[2, 3, 0, 1, 4, 0, 5, 3]).min(most) as i128);
         let (least, greatest) = if unsigned {
@@ -159,7 +161,8 @@ pub(super) fn counted_loop(b: &mut Builder) -> Option<()> {
     let (ty, unsigned) = (if b.one_in(4) { Type::int(b.one_of(&[32, 8, 16, 64])) } else { Type::Index }, b.one_in(8));
     let bounds = b.bounds(&ty, unsigned, b.room_for_lanes().min(5));
     let mut slots = vec![Slot { initial: bounds.lower, change: Change::Count(bounds.step) }];
-    for _ in 0..b.one_of(&[1, 1, 1, 2, 0]) {
+    let is_rare = b.target() == Target::Spirv && bounds.trips.contains(&0);
+    for _ in (0..b.one_of(&[1, 1, 1, 2, 0])).take(if is_rare && b.avoids_rare_forms() { 0 } else { usize::MAX }) {
         b.add_slots(&mut slots, bounds.trips.iter().copied().max()? as i64);
     }
     let initial: Vec<ValueId> = slots.iter().map(|slot| slot.initial).collect();

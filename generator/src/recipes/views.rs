@@ -5,6 +5,7 @@ use super::slices::with_slice;
 use crate::builder::Builder;
 use crate::pool::Mixed;
 use plumb_ir::{AffineMap, Attr, DYNAMIC, Layout, Op, ShapedType, Strided, Type, ValueId};
+use plumb_lowering::Target;
 use plumb_oracle::{Value, View};
 use std::rc::Rc;
 
@@ -42,7 +43,10 @@ impl Builder<'_> {
             (offset, last) = (offset + if reversed { span } else { 0 }, last + span);
             stride = stride * shape[dim].max(1) + self.one_of(&[0, 0, 0, 1]);
         }
-        (strides, offset, last)
+        // The conversion to SPIR-V refuses a view that only runs backwards, unless its buffer has room before it.
+        let room =
+            if self.target() == Target::Spirv && strides.iter().max().is_some_and(|&most| most < 0) { 2 } else { 0 };
+        (strides, offset + room, last + room)
     }
 
     /// A writable view of this shape in any layout, in a new buffer or an old one.

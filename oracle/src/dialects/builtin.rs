@@ -147,7 +147,7 @@ fn flatten(value: &Value, scalars: &mut Vec<Scalar>) -> Result<()> {
 }
 
 /// Builds a vector, or nested arrays of vectors, from its lanes.
-fn regroup(ty: &Type, lanes: &mut dyn Iterator<Item = Scalar>) -> Result<Value> {
+pub(super) fn regroup(ty: &Type, lanes: &mut dyn Iterator<Item = Scalar>) -> Result<Value> {
     if let Type::Array(length, row) = ty {
         return Ok(Value::Aggregate((0..*length).map(|_| regroup(row, lanes)).collect::<Result<_>>()?));
     }

@@ -121,6 +121,7 @@ pub fn remove_flag(op: &mut Op, flag: Flag) {
     let kept = |(name, attr): &(plumb_ir::Name, Attr)| match (&**name, attr) {
         ("overflowFlags", Attr::Number(bits, ty)) => Some((name.clone(), Attr::Number(bits & !masks[0], ty.clone()))),
         ("noWrapFlags", Attr::Number(bits, ty)) => Some((name.clone(), Attr::Number(bits & !masks[1], ty.clone()))),
+        ("range" | "res_attrs", _) if flag == Flag::Range => None,
         ("fastmathFlags", _) if matches!(flag, Flag::NoNans | Flag::NoInfs) => None,
         _ => (!UNIT_FLAGS.contains(&(name, flag))).then(|| (name.clone(), attr.clone())),
     };

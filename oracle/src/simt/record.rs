@@ -1,10 +1,11 @@
 //! What a device needs to repeat a launch, and what it must leave in memory.
 
 use super::Grid;
-use crate::Scalar;
+use crate::layout::extent;
 use crate::machine::Machine;
-use crate::memory::{Byte, Pointer, encode_scalar};
+use crate::memory::{Byte, Pointer, encode};
 use crate::stop::Result;
+use crate::{Scalar, Value};
 use plumb_ir::Type;
 use serde::{Deserialize, Serialize};
 
@@ -40,7 +41,7 @@ pub struct Buffer {
 pub struct Contents(pub Vec<Option<u8>>);
 
 /// What a lowered kernel is given, with its type.
-pub(crate) type Parameter = (Scalar, Type);
+pub(crate) type Parameter = (Value, Type);
 
 impl From<Contents> for String {
     fn from(contents: Contents) -> Self {
@@ -129,10 +130,10 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn argument(&self, (scalar, ty): &Parameter, allocations: &mut Vec<Pointer>) -> Option<Argument> {
-        let Scalar::Pointer(pointer) = *scalar else {
-            let mut bytes = vec![Byte::Data(0); ty.width()?.div_ceil(8).next_power_of_two() as usize];
-            encode_scalar(&mut bytes, ty, *scalar);
+    fn argument(&self, (value, ty): &Parameter, allocations: &mut Vec<Pointer>) -> Option<Argument> {
+        let Value::Scalar(Scalar::Pointer(pointer)) = *value else {
+            let mut bytes = vec![Byte::Data(0); extent(ty).ok()?.stride() as usize];
+            encode(&mut bytes, ty, value).ok()?;
             return contents(&bytes, true).map(Argument::Bytes);
         };
         let known = allocations.iter().position(|other| other.provenance == pointer.provenance);

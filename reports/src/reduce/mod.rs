@@ -4,6 +4,7 @@
 //! and what shows another fault or none.
 
 mod branches;
+mod kernels;
 mod rewrite;
 mod shapes;
 mod signatures;
@@ -178,6 +179,13 @@ impl<'a> Reducer<'a> {
             if !is_at_fault && self.propose_passes(|passes| drop(passes.remove(position))) {
                 continue;
             }
+            // The inliner canonicalizes as it goes, unless it is given something else to do.
+            if is_at_fault && self.passes.0[position].name == "inline" {
+                let apart = [Pass::new("inline", "default-pipeline=topological-sort"), Pass::new("canonicalize", "")];
+                if self.propose_passes(|passes| drop(passes.splice(position.., apart))) {
+                    continue;
+                }
+            }
             if is_at_fault && self.goal.fault.verdict != Verdict::CompilerHang {
                 let name = self.passes.0[position].name.clone();
                 let plainer = PLAINEST_PASSES.into_iter().take_while(|&plain| plain != name);
@@ -244,6 +252,11 @@ impl<'a> Reducer<'a> {
             for position in (0..signature.inputs.len()).rev() {
                 signatures::without_argument(&self.module, &name, position, &values)
                     .map(|candidate| self.propose(candidate));
+            }
+        }
+        for (names, count) in kernels::launched(&self.module) {
+            for position in (0..count).rev() {
+                kernels::without_argument(&self.module, &names, position).map(|candidate| self.propose(candidate));
             }
         }
     }

@@ -33,6 +33,7 @@ pub(super) fn replacements(module: &mut Module, op: &Op, values: &Values) -> Vec
     {
         all.extend(constants(module, op, |result| used.contains(&result), values));
         all.extend(forwarded(module, op));
+        all.extend(stored(module, op));
         all.extend(constants(module, op, |result| used.contains(&result), &shapes_of(op, values)));
     }
     all.extend(inlined(module, op, values));
@@ -46,6 +47,17 @@ pub(super) fn replacements(module: &mut Module, op: &Op, values: &Values) -> Vec
         .chain(smaller_constants(op));
     all.extend(edits.map(|op| Replacement { results: op.results.clone(), ops: vec![op], ..Replacement::default() }));
     all
+}
+
+/// For a load, the last value that is stored to its memref before it.
+fn stored(module: &Module, load: &Op) -> Option<Replacement> {
+    let (memref, mut latest, mut found) = (load.operands.first().filter(|_| &*load.name == "memref.load")?, None, None);
+    module.walk(&mut |op| match (&*op.name, &op.operands[..]) {
+        ("memref.store", [value, target, ..]) if target == memref => latest = Some(*value),
+        _ if op.results == load.results => found = latest,
+        _ => {}
+    });
+    Some(Replacement { results: vec![found?], ..Replacement::default() })
 }
 
 /// The op's shaped results with nothing in them.

@@ -1,13 +1,18 @@
 //! Choosing how the stock tools can show a fault, by trying each way.
 
 use super::{Subject, script};
-use plumb_check::{TRANSLATION, Verdict};
+use plumb_check::{TRANSLATION, VALIDATION, Verdict};
 use plumb_ir::Attr;
 use plumb_oracle::{Number, is_provided, modelled_ops};
 use std::process::{Command, Output};
 
 /// Leaves one number to a line of what the runner's library prints. The address of a memref is dropped.
 pub(super) const NUMBERS: &str = "grep -v 'base@' | grep -oE -e '-?[0-9][0-9.e+-]*|nan|-?inf'";
+
+/// The steps from what `mlir-opt` prints to a verdict on its SPIR-V module.
+pub(super) const TO_SPIRV: &str = "sed -n '/^  spirv.module/,/^  }/p'";
+pub(super) const SERIALIZE: &str = "--no-implicit-module --serialize-spirv";
+pub(super) const VALIDATE: &str = "spirv-val --target-env vulkan1.2 -";
 
 pub(super) enum Evidence {
     /// `mlir-opt` dies, or does not finish.
@@ -16,6 +21,8 @@ pub(super) enum Evidence {
     Failure,
     /// `mlir-translate` dies of what `mlir-opt` prints.
     DeathInTranslation,
+    /// `spirv-val` refuses the SPIR-V module in what `mlir-opt` prints.
+    InvalidSpirv,
     /// valgrind names this function, in the translation or else in `mlir-opt`.
     Memcheck { function: String, in_translation: bool },
     /// The program prints something other than these numbers.
@@ -42,7 +49,11 @@ pub(super) fn find(subject: &Subject) -> Option<Evidence> {
     if in_translation {
         return Some(Evidence::DeathInTranslation).filter(shows);
     }
-    if !verdict.is_silent() && verdict != Verdict::UninitRead && subject.fault.is_in_a_pass() {
+    if subject.finding.pass.as_deref() == Some(VALIDATION) {
+        return Some(Evidence::InvalidSpirv).filter(shows);
+    }
+    let is_in_opt = subject.fault.is_in_a_pass() || subject.finding.pass.as_deref() == Some(plumb_lowering::TO_BINARY);
+    if !verdict.is_silent() && verdict != Verdict::UninitRead && is_in_opt {
         return [Evidence::Death, Evidence::Failure].into_iter().skip(usize::from(!verdict.is_death())).find(shows);
     }
     // What an undefined program prints is luck, so it has to go wrong twice.

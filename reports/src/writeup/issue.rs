@@ -1,7 +1,7 @@
 //! `issue.md`.
 
 use super::Subject;
-use super::evidence::Evidence;
+use super::evidence::{Evidence, SERIALIZE, TO_SPIRV, VALIDATE};
 use crate::Finding;
 use plumb_check::Verdict;
 use plumb_oracle::Number;
@@ -28,7 +28,11 @@ fn title(subject: &Subject) -> String {
     let culprit = match (pattern, pass) {
         (Some(pattern), Some(pass)) => format!("{} in {pass}", code(pattern)),
         (None, Some(pass)) if subject.fault.is_fold() => format!("A fold in {pass}"),
+        (_, Some(_)) if subject.finding.pass.as_deref() == Some(plumb_check::VALIDATION) => {
+            "The lowering to SPIR-V".into()
+        }
         (_, Some(pass)) => pass,
+        (_, None) if subject.fault.is_on_device() => "The device's compiler".into(),
         (_, None) => if subject.fault.is_elsewhere() { "The compiler" } else { "Code generation" }.into(),
     };
     let (wrong, link) = match verdict {
@@ -55,6 +59,9 @@ pub(super) fn draft(subject: &Subject, evidence: Option<&Evidence>) -> String {
     if subject.fault.misreader().is_some() {
         text += "The read is the compiler's own. Nothing is known to be wrong with its output.\n\n";
     }
+    if plumb_lowering::is_for_a_gpu(subject.module) && verdict.is_silent() && !subject.fault.is_on_device() {
+        text += "The outputs are those of an interpreter that follows the ops' documentation. No GPU has run this.\n\n";
+    }
     if !needs.is_empty() {
         let names: Vec<&str> = needs.iter().map(|need| need.name()).collect();
         text += &format!("Reduction could not do without: {}.\n\n", names.join(", "));
@@ -73,6 +80,7 @@ pub(super) fn draft(subject: &Subject, evidence: Option<&Evidence>) -> String {
             |numbers: &[Number]| numbers.iter().take(500).map(|number| format!(" {number}")).collect::<String>();
         let end = match (verdict, evidence) {
             (Verdict::NewUb, Some(Evidence::Output(_))) => " (then undefined)",
+            (Verdict::NewUb, _) if plumb_lowering::is_for_a_gpu(subject.module) => " (then undefined; see the IR)",
             (Verdict::NewUb, _) => " (then undefined; native code hides it, so see the IR)",
             _ => "",
         };
@@ -93,6 +101,9 @@ fn command(subject: &Subject, evidence: Option<&Evidence>) -> String {
     let opt = |flags: &str| format!("{} a.mlir {flags}", subject.opt_name());
     match evidence {
         Some(Evidence::Output(_)) => {}
+        Some(Evidence::InvalidSpirv) => {
+            return format!("{} \\\n  | {TO_SPIRV} | mlir-translate {SERIALIZE} | {VALIDATE}", opt(&subject.flags));
+        }
         Some(Evidence::DeathInTranslation) => {
             return format!("{} | mlir-translate --mlir-to-llvmir", opt(&subject.flags));
         }

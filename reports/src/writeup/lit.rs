@@ -1,7 +1,7 @@
 //! `test.mlir`.
 
 use super::Subject;
-use super::evidence::{Evidence, NUMBERS};
+use super::evidence::{Evidence, NUMBERS, SERIALIZE, TO_SPIRV, VALIDATE};
 
 pub(super) fn test(subject: &Subject, evidence: &Evidence) -> String {
     let (name, valgrind) = (subject.opt_name(), "valgrind -q --error-exitcode=1");
@@ -10,6 +10,9 @@ pub(super) fn test(subject: &Subject, evidence: &Evidence) -> String {
     let header = match evidence {
         Evidence::Death | Evidence::Failure => format!("{} | {name}\n", opt(&subject.flags)),
         Evidence::DeathInTranslation => format!("{} | mlir-translate --mlir-to-llvmir\n", opt(&subject.flags)),
+        Evidence::InvalidSpirv => {
+            format!("{} | {TO_SPIRV} | mlir-translate {SERIALIZE} | {VALIDATE}\n", opt(&subject.flags))
+        }
         Evidence::Memcheck { in_translation: true, .. } => {
             format!("{} | {valgrind} mlir-translate --mlir-to-llvmir\n", opt(&subject.flags))
         }

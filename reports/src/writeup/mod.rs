@@ -8,7 +8,7 @@ mod script;
 use crate::{Case, Files, Finding};
 use plumb_check::{Checker, Fault};
 use plumb_ir::Module;
-use plumb_lowering::{Pipeline, Toolchain, default_lowering, for_a_shell};
+use plumb_lowering::{Pass, Pipeline, TO_BINARY, Toolchain, default_lowering, for_a_shell, has_kernels};
 use plumb_oracle::Number;
 
 /// A program, and what is known of it.
@@ -46,8 +46,13 @@ impl<'a> Subject<'a> {
             sides.iter().collect()
         });
         let program = after.as_deref().filter(|_| fault.is_elsewhere()).unwrap_or(&case.program);
-        let [flags, all_flags] = [passes.0.clone(), [passes.0.clone(), completion].concat()]
-            .map(|passes| for_a_shell(&checker.arguments(&passes)));
+        let mut shown = passes.0.clone();
+        if has_kernels(module) && !fault.is_in_a_pass() {
+            shown.clone_from(&fault.passes.0);
+            shown.extend((fault.pass.as_deref() == Some(TO_BINARY)).then(|| Pass::new(TO_BINARY, "format=isa")));
+        }
+        let [flags, all_flags] =
+            [shown, [passes.0.clone(), completion].concat()].map(|passes| for_a_shell(&checker.arguments(&passes)));
         Self {
             finding,
             fault,

@@ -1,6 +1,6 @@
 //! `reproduce.sh`.
 
-use super::evidence::{Evidence, NUMBERS};
+use super::evidence::{Evidence, NUMBERS, SERIALIZE, TO_SPIRV, VALIDATE};
 use super::{Subject, quoted};
 use std::path::Path;
 
@@ -57,6 +57,10 @@ pub(super) fn text(subject: &Subject, evidence: &Evidence) -> String {
                 ),
             },
             quoted(function)
+        ),
+        Evidence::InvalidSpirv => format!(
+            "lowered=$(compile) && translate=$(tool mlir-translate) && command -v spirv-val >/dev/null || exit 125\n\
+             {TO_SPIRV} <<<\"$lowered\" | \"$translate\" {SERIALIZE} | {VALIDATE} || exit 1\n"
         ),
         Evidence::Failure => "compile | \"$opt\" >/dev/null || exit 1\n".into(),
         Evidence::Output(expected) => format!(

@@ -82,10 +82,11 @@ pub(super) fn launch(b: &mut Builder, platform: &Platform) {
     groups.extend(has_subgroups.then_some(Subgroups));
     let sizes = b.draw_grid(platform, has_subgroups, form);
     let (report, (ids, results, workgroup_memory)) = (b.module.new_value(Type::I32), Default::default());
-    let platform = platform.clone();
+    let (platform, has_rare_forms) = (platform.clone(), b.one_in(crate::config::ONE_IN_RARE_FORMS));
     b.kernel = Some(Kernel {
         platform,
         is_loop: form == Form::Loops,
+        has_rare_forms,
         ids,
         block_dims: 0,
         sizes,

@@ -5,9 +5,9 @@ use crate::builder::Builder;
 use plumb_ir::{Attr, Layout, Op, Type, ValueId};
 use plumb_lowering::Target;
 
-/// Integers and floats that memory can hold.
-pub(super) fn is_storable(ty: &Type) -> bool {
-    ty.width() >= Some(8)
+/// The integers and floats that every target's memory can hold.
+fn is_storable(ty: &Type) -> bool {
+    ty.width() >= Some(8) && *ty != Type::Index
 }
 
 fn store(value: ValueId, memref: ValueId, indices: &[ValueId]) -> Op {
@@ -69,7 +69,7 @@ impl Builder<'_> {
 
 /// Each thread stores to its own element of a view.
 pub(super) fn store_own(b: &mut Builder) -> Option<()> {
-    let value = b.varying(|ty| is_storable(ty) && *ty != Type::Index)?;
+    let value = b.varying(is_storable)?;
     let ((view, runs_forwards), indices) = (b.result_view(&b.grid_shape(), &b.ty(value))?, b.own_indices());
     let op = match b.target() == Target::Rocdl && runs_forwards && b.one_in(3) {
         true => b.raw_buffer_op("amdgpu.raw_buffer_store", &[value, view], &indices)?,
@@ -81,10 +81,10 @@ pub(super) fn store_own(b: &mut Builder) -> Option<()> {
 
 /// Each thread stores to its own element, and after a barrier loads that of any thread of its workgroup.
 pub(super) fn exchange(b: &mut Builder) -> Option<()> {
-    let (value, blocks) = (b.varying(|ty| is_storable(ty) && *ty != Type::Index)?, b.kernel.as_ref()?.block_dims);
+    let (value, blocks) = (b.varying(is_storable)?, b.kernel.as_ref()?.block_dims);
     // With one thread to a workgroup, nothing is shared.
     b.kernel.as_ref().filter(|kernel| kernel.ids.len() > blocks)?;
-    let is_global = b.one_in(12);
+    let is_global = b.one_in(3) && !(b.target() == Target::Spirv && b.avoids_rare_forms());
     let first = if is_global { 0 } else { blocks };
     let (shape, own) = (b.grid_shape().split_off(first), b.own_indices().split_off(first));
     let buffer = if is_global {
@@ -108,10 +108,12 @@ pub(super) fn exchange(b: &mut Builder) -> Option<()> {
 
 /// Threads combine values into a few elements, in a way in which their order does not matter.
 pub(super) fn atomic(b: &mut Builder) -> Option<()> {
-    // The numbers of `addi`, `andi`, `maxs`, `maxu`, `mins`, `minu`, `ori` and `xori`. Only the first is in all versions.
+    // The numbers of `addi`, `andi`, `maxs`, `maxu`, `mins`, `minu`, `ori` and `xori`. Only the first is in all
+    // versions, and the last is not converted to SPIR-V.
     const KINDS: [i64; 8] = [1, 2, 6, 7, 10, 11, 14, 15];
     let (value, length) = (b.varying(|ty| [Type::I32, Type::I64].contains(ty))?, b.between(1..=4));
-    let kind = b.one_of(&KINDS[..if b.lacking.has("memref.atomic_rmw", "sorted kinds") { 1 } else { KINDS.len() }]);
+    let count = KINDS.len() - usize::from(b.target() == Target::Spirv);
+    let kind = b.one_of(&KINDS[..if b.lacking.has("memref.atomic_rmw", "sorted kinds") { 1 } else { count }]);
     let (view, index) = (b.result_view(&[length], &b.ty(value))?.0, b.index_in(0..=length - 1));
     let op = Op::new("memref.atomic_rmw").with_operands(&[value, view, index]).with("kind", Attr::i64(kind));
     b.assume_unknown(op, b.ty(value)).map(drop)

@@ -13,7 +13,9 @@ impl Builder<'_> {
         self.kernel.as_ref().map(|kernel| (kernel.platform.subgroup_size().into(), kernel.sizes[1].iter().product()))
     }
 
+    /// The bitwise ones are not converted to SPIR-V.
     fn reduction(&mut self, name: &str, kinds: &[&str]) -> Option<Op> {
+        let kinds = &kinds[..kinds.len() - if self.target() == Target::Spirv { 3 } else { 0 }];
         let (value, kind) = (self.varying(|ty| *ty == Type::I32)?, self.one_of(kinds));
         Some(Op::new(name).with_operands(&[value]).with("op", Attr::opaque(&format!("#gpu<all_reduce_op {kind}>"))))
     }
@@ -23,8 +25,12 @@ impl Builder<'_> {
 pub(super) fn shuffle(b: &mut Builder) -> Option<()> {
     let ((size, block), is_spirv) = (b.subgroup_and_block()?, b.target() == Target::Spirv);
     let value = b.varying(|ty| [Type::I32, Type::Float(FloatKind::F32)].contains(ty))?;
-    let width = if !is_spirv && b.one_in(12) { b.one_of(&[2, 4]) } else { size.min(block) };
-    let mode = b.one_of(&["xor", "down", "idx", "xor", "down", "idx", "up"]);
+    let is_rare = !b.avoids_rare_forms();
+    let width = if is_rare && !is_spirv && b.one_in(3) { b.one_of(&[2, 4]) } else { size.min(block) };
+    let mode = b.one_of(&["xor", "down", "idx", "up", "up"][..if is_rare { 5 } else { 3 }]);
+    if width.count_ones() > 1 && !is_rare {
+        return None;
+    }
     // A Vulkan device may have subgroups of as few as four lanes.
     let reach = if is_spirv {
         4
@@ -59,15 +65,21 @@ pub(super) fn subgroup_reduce(b: &mut Builder) -> Option<()> {
     let mut op = b.reduction("gpu.subgroup_reduce", &kinds)?;
     if is_nvidia {
         op = op.with("uniform", Attr::Unit);
-    } else if b.one_in(3) {
+    } else if !b.avoids_rare_forms() && b.one_in(2) {
         let clustered = op.clone().with("cluster_size", Attr::int(b.one_of(&[2, 4]), Type::I32));
         op = if b.lacking.rules_out(&clustered) { op } else { clustered };
     }
     b.offer_unknown(op, Type::I32).map(drop)
 }
 
-/// By a named operation, or by a region.
+/// By a named operation, or by a region. Vulkan has no reduction over a workgroup, so for SPIR-V it is a rare form, as it
+/// is in a region and for a block whose size is no power of two.
 pub(super) fn all_reduce(b: &mut Builder) -> Option<()> {
+    if b.avoids_rare_forms()
+        && (b.target() == Target::Spirv || b.scopes.len() > 2 || b.subgroup_and_block()?.1.count_ones() > 1)
+    {
+        return None;
+    }
     let (mut op, mut region) = (b.reduction("gpu.all_reduce", &REDUCTIONS)?, Region::default());
     if b.target() == Target::Nvvm && b.one_in(3) {
         let (pair, name) = (

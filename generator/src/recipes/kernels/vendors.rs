@@ -8,6 +8,7 @@ use plumb_lowering::Target;
 use plumb_oracle::Int;
 use std::rc::Rc;
 
+const PREFETCH: &str = "amdgpu.global_prefetch";
 const F16: Type = Type::Float(FloatKind::F16);
 
 impl Builder<'_> {
@@ -95,7 +96,7 @@ pub(super) fn mma(b: &mut Builder) -> Option<()> {
 
 /// `nvvm.mma.sync`. Its sums of integers are at the edge of overflow, with products of one sign where they saturate.
 fn registers(b: &mut Builder, steps: i64, [factor, sum]: [ValueId; 2]) -> Option<()> {
-    let (is_integer, overflow) = (b.ty(sum) == Type::I32, b.one_of(&["satfinite", "wrapped", ""]));
+    let (is_integer, overflow) = (b.ty(sum) == Type::I32, b.one_of(&["satfinite", "wrapped"]));
     let mut register = |own: ValueId, is_sum: bool| match (is_integer, b.ty(own) == F16) {
         (false, true) => b.fragment(&[2], own),
         (false, false) => Some(own),
@@ -125,7 +126,7 @@ fn registers(b: &mut Builder, steps: i64, [factor, sum]: [ValueId; 2]) -> Option
         .with("layoutB", Attr::opaque("#nvvm.mma_layout<col>"))
         .with("multiplicandAPtxType", kind.clone())
         .with("multiplicandBPtxType", kind);
-    if is_integer && !overflow.is_empty() {
+    if is_integer {
         op = op.with("intOverflowBehavior", Attr::opaque(&format!("#nvvm.mma_int_overflow<{overflow}>")));
     }
     let (product, position) =
@@ -164,7 +165,9 @@ pub(super) fn transposing_load(b: &mut Builder) -> Option<()> {
         b.one_of(&[F16, Type::int(8)]),
         if is_global { "amdgpu.global_transpose_load" } else { "amdgpu.transpose_load" },
     );
-    if b.lacking.has(name, "") || !b.has_chip(&["gfx1201", "gfx1250", "gfx950"]) {
+    // The versions that have no prefetch do not transpose from workgroup memory on that chip either.
+    let chips = &["gfx950", "gfx1201", "gfx1250"][..if is_global || !b.lacking.has(PREFETCH, "") { 3 } else { 1 }];
+    if b.lacking.has(name, "") || !b.has_chip(chips) {
         return None;
     }
     let operands = match is_global {
@@ -181,15 +184,14 @@ pub(super) fn transposing_load(b: &mut Builder) -> Option<()> {
 }
 
 pub(super) fn prefetch(b: &mut Builder) -> Option<()> {
-    const NAME: &str = "amdgpu.global_prefetch";
-    if b.lacking.has(NAME, "") || !b.has_chip(&["gfx1250"]) {
+    if b.lacking.has(PREFETCH, "") || !b.has_chip(&["gfx1250"]) {
         return None;
     }
     let mut operands = b.global_rows(&F16)?;
     for index in &mut operands[1..] {
         *index = b.coerce(*index, &Type::I64)?;
     }
-    let op = Op::new(NAME)
+    let op = Op::new(PREFETCH)
         .with_operands(&operands)
         .with("temporalHint", Attr::opaque(&format!("#amdgpu<load_temporal_hint {}>", b.one_of(&["RT", "HT"]))))
         .with("cacheScope", Attr::opaque(&format!("#amdgpu<cache_scope {}>", b.one_of(&["SE", "DEV"]))));

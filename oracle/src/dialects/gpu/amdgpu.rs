@@ -1,6 +1,7 @@
 //! The addressing of the `amdgpu` dialect's memory ops.
 
 use super::rocdl::{Resource, prefetch, transposing_load};
+use crate::Dispute;
 use crate::dialects::{Rule, op};
 use crate::layout::extent;
 use crate::machine::Machine;
@@ -53,6 +54,13 @@ fn raw_buffer(m: &mut Machine, op: &Op, first: usize) -> Result<(Resource, [i64;
         position.wrapping_add(op.attr("indexOffset").and_then(Attr::as_i64).unwrap_or(0)),
         m.indices(segment(op, first + 2)?, "the offset")?.pop().unwrap_or(0),
     ];
+    // The documentation lets the memref's own offset count in the check of the bounds.
+    if view.offset != 0
+        && offsets[0] < length
+        && offsets[0].saturating_add(view.offset) >= crate::value::element_count(&view.sizes) as i64
+    {
+        m.dispute(Dispute::RawBufferOffset);
+    }
     let [length, offsets @ ..] = [length, offsets[0], offsets[1]].map(|elements| elements.saturating_mul(size as i64));
     let is_checked = op.attr("boundsCheck").and_then(Attr::as_i64) != Some(0);
     Ok((Resource { base: view.pointer(&[], size), length, is_checked }, offsets))

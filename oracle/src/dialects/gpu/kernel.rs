@@ -2,6 +2,7 @@
 
 use super::launch::run_body;
 use crate::dialects::action;
+use crate::dialects::builtin::regroup;
 use crate::dialects::spirv::interface;
 use crate::machine::{Machine, at};
 use crate::simt::Parameter;
@@ -35,7 +36,7 @@ pub(super) fn launch(m: &mut Machine, op: &Op, names: [&str; 2], grid: Grid, ope
         _ => Some(interface::bind(m, op, module, kernel, grid, operands)?),
     };
     let arguments = match &lowered {
-        Some(lowered) => lowered.iter().take(parameters.len()).map(|parameter| parameter.0.into()).collect(),
+        Some(lowered) => lowered.iter().take(parameters.len()).map(|parameter| parameter.0.clone()).collect(),
         None => m.values(operands)?,
     };
     m.device_module = Some(module);
@@ -68,24 +69,31 @@ fn ensure_sizes(kernel: &Op, grid: Grid) -> Result<()> {
 
 /// A memref becomes the fields of its descriptor, or in the bare convention its aligned pointer.
 fn unpacked(m: &Machine, operands: &[ValueId], types: &[&Type]) -> Result<Vec<Parameter>> {
-    let (is_bare, mut scalars) = (operands.len() == types.len(), Vec::new());
+    let (is_bare, mut values) = (operands.len() == types.len(), Vec::new());
     for &operand in operands {
+        let pointer = |pointer| (Scalar::Pointer(pointer).into(), Type::PTR);
         match m.value(operand)? {
-            Value::MemRef(view) if is_bare => scalars.push((Scalar::Pointer(view.aligned), Type::PTR)),
+            Value::MemRef(view) if is_bare => values.push(pointer(view.aligned)),
             Value::MemRef(view) => {
-                scalars.extend([view.allocated, view.aligned].map(|pointer| (Scalar::Pointer(pointer), Type::PTR)));
+                values.extend([view.allocated, view.aligned].map(pointer));
                 let numbers = [&view.offset].into_iter().chain(&view.sizes).chain(&view.strides);
-                scalars.extend(numbers.map(|&number| (Scalar::index(number), Type::Index)));
+                values.extend(numbers.map(|&number| (Scalar::index(number).into(), Type::Index)));
             }
-            _ => scalars.push((m.scalar(operand)?, m.type_of(operand).clone())),
+            other => values.push((other.clone(), m.type_of(operand).clone())),
         }
     }
-    if scalars.len() != types.len() {
+    if values.len() != types.len() {
         return unsupported("this way of passing arguments to a kernel");
     }
-    let fitted = |((scalar, from), &to): (Parameter, &&Type)| match (scalar, to.width()) {
-        (Scalar::Bits(bits), Some(width)) if from == Type::Index => (Int::new(bits, width).into(), to.clone()),
-        _ => (scalar, to.clone()),
+    let fitted = |((value, from), &to): (Parameter, &&Type)| {
+        let value = match (value, to) {
+            (Value::Scalar(Scalar::Bits(bits)), &Type::Int(width, _)) if from == Type::Index => {
+                Scalar::from(Int::new(bits, width)).into()
+            }
+            (Value::Array(vector), Type::Array(..)) => regroup(to, &mut vector.elements.iter().copied())?,
+            (value, _) => value,
+        };
+        Ok((value, to.clone()))
     };
-    Ok(scalars.into_iter().zip(types).map(fitted).collect())
+    values.into_iter().zip(types).map(fitted).collect()
 }

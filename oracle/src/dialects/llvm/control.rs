@@ -4,7 +4,7 @@ use crate::dialects::{Rule, branch, cf, exit, func, nothing, op, ub};
 use crate::machine::Machine;
 use crate::operands::{attr, int_width, operands, segment};
 use crate::stop::{Result, undefined, unsupported};
-use crate::{Int, Scalar};
+use crate::{Flag, Int, Scalar};
 use plumb_ir::{Attr, Op};
 
 const FUNCTION: &[&str] = &[
@@ -77,8 +77,12 @@ pub(in crate::dialects) fn keep_promises(m: &mut Machine, op: &Op) -> Result<()>
             ("range", &[lower, upper], Scalar::Bits(bits)) => {
                 let width = int_width(m.type_of(result))?;
                 let above_lower = |bits: u128| Int::new(bits.wrapping_sub(lower as u128), width).unsigned();
-                if above_lower(bits) >= above_lower(upper as u128) && lower != upper {
-                    let poison = m.poison(op, format!("gives {bits}, outside its range from {lower} up to {upper}"));
+                if above_lower(bits) >= above_lower(upper as u128)
+                    && lower != upper
+                    && let Some(poison) = m.broken(op, Flag::Range, || {
+                        format!("gives {bits}, and claims to stay from {lower} to below {upper}")
+                    })
+                {
                     m.define(op, poison)?;
                 }
             }

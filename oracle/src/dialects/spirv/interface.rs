@@ -39,25 +39,25 @@ pub(in crate::dialects) fn bind(
             (None, None) => None,
         };
         let (ty, value) = (m.type_of(operand), m.value(operand)?.clone());
-        let size = |ty: &Type| extent(ty.element().element()).map(|extent| extent.stored);
+        let size = |ty: &Type| extent(ty.element()).map(|extent| extent.stored);
         let grain = declared
             .map(|declared| if declared.width().is_some() { size(declared) } else { Ok(m.pointee(declared)?.grain()) });
         if grain.transpose()?.is_some_and(|grain| size(ty).is_ok_and(|own| own != grain)) {
             return unsupported(format!("{} where the target emulates it with another type", ty.element()));
         }
         given.push(match value {
-            Value::MemRef(view) => (Scalar::Pointer(view.aligned), Type::PTR),
-            _ if !parameters.is_empty() => (m.scalar(operand)?, ty.clone()),
+            Value::MemRef(view) => (Scalar::Pointer(view.aligned).into(), Type::PTR),
+            _ if !parameters.is_empty() => (value, ty.clone()),
             _ => {
-                let buffer = m.allocate(launch, size(ty)?, 16, Storage::Global)?;
+                let buffer = m.allocate(launch, extent(ty)?.stored, 16, Storage::Global)?;
                 m.state.memory.store(buffer, ty, &value)?;
-                (Scalar::Pointer(buffer), Type::PTR)
+                (Scalar::Pointer(buffer).into(), Type::PTR)
             }
         });
     }
     m.state.simt.bindings = given
         .iter()
-        .filter_map(|given| if let Scalar::Pointer(buffer) = given.0 { Some(buffer) } else { None })
+        .filter_map(|given| if let Value::Scalar(Scalar::Pointer(buffer)) = given.0 { Some(buffer) } else { None })
         .collect();
     Ok(given)
 }
