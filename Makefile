@@ -3,7 +3,7 @@ export PATH := $(PATH):$(or $(CARGO_HOME),$(HOME)/.cargo)/bin
 
 TIME ?= 60s
 
-.PHONY: fuzz build test test-toolchains toolchains lint bench setup setup-dev
+.PHONY: fuzz build replay test test-toolchains toolchains lint bench setup setup-dev
 
 # Exit code 1 means that there are findings, which is the purpose.
 fuzz: build
@@ -12,13 +12,18 @@ fuzz: build
 build: setup
 	cargo build --release --locked
 
+# The program for machines that have a GPU and no toolchain.
+replay:
+	cargo build --profile stripped --locked --package plumb-device
+	@echo target/stripped/mlir-plumb-replay
+
 test: setup-dev
 	cargo test --workspace --locked
 	scripts/test-cargo-fuzz
 
 # The tests on other builds of MLIR. Installing those needs micromamba and pip.
 test-toolchains: setup-dev
-	scripts/toolchains mlir-21 iree-3.11.0 flydsl-0.5.0
+	scripts/toolchains mlir-21 iree-3.11.0 flydsl-0.5.0 ptxas-12.9.86
 	cargo test --locked --test toolchains
 
 toolchains:

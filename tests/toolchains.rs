@@ -1,14 +1,14 @@
 //! Other real builds of MLIR, which `scripts/toolchains` installs.
 
 mod common;
-use common::{corpus, plumb, plumb_on};
+use common::{corpus, from_hex, plumb, plumb_on};
 use serde_json::Value;
 use std::process::Command;
 
 fn toolchain(name: &str) -> String {
     let done = Command::new("scripts/toolchains").arg(name).output().unwrap();
     assert!(done.status.success(), "{done:?}");
-    String::from_utf8(done.stdout).unwrap().split_once("--mlir ").unwrap().1.trim().into()
+    String::from_utf8(done.stdout).unwrap().split_once(": ").unwrap().1.trim().trim_start_matches("--mlir ").into()
 }
 
 #[test]
@@ -59,4 +59,34 @@ fn the_audit_under_memcheck_names_the_omitted_attribute_on_21_and_not_on_22() {
     };
     assert!(found.iter().filter_map(Value::as_str).any(is_it), "{found:?}");
     assert_eq!(misreads(&[]), [] as [Value; 0]);
+}
+
+#[test]
+fn the_false_flag_of_a_transposing_load_is_found_on_24() {
+    let (folder, mlir) = (tempfile::tempdir().unwrap(), toolchain("flydsl-0.5.0"));
+    let program = corpus("device/transpose-load-claims-nuw-on-negative-stride");
+    let line = plumb_on(program, &["check", "--json", "a.mlir", "--mlir", &mlir]).json();
+    assert!(line["verdict"] == "new-ub" && line["op"] == "amdgpu.global_transpose_load", "{line}");
+    let flags =
+        ["fuzz", "--json", "--mlir", &mlir, "--target", "rocdl", "--seed", "1", "--cases", "200", "--no-reduce"];
+    let summary = plumb(folder.path(), &flags).json();
+    let findings = summary["findings"].as_array().unwrap();
+    assert!(findings.iter().any(|finding| finding["pattern"] == line["pattern"]), "{summary}");
+}
+
+#[test]
+fn ptxas_takes_the_exported_ptx() {
+    let (folder, ptxas) = (tempfile::tempdir().unwrap(), toolchain("ptxas-12.9.86"));
+    assert_eq!(plumb(folder.path(), &["export", "--target", "nvvm", "--count", "60"]).code, 0);
+    let text = std::fs::read_to_string(folder.path().join("kernels.jsonl")).unwrap();
+    let cases = text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let modules = cases.flat_map(|case| case["code"].as_object().unwrap().values().cloned().collect::<Vec<_>>());
+    let sources: Vec<String> =
+        modules.map(|code| String::from_utf8(from_hex(code.as_str().unwrap())).unwrap()).collect();
+    assert!(sources.len() >= 50 && sources.iter().any(|source| source.contains("mma.sync")));
+    for source in sources {
+        std::fs::write(folder.path().join("a.ptx"), &source).unwrap();
+        let done = Command::new(&ptxas).current_dir(&folder).args(["-arch=sm_80", "a.ptx"]).output().unwrap();
+        assert!(done.status.success(), "{}\n{source}", String::from_utf8_lossy(&done.stderr));
+    }
 }

@@ -153,7 +153,7 @@ impl Harness {
         if reduced.is_none() && locked(&self.ledger).knows(&fault.id) {
             return Ok(None);
         }
-        let own = &reduced.as_ref().unwrap_or(&original).finding;
+        let own = reduced.as_ref().unwrap_or(&original);
         let id = locked(&self.ledger).id_for(own);
         let is_new = !locked(&self.ledger).findings.contains_key(&id);
         let folder = is_new.then(|| triage.folder(checker, &original, reduced.as_ref(), self.reduces));
@@ -167,7 +167,7 @@ impl Harness {
             ledger.insert(finding.clone());
             new.push(finding);
         }
-        [&fault.id, &own.id].into_iter().for_each(|other| ledger.merge(other, &id));
+        [&fault.id, &own.finding.id].into_iter().for_each(|other| ledger.merge(other, &id));
         Ok(Some(id))
     }
 

@@ -1,7 +1,7 @@
 //! What a campaign has found, and which finding a fault is.
 
 use plumb_check::{Detours, Fault, Need};
-use plumb_reports::Finding;
+use plumb_reports::{Case, Finding};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -51,8 +51,9 @@ impl Ledger {
     }
 
     /// The id of the finding that this one is, or is akin to.
-    pub fn id_for(&self, finding: &Finding) -> String {
-        let kin = || self.findings.values().find(|other| other.is_akin_to(finding));
+    pub fn id_for(&self, case: &Case) -> String {
+        let finding = &case.finding;
+        let kin = || self.findings.values().find(|other| other.is_akin_to(finding) || case.echoes(other));
         self.findings.get(&finding.id).or_else(kin).unwrap_or(finding).id.clone()
     }
 

@@ -22,14 +22,11 @@ impl Cause {
         // An assertion names its file and its function, which differ between builds, and may quote the program's numbers.
         let complaint =
             death.complaint.as_deref().map(|text| text.find("Assertion").map_or(text, |start| &text[start..]));
-        // A dump of LLVM's nodes has their addresses, and after the first node only their operands.
-        let without_addresses = |text: &str| {
-            text.split("0x")
-                .take(2)
-                .map(|part| part.trim_start_matches(|c: char| c.is_ascii_hexdigit()))
-                .collect::<String>()
-        };
-        let complaint = complaint.map(|text| if text.contains("0x") { without_addresses(text) } else { text.into() });
+        // Of a dump of one of LLVM's nodes, only the operation is the same from program to program.
+        let node = complaint
+            .filter(|text| text.contains("Cannot select"))
+            .and_then(|text| text.split_once(" = ")?.1.split([' ', '<']).next());
+        let complaint = node.or(complaint);
         let complaint = complaint.map(|text| text.chars().filter(|c| !c.is_ascii_digit()).take(120).collect());
         (verdict, Self { function: function.cloned(), detail: complaint.or(frame.cloned()), ..Self::default() })
     }
@@ -257,6 +254,9 @@ impl Session<'_> {
             let steps = 20 * self.judge.steps();
             let after =
                 Some(self.judge.judge_within(driver.print(Form::Located).ok()?, steps)).filter(Judged::is_wrong)?;
+            if let Some(parting) = probed.lost_barrier(&after) {
+                return Some((probed, parting));
+            }
             let before = self.judge.judge_within(probed.text.clone(), steps);
             // In a kernel, a value that differs before a promise is broken may well be one that nothing observes.
             let promiser = after

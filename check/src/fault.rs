@@ -140,7 +140,7 @@ impl Fault {
             || *is_speculated
             || *is_elsewhere
             || function.is_some()
-            || (self.needs_native_code && !self.cause.is_on_device)
+            || (self.needs_native_code && !self.cause.is_on_device && !self.cause.follows_unjudged)
     }
 
     /// How far a check has to go to see it.
@@ -220,7 +220,9 @@ impl Fault {
     /// Whether another fault looks like this one from the outside, without a look at its cause.
     pub fn resembles(&self, other: &Self) -> bool {
         let class = |fault: &Self| match fault.verdict {
-            Verdict::WrongResult | Verdict::NewUb => (Verdict::WrongResult, fault.needs_native_code),
+            Verdict::WrongResult | Verdict::NewUb => {
+                (Verdict::WrongResult, fault.needs_native_code && !fault.cause.follows_unjudged)
+            }
             // Endless recursion ends as a crash, given the time.
             Verdict::CompilerCrash if self.verdict == Verdict::CompilerHang => (Verdict::CompilerHang, false),
             other => (other, false),
@@ -258,6 +260,10 @@ fn parts<'c>(verdict: Verdict, pass: Option<&'c str>, cause: &'c Cause) -> [&'c 
         (_, "") => [kind, pass.unwrap_or("native"), if cause.op_is_victim { "" } else { op }, detail],
         // Each target has a pattern of that name.
         _ if cause.in_conversion && op.starts_with("gpu.") => [kind, pattern, "", pass.unwrap_or_default()],
+        // A template that makes IR which does not verify does so for each op that it is instantiated with.
+        _ if cause.in_conversion && verdict == Verdict::InvalidIr => {
+            [kind, pattern.split('<').next().unwrap_or(pattern), "", ""]
+        }
         _ => [kind, pattern, "", ""],
     }
 }

@@ -113,6 +113,11 @@ pub(crate) fn telling_ops(module: &Module) -> Vec<&str> {
     let rarity = |name: &str| ACCESSORIES.iter().position(|&accessory| accessory == name).unwrap_or(usize::MAX);
     names.retain(|name| !SCAFFOLDING.iter().any(|part| matches(name, part)));
     names.sort_unstable_by_key(|name| (std::cmp::Reverse(rarity(name)), *name));
+    // Other calls may only hide values. If this one could not be inlined, the fault is in what crosses functions.
+    let gives_a_tensor = |op: &Op| op.results.iter().any(|&result| matches!(module.type_of(result), Type::Tensor(_)));
+    if module.has(|op| &*op.name == "func.call" && op.operands.is_empty() && gives_a_tensor(op)) {
+        names.insert(0, "func.call");
+    }
     names.dedup();
     names
 }

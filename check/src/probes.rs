@@ -140,6 +140,14 @@ impl Probed {
         Some(Parting { line, way: if ran { Way::Damaged(gist(reason)) } else { Way::Speculated } })
     }
 
+    /// If accesses of the source race after the pass, the barrier that ordered them no longer does.
+    pub fn lost_barrier(&self, after: &Judged) -> Option<Parting> {
+        let stop = after.run.as_ref()?.end.as_ref().err().filter(|stop| stop.lacks_a_barrier())?;
+        self.op_on(stop.site.as_ref()?.loc.line).filter(|access| access.dialect() != "gpu")?;
+        let barrier = self.find(|op| op.name.ends_with("barrier"))?;
+        Some(Parting { line: barrier.loc.line, way: Way::Damaged("orders too little".into()) })
+    }
+
     /// For a conversion of kernels, which has been run without probes.
     pub fn parting_by_lines(&self, judge: &Judge, after: &Module) -> Option<Parting> {
         let (before, after) = (Lined::new(&self.module), Lined::new(after));

@@ -11,6 +11,15 @@ const SAMPLED_CASES: u64 = 600;
 /// An op that is refused for what it is used on is not lacking, so it gets more than one try.
 const TRIES: usize = 3;
 
+/// Its generic form differs from version to version.
+const KERNELS: &str = "gpu.module @kernels { gpu.func @kernel() kernel { gpu.return } }
+func.func @host(%n: index) {
+  gpu.launch blocks(%a, %b, %c) in (%d = %n, %e = %n, %f = %n) threads(%g, %h, %i) in (%j = %n, %k = %n, %l = %n) {
+    gpu.terminator
+  }
+  return
+}";
+
 /// An op's name, and one of its attributes or none.
 type Word = (String, String);
 
@@ -90,9 +99,10 @@ pub(crate) fn lacking(driver: &mut dyn Driver) -> Result<Lacking, Failure> {
 /// An op passes too if it is folded away, so one success says little.
 pub(crate) fn unconverted(checker: &mut Checker, config: &Config, target: Target) -> Result<Lacking, Error> {
     let (mut lacking, mut tallies) = (Lacking::default(), BTreeMap::<String, [usize; 2]>::new());
-    let empty = b"\"gpu.module\"() ({\n^bb0:\n}) {sym_name = \"empty\"} : () -> ()";
-    if target != Target::Cpu && checker.driver.load(empty, "sample").is_err() {
-        lacking.add("gpu.module".into(), "no terminator".into());
+    if target != Target::Cpu {
+        let printed =
+            checker.driver.load(KERNELS.as_bytes(), "sample").and_then(|()| checker.driver.print(Form::Generic));
+        lacking.learn_forms(&plumb_ir::read(&printed.unwrap_or_default()).unwrap_or_default());
     }
     for number in (0..SAMPLED_CASES).filter(|_| target != Target::Cpu) {
         let case = Case::numbered(0, number, &Config { targets: vec![(target, lacking.clone())], ..config.clone() });

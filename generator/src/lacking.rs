@@ -1,6 +1,6 @@
 //! The ops and the attributes that a toolchain lacks.
 
-use plumb_ir::{Module, Op};
+use plumb_ir::{Attr, Module, Op};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// For an op, its attributes that are lacking. The empty name stands for the op itself.
@@ -15,6 +15,19 @@ impl Lacking {
 
     pub fn add(&mut self, op: String, attr: String) {
         self.0.entry(op).or_default().insert(attr);
+    }
+
+    /// Notes how a toolchain has printed a GPU module with a kernel, and a `gpu.launch`.
+    pub fn learn_forms(&mut self, printed: &Module) {
+        printed.walk(&mut |op| {
+            let segments = op.attr("operandSegmentSizes").and_then(Attr::as_ints).map_or(0, <[_]>::len);
+            match &*op.name {
+                "gpu.module_end" => self.add("gpu.module".into(), "no terminator".into()),
+                "gpu.func" if op.attr("gpu.kernel").is_none() => self.add("gpu.func".into(), "gpu.kernel".into()),
+                "gpu.launch" if segments > 11 => self.add("gpu.launch".into(), "eleven segments".into()),
+                _ => {}
+            }
+        });
     }
 
     /// What either lacks.

@@ -1,14 +1,22 @@
 //! What a few thousand seeded cases must hold between them.
 
-use plumb_generator::{Case, Config, Feature};
+use plumb_generator::{Case, Config, Feature, Lacking};
 use plumb_ir::{Attr, DYNAMIC, Op, Type};
-use plumb_lowering::Toolchain;
-use plumb_oracle::{Number, Options};
+use plumb_lowering::{Target, Toolchain};
+use plumb_oracle::{Gpu, Number, Options};
 use std::cmp::Ordering::{Equal, Greater, Less};
 use std::collections::BTreeSet;
 
 fn cases(count: u64) -> impl Iterator<Item = Case> {
     (0..count).map(|number| Case::numbered(7, number, &Config::default()))
+}
+
+/// So many for each GPU target.
+fn kernels(count: u64) -> impl Iterator<Item = Case> {
+    [Target::Nvvm, Target::Rocdl, Target::Spirv].into_iter().flat_map(move |target| {
+        let config = Config { targets: vec![(target, Lacking::default())], ..Config::default() };
+        (0..count).map(move |number| Case::numbered(7, number, &config))
+    })
 }
 
 /// All that `describe` says of any op in the cases.
@@ -136,7 +144,8 @@ fn views_and_casts_meet_calls_loops_and_branches() {
 
 #[test]
 fn writes_every_op_that_the_oracle_models_in_its_dialects() {
-    let seen = census(|_, op| vec![op.name.to_string()]);
+    let mut seen = census(|_, op| vec![op.name.to_string()]);
+    kernels(100).for_each(|case| case.program.walk(&mut |op| _ = seen.insert(op.name.to_string())));
     let dialects = ["arith.", "index.", "cf.", "func.", "ub.", "scf.", "memref.", "tensor."];
     // Lowerings make these two. Neither gives anything that a program could observe.
     let unobservable = ["memref.extract_aligned_pointer_as_index", "memref.prefetch"];
@@ -194,7 +203,30 @@ fn optional_attributes_are_absent_at_their_default_and_at_other_values() {
 
 #[test]
 fn every_optimization_and_both_levels_are_chosen() {
-    let seen = cases(6_000).flat_map(|case| case.plan.optimizations).map(|pass| pass.name).collect();
+    let seen =
+        cases(6_000).chain(kernels(300)).flat_map(|case| case.plan.optimizations).map(|pass| pass.name).collect();
     assert_reached(&seen, plumb_lowering::optimization_passes().map(String::from));
     assert_reached(&cases(200).map(|case| case.optimize_natively).collect(), [false, true]);
+}
+
+#[test]
+fn kernels_are_defined_and_have_each_kind_of_op() {
+    let (mut seen, mut driver) = (BTreeSet::new(), Toolchain::locate(None).unwrap().driver(None).unwrap());
+    for case in kernels(400) {
+        let (subgroup_size, has_narrow_index) = (case.platform.subgroup_size(), case.platform.has_narrow_index);
+        let options = Options { gpu: Gpu { subgroup_size, has_narrow_index }, ..Options::default() };
+        let run = plumb_oracle::run(&case.program, "main", options).unwrap();
+        assert!(run.end.is_ok() && run.disputes.is_empty(), "{:?} {:?} in\n{case:?}", run.end, run.disputes);
+        // MLIR 22 lacks these, or some of their forms.
+        if !case.program.has(|op| op.name.ends_with("transpose_load") || op.name.ends_with("prefetch")) {
+            driver
+                .load(case.program.to_string().as_bytes(), "case")
+                .unwrap_or_else(|error| panic!("{error} in\n{case:?}"));
+        }
+        case.program.walk(&mut |op| _ = seen.insert(op.name.to_string()));
+    }
+    let wanted = "gpu.launch gpu.launch_func scf.parallel gpu.barrier gpu.shuffle gpu.subgroup_reduce gpu.all_reduce \
+        memref.atomic_rmw nvgpu.mma.sync nvvm.mma.sync amdgpu.raw_buffer_load amdgpu.raw_buffer_store \
+        amdgpu.transpose_load amdgpu.global_transpose_load amdgpu.global_prefetch";
+    assert_reached(&seen, wanted.split(' ').map(String::from));
 }

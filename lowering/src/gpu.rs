@@ -182,7 +182,7 @@ impl Platform {
             (converts, plain("arith-expand")),
         ]);
         if self.target == Target::Spirv {
-            let is_wide = !self.has_narrow_index || below(bytes, 10) == 9;
+            let is_wide = !self.has_narrow_index || below(bytes, 16) == 15;
             let is_unfinished =
                 converts || module.has(|op| &*op.name == "spirv.module" && op.attr("vce_triple").is_none());
             route.extend(steps(&[

@@ -25,6 +25,7 @@ pub(crate) fn extent(ty: &Type) -> Result<Extent> {
     match (ty, ty.width()) {
         (_, Some(width @ 1..=128)) => Ok(natural(width.div_ceil(8).into())),
         (Type::Pointer(_), _) => Ok(natural(8)),
+        (Type::Opaque(text), _) if &**text == "!amdgpu.ds_barrier_state" => Ok(natural(8)),
         (Type::Array(length, element), _) => {
             let element = extent(element)?;
             Ok(Extent { stored: element.stride().saturating_mul(*length).min(LARGEST), align: element.align })

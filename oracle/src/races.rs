@@ -4,6 +4,8 @@ use crate::memory::Storage;
 use crate::stop::{Result, undefined};
 use rustc_hash::FxHashMap;
 
+pub(crate) const UNORDERED: &str = "races with another thread: no barrier between them orders that memory";
+
 /// One log for each parallel loop and kernel that is running, outermost first.
 #[derive(Clone, Default)]
 pub(crate) struct Races {
@@ -89,7 +91,7 @@ impl Races {
                     return undefined(match (log.is_kernel, rival.group == now.group) {
                         (false, _) => "races with another iteration of a parallel loop",
                         (true, false) => "races with a thread of another workgroup",
-                        (true, true) => "races with another thread: no barrier between them orders that memory",
+                        (true, true) => UNORDERED,
                     });
                 }
                 seen[kind] = Some(seen[kind].map_or(now, |earlier| earlier.joined(now)));

@@ -86,6 +86,11 @@ impl Poison {
 }
 
 impl Stop {
+    /// Whether two threads of a workgroup race.
+    pub fn lacks_a_barrier(&self) -> bool {
+        matches!(&self.cause, Cause::Undefined(reason) if reason == crate::races::UNORDERED)
+    }
+
     pub fn is_undefined(&self) -> bool {
         matches!(self.cause, Cause::Undefined(_) | Cause::Poisoned { .. })
     }

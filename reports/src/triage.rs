@@ -2,7 +2,7 @@
 
 use crate::reduce::{Goal, Reducer};
 use crate::{Finding, Known, Reduction, case_text, writeup};
-use plumb_check::{Checker, Detours, Fault, Job, Patience, Program, Verdict, run_source};
+use plumb_check::{Checker, Detours, Fault, Job, Patience, Program, Verdict, gist, run_source};
 use plumb_generator::caller::ENTRY;
 use plumb_ir::Module;
 use plumb_lowering::{Pipeline, Toolchain};
@@ -45,6 +45,16 @@ impl Case {
         let run = fault.source_ran.then(|| run_source(module, &passes.0, ENTRY).ok()).flatten();
         let expected = run.map(|run| run.printed);
         Self { finding: (&fault).into(), fault, module: module.clone(), passes: passes.clone(), program, expected }
+    }
+
+    /// Whether no code is blamed for it, and it has the op of that finding and draws the same complaint from the verifier.
+    pub fn echoes(&self, finding: &Finding) -> bool {
+        let complaint = |message: &str| message.split_once(": ").map(|parts| gist(parts.1));
+        [self.fault.verdict, finding.verdict] == [Verdict::InvalidIr; 2]
+            && !self.fault.is_settled()
+            && self.finding.reduced.is_some()
+            && complaint(&self.fault.message) == complaint(&finding.message)
+            && self.module.has(|op| finding.op.as_deref() == Some(&op.name))
     }
 
     fn text(&self) -> String {
@@ -137,7 +147,7 @@ impl Triage<'_> {
             watches: false,
             ..Job::of(Program::Module { module, passes }, ENTRY)
         };
-        checker.check(job, &detours).is_ok_and(|outcome| outcome.verdict == Verdict::Agree)
+        checker.check(job, &detours).is_ok_and(|outcome| !outcome.faults.iter().any(|other| fault.resembles(other)))
     }
 
     /// The finding and its files. Without a reduced case there is no write-up, unless the original is `worth_it`.

@@ -71,3 +71,7 @@ pub fn header<'t>(text: &'t str, name: &str) -> Option<&'t str> {
 pub fn floats(words: &str) -> Vec<f64> {
     words.split_whitespace().map(|word| word.parse().unwrap()).collect()
 }
+
+pub fn from_hex(digits: &str) -> Vec<u8> {
+    (0..digits.len()).step_by(2).map(|at| u8::from_str_radix(&digits[at..at + 2], 16).unwrap()).collect()
+}

@@ -13,7 +13,11 @@ const GLOBAL_SIZES: [usize; 5] = [G1 + 48, G1 + 80, G2, G2 + 32, G3 + 48];
 const SHARED_SIZES: [usize; 5] = [G1 + 112, G1 + 128, G1 + 144, G2 + 112, G3 + 80];
 const STRIDES: [usize; 4] = [G1 + 160, G1 + 208, G2 + 64, G3];
 
+const GLOBAL: &str = "#gpu.address_space<global>";
 const LDS: &str = "#gpu.address_space<workgroup>";
+
+/// The type of a barrier. A toolchain without it takes an `i64`.
+pub(super) const BARRIER: &str = "!amdgpu.ds_barrier_state";
 
 /// The optional clauses.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -32,6 +36,7 @@ pub(super) struct Form {
     /// For a gather, the number of its indices and their width.
     pub gather: Option<(usize, usize)>,
     pub clauses: Vec<Clause>,
+    pub barrier: &'static str,
 }
 
 #[derive(Clone)]
@@ -64,7 +69,7 @@ impl Clause {
 
 impl Form {
     /// Each rank and element type, with no clause, with each alone, and with all.
-    pub fn all(ranks: &[usize]) -> Vec<Self> {
+    pub fn all(ranks: &[usize], barrier: &'static str) -> Vec<Self> {
         use Clause::{Barrier, Iterate, Mask, Pad, Timeout};
         let sets: [&[Clause]; 7] = [&[], &[Pad], &[Mask], &[Mask, Timeout], &[Barrier], &[Iterate], &Clause::ALL];
         let kinds = ["i8", "f16", "i32", "f64"].map(|element| (element, None));
@@ -81,6 +86,7 @@ impl Form {
                 rank,
                 element,
                 gather,
+                barrier,
                 clauses: set.iter().copied().filter(is_legal).collect(),
             }));
         }
@@ -171,8 +177,11 @@ impl Form {
             (0..self.rank).rev().map(entry).collect::<Vec<_>>().join(", ")
         };
         let shape = format!("{}{element}", "2x".repeat(self.rank));
-        let (global, lds, barrier) =
-            (format!("memref<{shape}>"), format!("memref<{shape}, {LDS}>"), format!("memref<16xi64, {LDS}>"));
+        let (global, lds, barrier) = (
+            format!("memref<{shape}, {GLOBAL}>"),
+            format!("memref<{shape}, {LDS}>"),
+            format!("memref<16x{}, {LDS}>", self.barrier),
+        );
         let (mut base, mut indices, mut types) = (format!("!amdgpu.tdm_base<{element}>"), String::new(), String::new());
         if let Some((count, width)) = self.gather {
             let lanes: Vec<String> = (0..count).map(|lane| format!("%indices{lane}")).collect();

@@ -4,7 +4,7 @@ mod form;
 
 use crate::Error;
 use crate::audit::{Audit, Audited};
-use form::{Form, Operand};
+use form::{BARRIER, Form, Operand};
 use plumb_check::{Checker, Depth, Detours, Fault, Job, Verdict};
 use plumb_ir::Module;
 use plumb_lowering::worker::cpu_time;
@@ -37,7 +37,8 @@ impl Audit<'_> {
         let passes = Pipeline(vec![Pass::new("convert-amdgpu-to-rocdl", "chipset=gfx1250")]);
         checker.validate(&passes)?;
         let (store, shared, mut audited) = (Store::open(self.out)?, Mutex::default(), Audited::default());
-        for form in Form::all(ranks) {
+        let has_barrier_type = checker.read(format!("func.func private @f({BARRIER})").as_bytes(), "barrier").is_ok();
+        for form in Form::all(ranks, if has_barrier_type { BARRIER } else { "i64" }) {
             progress(form.op(), None);
             let examined = examine(&mut checker, &form, &passes);
             for op in [form.base_op(), form.op()] {

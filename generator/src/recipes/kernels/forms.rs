@@ -136,7 +136,8 @@ fn launch(b: &mut Builder, arguments: Vec<ValueId>) -> Op {
     let (shared, sizes) = (b.workgroup_memory(), b.size_operands());
     let body =
         Block { arguments: [arguments, shared.clone()].concat(), ..b.terminated(ops, Op::new("gpu.terminator"), &[]) };
-    let segments: Vec<&[ValueId]> = [&[][..]].into_iter().chain(sizes.chunks(1)).chain([&[][..]; 4]).collect();
+    let optional = vec![&[][..]; 4 + usize::from(b.lacking.has("gpu.launch", "eleven segments"))];
+    let segments: Vec<&[ValueId]> = [&[][..]].into_iter().chain(sizes.chunks(1)).chain(optional).collect();
     let op = Op::new("gpu.launch").with_segments(&segments).with_regions(vec![body.into()]);
     with_attributes(op, vec![("workgroup_attributions", Attr::i64(shared.len() as i64))])
 }
@@ -178,7 +179,7 @@ fn function(b: &mut Builder) -> Op {
     let mut attrs = vec![
         ("sym_name", Attr::string("kernel")),
         ("function_type", Attr::Type(signature)),
-        ("gpu.kernel", Attr::Unit),
+        (if b.lacking.has("gpu.func", "gpu.kernel") { "kernel" } else { "gpu.kernel" }, Attr::Unit),
         ("workgroup_attributions", Attr::i64(shared.len() as i64)),
     ];
     for (name, sizes) in [("known_block_size", threads), ("known_grid_size", blocks)] {

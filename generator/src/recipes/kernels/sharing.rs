@@ -112,6 +112,10 @@ pub(super) fn atomic(b: &mut Builder) -> Option<()> {
     // versions, and the last is not converted to SPIR-V.
     const KINDS: [i64; 8] = [1, 2, 6, 7, 10, 11, 14, 15];
     let (value, length) = (b.varying(|ty| [Type::I32, Type::I64].contains(ty))?, b.between(1..=4));
+    // For SPIR-V a wide one needs a capability of its own.
+    if b.ty(value) == Type::I64 && b.target() == Target::Spirv && b.avoids_rare_forms() {
+        return None;
+    }
     let count = KINDS.len() - usize::from(b.target() == Target::Spirv);
     let kind = b.one_of(&KINDS[..if b.lacking.has("memref.atomic_rmw", "sorted kinds") { 1 } else { count }]);
     let (view, index) = (b.result_view(&[length], &b.ty(value))?.0, b.index_in(0..=length - 1));
