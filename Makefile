@@ -13,8 +13,8 @@ build: setup
 	cargo build --release --locked
 
 # The program for machines that have a GPU and no toolchain.
-replay:
-	cargo build --profile stripped --locked --package plumb-device
+replay: setup
+	cargo build --profile stripped --locked --bin mlir-plumb-replay
 	@echo target/stripped/mlir-plumb-replay
 
 test: setup-dev

@@ -20,11 +20,8 @@ fn assert_all_judged(summary: &Value) {
     assert!(["undefined", "error"].iter().all(is_absent), "{summary}");
 }
 
-/// The replay program is in another package, which cargo does not build for the tests of this one.
 fn replay(folder: &Path, arguments: &[&str]) -> (i32, Value) {
-    let built = Command::new(env!("CARGO")).args(["build", "--quiet", "--workspace", "--bins"]).status();
-    assert!(built.unwrap().success());
-    let program = Path::new(env!("CARGO_BIN_EXE_mlir-plumb")).with_file_name("mlir-plumb-replay");
+    let program = env!("CARGO_BIN_EXE_mlir-plumb-replay");
     let done = Command::new(program).current_dir(folder).arg("--json").args(arguments).output().unwrap();
     (done.status.code().unwrap(), serde_json::from_slice(&done.stdout).unwrap())
 }

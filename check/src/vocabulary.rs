@@ -45,9 +45,11 @@ fn samples() -> BTreeMap<Word, Vec<(usize, String)>> {
             let ops = owner.blocks().flat_map(|block| {
                 block.ops.iter().map(move |op| (op, block.ops.last().is_some_and(|last| std::ptr::eq(last, op))))
             });
-            for (op, _) in
-                ops.filter(|(op, is_last)| (!is_last || op.dialect() == "ub") && !op.name.contains("parallel_insert"))
-            {
+            for (op, _) in ops.filter(|(op, is_last)| {
+                (!is_last || op.dialect() == "ub")
+                    && !op.name.contains("parallel_insert")
+                    && &*op.name != "linalg.index"
+            }) {
                 let words = Lacking::words(op).map(|word| (op.name.to_string(), word.to_owned()));
                 let mut size = 0;
                 op.walk(&mut |inner| size += Lacking::words(inner).count());
@@ -71,10 +73,13 @@ pub(crate) fn lacking(driver: &mut dyn Driver) -> Result<Lacking, Failure> {
     driver.prepare(&samples.values().map(|tries| (&*tries[0].1, &[][..])).collect::<Vec<_>>());
     let mut lacking = Lacking::default();
     driver.version().ops_without_a_lowering().iter().for_each(|&op| lacking.add(op.into(), String::new()));
+    if !driver.version().gives_map_its_output() {
+        lacking.add("linalg.map".into(), "an argument for its output".into());
+    }
     if !driver.version().sorts_atomic_kinds() {
         lacking.add("memref.atomic_rmw".into(), "sorted kinds".into());
     }
-    for ((op, attr), tries) in samples {
+    for ((op, attr), tries) in samples.into_iter().filter(|((op, _), _)| op != "linalg.map") {
         let mut is_kept = lacking.has(&op, "");
         for (_, text) in tries.iter().filter(|_| !lacking.has(&op, "")) {
             match driver.load(text.as_bytes(), "sample").and_then(|()| driver.print(Form::Generic)) {

@@ -67,7 +67,13 @@ pub(crate) fn functions() -> HashMap<CString, *const ()> {
         "F64" => f64, print_f64;
     };
     let memrefs = memrefs.into_iter().filter_map(|(name, function)| Some((CString::new(name).ok()?, function)));
-    scalar_functions().into_iter().map(|(name, function)| (name.into(), function)).chain(memrefs).collect()
+    let libm = plumb_oracle::libm_functions().filter_map(|name| {
+        let name = CString::new(name).ok()?;
+        // SAFETY: the name is a C string. LLVM has loaded libm.
+        let function = unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) };
+        (!function.is_null()).then_some((name, function.cast_const().cast()))
+    });
+    scalar_functions().into_iter().map(|(name, function)| (name.into(), function)).chain(memrefs).chain(libm).collect()
 }
 
 fn scalar_functions() -> [(&'static CStr, *const ()); 20] {

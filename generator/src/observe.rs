@@ -6,7 +6,7 @@ use crate::pool::Mixed;
 use plumb_ir::{Attr, Block, Op, Type, ValueId};
 
 /// `arith.cmpf`'s predicate "unordered".
-const IS_NAN: i64 = 14;
+pub(crate) const IS_NAN: i64 = 14;
 
 impl Builder<'_> {
     /// Observes what the innermost scope wrote, and each of its values that nothing uses.

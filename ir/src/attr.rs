@@ -1,6 +1,6 @@
 //! Attributes.
 
-use crate::{AffineMap, Name, Strided, Type};
+use crate::{AffineMap, AffineSet, Name, Strided, Type};
 use std::rc::Rc;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,6 +18,7 @@ pub enum Attr {
     Ints(u32, Rc<[i64]>),
     Dense(Rc<Dense>),
     Map(Rc<AffineMap>),
+    Set(Rc<AffineSet>),
     Strided(Rc<Strided>),
     /// Any other attribute, as it was written.
     Opaque(Name),
@@ -68,6 +69,20 @@ impl Attr {
 
     pub fn as_ints(&self) -> Option<&[i64]> {
         if let Self::Ints(_, values) = self { Some(values) } else { None }
+    }
+
+    /// A list of integers, in any of the three forms that ops and versions have for one.
+    pub fn integers(&self) -> Option<Vec<i64>> {
+        match self {
+            Self::Ints(_, values) => Some(values.to_vec()),
+            Self::Array(items) => items.iter().map(Self::as_i64).collect(),
+            Self::Dense(dense) => {
+                let &[count @ ..=0xFFFF] = dense.ty.shape()? else { return None };
+                let elements = dense.elements.iter().cycle().take(count as usize);
+                elements.map(|&bits| Self::Number(bits, dense.ty.element().clone()).as_i64()).collect()
+            }
+            _ => None,
+        }
     }
 
     pub fn as_array(&self) -> Option<&[Attr]> {

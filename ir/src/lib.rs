@@ -11,7 +11,7 @@ mod printer;
 mod reader;
 mod types;
 
-pub use affine::{AffineExpr, AffineMap, AffineOp};
+pub use affine::{AffineExpr, AffineMap, AffineOp, AffineSet};
 pub use attr::{Attr, Dense, Dict};
 pub use op::{Block, Loc, Module, Op, Region, ValueId};
 pub use reader::{MAX_NESTING, ReadError, read};

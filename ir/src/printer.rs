@@ -188,6 +188,7 @@ impl Display for Attr {
             Self::Ints(width, values) => enclosed(f, &format!("array<i{width}: "), values.iter(), ">"),
             Self::Dense(dense) => dense.fmt(f),
             Self::Map(map) => map.fmt(f),
+            Self::Set(set) => set.fmt(f),
             Self::Strided(strided) => strided.fmt(f),
             Self::Opaque(text) => f.write_str(text),
         }
@@ -223,13 +224,23 @@ impl Display for Dense {
     }
 }
 
+fn affine_variables(f: &mut Formatter, map: &AffineMap) -> Result {
+    enclosed(f, "<(", (0..map.dims).map(AffineExpr::Dim), ")")?;
+    if map.symbols > 0 { enclosed(f, "[", (0..map.symbols).map(AffineExpr::Symbol), "]") } else { Ok(()) }
+}
+
 impl Display for AffineMap {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        enclosed(f, "affine_map<(", (0..self.dims).map(AffineExpr::Dim), ")")?;
-        if self.symbols > 0 {
-            enclosed(f, "[", (0..self.symbols).map(AffineExpr::Symbol), "]")?;
-        }
+        f.write_str("affine_map").and_then(|()| affine_variables(f, self))?;
         enclosed(f, " -> (", &self.results, ")>")
+    }
+}
+
+impl Display for crate::AffineSet {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        f.write_str("affine_set").and_then(|()| affine_variables(f, &self.map))?;
+        let constraint = |(expr, &is_equality)| format!("{expr} {} 0", if is_equality { "==" } else { ">=" });
+        enclosed(f, " : (", self.map.results.iter().zip(&self.is_equality).map(constraint), ")>")
     }
 }
 

@@ -198,7 +198,12 @@ impl ShapedType {
         match &self.layout {
             Layout::Identity => Some(Strided::row_major(self.shape.as_deref()?)),
             Layout::Strided(strided) => Some(strided.clone()),
-            Layout::Other(_) => None,
+            Layout::Other(attr) => {
+                let map = attr.as_map()?;
+                let [position] = &map.results[..] else { return None };
+                let mut strides = position.coefficients(map.dims)?;
+                strides.pop().map(|offset| Strided { strides, offset })
+            }
         }
     }
 }

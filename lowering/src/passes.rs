@@ -16,7 +16,8 @@ pub struct Plan {
     pub is_aimed: bool,
 }
 
-/// Each option with the values to try. It is left out as often as not, and always where a value is empty.
+/// Each option with the values to try. It is left out as often as not, and always where a value is empty. One with `!`
+/// before its name is never left out.
 pub(crate) type Options = &'static [(&'static str, &'static [&'static str])];
 
 struct Row {
@@ -25,10 +26,18 @@ struct Row {
     /// Whether the pass may be given the program, and has something to work on there.
     suits: fn(&Traits) -> bool,
     options: Options,
+    /// The dialects that it may bring into the program, which the route must then lower.
+    makes: &'static [&'static str],
+}
+
+impl Row {
+    const fn making(self, makes: &'static [&'static str]) -> Self {
+        Self { makes, ..self }
+    }
 }
 
 const fn pass(name: &'static str, weight: u32, suits: fn(&Traits) -> bool, options: Options) -> Row {
-    Row { name, weight, suits, options }
+    Row { name, weight, suits, options, makes: &[] }
 }
 
 pub(crate) const BOOL: &[&str] = &["true", "false"];
@@ -47,6 +56,20 @@ fn owns_buffers(program: &Traits) -> bool {
     let manages_memory =
         program.has("memref.dealloc") || program.has("memref.realloc") || program.has("bufferization.clone");
     program.has("memref.alloc") && !program.tensors && !manages_memory && !program.has("cf.")
+}
+
+pub(crate) const VECTOR_TO_SCF: Options = &[("full-unroll", BOOL)];
+
+fn has_nests(program: &Traits) -> bool {
+    program.has("affine.for")
+}
+
+fn has_tosa(program: &Traits) -> bool {
+    program.has("tosa.")
+}
+
+fn has_linalg(program: &Traits) -> bool {
+    program.has("linalg.yield")
 }
 
 const PASSES: &[Row] = &[
@@ -98,6 +121,89 @@ const PASSES: &[Row] = &[
     pass("eliminate-empty-tensors", 6, |p| p.tensors && p.has("tensor.empty"), &[]),
     pass("empty-tensor-to-alloc-tensor", 3, |p| p.tensors && p.has("tensor.empty"), &[]),
     pass("convert-tensor-to-linalg", 2, |p| p.tensors && p.has("tensor.pad"), &[]),
+    pass("convert-elementwise-to-linalg", 4, |p| p.elementwise_tensors, &[]).making(&["linalg.generic"]),
+    pass("drop-equivalent-buffer-results", 2, |p| p.returns_memrefs && !p.has("func.call_indirect"), &[]),
+    pass(
+        "affine-loop-fusion",
+        90,
+        has_nests,
+        &[("maximal", BOOL), ("mode", &["greedy", "producer", "sibling"]), ("compute-tolerance", &["0", "1"])],
+    ),
+    pass("affine-loop-tile", 30, has_nests, &[("tile-size", &["2", "3", "2", "4"]), ("separate", BOOL)]),
+    pass(
+        "affine-loop-unroll",
+        12,
+        has_nests,
+        &[("unroll-factor", &["2", "3", "-1"]), ("unroll-up-to-factor", BOOL), ("cleanup-unroll", BOOL)],
+    ),
+    pass("affine-loop-unroll-jam", 12, has_nests, &[("unroll-jam-factor", &["2", "3"])]),
+    pass("affine-loop-invariant-code-motion", 30, has_nests, &[]),
+    pass("affine-loop-normalize", 10, has_nests, &[("promote-single-iter", BOOL)]),
+    pass("affine-loop-coalescing", 10, |p| has_nests(p) || p.has("scf.for"), &[]),
+    pass("affine-parallelize", 20, has_nests, &[("max-nested", &["1", "2"]), ("parallel-reductions", BOOL)]),
+    pass("affine-scalrep", 25, has_nests, &[]),
+    pass("affine-simplify-structures", 10, |p| p.has("affine."), &[]),
+    pass("affine-simplify-min-max", 20, |p| p.has("affine.m"), &[]),
+    pass(
+        "affine-data-copy-generate",
+        10,
+        has_nests,
+        &[("!generate-dma", &["false"]), ("!fast-mem-space", &["0"]), ("skip-non-unit-stride-loops", BOOL)],
+    ),
+    pass(
+        "affine-super-vectorize",
+        20,
+        has_nests,
+        &[("!virtual-vector-size", &["2", "4", "2,2"]), ("vectorize-reductions", &["", "", "true"])],
+    )
+    .making(&["vector.transfer_read"]),
+    pass("affine-raise-from-memref", 6, has_nests, &[]),
+    pass("affine-fold-memref-alias-ops", 4, has_nests, &[]),
+    pass("affine-expand-index-ops", 30, |p| p.has("affine.linearize") || p.has("affine.delinearize"), &[]),
+    pass("affine-expand-index-ops-as-affine", 30, |p| p.has("affine.linearize") || p.has("affine.delinearize"), &[]),
+    pass("lower-affine", 8, |p| p.has("affine."), &[]),
+    pass("linalg-generalize-named-ops", 20, has_linalg, &[]),
+    pass("linalg-specialize-generic-ops", 50, has_linalg, &[]),
+    pass(
+        "linalg-morph-ops",
+        20,
+        has_linalg,
+        &[
+            ("named-to-category", BOOL),
+            ("category-to-generic", BOOL),
+            ("named-to-generic", BOOL),
+            ("generic-to-named", BOOL),
+        ],
+    ),
+    pass("linalg-fuse-elementwise-ops", 50, |p| p.tensors && has_linalg(p), &[]),
+    pass("linalg-fold-unit-extent-dims", 40, has_linalg, &[("use-rank-reducing-slices", BOOL)]),
+    pass("linalg-fold-into-elementwise", 4, has_linalg, &[]),
+    pass("linalg-inline-scalar-operands", 15, has_linalg, &[]),
+    pass("convert-linalg-to-affine-loops", 40, |p| !p.tensors && has_linalg(p), &[]).making(&["affine.for"]),
+    pass("convert-linalg-to-parallel-loops", 10, |p| !p.tensors && has_linalg(p), &[]).making(&["scf.parallel"]),
+    pass("convert-linalg-to-loops", 10, |p| !p.tensors && has_linalg(p), &[]).making(&["scf.for"]),
+    pass("lower-vector-mask", 15, |p| p.has("vector.yield"), &[]),
+    pass(
+        "lower-vector-multi-reduction",
+        40,
+        |p| p.has("vector.multi_reduction"),
+        &[("lowering-strategy", &["inner-parallel", "inner-reduction"])],
+    ),
+    pass("lower-vector-to-from-elements-to-shuffle-tree", 40, |p| p.has("vector.to_elements"), &[]),
+    pass(
+        "convert-vector-to-scf",
+        20,
+        |p| p.has("vector.transfer") && !p.tensors && !p.has("vector.yield"),
+        VECTOR_TO_SCF,
+    )
+    .making(&["scf.for"]),
+    pass("tosa-layerwise-constant-fold", 40, has_tosa, &[("aggressive-reduce-constant", BOOL)]),
+    pass("tosa-reduce-transposes", 40, |p| p.has("tosa.transpose"), &[]),
+    pass("tosa-optional-decompositions", 60, |p| p.has("tosa.depthwise"), &[]),
+    pass("tosa-infer-shapes", 4, has_tosa, &[]),
+    pass("math-expand-ops", 60, |p| p.has("math."), &[]),
+    pass("math-extend-to-supported-types", 8, |p| p.has("math."), &[]),
+    pass("convert-math-to-funcs", 15, |p| p.has("math.ctlz") || p.has("math.ipowi"), &[("convert-ctlz", BOOL)]),
     pass("buffer-hoisting", 3, owns_buffers, &[]),
     pass("buffer-loop-hoisting", 3, owns_buffers, &[]),
     pass(
@@ -145,7 +251,10 @@ pub fn optimization_passes() -> impl Iterator<Item = &'static str> {
 /// A pass once for each value of each of its options.
 pub(crate) fn variants(name: &'static str, options: Options) -> impl Iterator<Item = Pass> {
     let words = options.iter().flat_map(|(option, values)| {
-        values.iter().filter(|value| !value.is_empty()).map(move |value| format!("{option}={value}"))
+        values
+            .iter()
+            .filter(|value| !value.is_empty())
+            .map(move |value| format!("{}={value}", option.trim_start_matches('!')))
     });
     words.chain([String::new()]).map(move |word| Pass::new(name, &word))
 }
@@ -167,7 +276,8 @@ pub(crate) fn below(bytes: &mut Unstructured, bound: usize) -> usize {
 pub(crate) fn with_options(bytes: &mut Unstructured, name: &str, options: Options) -> Pass {
     let mut chosen = Vec::new();
     for (option, values) in options {
-        let value = below(bytes, 2 * values.len()).checked_sub(values.len()).map_or("", |index| values[index]);
+        let (omissions, option) = option.strip_prefix('!').map_or((values.len(), *option), |option| (0, option));
+        let value = below(bytes, omissions + values.len()).checked_sub(omissions).map_or("", |index| values[index]);
         chosen.extend((!value.is_empty()).then(|| format!("{option}={value}")));
     }
     Pass::new(name, &chosen.join(" "))
@@ -184,6 +294,9 @@ impl Plan {
             if traits.tensors && position == bufferize_before {
                 optimizations.extend(routes::bufferization(bytes, &mut traits));
             }
+            if traits.tensors && position > 0 && traits.has("tosa.") && below(bytes, 3) == 2 {
+                optimizations.extend(routes::from_tosa(&mut traits));
+            }
             let suits_target = |row: &Row| {
                 platform.target == Target::Cpu || FOR_KERNELS.iter().any(|start| row.name.starts_with(start))
             };
@@ -195,6 +308,7 @@ impl Plan {
             let drawn =
                 suitable.iter().find(|row| ticket.checked_sub(row.weight as usize).map(|rest| ticket = rest).is_none());
             optimizations.extend(drawn.map(|row| with_options(bytes, row.name, row.options)));
+            drawn.iter().flat_map(|row| row.makes).for_each(|op| traits.add(op));
             if optimizations.last().is_some_and(promises_deallocation) {
                 traits.add("memref.dealloc");
             }

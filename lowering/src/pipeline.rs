@@ -8,6 +8,38 @@ use std::str::FromStr;
 const INERT_FLAGS: [&str; 5] =
     ["allow-unregistered-dialect", "split-input-file", "verify-diagnostics", "verify-each", "verify-roundtrip"];
 
+/// Passes that run on an interface of functions. Even as flags they are not nested by themselves.
+const ON_ANY_FUNCTION: [&str; 5] = [
+    "affine-loop-unroll",
+    "affine-loop-unroll-jam",
+    "affine-simplify-min-max",
+    "tosa-to-linalg",
+    "tosa-to-linalg-named",
+];
+
+/// The first words of the passes of a plan that a textual pipeline must nest under `func.func`.
+const ON_FUNC: [&str; 19] = [
+    "affine-data-copy",
+    "affine-loop-coalescing",
+    "affine-loop-invariant",
+    "affine-loop-normalize",
+    "affine-loop-tile",
+    "affine-parallelize",
+    "affine-raise",
+    "affine-scalrep",
+    "affine-simplify",
+    "affine-super",
+    "buffer-hoisting",
+    "buffer-loop-hoisting",
+    "lower-vector-",
+    "optimize-allocation-liveness",
+    "promote-buffers-to-stack",
+    "tosa-infer-shapes",
+    "tosa-layerwise",
+    "tosa-optional",
+    "tosa-reduce-transposes",
+];
+
 const MAX_NESTING: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -33,7 +65,8 @@ pub struct PipelineError {
 
 impl Pass {
     pub fn new(name: &str, options: &str) -> Self {
-        Self { name: name.into(), options: options.into(), anchors: Vec::new() }
+        let anchors = Vec::from_iter(ON_ANY_FUNCTION.contains(&name).then(|| "func.func".into()));
+        Self { name: name.into(), options: options.into(), anchors }
     }
 
     /// As an element of a textual pipeline for a module.
@@ -56,9 +89,14 @@ impl Pipeline {
         self.0.iter().map(flag).collect()
     }
 
-    /// It takes passes that have no flag, and nests none by itself.
+    /// It takes passes that have no flag. `mlir-opt` nests none of them by itself.
     pub(crate) fn as_one_argument(&self) -> String {
-        let elements: Vec<String> = self.0.iter().map(Pass::textual).collect();
+        let nested =
+            |pass: &Pass| match pass.anchors.is_empty() && ON_FUNC.iter().any(|start| pass.name.starts_with(start)) {
+                true => format!("func.func({})", pass.textual()),
+                false => pass.textual(),
+            };
+        let elements: Vec<String> = self.0.iter().map(nested).collect();
         format!("--pass-pipeline=builtin.module({})", elements.join(","))
     }
 }

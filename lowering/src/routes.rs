@@ -1,7 +1,7 @@
 //! The routes from a program down to the `llvm` dialect.
 
 use crate::Pass;
-use crate::passes::{BOOL, CANONICALIZE, Options, below, variants, with_options};
+use crate::passes::{BOOL, CANONICALIZE, Options, VECTOR_TO_SCF, below, variants, with_options};
 use crate::traits::Traits;
 use arbitrary::Unstructured;
 use plumb_ir::Module;
@@ -22,6 +22,15 @@ const TO_LLVM: [(&str, Options); 6] = [
     ("convert-cf-to-llvm", &[]),
 ];
 
+const VECTOR_TO_LLVM: Options = &[
+    ("vector-contract-lowering", &["dot", "outerproduct", "parallelarith"]),
+    ("vector-transpose-lowering", &["eltwise", "shuffle1d", "shuffle16x16"]),
+    ("force-32bit-vector-indices", BOOL),
+];
+
+/// The ops of `math` that LLVM has no intrinsic for, in some version.
+const IN_LIBM_ALONE: [&str; 8] = ["acos", "asin", "atan", "cbrt", "cosh", "erf", "sinh", "tan"];
+
 pub(crate) const TO_LLVM_AT_ONCE: &str = "convert-to-llvm";
 
 /// The translation to LLVM IR folds addresses with the module's data layout. LLVM's default puts an `i80` in 12 bytes,
@@ -39,14 +48,28 @@ pub fn default_lowering(programs: &[&Module]) -> Vec<Pass> {
 pub(crate) fn all_steps() -> impl Iterator<Item = Pass> {
     let with_options = TO_LLVM
         .into_iter()
-        .chain([("one-shot-bufferize", BUFFERIZE)])
+        .chain([("one-shot-bufferize", BUFFERIZE), ("convert-vector-to-llvm", VECTOR_TO_LLVM)])
         .flat_map(|(name, options)| variants(name, options));
-    let others = ["convert-linalg-to-parallel-loops", "convert-vector-to-llvm"].map(plain);
+    let others = ["convert-linalg-to-parallel-loops"].map(plain);
     choose(&mut Unstructured::new(&[]), Traits::everything(), true).into_iter().chain(with_options).chain(others)
 }
 
 pub(crate) fn plain(name: &str) -> Pass {
     Pass::new(name, "")
+}
+
+/// Down to `linalg` on tensors. The last pass removes the shapes that are left unused.
+pub(crate) fn from_tosa(traits: &mut Traits) -> Vec<Pass> {
+    for name in ["erf", "tanh"].into_iter().filter(|name| traits.has(&format!("tosa.{name}"))).collect::<Vec<_>>() {
+        traits.add(&format!("math.{name}"));
+    }
+    if !traits.remove("tosa.") {
+        return Vec::new();
+    }
+    ["linalg.yield", "math."].into_iter().for_each(|op| traits.add(op));
+
+    let to_arith = Pass::new("tosa-to-arith", "include-apply-rescale=true");
+    vec![plain("tosa-to-linalg-named"), plain("tosa-to-linalg"), plain("tosa-to-tensor"), to_arith, plain("cse")]
 }
 
 pub(crate) fn bufferization(bytes: &mut Unstructured, traits: &mut Traits) -> Vec<Pass> {
@@ -56,12 +79,17 @@ pub(crate) fn bufferization(bytes: &mut Unstructured, traits: &mut Traits) -> Ve
     traits.tensors = false;
     ["memref.alloc", "memref.dim", "linalg.map"].into_iter().for_each(|op| traits.add(op));
     let elementwise = std::mem::take(&mut traits.elementwise_tensors).then(|| plain("convert-elementwise-to-linalg"));
-    elementwise.into_iter().chain([bufferize]).collect()
+    let masks = traits.has("vector.yield").then(|| plain("lower-vector-mask"));
+    masks.into_iter().chain(from_tosa(traits)).chain(elementwise).chain([bufferize]).collect()
 }
 
 /// With no bytes, every choice is the first, and that is the default route.
 pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits, converts_vectors_apart: bool) -> Vec<Pass> {
-    let mut route = if traits.tensors { bufferization(bytes, &mut traits) } else { Vec::new() };
+    let mut route = match traits.tensors {
+        true => bufferization(bytes, &mut traits),
+        false => Vec::from_iter(traits.has("vector.yield").then(|| plain("lower-vector-mask"))),
+    };
+    let needs_libm = IN_LIBM_ALONE.iter().any(|name| traits.has(&format!("math.{name}")));
     let loops =
         ["convert-linalg-to-loops", "convert-linalg-to-loops", "convert-linalg-to-parallel-loops"][below(bytes, 3)];
     let steps = [
@@ -69,10 +97,15 @@ pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits, converts_vect
         (traits.has("linalg."), plain(loops)),
         (traits.has("memref.realloc"), plain("expand-realloc")),
         (traits.has("memref.reshape") || traits.has("tensor.reshape"), plain("memref-expand")),
-        (traits.vectors, plain("convert-vector-to-scf")),
+        (traits.has("math.clampf"), Pass::new("math-expand-ops", "ops=clampf")),
+        (traits.has("math.ipowi") || traits.has("math.fpowi"), plain("convert-math-to-funcs")),
+        (traits.has("vector.multi_reduction"), plain("lower-vector-multi-reduction")),
+        (traits.vectors, with_options(bytes, "convert-vector-to-scf", VECTOR_TO_SCF)),
         (traits.has("memref.") && below(bytes, 6) == 5, plain("fold-memref-alias-ops")),
         (traits.has("memref."), plain("expand-strided-metadata")),
         (true, plain("lower-affine")),
+        (needs_libm, plain("convert-math-to-llvm")),
+        (needs_libm, plain("convert-math-to-libm")),
         (true, Pass::new("arith-expand", if traits.has("arith.scaling_") { "include-f8e8m0=true" } else { "" })),
         (true, plain("convert-scf-to-cf")),
         (traits.wide_integers, Pass::new("set-llvm-module-datalayout", HOST_LAYOUT)),
@@ -81,8 +114,9 @@ pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits, converts_vect
     route.extend(cleanup(bytes, &["canonicalize", "cse", "sccp", "mem2reg"]));
     let one_by_one = below(bytes, 3) == 2;
     if traits.vectors || one_by_one || (converts_vectors_apart && traits.has("vector.")) {
-        route.push(plain("convert-vector-to-llvm"));
+        route.push(with_options(bytes, "convert-vector-to-llvm", if traits.vectors { VECTOR_TO_LLVM } else { &[] }));
     }
+    route.extend((one_by_one && traits.has("math.")).then(|| plain("convert-math-to-llvm")));
     if one_by_one {
         let mut remaining = TO_LLVM.to_vec();
         while !remaining.is_empty() {

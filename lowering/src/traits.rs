@@ -24,8 +24,21 @@ impl Traits {
 
     /// Those of a program that needs every step of a lowering.
     pub fn everything() -> Self {
-        let ops =
-            ["bufferization.", "linalg.", "memref.realloc", "memref.reshape", "arith.scaling_"].map(Into::into).into();
+        let ops = [
+            "bufferization.",
+            "linalg.",
+            "memref.realloc",
+            "memref.reshape",
+            "arith.scaling_",
+            "math.ipowi",
+            "math.clampf",
+            "math.erf",
+            "vector.yield",
+            "vector.multi_reduction",
+            "tosa.",
+        ]
+        .map(Into::into)
+        .into();
         Self {
             ops,
             tensors: true,
@@ -54,8 +67,16 @@ impl Traits {
         self.ops.iter().any(|name| name.starts_with(prefix))
     }
 
+    /// Forgets the ops whose names begin with `prefix`, and says whether there were any.
+    pub fn remove(&mut self, prefix: &str) -> bool {
+        let had = self.has(prefix);
+        self.ops.retain(|name| !name.starts_with(prefix));
+        had
+    }
+
     /// Notes an op that a pass may have added.
     pub fn add(&mut self, op: &str) {
+        self.vectors |= op.starts_with("vector.");
         self.ops.insert(op.into());
     }
 }

@@ -34,25 +34,28 @@ impl Version {
         if self.major() < 21 { &["tensor.concat"] } else { &[] }
     }
 
+    /// Whether the region of `linalg.map` takes an element of its output too.
+    pub fn gives_map_its_output(&self) -> bool {
+        self.major() >= 22
+    }
+
     /// Whether `memref.atomic_rmw` numbers its kinds as the oracle and the generator do.
     pub fn sorts_atomic_kinds(&self) -> bool {
         self.major() >= 22
     }
 
-    /// Its generic IR, with the name of each atomic's kind beside a number that has changed its meaning since.
-    pub(crate) fn with_kinds_named(&self, ir: String) -> String {
-        const OP: &str = "\"memref.atomic_rmw\"";
-        const KINDS: &str = "addf addi assign maximumf maxs maxu minimumf mins minu mulf muli ori andi maxnumf minnumf";
-        let named = |line: &str| {
-            let (head, rest) = line.split_once("}> ").filter(|_| line.contains(OP) && !line.contains("plumb.kind"))?;
-            let kind = KINDS.split(' ').nth(head.split_once("kind = ")?.1.split(' ').next()?.parse().ok()?)?;
-            let rest = rest.strip_prefix('{').map_or_else(|| format!("}} {rest}"), |others| format!(", {others}"));
-            Some(format!("{head}}}> {{plumb.kind = \"{kind}\"{rest}"))
-        };
-        if self.sorts_atomic_kinds() || !ir.contains(OP) {
+    /// Its generic IR, with a mark on each op whose kinds have been numbered anew since. The parser drops that mark.
+    pub(crate) fn with_kinds_marked(&self, ir: String) -> String {
+        let has_kinds =
+            |text: &str| ["\"memref.atomic_rmw\"", "\"affine.parallel\""].iter().any(|op| text.contains(op));
+        if self.sorts_atomic_kinds() || !has_kinds(&ir) {
             return ir;
         }
-        ir.split_inclusive('\n').map(|line| named(line).unwrap_or_else(|| line.into())).collect()
+        let marked = |line: &str| match has_kinds(line) {
+            true => line.replacen(") <{", ") <{plumb.older_kinds, ", 1),
+            false => line.into(),
+        };
+        ir.split_inclusive('\n').map(marked).collect()
     }
 
     /// Its LLVM IR, as the LLVM of our JIT reads it.

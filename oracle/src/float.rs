@@ -53,6 +53,14 @@ impl Float {
         in_format!(self.kind, F => F::from_bits(self.bits).is_normal()) || self.bits == 0
     }
 
+    /// `self * factor + addend`, rounded once.
+    pub fn fused(self, factor: Self, addend: Self) -> Self {
+        let bits = in_format!(self.kind, F => {
+            F::from_bits(self.bits).mul_add(F::from_bits(factor.bits), F::from_bits(addend.bits)).value.to_bits()
+        });
+        Self { bits, ..self }
+    }
+
     pub fn negated(self) -> Self {
         Self { bits: self.bits ^ 1 << (self.kind.width() - 1), ..self }
     }
@@ -136,6 +144,16 @@ impl From<Float> for Scalar {
 }
 
 impl FloatOp {
+    /// Whether this is a sum or a product whose result has been rounded.
+    pub fn has_rounded(self, [lhs, rhs, result]: [f64; 3]) -> bool {
+        let rhs = if self == Self::Sub { -rhs } else { rhs };
+        match self {
+            Self::Add | Self::Sub => result - lhs != rhs || result - rhs != lhs,
+            Self::Mul => lhs.mul_add(rhs, -result) != 0.0,
+            _ => false,
+        }
+    }
+
     /// `None` where the result is left open.
     pub fn apply(self, lhs: Float, rhs: Float) -> Option<Float> {
         let bits = in_format!(lhs.kind, F => {

@@ -31,13 +31,19 @@ pub(crate) fn extent(ty: &Type) -> Result<Extent> {
             Ok(Extent { stored: element.stride().saturating_mul(*length).min(LARGEST), align: element.align })
         }
         (Type::Struct(fields), _) => Ok(field_offsets(fields)?.1),
-        // Vectors of other widths are packed differently from memrefs of the same elements.
-        (Type::Vector(vector), _) if matches!(vector.element.width(), Some(8 | 16 | 32 | 64)) => match ty.shape() {
-            Some(shape @ ([] | [_])) => {
-                Ok(natural(element_count(shape).saturating_mul(extent(&vector.element)?.stored)))
-            }
-            _ => unsupported(format!("{ty} in memory")),
-        },
+        // A row's lanes are packed, and the rows of a vector with more dimensions make an array.
+        (Type::Vector(vector), _) if matches!(vector.element.width(), Some(1..=128)) => {
+            let shape = ty.shape().unwrap_or_default();
+            let (rows, lanes) = shape.split_at(shape.len().saturating_sub(1));
+            let row =
+                natural(element_count(lanes).saturating_mul(vector.element.width().unwrap_or(1).into()).div_ceil(8));
+            let stored = if rows.is_empty() {
+                row.stored
+            } else {
+                row.stride().saturating_mul(element_count(rows)).min(LARGEST)
+            };
+            Ok(Extent { stored, ..row })
+        }
         _ => unsupported(format!("{ty} in memory")),
     }
 }

@@ -5,6 +5,7 @@
 //! unsupported: it never guesses. Each op's meaning is a row in `dialects/`, and `docs/semantics.md` has the rulings.
 #![forbid(unsafe_code)]
 
+mod bytes;
 mod dialects;
 mod float;
 mod int;
@@ -18,10 +19,11 @@ mod run;
 mod sandbox;
 mod simt;
 mod stop;
+mod tolerance;
 mod value;
 mod view;
 
-pub use dialects::{is_provided, modelled_ops, remove_flag};
+pub use dialects::{evaluate, is_provided, libm_functions, modelled_ops, remove_flag};
 pub use int::{Flag, Int};
 pub use observation::{Call, Datum, Number, PROBE, Probe};
 pub use run::{EntryError, Options, Run, run};

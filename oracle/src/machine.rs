@@ -30,6 +30,9 @@ pub(crate) struct State {
     pub steps: u64,
     /// The iteration indices of each `linalg` op that is running.
     pub linalg_indices: Vec<Vec<i64>>,
+    /// That of the `vector.mask` around the op that is to run.
+    pub vector_mask: Option<std::rc::Rc<crate::Array>>,
+    pub tolerance: crate::tolerance::Tolerance,
     /// The position of each symbol among the first `indexed` ops of the module.
     symbols: FxHashMap<Name, usize>,
     indexed: usize,

@@ -1,11 +1,11 @@
 //! Memory as bytes with provenance, bounds, liveness and an initialized bit.
 
-use crate::float::Float;
-use crate::layout::{extent, field_offsets};
+use crate::Value;
+use crate::bytes::{decode, encode};
+use crate::layout::extent;
 use crate::races::Races;
-use crate::stop::{Cause, Limit, Result, stop, undefined, unsupported};
-use crate::value::{PoisonId, element_count};
-use crate::{Array, Int, Scalar, Value};
+use crate::stop::{Cause, Limit, Result, stop, undefined};
+use crate::value::PoisonId;
 use plumb_ir::Type;
 
 const MAX_LIVE_BYTES: u64 = 32 << 20;
@@ -202,91 +202,4 @@ pub(crate) fn ensure_aligned(pointer: Pointer, alignment: u64) -> Result<()> {
         "needs an address aligned to {alignment} bytes, and has one aligned to {}",
         1_u64 << pointer.address.trailing_zeros().min(63)
     ))
-}
-
-/// The type and the offset of each part of a struct, an array or a vector.
-fn parts(ty: &Type) -> Result<Vec<(&Type, usize)>> {
-    let (element, count) = match ty {
-        Type::Struct(fields) => {
-            return Ok(fields.iter().zip(field_offsets(fields)?.0).map(|(ty, at)| (ty, at as usize)).collect());
-        }
-        Type::Array(length, element) => (&**element, *length),
-        _ => (ty.element(), element_count(ty.shape().unwrap_or_default())),
-    };
-    let stride = extent(element)?.stride();
-    if stride == 0 && count > 1 << 16 {
-        return unsupported(format!("{ty} in memory"));
-    }
-    Ok((0..count).map(|index| (element, (index * stride) as usize)).collect())
-}
-
-fn decode(bytes: &[Byte], ty: &Type) -> Result<Value> {
-    Ok(match ty {
-        Type::Struct(_) | Type::Array(..) => {
-            Value::Aggregate(parts(ty)?.into_iter().map(|(ty, at)| decode(&bytes[at..], ty)).collect::<Result<_>>()?)
-        }
-        Type::Vector(_) => {
-            let lanes = parts(ty)?.into_iter().map(|(ty, at)| decode_scalar(&bytes[at..], ty));
-            Array { shape: ty.shape().unwrap_or_default().to_vec(), elements: lanes.collect() }.into()
-        }
-        _ => decode_scalar(bytes, ty).into(),
-    })
-}
-
-fn decode_scalar(bytes: &[Byte], ty: &Type) -> Scalar {
-    let width = ty.width().unwrap_or(64);
-    let bytes = &bytes[..width.div_ceil(8) as usize];
-    let (mut bits, mut unspecified, mut nan) = (0_u128, false, false);
-    for byte in bytes.iter().rev() {
-        let data = match *byte {
-            Byte::Poison(poison) => return Scalar::Poison(poison),
-            Byte::Data(data) | Byte::Pointer(data, _) | Byte::Nan(data) => data,
-            Byte::Unspecified => 0,
-        };
-        nan |= matches!(byte, Byte::Nan(_));
-        unspecified |= matches!(byte, Byte::Unspecified) || (matches!(byte, Byte::Pointer(..)) && !ty.is_pointer());
-        bits = bits << 8 | u128::from(data);
-    }
-    if unspecified || (nan && !matches!(*ty, Type::Float(kind) if Float { bits, kind }.is_nan())) {
-        return Scalar::Unspecified;
-    }
-    if !ty.is_pointer() {
-        return Int::new(bits, width).into();
-    }
-    let provenance_of = |byte: &Byte| if let Byte::Pointer(_, id) = byte { Some(*id) } else { None };
-    let provenance = provenance_of(&bytes[0]).filter(|&id| bytes.iter().all(|byte| provenance_of(byte) == Some(id)));
-    Scalar::Pointer(Pointer { address: bits as u64, provenance })
-}
-
-pub(crate) fn encode(bytes: &mut [Byte], ty: &Type, value: &Value) -> Result<()> {
-    match value {
-        Value::Scalar(scalar) => encode_scalar(bytes, ty, *scalar),
-        Value::Array(lanes) => {
-            for ((ty, at), &lane) in parts(ty)?.into_iter().zip(&lanes.elements) {
-                encode_scalar(&mut bytes[at..], ty, lane);
-            }
-        }
-        Value::Aggregate(fields) => {
-            for ((ty, at), field) in parts(ty)?.into_iter().zip(fields.iter()) {
-                encode(&mut bytes[at..], ty, field)?;
-            }
-        }
-        Value::MemRef(_) | Value::Function(_) => return unsupported("a memref or a function in memory"),
-    }
-    Ok(())
-}
-
-fn encode_scalar(bytes: &mut [Byte], ty: &Type, scalar: Scalar) {
-    let is_nan = matches!((ty, scalar), (&Type::Float(kind), Scalar::Bits(bits)) if Float { bits, kind }.is_nan());
-    for (position, byte) in bytes[..ty.width().unwrap_or(64).div_ceil(8) as usize].iter_mut().enumerate() {
-        let part = |bits: u128| (bits >> (8 * position)) as u8;
-        *byte = match scalar {
-            Scalar::Bits(bits) if is_nan => Byte::Nan(part(bits)),
-            Scalar::Bits(bits) => Byte::Data(part(bits)),
-            Scalar::Pointer(Pointer { address, provenance: Some(id) }) => Byte::Pointer(part(address.into()), id),
-            Scalar::Pointer(Pointer { address, provenance: None }) => Byte::Data(part(address.into())),
-            Scalar::Unspecified => Byte::Unspecified,
-            Scalar::Poison(poison) => Byte::Poison(poison),
-        };
-    }
 }

@@ -14,6 +14,8 @@ pub const PROBE: &str = "plumb.probe";
 pub enum Number {
     Int(i128),
     Float(f64),
+    /// A float that is computed from approximate results, and how far from it another implementation may be.
+    Near(f64, f64),
     /// The IR leaves it open.
     Unspecified,
     /// Poison or uninitialized. Printing it is undefined, so only a result or a probe holds it.
@@ -73,12 +75,35 @@ impl Number {
         }
     }
 
+    fn radius(self) -> f64 {
+        if let Self::Near(_, radius) = self { radius } else { 0.0 }
+    }
+
+    /// What stands for it and for the number that another run gives. If that run was nudged, floats may be near.
+    pub(crate) fn widened(self, other: Self, is_nudged: bool) -> Self {
+        match (self, other) {
+            (Self::Near(own, _) | Self::Float(own), Self::Float(other)) if Self::Float(own) == Self::Float(other) => {
+                self
+            }
+            (Self::Near(own, _) | Self::Float(own), Self::Float(other)) if is_nudged && (own - other).is_finite() => {
+                Self::Near(own, self.radius().max(2.0 * (own - other).abs()).max(f64::MIN_POSITIVE))
+            }
+            _ if self == other => self,
+            _ => Self::Unspecified,
+        }
+    }
+
     /// Whether a compiled program may show `actual` where its source shows this.
     pub fn allows(self, actual: Self) -> bool {
         match (self, actual) {
             (Self::Poison, _) => true,
             (_, Self::Poison) => false,
             (Self::Unspecified, _) | (_, Self::Unspecified) => true,
+            (Self::Near(a, _) | Self::Float(a), Self::Near(b, _) | Self::Float(b))
+                if self.radius() + actual.radius() > 0.0 =>
+            {
+                (a - b).abs() <= self.radius() + actual.radius()
+            }
             _ => self == actual,
         }
     }
@@ -90,6 +115,7 @@ impl PartialEq for Number {
         match (self, other) {
             (Self::Int(a), Self::Int(b)) => a == b,
             (Self::Float(a), Self::Float(b)) => a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan()),
+            (Self::Near(a, _), Self::Near(b, _)) => a == b,
             (Self::Unspecified, Self::Unspecified) | (Self::Poison, Self::Poison) => true,
             _ => false,
         }
@@ -102,6 +128,7 @@ impl Display for Number {
             Self::Int(value) => value.fmt(f),
             Self::Float(value) if value.is_nan() => f.write_str("nan"),
             Self::Float(value) => write!(f, "{value:?}"),
+            Self::Near(value, _) => write!(f, "~{value:?}"),
             Self::Unspecified => f.write_str("?"),
             Self::Poison => f.write_str("poison"),
         }

@@ -1,7 +1,8 @@
 //! Running a whole program.
 
 use crate::machine::{Machine, State};
-use crate::{Call, Datum, Dispute, Flag, Gpu, Launch, Number, Probe, Stop};
+use crate::tolerance::NUDGES;
+use crate::{Call, Cause, Datum, Dispute, Flag, Gpu, Launch, Number, Probe, Stop};
 use plumb_ir::{Module, Op, Type};
 use std::borrow::Cow;
 use std::fmt::{self, Display};
@@ -80,10 +81,15 @@ pub fn run(module: &Module, entry: &str, options: Options) -> Result<Run, EntryE
     }
     let (mut run, reliance) = run_once(&retyped, entry, &types, options, Reliance::default());
     // Addresses and the order of threads are concrete, but a program cannot rely on them.
-    let other = Reliance { on_addresses: reliance.on_addresses && &*function.name != "llvm.func", ..reliance };
+    let other =
+        Reliance { on_addresses: reliance.on_addresses && &*function.name != "llvm.func", nudges: None, ..reliance };
     if other.on_addresses || other.on_order {
         let (second, _) = run_once(&retyped, entry, &types, options, other);
-        run.keep_what_is_alike(second, other.on_order);
+        run.keep_what_is_alike(second, other);
+    }
+    for nudges in NUDGES.into_iter().filter(|_| reliance.nudges.is_some()) {
+        let nudged = Reliance { nudges: Some(nudges), ..Reliance::default() };
+        run.keep_what_is_alike(run_once(&retyped, entry, &types, options, nudged).0, nudged);
     }
     Ok(run)
 }
@@ -93,11 +99,19 @@ pub fn run(module: &Module, entry: &str, options: Options) -> Result<Run, EntryE
 struct Reliance {
     on_addresses: bool,
     on_order: bool,
+    /// Those of its approximate results, if it has any.
+    nudges: Option<[i8; 2]>,
 }
 
 impl Run {
     /// Makes unspecified what is not the same in another run of the program.
-    fn keep_what_is_alike(&mut self, other: Self, is_reordered: bool) {
+    fn keep_what_is_alike(&mut self, other: Self, varied: Reliance) {
+        let (is_reordered, is_nudged) = (varied.on_order, varied.nudges.is_some());
+        let course = |run: &Self| (run.end.is_ok(), run.printed.len(), run.calls.len());
+        if is_nudged && course(self) != course(&other) {
+            let cause = Cause::Unsupported("a course that depends on how a result is approximated".into());
+            self.end = Err(Stop { cause, site: None });
+        }
         if is_reordered && self.end.is_ok() && other.end.is_err() {
             self.end = other.end.clone();
         }
@@ -111,7 +125,7 @@ impl Run {
         let results = self.end.iter_mut().flatten().zip(other.end.iter().flatten()).chain(arguments).chain(probed);
         let results = results.flat_map(|(own, other)| own.elements.iter_mut().zip(&other.elements));
         let numbers = self.printed.iter_mut().zip(&other.printed).chain(results);
-        numbers.filter(|(own, other)| own != other).for_each(|(own, _)| *own = Number::Unspecified);
+        numbers.for_each(|(own, &other)| *own = own.widened(other, is_nudged));
         let launches = self.launches.iter_mut().flatten().zip(other.launches.iter().flatten());
         launches.for_each(|(own, other)| own.keep_what_is_alike(other));
     }
@@ -122,6 +136,7 @@ fn run_once(module: &Module, entry: &str, types: &[Type], options: Options, vari
     state.memory.displacement = if varied.on_addresses { 0x1_0000_3000 } else { 0 };
     (state.memory.is_zeroed, state.simt.gpu, state.simt.is_reversed) =
         (options.zeroes_memory, options.gpu, varied.on_order);
+    state.tolerance.nudges = varied.nudges.unwrap_or_default();
     state.simt.launches = options.records_launches.then(Vec::new);
     let source = options.source.unwrap_or(module);
     let mut machine = Machine { forgives: options.forgives, source, ..Machine::new(module, &mut state, options.steps) };
@@ -132,7 +147,8 @@ fn run_once(module: &Module, entry: &str, types: &[Type], options: Options, vari
             results.iter().zip(types).map(|(value, ty)| m.datum(value, ty)).collect()
         })
     });
-    let State { printed, calls, computes_with_poison, steps, disputes, probes, memory, simt, .. } = state;
+    let State { printed, calls, computes_with_poison, steps, disputes, probes, memory, simt, tolerance, .. } = state;
+    let nudges = (tolerance.count > 0).then_some(tolerance.nudges);
     let run = Run {
         printed,
         calls,
@@ -144,7 +160,7 @@ fn run_once(module: &Module, entry: &str, types: &[Type], options: Options, vari
         probes,
         launches: simt.launches,
     };
-    (run, Reliance { on_addresses: memory.has_exposed_addresses(), on_order: simt.depends_on_order })
+    (run, Reliance { on_addresses: memory.has_exposed_addresses(), on_order: simt.depends_on_order, nudges })
 }
 
 fn result_types(module: &Module, function: &Op) -> Vec<Type> {

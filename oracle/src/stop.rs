@@ -61,6 +61,8 @@ pub enum Dispute {
     OversizedView,
     NarrowIndex,
     RawBufferOffset,
+    PackedElements,
+    ReversedVector,
 }
 
 pub(crate) fn undefined<T>(reason: impl Into<String>) -> Result<T> {
@@ -152,6 +154,8 @@ impl Display for Dispute {
             Self::SelectedShapes => "`arith.select` may choose between tensors of different shapes",
             Self::OversizedView => "a view may reach outside its allocation, as long as no access does",
             Self::RawBufferOffset => "a raw buffer's bounds count from its memref's first element",
+            Self::PackedElements => "a vector is loaded and stored element by element, whatever their width",
+            Self::ReversedVector => "a vector may be loaded and stored through a negative stride",
             Self::NarrowIndex => "`index` has the target's 32 bits before it is lowered",
             Self::ReinterpretedOffset => "`memref.reinterpret_cast` ignores the offset of its source",
         })

@@ -3,7 +3,7 @@
 use crate::memory::Pointer;
 use crate::stop::{Result, undefined, unsupported};
 use crate::value::{element_count, for_each_index};
-use plumb_ir::{DYNAMIC, Layout, Strided, Type};
+use plumb_ir::{Attr, DYNAMIC, Layout, Strided, Type};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct View {
@@ -92,9 +92,11 @@ impl View {
     pub(crate) fn conform(mut self, ty: &Type) -> Result<Self> {
         let Some(shape) = ty.shape() else { return Ok(self) };
         ensure_shape(&self.sizes, ty)?;
-        let claimed = match ty.shaped().map(|shaped| &shaped.layout) {
-            Some(Layout::Identity) => &Strided::row_major(&self.sizes),
-            Some(Layout::Strided(strided)) if strided.strides.len() == shape.len() => strided,
+        let claimed = match ty.shaped().map(|shaped| (&shaped.layout, shaped.strided())) {
+            Some((Layout::Identity, _)) => Strided::row_major(&self.sizes),
+            Some((_, Some(strided))) if strided.strides.len() == shape.len() => strided,
+            // No op can tell where such a layout puts its elements.
+            Some((Layout::Other(Attr::Map(_)), None)) => return Ok(self),
             _ => return unsupported(format!("the layout of {ty}")),
         };
         let differs = |actual: i64, claimed: i64| claimed != DYNAMIC && claimed != actual;

@@ -17,6 +17,7 @@ impl Serialize for JsonNumber {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.0 {
             Number::Int(value) => serializer.serialize_i128(value),
+            Number::Near(value, _) => serializer.serialize_f64(value),
             Number::Float(value) if value.is_finite() => serializer.serialize_f64(value),
             Number::Float(_) => serializer.collect_str(&self.0),
             Number::Unspecified | Number::Poison => serializer.serialize_none(),

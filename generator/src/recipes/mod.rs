@@ -1,16 +1,22 @@
 //! The table of what the generator can write, and the outline of a program.
 
+mod affine;
 mod branches;
 mod buffers;
 mod calls;
 mod carried;
 mod hazards;
 mod kernels;
+mod linalg;
 mod loops;
+mod math;
 mod parallel;
+mod payload;
 mod scalars;
 mod slices;
 mod tensors;
+mod tosa;
+mod vectors;
 mod views;
 
 use crate::builder::Builder;
@@ -32,6 +38,11 @@ enum Group {
     Branches,
     Parallel,
     Hazards,
+    Affine,
+    Vectors,
+    Linalg,
+    Math,
+    Tosa,
     /// Barriers, and the memory that threads share.
     Sharing,
     Subgroups,
@@ -76,7 +87,9 @@ const fn recipe(
     Recipe { group, weight, cost, needs, emit }
 }
 
-use Group::{Always, Arithmetic, Branches, Hazards, Loops, Memrefs, Parallel, Tensors};
+use Group::{
+    Affine, Always, Arithmetic, Branches, Hazards, Linalg, Loops, Math, Memrefs, Parallel, Tensors, Tosa, Vectors,
+};
 use Needs::{Convergence, Dead, Effects, Nothing, Regions};
 
 const RECIPES: &[Recipe] = &[
@@ -132,6 +145,14 @@ const RECIPES: &[Recipe] = &[
     recipe(Parallel, 4, 16, Regions, parallel::reduction),
     recipe(Parallel, 4, 20, Regions, parallel::map),
     recipe(Parallel, 2, 20, Regions, parallel::shared_output),
+    recipe(Affine, 60, 20, Regions, affine::nests),
+    recipe(Affine, 10, 3, Nothing, affine::apply),
+    recipe(Affine, 3, 8, Nothing, affine::reshape_index),
+    recipe(Vectors, 70, 8, Regions, vectors::chain),
+    recipe(Linalg, 70, 16, Regions, linalg::chain),
+    recipe(Tosa, 70, 12, Regions, tosa::chain),
+    recipe(Math, 30, 3, Nothing, math::of_floats),
+    recipe(Math, 10, 0, Nothing, math::of_integers),
     recipe(Hazards, 60, 0, Dead, hazards::undefined_op),
     recipe(Hazards, 2, 5, Nothing, hazards::unobserved_poison),
 ];
@@ -181,6 +202,10 @@ impl Builder<'_> {
         for (group, percent) in [(Loops, 75), (Branches, 50), (Parallel, 20), (Hazards, 60)] {
             groups.extend((self.below(100) < percent).then_some(group));
         }
+        // A program mostly has one of the larger dialects or none, so that its few passes suit it.
+        groups.extend([Affine, Affine, Vectors, Vectors, Linalg, Linalg, Math].get(self.below(12)));
+        groups.extend(self.one_in(8).then(|| self.one_of(&[Affine, Vectors, Linalg, Math])));
+        groups.extend((tensors && self.one_in(5)).then_some(Tosa));
         self.draw_weights(&groups);
         (self.tensors, self.memrefs, self.deallocates) = (tensors, memrefs, self.one_in(3));
         self.palette = self.draw_palette();
@@ -192,7 +217,11 @@ impl Builder<'_> {
 
     fn draw_weights(&mut self, groups: &[Group]) {
         for recipe in self.recipes() {
-            let factor = if recipe.group == Always { 1 } else { self.one_of(&[1, 1, 2, 4, 1, 0]) };
+            let factor = if recipe.group == Always || recipe.weight > 59 && recipe.group != Hazards {
+                1
+            } else {
+                self.one_of(&[1, 1, 2, 4, 1, 0])
+            };
             self.weights.push(if groups.contains(&recipe.group) { factor * recipe.weight } else { 0 });
         }
     }

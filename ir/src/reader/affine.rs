@@ -1,15 +1,11 @@
-//! Reads affine maps.
+//! Reads affine maps and sets.
 
 use super::{Reader, Result};
-use crate::{AffineExpr, AffineMap, AffineOp};
+use crate::{AffineExpr, AffineMap, AffineOp, AffineSet};
 
 struct Variables<'t> {
     dims: Vec<&'t str>,
     symbols: Vec<&'t str>,
-}
-
-fn binary(op: AffineOp, lhs: AffineExpr, rhs: AffineExpr) -> AffineExpr {
-    AffineExpr::Binary(op, Box::new(lhs), Box::new(rhs))
 }
 
 fn negated(expr: AffineExpr) -> AffineExpr {
@@ -17,25 +13,49 @@ fn negated(expr: AffineExpr) -> AffineExpr {
         AffineExpr::Constant(value) => AffineExpr::Constant(value.wrapping_neg()),
         // MLIR prints `a + b * -3` as `a - b * 3`. Reading it back as two products could overflow where one does not.
         AffineExpr::Binary(AffineOp::Mul, lhs, rhs) if matches!(*rhs, AffineExpr::Constant(_)) => {
-            binary(AffineOp::Mul, *lhs, negated(*rhs))
+            lhs.with(AffineOp::Mul, negated(*rhs))
         }
-        _ => binary(AffineOp::Mul, expr, AffineExpr::Constant(-1)),
+        _ => expr.with(AffineOp::Mul, AffineExpr::Constant(-1)),
     }
 }
 
 impl<'t> Reader<'t> {
-    /// Reads what follows `affine_map`.
-    pub(super) fn affine_map(&mut self) -> Result<AffineMap> {
+    fn affine_variables(&mut self) -> Result<Variables<'t>> {
         self.expect("<")?;
         self.expect("(")?;
         let dims = self.list(")", |reader| Ok(reader.word()))?;
         let symbols = if self.eat("[") { self.list("]", |reader| Ok(reader.word()))? } else { Vec::new() };
-        let variables = Variables { dims, symbols };
+        Ok(Variables { dims, symbols })
+    }
+
+    /// Reads what follows `affine_map`.
+    pub(super) fn affine_map(&mut self) -> Result<AffineMap> {
+        let variables = self.affine_variables()?;
         self.expect("->")?;
         self.expect("(")?;
         let results = self.list(")", |reader| reader.nested(|reader| reader.affine_sum(&variables)))?;
         self.expect(">")?;
         Ok(AffineMap { dims: variables.dims.len(), symbols: variables.symbols.len(), results })
+    }
+
+    /// Reads what follows `affine_set`. MLIR compares each expression with zero.
+    pub(super) fn affine_set(&mut self) -> Result<AffineSet> {
+        let variables = self.affine_variables()?;
+        self.expect(":")?;
+        self.expect("(")?;
+        let constraints = self.list(")", |reader| {
+            let (expr, is_equality) = (reader.nested(|reader| reader.affine_sum(&variables))?, reader.eat("=="));
+            if !is_equality {
+                reader.expect(">=")?;
+            }
+            reader.expect("0").map(|()| (expr, is_equality))
+        })?;
+        self.expect(">")?;
+        let (results, is_equality) = constraints.into_iter().unzip();
+        Ok(AffineSet {
+            map: AffineMap { dims: variables.dims.len(), symbols: variables.symbols.len(), results },
+            is_equality,
+        })
     }
 
     fn affine_sum(&mut self, variables: &Variables) -> Result<AffineExpr> {
@@ -44,7 +64,7 @@ impl<'t> Reader<'t> {
             self.at += 1;
             self.descend()?;
             let term = self.nested(|reader| reader.affine_product(variables))?;
-            sum = binary(AffineOp::Add, sum, if sign == b'-' { negated(term) } else { term });
+            sum = sum.with(AffineOp::Add, if sign == b'-' { negated(term) } else { term });
         }
         Ok(sum)
     }
@@ -58,7 +78,7 @@ impl<'t> Reader<'t> {
                 return Ok(product);
             };
             self.descend()?;
-            product = binary(op, product, self.affine_atom(variables)?);
+            product = product.with(op, self.affine_atom(variables)?);
         }
     }
 

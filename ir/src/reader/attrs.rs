@@ -128,7 +128,8 @@ impl<'t> Reader<'t> {
             "strided" => Some(Attr::Strided(Rc::new(self.strided()?))),
             "array" => self.dense_array()?,
             "dense" => self.dense()?,
-            "affine_set" | "loc" | "sparse" | "dense_resource" | "distinct" => {
+            "affine_set" => Some(Attr::Set(Rc::new(self.affine_set()?))),
+            "loc" | "sparse" | "dense_resource" | "distinct" => {
                 while matches!(self.rest().first(), Some(b'<' | b'(' | b'[')) {
                     self.bracketed()?;
                 }

@@ -142,7 +142,7 @@ impl Driver for LibraryDriver {
 
     fn snapshot(&mut self, pass: &Pass, moment: usize, form: Form) -> Result<Option<String>, Failure> {
         match self.call(&Request::Snapshot(pass.clone(), moment, form)) {
-            Ok(reply) => Ok(Some(self.version.with_kinds_named(reply.text)).filter(|text| !text.is_empty())),
+            Ok(reply) => Ok(Some(self.version.with_kinds_marked(reply.text)).filter(|text| !text.is_empty())),
             // The rest of the pass may well die of IR that does not verify.
             Err(Failure::Died { death, .. }) if server::breakage(&death.output).is_some() => {
                 Err(Failure::Invalid(server::breakage(&death.output).unwrap_or_default().into()))
@@ -152,7 +152,7 @@ impl Driver for LibraryDriver {
     }
 
     fn print(&mut self, form: Form) -> Result<String, Failure> {
-        self.call(&Request::Print(form)).map(|reply| self.version.with_kinds_named(reply.text))
+        self.call(&Request::Print(form)).map(|reply| self.version.with_kinds_marked(reply.text))
     }
 
     fn translate(&mut self) -> Result<String, Failure> {

@@ -92,7 +92,7 @@ impl ToolsDriver {
     }
 
     fn in_form(&self, ir: &str, form: Form) -> String {
-        self.version.with_kinds_named(match form {
+        self.version.with_kinds_marked(match form {
             Form::Located => ir.replace("\"<stdin>\":", &format!("{}:", plumb_ir::Attr::string(&self.name))),
             _ => without_locations(ir),
         })

@@ -1,12 +1,23 @@
-//! The part of the `affine` dialect that lowering other dialects produces.
+//! The `affine` dialect.
 
+use super::combiner::Combiner;
 use super::memref::access::{load, store};
-use super::{Rule, exit, op, scf};
+use super::{Rule, atomics, exit, nothing, op, scf, vector};
 use crate::machine::Machine;
-use crate::operands::{attr, segment};
+use crate::operands::{as_scalar, attr, segment};
 use crate::stop::{Result, undefined, unsupported};
-use crate::{Int, Scalar};
+use crate::{Int, Scalar, Value};
 use plumb_ir::{AffineExpr, AffineMap, AffineOp, Attr, Op, ValueId};
+
+const PARALLEL: &[&str] = &[
+    "lowerBoundsMap",
+    "lowerBoundsGroups",
+    "upperBoundsMap",
+    "upperBoundsGroups",
+    "steps",
+    "reductions",
+    "plumb.older_kinds",
+];
 
 pub(super) const OPS: &[Rule] = &[
     op("affine.apply", &["map"], |m, op| reduce(m, op, i64::min)),
@@ -17,6 +28,11 @@ pub(super) const OPS: &[Rule] = &[
     op("affine.for", &["lowerBoundMap", "upperBoundMap", "step"], for_loop),
     op("affine.linearize_index", &["static_basis", "disjoint"], linearize_index),
     op("affine.delinearize_index", &["static_basis"], delinearize_index),
+    op("affine.vector_load", &["map"], |m, op| vector::memory::load(m, op, apply(m, op, "map", &op.operands[1..])?)),
+    op("affine.vector_store", &["map"], |m, op| vector::memory::store(m, op, apply(m, op, "map", &op.operands[2..])?)),
+    op("affine.prefetch", &["map", "isWrite", "localityHint", "isDataCache"], nothing),
+    op("affine.if", &["condition"], conditional),
+    op("affine.parallel", PARALLEL, parallel),
     exit("affine.yield"),
 ];
 
@@ -37,7 +53,7 @@ fn binary(op: AffineOp, lhs: i64, rhs: i64) -> Result<i64> {
 }
 
 /// `inputs` are the dimensions, followed by the symbols.
-pub(super) fn evaluate(map: &AffineMap, inputs: &[i64]) -> Result<Vec<i64>> {
+pub fn evaluate(map: &AffineMap, inputs: &[i64]) -> Result<Vec<i64>> {
     fn value(expr: &AffineExpr, dims: &[i64], symbols: &[i64]) -> Result<i64> {
         match expr {
             AffineExpr::Constant(value) => Ok(*value),
@@ -58,13 +74,15 @@ fn apply(m: &Machine, op: &Op, map: &str, inputs: &[ValueId]) -> Result<Vec<i64>
 }
 
 /// Makes every result poison or unspecified if an operand is, and says whether it did.
-fn propagate(m: &mut Machine, op: &Op) -> Result<bool> {
+pub(super) fn propagate(m: &mut Machine, op: &Op) -> Result<bool> {
     let inputs = op.operands.iter().map(|&id| m.scalar(id)).collect::<Result<Vec<_>>>()?;
     let poison = inputs.iter().find(|input| matches!(input, Scalar::Poison(_)));
     let Some(&indefinite) = poison.or_else(|| inputs.iter().find(|&&input| input == Scalar::Unspecified)) else {
         return Ok(false);
     };
-    m.bind(&op.results, vec![indefinite.into(); op.results.len()]).map(|()| true)
+    let results =
+        op.results.iter().map(|&result| m.uniform(m.type_of(result), &|_| indefinite)).collect::<Result<_>>()?;
+    m.bind(&op.results, results).map(|()| true)
 }
 
 fn extreme(results: Vec<i64>, pick: fn(i64, i64) -> i64) -> Result<i64> {
@@ -84,6 +102,46 @@ fn for_loop(m: &mut Machine, op: &Op) -> Result<()> {
     let upper = extreme(apply(m, op, "upperBoundMap", segment(op, 1)?)?, i64::min)?;
     let bounds = [lower, upper, attr(op, "step", Attr::as_i64)?].map(|bound| Int::from_signed(bound.into(), 64));
     scf::count(m, op, bounds, 64, m.values(segment(op, 2)?)?)
+}
+
+fn conditional(m: &mut Machine, op: &Op) -> Result<()> {
+    let set = attr(op, "condition", |attr| if let Attr::Set(set) = attr { Some(set) } else { None })?;
+    let values = evaluate(&set.map, &m.indices(&op.operands, "the condition")?)?;
+    let holds =
+        values.into_iter().zip(&set.is_equality).all(|(value, &is_equality)| value == 0 || (value > 0 && !is_equality));
+    scf::take_branch(m, op, holds)
+}
+
+/// Each loop has a group of the results of either map. The operands of the lower one come first.
+fn parallel(m: &mut Machine, op: &Op) -> Result<()> {
+    let lower = attr(op, "lowerBoundsMap", Attr::as_map)?;
+    let Some(inputs) = op.operands.split_at_checked(lower.dims + lower.symbols) else {
+        return unsupported("these operands");
+    };
+    let bounds = |side: &str, inputs, pick| -> Result<Vec<i64>> {
+        let mut values = apply(m, op, &format!("{side}BoundsMap"), inputs)?.into_iter();
+        let groups = attr(op, &format!("{side}BoundsGroups"), Attr::integers)?;
+        groups.into_iter().map(|count| extreme(values.by_ref().take(count as usize).collect(), pick)).collect()
+    };
+    let bounds = [
+        bounds("lower", inputs.0, i64::max)?,
+        bounds("upper", inputs.1, i64::min)?,
+        attr(op, "steps", Attr::integers)?,
+    ];
+    let mut terms = vec![Vec::new(); op.results.len()];
+    scf::in_parallel(m, bounds, |m, induction| {
+        let yielded = m.run_region(op, 0, induction)?;
+        terms.iter_mut().zip(yielded).try_for_each(|(terms, term)| as_scalar(&term).map(|term| terms.push(term)))
+    })?;
+    let mut results = Vec::new();
+    for ((kind, terms), &result) in attr(op, "reductions", Attr::integers)?.into_iter().zip(terms).zip(&op.results) {
+        let ty = m.type_of(result);
+        results.push(Value::from(match Combiner::named(atomics::kind_name(op, kind), ty)? {
+            Combiner::Assign if terms.len() != 1 => Scalar::Unspecified,
+            combiner => combiner.scalars(ty, &terms)?,
+        }));
+    }
+    m.bind(&op.results, results)
 }
 
 /// The basis of an op with `count` indices, and the outermost element apart, which may be left out.

@@ -1,23 +1,27 @@
 //! Atomic read-modify-write ops.
 
 use super::combiner::Combiner;
-use super::{Rule, nothing, op};
+use super::{Rule, exit, nothing, op};
 use crate::machine::Machine;
 use crate::memory::{Pointer, ensure_aligned};
 use crate::operands::{attr, operands};
 use crate::stop::Result;
-use plumb_ir::{Attr, Op, ValueId};
+use crate::{Scalar, Value};
+use plumb_ir::{Attr, Op, Type, ValueId};
 
-/// The kinds of `memref.atomic_rmw`, by their numbers since MLIR 22.
-const MEMREF_KINDS: [&str; 16] = [
-    "addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxs", "maxu", "minimumf", "minnumf", "mins", "minu",
-    "mulf", "muli", "ori", "xori",
+/// The kinds of `memref.atomic_rmw` and `affine.parallel` in the order of their numbers, since MLIR 22 and before it.
+const KINDS: [&str; 2] = [
+    "addf addi andi assign maximumf maxnumf maxs maxu minimumf minnumf mins minu mulf muli ori xori",
+    "addf addi assign maximumf maxs maxu minimumf mins minu mulf muli ori andi maxnumf minnumf",
 ];
 const LLVM_KINDS: [&str; 15] =
     ["xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin", "fadd", "fsub", "fmax", "fmin"];
 
 pub(super) const OPS: &[Rule] = &[
-    op("memref.atomic_rmw", &["kind"], memref_rmw),
+    op("memref.atomic_rmw", &["kind", "plumb.older_kinds"], memref_rmw),
+    op("memref.generic_atomic_rmw", &[], generic_rmw),
+    exit("memref.atomic_yield"),
+    op("llvm.cmpxchg", &["success_ordering", "failure_ordering", "syncscope", "alignment"], exchange),
     op("llvm.atomicrmw", &["bin_op", "ordering", "syncscope", "alignment"], llvm_rmw),
     // Only barriers are taken to order accesses, so a fence adds nothing.
     op("llvm.fence", &["ordering", "syncscope"], nothing),
@@ -26,29 +30,64 @@ pub(super) const OPS: &[Rule] = &[
 /// Combines `operand` into memory, and gives what was there. That may depend on the order of threads.
 pub(super) fn modify(m: &mut Machine, op: &Op, pointer: Pointer, kind: &str, operand: ValueId) -> Result<()> {
     let ty = m.type_of(operand);
+    let old = update(m, pointer, ty, |m, old| Combiner::named(kind, ty)?.reduce(ty, &[old, m.value(operand)?]))?;
+    m.define(op, old)
+}
+
+fn update(
+    m: &mut Machine,
+    pointer: Pointer,
+    ty: &Type,
+    change: impl FnOnce(&mut Machine, &Value) -> Result<Value>,
+) -> Result<Value> {
     ensure_aligned(pointer, crate::layout::extent(ty)?.align)?;
     m.state.simt.depends_on_order |= m.state.memory.races.is_concurrent();
     m.state.memory.races.is_atomic = true;
     let old = m.state.memory.load(pointer, ty)?;
-    let new = Combiner::named(kind, ty)?.reduce(ty, &[&old, m.value(operand)?])?;
+    let new = change(m, &old)?;
     m.state.memory.store(pointer, ty, &new)?;
     m.state.memory.races.is_atomic = false;
-    m.define(op, old)
+    Ok(old)
 }
 
-fn numbered(op: &Op, name: &str, kinds: &[&'static str]) -> Result<&'static str> {
-    attr(op, name, |kind| kinds.get(kind.as_i64()? as usize).copied())
+/// Its documentation has it give the new value and its lowering the old one, so only where they are one is it specified.
+fn generic_rmw(m: &mut Machine, op: &Op) -> Result<()> {
+    let ([memref], ty) = (operands(op)?, m.result_type(op)?);
+    let pointer = m.address(&*m.view(memref)?, &m.indices(&op.operands[1..], "an index")?, ty, true)?;
+    let mut new = Value::from(Scalar::Unspecified);
+    let old = update(m, pointer, ty, |m, old| {
+        m.run_region(op, 0, vec![old.clone()])?.into_iter().for_each(|yielded| new = yielded);
+        Ok(new.clone())
+    })?;
+    m.define(op, if old == new { old } else { Scalar::Unspecified.into() })
 }
 
-/// Older versions number the kinds differently. Their driver adds the name.
+fn exchange(m: &mut Machine, op: &Op) -> Result<()> {
+    let [pointer, expected, new] = operands(op)?;
+    let mut is_equal = false;
+    let old = update(m, m.pointer(pointer)?, m.type_of(new), |m, old| {
+        is_equal = m.bits_of(old, "the comparison")? == m.bits_of(m.value(expected)?, "the comparison")?;
+        Ok(if is_equal { m.value(new)? } else { old }.clone())
+    })?;
+    m.define(op, Value::Aggregate([old, Scalar::from(is_equal).into()].into()))
+}
+
+/// The driver of an older version marks the op.
+pub(super) fn kind_name(op: &Op, number: i64) -> &'static str {
+    KINDS[usize::from(op.attr("plumb.older_kinds").is_some())]
+        .split(' ')
+        .nth(number as usize)
+        .unwrap_or("an unknown kind")
+}
+
 fn memref_rmw(m: &mut Machine, op: &Op) -> Result<()> {
     let [value, memref] = operands(op)?;
     let pointer = m.address(&*m.view(memref)?, &m.indices(&op.operands[2..], "an index")?, m.type_of(value), true)?;
-    let kind = op.attr("plumb.kind").and_then(Attr::as_str).map_or_else(|| numbered(op, "kind", &MEMREF_KINDS), Ok)?;
+    let kind = kind_name(op, attr(op, "kind", Attr::as_i64)?);
     modify(m, op, pointer, kind, value)
 }
 
 fn llvm_rmw(m: &mut Machine, op: &Op) -> Result<()> {
     let [pointer, value] = operands(op)?;
-    modify(m, op, m.pointer(pointer)?, numbered(op, "bin_op", &LLVM_KINDS)?, value)
+    modify(m, op, m.pointer(pointer)?, attr(op, "bin_op", |kind| LLVM_KINDS.get(kind.as_i64()? as usize))?, value)
 }

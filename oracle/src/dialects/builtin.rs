@@ -21,6 +21,22 @@ impl Machine<'_> {
         match value {
             Value::Scalar(scalar) => Ok(Datum { shape: None, elements: vec![Number::of(*scalar, ty)] }),
             Value::Array(array) => Ok(of(array)),
+            // Normalizing such a layout changes the shape.
+            Value::MemRef(_)
+                if matches!(ty.shaped().map(|shaped| &shaped.layout), Some(plumb_ir::Layout::Other(_))) =>
+            {
+                unsupported(format!("observing all of {ty}"))
+            }
+            Value::MemRef(view) if ty.element().shaped().is_some() => {
+                let (mut elements, lanes) = (Vec::new(), ty.element());
+                let shape = [&view.sizes, lanes.shape().unwrap_or_default()].concat();
+                self.reserve(&shape)?;
+                crate::value::for_each_index(&view.sizes, |indices| {
+                    let vector = self.read(view, indices, lanes)?;
+                    self.datum(&vector, lanes).map(|datum| elements.extend(datum.elements))
+                })?;
+                Ok(Datum { shape: Some(shape), elements })
+            }
             Value::MemRef(view) => Ok(of(&self.read_all(view, ty.element())?)),
             Value::Aggregate(_) | Value::Function(_) => unsupported(format!("a result of the type {ty}")),
         }

@@ -1,6 +1,6 @@
 //! The operations that reductions and atomics combine values with, in an order that is left open.
 
-use super::elementwise::{definite, elements, of_elements};
+use super::elementwise::{all_bits, definite, elements, of_elements};
 use crate::float::{Float, FloatOp};
 use crate::int::IntOp;
 use crate::operands::{float_kind, int_width};
@@ -17,24 +17,24 @@ pub(super) enum Combiner {
 }
 
 impl Combiner {
-    /// By its name in `gpu`, `nvvm`, `memref` or `llvm`.
+    /// By its name in any dialect.
     pub fn named(name: &str, ty: &Type) -> Result<Self> {
         let is_float = float_kind(ty).is_ok();
         Ok(match name {
             "add" | "addf" | "fadd" if is_float => Self::Float(FloatOp::Add),
-            "mul" | "mulf" if is_float => Self::Float(FloatOp::Mul),
+            "mul" | "mulf" | "fmul" if is_float => Self::Float(FloatOp::Mul),
             "minnumf" | "fmin" => Self::Float(FloatOp::MinNum),
             "maxnumf" | "fmax" => Self::Float(FloatOp::MaxNum),
-            "minimumf" => Self::Float(FloatOp::Minimum),
-            "maximumf" => Self::Float(FloatOp::Maximum),
+            "minimumf" | "fminimum" => Self::Float(FloatOp::Minimum),
+            "maximumf" | "fmaximum" => Self::Float(FloatOp::Maximum),
             "add" | "addi" => Self::Int(IntOp::Add),
             "sub" => Self::Int(IntOp::Sub),
             "mul" | "muli" => Self::Int(IntOp::Mul),
             "and" | "andi" => Self::Int(IntOp::And),
             "or" | "ori" => Self::Int(IntOp::Or),
             "xor" | "xori" => Self::Int(IntOp::Xor),
-            "minsi" | "mins" | "min" => Self::Int(IntOp::MinS),
-            "maxsi" | "maxs" | "max" => Self::Int(IntOp::MaxS),
+            "minsi" | "mins" | "min" | "smin" => Self::Int(IntOp::MinS),
+            "maxsi" | "maxs" | "max" | "smax" => Self::Int(IntOp::MaxS),
             "minui" | "minu" | "umin" => Self::Int(IntOp::MinU),
             "maxui" | "maxu" | "umax" => Self::Int(IntOp::MaxU),
             "assign" | "xchg" => Self::Assign,
@@ -49,52 +49,83 @@ impl Combiner {
         Ok(of_elements(ty, (0..terms[0].len()).map(lane).collect::<Result<_>>()?))
     }
 
-    fn scalars(self, ty: &Type, terms: &[Scalar]) -> Result<Scalar> {
-        let folded = |combine: &dyn Fn([u128; 2]) -> Scalar| {
-            terms[1..].iter().try_fold(terms[0], |sum, &term| definite([sum, term], |bits| Ok(combine(bits))))
-        };
+    /// What no terms at all combine to.
+    fn identity(self, ty: &Type) -> Result<Scalar> {
+        let float = |value: f64| Ok(Scalar::Bits(float_kind(ty)?.encode(value)));
+        let int = |make: fn(u32) -> Int| Ok(make(int_width(ty)?).into());
         match self {
-            Self::Assign => Ok(terms[terms.len() - 1]),
-            Self::Int(op) => {
-                let width = int_width(ty)?;
-                folded(&|[lhs, rhs]| op.wrapping(Int::new(lhs, width), Int::new(rhs, width)).into())
-            }
-            Self::Float(FloatOp::Add) => {
-                let kind = float_kind(ty)?;
-                with_bits(terms, |bits| {
-                    exact_sum(&bits.iter().map(|&bits| kind.decode(bits)).collect::<Vec<_>>(), kind)
-                })
-            }
-            Self::Float(FloatOp::Mul) => folded(&|_| Scalar::Unspecified),
-            Self::Float(op) => {
-                let kind = float_kind(ty)?;
-                folded(&|bits| {
-                    let [lhs, rhs] = bits.map(|bits| Float { bits, kind });
-                    op.apply(lhs, rhs).map_or(Scalar::Unspecified, Scalar::from)
-                })
-            }
+            Self::Int(IntOp::Mul) => int(|width| Int::new(1, width)),
+            Self::Int(IntOp::And | IntOp::MinU) => int(|width| Int::from_signed(-1, width)),
+            Self::Int(IntOp::MinS) => int(Int::max_signed),
+            Self::Int(IntOp::MaxS) => int(Int::min_signed),
+            Self::Int(_) | Self::Float(FloatOp::Add) => Ok(Scalar::Bits(0)),
+            Self::Float(FloatOp::Mul) => float(1.0),
+            Self::Float(FloatOp::Minimum) => float(f64::INFINITY),
+            Self::Float(FloatOp::Maximum) => float(f64::NEG_INFINITY),
+            _ => Ok(Scalar::Unspecified),
         }
+    }
+
+    /// Combines from the left.
+    pub fn in_order(self, ty: &Type, terms: &[Scalar]) -> Result<Scalar> {
+        let Some((&first, rest)) = terms.split_first() else { return self.identity(ty) };
+        rest.iter().try_fold(first, |sum, &term| match self {
+            Self::Assign => Ok(term),
+            Self::Int(op) => definite([sum, term], |[lhs, rhs]| {
+                int_width(ty).map(|width| op.wrapping(Int::new(lhs, width), Int::new(rhs, width)).into())
+            }),
+            Self::Float(op) => definite([sum, term], |bits| {
+                let kind = float_kind(ty)?;
+                let [lhs, rhs] = bits.map(|bits| Float { bits, kind });
+                Ok(op.apply(lhs, rhs).map_or(Scalar::Unspecified, Scalar::from))
+            }),
+        })
+    }
+
+    /// Combines in any order.
+    pub fn scalars(self, ty: &Type, terms: &[Scalar]) -> Result<Scalar> {
+        let exact: fn(&[f64], FloatKind) -> Scalar = match self {
+            Self::Float(FloatOp::Add) if !terms.is_empty() => exact_sum,
+            Self::Float(FloatOp::Mul) => exact_product,
+            _ => return self.in_order(ty, terms),
+        };
+        let kind = float_kind(ty)?;
+        with_bits(terms, |bits| exact(&bits.iter().map(|&bits| kind.decode(bits)).collect::<Vec<_>>(), kind))
     }
 }
 
 /// Calls `compute` if every scalar is definite.
 pub(super) fn with_bits(scalars: &[Scalar], compute: impl FnOnce(&[u128]) -> Scalar) -> Result<Scalar> {
-    let bits: Vec<u128> =
-        scalars.iter().filter_map(|scalar| if let Scalar::Bits(bits) = scalar { Some(*bits) } else { None }).collect();
-    let poison = scalars.iter().copied().find(|scalar| matches!(scalar, Scalar::Poison(_)));
-    Ok(if bits.len() == scalars.len() { compute(&bits) } else { poison.unwrap_or(Scalar::Unspecified) })
+    Ok(all_bits(scalars).map_or_else(|indefinite| indefinite, |bits| compute(&bits)))
+}
+
+/// Whether it is an ordinary number of this kind, without rounding.
+fn holds(value: f64, kind: FloatKind) -> bool {
+    kind.decode(kind.encode(value)) == value && Float { bits: kind.encode(value), kind }.is_ordinary()
+}
+
+/// The value of the lowest bit that is set in a normal number.
+fn lowest_bit(value: f64) -> f64 {
+    let (exponent, fraction) = ((value.to_bits() >> 52 & 0x7FF) as i32, value.to_bits() | 1 << 52);
+    2_f64.powi(exponent - 1075 + fraction.trailing_zeros() as i32)
+}
+
+/// The product, if no order of multiplying can round, overflow or meet a denormal. Otherwise it is unspecified.
+fn exact_product(factors: &[f64], kind: FloatKind) -> Scalar {
+    let magnitudes = || factors.iter().filter(|&&factor| factor != 0.0).map(|factor| factor.abs());
+    let odd_part: f64 = magnitudes().map(|factor| factor / lowest_bit(factor)).product();
+    let extremes = [magnitudes().map(|own| own.max(1.0)).product(), magnitudes().map(|own| own.min(1.0)).product()];
+    let is_exact = odd_part < 2_f64.powi(53)
+        && holds(odd_part, kind)
+        && extremes.iter().all(|&extreme: &f64| extreme != 0.0 && holds(extreme, kind));
+    if is_exact { Scalar::Bits(kind.encode(factors.iter().product())) } else { Scalar::Unspecified }
 }
 
 /// The sum, if no order of adding can round, overflow or meet a denormal. Otherwise it is unspecified.
 pub(super) fn exact_sum(terms: &[f64], kind: FloatKind) -> Scalar {
-    let lowest_bit = |term: &f64| {
-        let (exponent, fraction) = ((term.to_bits() >> 52 & 0x7FF) as i32, term.to_bits() | 1 << 52);
-        2_f64.powi(exponent - 1075 + fraction.trailing_zeros() as i32)
-    };
-    let unit = terms.iter().filter(|&&term| term != 0.0).map(lowest_bit).fold(f64::INFINITY, f64::min);
+    let unit = terms.iter().copied().filter(|&term| term != 0.0).map(lowest_bit).fold(f64::INFINITY, f64::min);
     let (sum, magnitude) = (terms.iter().sum::<f64>(), terms.iter().map(|term| term.abs()).sum::<f64>());
-    let holds =
-        |value: f64| kind.decode(kind.encode(value)) == value && Float { bits: kind.encode(value), kind }.is_ordinary();
+    let holds = |value: f64| holds(value, kind);
     // Every partial sum is a multiple of the unit up to the magnitude, and the largest odd one needs the most bits.
     let is_exact = magnitude == 0.0
         || (magnitude / unit < 2_f64.powi(52) && holds(unit) && holds(magnitude) && holds(magnitude - unit));

@@ -66,6 +66,13 @@ pub(super) fn definite<const N: usize>(
     if unspecified { Ok(Scalar::Unspecified) } else { compute(bits) }
 }
 
+/// The bits of each scalar, or else what is computed from them all.
+pub(super) fn all_bits(scalars: &[Scalar]) -> std::result::Result<Vec<u128>, Scalar> {
+    let bits = scalars.iter().map(|scalar| if let Scalar::Bits(bits) = scalar { Some(*bits) } else { None });
+    let poison = || scalars.iter().copied().find(|scalar| matches!(scalar, Scalar::Poison(_)));
+    bits.collect::<Option<_>>().ok_or_else(|| poison().unwrap_or(Scalar::Unspecified))
+}
+
 /// As [`map`], for a `lane` that needs the bits of every operand.
 pub(super) fn map_bits<const N: usize>(
     m: &mut Machine,
@@ -283,7 +290,7 @@ pub(super) fn regrouped(value: &Value, from: &Type, to: &Type) -> Result<Value> 
 /// What the op's fast-math flags make of `result`, given the floats that it takes and gives.
 ///
 /// `nnan` and `ninf` are promises. `nsz` leaves the result open if a zero is involved, and every other flag always.
-fn fast_math(m: &mut Machine, op: &Op, floats: &[Float], result: Scalar) -> Scalar {
+pub(super) fn fast_math(m: &mut Machine, op: &Op, floats: &[Float], result: Scalar) -> Scalar {
     let Some(flags) = op.attr("fastmath").or_else(|| op.attr("fastmathFlags")) else { return result };
     let any = |wanted: fn(f64) -> bool| floats.iter().any(|float| wanted(float.value()));
     let mut open = false;
@@ -314,7 +321,12 @@ pub(super) fn float_binary(m: &mut Machine, op: &Op, operation: FloatOp) -> Resu
     define(m, op, |m, bits| {
         let [lhs, rhs] = bits.map(|bits| Float { bits, kind });
         Ok(match operation.apply(lhs, rhs) {
-            Some(result) => fast_math(m, op, &[lhs, rhs, result], result.into()),
+            Some(result) => {
+                let is_approximate =
+                    m.state.tolerance.is_reducing && operation.has_rounded([lhs, rhs, result].map(Float::value));
+                let scalar = if is_approximate { m.approximately(result.value(), kind) } else { result.into() };
+                fast_math(m, op, &[lhs, rhs, result], scalar)
+            }
             None => Scalar::Unspecified,
         })
     })

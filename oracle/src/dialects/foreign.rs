@@ -19,7 +19,13 @@ const DYNAMIC_SIZE: i64 = 4;
 /// The callee's name and signature in the source, if the call is such an event.
 pub(super) fn callee<'n>(m: &Machine, call: &Op, name: &'n str) -> Option<(&'n str, FunctionType)> {
     let is_declared = |function: &&Op| function.blocks().next().is_none();
-    m.symbol(name).ok().filter(is_declared).filter(|_| !is_provided(name) && m.state.simt.thread.is_none())?;
+    m.symbol(name).ok().filter(is_declared).filter(|_| m.state.simt.thread.is_none())?;
+    // A function of the program's own may have the name of one of libm.
+    let has_other_types =
+        |(_, kind)| call.operands.iter().chain(&call.results).any(|&value| *m.type_of(value) != Type::Float(kind));
+    if is_provided(name) && !super::math::Function::in_libm(name).is_some_and(has_other_types) {
+        return None;
+    }
     let names = [Some(name), name.strip_prefix(C_INTERFACE)];
     let (name, declared) = names.into_iter().flatten().find_map(|name| Some((name, m.source.symbol(name)?)))?;
     let types = |values: &[_]| values.iter().map(|&value| m.type_of(value).clone()).collect();

@@ -7,6 +7,7 @@ mod bufferization;
 mod builtin;
 mod cf;
 mod combiner;
+mod container;
 mod elementwise;
 mod foreign;
 mod func;
@@ -14,18 +15,22 @@ mod gpu;
 mod index;
 mod linalg;
 mod llvm;
+mod math;
 mod memref;
 mod runtime;
 mod scf;
 mod slice;
 mod spirv;
 mod tensor;
+mod tosa;
 mod ub;
 mod vector;
 
 use crate::machine::Machine;
 use crate::stop::{Result, unsupported};
+pub use affine::evaluate;
 pub use elementwise::remove_flag;
+pub use math::libm_functions;
 use plumb_ir::{Attr, Op, ValueId};
 pub(crate) use runtime::call_external;
 pub use runtime::is_provided;
@@ -80,11 +85,19 @@ const TABLES: &[&[Rule]] = &[
     gpu::nvvm::OPS,
     gpu::rocdl::OPS,
     index::OPS,
-    linalg::OPS,
+    linalg::packing::OPS,
+    linalg::structured::OF_ANY_RANK,
+    linalg::structured::OPS,
+    linalg::structured::WITH_MAPS,
     llvm::arithmetic::OPS,
     llvm::control::OPS,
     llvm::memory::OPS,
     llvm::values::OPS,
+    llvm::vectors::OPS,
+    llvm::vectors::REDUCTIONS,
+    math::FUNCTIONS,
+    math::INTRINSICS,
+    math::OPS,
     memref::access::OPS,
     memref::allocation::OPS,
     memref::views::OPS,
@@ -95,8 +108,14 @@ const TABLES: &[&[Rule]] = &[
     spirv::groups::OPS,
     spirv::memory::OPS,
     tensor::OPS,
+    tosa::movement::OPS,
+    tosa::pointwise::OPS,
+    tosa::sums::OPS,
     ub::OPS,
-    vector::OPS,
+    vector::masks::OPS,
+    vector::memory::OPS,
+    vector::reductions::OPS,
+    vector::shapes::OPS,
 ];
 
 static RULES: LazyLock<FxHashMap<&str, &Rule>> =

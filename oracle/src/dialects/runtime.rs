@@ -1,6 +1,7 @@
-//! The functions without a body that programs call: libc's allocator, and the library of MLIR's runner.
+//! The functions without a body that programs call: libc's allocator, libm, and the library of MLIR's runner.
 
 use super::builtin::descriptor_type;
+use super::math::Function;
 use crate::machine::Machine;
 use crate::memory::{HEAP_ALIGNMENT, Pointer, Storage};
 use crate::operands::as_scalar;
@@ -14,13 +15,20 @@ pub(super) const C_INTERFACE: &str = "_mlir_ciface_";
 const MEMORY: [&str; 5] = ["malloc", "aligned_alloc", "free", "abort", "memrefCopy"];
 const TEXT: [&str; 6] = ["printNewline", "printOpen", "printClose", "printComma", "printString", "puts"];
 
-/// Whether the oracle knows what the function of this name does. It can then do no more than allocate and print.
+/// Whether the oracle knows what the function of this name does. It can then do no more than compute, allocate and print.
 pub fn is_provided(name: &str) -> bool {
-    MEMORY.contains(&name) || TEXT.contains(&name) || printed_type(name).is_some() || printed_memref(name).is_some()
+    MEMORY.contains(&name)
+        || TEXT.contains(&name)
+        || printed_type(name).is_some()
+        || printed_memref(name).is_some()
+        || Function::in_libm(name).is_some()
 }
 
 pub(crate) fn call_external(m: &mut Machine, function: &Op, arguments: &[Value]) -> Result<Vec<Value>> {
     let name = function.symbol_name().unwrap_or_default();
+    if let Some((function, kind)) = Function::in_libm(name) {
+        return Ok(vec![function.call(m, kind, arguments)?.into()]);
+    }
     let size = |m: &Machine, value| m.bits_of(value, "the size").map(|bits| bits as u64);
     let mut allocate = |bytes, alignment: u64| {
         let pointer = m.allocate(function, size(m, bytes)?, alignment.max(HEAP_ALIGNMENT), Storage::Heap)?;

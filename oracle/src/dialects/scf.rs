@@ -83,7 +83,12 @@ fn while_loop(m: &mut Machine, op: &Op) -> Result<()> {
 
 fn conditional(m: &mut Machine, op: &Op) -> Result<()> {
     let [condition] = operands(op)?;
-    let taken = usize::from(!m.condition(condition)?);
+    take_branch(m, op, m.condition(condition)?)
+}
+
+/// Runs the first region, or else the second if it is not empty.
+pub(super) fn take_branch(m: &mut Machine, op: &Op, holds: bool) -> Result<()> {
+    let taken = usize::from(!holds);
     if region(op, taken)?.blocks.is_empty() { Ok(()) } else { yield_from(m, op, taken) }
 }
 
@@ -96,7 +101,7 @@ fn index_switch(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 /// Runs `body` at each point of a parallel loop. The iterations must not race, and at most one may print.
-fn in_parallel(
+pub(super) fn in_parallel(
     m: &mut Machine,
     [lower, upper, steps]: [Vec<i64>; 3],
     mut body: impl FnMut(&mut Machine, Vec<Value>) -> Result<()>,

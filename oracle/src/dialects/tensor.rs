@@ -3,11 +3,11 @@
 use super::slice::{self, Slice};
 use super::{Rule, elementwise, exit, op};
 use crate::machine::Machine;
-use crate::operands::{as_scalar, attr, operands, ranked, segment};
+use crate::operands::{as_scalar, attr, int_width, operands, ranked, segment};
 use crate::stop::{Result, undefined, unsupported};
 use crate::value::{for_each_index, linear};
 use crate::view::{ensure_in_bounds, ensure_shape};
-use crate::{Array, Scalar, Value};
+use crate::{Array, Int, Scalar, Value};
 use plumb_ir::{Attr, Op, ValueId};
 use std::rc::Rc;
 
@@ -27,8 +27,10 @@ pub(super) const OPS: &[Rule] = &[
     op("tensor.reshape", &[], reshape),
     op("tensor.collapse_shape", &["reassociation"], collapse_shape),
     op("tensor.expand_shape", &["reassociation", "static_output_shape"], expand_shape),
-    op("tensor.concat", &["dim"], concat),
+    op("tensor.concat", &["dim"], |m, op| concat(m, op, attr(op, "dim", Attr::as_i64)? as usize)),
     op("tensor.pad", &["static_low", "static_high", "nofold"], pad),
+    op("tensor.gather", &["gather_dims", "unique"], gather),
+    op("tensor.scatter", &["scatter_dims", "unique"], scatter),
     exit("tensor.yield"),
 ];
 
@@ -78,7 +80,7 @@ fn yielded(m: &mut Machine, op: &Op, indices: &[i64]) -> Result<Scalar> {
 }
 
 /// Sets the result to a tensor whose elements are computed from their indices.
-fn tabulate(
+pub(super) fn tabulate(
     m: &mut Machine,
     op: &Op,
     shape: Vec<i64>,
@@ -158,8 +160,7 @@ fn expand_shape(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 /// The inputs must agree in every other dimension.
-fn concat(m: &mut Machine, op: &Op) -> Result<()> {
-    let dim = attr(op, "dim", Attr::as_i64)? as usize;
+pub(super) fn concat(m: &mut Machine, op: &Op, dim: usize) -> Result<()> {
     let inputs = op.operands.iter().map(|&id| m.array(id)).collect::<Result<Vec<_>>>()?;
     let mut shape = source(m, op)?.shape.clone();
     if let Some(odd) = inputs.iter().find(|input| (0..shape.len()).any(|d| d != dim && input.shape[d] != shape[d])) {
@@ -190,4 +191,42 @@ fn pad(m: &mut Machine, op: &Op) -> Result<()> {
         let inside = inner.iter().zip(&tensor.shape).all(|(index, &size)| (0..size).contains(index));
         if inside { Ok(tensor.elements[linear(&inner, &tensor.shape)]) } else { yielded(m, op, indices) }
     })
+}
+
+/// For each element of the slices that a tensor of coordinates picks along `dims`, its position in `tensor`.
+fn picked(m: &mut Machine, op: &Op, (tensor, coordinates): (&Array, ValueId), dims: &[i64]) -> Result<Vec<usize>> {
+    let (width, mut slice, mut positions) = (int_width(m.type_of(coordinates))?, tensor.shape.clone(), Vec::new());
+    dims.iter().for_each(|&dim| slice[dim as usize] = 1);
+    for point in m.array(coordinates)?.elements.chunks(dims.len().max(1)) {
+        m.reserve(&slice)?;
+        for_each_index(&slice, |within| {
+            let mut place = within.to_vec();
+            for (&dim, &index) in dims.iter().zip(point) {
+                place[dim as usize] = Int::new(m.bits_of(&index.into(), "an index")?, width).signed() as i64;
+            }
+            ensure_in_bounds(&place, &tensor.shape).map(|()| positions.push(linear(&place, &tensor.shape)))
+        })?;
+    }
+    let distinct: std::collections::HashSet<_> = positions.iter().collect();
+    if op.attr("unique").is_some() && distinct.len() < positions.len() {
+        return undefined("has coordinates that are not unique");
+    }
+    Ok(positions)
+}
+
+fn gather(m: &mut Machine, op: &Op) -> Result<()> {
+    let ([_, coordinates], tensor, shape) = (operands(op)?, source(m, op)?, ranked(m.result_type(op)?)?);
+    if shape.contains(&plumb_ir::DYNAMIC) {
+        return unsupported("a result with dynamic sizes");
+    }
+    let positions = picked(m, op, (&tensor, coordinates), attr(op, "gather_dims", Attr::as_ints)?)?;
+    define(m, op, shape.to_vec(), positions.into_iter().map(|position| tensor.elements[position]).collect())
+}
+
+fn scatter(m: &mut Machine, op: &Op) -> Result<()> {
+    let ([_, dest, coordinates], slices) = (operands(op)?, source(m, op)?);
+    let mut tensor = (*m.array(dest)?).clone();
+    let positions = picked(m, op, (&tensor, coordinates), attr(op, "scatter_dims", Attr::as_ints)?)?;
+    positions.into_iter().zip(&slices.elements).for_each(|(position, &element)| tensor.elements[position] = element);
+    define(m, op, tensor.shape, tensor.elements)
 }

@@ -1,9 +1,10 @@
 //! What a device needs to repeat a launch, and what it must leave in memory.
 
 use super::Grid;
+use crate::bytes::encode;
 use crate::layout::extent;
 use crate::machine::Machine;
-use crate::memory::{Byte, Pointer, encode};
+use crate::memory::{Byte, Pointer};
 use crate::stop::Result;
 use crate::{Scalar, Value};
 use plumb_ir::Type;

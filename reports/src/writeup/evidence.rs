@@ -101,7 +101,7 @@ fn expected_output(subject: &Subject) -> Option<Evidence> {
 fn as_the_runner_prints(number: Number) -> Option<String> {
     let float = match number {
         Number::Float(float) if float.is_finite() => float,
-        Number::Unspecified | Number::Poison => return None,
+        Number::Near(..) | Number::Unspecified | Number::Poison => return None,
         other => return Some(other.to_string()),
     };
     let trimmed = |digits: &str| {

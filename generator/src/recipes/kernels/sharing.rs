@@ -38,14 +38,14 @@ impl Builder<'_> {
         self.reinterpreted(base, slice).and_then(|_| self.scope_mut().pool.pop())
     }
 
-    /// A view in any layout of a new buffer that is printed, and whether none of its strides is negative.
+    /// A view in any layout of a new buffer that is printed, and whether it runs forwards from the start of that.
     fn result_view(&mut self, shape: &[i64], element: &Type) -> Option<(ValueId, bool)> {
         let (strides, offset, last) = self.layout(shape);
         let view = self.kernel_input(element, |b| {
             let base = b.result_buffer(last + 1, element)?;
             b.private_view(base, offset, shape, &strides)
         });
-        Some((view?, strides.iter().all(|&stride| stride >= 0)))
+        Some((view?, offset == 0 && strides.iter().all(|&stride| stride >= 0)))
     }
 
     /// A buffer of each workgroup, or else of each thread.

@@ -69,12 +69,15 @@ fn count_lanes_below(m: &mut Machine, op: &Op, first: usize) -> Result<()> {
     keep_promises(m, op)
 }
 
-/// The address is four times the lane, and wraps around.
+/// The address is four times the lane, and wraps around. A lane that is not active gives some value, and no poison.
 fn permute(m: &mut Machine, op: &Op) -> Result<()> {
     let ([address, value], (_, size)) = (operands(op)?, m.lane()?);
     let source = (m.int(address, "the lane")?.unsigned() / 4) as usize % size;
     let meeting = m.meet(op, Company::ActiveLanes(1 << source), m.values(&[value])?)?;
-    let value = brought_by(m, op, &meeting, source, value)?;
+    let value = match meeting.get(source) {
+        Some(Some(_)) => brought_by(m, op, &meeting, source, value)?,
+        _ => m.uniform(m.type_of(value), &|_| Scalar::Unspecified)?,
+    };
     m.define(op, value)
 }
 

@@ -6,10 +6,9 @@ use crate::dialects::{Rule, op};
 use crate::float::FloatOp;
 use crate::int::IntOp;
 use crate::machine::Machine;
-use crate::operands::{attr, int_width};
 use crate::stop::{Result, unsupported};
-use crate::{Flag, Scalar, Value};
-use plumb_ir::{Attr, Op};
+use crate::{Flag, Value};
+use plumb_ir::Op;
 use rustc_apfloat::Round;
 
 const OVERFLOW: &[&str] = &["overflowFlags"];
@@ -40,7 +39,6 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
     op("llvm.intr.usub.with.overflow", &[], |m, op| with_overflow(m, op, IntOp::Sub, Flag::Nuw)),
     op("llvm.intr.smul.with.overflow", &[], |m, op| with_overflow(m, op, IntOp::Mul, Flag::Nsw)),
     op("llvm.intr.umul.with.overflow", &[], |m, op| with_overflow(m, op, IntOp::Mul, Flag::Nuw)),
-    op("llvm.intr.cttz", &["is_zero_poison"], count_trailing_zeros),
     op("llvm.icmp", &["predicate"], |m, op| lanes::int_compare(m, op, "predicate")),
     op("llvm.select", FAST_MATH, select),
     op("llvm.sext", &[], |m, op| int_resize(m, op, true)),
@@ -85,12 +83,4 @@ fn constrained_fptrunc(m: &mut Machine, op: &Op) -> Result<()> {
         Round::NearestTiesToEven => lanes::float_convert(m, op, Round::NearestTiesToEven),
         other => crate::stop::undefined(format!("asserts the rounding mode {other:?}, which nothing has set")),
     }
-}
-
-fn count_trailing_zeros(m: &mut Machine, op: &Op) -> Result<()> {
-    let (width, refuses_zero) = (int_width(m.result_type(op)?)?, attr(op, "is_zero_poison", Attr::as_i64)? != 0);
-    lanes::define(m, op, |m, [bits]| match bits {
-        0 if refuses_zero => Ok(m.poison(op, "is given zero")),
-        _ => Ok(Scalar::Bits(bits.trailing_zeros().min(width).into())),
-    })
 }

@@ -19,6 +19,7 @@ const FUNCTION: &[&str] = &[
     "no_inline",
     "always_inline",
     "no_unwind",
+    "memory_effects",
 ];
 const CALL: &[&str] = &[
     "callee",
@@ -56,6 +57,12 @@ fn assume(m: &mut Machine, op: &Op) -> Result<()> {
     match (attr(op, "op_bundle_tags", Attr::as_array)?, bundle) {
         ([tag], &[pointer, alignment]) if tag.as_str() == Some("align") => {
             crate::memory::ensure_aligned(m.pointer(pointer)?, m.index(alignment, "the alignment")? as u64)
+        }
+        ([tag], &[first, second]) if tag.as_str() == Some("separate_storage") => {
+            match m.pointer(first)?.provenance == m.pointer(second)?.provenance {
+                true => undefined("assumes that two addresses in one allocation are in two"),
+                false => Ok(()),
+            }
         }
         _ => unsupported("this operand bundle"),
     }

@@ -92,14 +92,14 @@ fn store(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 /// Each index with the size that it is multiplied by, or the first index that has no definite value.
-fn terms(m: &Machine, op: &Op) -> Result<std::result::Result<Vec<(i64, u64)>, Scalar>> {
+fn terms(m: &Machine, op: &Op, lane: usize) -> Result<std::result::Result<Vec<(i64, u64)>, Scalar>> {
     const DYNAMIC_INDEX: i64 = i32::MIN as i64;
     let mut dynamic = op.operands.iter().skip(1);
     let (mut ty, mut terms) = (attr(op, "elem_type", Attr::as_type)?, Vec::new());
     for &raw in attr(op, "rawConstantIndices", Attr::as_ints)? {
         let index = match (raw == DYNAMIC_INDEX).then(|| dynamic.next()).flatten() {
             None => raw,
-            Some(&id) => match m.scalar(id)? {
+            Some(&id) => match on_lane(m, id, lane)? {
                 Scalar::Bits(bits) => Int::new(bits, int_width(m.type_of(id))?).signed() as i64,
                 indefinite => return Ok(Err(indefinite)),
             },
@@ -121,14 +121,25 @@ fn terms(m: &Machine, op: &Op) -> Result<std::result::Result<Vec<(i64, u64)>, Sc
     Ok(Ok(terms))
 }
 
-/// With `inbounds`, each step stays in the allocation. With `nusw` or `nuw`, no product or sum wraps.
+/// A scalar stands on every lane.
+fn on_lane(m: &Machine, operand: plumb_ir::ValueId, lane: usize) -> Result<Scalar> {
+    if let Value::Array(vector) = m.value(operand)? { Ok(vector.elements[lane]) } else { m.scalar(operand) }
+}
+
 fn get_element_pointer(m: &mut Machine, op: &Op) -> Result<()> {
+    let Some(shape) = op.operands.iter().find_map(|&operand| m.type_of(operand).shape()) else {
+        return element_pointer(m, op, 0).and_then(|pointer| m.define(op, pointer));
+    };
+    let elements = (0..m.reserve(shape)?).map(|lane| element_pointer(m, op, lane)).collect::<Result<_>>()?;
+    m.define(op, crate::Array { shape: shape.to_vec(), elements })
+}
+
+/// With `inbounds`, each step stays in the allocation. With `nusw` or `nuw`, no product or sum wraps.
+fn element_pointer(m: &mut Machine, op: &Op, lane: usize) -> Result<Scalar> {
     let [base] = operands(op)?;
-    let (mut pointer, terms) = match (m.scalar(base)?, terms(m, op)?) {
+    let (mut pointer, terms) = match (on_lane(m, base, lane)?, terms(m, op, lane)?) {
         (Scalar::Pointer(pointer), Ok(terms)) => (pointer, terms),
-        (_, Err(poison @ Scalar::Poison(_))) | (Scalar::Pointer(_), Err(poison)) | (poison, _) => {
-            return m.define(op, poison);
-        }
+        (_, Err(poison @ Scalar::Poison(_))) | (Scalar::Pointer(_), Err(poison)) | (poison, _) => return Ok(poison),
     };
     // Older versions have a unit attribute for `inbounds` alone, which implies `nusw`.
     let bits =
@@ -145,12 +156,12 @@ fn get_element_pointer(m: &mut Machine, op: &Op) -> Result<()> {
         for (_, flag, _) in promises.into_iter().filter(|&(bit, _, kept)| bits & bit != 0 && !kept) {
             let verb = if flag == Flag::InBounds { "is outside its allocation" } else { "wraps" };
             if let Some(poison) = m.broken(op, flag, || format!("{verb} on an offset of {index} × {size} bytes")) {
-                return m.define(op, poison);
+                return Ok(poison);
             }
         }
         pointer = next;
     }
-    m.define(op, Scalar::Pointer(pointer))
+    Ok(Scalar::Pointer(pointer))
 }
 
 /// Exposes the provenance, so that `inttoptr` can recover it.

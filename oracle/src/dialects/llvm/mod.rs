@@ -4,3 +4,4 @@ pub(super) mod arithmetic;
 pub(super) mod control;
 pub(super) mod memory;
 pub(super) mod values;
+pub(super) mod vectors;

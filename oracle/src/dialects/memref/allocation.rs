@@ -36,7 +36,10 @@ pub(in crate::dialects) fn new_buffer(
     storage: Storage,
 ) -> Result<View> {
     let mut view = View::contiguous(Pointer::NULL, sizes);
-    if let Some(Layout::Strided(layout)) = ty.shaped().map(|shaped| &shaped.layout) {
+    let laid_out = ty.shaped().filter(|shaped| shaped.layout != Layout::Identity);
+    if let Some((Layout::Other(layout), None)) = laid_out.map(|shaped| (&shaped.layout, shaped.strided())) {
+        ensure_injective(m, layout, &view.sizes, symbols)?;
+    } else if let Some(layout) = laid_out.and_then(|shaped| shaped.strided()) {
         let claimed = [&[layout.offset][..], &layout.strides].concat();
         let resolved = if symbols.is_empty() { claimed } else { m.mixed(&claimed, symbols, "the layout")? };
         let own = [&mut view.offset].into_iter().chain(&mut view.strides);
@@ -51,6 +54,19 @@ pub(in crate::dialects) fn new_buffer(
     view.allocated = m.allocate(op, size, alignment(op).max(least).max(element.align), storage)?;
     view.aligned = view.allocated;
     view.conform(ty)
+}
+
+/// An affine layout that is not strided is modelled as if it were the identity, so no two indices may meet in it.
+fn ensure_injective(m: &mut Machine, layout: &Attr, sizes: &[i64], symbols: &[ValueId]) -> Result<()> {
+    let (symbols, mut places) = (m.indices(symbols, "the layout")?, std::collections::HashSet::new());
+    m.reserve(sizes)?;
+    crate::value::for_each_index(sizes, |indices| {
+        let place = layout.as_map().map(|map| crate::dialects::affine::evaluate(map, &[indices, &symbols].concat()));
+        match place.transpose()? {
+            Some(place) if place.iter().all(|&index| index >= 0) && places.insert(place.clone()) => Ok(()),
+            _ => unsupported(format!("the layout {layout}")),
+        }
+    })
 }
 
 /// A buffer of the op's result type with these contents. Nobody owns it, so it is neither freed nor leaked.

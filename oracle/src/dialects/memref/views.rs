@@ -6,7 +6,7 @@ use crate::dialects::{Rule, op};
 use crate::layout::extent;
 use crate::machine::Machine;
 use crate::operands::{alignment, attr, operands, ranked};
-use crate::stop::{Result, undefined};
+use crate::stop::{Result, undefined, unsupported};
 use crate::value::element_count;
 use crate::{Dispute, Scalar, Value, View};
 use plumb_ir::{Op, Strided};
@@ -24,6 +24,7 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
         derive(m, op, |m, source| expand_shape(m, op, source))
     }),
     op("memref.assume_alignment", &["alignment"], assume_alignment),
+    op("memref.distinct_objects", &[], distinct_objects),
     op("memref.dim", &[], |m, op| inspect(m, op, |m, view| slice::dim(m, op, &view.sizes))),
     op("memref.rank", &[], |m, op| inspect(m, op, |m, view| m.define(op, Scalar::index(view.sizes.len() as i64)))),
     op("memref.extract_strided_metadata", &[], |m, op| inspect(m, op, |m, view| m.bind(&op.results, metadata(view)))),
@@ -154,4 +155,13 @@ fn metadata(view: &View) -> Vec<Value> {
         .into_iter()
         .chain(numbers.map(|&n| Scalar::index(n).into()))
         .collect()
+}
+
+/// Views of one buffer may still be distinct, if no two accesses meet.
+fn distinct_objects(m: &mut Machine, op: &Op) -> Result<()> {
+    let views = op.operands.iter().map(|&operand| m.view(operand)).collect::<Result<Vec<_>>>()?;
+    if (0..views.len()).any(|own| views[..own].iter().any(|other| other.shares_allocation(&views[own]))) {
+        return unsupported("distinct objects in one buffer");
+    }
+    m.bind(&op.results, m.values(&op.operands)?)
 }

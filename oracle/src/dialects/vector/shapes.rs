@@ -1,15 +1,17 @@
 //! `vector.print`, and the ops that build a vector or take one apart.
 
-use super::{Rule, elementwise, op, tensor};
+use crate::dialects::container::Container;
+use crate::dialects::tensor::{self, tabulate};
+use crate::dialects::{Rule, elementwise, op};
 use crate::machine::Machine;
-use crate::operands::{as_scalar, attr, operands, ranked};
+use crate::operands::{as_scalar, attr, int_width, operands, ranked};
 use crate::stop::{Result, unsupported};
 use crate::value::{element_count, for_each_index, linear};
 use crate::view::ensure_in_bounds;
-use crate::{Array, Number, Scalar, Value};
+use crate::{Array, Int, Number, Scalar, Value};
 use plumb_ir::{Attr, Op, Signedness, Type};
 
-pub(super) const OPS: &[Rule] = &[
+pub(in crate::dialects) const OPS: &[Rule] = &[
     op("vector.print", &["punctuation", "stringLiteral"], print),
     op("vector.extract", &["static_position"], extract),
     op("vector.insert", &["static_position"], insert),
@@ -17,7 +19,19 @@ pub(super) const OPS: &[Rule] = &[
         let elements = op.operands.iter().map(|&element| m.scalar(element)).collect::<Result<_>>()?;
         tensor::define(m, op, ranked(m.result_type(op)?)?.to_vec(), elements)
     }),
+    op("vector.to_elements", &[], |m, op| {
+        m.bind(&op.results, tensor::source(m, op)?.elements.iter().map(|&lane| lane.into()).collect())
+    }),
     op("vector.broadcast", &[], broadcast),
+    op("vector.splat", &[], broadcast),
+    op("vector.step", &[], step),
+    op("vector.bitcast", &[], elementwise::bitcast),
+    op("vector.transpose", &["permutation"], |m, op| transpose(m, op, &attr(op, "permutation", Attr::integers)?)),
+    op("vector.shuffle", &["mask"], shuffle),
+    op("vector.interleave", &[], interleave),
+    op("vector.deinterleave", &[], deinterleave),
+    op("vector.extract_strided_slice", &["offsets", "sizes", "strides"], extract_slice),
+    op("vector.insert_strided_slice", &["offsets", "strides"], insert_slice),
     op("vector.shape_cast", &[], |m, op| {
         tensor::define(m, op, ranked(m.result_type(op)?)?.to_vec(), tensor::source(m, op)?.elements.clone())
     }),
@@ -95,4 +109,67 @@ fn broadcast(m: &mut Machine, op: &Op) -> Result<()> {
         Result::Ok(())
     })?;
     tensor::define(m, op, shape.to_vec(), elements)
+}
+
+pub(in crate::dialects) fn step(m: &mut Machine, op: &Op) -> Result<()> {
+    let (ty, width) = (m.result_type(op)?, int_width(m.result_type(op)?)?);
+    tabulate(m, op, ranked(ty)?.to_vec(), |_, lane| Ok(Int::new(lane[0] as u128, width).into()))
+}
+
+/// Dimension `i` of the result is dimension `order[i]` of the first operand.
+pub(in crate::dialects) fn transpose(m: &mut Machine, op: &Op, order: &[i64]) -> Result<()> {
+    let source = Container::new(m, operands::<1>(op)?[0])?;
+    tabulate(m, op, order.iter().map(|&dim| source.shape[dim as usize]).collect(), |m, lane| {
+        let mut place = vec![0; lane.len()];
+        order.iter().zip(lane).for_each(|(&dim, &index)| place[dim as usize] = index);
+        source.get(m, &place)
+    })
+}
+
+/// The mask picks rows of both operands. A negative entry gives poison.
+fn shuffle(m: &mut Machine, op: &Op) -> Result<()> {
+    let ([first, second], mask, shape) =
+        (operands(op)?, attr(op, "mask", Attr::integers)?, ranked(m.result_type(op)?)?);
+    let lanes = [&m.array(first)?.elements[..], &m.array(second)?.elements].concat();
+    tabulate(m, op, shape.to_vec(), |m, lane| match mask[lane[0] as usize] {
+        ..0 => Ok(m.poison(op, "leaves a lane open")),
+        row => Ok(lanes[linear(&[&[row], &lane[1..]].concat(), shape)]),
+    })
+}
+
+fn interleave(m: &mut Machine, op: &Op) -> Result<()> {
+    let [even, odd] = operands(op)?;
+    let lanes =
+        m.array(even)?.elements.iter().zip(&m.array(odd)?.elements).flat_map(|(&even, &odd)| [even, odd]).collect();
+    tensor::define(m, op, ranked(m.result_type(op)?)?.to_vec(), lanes)
+}
+
+fn deinterleave(m: &mut Machine, op: &Op) -> Result<()> {
+    let (source, shape) = (tensor::source(m, op)?, ranked(m.result_type(op)?)?);
+    let half = |first| Array {
+        shape: shape.to_vec(),
+        elements: source.elements.iter().skip(first).step_by(2).copied().collect(),
+    };
+    m.bind(&op.results, vec![half(0).into(), half(1).into()])
+}
+
+/// The verifier allows only strides of 1. The offsets are those of the first dimensions.
+fn extract_slice(m: &mut Machine, op: &Op) -> Result<()> {
+    let (source, offsets) = (Container::new(m, operands::<1>(op)?[0])?, attr(op, "offsets", Attr::integers)?);
+    tabulate(m, op, ranked(m.result_type(op)?)?.to_vec(), |m, lane| {
+        source.get(m, &(0..lane.len()).map(|dim| lane[dim] + offsets.get(dim).unwrap_or(&0)).collect::<Vec<_>>())
+    })
+}
+
+/// What is inserted runs along the last dimensions.
+fn insert_slice(m: &mut Machine, op: &Op) -> Result<()> {
+    let ([source, dest], offsets) = (operands(op)?, attr(op, "offsets", Attr::integers)?);
+    let (source, mut dest) = (m.array(source)?, Container::new(m, dest)?);
+    m.reserve(&dest.shape)?;
+    for_each_index(&source.shape, |lane| {
+        let mut place = offsets.clone();
+        place.iter_mut().rev().zip(lane.iter().rev()).for_each(|(index, step)| *index += step);
+        dest.set(m, &place, source.elements[linear(lane, &source.shape)])
+    })?;
+    dest.finish(m, op)
 }

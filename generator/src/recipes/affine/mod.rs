@@ -1,0 +1,20 @@
+//! The `affine` dialect.
+
+mod indices;
+mod nests;
+
+pub(super) use indices::{apply, reshape_index};
+pub(super) use nests::nests;
+use plumb_ir::{AffineExpr, AffineMap, AffineOp, Attr};
+use std::rc::Rc;
+
+fn by(lhs: AffineExpr, op: AffineOp, number: i64) -> AffineExpr {
+    match (op, number) {
+        (AffineOp::Add, 0) | (AffineOp::Mul, 1) => lhs,
+        _ => lhs.with(op, AffineExpr::Constant(number)),
+    }
+}
+
+pub(super) fn map_attr(dims: usize, symbols: usize, results: Vec<AffineExpr>) -> Attr {
+    Attr::Map(Rc::new(AffineMap { dims, symbols, results }))
+}

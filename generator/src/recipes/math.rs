@@ -1,0 +1,62 @@
+//! The ops of `math` whose results are exact. Any other result could not be observed.
+
+use super::scalars::is_float;
+use crate::builder::Builder;
+use crate::builder::Domain::{self, Partial, Total};
+use crate::pool::is_integer;
+use plumb_ir::{FloatKind, Op, Type};
+
+/// Each with its number of operands.
+const OF_FLOATS: [(&str, usize, Domain); 14] = [
+    ("math.absf", 1, Total),
+    ("math.ceil", 1, Total),
+    ("math.floor", 1, Total),
+    ("math.round", 1, Total),
+    ("math.roundeven", 1, Total),
+    ("math.trunc", 1, Total),
+    ("math.sqrt", 1, Total),
+    ("math.fma", 3, Total),
+    ("math.copysign", 2, Partial),
+    ("math.clampf", 3, Partial),
+    ("math.isnan", 1, Total),
+    ("math.isinf", 1, Total),
+    ("math.isfinite", 1, Total),
+    ("math.isnormal", 1, Total),
+];
+
+pub(super) fn of_floats(b: &mut Builder) -> Option<()> {
+    let (name, count, domain) = b.one_of(&OF_FLOATS);
+    // No pass lowers these two, so that a program with one is not executed.
+    if matches!(name, "math.isinf" | "math.isnormal") && !b.one_in(8) {
+        return None;
+    }
+    let existing = b.scalar_where(is_float).filter(|_| !b.one_in(2));
+    let first = existing.unwrap_or_else(|| {
+        // Rounding changes its behaviour at zero, at each half, and where the floats become whole.
+        let (kind, whole) =
+            (b.one_of(&FloatKind::ALL), b.one_of(&[0.0, 0.0, 0.0, 1.0, 2.0, 1024.0, 8_388_607.0, 1e19]));
+        let magnitude = whole + b.one_of(&[0.5, 0.25, 0.75, 0.0, 0.499_999_97]);
+        let sign = b.one_of(&[1.0, -1.0]);
+        b.with_bits(&Type::Float(kind), kind.encode(sign * magnitude))
+    });
+    let ty = b.ty(first);
+    let operands: Vec<_> = [first].into_iter().chain((1..count).map(|_| b.scalar(&ty))).collect();
+    let result = if name.starts_with("math.is") { Type::I1 } else { ty };
+    let result = b.pure(Op::new(name).with_operands(&operands), result, domain, None)?;
+    b.offer(result);
+    Some(())
+}
+
+pub(super) fn of_integers(b: &mut Builder) -> Option<()> {
+    let value = b.scalar_where(|ty| is_integer(ty) && *ty != Type::Index)?;
+    let (ty, name) = (b.ty(value), b.one_of(&["math.absi", "math.ctlz", "math.cttz", "math.ctpop", "math.ipowi"]));
+    let (mut op, mut domain) = (Op::new(name).with_operands(&[value]), Total);
+    if name == "math.ipowi" {
+        let exponent = b.between(-3..=9);
+        op.operands.push(b.with_bits(&ty, exponent as u128));
+        domain = Partial;
+    }
+    let result = b.pure(op, ty, domain, None)?;
+    b.offer(result);
+    Some(())
+}

@@ -1,0 +1,172 @@
+//! Chains of `vector` ops: from memory or from scalars, through a few steps, and back to memory or to a print.
+//!
+//! No vector is in the pool, so it stays within its chain.
+
+mod memory;
+mod shapes;
+mod sums;
+
+use super::scalars::is_float;
+use crate::builder::{Builder, Domain};
+use plumb_ir::{Attr, Dense, Op, Type, ValueId};
+use std::rc::Rc;
+
+const MAX_LANES: i64 = 24;
+
+type Step = fn(&mut Builder, ValueId) -> Option<ValueId>;
+
+const STEPS: [Step; 20] = [
+    arithmetic,
+    arithmetic,
+    select,
+    shapes::transpose,
+    shapes::shape_cast,
+    shapes::shape_cast,
+    shapes::broadcast,
+    shapes::extract,
+    shapes::extract,
+    shapes::insert,
+    shapes::extract_slice,
+    shapes::insert_slice,
+    shapes::shuffle,
+    shapes::interleave,
+    shapes::bitcast,
+    shapes::rebuild,
+    sums::reduce,
+    sums::contract,
+    sums::outer_product,
+    memory::round_trip,
+];
+
+impl Builder<'_> {
+    fn shape_of(&self, vector: ValueId) -> Vec<i64> {
+        self.module.type_of(vector).shape().unwrap_or_default().to_vec()
+    }
+
+    /// A vector with the elements of another. It is a scalar if it has no dimensions.
+    fn reshaped(&self, like: ValueId, shape: Vec<i64>) -> Type {
+        let element = self.ty(like).element().clone();
+        if shape.is_empty() { element } else { Type::vector(shape, element) }
+    }
+
+    fn vector_shape(&mut self) -> Vec<i64> {
+        let mut room = MAX_LANES;
+        let mut size = |b: &mut Self| {
+            let size = b.one_of(&[2, 4, 3, 1, 2, 1, 4, 6]).min(room);
+            room /= size;
+            size
+        };
+        (0..self.one_of(&[1, 1, 2, 2, 3])).map(|_| size(self)).collect()
+    }
+
+    fn splat(&mut self, ty: &Type, bits: u128) -> Option<ValueId> {
+        let dense = Dense { ty: ty.clone(), elements: vec![bits] };
+        self.emit(Op::new("arith.constant").with("value", Attr::Dense(Rc::new(dense))), ty.clone())
+    }
+
+    /// A new vector or scalar. Mostly its lanes differ.
+    fn vector_of(&mut self, ty: &Type) -> Option<ValueId> {
+        let (element, Some(shape)) = (ty.element(), ty.shape()) else { return Some(self.scalar(ty)) };
+        let constant = |b: &mut Self| {
+            let value = b.small_numbers(ty);
+            b.emit(Op::new("arith.constant").with("value", value), ty.clone())
+        };
+        let op = match (self.below(8), shape.iter().product::<i64>()) {
+            (0, _) => Op::new("vector.broadcast").with_operands(&[self.scalar(element)]),
+            (1, count @ ..=4) => Op::new("vector.from_elements")
+                .with_operands(&(0..count).map(|_| self.scalar(element)).collect::<Vec<_>>()),
+            (2, _) if shape.len() == 1 && !is_float(element) => Op::new("arith.index_cast")
+                .with_operands(&[self.emit(Op::new("vector.step"), ty.with_element(Type::Index))?]),
+            (3 | 4, _) => return constant(self),
+            // It reaches this function as an argument.
+            _ => return self.in_main(constant),
+        };
+        self.emit(op, ty.clone())
+    }
+
+    fn mask(&mut self, shape: &[i64]) -> Option<ValueId> {
+        let ty = Type::vector(shape.into(), Type::I1);
+        let mut sizes: Vec<i64> =
+            shape.iter().map(|&size| if self.one_in(3) { size } else { self.between(0..=size) }).collect();
+        let op = match self.below(4) {
+            0 => {
+                if sizes.contains(&0) {
+                    sizes.fill(0);
+                }
+                Op::new("vector.constant_mask").with("mask_dim_sizes", Attr::i64s(&sizes))
+            }
+            1 => {
+                let elements = (0..shape.iter().product()).map(|_| self.below(2) as u128).collect();
+                Op::new("arith.constant").with("value", Attr::Dense(Rc::new(Dense { ty: ty.clone(), elements })))
+            }
+            _ => {
+                let beyond = self.one_of(&[0, 0, 0, 2, -3]);
+                Op::new("vector.create_mask")
+                    .with_operands(&sizes.iter().map(|size| self.index(size + beyond)).collect::<Vec<_>>())
+            }
+        };
+        self.emit(op, ty)
+    }
+
+    /// The op within a `vector.mask`.
+    fn under(&mut self, mask: ValueId, op: Op, results: &[Type]) -> Op {
+        let inner = self.detached(op, results);
+        let block = self.terminated(vec![inner.clone()], Op::new("vector.yield"), &inner.results);
+        Op::new("vector.mask").with_operands(&[mask]).with_regions(vec![block.into()])
+    }
+
+    /// Prints every lane. Floats are printed as their bits, with a number in place of a NaN.
+    fn print_lanes(&mut self, mut vector: ValueId) -> Option<()> {
+        let ty = self.ty(vector);
+        if let Type::Float(kind) = *ty.element() {
+            let (mut cast, bits) =
+                (Op::new("arith.bitcast").with_operands(&[vector]), ty.with_element(Type::int(kind.width())));
+            if !self.is_safe(&mut cast, std::slice::from_ref(&bits), Domain::Partial) {
+                let test = Op::new("arith.cmpf")
+                    .with_operands(&[vector, vector])
+                    .with("predicate", Attr::i64(crate::observe::IS_NAN));
+                let operands =
+                    [self.emit(test, ty.with_element(Type::I1))?, self.splat(&ty, kind.encode(-77.0))?, vector];
+                cast.operands[0] = self.emit(Op::new("arith.select").with_operands(&operands), ty)?;
+            }
+            vector = self.emit(cast, bits)?;
+        }
+        self.emit_all(Op::new("vector.print").with_operands(&[vector]), &[]).map(drop)
+    }
+}
+
+fn arithmetic(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
+    let ty = b.ty(vector);
+    let (op, domain) = match b.below(6) {
+        0 => (Op::new(b.unary_op(&ty)).with_operands(&[vector]), Domain::Total),
+        1 if is_float(ty.element()) && b.is_tame(vector) => {
+            let other = b.small_vector(&ty)?;
+            (Op::new("vector.fma").with_operands(&[vector, other, vector]), Domain::Partial)
+        }
+        _ => (Op::new(b.binary_op(&ty)).with_operands(&[vector, b.vector_of(&ty)?]), Domain::Total),
+    };
+    b.pure(op, ty, domain, None)
+}
+
+fn select(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
+    let ty = b.ty(vector);
+    let (mask, other) = (b.mask(&b.shape_of(vector))?, b.vector_of(&ty)?);
+    b.emit(Op::new("arith.select").with_operands(&[mask, vector, other]), ty)
+}
+
+pub(super) fn chain(b: &mut Builder) -> Option<()> {
+    let ty = Type::vector(b.vector_shape(), b.plain_type());
+    let mut vector = if b.one_in(2) { memory::read(b, &ty) } else { None }.or_else(|| b.vector_of(&ty))?;
+    for _ in 0..b.between(0..=5) {
+        vector = b.one_of(&STEPS)(b, vector).unwrap_or(vector);
+        if b.ty(vector).shape().is_none() {
+            b.offer(vector);
+            return Some(());
+        }
+    }
+    match b.one_in(3).then(|| memory::write(b, vector)).flatten() {
+        Some(written) => b.show(written),
+        None => b.print_lanes(vector)?,
+    }
+    Some(())
+}

@@ -1,0 +1,220 @@
+//! Reductions, products, convolutions and pooling. An accumulator that overflows is undefined.
+
+use super::Number::{self, Float, Int};
+use super::pointwise::scaled;
+use super::{extreme, fitting, input, range, with_numbers, zero_point};
+use crate::Scalar;
+use crate::dialects::combiner::Combiner;
+use crate::dialects::tensor::tabulate;
+use crate::dialects::{Rule, op};
+use crate::machine::Machine;
+use crate::operands::{attr, int_width};
+use crate::stop::{Result, undefined, unsupported};
+use crate::value::for_each_index;
+use crate::view::ensure_in_bounds;
+use plumb_ir::{Attr, Op, Type};
+
+const AXIS: &[&str] = &["axis", "nan_mode"];
+const WINDOW: &[&str] = &["pad", "stride", "dilation", "kernel", "acc_type", "local_bound", "nan_mode"];
+
+pub(in crate::dialects) const OPS: &[Rule] = &[
+    op("tosa.reduce_sum", AXIS, |m, op| reduce(m, op, |m, terms| total(m, op, "add", terms))),
+    op("tosa.reduce_product", AXIS, |m, op| reduce(m, op, |m, terms| total(m, op, "mul", terms))),
+    op("tosa.reduce_max", AXIS, |m, op| reduce(m, op, |m, terms| best(m, op, terms, true))),
+    op("tosa.reduce_any", AXIS, |m, op| reduce(m, op, |m, terms| best(m, op, terms, true))),
+    op("tosa.reduce_min", AXIS, |m, op| reduce(m, op, |m, terms| best(m, op, terms, false))),
+    op("tosa.reduce_all", AXIS, |m, op| reduce(m, op, |m, terms| best(m, op, terms, false))),
+    op("tosa.argmax", AXIS, |m, op| reduce(m, op, |m, terms| first_greatest(m, op, terms))),
+    op("tosa.matmul", &[], matmul),
+    op("tosa.conv2d", WINDOW, convolve),
+    op("tosa.conv3d", WINDOW, convolve),
+    op("tosa.depthwise_conv2d", WINDOW, convolve),
+    op("tosa.max_pool2d", WINDOW, |m, op| pool(m, op, |m, terms| best(m, op, terms, true))),
+    op("tosa.avg_pool2d", WINDOW, |m, op| pool(m, op, |m, terms| average(m, op, terms))),
+];
+
+fn best(m: &mut Machine, op: &Op, terms: &[Number], is_greatest: bool) -> Result<Scalar> {
+    extreme(op, terms, is_greatest).map_or(Ok(Scalar::Unspecified), |number| number.scalar(m.result_type(op)?))
+}
+
+fn first_greatest(m: &mut Machine, op: &Op, terms: &[Number]) -> Result<Scalar> {
+    let position = extreme(op, terms, true).and_then(|greatest| terms.iter().position(|&own| own == greatest));
+    position.map_or(Ok(Scalar::Unspecified), |position| Int(position as i128).scalar(m.result_type(op)?))
+}
+
+/// Integers are combined in order. Floats are approximate, unless no order rounds them.
+fn total(m: &mut Machine, op: &Op, kind: &str, terms: &[Number]) -> Result<Scalar> {
+    let (ty, adds) = (m.result_type(op)?.element(), kind == "add");
+    let &Type::Float(float) = ty else {
+        let width = int_width(ty)?.min(64);
+        let step = |sum: i128, term: &Number| fitting(if adds { sum + term.int()? } else { sum * term.int()? }, width);
+        return Int(terms.iter().try_fold((!adds).into(), step)?).scalar(ty);
+    };
+    let floats = || terms.iter().map(|term| term.float());
+    let scalars: Vec<Scalar> = floats().map(|term| Scalar::Bits(float.encode(term))).collect();
+    let is_whole = floats().all(|term| float.decode(float.encode(term)) == term);
+    // What cancels may leave an error that is large beside the sum.
+    let cancels = adds && floats().map(f64::abs).sum::<f64>() > 16.0 * floats().sum::<f64>().abs().max(1.0);
+    Ok(match Combiner::named(kind, ty)?.scalars(ty, &scalars)? {
+        exact @ Scalar::Bits(_) if is_whole => exact,
+        _ if cancels || floats().any(|term| !term.is_finite()) => Scalar::Unspecified,
+        _ => m.approximately(if adds { floats().sum() } else { floats().product() }, float),
+    })
+}
+
+/// The axis keeps a size of 1, except in `argmax`.
+fn reduce(m: &mut Machine, op: &Op, combine: impl Fn(&mut Machine, &[Number]) -> Result<Scalar>) -> Result<()> {
+    let (source, axis, kept) =
+        (input(m, op, 0)?, attr(op, "axis", Attr::as_i64)? as usize, usize::from(&*op.name != "tosa.argmax"));
+    let Some(&length) = source.shape.get(axis) else { return unsupported("this axis") };
+    m.reserve(&source.shape)?;
+    tabulate(m, op, [&source.shape[..axis], &[1][..kept], &source.shape[axis + 1..]].concat(), |m, index| {
+        let element =
+            |own: i64| Ok((source.get(m, &[&index[..axis], &[own], &index[axis + kept..]].concat())?, op.operands[0]));
+        let elements = (0..length).map(element).collect::<Result<Vec<_>>>()?;
+        with_numbers(m, &elements, &combine)
+    })
+}
+
+/// `elements` has one of each factor by turns, and then perhaps a bias. The zero points are the last two operands.
+fn sum_of_products(m: &mut Machine, op: &Op, elements: &[(Scalar, plumb_ir::ValueId)]) -> Result<Scalar> {
+    let points = [zero_point(m, op, op.operands.len().max(4) - 2)?, zero_point(m, op, op.operands.len().max(4) - 1)?];
+    m.spend(elements.len() as u64)?;
+    with_numbers(m, elements, |m, numbers| {
+        let term = |factors: &[Number]| match *factors {
+            [Int(lhs), Int(rhs)] => Int((lhs - points[0]).saturating_mul(rhs - points[1])),
+            [lhs, rhs] => Float(lhs.float() * rhs.float() + 0.0),
+            _ => factors[0],
+        };
+        total(m, op, "add", &numbers.chunks(2).map(term).collect::<Vec<_>>())
+    })
+}
+
+fn matmul(m: &mut Machine, op: &Op) -> Result<()> {
+    let (lhs, rhs) = (input(m, op, 0)?, input(m, op, 1)?);
+    let (&[batch, rows, inner], &[_, _, columns]) = (&lhs.shape[..], &rhs.shape[..]) else {
+        return unsupported("these ranks");
+    };
+    if rhs.shape[..2] != [batch, inner] {
+        return undefined(format!("multiplies the shapes {:?} and {:?}", lhs.shape, rhs.shape));
+    }
+    tabulate(m, op, vec![batch, rows, columns], |m, index| {
+        let mut elements = Vec::new();
+        for k in 0..inner {
+            elements.push((lhs.get(m, &[index[0], index[1], k])?, op.operands[0]));
+            elements.push((rhs.get(m, &[index[0], k, index[2]])?, op.operands[1]));
+        }
+        sum_of_products(m, op, &elements)
+    })
+}
+
+/// A window that slides over all dimensions of the input but its first and its last.
+struct Window {
+    sizes: Vec<i64>,
+    input: Vec<i64>,
+    /// Each has an entry for each of those dimensions, and `pad` two.
+    pad: Vec<i64>,
+    stride: Vec<i64>,
+    dilation: Vec<i64>,
+}
+
+impl Window {
+    fn of(op: &Op, sizes: &[i64], input: &[i64]) -> Result<Self> {
+        let (rank, dilation) =
+            (sizes.len(), op.attr("dilation").and_then(Attr::integers).unwrap_or(vec![1; sizes.len()]));
+        let (pad, stride) = (attr(op, "pad", Attr::integers)?, attr(op, "stride", Attr::integers)?);
+        let are_sane =
+            [sizes, &stride, &dilation].concat().iter().chain(&pad).all(|number| (0..1 << 20).contains(number));
+        if [input.len(), pad.len(), stride.len(), dilation.len()] != [rank + 2, 2 * rank, rank, rank]
+            || !are_sane
+            || stride.contains(&0)
+        {
+            return unsupported("this window");
+        }
+        Ok(Self { sizes: sizes.into(), input: input.into(), pad, stride, dilation })
+    }
+
+    /// The stride must divide what the window travels.
+    fn result_shape(&self, channels: i64) -> Result<Vec<i64>> {
+        let mut shape = vec![self.input[0]];
+        for dim in 0..self.sizes.len() {
+            let way = self.input[dim + 1] - 1 + self.pad[2 * dim] + self.pad[2 * dim + 1]
+                - (self.sizes[dim] - 1) * self.dilation[dim];
+            if way < 0 || way % self.stride[dim] != 0 {
+                return undefined(format!("has the stride {} over a way of {way}", self.stride[dim]));
+            }
+            shape.push(way / self.stride[dim] + 1);
+        }
+        Ok([shape, vec![channels]].concat())
+    }
+
+    /// For an index of the result, visits each offset in the window with its index in the input, short of the channel.
+    fn for_each(&self, index: &[i64], mut visit: impl FnMut(&[i64], &[i64]) -> Result<()>) -> Result<()> {
+        for_each_index(&self.sizes, |offsets| {
+            let own =
+                |dim: usize| index[dim + 1] * self.stride[dim] - self.pad[2 * dim] + offsets[dim] * self.dilation[dim];
+            let place: Vec<i64> = [index[0]].into_iter().chain((0..offsets.len()).map(own)).collect();
+            if ensure_in_bounds(&place, &self.input[..place.len()]).is_ok() { visit(offsets, &place) } else { Ok(()) }
+        })
+    }
+}
+
+fn convolve(m: &mut Machine, op: &Op) -> Result<()> {
+    let (source, weights, bias, is_depthwise) =
+        (input(m, op, 0)?, input(m, op, 1)?, input(m, op, 2)?, op.name.contains("depthwise"));
+    let (sizes, channels, outputs, multiplier) = match (&weights.shape[..], is_depthwise) {
+        (&[ref sizes @ .., channels, multiplier], true) => (sizes, channels, channels * multiplier, multiplier),
+        (&[outputs, ref sizes @ .., channels], false) => (sizes, channels, outputs, 1),
+        _ => return unsupported("these ranks"),
+    };
+    let window = Window::of(op, sizes, &source.shape)?;
+    if source.shape.last() != Some(&channels) || (bias.shape != [1] && bias.shape != [outputs]) {
+        return undefined("has operands with different numbers of channels");
+    }
+    tabulate(m, op, window.result_shape(outputs)?, |m, index| {
+        let (output, mut elements) = (index[index.len() - 1], Vec::new());
+        m.reserve(sizes)?;
+        window.for_each(index, |offsets, place| {
+            for channel in if is_depthwise { output / multiplier..output / multiplier + 1 } else { 0..channels } {
+                let weight = if is_depthwise {
+                    [offsets, &[channel, output % multiplier]].concat()
+                } else {
+                    [&[output], offsets, &[channel]].concat()
+                };
+                elements.push((source.get(m, &[place, &[channel]].concat())?, op.operands[0]));
+                elements.push((weights.get(m, &weight)?, op.operands[1]));
+            }
+            Ok(())
+        })?;
+        elements.push((bias.get(m, &[output % bias.shape[0]])?, op.operands[2]));
+        sum_of_products(m, op, &elements)
+    })
+}
+
+fn pool(m: &mut Machine, op: &Op, combine: impl Fn(&mut Machine, &[Number]) -> Result<Scalar>) -> Result<()> {
+    let source = input(m, op, 0)?;
+    let window = Window::of(op, &attr(op, "kernel", Attr::integers)?, &source.shape)?;
+    tabulate(m, op, window.result_shape(source.shape[source.shape.len() - 1])?, |m, index| {
+        let mut elements = Vec::new();
+        m.reserve(&window.sizes)?;
+        window.for_each(index, |_, place| {
+            source.get(m, &[place, &index[place.len()..]].concat()).map(|own| elements.push((own, op.operands[0])))
+        })?;
+        with_numbers(m, &elements, &combine)
+    })
+}
+
+/// Integers are divided by multiplying with a reciprocal of 31 bits.
+fn average(m: &mut Machine, op: &Op, terms: &[Number]) -> Result<Scalar> {
+    let (ty, count) = (m.result_type(op)?.element(), terms.len().max(1) as i128);
+    if let &Type::Float(kind) = ty {
+        let Scalar::Bits(sum) = total(m, op, "add", terms)? else { return Ok(Scalar::Unspecified) };
+        return Ok(m.approximately(kind.decode(sum) / count as f64, kind));
+    }
+    let (before, after, (least, greatest)) =
+        (zero_point(m, op, 1)?, zero_point(m, op, 2)?, range(int_width(ty)?.min(64), false));
+    let sum = terms.iter().try_fold(0, |sum, term| fitting(sum + term.int()? - before, 32))?;
+    let bits = i128::from(128 - (count - 1).leading_zeros());
+    Int((scaled(op, [sum, (((1 << 30) + 1) << bits) / count, 30 + bits], true)? + after).clamp(least, greatest))
+        .scalar(ty)
+}

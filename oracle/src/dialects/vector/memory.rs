@@ -1,0 +1,237 @@
+//! Moving vectors to and from memrefs and tensors.
+
+use super::masks::Mask;
+use crate::dialects::container::Container;
+use crate::dialects::tensor::tabulate;
+use crate::dialects::{Rule, op};
+use crate::layout::extent;
+use crate::machine::Machine;
+use crate::memory::ensure_aligned;
+use crate::operands::{alignment, attr, int_width, operands, ranked, segment};
+use crate::stop::{Result, undefined, unsupported};
+use crate::value::{for_each_index, linear};
+use crate::view::ensure_in_bounds;
+use crate::{Dispute, Int, Scalar, Value, View};
+use plumb_ir::{AffineExpr, Attr, Op, ValueId};
+use std::collections::HashSet;
+
+const ACCESS: &[&str] = &["nontemporal", "alignment"];
+const TRANSFER: &[&str] = &["permutation_map", "in_bounds"];
+
+pub(in crate::dialects) const OPS: &[Rule] = &[
+    op("vector.load", ACCESS, |m, op| load(m, op, m.indices(&op.operands[1..], "an index")?)),
+    op("vector.store", ACCESS, |m, op| store(m, op, m.indices(&op.operands[2..], "an index")?)),
+    op("vector.maskedload", ACCESS, |m, op| Masked::of(m, op, Spread::InRow)?.load(m, op)),
+    op("vector.maskedstore", ACCESS, |m, op| Masked::of(m, op, Spread::InRow)?.store(m, op)),
+    op("vector.expandload", ACCESS, |m, op| Masked::of(m, op, Spread::Compressed)?.load(m, op)),
+    op("vector.compressstore", ACCESS, |m, op| Masked::of(m, op, Spread::Compressed)?.store(m, op)),
+    op("vector.gather", ACCESS, |m, op| Masked::of(m, op, Spread::Indexed)?.load(m, op)),
+    op("vector.scatter", ACCESS, |m, op| Masked::of(m, op, Spread::Indexed)?.store(m, op)),
+    op("vector.transfer_read", TRANSFER, transfer_read),
+    op("vector.transfer_write", TRANSFER, transfer_write),
+    op("vector.type_cast", &[], type_cast),
+];
+
+/// The base of an access, and where in it that begins.
+struct Access<'m> {
+    base: Container<'m>,
+    start: Vec<i64>,
+}
+
+impl<'m> Access<'m> {
+    fn new(m: &mut Machine<'m>, op: &Op, id: ValueId, mut start: Vec<i64>) -> Result<Self> {
+        let (base, element) = (Container::new(m, id)?, m.type_of(id).element());
+        if let Value::MemRef(view) = &base.value {
+            if element.width().is_some_and(|width| width < 8 || !width.is_power_of_two()) {
+                m.dispute(Dispute::PackedElements);
+            }
+            if !op.name.contains("transfer") && view.strides.iter().any(|&stride| stride < 0) {
+                m.dispute(Dispute::ReversedVector);
+            }
+            if !op.name.ends_with("gather") && !op.name.ends_with("scatter") {
+                ensure_aligned(view.pointer(&start, extent(element)?.stride()), alignment(op))?;
+            }
+        }
+        start.resize(base.shape.len(), 0);
+        Ok(Self { base, start })
+    }
+
+    /// A lane counts along the last dimensions.
+    fn place(&self, lane: &[i64]) -> Vec<i64> {
+        let mut place = self.start.clone();
+        place.iter_mut().rev().zip(lane.iter().rev()).for_each(|(index, step)| *index = index.wrapping_add(*step));
+        place
+    }
+
+    /// The documentation leaves a plain access out of bounds to the target.
+    fn place_in_bounds(&self, lane: &[i64]) -> Result<Vec<i64>> {
+        let (place, beyond) = (self.place(lane), lane.len().saturating_sub(self.start.len()));
+        match ensure_in_bounds(&place, &self.base.shape) {
+            Ok(()) if lane[..beyond].iter().all(|&index| index == 0) => Ok(place),
+            _ => unsupported("a vector that reaches out of bounds"),
+        }
+    }
+}
+
+pub(in crate::dialects) fn load(m: &mut Machine, op: &Op, start: Vec<i64>) -> Result<()> {
+    let access = Access::new(m, op, operands::<1>(op)?[0], start)?;
+    tabulate(m, op, ranked(m.result_type(op)?)?.to_vec(), |m, lane| access.base.get(m, &access.place_in_bounds(lane)?))
+}
+
+pub(in crate::dialects) fn store(m: &mut Machine, op: &Op, start: Vec<i64>) -> Result<()> {
+    let [vector, base] = operands(op)?;
+    let (vector, mut access) = (m.array(vector)?, Access::new(m, op, base, start)?);
+    m.reserve(&vector.shape)?;
+    for_each_index(&vector.shape, |lane| {
+        let place = access.place_in_bounds(lane)?;
+        access.base.set(m, &place, vector.elements[linear(lane, &vector.shape)])
+    })
+}
+
+/// Where the lanes of a masked access lie.
+#[derive(Clone, Copy, PartialEq)]
+enum Spread {
+    InRow,
+    /// Those that are on follow each other.
+    Compressed,
+    /// Each has an offset along the last dimension.
+    Indexed,
+}
+
+/// An op whose last operands are a mask and a vector.
+struct Masked<'m> {
+    base: Container<'m>,
+    vector: crate::Array,
+    /// `None` for a lane that is off.
+    places: Vec<Option<Vec<i64>>>,
+}
+
+impl<'m> Masked<'m> {
+    fn of(m: &mut Machine<'m>, op: &Op, spread: Spread) -> Result<Self> {
+        let [base, ref indices @ .., mask, vector] = op.operands[..] else { return unsupported("these operands") };
+        let (indices, offsets) = indices.split_at(indices.len().saturating_sub(usize::from(spread == Spread::Indexed)));
+        let (access, mut vector) =
+            (Access::new(m, op, base, m.indices(indices, "an index")?)?, (*m.array(vector)?).clone());
+        let masks = [Mask::of(m, None)?, Mask(Some(m.array(mask)?))];
+        if spread != Spread::Indexed && vector.shape.len() != 1 {
+            return unsupported("a masked access with several dimensions");
+        }
+        if spread != Spread::Indexed
+            && matches!(&access.base.value, Value::MemRef(view) if view.strides.last() != Some(&1))
+        {
+            return unsupported("a masked access to a row that is not contiguous");
+        }
+        let mut places = Vec::with_capacity(m.reserve(&vector.shape)?);
+        for_each_index(&vector.shape.clone(), |lane| {
+            let (position, is_on) = (places.len(), [masks[0].has(m, lane)?, masks[1].has(m, lane)?]);
+            if !is_on[0] {
+                vector.elements[position] = Scalar::Unspecified;
+            }
+            let step = match (is_on, offsets) {
+                ([true, true], &[offsets]) => {
+                    let bits = m.bits_of(&m.array(offsets)?.elements[position].into(), "an index")?;
+                    Some(Int::new(bits, int_width(m.type_of(offsets))?).signed() as i64)
+                }
+                ([true, true], _) if spread == Spread::Compressed => Some(places.iter().flatten().count() as i64),
+                ([true, true], _) => Some(position as i64),
+                _ => None,
+            };
+            places.push(step.map(|step| access.place(&[step])));
+            Result::Ok(())
+        })?;
+        // Lowerings themselves reach the next row like that, so the documentation is not what they go by.
+        let leaves_row = |place: &Vec<i64>| place.len() > 1 && ensure_in_bounds(place, &access.base.shape).is_err();
+        if places.iter().flatten().any(leaves_row) {
+            return unsupported("a lane beyond the end of its row");
+        }
+        Ok(Self { base: access.base, vector, places })
+    }
+
+    fn load(mut self, m: &mut Machine, op: &Op) -> Result<()> {
+        for (lane, place) in self.vector.elements.iter_mut().zip(&self.places) {
+            *lane = place.as_ref().map_or(Ok(*lane), |place| self.base.get(m, place))?;
+        }
+        m.define(op, self.vector)
+    }
+
+    fn store(mut self, m: &mut Machine, op: &Op) -> Result<()> {
+        let mut written = HashSet::new();
+        for (&lane, place) in self.vector.elements.iter().zip(&self.places) {
+            match place {
+                Some(place) if !written.insert(place) => return undefined(format!("writes twice to {place:?}")),
+                Some(place) => self.base.set(m, place, lane)?,
+                None => {}
+            }
+        }
+        self.base.finish(m, op)
+    }
+}
+
+struct Transfer<'m> {
+    access: Access<'m>,
+    /// For each dimension of the vector, that of the base which it runs along, and whether it may leave that.
+    dims: Vec<Option<(usize, bool)>>,
+    mask: Mask,
+}
+
+impl<'m> Transfer<'m> {
+    fn of(m: &mut Machine<'m>, op: &Op, base: usize) -> Result<Self> {
+        let access = Access::new(m, op, op.operands[base], m.indices(segment(op, base + 1)?, "an index")?)?;
+        let (map, promises) =
+            (attr(op, "permutation_map", Attr::as_map)?, op.attr("in_bounds").and_then(Attr::integers));
+        let may_leave = |dim: usize| promises.as_ref().and_then(|promises| promises.get(dim)) != Some(&1);
+        let along = |(dim, result): (usize, &AffineExpr)| match *result {
+            AffineExpr::Dim(own) => Some((own, may_leave(dim))),
+            _ => None,
+        };
+        let of_elements = (map.dims..access.start.len()).map(|dim| Some((dim, false)));
+        let dims = map.results.iter().enumerate().map(along).chain(of_elements).collect();
+        Ok(Self { access, dims, mask: Mask::of(m, segment(op, 3)?.first().copied())? })
+    }
+
+    /// `None` for a lane that is off, or beyond the end. The mask has the dimensions of the base, in their order.
+    fn place(&self, m: &Machine, lane: &[i64]) -> Result<Option<Vec<i64>>> {
+        let mut steps: Vec<_> = self.dims.iter().zip(lane).filter_map(|(dim, &step)| Some(((*dim)?, step))).collect();
+        steps.sort_unstable();
+        let (mut place, mut is_beyond) = (self.access.start.clone(), false);
+        for &((dim, may_leave), step) in &steps {
+            place[dim] = place[dim].saturating_add(step);
+            is_beyond |= may_leave && place[dim] >= self.access.base.shape[dim];
+        }
+        let is_on = self.mask.has(m, &steps.iter().map(|step| step.1).collect::<Vec<_>>())?;
+        Ok((is_on && !is_beyond).then_some(place))
+    }
+}
+
+fn transfer_read(m: &mut Machine, op: &Op) -> Result<()> {
+    let (transfer, &[padding]) = (Transfer::of(m, op, 0)?, segment(op, 2)?) else {
+        return unsupported("these operands");
+    };
+    let padding = crate::dialects::elementwise::elements(m.value(padding)?)?;
+    let shape = ranked(m.result_type(op)?)?;
+    tabulate(m, op, shape.to_vec(), |m, lane| match transfer.place(m, lane)? {
+        Some(place) => transfer.access.base.get(m, &place),
+        None => Ok(padding[linear(lane, shape) % padding.len()]),
+    })
+}
+
+fn transfer_write(m: &mut Machine, op: &Op) -> Result<()> {
+    let (vector, mut transfer) = (m.array(operands::<2>(op)?[0])?, Transfer::of(m, op, 1)?);
+    m.reserve(&vector.shape)?;
+    for_each_index(&vector.shape, |lane| match transfer.place(m, lane)? {
+        Some(place) => transfer.access.base.set(m, &place, vector.elements[linear(lane, &vector.shape)]),
+        None => Ok(()),
+    })?;
+    transfer.access.base.finish(m, op)
+}
+
+/// The same bytes, as long as a row takes as many of them in either type.
+fn type_cast(m: &mut Machine, op: &Op) -> Result<()> {
+    let ([source], ty) = (operands(op)?, m.result_type(op)?);
+    let (view, from) = (m.view(source)?, m.type_of(source).element());
+    let bytes = |sizes: &[i64], element| Result::Ok(crate::value::element_count(sizes) * extent(element)?.stride());
+    if view.offset != 0 || bytes(&view.sizes, from)? != bytes(ranked(ty)?, ty.element())? {
+        return unsupported("a cast that pads its rows");
+    }
+    m.define(op, View { allocated: view.allocated, ..View::contiguous(view.aligned, ranked(ty)?.to_vec()) })
+}

@@ -1,0 +1,131 @@
+//! Reductions and products of vectors. Their order is open, so a float is specified only if no order rounds it.
+
+use super::masks::Mask;
+use crate::dialects::affine::evaluate;
+use crate::dialects::combiner::Combiner;
+use crate::dialects::container::Container;
+use crate::dialects::elementwise::{definite, elements, of_elements};
+use crate::dialects::linalg::loop_sizes;
+use crate::dialects::tensor::tabulate;
+use crate::dialects::{Rule, op};
+use crate::float::{Float, FloatOp};
+use crate::machine::Machine;
+use crate::operands::{attr, int_width, operands, ranked};
+use crate::stop::{Result, unsupported};
+use crate::value::{for_each_index, linear};
+use crate::{Array, Int, Scalar};
+use plumb_ir::{AffineMap, Attr, Op, Type};
+use rustc_apfloat::Round;
+
+pub(in crate::dialects) const OPS: &[Rule] = &[
+    op("vector.reduction", &["kind"], |m, op| reduce(m, op, &[0])),
+    op("vector.multi_reduction", &["kind", "reduction_dims"], |m, op| {
+        reduce(m, op, &attr(op, "reduction_dims", Attr::integers)?)
+    }),
+    op("vector.contract", &["kind", "indexing_maps", "iterator_types"], contract),
+    op("vector.outerproduct", &["kind"], outer_product),
+    op("vector.scan", &["kind", "reduction_dim", "inclusive"], scan),
+];
+
+fn combiner(m: &Machine, op: &Op) -> Result<Combiner> {
+    Combiner::named(op.keyword("kind").unwrap_or("add"), m.result_type(op)?)
+}
+
+/// Runs over every point that is on, and combines its term into one element of the result.
+fn accumulate(
+    m: &mut Machine,
+    op: &Op,
+    (sizes, initial): (&[i64], Option<Vec<Scalar>>),
+    mut term: impl FnMut(&mut Machine, &[i64]) -> Result<(Vec<i64>, Scalar)>,
+) -> Result<()> {
+    let (ty, mask, combiner) = (m.result_type(op)?, Mask::of(m, None)?, combiner(m, op)?);
+    let mut terms: Vec<Vec<Scalar>> =
+        initial.map_or(vec![Vec::new()], |all| all.into_iter().map(|own| vec![own]).collect());
+    m.reserve(sizes)?;
+    for_each_index(sizes, |point| {
+        if mask.has(m, point)? {
+            let (place, term) = term(m, point)?;
+            terms[linear(&place, ty.shape().unwrap_or_default())].push(term);
+        }
+        Result::Ok(())
+    })?;
+    let results = terms.iter().map(|terms| combiner.scalars(ty.element(), terms)).collect::<Result<_>>()?;
+    m.define(op, of_elements(ty, results))
+}
+
+fn reduce(m: &mut Machine, op: &Op, dims: &[i64]) -> Result<()> {
+    let source = Container::new(m, operands::<1>(op)?[0])?;
+    let initial = op.operands.get(1).map(|&initial| elements(m.value(initial)?)).transpose()?;
+    accumulate(m, op, (&source.shape, initial), |m, point| {
+        let kept = (0..).zip(point).filter(|(dim, _)| !dims.contains(dim)).map(|pair| *pair.1);
+        Ok((kept.collect(), source.get(m, point)?))
+    })
+}
+
+/// An integer is extended by its sign.
+fn promoted(scalar: Scalar, from: &Type, to: &Type) -> Result<Scalar> {
+    definite([scalar], |[bits]| match (from, to) {
+        (&Type::Float(kind), &Type::Float(to)) => Ok(Float { bits, kind }.convert(to, Round::NearestTiesToEven).into()),
+        _ => Ok(Int::from_signed(Int::new(bits, int_width(from)?).signed(), int_width(to)?).into()),
+    })
+}
+
+fn contract(m: &mut Machine, op: &Op) -> Result<()> {
+    let ([lhs, rhs, initial], element) = (operands(op)?, m.result_type(op)?.element());
+    let maps: Vec<&AffineMap> = attr(op, "indexing_maps", |maps| maps.as_array()?.iter().map(Attr::as_map).collect())?;
+    let (factors, times) = ([Container::new(m, lhs)?, Container::new(m, rhs)?], Combiner::named("mul", element)?);
+    let (sizes, initial) = (loop_sizes(&maps, &factors)?, elements(m.value(initial)?)?);
+    accumulate(m, op, (&sizes, Some(initial)), |m, point| {
+        let mut factor = |side: usize| {
+            let scalar = factors[side].get(m, &evaluate(maps[side], point)?)?;
+            promoted(scalar, m.type_of(op.operands[side]).element(), element)
+        };
+        let product = times.scalars(element, &[factor(0)?, factor(1)?])?;
+        Ok((evaluate(maps[2], point)?, product))
+    })
+}
+
+/// The documentation promises that a sum of floats is fused with its product.
+fn outer_product(m: &mut Machine, op: &Op) -> Result<()> {
+    let ([lhs, rhs], ty, mask, combiner) = (operands(op)?, m.result_type(op)?, Mask::of(m, None)?, combiner(m, op)?);
+    let (factors, shape) = ([Container::new(m, lhs)?, Container::new(m, rhs)?], ranked(ty)?);
+    let initial = op.operands.get(2).map(|&initial| m.array(initial)).transpose()?;
+    tabulate(m, op, shape.to_vec(), |m, lane| {
+        let (lhs, rhs) = (factors[0].get(m, &lane[..1])?, factors[1].get(m, &lane[1..])?);
+        let initial = initial.as_ref().map(|initial| initial.elements[linear(lane, shape)]);
+        match (initial, combiner, ty.element()) {
+            _ if !mask.has(m, lane)? => Ok(initial.unwrap_or(Scalar::Unspecified)),
+            (Some(sum), Combiner::Float(FloatOp::Add), &Type::Float(kind)) => definite([lhs, rhs, sum], |bits| {
+                let [lhs, rhs, sum] = bits.map(|bits| Float { bits, kind });
+                Ok(lhs.fused(rhs, sum).into())
+            }),
+            (_, _, element) => {
+                let product = Combiner::named("mul", element)?.scalars(element, &[lhs, rhs])?;
+                initial.map_or(Ok(product), |initial| combiner.scalars(element, &[initial, product]))
+            }
+        }
+    })
+}
+
+/// An inclusive scan takes no notice of its initial value.
+fn scan(m: &mut Machine, op: &Op) -> Result<()> {
+    let ([source, initial], combiner, element) = (operands(op)?, combiner(m, op)?, m.result_type(op)?.element());
+    let (source, mut last) = (m.array(source)?, (*m.array(initial)?).clone());
+    let (dim, is_inclusive) =
+        (attr(op, "reduction_dim", Attr::as_i64)? as usize, attr(op, "inclusive", Attr::as_i64)? != 0);
+    if dim >= source.shape.len() {
+        return unsupported("this dimension");
+    }
+    let (mut terms, mut scanned) = (vec![Vec::new(); last.elements.len()], Vec::new());
+    m.reserve(&[&source.shape[..], &[source.shape[dim]]].concat())?;
+    for_each_index(&source.shape, |lane| {
+        let (line, own) =
+            (linear(&[&lane[..dim], &lane[dim + 1..]].concat(), &last.shape), source.elements[scanned.len()]);
+        terms[line].extend((lane[dim] == 0 && !is_inclusive).then_some(last.elements[line]));
+        terms[line].push(own);
+        last.elements[line] = combiner.scalars(element, &terms[line][..=lane[dim] as usize])?;
+        scanned.push(last.elements[line]);
+        Result::Ok(())
+    })?;
+    m.bind(&op.results, vec![Array { shape: source.shape.clone(), elements: scanned }.into(), last.into()])
+}

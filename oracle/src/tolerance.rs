@@ -1,0 +1,40 @@
+//! Results that an implementation may get a little wrong, such as that of `math.exp`.
+//!
+//! A run takes the nearest float. A program with such a result is then run again with each one moved by its tolerance,
+//! and what it observes may lie anywhere near what those runs give.
+
+use crate::Scalar;
+use crate::machine::Machine;
+use plumb_ir::FloatKind;
+
+/// The directions in which a run moves the approximate results, by turns.
+pub(crate) const NUDGES: [[i8; 2]; 4] = [[1, 1], [-1, -1], [1, -1], [-1, 1]];
+
+#[derive(Clone, Default)]
+pub(crate) struct Tolerance {
+    pub nudges: [i8; 2],
+    /// How many approximate results there have been.
+    pub count: usize,
+    /// A `linalg` reduction is running. Its order is open, so a sum or a product that rounds is approximate.
+    pub is_reducing: bool,
+}
+
+/// As a share of the result, or of 1 if that is greater. It allows for `powf` as `exp(y * log(x))`.
+fn share(kind: FloatKind) -> f64 {
+    2_f64.powi(match kind {
+        FloatKind::BF16 => -3,
+        FloatKind::F16 => -6,
+        FloatKind::F32 => -15,
+        FloatKind::F64 => -40,
+    })
+}
+
+impl Machine<'_> {
+    pub fn approximately(&mut self, value: f64, kind: FloatKind) -> Scalar {
+        let tolerance = &mut self.state.tolerance;
+        tolerance.count += 1;
+        let direction = f64::from(tolerance.nudges[tolerance.count % 2]);
+        let is_moved = value.is_finite() && direction != 0.0;
+        Scalar::Bits(kind.encode(if is_moved { value + direction * share(kind) * value.abs().max(1.0) } else { value }))
+    }
+}
