@@ -37,7 +37,7 @@ lint: setup-dev
 	shellcheck .ci/run scripts/*
 
 bench: setup
-	cargo bench --locked --bench stages --bench throughput --bench scaling --bench reducers --bench memcheck
+	cargo bench --locked --bench stages --bench throughput --bench scaling --bench reducers --bench memcheck --bench reach
 
 setup:
 	@scripts/setup

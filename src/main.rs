@@ -10,7 +10,7 @@ mod verdict_line;
 
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
-use commands::{audit, check, doctor, export, fuzz, generate, run, triage};
+use commands::{audit, check, doctor, export, fuzz, generate, ops, run, triage};
 use plumb_check::Verdict;
 use plumb_lowering::{Memcheck, Pipeline, Toolchain, Wish};
 use std::path::PathBuf;
@@ -75,7 +75,11 @@ enum Command {
     #[command(subcommand)]
     Audit(audit::Kind),
     /// Show what is installed, and how to get what is missing
-    Doctor,
+    Doctor {
+        /// List by dialect the ops that are interpreted and generated, and those that are not
+        #[arg(long)]
+        ops: bool,
+    },
     /// Serve as a worker under valgrind or compute-sanitizer
     #[command(hide = true)]
     Worker { role: String, file: Option<PathBuf> },
@@ -127,7 +131,8 @@ fn main() -> ExitCode {
         Command::Generate(arguments) => generate::main(&common, &arguments),
         Command::Export(arguments) => export::main(&common, &arguments),
         Command::Audit(kind) => audit::main(&common, &kind),
-        Command::Doctor => doctor::main(&common),
+        Command::Doctor { ops: true } => ops::main(&common),
+        Command::Doctor { ops: false } => doctor::main(&common),
         Command::Worker { role, file } => {
             match (&*role, file) {
                 ("compiler", Some(library)) => plumb_lowering::serve_compiler(&library),

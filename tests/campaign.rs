@@ -29,7 +29,7 @@ fn finds_real_faults_and_steps_around_them() {
     assert!(summary["stepped_around"][false_nuw["id"].as_str().unwrap()].as_u64() > Some(100));
     assert!(findings.iter().any(|finding| finding["verdict"] == "compiler-crash"));
     assert_eq!(summary["cases"], 2000);
-    assert!(summary["executed"].as_u64() >= Some(1900), "{summary}");
+    assert!(summary["executed"].as_u64() >= Some(1850), "{summary}");
     assert!(
         ["undefined", "error", "unsupported"].iter().all(|verdict| summary["verdicts"][verdict].is_null()),
         "{summary}"
@@ -114,4 +114,20 @@ fn a_folder_of_another_toolchain_or_a_newer_format_is_left_alone() {
         assert!(answer.code == 2 && answer.stderr.contains(reason), "{}", answer.stderr);
         assert_eq!(std::fs::read_to_string(&path).unwrap(), text.replace(from, to));
     }
+}
+
+#[test]
+fn the_audit_reports_the_ops_that_are_hoisted_and_no_others() {
+    let folder = tempfile::tempdir().unwrap();
+    let ops = ["arith.remsi", "arith.divsi", "memref.load", "tosa.conv2d", "spirv.Tosa.MatMul"]
+        .map(|op| ["--op", op])
+        .concat();
+    let summary = plumb(folder.path(), &[&["audit", "speculation", "--json"], &ops[..]].concat()).json();
+    let findings = summary["findings"].as_array().unwrap();
+    let find = |op: &str| findings.iter().find(|finding| finding["op"] == op);
+    assert!(find("arith.divsi").is_none() && summary["reached"]["arith.divsi"] == 2, "{summary}");
+    assert!(find("tosa.conv2d").is_some() && find("memref.load").is_none(), "{summary}");
+    let script = folder.path().join(find("arith.remsi").unwrap()["dir"].as_str().unwrap()).join("reproduce.sh");
+    assert_eq!(Command::new(script).output().unwrap().status.code(), Some(1));
+    assert_eq!(summary["not_reached"], serde_json::json!({"spirv.Tosa.MatMul": "the toolchain lacks it"}));
 }

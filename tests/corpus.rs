@@ -3,22 +3,12 @@
 mod common;
 use common::{files_in, floats, header, plumb_on};
 
-/// A case may be unsupported only if it has an op of one of these dialects, other than `vector.print`.
-const PARTLY_MODELLED: [&str; 5] = ["affine.", "linalg.", "math.", "tosa.", "vector."];
-
 #[test]
 fn each_case_gets_the_verdict_in_its_header() {
     for path in ["faults", "clean", "undefined"].into_iter().flat_map(|folder| files_in(format!("corpus/{folder}"))) {
         let text = std::fs::read_to_string(&path).unwrap();
         let answer = plumb_on(&text, &["check", "--json", "a.mlir"]);
         let (line, context) = (answer.json(), format!("{}: {}", path.display(), answer.stdout));
-        if line["verdict"] == "unsupported" {
-            assert!(
-                PARTLY_MODELLED.iter().any(|dialect| text.replace("vector.print", "").contains(dialect)),
-                "{context}"
-            );
-            continue;
-        }
         let is_affected =
             header(&text, "affected").is_some_and(|versions| versions.split(' ').any(|version| version == "22"));
         let (verdicts, code) = match header(&text, "undefined") {

@@ -90,3 +90,14 @@ fn ptxas_takes_the_exported_ptx() {
         assert!(done.status.success(), "{}\n{source}", String::from_utf8_lossy(&done.stderr));
     }
 }
+
+#[test]
+fn an_op_that_no_valid_program_can_hoist_is_reported_by_its_traits() {
+    let folder = tempfile::tempdir().unwrap();
+    let summary = plumb(
+        folder.path(),
+        &["audit", "speculation", "--json", "--op", "spirv.Tosa.MatMul", "--mlir", &toolchain("iree-3.11.0")],
+    )
+    .json();
+    assert!(summary["findings"][0]["message"].as_str().unwrap().contains("declared traits only"), "{summary}");
+}

@@ -1,4 +1,4 @@
-//! Many cases: jobs, counters and checkpoints, and the audit of optional attributes.
+//! Many cases: jobs, counters and checkpoints, and the audits.
 //!
 //! A harness examines one case, and keeps the findings. [`Campaign`] feeds it numbered cases on every core, and
 //! cargo-fuzz feeds it libFuzzer's bytes.
@@ -10,6 +10,7 @@ mod descriptors;
 mod harness;
 mod ledger;
 mod libfuzzer;
+mod speculation;
 
 pub use audit::{Audit, Audited, DIALECTS};
 pub use campaign::{Campaign, Event, Settings, Summary};
@@ -40,6 +41,8 @@ pub enum Error {
     NoDefinitions(String),
     #[error("`{0}` is no op with optional attributes in the dialects that are audited")]
     NoSuchOp(String),
+    #[error("`{0}` is not among the ops that are known to be undefined for some operands")]
+    NeverUndefined(String),
     #[error("this toolchain lowers no DMA descriptor: {0}\n  help: the ops are in MLIR 22 and later")]
     NoDescriptors(String),
     #[error("cannot start a job: {0}")]

@@ -19,6 +19,11 @@ impl Cause {
             Fate::OutOfTime(_) => (stuck_in(&death.frames), None),
             _ => (innermost.filter(in_dialect), innermost),
         };
+        // The verifier and the printer only stumble over what the pass has left dangling, on whichever op comes first.
+        let is_victim = |frame: &String| frame.contains("::verify") || frame.contains("AsmPrinter");
+        if death.complaint.is_none() && !death.is_hang() && death.frames.iter().any(is_victim) {
+            return (verdict, Self { detail: Some("dangling".into()), ..Self::default() });
+        }
         // An assertion names its file and its function, which differ between builds, and may quote the program's numbers.
         let complaint =
             death.complaint.as_deref().map(|text| text.find("Assertion").map_or(text, |start| &text[start..]));
@@ -31,10 +36,11 @@ impl Cause {
         (verdict, Self { function: function.cloned(), detail: complaint.or(frame.cloned()), ..Self::default() })
     }
 
-    fn of_attempt(attempt: &Attempt) -> Self {
-        // A pattern that is a plain function has no name of its own, and an op has at most one for canonicalization.
+    fn of_attempt(attempt: &Attempt, pass: &Pass) -> Self {
+        // A pattern that is a plain function has no name of its own, and an op has at most one for each purpose.
         let is_nameless = attempt.pattern.is_empty() || attempt.pattern.contains("FnPattern");
-        let pattern = if is_nameless { format!("{}::canonicalize", attempt.op) } else { attempt.pattern.clone() };
+        let purpose = if pass.name.contains("expand-ops") { "expand" } else { "canonicalize" };
+        let pattern = if is_nameless { format!("{}::{purpose}", attempt.op) } else { attempt.pattern.clone() };
         Self {
             pattern: Some(pattern),
             op: Some(attempt.op.clone()),
@@ -52,7 +58,7 @@ fn stuck_in(frames: &[String]) -> Option<&String> {
 }
 
 /// A pass that calls every op's folder, and no pattern.
-fn only_folds() -> Pass {
+pub fn only_folds() -> Pass {
     Pass::new("canonicalize", "enable-patterns=none region-simplify=disabled")
 }
 
@@ -116,7 +122,7 @@ impl Session<'_> {
             return Some(Cause { broke_the_ir: true, detail: Some(gist(&complaint)), ..Cause::default() });
         }
         match place.function.is_none().then(|| self.trace(before, pass))? {
-            Err(Failure::Died { attempt: Some(attempt), .. }) => Some(Cause::of_attempt(&attempt)),
+            Err(Failure::Died { attempt: Some(attempt), .. }) => Some(Cause::of_attempt(&attempt, pass)),
             _ => None,
         }
     }
@@ -159,7 +165,7 @@ impl Session<'_> {
         let last_right = match self.bisect(before, pass, false) {
             Moment::In(attempt) => {
                 let parting = matches!(self.form, Form::Located).then(|| self.parting(before, pass)).flatten();
-                return (Cause::of_attempt(&attempt), parting.and_then(|(_, parting)| parting.explanation()));
+                return (Cause::of_attempt(&attempt, pass), parting.and_then(|(_, parting)| parting.explanation()));
             }
             Moment::After(last_right) => last_right,
         };
@@ -186,7 +192,7 @@ impl Session<'_> {
     /// What left IR that does not verify.
     fn breaker(&mut self, before: &str, pass: &Pass, complaint: &str) -> Cause {
         let last_right = match self.bisect(before, pass, true) {
-            Moment::In(attempt) => return Cause::of_attempt(&attempt),
+            Moment::In(attempt) => return Cause::of_attempt(&attempt, pass),
             Moment::After(last_right) => last_right,
         };
         // Without probes, an op whose result is unused is erased before it is folded.
@@ -237,7 +243,7 @@ impl Session<'_> {
             .flatten()
             .find_map(converter)
         {
-            Some(attempt) => Cause::of_attempt(attempt),
+            Some(attempt) => Cause::of_attempt(attempt, pass),
             None => Cause { op: probed.op_on(line).map(|op| op.name.to_string()), ..Cause::default() },
         }
     }

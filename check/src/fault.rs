@@ -1,7 +1,7 @@
 //! A fault, and the id that groups it with others of the same cause.
 
 use crate::judge::Judged;
-use crate::needs::telling_ops;
+use crate::needs::{is_accessory, telling_ops};
 use crate::{Depth, Need, Verdict, needs};
 use plumb_lowering::Pipeline;
 use plumb_oracle::{Flag, Number};
@@ -202,13 +202,15 @@ impl Fault {
             self.id = id(&[kind, pass], detail);
             return BTreeSet::new();
         }
-        self.telling_ops = telling_ops(&before).into_iter().map(Into::into).collect();
+        // It knows no op. Had an op's folder been at fault, reduction would have ended at `canonicalize`.
+        let telling = if pass == "sccp" { Vec::new() } else { telling_ops(&before) };
+        self.telling_ops = telling.into_iter().map(Into::into).collect();
         let (mut needs, op) = (needs(&before, entry), self.telling_ops.first().map(String::as_str));
         if needs.contains(&Need::AliasedArguments) {
             // It is one assumption of the pass's analysis, whatever comes of it.
             needs = [Need::AliasedArguments].into();
             self.disputed = Some(ARGUMENTS_MAY_ALIAS.into());
-        } else if op.is_some() {
+        } else if op.is_some_and(|op| !(needs.contains(&Need::Alias) && is_accessory(op))) {
             needs.clear();
         }
         let names: Vec<&str> = needs.iter().map(|need| need.name()).collect();

@@ -21,6 +21,7 @@ mod session;
 mod verdict;
 mod vocabulary;
 
+pub use blame::only_folds;
 pub use checker::{Checker, Depth, Error, Job, Patience, Program, run_source};
 pub use detours::Detours;
 pub use device::{Devices, VALIDATION};

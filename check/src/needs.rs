@@ -98,6 +98,10 @@ const ACCESSORIES: [&str; 17] = [
     "scf.while",
 ];
 
+pub(crate) fn is_accessory(op: &str) -> bool {
+    ACCESSORIES.contains(&op)
+}
+
 /// The ops of a reduced program that say something about its fault, from the most telling on. Most programs have none.
 pub(crate) fn telling_ops(module: &Module) -> Vec<&str> {
     let mut names = Vec::new();

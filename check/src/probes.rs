@@ -55,7 +55,7 @@ pub(crate) fn instrument(module: &Module, mut probe: impl FnMut(&mut Module, Opt
     // The regions of `linalg` and `tensor` ops compute one element, in no fixed order, and allow no side effects.
     fn visit(op: &mut Op, rewrite: &mut impl FnMut(&mut Block)) {
         if !matches!(op.dialect(), "linalg" | "tensor")
-            && !matches!(&*op.name, "scf.reduce" | "scf.forall.in_parallel" | "gpu.all_reduce")
+            && !matches!(&*op.name, "scf.reduce" | "scf.forall.in_parallel" | "gpu.all_reduce" | "vector.mask")
         {
             for block in op.blocks_mut() {
                 block.ops.iter_mut().for_each(|inner| visit(inner, rewrite));

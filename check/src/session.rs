@@ -173,7 +173,13 @@ impl Session<'_> {
             };
             let id = fault.id.clone();
             self.record(fault);
-            if !self.judge.detours.skip_faulty_passes || !optimization_passes().any(|name| name == pass.name) {
+            // Within the route, what follows a lowering counts on it.
+            let is_in_the_route = self.done + count - position == self.passes.len();
+            let is_needed = is_in_the_route && ["convert-", "lower-"].iter().any(|start| pass.name.starts_with(start));
+            if !self.judge.detours.skip_faulty_passes
+                || is_needed
+                || !optimization_passes().any(|name| name == pass.name)
+            {
                 return Ok(false);
             }
             death = None;

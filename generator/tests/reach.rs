@@ -149,8 +149,19 @@ fn writes_every_op_that_the_oracle_models_in_its_dialects() {
     let dialects = ["arith.", "index.", "cf.", "func.", "ub.", "scf.", "memref.", "tensor."];
     // Lowerings make these two. Neither gives anything that a program could observe.
     let unobservable = ["memref.extract_aligned_pointer_as_index", "memref.prefetch"];
-    let wanted = plumb_oracle::modelled_ops()
-        .filter(|op| dialects.iter().any(|dialect| op.starts_with(dialect)) && !unobservable.contains(op));
+    // No pass of MLIR 22 lowers the first four. The result of `generic_atomic_rmw` is unspecified, and no pass reads the last.
+    let left_out = [
+        "tensor.gather",
+        "tensor.scatter",
+        "tensor.pack",
+        "tensor.unpack",
+        "memref.generic_atomic_rmw",
+        "memref.atomic_yield",
+        "memref.distinct_objects",
+    ];
+    let wanted = plumb_oracle::modelled_ops().filter(|op| {
+        dialects.iter().any(|dialect| op.starts_with(dialect)) && !unobservable.contains(op) && !left_out.contains(op)
+    });
     assert_reached(&seen, wanted.map(String::from));
 }
 
@@ -204,7 +215,7 @@ fn optional_attributes_are_absent_at_their_default_and_at_other_values() {
 #[test]
 fn every_optimization_and_both_levels_are_chosen() {
     let seen =
-        cases(6_000).chain(kernels(300)).flat_map(|case| case.plan.optimizations).map(|pass| pass.name).collect();
+        cases(12_000).chain(kernels(300)).flat_map(|case| case.plan.optimizations).map(|pass| pass.name).collect();
     assert_reached(&seen, plumb_lowering::optimization_passes().map(String::from));
     assert_reached(&cases(200).map(|case| case.optimize_natively).collect(), [false, true]);
 }

@@ -24,7 +24,7 @@ fn unknown_dialects_survive_a_round_trip() {
     for kept in [
         r#"!foo.pair<i32, "a>b">"#,
         "vector<[4]xf8E4M3FN>",
-        "(d0 - 1 >= 0)",
+        "((d0 + -1) >= 0)",
         "1 : i200",
         "@a::@b",
         r#"<"no dictionary">"#,

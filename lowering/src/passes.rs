@@ -150,12 +150,7 @@ const PASSES: &[Row] = &[
         has_nests,
         &[("!generate-dma", &["false"]), ("!fast-mem-space", &["0"]), ("skip-non-unit-stride-loops", BOOL)],
     ),
-    pass(
-        "affine-super-vectorize",
-        20,
-        has_nests,
-        &[("!virtual-vector-size", &["2", "4", "2,2"]), ("vectorize-reductions", &["", "", "true"])],
-    )
+    pass("affine-super-vectorize", 20, has_nests, &[("!virtual-vector-size", &["2", "4", "2,2", "2 vectorize-reductions=true"])])
     .making(&["vector.transfer_read"]),
     pass("affine-raise-from-memref", 6, has_nests, &[]),
     pass("affine-fold-memref-alias-ops", 4, has_nests, &[]),
@@ -164,17 +159,9 @@ const PASSES: &[Row] = &[
     pass("lower-affine", 8, |p| p.has("affine."), &[]),
     pass("linalg-generalize-named-ops", 20, has_linalg, &[]),
     pass("linalg-specialize-generic-ops", 50, has_linalg, &[]),
-    pass(
-        "linalg-morph-ops",
-        20,
-        has_linalg,
-        &[
-            ("named-to-category", BOOL),
-            ("category-to-generic", BOOL),
-            ("named-to-generic", BOOL),
-            ("generic-to-named", BOOL),
-        ],
-    ),
+    // With options for both directions it would not end.
+    pass("linalg-morph-ops", 12, has_linalg, &[("!named-to-category", &["true"]), ("category-to-generic", BOOL)]),
+    pass("linalg-morph-ops", 6, has_linalg, &[("!generic-to-named", &["true"])]),
     pass("linalg-fuse-elementwise-ops", 50, |p| p.tensors && has_linalg(p), &[]),
     pass("linalg-fold-unit-extent-dims", 40, has_linalg, &[("use-rank-reducing-slices", BOOL)]),
     pass("linalg-fold-into-elementwise", 4, has_linalg, &[]),

@@ -2,7 +2,7 @@
 
 use crate::reduce::{Goal, Reducer};
 use crate::{Finding, Known, Reduction, case_text, writeup};
-use plumb_check::{Checker, Detours, Fault, Job, Patience, Program, Verdict, gist, run_source};
+use plumb_check::{Checker, Detours, Fault, Job, Patience, Program, Verdict, gist, only_folds, run_source};
 use plumb_generator::caller::ENTRY;
 use plumb_ir::Module;
 use plumb_lowering::{Pipeline, Toolchain};
@@ -117,6 +117,13 @@ impl Triage<'_> {
             };
             is_same.then_some(reduced)
         })?;
+        // Where a program with nothing to spare trips a folder too, it is that folder which has tripped the pass.
+        if !reduced.fault.is_settled() && reduced.fault.is_in_a_pass() && reduced.passes.0.len() == 1 {
+            let (folds, like) = (Pipeline(vec![only_folds()]), ("reduced.mlir", &plain, &reduced.fault, self.patience));
+            reduced = self
+                .shown(checker, &reduced.module, &folds, like, &|own| own.is_fold() && own.is_settled())
+                .unwrap_or(reduced);
+        }
         let needs = reduced.fault.settle(ENTRY);
         let reduction = Reduction {
             ops: reduced.module.op_count(),

@@ -16,6 +16,14 @@ use std::path::PathBuf;
 pub enum Kind {
     /// Lower and translate each op with each optional attribute absent, at its default and at other values
     Attributes(Arguments),
+    /// See whether a pass moves an op that can be undefined out of a loop or a branch that does not run
+    Speculation {
+        /// Only this op
+        #[arg(long, value_name = "NAME")]
+        op: Vec<String>,
+        #[command(flatten)]
+        outlet: Outlet,
+    },
     /// Evaluate the words that AMD's DMA descriptors are lowered to, over ranks, types and operands
     Descriptors {
         /// Only descriptors of this rank
@@ -56,6 +64,7 @@ pub struct Outlet {
 pub fn main(common: &Common, kind: &Kind) -> Result<u8> {
     let (Outlet { out, policy }, wants_memcheck, subject) = match kind {
         Kind::Attributes(arguments) => (&arguments.outlet, arguments.memcheck, "ops with optional attributes"),
+        Kind::Speculation { outlet, .. } => (outlet, false, "ops that can be undefined"),
         Kind::Descriptors { outlet, .. } => (outlet, false, "ops"),
     };
     let (memcheck, toolchain, known) = (crate::memcheck(wants_memcheck)?, &common.toolchain()?, &policy.known()?);
@@ -70,6 +79,7 @@ pub fn main(common: &Common, kind: &Kind) -> Result<u8> {
             let all = DIALECTS.map(|row| row.0.to_owned());
             audit.attributes(if dialects.is_empty() { &all } else { dialects }, op, super::jobs(*jobs), progress)
         }
+        Kind::Speculation { op, .. } => audit.speculation(op, progress),
         Kind::Descriptors { rank, .. } => {
             audit.descriptors(&rank.map_or_else(|| (1..=5).collect(), |rank| vec![rank]), progress)
         }

@@ -6,6 +6,7 @@ pub mod doctor;
 pub mod export;
 pub mod fuzz;
 pub mod generate;
+pub mod ops;
 mod replay;
 pub mod run;
 pub mod triage;

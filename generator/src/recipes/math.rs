@@ -26,8 +26,8 @@ const OF_FLOATS: [(&str, usize, Domain); 14] = [
 
 pub(super) fn of_floats(b: &mut Builder) -> Option<()> {
     let (name, count, domain) = b.one_of(&OF_FLOATS);
-    // No pass lowers these two, so that a program with one is not executed.
-    if matches!(name, "math.isinf" | "math.isnormal") && !b.one_in(8) {
+    // No conversion takes these, so that a program with one is seldom executed.
+    if matches!(name, "math.isinf" | "math.isnormal" | "math.clampf") && !b.one_in(8) {
         return None;
     }
     let existing = b.scalar_where(is_float).filter(|_| !b.one_in(2));

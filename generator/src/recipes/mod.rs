@@ -183,6 +183,9 @@ pub(crate) fn program(
             calls::call_with_the_rest(&mut b)
         }
         b.observe_leftovers();
+        // A piece that the oracle has refused was counted as it was written.
+        b.ops = b.module.op_count() - 1;
+        b.scopes[0].ops.iter().for_each(|op| op.walk(&mut |_| b.ops += 1));
     }
     b.end_scope(&[]);
     let mut ops = b.close();

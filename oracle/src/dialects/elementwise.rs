@@ -289,7 +289,8 @@ pub(super) fn regrouped(value: &Value, from: &Type, to: &Type) -> Result<Value> 
 
 /// What the op's fast-math flags make of `result`, given the floats that it takes and gives.
 ///
-/// `nnan` and `ninf` are promises. `nsz` leaves the result open if a zero is involved, and every other flag always.
+/// `nnan` and `ninf` are promises. `nsz` leaves the result open if a zero is involved, `contract` unless the op
+/// only converts a value exactly, and every other flag always.
 pub(super) fn fast_math(m: &mut Machine, op: &Op, floats: &[Float], result: Scalar) -> Scalar {
     let Some(flags) = op.attr("fastmath").or_else(|| op.attr("fastmathFlags")) else { return result };
     let any = |wanted: fn(f64) -> bool| floats.iter().any(|float| wanted(float.value()));
@@ -310,6 +311,7 @@ pub(super) fn fast_math(m: &mut Machine, op: &Op, floats: &[Float], result: Scal
         open |= match word {
             "none" | "nnan" | "ninf" => false,
             "nsz" => any(|value| value == 0.0),
+            "contract" if op.operands.len() == 1 => floats.iter().any(|float| float.value() != floats[0].value()),
             _ => true,
         };
     }

@@ -257,7 +257,7 @@ impl Nests {
             } else {
                 self.store(b, &mut body)
             }
-            if turn == 0 && b.one_in(10) {
+            if turn == 0 && b.one_in(6) {
                 self.call(b, &mut body);
             }
         }
@@ -282,7 +282,14 @@ impl Nests {
         if carries.is_none() && b.one_in(8) && b.attempt(self.as_parallel(block.clone()), &[]).is_some() {
             return Some(());
         }
-        let results = b.attempt(self.as_for(0, block, carries.map(|own| own.0).as_slice()), &types)?;
+        let mut op = self.as_for(0, block, carries.map(|own| own.0).as_slice());
+        // Some passes look only at a loop that begins a function.
+        if b.one_in(6) {
+            let alone = b.detached(op, &types);
+            let body = b.terminated(vec![alone.clone()], Op::new("func.return"), &alone.results);
+            op = b.outline(body.into(), types.clone(), None);
+        }
+        let results = b.attempt(op, &types)?;
         results.into_iter().for_each(|sum| _ = b.offer(sum));
         Some(())
     }

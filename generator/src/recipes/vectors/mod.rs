@@ -8,7 +8,8 @@ mod sums;
 
 use super::scalars::is_float;
 use crate::builder::{Builder, Domain};
-use plumb_ir::{Attr, Dense, Op, Type, ValueId};
+use crate::pool::Mixed;
+use plumb_ir::{Attr, DYNAMIC, Dense, Op, Type, ValueId};
 use std::rc::Rc;
 
 const MAX_LANES: i64 = 24;
@@ -115,7 +116,7 @@ impl Builder<'_> {
         Op::new("vector.mask").with_operands(&[mask]).with_regions(vec![block.into()])
     }
 
-    /// Prints every lane. Floats are printed as their bits, with a number in place of a NaN.
+    /// Prints every lane by itself. Floats are printed as their bits, with a number in place of a NaN.
     fn print_lanes(&mut self, mut vector: ValueId) -> Option<()> {
         let ty = self.ty(vector);
         if let Type::Float(kind) = *ty.element() {
@@ -131,7 +132,20 @@ impl Builder<'_> {
             }
             vector = self.emit(cast, bits)?;
         }
-        self.emit_all(Op::new("vector.print").with_operands(&[vector]), &[]).map(drop)
+        let (count, element) = (self.shape_of(vector).iter().product(), self.ty(vector).element().clone());
+        if self.shape_of(vector).len() > 1 {
+            vector = self.convert("vector.shape_cast", vector, Type::vector(vec![count], element.clone()))?;
+        }
+        let nest = self.loop_nest(&[Mixed::Static(count)], |b, lane| {
+            let extract = Op::new("vector.extract")
+                .with_operands(&[vector, lane[0]])
+                .with("static_position", Attr::i64s(&[DYNAMIC]));
+            let extract = b.detached(extract, &[element]);
+            let print = b.detached(Op::new("vector.print").with_operands(&extract.results), &[]);
+            vec![extract, print]
+        });
+        self.scope_mut().ops.extend(nest);
+        Some(())
     }
 }
 

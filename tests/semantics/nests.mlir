@@ -1,0 +1,110 @@
+// expect: 12 1 7 7
+%n = arith.constant 3 : index
+%buffer = memref.alloca() : memref<4xi32>
+%seven = arith.constant dense<7> : vector<2xi32>
+%sum, %product = affine.parallel (%i) = (max(0, symbol(%n) - 2)) to (min(8, symbol(%n) * 3)) step (3) reduce ("addi", "muli") -> (i32, i32) {
+  %own = arith.index_cast %i : index to i32
+  %is_odd = affine.if affine_set<(i) : ((i + 1) mod 2 == 0)>(%i) -> i32 {
+    %minus_one = arith.constant -1 : i32
+    affine.yield %minus_one : i32
+  } else {
+    %one = arith.constant 1 : i32
+    affine.yield %one : i32
+  }
+  affine.yield %own, %is_odd : i32, i32
+}
+vector.print %sum : i32
+vector.print %product : i32
+affine.prefetch %buffer[0], read, locality<1>, data : memref<4xi32>
+affine.vector_store %seven, %buffer[symbol(%n) - 1] : memref<4xi32>, vector<2xi32>
+%again = affine.vector_load %buffer[2] : memref<4xi32>, vector<2xi32>
+vector.print %again : vector<2xi32>
+// -----
+// undefined: races with another iteration
+%buffer = memref.alloca() : memref<4xi32>
+%zero = arith.constant 0 : i32
+affine.parallel (%i) = (0) to (4) {
+  affine.store %zero, %buffer[%i floordiv 2] : memref<4xi32>
+}
+// -----
+// oracle: 5 5
+%five = arith.constant 5 : i32
+%tiled = memref.alloc() : memref<6xi32, affine_map<(i) -> (i floordiv 4, i mod 4)>>
+%spaced = memref.alloc() : memref<3xi32, affine_map<(i) -> (i * 2 + 1)>>
+affine.store %five, %tiled[5] : memref<6xi32, affine_map<(i) -> (i floordiv 4, i mod 4)>>
+affine.store %five, %spaced[2] : memref<3xi32, affine_map<(i) -> (i * 2 + 1)>>
+%base = memref.reinterpret_cast %spaced to offset: [0], sizes: [6], strides: [1] : memref<3xi32, affine_map<(i) -> (i * 2 + 1)>> to memref<6xi32>
+%0 = affine.load %tiled[5] : memref<6xi32, affine_map<(i) -> (i floordiv 4, i mod 4)>>
+%1 = affine.load %base[5] : memref<6xi32>
+vector.print %0 : i32
+vector.print %1 : i32
+// -----
+// undefined: races with another iteration
+%buffer = memref.alloca() : memref<3xi32>
+%front = memref.subview %buffer[0] [2] [1] : memref<3xi32> to memref<2xi32, strided<[1]>>
+%back = memref.subview %buffer[1] [2] [1] : memref<3xi32> to memref<2xi32, strided<[1], offset: 1>>
+linalg.copy ins(%front : memref<2xi32, strided<[1]>>) outs(%back : memref<2xi32, strided<[1], offset: 1>>)
+// -----
+// expect: ?
+%x = arith.constant dense<[1, 2]> : tensor<2xi32>
+%start = arith.constant dense<0> : tensor<i32>
+%last = linalg.reduce ins(%x : tensor<2xi32>) outs(%start : tensor<i32>) dimensions = [0] (%own: i32, %earlier: i32) {
+  linalg.yield %own : i32
+}
+%0 = tensor.extract %last[] : tensor<i32>
+vector.print %0 : i32
+// -----
+// oracle: 3 -1 6 -1 1 2 3 4 5 6
+%c0 = arith.constant 0 : index
+%c1 = arith.constant 1 : index
+%padding = arith.constant -1 : i32
+%grid = arith.constant dense<[[1, 2, 3], [4, 5, 6]]> : tensor<2x3xi32>
+%tiles = tensor.empty() : tensor<2x2x2xi32>
+%plain = tensor.empty() : tensor<2x3xi32>
+%packed = linalg.pack %grid padding_value(%padding : i32) outer_dims_perm = [1, 0] inner_dims_pos = [1] inner_tiles = [2] into %tiles : tensor<2x3xi32> -> tensor<2x2x2xi32>
+%unpacked = linalg.unpack %packed outer_dims_perm = [1, 0] inner_dims_pos = [1] inner_tiles = [2] into %plain : tensor<2x2x2xi32> -> tensor<2x3xi32>
+%0 = vector.transfer_read %packed[%c1, %c0, %c0], %padding : tensor<2x2x2xi32>, vector<2x2xi32>
+%1 = vector.transfer_read %unpacked[%c0, %c0], %padding : tensor<2x3xi32>, vector<2x3xi32>
+vector.print %0 : vector<2x2xi32>
+vector.print %1 : vector<2x3xi32>
+// -----
+// oracle: 3 6 1 4 1 2 3 4 5 6
+%c0 = arith.constant 0 : index
+%zero = arith.constant 0 : i32
+%grid = arith.constant dense<[[1, 2, 3], [4, 5, 6]]> : tensor<2x3xi32>
+%holes = arith.constant dense<[[0, 2, 0], [0, 5, 0]]> : tensor<2x3xi32>
+%columns = arith.constant dense<[[2], [0]]> : tensor<2x1xindex>
+%taken = tensor.gather %grid[%columns] gather_dims([1]) : (tensor<2x3xi32>, tensor<2x1xindex>) -> tensor<2x2xi32>
+%filled = tensor.scatter %taken into %holes[%columns] scatter_dims([1]) unique : (tensor<2x2xi32>, tensor<2x3xi32>, tensor<2x1xindex>) -> tensor<2x3xi32>
+%0 = vector.transfer_read %taken[%c0, %c0], %zero : tensor<2x2xi32>, vector<2x2xi32>
+%1 = vector.transfer_read %filled[%c0, %c0], %zero : tensor<2x3xi32>, vector<2x3xi32>
+vector.print %0 : vector<2x2xi32>
+vector.print %1 : vector<2x3xi32>
+// -----
+// oracle: ~0.5
+%c0 = arith.constant 0 : index
+%x = arith.constant dense<3.0> : tensor<2xf32>
+%shares = linalg.softmax dimension(0) ins(%x : tensor<2xf32>) outs(%x : tensor<2xf32>) -> tensor<2xf32>
+%0 = tensor.extract %shares[%c0] : tensor<2xf32>
+vector.print %0 : f32
+// -----
+// expect: 9 3
+%three = arith.constant 3 : i32
+%first = memref.alloca() : memref<i32>
+%second = memref.alloca() : memref<i32>
+%cell, %other = memref.distinct_objects %first, %second : memref<i32>, memref<i32>
+memref.store %three, %cell[] : memref<i32>
+memref.store %three, %other[] : memref<i32>
+%either = memref.generic_atomic_rmw %cell[] : memref<i32> {
+^bb0(%old: i32):
+  %new = arith.muli %old, %old : i32
+  memref.atomic_yield %new : i32
+}
+%0 = memref.load %cell[] : memref<i32>
+%1 = memref.load %other[] : memref<i32>
+vector.print %0 : i32
+vector.print %1 : i32
+// -----
+// undefined: overflows 32 bits
+%most = arith.constant dense<2147483647> : tensor<2xi32>
+%sum = tosa.reduce_sum %most {axis = 0 : i32} : (tensor<2xi32>) -> tensor<1xi32>
