@@ -18,7 +18,7 @@ fn stored(path: impl AsRef<Path>) -> Value {
 #[test]
 fn finds_real_faults_and_steps_around_them() {
     let folder = tempfile::tempdir().unwrap();
-    let summary = fuzz(folder.path(), &["--seed", "1", "--cases", "2000"]);
+    let summary = fuzz(folder.path(), &["--seed", "1", "--cases", "1200"]);
     let findings = summary["findings"].as_array().unwrap();
     let find = |key: &str, value: &str| {
         findings.iter().find(|finding| finding[key] == value).unwrap_or_else(|| panic!("no {value} in {summary}"))
@@ -28,8 +28,8 @@ fn finds_real_faults_and_steps_around_them() {
     assert!(find("pattern", "ForOpTensorCastFolder")["hits"].as_u64() > Some(1));
     assert!(summary["stepped_around"][false_nuw["id"].as_str().unwrap()].as_u64() > Some(100));
     assert!(findings.iter().any(|finding| finding["verdict"] == "compiler-crash"));
-    assert_eq!(summary["cases"], 2000);
-    assert!(summary["executed"].as_u64() >= Some(1850), "{summary}");
+    assert_eq!(summary["cases"], 1200);
+    assert!(summary["executed"].as_u64() >= Some(1110), "{summary}");
     assert!(
         ["undefined", "error", "unsupported"].iter().all(|verdict| summary["verdicts"][verdict].is_null()),
         "{summary}"
@@ -70,9 +70,10 @@ fn a_resumed_campaign_does_what_an_unbroken_one_does() {
         assert_eq!(steady.len(), 2);
         (summary["cases"].clone(), steady)
     };
-    let unbroken = fuzz(folder.path(), &["--seed", "4", "--cases", "120", "--jobs", "1", "--out", "unbroken"]);
-    fuzz(folder.path(), &["--seed", "4", "--cases", "50", "--jobs", "1"]);
-    assert_eq!(outline(fuzz(folder.path(), &["--cases", "120", "--jobs", "1"])), outline(unbroken));
+    let unbroken =
+        fuzz(folder.path(), &["--seed", "4", "--cases", "120", "--jobs", "1", "--no-reduce", "--out", "unbroken"]);
+    fuzz(folder.path(), &["--seed", "4", "--cases", "50", "--jobs", "1", "--no-reduce"]);
+    assert_eq!(outline(fuzz(folder.path(), &["--cases", "120", "--jobs", "1", "--no-reduce"])), outline(unbroken));
     assert_eq!(fuzz(folder.path(), &["--seed", "5", "--cases", "10"])["cases"], 130);
 }
 

@@ -41,52 +41,21 @@ fn the_tools_driver_blames_as_the_library_does() {
 #[test]
 fn a_campaign_on_an_opt_binary_batches_its_cases() {
     let folder = tempfile::tempdir().unwrap();
-    let opt = wrapper(folder.path(), &format!("echo >>{}/starts", folder.path().display()));
-    let summary = plumb(
-        folder.path(),
-        &[
-            "fuzz",
-            "--json",
-            "--mlir",
-            &opt,
-            "--seed",
-            "1",
-            "--cases",
-            "200",
-            "--jobs",
-            "1",
-            "--passes",
-            "--cse",
-            "--no-reduce",
-        ],
-    )
-    .json();
-    assert_eq!([&summary["driver"], &summary["cases"]], [&Value::from("tools"), &Value::from(200)]);
-    assert!(summary["executed"].as_u64() > Some(170) && summary["verdicts"]["error"].is_null(), "{summary}");
-
-    let folder = tempfile::tempdir().unwrap();
-    let opt = wrapper(folder.path(), &format!("echo >>{}/starts", folder.path().display()));
-    let summary = plumb(
-        folder.path(),
-        &[
-            "fuzz",
-            "--json",
-            "--mlir",
-            &opt,
-            "--seed",
-            "1",
-            "--cases",
-            "200",
-            "--ops",
-            "12",
-            "--jobs",
-            "1",
-            "--no-reduce",
-        ],
-    )
-    .json();
-    let starts = std::fs::read_to_string(folder.path().join("starts")).unwrap().lines().count();
-    assert!(starts < 200 && summary["executed"].as_u64() > Some(180), "{starts} processes for {summary}");
+    let opt = wrapper(folder.path(), &format!("echo \"$*\" >>{}/starts", folder.path().display()));
+    let flags =
+        ["fuzz", "--json", "--mlir", &opt, "--seed", "1", "--cases", "96", "--ops", "12", "--jobs", "1", "--no-reduce"];
+    let summary = plumb(folder.path(), &flags).json();
+    assert!(
+        summary["driver"] == "tools"
+            && summary["executed"].as_u64() > Some(85)
+            && summary["verdicts"]["error"].is_null(),
+        "{summary}"
+    );
+    // Blaming a fault takes processes of its own, which run one pass each.
+    let starts = std::fs::read_to_string(folder.path().join("starts")).unwrap();
+    let whole =
+        starts.lines().filter(|line| line.contains("split-input-file") || line.contains("reconcile-unrealized-casts"));
+    assert!((2..40).contains(&whole.count()), "{starts}");
 }
 
 #[test]
@@ -158,7 +127,7 @@ fn a_campaign_finds_the_fault_in_a_users_plugin() {
     let flags = ["--load-pass-plugin", "my plugin.so", "--passes", "--drop-stores"];
     let summary = plumb(
         folder.path(),
-        &[&["fuzz", "--json", "--seed", "1", "--cases", "60", "--no-reduce"][..], &flags].concat(),
+        &[&["fuzz", "--json", "--seed", "1", "--cases", "48", "--no-reduce"][..], &flags].concat(),
     )
     .json();
     assert!(

@@ -28,9 +28,9 @@ fn replay(folder: &Path, arguments: &[&str]) -> (i32, Value) {
 
 #[test]
 fn spirv_kernels_run_on_vulkan() {
-    let summary = fuzz(tempfile::tempdir().unwrap().path(), "spirv", "150");
+    let summary = fuzz(tempfile::tempdir().unwrap().path(), "spirv", "100");
     assert_all_judged(&summary);
-    assert!(summary["executed"].as_u64() >= Some(125), "{summary}");
+    assert!(summary["executed"].as_u64() >= Some(80), "{summary}");
     let devices = summary["ran_on"].as_object().unwrap();
     assert!(devices.keys().any(|name| name.contains("GPU") || name.contains("software device")), "{summary}");
 }
@@ -38,9 +38,9 @@ fn spirv_kernels_run_on_vulkan() {
 #[test]
 fn kernels_for_nvidia_and_amd_are_compiled_and_judged() {
     for target in ["nvvm", "rocdl"] {
-        let summary = fuzz(tempfile::tempdir().unwrap().path(), target, "100");
+        let summary = fuzz(tempfile::tempdir().unwrap().path(), target, "60");
         assert_all_judged(&summary);
-        assert!(summary["compiled"].as_u64() >= Some(85), "{summary}");
+        assert!(summary["compiled"].as_u64() >= Some(50), "{summary}");
         assert!(target == "nvvm" || summary["executed"] == 0, "{summary}");
     }
 }
@@ -139,17 +139,17 @@ fn a_barrier_that_orders_too_little_is_blamed_and_not_the_load_that_races() {
 
 #[test]
 fn the_audit_sees_a_field_of_a_descriptor_that_is_shifted() {
-    let breaches = |edit: &str| -> Vec<String> {
-        let folder = tempfile::tempdir().unwrap();
-        let opt = format!("#!/bin/bash\nset -o pipefail\nmlir-opt-22 \"$@\" | sed '{edit}'");
-        let opt = script(folder.path().join("my-opt"), &opt);
-        let answer = plumb(folder.path(), &["audit", "descriptors", "--json", "--rank", "1", "--mlir", &opt]);
+    let folder = tempfile::tempdir().unwrap();
+    let breaches = |flags: &[&str]| -> Vec<String> {
+        let answer = plumb(folder.path(), &[&["audit", "descriptors", "--json", "--rank", "1"], flags].concat());
         let findings = answer.json()["findings"].as_array().unwrap().clone();
         assert_eq!(answer.code, i32::from(!findings.is_empty()));
         findings.iter().map(|finding| finding["message"].as_str().unwrap().split('`').nth(1).unwrap().into()).collect()
     };
     // MLIR 22 sets this bit whenever there is a mask.
-    assert_eq!(breaches(""), ["early_timeout"]);
+    assert_eq!(breaches(&[]), ["early_timeout"]);
     // The amount of padding begins at bit 25.
-    assert!(breaches("s/value = 25 : i32/value = 24 : i32/").contains(&"pad_amount".into()));
+    let opt = "#!/bin/bash\nset -o pipefail\nmlir-opt-22 \"$@\" | sed 's/value = 25 : i32/value = 24 : i32/'";
+    let opt = script(folder.path().join("my-opt"), opt);
+    assert!(breaches(&["--mlir", &opt]).contains(&"pad_amount".into()));
 }

@@ -25,10 +25,16 @@ type Word = (String, String);
 
 /// A function with nothing but this op in it.
 fn alone(module: &Module, op: &Op) -> String {
-    let arguments = op.free_values();
+    // A shape of `tosa` cannot be an argument.
+    let (mut arguments, mut shapes) = (op.free_values(), Vec::new());
+    module.walk(&mut |own| {
+        shapes.extend((own.name.ends_with("const_shape") && arguments.contains(&own.results[0])).then(|| own.clone()))
+    });
+    arguments.retain(|value| shapes.iter().all(|shape| shape.results[0] != *value));
     let ty = Type::function(arguments.iter().map(|&value| module.type_of(value).clone()).collect(), Vec::new());
-    let ops = [op.clone()]
+    let ops = shapes
         .into_iter()
+        .chain([op.clone()])
         .chain((op.name.as_ref() != "ub.unreachable").then(|| Op::new("func.return")))
         .collect();
     let function = Op::new("func.func").with("sym_name", Attr::string("f")).with("function_type", Attr::Type(ty));

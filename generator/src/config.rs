@@ -55,7 +55,7 @@ pub(crate) const MAX_LANES: usize = 24;
 pub(crate) const MAX_KERNEL_LANES: usize = 128;
 
 /// With more, faults that cannot be stepped around would keep over a tenth of the kernels from being compiled.
-pub(crate) const ONE_IN_RARE_FORMS: usize = 12;
+pub(crate) const ONE_IN_RARE_FORMS: usize = 16;
 
 /// Vulkan gives each argument of a kernel a binding, and some devices have only 16.
 pub(crate) const MAX_KERNEL_BUFFERS: usize = 8;

@@ -150,7 +150,12 @@ const PASSES: &[Row] = &[
         has_nests,
         &[("!generate-dma", &["false"]), ("!fast-mem-space", &["0"]), ("skip-non-unit-stride-loops", BOOL)],
     ),
-    pass("affine-super-vectorize", 20, has_nests, &[("!virtual-vector-size", &["2", "4", "2,2", "2 vectorize-reductions=true"])])
+    pass(
+        "affine-super-vectorize",
+        20,
+        has_nests,
+        &[("!virtual-vector-size", &["2", "4", "2,2", "2 vectorize-reductions=true"])],
+    )
     .making(&["vector.transfer_read"]),
     pass("affine-raise-from-memref", 6, has_nests, &[]),
     pass("affine-fold-memref-alias-ops", 4, has_nests, &[]),

@@ -6,6 +6,7 @@ mod buffers;
 mod calls;
 mod carried;
 mod hazards;
+mod idioms;
 mod kernels;
 mod linalg;
 mod loops;
@@ -145,6 +146,10 @@ const RECIPES: &[Recipe] = &[
     recipe(Parallel, 4, 16, Regions, parallel::reduction),
     recipe(Parallel, 4, 20, Regions, parallel::map),
     recipe(Parallel, 2, 20, Regions, parallel::shared_output),
+    recipe(Loops, 3, 10, Regions, idioms::scaled_loop),
+    recipe(Memrefs, 3, 8, Effects, idioms::cells),
+    recipe(Tensors, 2, 20, Regions, idioms::carried_slice),
+    recipe(Parallel, 5, 22, Regions, idioms::parallel_pair),
     recipe(Affine, 60, 20, Regions, affine::nests),
     recipe(Affine, 10, 3, Nothing, affine::apply),
     recipe(Affine, 3, 8, Nothing, affine::reshape_index),
@@ -184,7 +189,7 @@ pub(crate) fn program(
         }
         b.observe_leftovers();
         // A piece that the oracle has refused was counted as it was written.
-        b.ops = b.module.op_count() - 1;
+        b.ops = b.module.op_count();
         b.scopes[0].ops.iter().for_each(|op| op.walk(&mut |_| b.ops += 1));
     }
     b.end_scope(&[]);

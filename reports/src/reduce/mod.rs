@@ -154,9 +154,13 @@ impl<'a> Reducer<'a> {
         let Some(others @ 1..) = self.passes.0.len().checked_sub(1).filter(|_| self.goal.fault.is_in_a_pass()) else {
             return;
         };
+        // A loop in blocks is far harder to take apart than the one that it was made from.
+        let has_new_blocks = |ir: &str| {
+            ir.contains("\"cf.br") && self.passes.0[..others].iter().any(|pass| pass.name.ends_with("-to-cf"))
+        };
+        let before = self.goal.fault.before.as_deref().filter(|ir| !ir.contains("\"llvm.") && !has_new_blocks(ir));
         if !self.propose_passes(|passes| drop(passes.drain(..others)))
-            && let Some(Ok(before)) =
-                self.goal.fault.before.as_deref().filter(|ir| !ir.contains("\"llvm.")).map(plumb_ir::read)
+            && let Some(Ok(before)) = before.map(plumb_ir::read)
         {
             let steps = self.steps;
             self.steps *= 20;

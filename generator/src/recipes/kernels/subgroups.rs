@@ -100,6 +100,10 @@ pub(super) fn all_reduce(b: &mut Builder) -> Option<()> {
 
 /// Its result is not known, since a Vulkan device has subgroups of its own size.
 pub(super) fn query(b: &mut Builder) -> Option<()> {
+    // For SPIR-V it needs a capability of its own.
+    if b.target() == Target::Spirv && b.avoids_rare_forms() {
+        return None;
+    }
     let (size, block) = b.subgroup_and_block()?;
     let rows =
         [("gpu.lane_id", size), ("gpu.subgroup_size", size), ("gpu.subgroup_id", block), ("gpu.num_subgroups", block)];
