@@ -153,3 +153,19 @@ fn the_audit_sees_a_field_of_a_descriptor_that_is_shifted() {
     let opt = script(folder.path().join("my-opt"), opt);
     assert!(breaches(&["--mlir", &opt]).contains(&"pad_amount".into()));
 }
+
+#[test]
+fn a_nested_pass_still_works_after_a_program_without_its_dialect() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("host.mlir"), "// passes: --spirv-update-vce\nfunc.func @main() { return }")
+        .unwrap();
+    let kernel = ["generate", "--target", "spirv", "--seed", "1", "--count", "4", "--out", "kernels"];
+    assert_eq!(plumb(folder.path(), &kernel).code, 0);
+    let verdicts = |files: &[&str]| -> Vec<Value> {
+        let lines = plumb(folder.path(), &[&["check", "--json"], files].concat()).lines();
+        lines.iter().map(|line| line["verdict"].clone()).collect()
+    };
+    let alone = verdicts(&["kernels"]);
+    assert!(alone.contains(&"agree".into()), "{alone:?}");
+    assert_eq!(verdicts(&["host.mlir", "kernels"])[1..], alone);
+}

@@ -222,8 +222,12 @@ impl Context {
     /// A pass manager for modules that runs this textual pipeline, and does not verify.
     pub fn pass_manager(&'static self, pipeline: &str) -> Result<PassManager, String> {
         let (api, mut added) = (&self.api, 0);
+        // A manager keeps the name of the op that it is nested under, which goes stale if its dialect is loaded later.
+        let anchors = pipeline.match_indices('(').filter_map(|(end, _)| pipeline[..end].rsplit(['(', ',', ' ']).next());
+        let dialects = anchors.filter_map(|anchor| Some(anchor.split_once('.')?.0));
         // SAFETY: the manager is live until it is dropped, and the texts outlive their calls.
         unsafe {
+            dialects.for_each(|dialect| _ = (api.mlirContextGetOrLoadDialect)(self.handle, Text::of(dialect)));
             let manager =
                 PassManager(self, (api.mlirPassManagerCreateOnOperation)(self.handle, Text::of("builtin.module")));
             (api.mlirPassManagerEnableVerifier)(manager.1, false);

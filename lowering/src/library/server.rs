@@ -110,7 +110,10 @@ pub(super) fn start(library: &Path, passes: &HashSet<Pass>) -> impl FnMut(Reques
     });
     if let Ok(server) = &mut server {
         server.module = server.context.parse(Vec::new(), "");
-        passes.iter().for_each(|pass| drop(server.prepare(pass).and_then(|()| server.run(pass))));
+        // The order decides which dialects are loaded when, so it must be the same in every run.
+        let mut passes: Vec<&Pass> = passes.iter().collect();
+        passes.sort_by_cached_key(|pass| pass.textual());
+        passes.into_iter().for_each(|pass| drop(server.prepare(pass).and_then(|()| server.run(pass))));
     }
     move |request| watched(|| server.as_mut().map_err(|error| Refusal::Refused(error.clone()))?.serve(request))
 }
