@@ -33,7 +33,8 @@ lint: setup-dev
 	cargo fmt --all --check
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
-	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --all-targets --locked -- -D warnings
+	@# At the workspace's level of optimization, most of what was just checked is used again.
+	CARGO_PROFILE_DEV_OPT_LEVEL=1 cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --all-targets --locked -- -D warnings
 	shellcheck .ci/run scripts/*
 
 bench: setup

@@ -6,7 +6,7 @@ use plumb_ir::{Attr, Block, Module, Op, Type};
 use plumb_lowering::{Driver, Failure, Form, Target};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Each op and each attribute that the generator writes is in several of this many programs.
+/// All but the rarest ops and attributes are in several of this many programs. More would slow every start.
 const SAMPLED_CASES: u64 = 600;
 /// An op that is refused for what it is used on is not lacking, so it gets more than one try.
 const TRIES: usize = 3;

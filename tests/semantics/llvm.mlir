@@ -38,3 +38,11 @@ vector.print %0 : i64
 %one = llvm.mlir.constant(1 : i64) : i64
 %a = llvm.alloca %one x i64 : (i64) -> !llvm.ptr
 %0 = llvm.load %a invariant : !llvm.ptr -> i64
+
+// -----
+// unsupported: whose vectors differ in length
+%four = llvm.mlir.constant(4 : i64) : i64
+%a = llvm.alloca %four x i32 : (i64) -> !llvm.ptr
+%mask = llvm.mlir.constant(dense<false> : vector<3xi1>) : vector<3xi1>
+%passed = llvm.mlir.constant(dense<7> : vector<1xi32>) : vector<1xi32>
+%0 = llvm.intr.masked.load %a, %mask, %passed {alignment = 4 : i32} : (!llvm.ptr, vector<3xi1>, vector<1xi32>) -> vector<1xi32>

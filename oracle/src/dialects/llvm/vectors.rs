@@ -43,6 +43,12 @@ fn addresses(m: &mut Machine, op: &Op, [base, mask]: [ValueId; 2], element: &Typ
     if element.width().is_some_and(|width| width < 8 || !width.is_power_of_two()) {
         return unsupported(format!("a masked access to elements of {element}"));
     }
+    // MLIR's verifier does not compare the lengths of these vectors.
+    let mut types = op.operands.iter().chain(&op.results).map(|&value| m.type_of(value));
+    let lanes = ranked(m.type_of(mask))?;
+    if types.any(|ty| ranked(ty).is_ok_and(|shape| shape != lanes)) {
+        return unsupported("a masked access whose vectors differ in length");
+    }
     let (mask, size, mut addresses) = (m.array(mask)?, extent(element)?.stride(), Vec::new());
     let is_compressed = op.name.contains("expand") || op.name.contains("compress");
     m.reserve(&mask.shape)?;
