@@ -3,7 +3,7 @@ export PATH := $(PATH):$(or $(CARGO_HOME),$(HOME)/.cargo)/bin
 
 TIME ?= 60s
 
-.PHONY: fuzz build replay test test-toolchains toolchains lint bench setup setup-dev
+.PHONY: fuzz build replay test test-cargo-fuzz test-toolchains toolchains lint bench setup setup-dev
 
 # Exit code 1 means that there are findings, which is the purpose.
 fuzz: build
@@ -19,6 +19,10 @@ replay: setup
 
 test: setup-dev
 	cargo test --workspace --locked
+
+# This compiles everything again, with instrumentation, which CI has no time for.
+test-cargo-fuzz: setup-dev
+	cargo fuzz --version >/dev/null 2>&1 || cargo install cargo-fuzz --locked --debug
 	scripts/test-cargo-fuzz
 
 # The tests on other builds of MLIR. Installing those needs micromamba and pip.
