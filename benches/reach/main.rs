@@ -12,7 +12,7 @@ const PLANTED_FAULTS: usize = 1_000;
 
 fn main() {
     let mut checker = Checker::new(&Toolchain::locate(None).unwrap()).unwrap();
-    let (config, mut tallies) = (checker.config(None, &[]).unwrap(), BTreeMap::<String, [u32; 2]>::new());
+    let (config, mut tallies) = (checker.config(&Default::default()).unwrap(), BTreeMap::<String, [u32; 2]>::new());
     for case in (0..CASES).map(|number| Case::numbered(1, number, &config)) {
         let Ok(mut module) = checker.read(case.program.to_string().as_bytes(), "case") else { continue };
         for pass in &case.plan.optimizations {

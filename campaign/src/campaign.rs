@@ -3,9 +3,9 @@
 use crate::{Error, Exam, Examined, Harness};
 use crossbeam::channel::{RecvTimeoutError, Sender, unbounded};
 use plumb_check::Checker;
-use plumb_generator::{Case, Config};
+use plumb_generator::{Case, Config, Focus};
 use plumb_lowering::worker::cpu_time;
-use plumb_lowering::{Memcheck, Pipeline, Target, Toolchain};
+use plumb_lowering::{Memcheck, Pipeline, Toolchain};
 use plumb_reports::{Counters, Finding, Known, Series, State, StoreError};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -19,7 +19,8 @@ pub struct Settings {
     pub out: PathBuf,
     /// By default the folder's last seed, or a random one in a new folder.
     pub seed: Option<u64>,
-    pub ops: Option<usize>,
+    /// Without a seed, what is left open here is as in the folder's last series.
+    pub focus: Focus,
     /// How long this run lasts.
     pub time: Option<Duration>,
     /// The series ends before the case of this number. Earlier runs in the folder count towards it.
@@ -30,8 +31,6 @@ pub struct Settings {
     pub reduces: bool,
     /// The passes under test. By default, those of the folder's last series.
     pub passes: Option<Pipeline>,
-    /// By default, those of the folder's last series, or else the CPU.
-    pub targets: Vec<Target>,
     pub memcheck: Option<Memcheck>,
 }
 
@@ -51,8 +50,8 @@ pub struct Summary {
     pub findings: Vec<Finding>,
 }
 
-pub struct Campaign<'a> {
-    toolchain: &'a Toolchain,
+pub struct Campaign {
+    toolchain: Toolchain,
     settings: Settings,
     harness: Harness,
     state: State,
@@ -61,9 +60,9 @@ pub struct Campaign<'a> {
     _lock: std::fs::File,
 }
 
-impl<'a> Campaign<'a> {
+impl Campaign {
     /// Opens the folder, to start a campaign or to resume the one that it holds.
-    pub fn open(toolchain: &'a Toolchain, settings: Settings) -> Result<Self, Error> {
+    pub fn open(toolchain: &Toolchain, settings: Settings) -> Result<Self, Error> {
         // A toolchain that does not work is refused before anything is written.
         let mut checker = Checker::new(toolchain)?;
         checker.read(b"", "")?;
@@ -79,31 +78,24 @@ impl<'a> Campaign<'a> {
         }
         let last = stored.as_ref().map(|state| &state.series);
         let seed = settings.seed.or(last.map(|series| series.seed)).unwrap_or_else(|| fastrand::u32(..).into());
-        let ops = settings.ops.or(last.filter(|_| settings.seed.is_none()).and_then(|series| series.ops));
-        let passes = settings
-            .passes
-            .as_ref()
-            .map(Pipeline::to_string)
-            .or(last.filter(|_| settings.seed.is_none()).and_then(|series| series.passes.clone()));
-        let mut targets = match last.filter(|_| settings.seed.is_none() && settings.targets.is_empty()) {
-            Some(series) => series.targets.clone(),
-            None => settings.targets.clone(),
-        };
-        targets.sort_unstable();
-        targets.dedup();
-        targets.truncate(if targets == [Target::Cpu] { 0 } else { usize::MAX });
+        let resumed = last.filter(|_| settings.seed.is_none());
+        let passes =
+            settings.passes.as_ref().map(Pipeline::to_string).or(resumed.and_then(|series| series.passes.clone()));
+        let focus = settings.focus.clone().or(resumed.map(|series| series.focus.clone()).unwrap_or_default());
+        let toolchain = if focus.test_passes { toolchain.with_test_passes() } else { toolchain.clone() };
+        if focus.test_passes {
+            checker = Checker::new(&toolchain)?;
+        }
         let (mut all, counters) = stored
             .map(|state| ([state.earlier_series, vec![state.series]].concat(), state.counters))
             .unwrap_or_default();
-        let position = all.iter().position(|series| {
-            (series.seed, series.ops, &series.passes, &series.targets) == (seed, ops, &passes, &targets)
-        });
+        let position =
+            all.iter().position(|series| (series.seed, &series.focus, &series.passes) == (seed, &focus, &passes));
         let aim: Pipeline = passes.as_deref().unwrap_or_default().parse()?;
         checker.validate(&aim)?;
         let (config, why_tools) =
-            (Config { aim: aim.0, ..checker.config(ops, &targets)? }, checker.why_tools().map(Into::into));
-        let series =
-            position.map_or(Series { seed, ops, passes, targets, next_case: 0 }, |position| all.remove(position));
+            (Config { aim: aim.0, ..checker.config(&focus)? }, checker.why_tools().map(Into::into));
+        let series = position.map_or(Series { seed, focus, passes, next_case: 0 }, |position| all.remove(position));
         let state = State { toolchain: current, build, series, earlier_series: all, counters };
         harness.store.save_state(&state)?;
         Ok(Self { toolchain, settings, harness, state, config, why_tools, _lock: lock })
@@ -193,7 +185,7 @@ impl<'a> Campaign<'a> {
         results: &Sender<Result<(u64, Examined), Error>>,
     ) -> Result<(), Error> {
         let (seed, mut checker) =
-            (self.state.series.seed, Checker::under(self.toolchain, self.settings.memcheck.as_ref())?);
+            (self.state.series.seed, Checker::under(&self.toolchain, self.settings.memcheck.as_ref())?);
         checker.validate(&Pipeline(self.config.aim.clone()))?;
         let is_stopped = &|| interrupted.load(Relaxed);
         let goes_on =

@@ -43,7 +43,7 @@ fn examine(session: &mut Option<(Harness, Checker, Config)>, input: &FuzzerInput
             let toolchain = Toolchain::locate(path("MLIR_PLUMB_MLIR").as_deref())?;
             let folder = path("MLIR_PLUMB_OUT").unwrap_or_else(|| "plumb-out".into());
             let mut checker = Checker::new(&toolchain)?;
-            let config = checker.config(None, &[])?;
+            let config = checker.config(&Default::default())?;
             session.insert((Harness::open(&folder, &toolchain, Default::default(), true)?, checker, config))
         }
     };

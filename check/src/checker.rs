@@ -3,9 +3,9 @@
 use crate::judge::{Judge, Judged};
 use crate::memcheck::Watcher;
 use crate::session::Session;
-use crate::{Detours, Devices, Outcome, Verdict, vocabulary};
+use crate::{Detours, Devices, Outcome, Verdict};
 use plumb_execute::Jit;
-use plumb_generator::{Case, Config};
+use plumb_generator::Case;
 use plumb_ir::Module;
 use plumb_lowering::worker::Limits;
 use plumb_lowering::{
@@ -23,7 +23,7 @@ pub struct Checker {
     pub devices: Devices,
     /// What to lower kernels to, where the passes do not say.
     pub target: Option<Target>,
-    toolchain: Toolchain,
+    pub(crate) toolchain: Toolchain,
     pub(crate) memcheck: Option<Memcheck>,
     /// While the `tools` driver stands in for a library that lacks a pass, that library's driver and its watcher.
     library: Option<(Box<dyn Driver>, Option<Watcher>)>,
@@ -161,22 +161,6 @@ impl Checker {
     /// `None` while the `library` driver is in use.
     pub fn why_tools(&self) -> Option<&str> {
         self.toolchain.why_tools().or(self.library.as_ref().map(|_| "its library lacks a pass that its `mlir-opt` has"))
-    }
-
-    /// What to generate for this toolchain and these targets, or else for the CPU. Finding out takes about a second.
-    pub fn config(&mut self, ops: Option<usize>, targets: &[Target]) -> Result<Config, Error> {
-        self.driver.limit(Limits::default());
-        let lacking = vocabulary::lacking(&mut *self.driver).map_err(|failure| source_error("", failure))?;
-        let mut config = Config {
-            offer: Offer::of(&mut *self.driver),
-            lacking,
-            ..ops.map_or_else(Config::default, Config::with_ops)
-        };
-        let unconverted = |&target: &Target| Ok((target, vocabulary::unconverted(self, &config, target)?));
-        if !targets.is_empty() {
-            config.targets = targets.iter().map(unconverted).collect::<Result<_, Error>>()?;
-        }
-        Ok(config)
     }
 
     pub(crate) fn offer(&mut self, passes: &[Pass]) -> Offer {

@@ -47,7 +47,10 @@ pub fn needs(module: &Module, entry: &str) -> BTreeSet<Need> {
 }
 
 /// What any program needs to make its values, keep them, pass them around and show them.
-const SCAFFOLDING: [&str; 27] = [
+const SCAFFOLDING: [&str; 30] = [
+    "transform.named_sequence",
+    "transform.sequence",
+    "transform.structured.match",
     "gpu.module",
     "gpu.func",
     "gpu.launch",
@@ -116,6 +119,10 @@ pub(crate) fn telling_ops(module: &Module) -> Vec<&str> {
         |name: &str, part: &str| if part.ends_with('.') { name.starts_with(part) } else { name.ends_with(part) };
     let rarity = |name: &str| ACCESSORIES.iter().position(|&accessory| accessory == name).unwrap_or(usize::MAX);
     names.retain(|name| !SCAFFOLDING.iter().any(|part| matches(name, part)));
+    // The last step that a schedule cannot do without is the one at fault.
+    if let Some(step) = names.iter().rfind(|name| name.starts_with("transform.")) {
+        return vec![step];
+    }
     names.sort_unstable_by_key(|name| (std::cmp::Reverse(rarity(name)), *name));
     // Other calls may only hide values. If this one could not be inlined, the fault is in what crosses functions.
     let gives_a_tensor = |op: &Op| op.results.iter().any(|&result| matches!(module.type_of(result), Type::Tensor(_)));

@@ -67,7 +67,9 @@ pub(crate) fn instrument(module: &Module, mut probe: impl FnMut(&mut Module, Opt
         true => op.blocks_mut().flat_map(|block| &mut block.ops).collect(),
         false => vec![op],
     });
-    members.filter(|op| op.attr("function_type").is_some()).for_each(|function| visit(function, &mut rewrite));
+    members
+        .filter(|op| op.attr("function_type").is_some() && op.dialect() != "transform")
+        .for_each(|function| visit(function, &mut rewrite));
     *probed.body_mut() = body;
     probed
 }

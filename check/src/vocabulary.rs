@@ -1,12 +1,16 @@
 //! Asking a toolchain which of the generator's ops and attributes it has.
 
+use crate::checker::source_error;
 use crate::{Checker, Error};
-use plumb_generator::{Case, Config, Lacking};
+use plumb_generator::{Case, Config, Focus, Lacking};
 use plumb_ir::{Attr, Block, Module, Op, Type};
-use plumb_lowering::{Driver, Failure, Form, Target};
+use plumb_lowering::worker::Limits;
+use plumb_lowering::{Driver, Failure, Form, Offer, Target};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// All but the rarest ops and attributes are in several of this many programs. More would slow every start.
+/// Even the rarest ops and attributes are in several of this many programs of each dialect or target.
 const SAMPLED_CASES: u64 = 600;
 /// An op that is refused for what it is used on is not lacking, so it gets more than one try.
 const TRIES: usize = 3;
@@ -22,6 +26,53 @@ func.func @host(%n: index) {
 
 /// An op's name, and one of its attributes or none.
 type Word = (String, String);
+
+impl Checker {
+    /// What to generate for this toolchain. Finding out takes a few seconds, once for each build of it and of this program.
+    pub fn config(&mut self, focus: &Focus) -> Result<Config, Error> {
+        self.driver.limit(Limits::default());
+        let (offer, lacking) = self.noted(&format!("{:?}", (focus.test_passes, self.why_tools())), |checker| {
+            let offer = Offer::of(&mut *checker.driver, focus.test_passes);
+            let mut lacking = lacking(&mut *checker.driver).map_err(|failure| source_error("", failure))?;
+            if !offer.lowers_byte_floats() {
+                lacking.add("arith.extf".into(), Lacking::FROM_EIGHT_BITS.into());
+            }
+            Ok((offer, lacking))
+        })?;
+        let mut config = Config { offer, lacking, ..Config::default() };
+        let of_target = |&target: &Target| {
+            Ok((target, self.noted(&target.to_string(), |checker| unconverted(checker, &config, target))?))
+        };
+        if !focus.targets.is_empty() {
+            config.targets = focus.targets.iter().map(of_target).collect::<Result<_, Error>>()?;
+        }
+        Ok(Config {
+            ops: focus.ops.map_or(config.ops, |ops| Config::with_ops(ops).ops),
+            dialects: focus.dialects.clone(),
+            ..config
+        })
+    }
+
+    /// What `find_out` gives, or gave before. A cache that cannot be read or written only costs time.
+    fn noted<T: Serialize + DeserializeOwned>(
+        &mut self,
+        topic: &str,
+        find_out: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let Some((path, stamp)) = self.toolchain.notes(topic) else { return find_out(self) };
+        let stored = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<(String, T)>(&bytes).ok());
+        if let Some((_, answer)) = stored.filter(|stored| stored.0 == stamp) {
+            return Ok(answer);
+        }
+        let (answer, folder) = (find_out(self)?, path.parent().unwrap_or(&path));
+        let draft = std::fs::create_dir_all(folder).and_then(|()| tempfile::NamedTempFile::new_in(folder)).ok();
+        let written = draft.filter(|draft| {
+            serde_json::to_vec(&(&stamp, &answer)).is_ok_and(|text| std::fs::write(draft, text).is_ok())
+        });
+        written.into_iter().for_each(|draft| drop(draft.persist(&path)));
+        Ok(answer)
+    }
+}
 
 /// A function with nothing but this op in it.
 fn alone(module: &Module, op: &Op) -> String {
@@ -44,20 +95,23 @@ fn alone(module: &Module, op: &Op) -> String {
 /// For each word, the ops that have it and the fewest other words.
 fn samples() -> BTreeMap<Word, Vec<(usize, String)>> {
     let mut samples = BTreeMap::<Word, Vec<(usize, String)>>::new();
-    for number in 0..SAMPLED_CASES {
-        let module = Case::numbered(0, number, &Config::default()).program;
+    let around = |dialect: &str| Config { dialects: vec![dialect.into()], ..Config::with_ops(40) };
+    let configs: Vec<Config> =
+        ["transform", "tosa", "math", "complex", "vector"].map(around).into_iter().chain([Config::default()]).collect();
+    for (number, config) in (0..SAMPLED_CASES).flat_map(|number| configs.iter().map(move |config| (number, config))) {
+        let module = Case::numbered(0, number, config).program;
         module.walk(&mut |owner| {
             // Terminators and the users of symbols cannot stand alone. The ops around them stand for them.
             let ops = owner.blocks().flat_map(|block| {
                 block.ops.iter().map(move |op| (op, block.ops.last().is_some_and(|last| std::ptr::eq(last, op))))
             });
             for (op, _) in ops.filter(|(op, is_last)| {
-                (!is_last || op.dialect() == "ub")
+                (!is_last || op.dialect() == "ub" || op.name.contains("apply_patterns."))
                     && !op.name.contains("parallel_insert")
                     && &*op.name != "linalg.index"
             }) {
                 let words = Lacking::words(op).map(|word| (op.name.to_string(), word.to_owned()));
-                let mut size = 0;
+                let mut size = 0_usize;
                 op.walk(&mut |inner| size += Lacking::words(inner).count());
                 for word in words.collect::<Vec<_>>() {
                     let tries = samples.entry(word).or_default();

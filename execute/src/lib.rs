@@ -3,6 +3,8 @@
 //! A segfault or an endless loop costs only that run. The code can call our own runtime, and nothing else.
 
 #[allow(unsafe_code)]
+mod apfloat;
+#[allow(unsafe_code)]
 mod jit;
 #[allow(unsafe_code)]
 mod runtime;

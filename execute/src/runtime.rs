@@ -73,7 +73,13 @@ pub(crate) fn functions() -> HashMap<CString, *const ()> {
         let function = unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) };
         (!function.is_null()).then_some((name, function.cast_const().cast()))
     });
-    scalar_functions().into_iter().map(|(name, function)| (name.into(), function)).chain(memrefs).chain(libm).collect()
+    scalar_functions()
+        .into_iter()
+        .map(|(name, function)| (name.into(), function))
+        .chain(memrefs)
+        .chain(libm)
+        .chain(crate::apfloat::functions())
+        .collect()
 }
 
 fn scalar_functions() -> [(&'static CStr, *const ()); 20] {

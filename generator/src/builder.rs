@@ -7,8 +7,9 @@
 use crate::Feature;
 use crate::Lacking;
 use crate::config::{MAX_KERNEL_LANES, MAX_LANES, OPS_PER_OBSERVATION};
+use crate::draws::Draws;
 use crate::kernel::Kernel;
-use arbitrary::Unstructured;
+use crate::schedule::Structured;
 use plumb_ir::{Module, Op, Type, ValueId};
 use plumb_oracle::{Array, Sandbox, Scalar, Value};
 use std::collections::BTreeSet;
@@ -19,7 +20,7 @@ pub(crate) type Facts = Vec<Value>;
 pub(crate) struct Builder<'a> {
     pub lacking: Lacking,
     pub kernel: Option<Kernel>,
-    pub bytes: Unstructured<'a>,
+    pub bytes: Draws<'a>,
     pub module: Module,
     pub sandbox: Sandbox,
     /// The open blocks, from the body of `@main` inwards.
@@ -36,6 +37,9 @@ pub(crate) struct Builder<'a> {
     pub memrefs: bool,
     /// Whether it frees its own buffers.
     pub deallocates: bool,
+    /// Whether it gets a schedule, and the `linalg` ops that one could work on.
+    pub has_schedule: bool,
+    pub structured: Vec<Structured>,
     pub ops: usize,
     /// The innermost body ends when [`Self::committed`] reaches this.
     pub limit: usize,
@@ -78,11 +82,11 @@ pub(crate) enum Domain {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(bytes: Unstructured<'a>, lacking: Lacking) -> Self {
+    pub fn new(bytes: &'a [u8], lacking: Lacking) -> Self {
         Self {
             lacking,
             kernel: None,
-            bytes,
+            bytes: Draws::new(bytes),
             module: Module::default(),
             sandbox: Sandbox::default(),
             scopes: vec![Scope { lanes: vec![0], exact: true, ..Scope::default() }],
@@ -93,6 +97,8 @@ impl<'a> Builder<'a> {
             tensors: false,
             memrefs: false,
             deallocates: false,
+            has_schedule: false,
+            structured: Vec::new(),
             ops: 0,
             limit: 0,
             features: BTreeSet::new(),

@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 
 impl Builder<'_> {
     pub fn below(&mut self, bound: usize) -> usize {
-        self.bytes.choose_index(bound).unwrap_or(0)
+        self.bytes.below(bound)
     }
 
     pub fn between(&mut self, range: RangeInclusive<i64>) -> i64 {
@@ -39,7 +39,7 @@ impl Builder<'_> {
                 3 => Type::int(self.between(2..=63) as u32),
                 4 => Type::int(if self.one_in(2) { 128 } else { self.between(65..=127) as u32 }),
                 5 => Type::Index,
-                _ => Type::Float(self.one_of(&FloatKind::ALL)),
+                _ => Type::Float(self.one_of(&FloatKind::NATIVE)),
             });
         }
         palette

@@ -2,7 +2,22 @@
 
 use crate::Lacking;
 use plumb_lowering::{Offer, Pass, Target};
+use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
+
+/// What a user asks to be generated.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Focus {
+    /// About how many ops a program has.
+    pub ops: Option<usize>,
+    /// With none, it is for the CPU.
+    pub targets: Vec<Target>,
+    /// Those that programs for the CPU are built around. With none, any.
+    pub dialects: Vec<String>,
+    /// Whether the `test-` passes are drawn too.
+    pub test_passes: bool,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Config {
@@ -13,6 +28,7 @@ pub struct Config {
     pub lacking: Lacking,
     /// The passes under test. With none, each case draws its own.
     pub aim: Vec<Pass>,
+    pub dialects: Vec<String>,
     /// Each case is for one of these. Each comes with the ops that its lowering does not take.
     pub targets: Vec<(Target, Lacking)>,
 }
@@ -24,8 +40,26 @@ impl Default for Config {
             offer: Offer::default(),
             lacking: Lacking::default(),
             aim: Vec::new(),
+            dialects: Vec::new(),
             targets: vec![(Target::Cpu, Lacking::default())],
         }
+    }
+}
+
+impl Focus {
+    /// With what `earlier` says wherever this says nothing.
+    pub fn or(self, earlier: Self) -> Self {
+        let targets = if self.targets.is_empty() { earlier.targets } else { self.targets };
+        Self {
+            ops: self.ops.or(earlier.ops),
+            targets: if targets == [Target::Cpu] { Vec::new() } else { targets },
+            dialects: if self.dialects.is_empty() { earlier.dialects } else { self.dialects },
+            test_passes: self.test_passes || earlier.test_passes,
+        }
+    }
+
+    pub fn on(target: Target) -> Self {
+        Self { targets: vec![target], ..Self::default() }
     }
 }
 

@@ -4,10 +4,13 @@ use plumb_ir::{Attr, Module, Op};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// For an op, its attributes that are lacking. The empty name stands for the op itself.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Lacking(BTreeMap<String, BTreeSet<String>>);
 
 impl Lacking {
+    /// In place of an attribute of `arith.extf`, where no pass lowers such floats.
+    pub const FROM_EIGHT_BITS: &str = "from 8 bits";
+
     /// The empty name, and that of each attribute of the op.
     pub fn words(op: &Op) -> impl Iterator<Item = &str> {
         [""].into_iter().chain(op.properties.entries().iter().map(|entry| &*entry.0))

@@ -9,19 +9,22 @@ mod builder;
 pub mod caller;
 mod choice;
 mod config;
+mod draws;
 mod feature;
 mod kernel;
 mod lacking;
 mod observe;
 mod pool;
 mod recipes;
+mod schedule;
 
 use arbitrary::Unstructured;
-pub use config::Config;
+pub use config::{Config, Focus};
 pub use feature::Feature;
 pub use lacking::Lacking;
 use plumb_ir::Module;
 use plumb_lowering::{Plan, Platform};
+pub use recipes::dialects;
 use std::collections::BTreeSet;
 use std::fmt;
 
@@ -43,7 +46,7 @@ impl Case {
         let [first, second] = head.last_chunk().copied().unwrap_or_default();
         let (target, unconverted) = &config.targets[usize::from(first) % config.targets.len()];
         let (platform, lacking) = (Platform::numbered(*target, second.into()), config.lacking.and(unconverted));
-        let write = |bytes: &[u8]| recipes::program(Unstructured::new(bytes), config, lacking.clone(), &platform);
+        let write = |bytes: &[u8]| recipes::program(bytes, config, lacking.clone(), &platform);
         let (mut written, mut rest) = (write(rest), rest.to_vec());
         for turn in 1..=config::REWRITES {
             if !lacking.rules_out_any(&written.0) {

@@ -4,8 +4,11 @@ use crate::Feature;
 use crate::builder::{Builder, Domain};
 use crate::pool::Mixed;
 use plumb_ir::{Attr, Block, Op, Type, ValueId};
+use plumb_oracle::{Scalar, Value};
 
-/// `arith.cmpf`'s predicate "unordered".
+/// Predicates of `arith.cmpf`.
+const IS_GREATER: i64 = 2;
+const IS_LESS: i64 = 4;
 pub(crate) const IS_NAN: i64 = 14;
 
 impl Builder<'_> {
@@ -76,6 +79,33 @@ impl Builder<'_> {
         }
     }
 
+    /// Prints whether each part of an approximate number is near what it should be. The margin is far above the tolerance.
+    pub fn observe_roughly(&mut self, parts: &[ValueId]) -> Option<()> {
+        let ty @ Type::Float(kind) = self.ty(parts[0]) else { return None };
+        let value_of = |&part: &ValueId| match *self.fact(part, 0) {
+            Value::Scalar(Scalar::Bits(bits)) => Some(kind.decode(bits)),
+            _ => None,
+        };
+        let values: Vec<f64> = parts
+            .iter()
+            .map(value_of)
+            .collect::<Option<_>>()
+            .filter(|values: &Vec<f64>| values.iter().all(|value| value.is_finite()))?;
+        let margin = values.iter().fold(1.0, |size, value| value.abs().max(size))
+            * 2_f64.powi(if kind.width() == 64 { -30 } else { -8 });
+        for (&part, value) in parts.iter().zip(values) {
+            for (predicate, bound) in [(IS_GREATER, value - margin), (IS_LESS, value + margin)] {
+                let operands = [part, self.constant(&ty, kind.encode(bound))];
+                let holds = self.emit(
+                    Op::new("arith.cmpf").with_operands(&operands).with("predicate", Attr::i64(predicate)),
+                    Type::I1,
+                )?;
+                self.observe(holds);
+            }
+        }
+        Some(())
+    }
+
     pub fn convert(&mut self, name: &str, value: ValueId, ty: Type) -> Option<ValueId> {
         self.emit(Op::new(name).with_operands(&[value]), ty)
     }
@@ -98,7 +128,7 @@ impl Builder<'_> {
             && matches!(ty.element(), Type::Int(..=64, _))
             && !self.scope().flat
             && !self.in_kernel()
-            && self.one_in(6)
+            && self.one_in(3)
         {
             return self.print_all(value);
         }
@@ -126,11 +156,23 @@ impl Builder<'_> {
 
     /// `scf.for` loops over every index of these sizes, around the ops that `body` makes. Nothing is run.
     pub fn loop_nest(&mut self, sizes: &[Mixed], body: impl FnOnce(&mut Self, &[ValueId]) -> Vec<Op>) -> Vec<Op> {
-        let bounds: Vec<[ValueId; 3]> =
-            sizes.iter().map(|&size| [self.index(0), self.value_of(size), self.index(1)]).collect();
-        let indices: Vec<ValueId> = sizes.iter().map(|_| self.module.new_value(Type::Index)).collect();
-        let mut ops = body(self, &indices);
-        for (bounds, &index) in bounds.iter().zip(&indices).rev() {
+        // A loop that starts below zero tells a signed comparison from an unsigned one.
+        let mut bounds_of = |size: Mixed| match size {
+            Mixed::Static(size @ 1..) if self.kernel.is_none() && !self.one_in(4) => {
+                let end = self.index(size);
+                ([self.index(-size), self.index(0), self.index(1)], Some(end))
+            }
+            _ => ([self.index(0), self.value_of(size), self.index(1)], None),
+        };
+        let (bounds, shifts): (Vec<[ValueId; 3]>, Vec<_>) = sizes.iter().map(|&size| bounds_of(size)).unzip();
+        let counters: Vec<ValueId> = sizes.iter().map(|_| self.module.new_value(Type::Index)).collect();
+        let (mut ops, mut indices) = (Vec::new(), counters.clone());
+        for (index, shift) in indices.iter_mut().zip(shifts).filter_map(|(index, shift)| Some((index, shift?))) {
+            ops.push(self.detached(Op::new("arith.addi").with_operands(&[*index, shift]), &[Type::Index]));
+            *index = ops[ops.len() - 1].results[0];
+        }
+        ops.extend(body(self, &indices));
+        for (bounds, &index) in bounds.iter().zip(&counters).rev() {
             ops.push(self.detached(Op::new("scf.yield"), &[]));
             let region = Block { arguments: vec![index], ops }.into();
             ops = vec![self.detached(Op::new("scf.for").with_operands(bounds).with_regions(vec![region]), &[])];

@@ -6,6 +6,7 @@
 
 mod affine;
 mod attr;
+mod float;
 mod op;
 mod printer;
 mod reader;
@@ -13,9 +14,10 @@ mod types;
 
 pub use affine::{AffineExpr, AffineMap, AffineOp, AffineSet};
 pub use attr::{Attr, Dense, Dict};
+pub use float::{ByteFloat, FloatKind};
 pub use op::{Block, Loc, Module, Op, Region, ValueId};
 pub use reader::{MAX_NESTING, ReadError, read};
-pub use types::{DYNAMIC, FloatKind, FunctionType, Layout, ShapedType, Signedness, Strided, Type};
+pub use types::{DYNAMIC, FunctionType, Layout, ShapedType, Signedness, Strided, Type};
 
 /// The name of an op, an attribute or a symbol.
 pub type Name = std::rc::Rc<str>;

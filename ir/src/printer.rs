@@ -51,6 +51,7 @@ fn extent(f: &mut Formatter, value: i64) -> Result {
 fn number(f: &mut Formatter, bits: u128, ty: &Type) -> Result {
     match ty {
         Type::Float(_) => write!(f, "0x{bits:X}"),
+        Type::Complex(kind) => write!(f, "(0x{:X}, 0x{:X})", bits % (1 << kind.width()), bits >> kind.width()),
         Type::Int(1, Signedness::Signless) => (bits != 0).fmt(f),
         Type::Int(_, Signedness::Unsigned) => bits.fmt(f),
         _ => sign_extend(bits, ty.width().unwrap_or(128)).fmt(f),
@@ -127,6 +128,7 @@ impl Display for Type {
             Self::Int(width, Signedness::Unsigned) => write!(f, "ui{width}"),
             Self::Index => f.write_str("index"),
             Self::Float(kind) => f.write_str(kind.spelling()),
+            Self::Complex(kind) => write!(f, "complex<{}>", kind.spelling()),
             Self::Function(function) => {
                 enclosed(f, "(", &function.inputs, ")")?;
                 enclosed(f, " -> (", &function.results, ")")

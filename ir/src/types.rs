@@ -1,7 +1,6 @@
 //! Types.
 
-use crate::{Attr, Name};
-use rustc_apfloat::{Float, FloatConvert, ieee};
+use crate::{Attr, FloatKind, Name};
 use std::rc::Rc;
 
 /// MLIR's mark for a size, stride or offset that is known only at run time.
@@ -12,6 +11,8 @@ pub enum Type {
     Int(u32, Signedness),
     Index,
     Float(FloatKind),
+    /// `complex` of a float. That of an integer is opaque.
+    Complex(FloatKind),
     Function(Rc<FunctionType>),
     Tensor(Rc<ShapedType>),
     MemRef(Rc<ShapedType>),
@@ -32,14 +33,6 @@ pub enum Signedness {
     Signless,
     Signed,
     Unsigned,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FloatKind {
-    F16,
-    BF16,
-    F32,
-    F64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -130,6 +123,11 @@ impl Type {
         self.shaped().map_or(self, |shaped| &shaped.element)
     }
 
+    /// As [`Self::width`], or that of both parts of a complex number.
+    pub fn stored_width(&self) -> Option<u32> {
+        if let Self::Complex(kind) = self { Some(2 * kind.width()) } else { self.width() }
+    }
+
     /// The width of an integer or a float. `index` has 64 bits, as in MLIR's attributes.
     pub fn width(&self) -> Option<u32> {
         match self {
@@ -137,57 +135,6 @@ impl Type {
             Self::Index => Some(64),
             Self::Float(kind) => Some(kind.width()),
             _ => None,
-        }
-    }
-}
-
-impl FloatKind {
-    pub const ALL: [Self; 4] = [Self::F16, Self::BF16, Self::F32, Self::F64];
-
-    pub fn width(self) -> u32 {
-        match self {
-            Self::F16 | Self::BF16 => 16,
-            Self::F32 => 32,
-            Self::F64 => 64,
-        }
-    }
-
-    /// The bits of the nearest value of this kind.
-    pub fn encode(self, value: f64) -> u128 {
-        fn nearest<To: Float>(value: f64) -> u128
-        where
-            ieee::Double: FloatConvert<To>,
-        {
-            ieee::Double::from_bits(value.to_bits().into()).convert(&mut false).value.to_bits()
-        }
-        match self {
-            Self::F16 => nearest::<ieee::Half>(value),
-            Self::BF16 => nearest::<ieee::BFloat>(value),
-            Self::F32 => nearest::<ieee::Single>(value),
-            Self::F64 => value.to_bits().into(),
-        }
-    }
-
-    /// The value that these bits have. Every kind converts to `f64` exactly.
-    pub fn decode(self, bits: u128) -> f64 {
-        fn widened<From: FloatConvert<ieee::Double>>(bits: u128) -> u128 {
-            From::from_bits(bits).convert(&mut false).value.to_bits()
-        }
-        let double = match self {
-            Self::F16 => widened::<ieee::Half>(bits),
-            Self::BF16 => widened::<ieee::BFloat>(bits),
-            Self::F32 => widened::<ieee::Single>(bits),
-            Self::F64 => bits,
-        };
-        f64::from_bits(double as u64)
-    }
-
-    pub(crate) fn spelling(self) -> &'static str {
-        match self {
-            Self::F16 => "f16",
-            Self::BF16 => "bf16",
-            Self::F32 => "f32",
-            Self::F64 => "f64",
         }
     }
 }

@@ -107,7 +107,7 @@ fn spelled(bits: u128, kind: FloatKind) -> String {
     match kind {
         FloatKind::F16 => format!("0xH{bits:04X}"),
         FloatKind::BF16 => format!("0xR{bits:04X}"),
-        FloatKind::F64 => format!("0x{bits:016X}"),
+        FloatKind::F64 | FloatKind::Byte(_) => format!("0x{bits:016X}"),
         // It is written as the double of the same value. Converting a NaN would make it quiet.
         FloatKind::F32 if kind.decode(bits).is_nan() => {
             format!("0x{:016X}", (bits >> 31) << 63 | 0x7FF << 52 | (bits & 0x7F_FFFF) << 29)

@@ -4,18 +4,20 @@ use crate::passes::all_optimizations;
 use crate::{Driver, Pass, routes};
 use std::collections::BTreeSet;
 
-/// With the default, it has them all.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// With the default, it has them all, but for the `test-` ones.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Offer {
     /// Each is a pass, and one of its options or none.
     lacking: BTreeSet<(String, String)>,
     pub(crate) converts_vectors_apart: bool,
+    pub(crate) has_test_passes: bool,
 }
 
 impl Offer {
     /// Asks about every optimization and every step of a lowering.
-    pub fn of(driver: &mut dyn Driver) -> Self {
-        Self::among(all_optimizations().chain(routes::all_steps()).chain(crate::gpu::optional_steps()), driver)
+    pub fn of(driver: &mut dyn Driver, has_test_passes: bool) -> Self {
+        let passes = all_optimizations(has_test_passes).chain(routes::all_steps()).chain(crate::gpu::optional_steps());
+        Self { has_test_passes, ..Self::among(passes, driver) }
     }
 
     /// Asks only about these, and about whether it can lower to `llvm`.
@@ -29,7 +31,11 @@ impl Offer {
         let mut lacking: BTreeSet<(String, String)> =
             passes.chain([Pass::new(routes::TO_LLVM_AT_ONCE, "")]).flat_map(questions).collect();
         lacking.retain(|(name, option)| !driver.offers(&Pass::new(name, option)));
-        Self { lacking, converts_vectors_apart: !driver.version().converts_vectors_with_the_rest() }
+        Self {
+            lacking,
+            has_test_passes: false,
+            converts_vectors_apart: !driver.version().converts_vectors_with_the_rest(),
+        }
     }
 
     pub(crate) fn has(&self, pass: &str, option: &str) -> bool {
@@ -38,6 +44,14 @@ impl Offer {
 
     pub fn lowers_to_llvm(&self) -> bool {
         self.has(routes::TO_LLVM_AT_ONCE, "")
+    }
+
+    pub fn lowers_byte_floats(&self) -> bool {
+        self.has(routes::TO_APFLOAT, "")
+    }
+
+    pub fn interprets_schedules(&self) -> bool {
+        self.has(crate::passes::INTERPRETER, "")
     }
 
     /// The names of the passes that it lacks.

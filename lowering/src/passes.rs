@@ -1,33 +1,21 @@
-//! The optimization passes, with their options and preconditions, and the choice of a series of them.
+//! The optimization passes, with their options and preconditions.
 
-use crate::routes;
+use crate::Pass;
 use crate::traits::Traits;
-use crate::{Offer, Pass, Pipeline, Platform, Target};
 use arbitrary::Unstructured;
-use plumb_ir::Module;
-
-/// The passes of one case.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Plan {
-    pub optimizations: Vec<Pass>,
-    /// From there down to the `llvm` dialect.
-    pub lowering: Vec<Pass>,
-    /// Nothing is known of what the optimizations make, so the lowering is to be chosen after them.
-    pub is_aimed: bool,
-}
 
 /// Each option with the values to try. It is left out as often as not, and always where a value is empty. One with `!`
 /// before its name is never left out.
 pub(crate) type Options = &'static [(&'static str, &'static [&'static str])];
 
-struct Row {
-    name: &'static str,
-    weight: u32,
+pub(crate) struct Row {
+    pub name: &'static str,
+    pub weight: u32,
     /// Whether the pass may be given the program, and has something to work on there.
-    suits: fn(&Traits) -> bool,
-    options: Options,
+    pub suits: fn(&Traits) -> bool,
+    pub options: Options,
     /// The dialects that it may bring into the program, which the route must then lower.
-    makes: &'static [&'static str],
+    pub makes: &'static [&'static str],
 }
 
 impl Row {
@@ -59,6 +47,8 @@ fn owns_buffers(program: &Traits) -> bool {
 }
 
 pub(crate) const VECTOR_TO_SCF: Options = &[("full-unroll", BOOL)];
+
+pub(crate) const COMPLEX_TO_STANDARD: Options = &[("complex-range", &["improved", "basic"])];
 
 fn has_nests(program: &Traits) -> bool {
     program.has("affine.for")
@@ -196,6 +186,22 @@ const PASSES: &[Row] = &[
     pass("math-expand-ops", 60, |p| p.has("math."), &[]),
     pass("math-extend-to-supported-types", 8, |p| p.has("math."), &[]),
     pass("convert-math-to-funcs", 15, |p| p.has("math.ctlz") || p.has("math.ipowi"), &[("convert-ctlz", BOOL)]),
+    pass("math-sincos-fusion", 10, |p| p.has("math.sin") && p.has("math.cos"), &[]),
+    pass("convert-complex-to-standard", 30, |p| p.has("complex."), COMPLEX_TO_STANDARD).making(&["math.atan2"]),
+    pass(
+        "arith-emulate-unsupported-floats",
+        30,
+        |p| p.byte_floats,
+        &[
+            ("!source-types", &["f8E5M2,f8E5M2FNUZ,f8E4M3,f8E4M3FN,f8E4M3FNUZ,f8E4M3B11FNUZ,f8E3M4"]),
+            ("target-type", &["f16", "f64"]),
+        ],
+    ),
+    pass("flatten-memref", 3, |p| p.has("memref.") && !p.affine_layouts, &[]),
+    pass("linalg-detensorize", 4, |p| p.tensors && has_linalg(p) && !p.has("cf."), &[("aggressive-mode", BOOL)]),
+    // No check that it adds may fail in a program that is defined.
+    pass("generate-runtime-verification", 3, |p| p.has("memref.") || p.tensors, &[("!verbose-level", &["0"])])
+        .making(&["cf.assert"]),
     pass("buffer-hoisting", 3, owns_buffers, &[]),
     pass("buffer-loop-hoisting", 3, owns_buffers, &[]),
     pass(
@@ -218,26 +224,45 @@ const PASSES: &[Row] = &[
     pass("gpu-eliminate-barriers", 30, |p| p.has("gpu.terminator") && p.has("gpu.barrier"), &[]),
 ];
 
-/// The passes, or their first words, that work within kernels and leave what every target converts.
-const FOR_KERNELS: [&str; 13] = [
-    "gpu-",
-    "canonicalize",
-    "cse",
-    "sccp",
-    "control-flow-sink",
-    "loop-invariant-code-motion",
-    "mem2reg",
-    "sroa",
-    "int-range-optimizations",
-    "arith-unsigned-when-equivalent",
-    "arith-expand",
-    "scf-for-",
-    "fold-memref-alias-ops",
+fn has_transfers(program: &Traits) -> bool {
+    program.has("vector.transfer") && !program.has("vector.yield")
+}
+
+/// Those of MLIR's own tests that keep a program's meaning. They try patterns that downstream compilers use.
+const TEST_PASSES: &[Row] = &[
+    pass("test-affine-loop-unswitch", 30, |p| p.has("affine.if"), &[]),
+    pass("test-commutativity-utils", 4, |_| true, &[]),
+    pass("test-compose-subview", 30, |p| p.has("memref.subview"), &[]),
+    pass("test-decompose-affine-ops", 20, |p| p.has("affine.apply"), &[]),
+    pass("test-linalg-decompose-ops", 30, |p| p.tensors && has_linalg(p), &[]),
+    pass("test-linalg-rank-reduce-contraction-ops", 30, has_linalg, &[]),
+    pass("test-loop-unrolling", 20, |p| p.has("scf.for"), &[("!unroll-factor", &["2", "3"])]),
+    pass(
+        "test-math-algebraic-simplification",
+        40,
+        |p| p.has("math.pow") || p.has("math.fpowi") || p.has("math.ipowi"),
+        &[],
+    ),
+    pass("test-scalar-vector-transfer-lowering", 20, has_transfers, &[("allow-multiple-uses", BOOL)]),
+    pass("test-scf-uplift-while-to-for", 30, |p| p.has("scf.while"), &[]),
+    pass("test-vector-break-down-reduction-patterns", 40, |p| p.has("vector.reduction"), &[]),
+    pass("test-vector-emulate-masked-load-store", 40, |p| p.has("vector.masked"), &[]),
+    pass("test-vector-to-vector-lowering", 20, |p| p.vectors, &[("unroll", BOOL)]),
+    pass("test-vector-transfer-flatten-patterns", 30, has_transfers, &[]),
+    pass("test-vector-transferop-opt", 30, has_transfers, &[]),
+    pass("test-vector-unrolling-patterns", 30, |p| p.vectors && !p.has("vector.yield"), &[]),
+    pass("test-wrap-scf-while-loop-in-zero-trip-check", 30, |p| p.has("scf.while"), &[("force-create-check", BOOL)]),
 ];
+
+pub(crate) const INTERPRETER: &str = "transform-interpreter";
+
+pub(crate) fn rows(with_test_passes: bool) -> impl Iterator<Item = &'static Row> {
+    PASSES.iter().chain(TEST_PASSES.iter().filter(move |_| with_test_passes))
+}
 
 /// The name of each optimization pass that a plan may hold.
 pub fn optimization_passes() -> impl Iterator<Item = &'static str> {
-    PASSES.iter().map(|row| row.name)
+    rows(true).map(|row| row.name).chain([INTERPRETER])
 }
 
 /// A pass once for each value of each of its options.
@@ -251,8 +276,8 @@ pub(crate) fn variants(name: &'static str, options: Options) -> impl Iterator<It
     words.chain([String::new()]).map(move |word| Pass::new(name, &word))
 }
 
-pub(crate) fn all_optimizations() -> impl Iterator<Item = Pass> {
-    PASSES.iter().flat_map(|row| variants(row.name, row.options))
+pub(crate) fn all_optimizations(with_test_passes: bool) -> impl Iterator<Item = Pass> {
+    rows(with_test_passes).flat_map(|row| variants(row.name, row.options)).chain([Pass::new(INTERPRETER, "")])
 }
 
 /// Whether, after this pass, the program frees every buffer that it allocates.
@@ -273,57 +298,4 @@ pub(crate) fn with_options(bytes: &mut Unstructured, name: &str, options: Option
         chosen.extend((!value.is_empty()).then(|| format!("{option}={value}")));
     }
     Pass::new(name, &chosen.join(" "))
-}
-
-impl Plan {
-    /// A series of passes that suit the program, and a route down from there.
-    pub fn choose(bytes: &mut Unstructured, program: &Module, offer: &Offer, platform: &Platform) -> Self {
-        let (mut traits, mut optimizations) = (Traits::of(&[program]), Vec::new());
-        let count = [1, 1, 2, 2, 3, 3, 4, 6][below(bytes, 8)];
-        // Bufferizing among the optimizations lets the later ones work on buffers.
-        let bufferize_before = below(bytes, 3 * count);
-        for position in 0..count {
-            if traits.tensors && position == bufferize_before {
-                optimizations.extend(routes::bufferization(bytes, &mut traits));
-            }
-            if traits.tensors && position > 0 && traits.has("tosa.") && below(bytes, 3) == 2 {
-                optimizations.extend(routes::from_tosa(&mut traits));
-            }
-            let suits_target = |row: &Row| {
-                platform.target == Target::Cpu || FOR_KERNELS.iter().any(|start| row.name.starts_with(start))
-            };
-            let suitable: Vec<&Row> = PASSES
-                .iter()
-                .filter(|row| (row.suits)(&traits) && suits_target(row) && offer.has(row.name, ""))
-                .collect();
-            let mut ticket = below(bytes, suitable.iter().map(|row| row.weight as usize).sum());
-            let drawn =
-                suitable.iter().find(|row| ticket.checked_sub(row.weight as usize).map(|rest| ticket = rest).is_none());
-            optimizations.extend(drawn.map(|row| with_options(bytes, row.name, row.options)));
-            drawn.iter().flat_map(|row| row.makes).for_each(|op| traits.add(op));
-            if optimizations.last().is_some_and(promises_deallocation) {
-                traits.add("memref.dealloc");
-            }
-        }
-        let mut lowering = match platform.target {
-            Target::Cpu => routes::choose(bytes, traits, offer.converts_vectors_apart),
-            _ => platform.route(bytes, program),
-        };
-        [&mut optimizations, &mut lowering].into_iter().for_each(|passes| offer.trim(passes));
-        Self { optimizations, lowering, is_aimed: false }
-    }
-
-    /// These passes, on the program as it is or, now and then, as it is after bufferization.
-    pub fn aimed_at(passes: &[Pass], bytes: &mut Unstructured, program: &Module, offer: &Offer) -> Self {
-        let mut traits = Traits::of(&[program]);
-        let mut optimizations =
-            if traits.tensors && below(bytes, 4) == 3 { routes::bufferization(bytes, &mut traits) } else { Vec::new() };
-        offer.trim(&mut optimizations);
-        optimizations.extend_from_slice(passes);
-        Self { optimizations, lowering: Vec::new(), is_aimed: true }
-    }
-
-    pub fn pipeline(&self) -> Pipeline {
-        Pipeline([&self.optimizations[..], &self.lowering].concat())
-    }
 }

@@ -42,7 +42,7 @@ const ON_FUNC: [&str; 19] = [
 
 const MAX_NESTING: usize = 32;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Pass {
     pub name: String,
     /// Such as `top-down=false max-iterations=2`.

@@ -1,7 +1,7 @@
 //! The routes from a program down to the `llvm` dialect.
 
 use crate::Pass;
-use crate::passes::{BOOL, CANONICALIZE, Options, VECTOR_TO_SCF, below, variants, with_options};
+use crate::passes::{BOOL, CANONICALIZE, COMPLEX_TO_STANDARD, Options, VECTOR_TO_SCF, below, variants, with_options};
 use crate::traits::Traits;
 use arbitrary::Unstructured;
 use plumb_ir::Module;
@@ -31,6 +31,9 @@ const VECTOR_TO_LLVM: Options = &[
 /// The ops of `math` that LLVM has no intrinsic for, in some version.
 const IN_LIBM_ALONE: [&str; 8] = ["acos", "asin", "atan", "cbrt", "cosh", "erf", "sinh", "tan"];
 
+/// It turns all arithmetic on floats into calls of a library.
+pub(crate) const TO_APFLOAT: &str = "convert-arith-to-apfloat";
+
 pub(crate) const TO_LLVM_AT_ONCE: &str = "convert-to-llvm";
 
 /// The translation to LLVM IR folds addresses with the module's data layout. LLVM's default puts an `i80` in 12 bytes,
@@ -50,7 +53,7 @@ pub(crate) fn all_steps() -> impl Iterator<Item = Pass> {
         .into_iter()
         .chain([("one-shot-bufferize", BUFFERIZE), ("convert-vector-to-llvm", VECTOR_TO_LLVM)])
         .flat_map(|(name, options)| variants(name, options));
-    let others = ["convert-linalg-to-parallel-loops"].map(plain);
+    let others = ["convert-linalg-to-parallel-loops", "convert-complex-to-llvm"].map(plain);
     choose(&mut Unstructured::new(&[]), Traits::everything(), true).into_iter().chain(with_options).chain(others)
 }
 
@@ -85,11 +88,17 @@ pub(crate) fn bufferization(bytes: &mut Unstructured, traits: &mut Traits) -> Ve
 
 /// With no bytes, every choice is the first, and that is the default route.
 pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits, converts_vectors_apart: bool) -> Vec<Pass> {
-    let mut route = match traits.tensors {
-        true => bufferization(bytes, &mut traits),
-        false => Vec::from_iter(traits.has("vector.yield").then(|| plain("lower-vector-mask"))),
-    };
-    let needs_libm = IN_LIBM_ALONE.iter().any(|name| traits.has(&format!("math.{name}")));
+    let first_steps = [
+        (traits.has("transform."), "symbol-dce"),
+        (traits.affine_layouts, "normalize-memrefs"),
+        (traits.has("vector.yield") && !traits.tensors, "lower-vector-mask"),
+    ];
+    let mut route: Vec<Pass> =
+        first_steps.into_iter().filter_map(|(wanted, name)| wanted.then(|| plain(name))).collect();
+    if traits.tensors {
+        route.extend(bufferization(bytes, &mut traits));
+    }
+    let needs_libm = traits.has("complex.") || IN_LIBM_ALONE.iter().any(|name| traits.has(&format!("math.{name}")));
     let loops =
         ["convert-linalg-to-loops", "convert-linalg-to-loops", "convert-linalg-to-parallel-loops"][below(bytes, 3)];
     let steps = [
@@ -97,6 +106,7 @@ pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits, converts_vect
         (traits.has("linalg."), plain(loops)),
         (traits.has("memref.realloc"), plain("expand-realloc")),
         (traits.has("memref.reshape") || traits.has("tensor.reshape"), plain("memref-expand")),
+        (traits.has("complex."), with_options(bytes, "convert-complex-to-standard", COMPLEX_TO_STANDARD)),
         (traits.has("math.clampf"), Pass::new("math-expand-ops", "ops=clampf")),
         (traits.has("math.ipowi") || traits.has("math.fpowi"), plain("convert-math-to-funcs")),
         (traits.has("vector.multi_reduction"), plain("lower-vector-multi-reduction")),
@@ -107,6 +117,7 @@ pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits, converts_vect
         (needs_libm, plain("convert-math-to-llvm")),
         (needs_libm, plain("convert-math-to-libm")),
         (true, Pass::new("arith-expand", if traits.has("arith.scaling_") { "include-f8e8m0=true" } else { "" })),
+        (traits.byte_floats, plain(TO_APFLOAT)),
         (true, plain("convert-scf-to-cf")),
         (traits.wide_integers, Pass::new("set-llvm-module-datalayout", HOST_LAYOUT)),
     ];
@@ -117,6 +128,7 @@ pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits, converts_vect
         route.push(with_options(bytes, "convert-vector-to-llvm", if traits.vectors { VECTOR_TO_LLVM } else { &[] }));
     }
     route.extend((one_by_one && traits.has("math.")).then(|| plain("convert-math-to-llvm")));
+    route.extend((one_by_one && traits.has("complex.")).then(|| plain("convert-complex-to-llvm")));
     if one_by_one {
         let mut remaining = TO_LLVM.to_vec();
         while !remaining.is_empty() {

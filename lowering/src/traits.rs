@@ -1,6 +1,6 @@
 //! What a program holds, as far as the choice of passes depends on it.
 
-use plumb_ir::{Module, Type};
+use plumb_ir::{FloatKind, Layout, Module, Type};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Default)]
@@ -13,6 +13,10 @@ pub(crate) struct Traits {
     pub returns_memrefs: bool,
     /// Some integer has more than 64 bits.
     pub wide_integers: bool,
+    /// Some float has 8 bits.
+    pub byte_floats: bool,
+    /// Some buffer is allocated with an affine map for its layout.
+    pub affine_layouts: bool,
 }
 
 impl Traits {
@@ -36,6 +40,7 @@ impl Traits {
             "vector.yield",
             "vector.multi_reduction",
             "tosa.",
+            "complex.",
         ]
         .map(Into::into)
         .into();
@@ -46,6 +51,8 @@ impl Traits {
             elementwise_tensors: true,
             returns_memrefs: true,
             wide_integers: true,
+            byte_floats: true,
+            affine_layouts: true,
         }
     }
 
@@ -56,6 +63,9 @@ impl Traits {
             let tensors = types().any(|ty| matches!(ty, Type::Tensor(_)));
             self.tensors |= tensors;
             self.wide_integers |= types().any(|ty| ty.element().width() > Some(64));
+            self.byte_floats |= types().any(|ty| matches!(ty.element(), Type::Float(FloatKind::Byte(_))));
+            self.affine_layouts |= op.name.starts_with("memref.alloc")
+                && types().filter_map(Type::shaped).any(|ty| matches!(ty.layout, Layout::Other(_)));
             self.vectors |= types().any(|ty| matches!(ty, Type::Vector(_)));
             self.elementwise_tensors |= tensors && matches!(op.dialect(), "arith" | "math") && !op.operands.is_empty();
             self.returns_memrefs |= &*op.name == "func.return" && types().any(|ty| matches!(ty, Type::MemRef(_)));

@@ -71,7 +71,7 @@ fn encode_bits(bytes: &mut [Byte], bits: std::ops::Range<usize>, scalar: Scalar)
 }
 
 fn decode_scalar(bytes: &[Byte], ty: &Type) -> Scalar {
-    let width = ty.width().unwrap_or(64);
+    let width = ty.stored_width().unwrap_or(64);
     let bytes = &bytes[..width.div_ceil(8) as usize];
     let (mut bits, mut unspecified, mut nan) = (0_u128, false, false);
     for byte in bytes.iter().rev() {
@@ -117,7 +117,7 @@ pub(crate) fn encode(bytes: &mut [Byte], ty: &Type, value: &Value) -> Result<()>
 
 fn encode_scalar(bytes: &mut [Byte], ty: &Type, scalar: Scalar) {
     let is_nan = matches!((ty, scalar), (&Type::Float(kind), Scalar::Bits(bits)) if Float { bits, kind }.is_nan());
-    for (position, byte) in bytes[..ty.width().unwrap_or(64).div_ceil(8) as usize].iter_mut().enumerate() {
+    for (position, byte) in bytes[..ty.stored_width().unwrap_or(64).div_ceil(8) as usize].iter_mut().enumerate() {
         let part = |bits: u128| (bits >> (8 * position)) as u8;
         *byte = match scalar {
             Scalar::Bits(bits) if is_nan => Byte::Nan(part(bits)),

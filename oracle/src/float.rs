@@ -1,8 +1,8 @@
-//! Exact IEEE arithmetic in f16, bf16, f32 and f64: the one copy that `arith` and `llvm` share.
+//! Exact IEEE arithmetic in each format: the one copy that `arith` and `llvm` share.
 
 use crate::{Int, Scalar};
 use plumb_ir::{FloatKind, Type};
-use rustc_apfloat::{Float as _, FloatConvert, Round, Status, ieee};
+use rustc_apfloat::{Float as _, Round, Status, ieee};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Float {
@@ -23,14 +23,14 @@ pub(crate) enum FloatOp {
     MaxNum,
 }
 
-/// Evaluates `$body` with `$format` naming the software float type of a kind.
+/// Evaluates `$body` with `$format` naming the software float type of a kind, for a float that is [`Float::widened`].
 macro_rules! in_format {
     ($kind:expr, $format:ident => $body:expr) => {
         match $kind {
             FloatKind::F16 => in_format!(@ ieee::Half, $format, $body),
             FloatKind::BF16 => in_format!(@ ieee::BFloat, $format, $body),
             FloatKind::F32 => in_format!(@ ieee::Single, $format, $body),
-            FloatKind::F64 => in_format!(@ ieee::Double, $format, $body),
+            FloatKind::F64 | FloatKind::Byte(_) => in_format!(@ ieee::Double, $format, $body),
         }
     };
     (@ $concrete:ty, $format:ident, $body:expr) => {{
@@ -44,39 +44,48 @@ impl Float {
         self.kind.decode(self.bits)
     }
 
+    /// Arithmetic on 8 bits is done in `f64`, which is so much wider that rounding twice does no harm.
+    fn widened(self) -> Self {
+        if self.kind.width() == 8 { self.convert(FloatKind::F64, Round::NearestTiesToEven) } else { self }
+    }
+
+    /// With the bits of a result that has been computed from widened floats.
+    fn narrowed(bits: u128, kind: FloatKind) -> Self {
+        Self { bits: if kind.width() == 8 { kind.encode(FloatKind::F64.decode(bits)) } else { bits }, kind }
+    }
+
     pub fn is_nan(self) -> bool {
-        in_format!(self.kind, F => F::from_bits(self.bits).is_nan())
+        in_format!(self.kind, F => F::from_bits(self.widened().bits).is_nan())
     }
 
     /// Whether every device treats it alike: it is no NaN, no infinity, no denormal and no negative zero.
     pub fn is_ordinary(self) -> bool {
-        in_format!(self.kind, F => F::from_bits(self.bits).is_normal()) || self.bits == 0
+        let is_denormal = matches!(self.kind, FloatKind::Byte(format) if self.value().abs() < format.least_normal());
+        (!is_denormal && in_format!(self.kind, F => F::from_bits(self.widened().bits).is_normal())) || self.bits == 0
     }
 
     /// `self * factor + addend`, rounded once.
     pub fn fused(self, factor: Self, addend: Self) -> Self {
-        let bits = in_format!(self.kind, F => {
-            F::from_bits(self.bits).mul_add(F::from_bits(factor.bits), F::from_bits(addend.bits)).value.to_bits()
-        });
-        Self { bits, ..self }
+        let [a, b, c] = [self, factor, addend].map(|float| float.widened().bits);
+        let bits =
+            in_format!(self.kind, F => F::from_bits(a).mul_add(F::from_bits(b), F::from_bits(c)).value.to_bits());
+        Self::narrowed(bits, self.kind)
     }
 
     pub fn negated(self) -> Self {
-        Self { bits: self.bits ^ 1 << (self.kind.width() - 1), ..self }
+        let Self { bits, kind } = self.widened();
+        Self::narrowed(bits ^ 1 << (kind.width() - 1), self.kind)
     }
 
     pub fn convert(self, kind: FloatKind, round: Round) -> Self {
-        let bits = in_format!(self.kind, From => in_format!(kind, To => {
-            FloatConvert::<To>::convert_r(From::from_bits(self.bits), round, &mut false).value.to_bits()
-        }));
-        Self { bits, kind }
+        Self { bits: kind.encode_rounding(self.value(), round), kind }
     }
 
     pub fn from_int(int: Int, signed: bool, kind: FloatKind) -> Self {
         let bits = in_format!(kind, F => {
             if signed { F::from_i128(int.signed()) } else { F::from_u128(int.unsigned()) }.value.to_bits()
         });
-        Self { bits, kind }
+        Self::narrowed(bits, kind)
     }
 
     /// Rounds towards zero. `None` if the result does not fit.
@@ -156,8 +165,9 @@ impl FloatOp {
 
     /// `None` where the result is left open.
     pub fn apply(self, lhs: Float, rhs: Float) -> Option<Float> {
+        let may_signal = lhs.kind.width() == 8 && (lhs.is_nan() || rhs.is_nan());
         let bits = in_format!(lhs.kind, F => {
-            let (a, b) = (F::from_bits(lhs.bits), F::from_bits(rhs.bits));
+            let (a, b) = (F::from_bits(lhs.widened().bits), F::from_bits(rhs.widened().bits));
             let lhs_is_less = a < b || (a.is_neg_zero() && b.is_pos_zero());
             let result = match self {
                 Self::Add => (a + b).value,
@@ -169,7 +179,7 @@ impl FloatOp {
                 // Of +0 and -0 they give either.
                 Self::MinNum | Self::MaxNum if a.is_zero() && b.is_zero() && lhs.bits != rhs.bits => return None,
                 // Whether a signaling NaN is ignored differs between LLVM's versions and targets.
-                Self::MinNum | Self::MaxNum if a.is_signaling() || b.is_signaling() => return None,
+                Self::MinNum | Self::MaxNum if may_signal || a.is_signaling() || b.is_signaling() => return None,
                 Self::MinNum | Self::MaxNum if a.is_nan() => b,
                 Self::MinNum | Self::MaxNum if b.is_nan() => a,
                 Self::Minimum | Self::MinNum => if lhs_is_less { a } else { b },
@@ -177,6 +187,6 @@ impl FloatOp {
             };
             result.to_bits()
         });
-        Some(Float { bits, kind: lhs.kind })
+        Some(Float::narrowed(bits, lhs.kind))
     }
 }

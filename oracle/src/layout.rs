@@ -24,6 +24,7 @@ pub(crate) fn extent(ty: &Type) -> Result<Extent> {
     let natural = |stored: u64| Extent { stored: stored.min(LARGEST), align: stored.min(LARGEST).next_power_of_two() };
     match (ty, ty.width()) {
         (_, Some(width @ 1..=128)) => Ok(natural(width.div_ceil(8).into())),
+        (&Type::Complex(kind), _) => Ok(field_offsets(&[Type::Float(kind), Type::Float(kind)])?.1),
         (Type::Pointer(_), _) => Ok(natural(8)),
         (Type::Opaque(text), _) if &**text == "!amdgpu.ds_barrier_state" => Ok(natural(8)),
         (Type::Array(length, element), _) => {

@@ -23,7 +23,9 @@ mod tolerance;
 mod value;
 mod view;
 
-pub use dialects::{evaluate, is_provided, libm_functions, modelled_ops, remove_flag};
+pub use dialects::{
+    APFLOAT_PREFIX, apfloat_functions, evaluate, is_provided, libm_functions, modelled_ops, remove_flag,
+};
 pub use int::{Flag, Int};
 pub use observation::{Call, Datum, Number, PROBE, Probe};
 pub use run::{EntryError, Options, Run, run};

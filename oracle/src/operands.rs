@@ -139,6 +139,13 @@ impl<'m> Machine<'m> {
                 let mut elements = dense.elements.iter().cycle().take(count).copied();
                 from_elements(ty, dense.ty.element(), &mut elements)
             }
+            Attr::Array(parts) if matches!(ty, Type::Struct(fields) if fields.len() == parts.len()) => {
+                let part = |part: &Attr| match part {
+                    Attr::Number(bits, _) => Ok(Scalar::Bits(*bits).into()),
+                    _ => unsupported("this constant of a struct"),
+                };
+                parts.iter().map(part).collect::<Result<_>>().map(Value::Aggregate)
+            }
             Attr::String(bytes) => from_elements(ty, &Type::int(8), &mut bytes.iter().map(|&byte| byte.into())),
             other => match crate::float::scale_constant(&other.to_string()) {
                 Some(bits) => Ok(Scalar::Bits(bits).into()),
@@ -150,6 +157,7 @@ impl<'m> Machine<'m> {
 
 fn number(bits: u128, own: &Type, ty: &Type) -> Result<Scalar> {
     match (own, ty) {
+        (Type::Complex(_), Type::Complex(_)) => Ok(Scalar::Bits(bits)),
         (Type::Float(_), _) | (_, Type::Float(_)) if own.width() == ty.width() => Ok(Scalar::Bits(bits)),
         _ => Ok(Int::from_signed(Int::new(bits, int_width(own)?).signed(), int_width(ty)?).into()),
     }
@@ -162,6 +170,9 @@ fn from_elements(ty: &Type, own: &Type, elements: &mut dyn Iterator<Item = u128>
     match (ty, ty.shape()) {
         (Type::Array(length, element), _) => {
             Ok(Value::Aggregate((0..*length).map(|_| from_elements(element, own, elements)).collect::<Result<_>>()?))
+        }
+        (Type::Struct(_), _) if matches!(own, Type::Complex(_)) => {
+            Ok(Value::Aggregate(crate::dialects::complex::parts(next(own)?, own).map(Value::from).into()))
         }
         (_, Some(shape)) => {
             let elements = (0..element_count(shape)).map(|_| next(ty.element())).collect::<Result<_>>()?;

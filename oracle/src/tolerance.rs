@@ -22,6 +22,7 @@ pub(crate) struct Tolerance {
 /// As a share of the result, or of 1 if that is greater. It allows for `powf` as `exp(y * log(x))`.
 fn share(kind: FloatKind) -> f64 {
     2_f64.powi(match kind {
+        FloatKind::Byte(_) => -1,
         FloatKind::BF16 => -3,
         FloatKind::F16 => -6,
         FloatKind::F32 => -15,
@@ -31,10 +32,15 @@ fn share(kind: FloatKind) -> f64 {
 
 impl Machine<'_> {
     pub fn approximately(&mut self, value: f64, kind: FloatKind) -> Scalar {
+        self.approximately_beside(value, value.abs(), kind)
+    }
+
+    /// The error of one part of a complex number goes by the `size` of the whole.
+    pub fn approximately_beside(&mut self, value: f64, size: f64, kind: FloatKind) -> Scalar {
         let tolerance = &mut self.state.tolerance;
         tolerance.count += 1;
         let direction = f64::from(tolerance.nudges[tolerance.count % 2]);
         let is_moved = value.is_finite() && direction != 0.0;
-        Scalar::Bits(kind.encode(if is_moved { value + direction * share(kind) * value.abs().max(1.0) } else { value }))
+        Scalar::Bits(kind.encode(if is_moved { value + direction * share(kind) * size.max(1.0) } else { value }))
     }
 }

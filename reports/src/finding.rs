@@ -69,17 +69,15 @@ pub struct Counters {
     pub unconfirmed: u64,
 }
 
-/// The cases that one seed, one program size, one aim and one list of targets give.
+/// The cases that one seed, one focus and one aim give.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Series {
     pub seed: u64,
-    pub ops: Option<usize>,
+    #[serde(flatten)]
+    pub focus: plumb_generator::Focus,
     /// The passes that it is aimed at.
     #[serde(default)]
     pub passes: Option<String>,
-    /// With none, it is for the CPU.
-    #[serde(default)]
-    pub targets: Vec<plumb_lowering::Target>,
     /// Every case before this one is done and counted.
     pub next_case: u64,
 }

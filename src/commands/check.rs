@@ -149,7 +149,7 @@ fn file(
     look_into: &mut impl FnMut(&mut Bench, &Called, &mut Line) -> Result<()>,
 ) -> Result<Line> {
     let input = if is_fuzzer_input(path) {
-        Input::of_fuzzer(path, &bench.checker.config(None, &[])?)
+        Input::of_fuzzer(path, &bench.checker.config(&Default::default())?)
     } else {
         Input::read(path)
     };

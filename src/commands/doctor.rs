@@ -29,8 +29,10 @@ pub fn main(common: &Common) -> Result<u8> {
     let mut items = vec![item("MLIR", true, described.map_err(|error| format!("{error:#}")))];
     if let Ok(toolchain) = &toolchain {
         items.push(item("driver", true, try_out(toolchain).map_err(|error| format!("{error:#}"))));
-        let config =
-            Checker::new(toolchain).ok().and_then(|mut checker| checker.config(None, &[]).ok()).unwrap_or_default();
+        let config = Checker::new(toolchain)
+            .ok()
+            .and_then(|mut checker| checker.config(&Default::default()).ok())
+            .unwrap_or_default();
         let lacking = [
             ("generated ops", config.lacking.names()),
             ("passes", config.offer.lacking_passes().map(Into::into).collect()),

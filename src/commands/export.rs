@@ -6,8 +6,8 @@ use crate::{Common, output};
 use anyhow::{Context, Result, ensure};
 use plumb_check::{Checker, Detours, Devices, Outcome};
 use plumb_device::Exported;
-use plumb_generator::Case;
 use plumb_generator::caller::with_entry;
+use plumb_generator::{Case, Focus};
 use plumb_ir::Module;
 use plumb_lowering::{Pipeline, Target};
 use plumb_reports::{Counters, case_text};
@@ -124,7 +124,7 @@ pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
         .map(|error| output::note(format_args!("error: {error:#}")))
         .count();
     if files.is_empty() {
-        let config = exporter.checker.config(*ops, &[*target])?;
+        let config = exporter.checker.config(&Focus { ops: *ops, ..Focus::on(*target) })?;
         for number in 0..*count {
             let case = Case::numbered(*seed, number, &config);
             let check = |checker: &mut Checker, detours: &Detours| match checker.check((&case).into(), detours) {

@@ -34,14 +34,11 @@ pub struct Arguments {
     /// Where findings go. A folder that holds a campaign is resumed
     #[arg(long, default_value = "plumb-out", value_name = "DIR")]
     out: PathBuf,
-    /// About how many ops a program has [default: 30 to 200]
-    #[arg(long, value_name = "N", value_parser = super::program_size())]
-    ops: Option<usize>,
     /// Test these passes, in place of those that are drawn for each case: `mlir-opt` flags or a textual pipeline
     #[arg(long, allow_hyphen_values = true, value_name = "FLAGS")]
     passes: Option<String>,
     #[command(flatten)]
-    targets: super::Targets,
+    programs: super::Programs,
     /// Also run the compiler and the compiled programs under valgrind
     #[arg(long)]
     memcheck: bool,
@@ -53,7 +50,7 @@ pub struct Arguments {
 }
 
 pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
-    let Arguments { time, cases, seed, jobs, out, ops, passes, targets, memcheck, no_reduce, policy } = arguments;
+    let Arguments { time, cases, seed, jobs, out, passes, programs, memcheck, no_reduce, policy } = arguments;
     let (passes, memcheck) = (common.passes(passes.as_deref())?, crate::memcheck(memcheck)?);
     let stop = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {
@@ -67,14 +64,14 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
         Settings {
             out,
             seed,
-            ops,
+            focus: programs.focus(),
             time,
             cases,
             jobs,
             known: policy.known()?,
             reduces: !no_reduce,
             passes,
-            targets: targets.target,
+
             memcheck,
         },
     )?;

@@ -17,19 +17,17 @@ pub struct Arguments {
     /// How many cases to write
     #[arg(long, default_value_t = 1, value_name = "N")]
     count: u64,
-    /// About how many ops a program has [default: 30 to 200]
-    #[arg(long, value_name = "N", value_parser = super::program_size())]
-    ops: Option<usize>,
     #[command(flatten)]
-    targets: super::Targets,
+    programs: super::Programs,
     /// The folder to write `case-NNNNNN.mlir` files into [default: standard output]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
 
 pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
-    let mut checker = Checker::new(&common.toolchain()?)?;
-    let config = checker.config(arguments.ops, &arguments.targets.target)?;
+    let (toolchain, focus) = (common.toolchain()?, arguments.programs.focus());
+    let mut checker = Checker::new(&if focus.test_passes { toolchain.with_test_passes() } else { toolchain })?;
+    let config = checker.config(&focus)?;
     if let Some(folder) = &arguments.out {
         std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
     }

@@ -12,7 +12,9 @@ pub mod run;
 pub mod triage;
 
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+use plumb_generator::Focus;
 use plumb_lowering::Target;
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
@@ -32,10 +34,33 @@ fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
 }
 
 #[derive(clap::Args)]
-pub struct Targets {
+pub struct Programs {
+    /// About how many ops a program has [default: 30 to 200]
+    #[arg(long, value_name = "N", value_parser = program_size())]
+    ops: Option<usize>,
     /// What the programs are for. Each case is for one of these [default: cpu]
     #[arg(long, value_delimiter = ',', value_name = "T,…", value_parser = target())]
     target: Vec<Target>,
+    /// Build the programs for the CPU around these dialects [default: all]
+    #[arg(long, value_delimiter = ',', value_name = "D,…", value_parser = PossibleValuesParser::new(plumb_generator::dialects()))]
+    dialects: Vec<String>,
+    /// Also draw the `--test-*` passes that keep a program's meaning. This takes the slower `tools` driver
+    #[arg(long)]
+    test_passes: bool,
+}
+
+impl Programs {
+    /// The order in which they are named makes no difference.
+    fn focus(&self) -> Focus {
+        let (targets, dialects) =
+            (BTreeSet::from_iter(self.target.clone()), BTreeSet::from_iter(self.dialects.clone()));
+        Focus {
+            ops: self.ops,
+            targets: targets.into_iter().collect(),
+            dialects: dialects.into_iter().collect(),
+            test_passes: self.test_passes,
+        }
+    }
 }
 
 fn target() -> impl TypedValueParser<Value = Target> {

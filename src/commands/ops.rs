@@ -3,7 +3,7 @@
 use crate::{Common, output};
 use anyhow::{Result, ensure};
 use plumb_check::Checker;
-use plumb_generator::Case;
+use plumb_generator::{Case, Focus};
 use plumb_lowering::Target;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -42,7 +42,7 @@ pub fn main(common: &Common) -> Result<u8> {
     );
     let (mut checker, mut generated) = (Checker::new(&toolchain)?, BTreeSet::new());
     for target in [Target::Cpu, Target::Nvvm, Target::Rocdl, Target::Spirv] {
-        let Ok(config) = checker.config(None, &[target]) else { continue };
+        let Ok(config) = checker.config(&Focus::on(target)) else { continue };
         for number in 0..if target == Target::Cpu { SAMPLED_CASES } else { SAMPLED_CASES / 20 } {
             Case::numbered(0, number, &config).program.walk(&mut |op| _ = generated.insert(op.name.clone()));
         }

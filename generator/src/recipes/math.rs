@@ -1,4 +1,4 @@
-//! The ops of `math` whose results are exact. Any other result could not be observed.
+//! The ops of `math`. An approximate result is only compared with bounds, and nothing else uses it.
 
 use super::scalars::is_float;
 use crate::builder::Builder;
@@ -34,7 +34,7 @@ pub(super) fn of_floats(b: &mut Builder) -> Option<()> {
     let first = existing.unwrap_or_else(|| {
         // Rounding changes its behaviour at zero, at each half, and where the floats become whole.
         let (kind, whole) =
-            (b.one_of(&FloatKind::ALL), b.one_of(&[0.0, 0.0, 0.0, 1.0, 2.0, 1024.0, 8_388_607.0, 1e19]));
+            (b.one_of(&FloatKind::NATIVE), b.one_of(&[0.0, 0.0, 0.0, 1.0, 2.0, 1024.0, 8_388_607.0, 1e19]));
         let magnitude = whole + b.one_of(&[0.5, 0.25, 0.75, 0.0, 0.499_999_97]);
         let sign = b.one_of(&[1.0, -1.0]);
         b.with_bits(&Type::Float(kind), kind.encode(sign * magnitude))
@@ -59,4 +59,27 @@ pub(super) fn of_integers(b: &mut Builder) -> Option<()> {
     let result = b.pure(op, ty, domain, None)?;
     b.offer(result);
     Some(())
+}
+
+const APPROXIMATE: [&str; 28] = [
+    "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "cos", "cosh", "erf", "erfc", "exp", "exp2",
+    "expm1", "log", "log10", "log1p", "log2", "powf", "powf", "powf", "fpowi", "rsqrt", "sin", "sinh", "tan", "tanh",
+];
+
+/// Its operands are small, where no expansion of it has a reason to lose precision.
+pub(super) fn approximate(b: &mut Builder) -> Option<()> {
+    let (name, kind) = (b.one_of(&APPROXIMATE), b.one_of(&[FloatKind::F32, FloatKind::F64]));
+    let is_inverse = ["acos", "asin", "atanh"].contains(&name);
+    let first = b.between(-15..=15) as f64 / if is_inverse { 16.0 } else { 4.0 };
+    let first = if name.contains("log") || name == "acosh" || name == "rsqrt" { first.abs() + 1.0 } else { first };
+    let mut operands = vec![b.with_bits(&Type::Float(kind), kind.encode(first))];
+    // The expansions of a power have cases of their own for these.
+    let second = b.one_of(&[2.0, 3.0, 1.0, 0.0, -1.0, -2.0, 0.5, -0.5, 0.75, 5.0]);
+    match name {
+        "atan2" | "powf" => operands.push(b.with_bits(&Type::Float(kind), kind.encode(second))),
+        "fpowi" => operands.push(b.with_bits(&Type::I32, second as i128 as u128)),
+        _ => {}
+    }
+    let result = b.emit(Op::new(format!("math.{name}")).with_operands(&operands), Type::Float(kind))?;
+    b.observe_roughly(&[result])
 }

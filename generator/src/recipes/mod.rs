@@ -3,8 +3,10 @@
 mod affine;
 mod branches;
 mod buffers;
+mod byte_floats;
 mod calls;
 mod carried;
+mod complex;
 mod hazards;
 mod idioms;
 mod kernels;
@@ -15,6 +17,7 @@ mod parallel;
 mod payload;
 mod scalars;
 mod slices;
+mod swarm;
 mod tensors;
 mod tosa;
 mod vectors;
@@ -23,36 +26,11 @@ mod views;
 use crate::builder::Builder;
 use crate::config::MAX_DEPTH;
 use crate::{Config, Feature, Lacking};
-use arbitrary::Unstructured;
 use plumb_ir::{Block, Module, Op};
 use plumb_lowering::{Platform, Target};
 use std::collections::BTreeSet;
-
-/// A program has all of a group's recipes or none, so that the few it has meet each other often (swarm testing).
-#[derive(Clone, Copy, PartialEq)]
-enum Group {
-    Always,
-    Arithmetic,
-    Memrefs,
-    Tensors,
-    Loops,
-    Branches,
-    Parallel,
-    Hazards,
-    Affine,
-    Vectors,
-    Linalg,
-    Math,
-    Tosa,
-    /// Barriers, and the memory that threads share.
-    Sharing,
-    Subgroups,
-    /// The ops of one vendor.
-    Nvidia,
-    Amd,
-    /// Ops on views that only the targets of LLVM convert.
-    Descriptors,
-}
+use swarm::Group;
+pub use swarm::dialects;
 
 /// What a recipe needs of the block that it writes into.
 #[derive(Clone, Copy, PartialEq)]
@@ -89,7 +67,8 @@ const fn recipe(
 }
 
 use Group::{
-    Affine, Always, Arithmetic, Branches, Hazards, Linalg, Loops, Math, Memrefs, Parallel, Tensors, Tosa, Vectors,
+    Affine, Always, Arithmetic, Branches, ByteFloats, Complex, Hazards, Linalg, Loops, Math, Memrefs, Parallel,
+    Tensors, Tosa, Vectors,
 };
 use Needs::{Convergence, Dead, Effects, Nothing, Regions};
 
@@ -151,6 +130,7 @@ const RECIPES: &[Recipe] = &[
     recipe(Tensors, 2, 20, Regions, idioms::carried_slice),
     recipe(Parallel, 5, 22, Regions, idioms::parallel_pair),
     recipe(Affine, 60, 20, Regions, affine::nests),
+    recipe(Affine, 8, 12, Effects, affine::laid_out),
     recipe(Affine, 10, 3, Nothing, affine::apply),
     recipe(Affine, 3, 8, Nothing, affine::reshape_index),
     recipe(Vectors, 70, 8, Regions, vectors::chain),
@@ -158,19 +138,24 @@ const RECIPES: &[Recipe] = &[
     recipe(Tosa, 70, 12, Regions, tosa::chain),
     recipe(Math, 30, 3, Nothing, math::of_floats),
     recipe(Math, 10, 0, Nothing, math::of_integers),
+    recipe(Math, 20, 8, Effects, math::approximate),
+    recipe(Complex, 30, 8, Nothing, complex::exact),
+    recipe(Complex, 20, 16, Effects, complex::approximate),
+    recipe(ByteFloats, 40, 6, Nothing, byte_floats::chain),
     recipe(Hazards, 60, 0, Dead, hazards::undefined_op),
     recipe(Hazards, 2, 5, Nothing, hazards::unobserved_poison),
 ];
 
 pub(crate) fn program(
-    bytes: Unstructured,
+    bytes: &[u8],
     config: &Config,
     lacking: Lacking,
     platform: &Platform,
 ) -> (Module, BTreeSet<Feature>) {
     let mut b = Builder::new(bytes, lacking);
+    let for_the_schedule = b.bytes.reserve();
     if platform.target == Target::Cpu {
-        b.draw_swarm();
+        b.draw_swarm(&config.dialects, config.aim.is_empty() && config.offer.interprets_schedules());
     }
     // The last statement and the observations can overshoot the target, so it keeps clear of the upper end.
     let (least, spread) = (*config.ops.start(), (config.ops.end() - config.ops.start()) * 2 / 3);
@@ -197,28 +182,14 @@ pub(crate) fn program(
     ops.push(Op::new("func.return"));
     let main = calls::function("main", Vec::new(), Vec::new(), Block { arguments: Vec::new(), ops }.into());
     b.module.body_mut().push(main);
+    if b.has_schedule {
+        b.bytes.resume(for_the_schedule);
+        crate::schedule::write(&mut b);
+    }
     (b.module, b.features)
 }
 
 impl Builder<'_> {
-    fn draw_swarm(&mut self) {
-        let (memrefs, tensors) =
-            self.one_of(&[(true, false), (false, true), (true, false), (false, true), (true, true), (false, false)]);
-        let mut groups = vec![Always];
-        let wanted = [(Memrefs, memrefs), (Tensors, tensors), (Arithmetic, !(memrefs || tensors) || self.one_in(2))];
-        groups.extend(wanted.into_iter().filter_map(|(group, wanted)| wanted.then_some(group)));
-        for (group, percent) in [(Loops, 75), (Branches, 50), (Parallel, 20), (Hazards, 60)] {
-            groups.extend((self.below(100) < percent).then_some(group));
-        }
-        // A program mostly has one of the larger dialects or none, so that its few passes suit it.
-        groups.extend([Affine, Affine, Vectors, Vectors, Linalg, Linalg, Math].get(self.below(12)));
-        groups.extend(self.one_in(8).then(|| self.one_of(&[Affine, Vectors, Linalg, Math])));
-        groups.extend((tensors && self.one_in(5)).then_some(Tosa));
-        self.draw_weights(&groups);
-        (self.tensors, self.memrefs, self.deallocates) = (tensors, memrefs, self.one_in(3));
-        self.palette = self.draw_palette();
-    }
-
     fn recipes(&self) -> &'static [Recipe] {
         if self.kernel.is_some() { kernels::RECIPES } else { RECIPES }
     }
@@ -264,9 +235,11 @@ impl Builder<'_> {
         };
         let weight = |(recipe, &weight): (&Recipe, _)| if recipe.cost <= room + 4 && fits(recipe) { weight } else { 0 };
         let weights: Vec<usize> = self.recipes().iter().zip(&self.weights).map(weight).collect();
+        let outer = self.bytes.begin();
         let mut ticket = self.below(weights.iter().sum());
         let drawn = weights.iter().position(|&weight| ticket.checked_sub(weight).map(|rest| ticket = rest).is_none());
         drawn.and_then(|position| (self.recipes()[position].emit)(self));
+        self.bytes.resume(outer);
     }
 
     /// Finishes the innermost scope's work: `results` leave it, and its other values are observed.

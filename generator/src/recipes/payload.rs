@@ -101,7 +101,7 @@ impl Builder<'_> {
     pub(super) fn small_numbers(&mut self, ty: &Type) -> Attr {
         let (first, step, count) =
             (self.between(0..=6), self.between(1..=3), ty.shape().unwrap_or_default().iter().product());
-        let number = |position: i64| match (ty.element(), (first + position * step) % 11 - 4) {
+        let number = |position: i64| match (ty.element(), (first + position * step) % 11 - 6) {
             (Type::Float(kind), number) => kind.encode(number as f64),
             (element, number) => {
                 plumb_oracle::Int::from_signed(number.into(), element.width().unwrap_or(64)).unsigned()

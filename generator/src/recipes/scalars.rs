@@ -271,7 +271,7 @@ pub(super) fn convert(b: &mut Builder) -> Option<()> {
     let from = b.ty(value);
     let to = match b.below(6) {
         0 => Type::Index,
-        1 if is_float(&from) => Type::Float(b.one_of(&FloatKind::ALL)),
+        1 if is_float(&from) => Type::Float(b.one_of(&FloatKind::NATIVE)),
         1 => Type::int(b.one_of(&[1, 8, 16, 32, 64])),
         _ => b.scalar_type(),
     };
@@ -310,13 +310,13 @@ pub(super) fn convert(b: &mut Builder) -> Option<()> {
 }
 
 pub(super) fn scaling(b: &mut Builder) -> Option<()> {
-    let (value, to) = (b.scalar_where(is_float)?, Type::Float(b.one_of(&FloatKind::ALL)));
+    let (value, to) = (b.scalar_where(is_float)?, Type::Float(b.one_of(&FloatKind::NATIVE)));
     let name = match b.ty(value).width().cmp(&to.width()) {
         std::cmp::Ordering::Less => "arith.scaling_extf",
         std::cmp::Ordering::Equal => return None,
         std::cmp::Ordering::Greater => "arith.scaling_truncf",
     };
-    let (kind, exponent) = (b.one_of(&FloatKind::ALL), b.between(-8..=8));
+    let (kind, exponent) = (b.one_of(&FloatKind::NATIVE), b.between(-8..=8));
     let scale = b.with_bits(&Type::Float(kind), kind.encode(2_f64.powi(exponent as i32)));
     let result = b.pure(Op::new(name).with_operands(&[value, scale]), to, Total, None)?;
     b.offer(result);

@@ -244,7 +244,7 @@ pub(super) fn bitcast(b: &mut Builder) -> Option<()> {
     let ty = b.ty(source);
     let element = match ty.element() {
         Type::Float(kind) => Type::int(kind.width()),
-        Type::Int(width, _) => Type::Float(FloatKind::ALL.into_iter().find(|kind| kind.width() == *width)?),
+        Type::Int(width, _) => Type::Float(FloatKind::NATIVE.into_iter().find(|kind| kind.width() == *width)?),
         _ => return None,
     };
     let result = b.pure(

@@ -188,13 +188,19 @@ fn bits_of(literal: &str, ty: &Type) -> Option<u128> {
 }
 
 fn dense_elements(body: &str, ty: &Type) -> Option<Vec<u128>> {
-    let width = ty.element().width().filter(|width| (1..=128).contains(width))?;
+    let width = ty.element().stored_width().filter(|width| (1..=128).contains(width))?;
     let count = ty.shape()?.iter().try_fold(1_usize, |count, &size| count.checked_mul(size.try_into().ok()?))?;
     let elements: Vec<u128> = if let Some(digits) = body.strip_prefix("\"0x").and_then(|rest| rest.strip_suffix('"')) {
         raw_elements(&digits.as_bytes().chunks(2).map(hex_byte).collect::<Option<Vec<u8>>>()?, width, count)?
     } else {
-        let literals = body.split(['[', ']', ',']).map(str::trim).filter(|literal| !literal.is_empty());
-        literals.map(|literal| bits_of(literal, ty.element())).collect::<Option<_>>()?
+        let literals = body.split(['[', ']', '(', ')', ',']).map(str::trim).filter(|literal| !literal.is_empty());
+        let part = if let Type::Complex(kind) = ty.element() { &Type::Float(*kind) } else { ty.element() };
+        let parts: Vec<u128> = literals.map(|literal| bits_of(literal, part)).collect::<Option<_>>()?;
+        if part == ty.element() {
+            parts
+        } else {
+            parts.chunks_exact(2).map(|parts| parts[0] | parts[1] << (width / 2)).collect()
+        }
     };
     (elements.len() == count || elements.len() == 1).then_some(elements)
 }

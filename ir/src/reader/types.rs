@@ -46,7 +46,7 @@ impl<'t> Reader<'t> {
         let known = integer("i", Signedness::Signless)
             .or_else(|| integer("si", Signedness::Signed))
             .or_else(|| integer("ui", Signedness::Unsigned))
-            .or_else(|| FloatKind::ALL.into_iter().find(|kind| kind.spelling() == word).map(Type::Float));
+            .or_else(|| FloatKind::spelled(word).map(Type::Float));
         let is_other_float = word.strip_prefix('f').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
         Ok(match (known, word) {
             (Some(ty), _) => ty,
@@ -69,6 +69,7 @@ impl<'t> Reader<'t> {
         const LLVM: &str = "!llvm.";
         let llvm_head = if implied_prefix == LLVM { Some(head) } else { None };
         let ty = match (head, head.strip_prefix(LLVM).or(llvm_head)) {
+            ("complex", _) => FloatKind::spelled(self.word()).map(Type::Complex),
             ("tensor", _) => self.shaped_type(false)?.map(Type::Tensor),
             ("memref", _) => self.shaped_type(true)?.map(Type::MemRef),
             ("vector", _) => self.shaped_type(false)?.map(Type::Vector),

@@ -10,7 +10,7 @@ use crate::memcheck::ErrorCounts;
 use crate::worker::{self, Limits, Worker};
 use crate::{Attempt, Driver, Failure, Form, Memcheck, MemoryError, Pass, Version};
 use server::{Abilities, Refusal, Reply, Request};
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 /// A context never frees its types and attributes, so a worker is replaced after this many modules.
@@ -26,7 +26,7 @@ pub(crate) struct LibraryDriver {
     worker: Option<Worker<Request, Result<Reply, Refusal>>>,
     modules: usize,
     /// The passes that have run so far, and how often a worker has had to set them up again.
-    passes: HashSet<Pass>,
+    passes: BTreeSet<Pass>,
     deaths: u32,
     marked: Vec<String>,
     disabled: Option<String>,

@@ -8,12 +8,12 @@ use crate::worker::print_line;
 use crate::{Attempt, Form, Pass};
 use serde::{Deserialize, Serialize};
 use std::cell::{Cell, RefCell};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 /// Which canonicalization patterns exist depends on which dialects are loaded. Loading these up front keeps a case
 /// from depending on the cases before it.
-const DIALECTS: [&str; 15] = [
+const DIALECTS: [&str; 16] = [
     "affine",
     "arith",
     "bufferization",
@@ -27,6 +27,7 @@ const DIALECTS: [&str; 15] = [
     "memref",
     "scf",
     "tensor",
+    "transform",
     "ub",
     "vector",
 ];
@@ -99,7 +100,7 @@ struct Server {
 }
 
 /// A pass builds its patterns when it first runs, so `passes` are run once on an empty module.
-pub(super) fn start(library: &Path, passes: &HashSet<Pass>) -> impl FnMut(Request) -> Result<Reply, Refusal> + use<> {
+pub(super) fn start(library: &Path, passes: &BTreeSet<Pass>) -> impl FnMut(Request) -> Result<Reply, Refusal> + use<> {
     let context = Context::open(library, &DIALECTS);
     let mut server = context.map(|context| Server {
         context,
@@ -111,9 +112,7 @@ pub(super) fn start(library: &Path, passes: &HashSet<Pass>) -> impl FnMut(Reques
     if let Ok(server) = &mut server {
         server.module = server.context.parse(Vec::new(), "");
         // The order decides which dialects are loaded when, so it must be the same in every run.
-        let mut passes: Vec<&Pass> = passes.iter().collect();
-        passes.sort_by_cached_key(|pass| pass.textual());
-        passes.into_iter().for_each(|pass| drop(server.prepare(pass).and_then(|()| server.run(pass))));
+        passes.iter().for_each(|pass| drop(server.prepare(pass).and_then(|()| server.run(pass))));
     }
     move |request| watched(|| server.as_mut().map_err(|error| Refusal::Refused(error.clone()))?.serve(request))
 }
@@ -123,7 +122,7 @@ pub(super) fn start_warm(library: &Path) -> impl FnMut(Request) -> Result<Reply,
     let source = b"func.func @f(%x: index) { %0 = memref.alloc(%x) : memref<?xi8> scf.for %i = %x to %x step %x { vector.print %i : index } return }";
     let passes = ["canonicalize", "convert-scf-to-cf", "convert-to-llvm", "reconcile-unrealized-casts"]
         .map(|name| Pass::new(name, ""));
-    let mut serve = start(library, &HashSet::new());
+    let mut serve = start(library, &BTreeSet::new());
     let load = Request::Load { source: source.into(), name: String::new(), marked: Vec::new(), disabled: None };
     unwatched(|| {
         [load, Request::Apply(passes.into()), Request::Translate].into_iter().for_each(|request| drop(serve(request)))

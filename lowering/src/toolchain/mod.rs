@@ -81,6 +81,26 @@ impl Toolchain {
         }
     }
 
+    /// The same toolchain with the `tools` driver, which alone has the `test-` passes.
+    pub fn with_test_passes(&self) -> Self {
+        Self { library: Err("only its `*-opt` has the `test-` passes".into()), ..self.clone() }
+    }
+
+    /// A file for what this program has found out about this toolchain, and a stamp that changes when either is rebuilt.
+    pub fn notes(&self, topic: &str) -> Option<(PathBuf, String)> {
+        let program = std::env::current_exe().ok()?;
+        let name = Sha256::digest(format!(
+            "{program:?}{:?}{:?}{:?}{topic}",
+            self.place(),
+            self.plugin_flags,
+            self.why_tools()
+        ));
+        Some((
+            cache_folder().join(format!("notes/{name:.16x}.json")),
+            self.fingerprint.clone() + &fingerprint([&*program].into_iter()),
+        ))
+    }
+
     /// An `*-opt` binary may have passes that the library lacks, such as the `test-` ones.
     pub fn tools_driver(&self, memcheck: Option<&Memcheck>) -> Result<Box<dyn Driver>, ToolchainError> {
         let no_opt = || ToolchainError::NoDriver { place: self.place().into(), why: "its library lacks a pass".into() };

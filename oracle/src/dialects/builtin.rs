@@ -1,6 +1,6 @@
 //! `unrealized_conversion_cast`, which joins a partly lowered program, and the probe.
 
-use super::{Rule, op};
+use super::{Rule, complex, op};
 use crate::machine::Machine;
 use crate::memory::{Storage, ensure_aligned};
 use crate::operands::{as_scalar, attr};
@@ -14,11 +14,24 @@ pub(super) const OPS: &[Rule] = &[op("builtin.unrealized_conversion_cast", &[], 
 
 impl Machine<'_> {
     pub fn datum(&mut self, value: &Value, ty: &Type) -> Result<Datum> {
-        let of = |array: &Array| Datum {
-            shape: Some(array.shape.clone()),
-            elements: array.elements.iter().map(|&element| Number::of(element, ty.element())).collect(),
+        // A complex number is one more dimension, with its two parts.
+        let of = |array: &Array| match ty.element() {
+            whole @ &Type::Complex(kind) => {
+                let parts = array.elements.iter().flat_map(|&number| complex::parts(number, whole));
+                Datum {
+                    shape: Some([&array.shape[..], &[2]].concat()),
+                    elements: parts.map(|part| Number::of(part, &Type::Float(kind))).collect(),
+                }
+            }
+            element => Datum {
+                shape: Some(array.shape.clone()),
+                elements: array.elements.iter().map(|&own| Number::of(own, element)).collect(),
+            },
         };
         match value {
+            &Value::Scalar(number) if matches!(ty, Type::Complex(_)) => {
+                Ok(of(&Array { shape: Vec::new(), elements: vec![number] }))
+            }
             Value::Scalar(scalar) => Ok(Datum { shape: None, elements: vec![Number::of(*scalar, ty)] }),
             Value::Array(array) => Ok(of(array)),
             // Normalizing such a layout changes the shape.
@@ -100,6 +113,12 @@ fn cast(m: &mut Machine, op: &Op) -> Result<()> {
         _ if from == to => value,
         (&Value::Scalar(poison @ Scalar::Poison(_)), ..) => m.uniform(to, &|_| poison)?,
         (Value::Scalar(_), ..) if from.width().is_some() && from.width() == to.width() => value,
+        (&Value::Scalar(number), Type::Complex(_), Type::Struct(_)) => {
+            Value::Aggregate(complex::parts(number, from).map(Value::from).into())
+        }
+        (Value::Aggregate(parts), _, &Type::Complex(kind)) if parts.len() == 2 => {
+            complex::of_parts([as_scalar(&parts[0])?, as_scalar(&parts[1])?], kind)?.into()
+        }
         (Value::Function(_), _, Type::Pointer(_) | Type::Function(_)) => value,
         (Value::MemRef(view), _, Type::Struct(_)) if from.shape().is_some() => descriptor(view),
         (Value::MemRef(view), _, Type::Struct(_)) => {

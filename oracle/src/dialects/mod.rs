@@ -1,12 +1,14 @@
 //! What each op means: one table for each dialect, and the helpers that several tables share.
 
 mod affine;
+mod apfloat;
 mod arith;
 mod atomics;
 mod bufferization;
 mod builtin;
 mod cf;
 mod combiner;
+pub(crate) mod complex;
 mod container;
 mod elementwise;
 mod foreign;
@@ -29,6 +31,7 @@ mod vector;
 use crate::machine::Machine;
 use crate::stop::{Result, unsupported};
 pub use affine::evaluate;
+pub use apfloat::{APFLOAT_PREFIX, apfloat_functions};
 pub use elementwise::remove_flag;
 pub use math::libm_functions;
 use plumb_ir::{Attr, Op, ValueId};
@@ -76,6 +79,7 @@ const TABLES: &[&[Rule]] = &[
     bufferization::OPS,
     builtin::OPS,
     cf::OPS,
+    complex::OPS,
     func::OPS,
     gpu::amdgpu::OPS,
     gpu::collectives::OPS,

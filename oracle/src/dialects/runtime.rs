@@ -1,5 +1,6 @@
 //! The functions without a body that programs call: libc's allocator, libm, and the library of MLIR's runner.
 
+use super::apfloat::{self, APFLOAT_PREFIX};
 use super::builtin::descriptor_type;
 use super::math::Function;
 use crate::machine::Machine;
@@ -22,12 +23,16 @@ pub fn is_provided(name: &str) -> bool {
         || printed_type(name).is_some()
         || printed_memref(name).is_some()
         || Function::in_libm(name).is_some()
+        || name.starts_with(APFLOAT_PREFIX)
 }
 
 pub(crate) fn call_external(m: &mut Machine, function: &Op, arguments: &[Value]) -> Result<Vec<Value>> {
     let name = function.symbol_name().unwrap_or_default();
     if let Some((function, kind)) = Function::in_libm(name) {
         return Ok(vec![function.call(m, kind, arguments)?.into()]);
+    }
+    if let Some(name) = name.strip_prefix(APFLOAT_PREFIX) {
+        return Ok(vec![apfloat::call(name, arguments)?.into()]);
     }
     let size = |m: &Machine, value| m.bits_of(value, "the size").map(|bits| bits as u64);
     let mut allocate = |bytes, alignment: u64| {

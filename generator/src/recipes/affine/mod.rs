@@ -1,9 +1,11 @@
 //! The `affine` dialect.
 
 mod indices;
+mod layouts;
 mod nests;
 
 pub(super) use indices::{apply, reshape_index};
+pub(super) use layouts::laid_out;
 pub(super) use nests::nests;
 use plumb_ir::{AffineExpr, AffineMap, AffineOp, Attr};
 use std::rc::Rc;

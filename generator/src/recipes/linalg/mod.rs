@@ -2,6 +2,7 @@
 
 mod generic;
 mod named;
+mod packing;
 
 use super::affine::map_attr;
 use super::payload::Payload;
@@ -9,6 +10,7 @@ use super::scalars::is_float;
 use super::tensors::is_tensor;
 use crate::builder::Builder;
 use crate::pool::{Mixed, sizes_of};
+use crate::schedule::Structured;
 use plumb_ir::{AffineExpr, AffineMap, Attr, Layout, Op, ShapedType, Type, ValueId};
 use std::rc::Rc;
 
@@ -161,9 +163,11 @@ impl Chain {
             "linalg.yield",
             &[result],
         );
+        let loops = (0..own.loops.len()).map(|dim| (own.loops[dim], own.is_reduced(dim))).collect();
         let op = if is_plain { own.op.with_operands(&operands) } else { own.op.with_segments(&[inputs, &[output]]) };
         let results = Vec::from_iter(Some(b.ty(output)).filter(is_tensor));
         let written = b.attempt(op.with_regions(vec![block.into()]), &results)?.pop().unwrap_or(output);
+        b.structured.push(Structured { argument: arguments[0], loops, operands: count, on_tensors: self.on_tensors });
         self.last.replace(written).into_iter().filter(|_| producer.is_some()).for_each(|unread| _ = b.offer(unread));
         Some(())
     }
@@ -181,6 +185,7 @@ pub(super) fn chain(b: &mut Builder) -> Option<()> {
             named::elementwise,
             named::layout,
             named::product,
+            packing::packed,
         ])(b, &mut chain);
     }
     b.show(chain.last?);

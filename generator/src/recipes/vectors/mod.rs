@@ -16,7 +16,7 @@ const MAX_LANES: i64 = 24;
 
 type Step = fn(&mut Builder, ValueId) -> Option<ValueId>;
 
-const STEPS: [Step; 20] = [
+const STEPS: [Step; 21] = [
     arithmetic,
     arithmetic,
     select,
@@ -34,6 +34,7 @@ const STEPS: [Step; 20] = [
     shapes::bitcast,
     shapes::rebuild,
     sums::reduce,
+    sums::scan,
     sums::contract,
     sums::outer_product,
     memory::round_trip,

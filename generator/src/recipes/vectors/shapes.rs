@@ -140,19 +140,16 @@ pub(super) fn interleave(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
 
 /// Changes the width of integers, by their bits or by their values.
 pub(super) fn bitcast(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
-    let (&Type::Int(from, _), to, mut shape) =
-        (b.module.type_of(vector).element(), b.bytes.choose(&[8, 16, 32, 64]).ok()?, b.shape_of(vector))
-    else {
-        return None;
-    };
-    let (length, mut name) = (shape.last_mut()?, if from < *to { "arith.extsi" } else { "arith.trunci" });
+    let Type::Int(from, _) = *b.ty(vector).element() else { return None };
+    let (to, mut shape) = (b.one_of(&[8, 16, 32, 64]), b.shape_of(vector));
+    let (length, mut name) = (shape.last_mut()?, if from < to { "arith.extsi" } else { "arith.trunci" });
     let bits = *length * i64::from(from);
-    if from == *to {
+    if from == to {
         return None;
-    } else if bits % i64::from(*to) == 0 && bits / i64::from(*to) <= 8 {
-        (*length, name) = (bits / i64::from(*to), "vector.bitcast");
+    } else if bits % i64::from(to) == 0 && bits / i64::from(to) <= 8 {
+        (*length, name) = (bits / i64::from(to), "vector.bitcast");
     }
-    b.emit(Op::new(name).with_operands(&[vector]), Type::vector(shape, Type::int(*to)))
+    b.emit(Op::new(name).with_operands(&[vector]), Type::vector(shape, Type::int(to)))
 }
 
 /// Takes a short vector apart, and puts its lanes together in much the same order.

@@ -97,3 +97,19 @@ pub(super) fn outer_product(b: &mut Builder, lhs: ValueId) -> Option<ValueId> {
     let operands = [lhs, b.small_vector(&right)?, b.small_vector(&result)?];
     b.combining(Op::new("vector.outerproduct").with_operands(&operands), result, &shape)
 }
+
+/// Only a schedule lowers it.
+pub(super) fn scan(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
+    let mut shape = Some(b.shape_of(vector)).filter(|_| b.has_schedule && b.is_tame(vector))?;
+    let (ty, dim) = (b.ty(vector), b.below(shape.len()));
+    shape.remove(dim);
+    let (rest, kind) = (Type::vector(shape, ty.element().clone()), b.reduction_op(&ty).1);
+    let constant = Op::new("arith.constant").with("value", b.small_numbers(&rest));
+    let op = Op::new("vector.scan")
+        .with_operands(&[vector, b.emit(constant, rest.clone())?])
+        .with("kind", Attr::opaque(&format!("#vector.kind<{kind}>")))
+        .with("reduction_dim", Attr::i64(dim as i64))
+        .with("inclusive", Attr::int(b.one_in(2).into(), Type::I1));
+    let results = b.emit_all(op, &[ty, rest])?;
+    Some(results[usize::from(!b.shape_of(results[1]).is_empty() && b.one_in(3))])
+}

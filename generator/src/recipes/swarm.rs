@@ -1,0 +1,109 @@
+//! Which recipes a program has. It has all of a group's or none, so that the few it has meet each other often.
+
+use crate::builder::Builder;
+use Group::*;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Group {
+    Always,
+    Arithmetic,
+    Memrefs,
+    Tensors,
+    Loops,
+    Branches,
+    Parallel,
+    Hazards,
+    Affine,
+    Vectors,
+    Linalg,
+    Math,
+    Tosa,
+    Complex,
+    ByteFloats,
+    /// The program comes with a schedule in the `transform` dialect.
+    Schedule,
+    /// Barriers, and the memory that threads share.
+    Sharing,
+    Subgroups,
+    /// The ops of one vendor.
+    Nvidia,
+    Amd,
+    /// Ops on views that only the targets of LLVM convert.
+    Descriptors,
+}
+
+/// A dialect has the first of its groups, and perhaps the others.
+const DIALECTS: [(&str, &[Group]); 13] = [
+    ("affine", &[Affine, Memrefs]),
+    ("arith", &[Arithmetic, Hazards, ByteFloats]),
+    ("cf", &[Branches, Loops]),
+    ("complex", &[Complex]),
+    ("index", &[Arithmetic]),
+    ("linalg", &[Linalg]),
+    ("math", &[Math]),
+    ("memref", &[Memrefs]),
+    ("scf", &[Loops, Branches, Parallel, Hazards]),
+    ("tensor", &[Tensors]),
+    ("tosa", &[Tosa]),
+    ("transform", &[Schedule]),
+    ("vector", &[Vectors]),
+];
+
+/// Those that programs can be built around.
+pub fn dialects() -> impl Iterator<Item = &'static str> {
+    DIALECTS.iter().map(|row| row.0)
+}
+
+impl Builder<'_> {
+    /// Draws the groups of a program for the CPU, from those of `dialects` if there are any.
+    pub(super) fn draw_swarm(&mut self, dialects: &[String], may_schedule: bool) {
+        let mut groups = if dialects.is_empty() { self.any_groups() } else { self.groups_of(dialects) };
+        groups.retain(|&group| match group {
+            Schedule => may_schedule,
+            ByteFloats => !self.lacking.has("arith.extf", crate::Lacking::FROM_EIGHT_BITS),
+            _ => true,
+        });
+        groups.push(Always);
+        self.draw_weights(&groups);
+        (self.deallocates, self.has_schedule) = (self.one_in(3), groups.contains(&Schedule));
+        self.palette = self.draw_palette();
+    }
+
+    fn any_groups(&mut self) -> Vec<Group> {
+        (self.memrefs, self.tensors) =
+            self.one_of(&[(true, false), (false, true), (true, false), (false, true), (true, true), (false, false)]);
+        let arithmetic = !(self.memrefs || self.tensors) || self.one_in(2);
+        let wanted = [(Memrefs, self.memrefs), (Tensors, self.tensors), (Arithmetic, arithmetic)];
+        let mut groups: Vec<Group> = wanted.into_iter().filter_map(|(group, wanted)| wanted.then_some(group)).collect();
+        for (group, percent) in
+            [(Loops, 75), (Branches, 50), (Parallel, 20), (Hazards, 60), (Complex, 3), (ByteFloats, 3)]
+        {
+            groups.extend((self.below(256) * 100 < percent * 256).then_some(group));
+        }
+        // A program mostly has one of the larger dialects or none, so that its few passes suit it.
+        groups.extend([Affine, Affine, Vectors, Vectors, Linalg, Linalg, Math].get(self.below(12)));
+        groups.extend(self.one_in(8).then(|| self.one_of(&[Affine, Vectors, Linalg, Math])));
+        groups.extend((self.tensors && self.one_in(5)).then_some(Tosa));
+        let has_much_to_schedule = groups.contains(&Linalg) || groups.contains(&Vectors);
+        groups.extend(self.one_in(if has_much_to_schedule { 3 } else { 16 }).then_some(Schedule));
+        groups
+    }
+
+    /// Those of one of the dialects, and of each other as often as not.
+    fn groups_of(&mut self, dialects: &[String]) -> Vec<Group> {
+        let (sure, mut groups) = (self.one_of(dialects), Vec::new());
+        for (name, own) in DIALECTS.iter().filter(|row| dialects.iter().any(|name| name == row.0)) {
+            if *name == sure || self.one_in(2) {
+                groups.extend(own.iter().filter(|&&group| group == own[0] || self.one_in(2)));
+            }
+        }
+        if groups == [Schedule] {
+            groups.push(self.one_of(&[Linalg, Linalg, Vectors, Vectors, Tensors, Memrefs, Affine]));
+            groups.push(Loops);
+        }
+        let has = |wanted: &[Group]| wanted.iter().any(|group| groups.contains(group));
+        self.tensors = has(&[Tensors, Tosa]) || (has(&[Linalg, Vectors]) && self.one_in(2));
+        self.memrefs = has(&[Memrefs]) || (has(&[Linalg, Vectors]) && !self.tensors);
+        groups
+    }
+}
