@@ -1,26 +1,33 @@
 //! Running numbered cases on several jobs, until the time or the cases run out.
 
-use crate::{Error, Exam, Examined, Harness};
+use crate::guide::Guide;
+use crate::harness::locked;
+use crate::{Error, Exam, Examined, Harness, SeedText, seeds};
 use crossbeam::channel::{RecvTimeoutError, Sender, unbounded};
 use plumb_check::Checker;
-use plumb_generator::{Case, Config, Focus};
-use plumb_lowering::worker::cpu_time;
+use plumb_generator::{Case, Config, Focus, inputs};
 use plumb_lowering::{Memcheck, Pipeline, Toolchain};
-use plumb_reports::{Counters, Finding, Known, Series, State, StoreError};
+use plumb_reports::{Counters, Finding, Known, Series, Shard, State, Store, StoreError};
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(10);
+pub(crate) const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(10);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
+/// What is left open here is as in the folder's last series, unless a seed is given.
 pub struct Settings {
     pub out: PathBuf,
-    /// By default the folder's last seed, or a random one in a new folder.
+    /// In a new folder it is random by default, or 0 for a shard.
     pub seed: Option<u64>,
-    /// Without a seed, what is left open here is as in the folder's last series.
     pub focus: Focus,
+    /// The passes under test.
+    pub passes: Option<Pipeline>,
+    pub shard: Option<Shard>,
+    pub corpus: Vec<PathBuf>,
     /// How long this run lasts.
     pub time: Option<Duration>,
     /// The series ends before the case of this number. Earlier runs in the folder count towards it.
@@ -29,18 +36,15 @@ pub struct Settings {
     pub known: Known,
     /// Whether each new finding is reduced and written up.
     pub reduces: bool,
-    /// The passes under test. By default, those of the folder's last series.
-    pub passes: Option<Pipeline>,
+    /// Whether cases that reach new features are kept and mutated.
+    pub is_guided: bool,
     pub memcheck: Option<Memcheck>,
 }
 
 pub enum Event<'a> {
     /// The counters of this run alone.
-    Progress {
-        elapsed: Duration,
-        counters: &'a Counters,
-        findings: usize,
-    },
+    Progress { elapsed: Duration, counters: &'a Counters, findings: usize },
+    /// It is on disk by now.
     Found(&'a Finding),
 }
 
@@ -54,10 +58,29 @@ pub struct Campaign {
     toolchain: Toolchain,
     settings: Settings,
     harness: Harness,
-    state: State,
+    series: Series,
     config: Config,
+    guide: Option<Mutex<Guide>>,
+    /// The functions of the series' corpus. It is for the caller to read them.
+    pub seeds: Vec<SeedText>,
     why_tools: Option<String>,
     _lock: std::fs::File,
+}
+
+impl Settings {
+    /// The series that is asked for, from its start.
+    fn series(&self, last: Option<&Series>) -> Series {
+        let resumed = last.filter(|_| self.seed.is_none()).cloned().unwrap_or_default();
+        let first_seed = || if self.shard.is_some() { 0 } else { fastrand::u32(..).into() };
+        Series {
+            seed: self.seed.or(last.map(|series| series.seed)).unwrap_or_else(first_seed),
+            focus: self.focus.clone().or(resumed.focus),
+            passes: self.passes.as_ref().map(Pipeline::to_string).or(resumed.passes),
+            shard: self.shard.or(resumed.shard),
+            corpus: if self.corpus.is_empty() { resumed.corpus } else { self.corpus.clone() },
+            next_case: 0,
+        }
+    }
 }
 
 impl Campaign {
@@ -67,43 +90,32 @@ impl Campaign {
         let mut checker = Checker::new(toolchain)?;
         checker.read(b"", "")?;
         settings.passes.iter().try_for_each(|passes| checker.validate(passes))?;
-        let harness = Harness::open(&settings.out, toolchain, settings.known.clone(), settings.reduces)?;
-        let (lock, stored) = (harness.store.lock()?, harness.store.state()?);
-        let (current, build) = (toolchain.version().to_string(), Some(toolchain.fingerprint().to_owned()));
-        if let Some(State { toolchain: stored, .. }) = stored.clone().filter(|state| state.toolchain != current) {
-            return Err(Error::OtherToolchain { folder: settings.out, stored, current });
-        }
-        if stored.as_ref().is_some_and(|state| state.build.is_some() && state.build != build) {
-            return Err(Error::OtherBuild(settings.out));
-        }
-        let last = stored.as_ref().map(|state| &state.series);
-        let seed = settings.seed.or(last.map(|series| series.seed)).unwrap_or_else(|| fastrand::u32(..).into());
-        let resumed = last.filter(|_| settings.seed.is_none());
-        let passes =
-            settings.passes.as_ref().map(Pipeline::to_string).or(resumed.and_then(|series| series.passes.clone()));
-        let focus = settings.focus.clone().or(resumed.map(|series| series.focus.clone()).unwrap_or_default());
-        let toolchain = if focus.test_passes { toolchain.with_test_passes() } else { toolchain.clone() };
-        if focus.test_passes {
+        let store = Store::open(&settings.out)?;
+        let _lock = store.lock()?;
+        let mut harness = Harness::open(store, toolchain, settings.known.clone(), settings.reduces)?;
+        let mut series = settings.series(harness.state.as_ref().map(|state| &state.series));
+        let stored = harness.state.iter().flat_map(|state| state.earlier_series.iter().chain([&state.series]));
+        series.next_case =
+            stored.filter(|stored| is_same(stored, &series)).map(|stored| stored.next_case).max().unwrap_or(0);
+        let toolchain = if series.focus.test_passes { toolchain.with_test_passes() } else { toolchain.clone() };
+        if series.focus.test_passes {
             checker = Checker::new(&toolchain)?;
         }
-        let (mut all, counters) = stored
-            .map(|state| ([state.earlier_series, vec![state.series]].concat(), state.counters))
-            .unwrap_or_default();
-        let position =
-            all.iter().position(|series| (series.seed, &series.focus, &series.passes) == (seed, &focus, &passes));
-        let aim: Pipeline = passes.as_deref().unwrap_or_default().parse()?;
+        let aim: Pipeline = series.passes.as_deref().unwrap_or_default().parse()?;
         checker.validate(&aim)?;
         let (config, why_tools) =
-            (Config { aim: aim.0, ..checker.config(&focus)? }, checker.why_tools().map(Into::into));
-        let series = position.map_or(Series { seed, focus, passes, next_case: 0 }, |position| all.remove(position));
-        let state = State { toolchain: current, build, series, earlier_series: all, counters };
-        harness.store.save_state(&state)?;
-        Ok(Self { toolchain, settings, harness, state, config, why_tools, _lock: lock })
+            (Config { aim: aim.0, ..checker.config(&series.focus)? }, checker.why_tools().map(Into::into));
+        // What a guide has kept depends on the order in which cases end, and a shard must be repeatable.
+        let guide = (settings.is_guided && series.shard.is_none()).then(|| {
+            let kept = harness.store.inputs().map_err(|error| harness.damaged.push(error)).unwrap_or_default();
+            Mutex::new(Guide { kept, has_changed: false })
+        });
+        Ok(Self { toolchain, settings, harness, series, config, guide, seeds: Vec::new(), why_tools, _lock })
     }
 
     /// The series that will run, and where it starts.
     pub fn series(&self) -> &Series {
-        &self.state.series
+        &self.series
     }
 
     /// What is generated for this toolchain.
@@ -120,21 +132,26 @@ impl Campaign {
         &self.harness.damaged
     }
 
+    fn checkpoint(&self, tally: &mut Tally) -> Result<State, Error> {
+        let state = self.harness.checkpoint(|state| {
+            let last =
+                std::mem::replace(&mut state.series, Series { next_case: tally.next_case, ..self.series.clone() });
+            state.earlier_series.push(last);
+            state.earlier_series.retain(|earlier| earlier.next_case > 0 && !is_same(earlier, &self.series));
+            state.counters.add(std::mem::take(&mut tally.unsaved));
+        })?;
+        let changed = |guide: &mut Guide| std::mem::take(&mut guide.has_changed).then(|| guide.kept.clone());
+        let kept = self.guide.as_ref().and_then(|guide| changed(&mut locked(guide)));
+        kept.iter().try_for_each(|kept| self.harness.store.save_inputs(kept))?;
+        Ok(state)
+    }
+
     /// Runs until a limit is reached or `interrupted` is set. Cases that have begun are finished.
     pub fn run(self, interrupted: &AtomicBool, mut report: impl FnMut(Event)) -> Result<Summary, Error> {
-        let (started, cpu_before, stop) = (Instant::now(), cpu_time(), &AtomicBool::new(false));
-        let (next, (sender, receiver)) = (AtomicU64::new(self.state.series.next_case), unbounded());
-        let mut tally =
-            Tally { next_case: self.state.series.next_case, counters: Counters::default(), early: BTreeMap::new() };
-        let checkpoint = |tally: &Tally| -> Result<State, Error> {
-            let mut state = self.state.clone();
-            state
-                .counters
-                .add(Counters { cpu_seconds: (cpu_time() - cpu_before).as_secs_f64(), ..tally.counters.clone() });
-            state.series.next_case = tally.next_case;
-            self.harness.flush()?;
-            Ok(self.harness.store.save_state(&state).map(|()| state)?)
-        };
+        let (started, stop) = (Instant::now(), &AtomicBool::new(false));
+        let (next, (sender, receiver)) = (AtomicU64::new(self.series.next_case), unbounded());
+        let mut tally = Tally { next_case: self.series.next_case, ..Tally::default() };
+        self.checkpoint(&mut tally)?;
         let ended = std::thread::scope(|scope| {
             let _stop_jobs_on_error = StopOnDrop(stop);
             for sender in vec![sender; self.settings.jobs] {
@@ -148,24 +165,27 @@ impl Campaign {
                 };
                 std::thread::Builder::new().stack_size(16 << 20).spawn_scoped(scope, job).map_err(Error::Thread)?;
             }
-            let (mut saved, mut shown, mut findings) = (started, started, self.harness.findings().len());
+            let (mut saved, mut shown) = (started, started);
             loop {
                 match receiver.recv_timeout(PROGRESS_INTERVAL) {
                     Err(RecvTimeoutError::Disconnected) => return Ok::<_, Error>(()),
                     Err(RecvTimeoutError::Timeout) => {}
                     Ok(message) => {
-                        let (number, Examined { counters, new_findings }) = message?;
-                        findings += new_findings.len();
+                        let (place, Examined { counters, new_findings, .. }) = message?;
                         new_findings.iter().for_each(|finding| report(Event::Found(finding)));
-                        tally.count(number, counters);
+                        tally.count(place, counters);
                     }
                 }
                 if shown.elapsed() >= PROGRESS_INTERVAL {
-                    report(Event::Progress { elapsed: started.elapsed(), counters: &tally.counters, findings });
+                    report(Event::Progress {
+                        elapsed: started.elapsed(),
+                        counters: &tally.counters,
+                        findings: self.harness.count(),
+                    });
                     shown = Instant::now();
                 }
                 if saved.elapsed() >= CHECKPOINT_INTERVAL {
-                    checkpoint(&tally)?;
+                    self.checkpoint(&mut tally)?;
                     saved = Instant::now();
                     if self.toolchain.has_changed() {
                         return Err(Error::Rebuilt);
@@ -173,7 +193,7 @@ impl Campaign {
                 }
             }
         });
-        let state = checkpoint(&tally);
+        let state = self.checkpoint(&mut tally);
         ended.and(state).map(|state| Summary { state, findings: self.harness.findings() })
     }
 
@@ -184,44 +204,89 @@ impl Campaign {
         started: Instant,
         results: &Sender<Result<(u64, Examined), Error>>,
     ) -> Result<(), Error> {
-        let (seed, mut checker) =
-            (self.state.series.seed, Checker::under(&self.toolchain, self.settings.memcheck.as_ref())?);
+        let (shard, mut checker) =
+            (self.series.shard.unwrap_or_default(), Checker::under(&self.toolchain, self.settings.memcheck.as_ref())?);
         checker.validate(&Pipeline(self.config.aim.clone()))?;
         let is_stopped = &|| interrupted.load(Relaxed);
         let goes_on =
             || !stop.load(Relaxed) && !is_stopped() && self.settings.time.is_none_or(|time| started.elapsed() < time);
         while goes_on() {
-            let first = next.fetch_add(checker.batch_size() as u64, Relaxed);
-            let numbers = first..(first + checker.batch_size() as u64).min(self.settings.cases.unwrap_or(u64::MAX));
-            let cases: Vec<Case> = numbers.clone().map(|number| Case::numbered(seed, number, &self.config)).collect();
-            if cases.is_empty() {
+            // A mutant is verified as it is made, and may need another driver than the one before.
+            let size = if self.seeds.is_empty() { checker.batch_size() as u64 } else { 1 };
+            let first = next.fetch_add(size, Relaxed);
+            let places =
+                (first..first + size).filter(|&place| self.settings.cases.is_none_or(|end| shard.case(place) < end));
+            let drawn: Vec<_> = places.map(|place| (place, self.draw(shard.case(place), &mut checker))).collect();
+            if drawn.is_empty() {
                 break;
             }
-            checker.prepare(&cases);
+            checker.prepare(
+                &drawn.iter().filter_map(|(_, drawn)| drawn.as_ref().map(|drawn| &drawn.0)).collect::<Vec<_>>(),
+            );
             // Cases are counted in order, so the other jobs' batches would not count if this one were left unfinished.
-            for (number, case) in numbers.zip(&cases).take_while(|(number, _)| *number == first || !is_stopped()) {
-                let examined =
-                    self.harness.examine(&mut checker, &Exam { case, origin: Some((seed, number)), is_stopped })?;
-                drop(results.send(Ok((number, examined))));
+            for (place, drawn) in drawn.iter().take_while(|(place, _)| *place == first || !is_stopped()) {
+                let origin = Some((self.series.seed, shard.case(*place)));
+                let examined = drawn.as_ref().and_then(|(case, _)| {
+                    contained(|| {
+                        self.harness.examine(&mut checker, &Exam { case, skips_lowering: false, origin, is_stopped })
+                    })
+                });
+                let examined = examined.transpose()?.unwrap_or_else(|| {
+                    checker.restart(false);
+                    Examined { counters: Counters::of_internal_error(), ..Examined::default() }
+                });
+                if let Some((guide, (case, bytes))) =
+                    self.guide.as_ref().zip(drawn.as_ref()).filter(|_| examined.is_worth_keeping)
+                {
+                    locked(guide).keep(&bytes[..case.bytes_used]);
+                }
+                drop(results.send(Ok((*place, examined))));
             }
         }
         Ok(())
     }
+
+    /// A case, and the bytes that it is made from.
+    fn draw(&self, number: u64, checker: &mut Checker) -> Option<(Case, Vec<u8>)> {
+        let (seed, config) = (self.series.seed, &self.config);
+        let bytes = match &self.guide {
+            Some(guide) => locked(guide).bytes(seed, number, config),
+            None => inputs::numbered(seed, number, config),
+        };
+        let case = contained(|| match &self.seeds[..] {
+            [] => Some(Case::from_bytes(&bytes, config)),
+            seeds => seeds::case(seeds, number, &bytes, config, checker),
+        });
+        Some((case??, bytes))
+    }
+}
+
+fn is_same(a: &Series, b: &Series) -> bool {
+    *a == Series { next_case: a.next_case, ..b.clone() }
+}
+
+/// A fault of our own costs one case, and not the rest of the night. The panic's message has been printed.
+fn contained<T>(work: impl FnOnce() -> T) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(work)).ok()
 }
 
 /// Counts cases in order, so that a checkpoint covers just those before `next_case`.
+#[derive(Default)]
 struct Tally {
     next_case: u64,
+    /// Those of this run, and those since the last checkpoint.
     counters: Counters,
+    unsaved: Counters,
     /// Cases that were done before one with a lower number.
     early: BTreeMap<u64, Counters>,
 }
 
 impl Tally {
-    fn count(&mut self, number: u64, counters: Counters) {
-        self.early.insert(number, counters);
+    fn count(&mut self, place: u64, counters: Counters) {
+        self.early.insert(place, counters);
         while let Some(counters) = self.early.remove(&self.next_case) {
-            self.counters.add(counters);
+            self.counters.add(counters.clone());
+            self.unsaved.add(counters);
             self.next_case += 1;
         }
     }

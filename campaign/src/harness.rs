@@ -2,21 +2,25 @@
 
 use crate::Error;
 use crate::ledger::{Decision, Ledger};
-use plumb_check::{Checker, Detours, Fault, Patience, needs};
+use plumb_check::{Checker, Depth, Detours, Fault, Job, Patience, Verdict, needs};
 use plumb_generator::Case;
 use plumb_generator::caller::ENTRY;
 use plumb_lowering::Toolchain;
-use plumb_reports::{Counters, Finding, Known, Store, StoreError, Triage};
+use plumb_lowering::worker::cpu_time;
+use plumb_reports::{Contents, Counters, Features, Finding, Known, State, Store, StoreError, Triage};
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 /// Most reductions take a twentieth of this.
 const TIME_TO_REDUCE: Duration = Duration::from_secs(10);
 
-/// Reducing the repeats of a fault, in case they have another cause, takes at most one part in this many of the time.
-const SHARE_OF_SECOND_LOOKS: u32 = 10;
+/// Repeats of a fault are reduced, in case they have another cause, once in this many cases. That is about a tenth of
+/// the time, and unlike a clock it is the same in every run.
+const CASES_FOR_A_SECOND_LOOK: u64 = 50;
+
+/// It bounds the use of the disk. A night on MLIR 22 gives a few hundred.
+const MOST_FINDINGS: usize = 5_000;
 
 /// The findings of a folder, shared by the jobs that add to them.
 pub struct Harness {
@@ -25,10 +29,15 @@ pub struct Harness {
     known: Known,
     reduces: bool,
     ledger: Mutex<Ledger>,
-    /// The time that all cases have taken, and the part of it that second looks took.
-    time: Mutex<(Duration, Duration)>,
-    /// The stored findings that could not be read.
+    /// How many cases there have been, and how many second looks.
+    effort: Mutex<(u64, u64)>,
+    features: Mutex<Features>,
+    /// As of the last checkpoint.
+    saved_cpu_time: Mutex<Duration>,
+    /// The stored files that could not be read.
     pub damaged: Vec<StoreError>,
+    /// As it was when the folder was opened.
+    pub state: Option<State>,
 }
 
 #[derive(Default)]
@@ -36,33 +45,45 @@ pub struct Examined {
     /// The counters of this one case.
     pub counters: Counters,
     pub new_findings: Vec<Finding>,
+    /// The id of each finding that it shows.
+    pub hits: Vec<String>,
+    pub features: BTreeSet<u32>,
+    /// Whether it is the first to reach one of those, and the compiler has got it right.
+    pub is_worth_keeping: bool,
 }
 
 /// A case under examination.
 pub struct Exam<'a> {
     pub case: &'a Case,
+    /// Whether it ends after the optimizations.
+    pub skips_lowering: bool,
     /// Its seed and its number.
     pub origin: Option<(u64, u64)>,
     /// Whether the run is to end now, which cuts a reduction short.
     pub is_stopped: &'a dyn Fn() -> bool,
 }
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Harness {
-    pub fn open(folder: &Path, toolchain: &Toolchain, known: Known, reduces: bool) -> Result<Self, Error> {
-        let (store, mut ledger, mut damaged) = (Store::open(folder)?, Ledger::new(), Vec::new());
-        for stored in store.findings()? {
-            match stored {
-                Ok(mut finding) => {
-                    known.label(&mut finding);
-                    ledger.insert(finding);
-                }
-                Err(error @ StoreError::Newer { .. }) => return Err(error.into()),
-                Err(error) => damaged.push(error),
+    /// Refuses a folder that is of another toolchain. It is for the caller to lock it first.
+    pub fn open(store: Store, toolchain: &Toolchain, known: Known, reduces: bool) -> Result<Self, Error> {
+        let (Contents { state, features, findings, damaged }, mut ledger) = (store.contents()?, Ledger::new());
+        let (folder, current) = (store.folder().to_owned(), toolchain.version().to_string());
+        match &state {
+            Some(state) if state.toolchain != current => {
+                return Err(Error::OtherToolchain { folder, stored: state.toolchain.clone(), current });
             }
+            Some(State { build: Some(build), .. }) if build != toolchain.fingerprint() => {
+                return Err(Error::OtherBuild(folder));
+            }
+            _ => {}
+        }
+        for mut finding in findings {
+            known.label(&mut finding);
+            ledger.insert(finding);
         }
         Ok(Self {
             store,
@@ -70,16 +91,21 @@ impl Harness {
             known,
             reduces,
             ledger: ledger.into(),
-            time: Mutex::default(),
+            effort: Mutex::default(),
+            features: features.into(),
+            saved_cpu_time: cpu_time().into(),
             damaged,
+            state,
         })
     }
 
     /// Checks a case, stepping around the recorded faults.
     pub fn examine(&self, checker: &mut Checker, exam: &Exam) -> Result<Examined, Error> {
-        let (detours, mut examined, started) =
-            (locked(&self.ledger).detours.clone(), Examined::default(), Instant::now());
-        let mut outcome = match checker.check(exam.case.into(), &detours) {
+        let (detours, mut examined, job) =
+            (locked(&self.ledger).detours.clone(), Examined::default(), Job::from(exam.case));
+        let mut outcome = match checker
+            .check(Job { depth: if exam.skips_lowering { Depth::Passes } else { job.depth }, ..job }, &detours)
+        {
             Err(error @ plumb_check::Error::Unavailable(_)) => return Err(error.into()),
             outcome => outcome.ok(),
         };
@@ -91,13 +117,22 @@ impl Harness {
                 }
             }
             let forgiven = outcome.stepped_around.iter().filter(|id| !identified.contains_key(*id));
-            forgiven.for_each(|id| _ = locked(&self.ledger).hit(id));
+            examined.hits = forgiven.cloned().collect();
+            examined.hits.iter().for_each(|id| _ = locked(&self.ledger).hit(id));
+            examined.hits.extend(identified.values().flatten().cloned());
+            examined.features = std::mem::take(&mut outcome.effects.features);
+            let (mut reached, mut is_first) = (locked(&self.features), false);
+            examined.features.iter().for_each(|&feature| is_first |= reached.insert(feature));
+            examined.is_worth_keeping = is_first && outcome.verdict == Verdict::Agree;
             let finding = |id: String| identified.get(&id).cloned().unwrap_or(Some(id));
             outcome.stepped_around =
                 std::mem::take(&mut outcome.stepped_around).into_iter().filter_map(finding).collect();
         }
         examined.counters.count(outcome.as_ref());
-        locked(&self.time).0 += started.elapsed();
+        let mut dialects = BTreeSet::new();
+        exam.case.program.walk(&mut |op| _ = dialects.insert(op.dialect()));
+        examined.counters.dialects = dialects.into_iter().map(|name| (name.into(), 1)).collect();
+        locked(&self.effort).0 += 1;
         Ok(examined)
     }
 
@@ -112,16 +147,15 @@ impl Harness {
     ) -> Result<Option<String>, Error> {
         let before = fault.before.as_deref().filter(|_| !fault.is_settled()).and_then(|ir| plumb_ir::read(ir).ok());
         let has = before.map_or_else(BTreeSet::new, |before| needs(&before, ENTRY));
-        let (total, second_looks) = *locked(&self.time);
-        let may_reduce = self.reduces && second_looks * SHARE_OF_SECOND_LOOKS <= total;
+        let (cases, second_looks) = *locked(&self.effort);
+        let may_reduce = self.reduces && second_looks * CASES_FOR_A_SECOND_LOOK <= cases;
         let decision = locked(&self.ledger).decide(fault, &has, may_reduce);
         let likeliest = match decision {
             Decision::Doubt => None,
             Decision::Count(id) => Some(id),
             Decision::LookInto(likeliest) => {
-                let started = Instant::now();
                 let found = self.look_into(checker, exam, fault, detours, &mut examined.new_findings)?;
-                locked(&self.time).1 += if likeliest.is_some() { started.elapsed() } else { Duration::ZERO };
+                locked(&self.effort).1 += u64::from(likeliest.is_some());
                 if found.is_some() {
                     return Ok(found);
                 }
@@ -156,6 +190,9 @@ impl Harness {
         let own = reduced.as_ref().unwrap_or(&original);
         let id = locked(&self.ledger).id_for(own);
         let is_new = !locked(&self.ledger).findings.contains_key(&id);
+        if is_new && self.count() >= MOST_FINDINGS {
+            return Err(Error::Full(MOST_FINDINGS));
+        }
         let folder = is_new.then(|| triage.folder(checker, &original, reduced.as_ref(), self.reduces));
         let mut ledger = locked(&self.ledger);
         // Another job may have recorded it in the meantime.
@@ -163,24 +200,47 @@ impl Harness {
             (finding.seed, finding.first_case) = exam.origin.unzip();
             finding.merge(&fault.id);
             finding.merged.retain(|id| !ledger.knows(id));
-            self.store.add(&mut finding, &files)?;
+            // And so may another process.
+            let (finding, is_new) = self.store.add(finding, &files)?;
             ledger.insert(finding.clone());
-            new.push(finding);
+            new.extend(is_new.then_some(finding));
         }
         [&fault.id, &own.finding.id].into_iter().for_each(|other| ledger.merge(other, &id));
         Ok(Some(id))
     }
 
-    /// Writes the hits that are not on disk yet.
-    pub fn flush(&self) -> Result<(), Error> {
-        let changed = locked(&self.ledger).take_changed();
-        Ok(changed.iter().try_for_each(|finding| self.store.update(finding))?)
+    /// Adds the hits, the features and the CPU time since the last checkpoint to what is on disk, and saves the state
+    /// as `update` leaves it.
+    pub fn checkpoint(&self, update: impl FnOnce(&mut State)) -> Result<State, Error> {
+        let (changed, mut features) = (locked(&self.ledger).take_changed(), locked(&self.features).clone());
+        let (count, _turn) = (self.count(), self.store.turn());
+        let mut state = self.store.state(&mut Vec::new())?.unwrap_or_default();
+        (state.toolchain, state.build) =
+            (self.toolchain.version().to_string(), Some(self.toolchain.fingerprint().into()));
+        let now = cpu_time();
+        state.counters.cpu_seconds +=
+            now.saturating_sub(std::mem::replace(&mut *locked(&self.saved_cpu_time), now)).as_secs_f64();
+        update(&mut state);
+        features.add(&self.store.features().unwrap_or_default());
+        state.features = features.count();
+        state.note_moment(count.max(state.history.last().map_or(0, |moment| moment.findings)));
+        self.store.save_state(&state)?;
+        self.store.save_features(&features)?;
+        changed.iter().try_for_each(|(finding, hits)| self.store.update(finding, *hits))?;
+        Ok(state)
     }
 
-    /// The gravest first, and within a verdict by pass.
+    pub fn count(&self) -> usize {
+        locked(&self.ledger).findings.len()
+    }
+
+    pub fn finding(&self, id: &str) -> Option<Finding> {
+        locked(&self.ledger).findings.get(id).cloned()
+    }
+
     pub fn findings(&self) -> Vec<Finding> {
         let mut findings: Vec<Finding> = locked(&self.ledger).findings.values().cloned().collect();
-        findings.sort_by(|a, b| (a.verdict, &a.pass).cmp(&(b.verdict, &b.pass)));
+        findings.sort_by_cached_key(Finding::rank);
         findings
     }
 }

@@ -8,8 +8,8 @@ use std::sync::Arc;
 #[derive(Default)]
 pub(crate) struct Ledger {
     pub findings: BTreeMap<String, Finding>,
-    /// The ids of those with hits that are not on disk yet.
-    changed: BTreeSet<String>,
+    /// The hits that are not on disk yet.
+    changed: BTreeMap<String, u64>,
     pub detours: Arc<Detours>,
     /// For the id that a fault has at first sight, the findings that such faults have turned out to be.
     families: BTreeMap<String, BTreeSet<String>>,
@@ -46,6 +46,9 @@ impl Ledger {
     pub fn merge(&mut self, id: &str, finding: &str) {
         if !self.families.contains_key(id) {
             self.findings.entry(finding.into()).and_modify(|finding| finding.merge(id));
+            if self.findings.contains_key(finding) {
+                self.changed.entry(finding.into()).or_default();
+            }
         }
         self.relate(id, finding);
     }
@@ -85,11 +88,11 @@ impl Ledger {
     pub fn hit(&mut self, id: &str) -> bool {
         let Some(finding) = self.findings.get_mut(id) else { return false };
         finding.hits += 1;
-        self.changed.insert(id.into());
+        *self.changed.entry(id.into()).or_default() += 1;
         true
     }
 
-    pub fn take_changed(&mut self) -> Vec<Finding> {
-        std::mem::take(&mut self.changed).iter().map(|id| self.findings[id].clone()).collect()
+    pub fn take_changed(&mut self) -> Vec<(Finding, u64)> {
+        std::mem::take(&mut self.changed).iter().map(|(id, &hits)| (self.findings[id].clone(), hits)).collect()
     }
 }

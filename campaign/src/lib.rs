@@ -7,15 +7,18 @@
 mod audit;
 mod campaign;
 mod descriptors;
+mod guide;
 mod harness;
 mod ledger;
 mod libfuzzer;
+mod seeds;
 mod speculation;
 
 pub use audit::{Audit, Audited, DIALECTS};
 pub use campaign::{Campaign, Event, Settings, Summary};
 use harness::{Exam, Examined, Harness};
-pub use libfuzzer::{FuzzerInput, examine_for_libfuzzer};
+pub use libfuzzer::FuzzTarget;
+pub use seeds::SeedText;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -45,6 +48,10 @@ pub enum Error {
     NeverUndefined(String),
     #[error("this toolchain lowers no DMA descriptor: {0}\n  help: the ops are in MLIR 22 and later")]
     NoDescriptors(String),
+    #[error("the folder has reached its limit of {0} findings\n  help: choose another with `--out`")]
+    Full(usize),
+    #[error("{0}: {1}")]
+    Setting(&'static str, String),
     #[error("cannot start a job: {0}")]
     Thread(std::io::Error),
 }

@@ -1,57 +1,138 @@
 //! The harness of a cargo-fuzz target, which has environment variables in place of arguments.
 
-use crate::{Error, Exam, Harness};
+use crate::{Error, Exam, Examined, Harness};
 use plumb_check::Checker;
-use plumb_generator::{Case, Config};
-use plumb_lowering::Toolchain;
+use plumb_generator::{Case, Config, Focus};
+use plumb_lowering::{Target, Toolchain};
+use plumb_reports::{Counters, Finding, Known, Store};
 use std::cell::RefCell;
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
 
-thread_local!(static SESSION: RefCell<Option<(Harness, Checker, Config)>> = const { RefCell::new(None) });
+/// In the folder of a finding that has been made a crash. It stays one, or `cargo fuzz tmin` could not work on it.
+const CRASHED: &str = ".crashed";
 
-/// libFuzzer's bytes. Which case they make depends on what the toolchain has.
-pub struct FuzzerInput<'a>(&'a [u8]);
+thread_local!(static SESSION: RefCell<Option<Session>> = const { RefCell::new(None) });
 
-impl<'a> arbitrary::Arbitrary<'a> for FuzzerInput<'a> {
-    fn arbitrary(bytes: &mut arbitrary::Unstructured<'a>) -> arbitrary::Result<Self> {
-        bytes.bytes(bytes.len()).map(Self)
-    }
+#[derive(Clone, Copy, PartialEq)]
+pub enum FuzzTarget {
+    Lowering(Target),
+    /// The programs for the CPU, judged by the oracle alone after their optimizations.
+    Optimizations,
 }
 
-/// What `cargo fuzz fmt` shows: the case on the default toolchain.
-impl std::fmt::Debug for FuzzerInput<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        Case::from_bytes(self.0, &Config::default()).fmt(f)
-    }
+struct Session {
+    harness: Harness,
+    checker: Checker,
+    config: Config,
+    fails_on_new: bool,
+    unsaved: Counters,
+    saved: Instant,
+    _lock: std::fs::File,
 }
 
-/// Examines a case. A finding goes into the folder `MLIR_PLUMB_OUT`, and the run goes on.
-///
-/// If the toolchain `MLIR_PLUMB_MLIR` or the folder cannot be used, this says why and ends the process.
-pub fn examine_for_libfuzzer(input: &FuzzerInput) {
-    if let Err(error) = SESSION.with_borrow_mut(|session| examine(session, input)) {
-        eprintln!("error: {error}");
-        std::process::exit(2);
-    }
+fn setting(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-fn examine(session: &mut Option<(Harness, Checker, Config)>, input: &FuzzerInput) -> Result<(), Error> {
-    let (harness, checker, config) = match session {
-        Some(session) => session,
-        None => {
-            let path = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-            let toolchain = Toolchain::locate(path("MLIR_PLUMB_MLIR").as_deref())?;
-            let folder = path("MLIR_PLUMB_OUT").unwrap_or_else(|| "plumb-out".into());
-            let mut checker = Checker::new(&toolchain)?;
-            let config = checker.config(&Default::default())?;
-            session.insert((Harness::open(&folder, &toolchain, Default::default(), true)?, checker, config))
+fn toolchain() -> Result<Toolchain, Error> {
+    Ok(Toolchain::locate(setting("MLIR_PLUMB_MLIR").as_deref())?)
+}
+
+impl FuzzTarget {
+    /// The target of this name in `fuzz/`.
+    pub fn named(name: &str) -> Option<Self> {
+        match name {
+            "lowering" => Some(Self::Lowering(Target::Cpu)),
+            "optimizations" => Some(Self::Optimizations),
+            _ => name.parse().ok().map(Self::Lowering),
         }
-    };
-    let case = &Case::from_bytes(input.0, config);
-    let examined = harness.examine(checker, &Exam { case, origin: None, is_stopped: &|| false })?;
-    for finding in &examined.new_findings {
-        eprintln!("found {}: {}", finding.verdict, finding.dir);
     }
-    // libFuzzer ends the process without notice. Writing each hit at once would cost more than its case did.
-    if !examined.new_findings.is_empty() || fastrand::u8(..) == 0 { harness.flush() } else { Ok(()) }
+
+    pub fn focus(self) -> Focus {
+        Focus::on(if let Self::Lowering(target) = self { target } else { Target::Cpu })
+    }
+
+    /// The case as a file, which is what `cargo fuzz fmt` shows.
+    pub fn text(self, bytes: &[u8]) -> Result<String, Error> {
+        let mut checker = Checker::new(&toolchain()?)?;
+        let mut case = Case::from_bytes(bytes, &checker.config(&self.focus())?);
+        case.plan.lowering.retain(|_| self != Self::Optimizations);
+        Ok(format!("// passes: {}\n{}", case.plan.pipeline(), checker.exact(&case.program.to_string())))
+    }
+
+    /// Examines a case, and gives the features of the compiler that it has reached. A finding goes into the folder
+    /// `MLIR_PLUMB_OUT`, and the run goes on, unless `MLIR_PLUMB_FAIL_ON` is `new`.
+    ///
+    /// If a setting cannot be used, this says why and ends the process.
+    pub fn examine(self, bytes: &[u8]) -> BTreeSet<u32> {
+        let examined = SESSION.with_borrow_mut(|session| match session {
+            Some(session) => session.examine(self, bytes),
+            None => session.insert(Session::open(self)?).examine(self, bytes),
+        });
+        examined.unwrap_or_else(|error| {
+            eprintln!("error: {error}");
+            std::process::exit(2)
+        })
+    }
+}
+
+impl Session {
+    fn open(target: FuzzTarget) -> Result<Self, Error> {
+        let fails_on_new = match setting("MLIR_PLUMB_FAIL_ON") {
+            Some(value) if value != Path::new("new") => {
+                return Err(Error::Setting("MLIR_PLUMB_FAIL_ON", "its only value is `new`".into()));
+            }
+            value => value.is_some(),
+        };
+        let (toolchain, mut known) = (toolchain()?, Known::default());
+        setting("MLIR_PLUMB_KNOWN").iter().try_for_each(|path| known.add(path))?;
+        let mut checker = Checker::new(&toolchain)?;
+        let config = checker.config(&target.focus())?;
+        let store = Store::open(&setting("MLIR_PLUMB_OUT").unwrap_or_else(|| "plumb-out".into()))?;
+        let (_lock, harness) = (store.share()?, Harness::open(store, &toolchain, known, true)?);
+        harness.damaged.iter().for_each(|damage| eprintln!("warning: {damage}"));
+        let mut session =
+            Self { harness, checker, config, fails_on_new, unsaved: Counters::default(), saved: Instant::now(), _lock };
+        session.save().map(|()| session)
+    }
+
+    fn examine(&mut self, target: FuzzTarget, bytes: &[u8]) -> Result<BTreeSet<u32>, Error> {
+        let (case, skips_lowering) = (&Case::from_bytes(bytes, &self.config), target == FuzzTarget::Optimizations);
+        let exam = Exam { case, skips_lowering, origin: None, is_stopped: &|| false };
+        let Examined { counters, new_findings, hits, features, .. } = self.harness.examine(&mut self.checker, &exam)?;
+        self.unsaved.add(counters);
+        for finding in &new_findings {
+            eprintln!("found {}: {}", finding.verdict, finding.dir);
+        }
+        let mark = |finding: &Finding| Path::new(&finding.dir).join(CRASHED);
+        let is_new = |finding: &Finding| new_findings.iter().any(|new| new.id == finding.id) || mark(finding).exists();
+        let mut shown = hits.iter().filter(|_| self.fails_on_new).filter_map(|id| self.harness.finding(id));
+        if let Some(finding) = shown.find(|finding| finding.known.is_none() && is_new(finding)) {
+            drop((std::fs::write(mark(&finding), ""), self.save()));
+            // By that token libFuzzer keeps to one crash while it minimizes.
+            eprintln!("error: a new finding: {}: {}\nDEDUP_TOKEN: {}", finding.dir, finding.message, finding.id);
+            std::process::abort();
+        }
+        if self.saved.elapsed() >= crate::campaign::CHECKPOINT_INTERVAL {
+            self.save()?;
+        }
+        Ok(features)
+    }
+
+    fn save(&mut self) -> Result<(), Error> {
+        self.saved = Instant::now();
+        self.harness.checkpoint(|state| state.counters.add(std::mem::take(&mut self.unsaved))).map(drop)
+    }
+}
+
+/// libFuzzer ends with `exit`, which drops what the main thread holds.
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.checker.restart(false);
+        if let Err(error) = self.save() {
+            eprintln!("error: {error}");
+        }
+    }
 }

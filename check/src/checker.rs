@@ -189,7 +189,7 @@ impl Checker {
     }
 
     /// Lets a driver that starts processes take these cases through one.
-    pub fn prepare(&mut self, cases: &[Case]) {
+    pub fn prepare(&mut self, cases: &[&Case]) {
         if cases.len() > 1 {
             let whole: Vec<(String, Pipeline)> =
                 cases.iter().map(|case| (case.program.to_string(), case.plan.pipeline())).collect();
@@ -386,6 +386,7 @@ impl Checker {
             blames: job.blames,
             watches: watched.is_some(),
             is_translated: false,
+            notes_effects: false,
             current: Judged::of(text),
             unjudged_since: None,
             passes: passes.0,

@@ -78,7 +78,7 @@ pub(crate) fn instrument(module: &Module, mut probe: impl FnMut(&mut Module, Opt
 pub(crate) fn with_probes(module: &Module, reach: Reach) -> Module {
     instrument(module, |module, value| {
         let wanted = match value.map(|value| module.type_of(value)) {
-            Some(ty) if ty.width().is_none() => reach == Reach::Everything && ty.shaped().is_some(),
+            Some(ty) if ty.stored_width().is_none() => reach == Reach::Everything && ty.shaped().is_some(),
             _ => reach != Reach::Nothing,
         };
         let mut probe = Op::new(PROBE).with_operands(value.as_slice());

@@ -1,6 +1,7 @@
 //! Taking a program through its passes, and judging it on the way.
 
 use crate::checker::source_error;
+use crate::effects::Census;
 use crate::fault::Cause;
 use crate::judge::{Judge, Judged, Opinion};
 use crate::{Checker, Depth, Error, Fault, Outcome, Verdict};
@@ -21,6 +22,8 @@ pub(crate) struct Session<'a> {
     /// Whether memcheck has a say.
     pub watches: bool,
     pub is_translated: bool,
+    /// Whether to note what each pass does.
+    pub notes_effects: bool,
     /// The latest IR that is not known to be wrong.
     pub current: Judged,
     /// If the oracle cannot judge that IR, the first pass after which it could not, and why.
@@ -42,12 +45,23 @@ pub(crate) enum Symptom {
 
 impl Session<'_> {
     pub fn run_case(&mut self, case: &Case, depth: Depth) -> Result<(), Error> {
-        if !self.run_stage(case.plan.optimizations.len())? {
+        self.notes_effects = true;
+        let goes_on = self.run_stage(case.plan.optimizations.len())?;
+        self.notes_effects = false;
+        if !goes_on || depth <= Depth::Passes {
+            if goes_on {
+                (self.outcome.verdict, self.outcome.message) = self.verdict_of_the_oracle();
+            }
             return Ok(());
         }
         if case.plan.is_aimed {
             self.passes.extend(self.checker.lowering(&self.current.module, &self.platform));
         }
+        // The route is watched as a whole. It changes every op.
+        self.outcome.effects.note("lowering", &Census::of(&self.current.module), &Census::default());
+        self.passes[self.done..]
+            .iter()
+            .for_each(|pass| _ = self.outcome.effects.passes.entry(pass.name.clone()).or_default());
         if self.run_stage(self.passes.len() - self.done)? {
             self.execute(depth)?;
         }
@@ -193,8 +207,9 @@ impl Session<'_> {
     /// Runs passes on the module that the compiler holds, and judges the result.
     fn attempt(&mut self, passes: &[Pass]) -> Result<Result<Judged, Symptom>, Error> {
         self.judge.must_free = self.passes[..self.done].iter().chain(passes).any(promises_deallocation);
+        let compiled = self.compile(passes);
         let driver = &mut self.checker.driver;
-        let mut next = match driver.apply(passes).and_then(|()| driver.print(self.form)) {
+        let mut next = match compiled {
             Ok(text) => self.judge.judge(text),
             Err(Failure::Unavailable(cause)) => return Err(Error::Unavailable(cause)),
             Err(Failure::Refused(why)) => return Ok(Err(Symptom::Declined(why))),
@@ -215,6 +230,35 @@ impl Session<'_> {
             Opinion::Wrong(verdict, message) => Err(Symptom::Wrong(*verdict, message.clone(), Box::new(next))),
             _ => Ok(next),
         })
+    }
+
+    /// Runs passes on the module that the compiler holds, and prints the result.
+    fn compile(&mut self, passes: &[Pass]) -> Result<String, Failure> {
+        let (driver, effects, form) = (&mut self.checker.driver, &mut self.outcome.effects, self.form);
+        if !self.notes_effects {
+            return driver.apply(passes).and_then(|()| driver.print(form));
+        }
+        // A driver that starts processes would start one for each pass.
+        let (is_apart, census) =
+            (driver.batch_size() == 1, |text: &str| Census::of(&plumb_ir::read(text).unwrap_or_default()));
+        let mut text = if is_apart { driver.print(form)? } else { self.current.text.clone() };
+        let mut before = census(&text);
+        for (position, step) in passes.chunks(if is_apart { 1 } else { usize::MAX }).enumerate() {
+            let next = driver.apply(step).and_then(|()| driver.print(form)).map_err(|failure| match failure {
+                Failure::Died { death, pass, attempt } => {
+                    Failure::Died { death, pass: pass.map(|pass| position + pass), attempt }
+                }
+                other => other,
+            })?;
+            let after = (next != text).then(|| census(&next));
+            for pass in step {
+                let changed = effects.passes.entry(pass.name.clone()).or_default();
+                *changed = is_apart.then_some(after.is_some()).max(*changed);
+                after.iter().for_each(|after| effects.note(&pass.name, &before, after));
+            }
+            (text, before) = (next, after.unwrap_or(before));
+        }
+        Ok(text)
     }
 
     pub fn load(&mut self, text: &str) -> Result<(), Error> {

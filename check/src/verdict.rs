@@ -45,6 +45,8 @@ pub struct Outcome {
     pub compiled: bool,
     /// What a device has been given, or is to be.
     pub work: Option<plumb_device::Work>,
+    /// Only for a generated case.
+    pub effects: crate::Effects,
 }
 
 impl Verdict {
@@ -96,7 +98,7 @@ impl Outcome {
     }
 
     pub fn new(verdict: Verdict, message: impl Into<String>) -> Self {
-        let (site, expected, faults, stepped_around, executed, ran_on, compiled, work) = Default::default();
+        let (site, expected, faults, stepped_around, executed, ran_on, compiled, work, effects) = Default::default();
         Self {
             verdict,
             message: message.into(),
@@ -108,6 +110,7 @@ impl Outcome {
             ran_on,
             compiled,
             work,
+            effects,
         }
     }
 }

@@ -1,6 +1,4 @@
-//! Checks the case that libFuzzer's bytes make, as `mlir-plumb fuzz` checks a numbered one.
+//! Optimizes a program, lowers it for the CPU, and runs it.
 #![no_main]
 
-use plumb_campaign::{FuzzerInput, examine_for_libfuzzer};
-
-libfuzzer_sys::fuzz_target!(|input: FuzzerInput| examine_for_libfuzzer(&input));
+plumb_fuzz::target!(plumb_fuzz::FuzzTarget::Lowering(plumb_fuzz::Target::Cpu));

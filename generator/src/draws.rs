@@ -4,10 +4,10 @@
 //! other statements as they were, and inserting or removing a chunk inserts or removes a statement.
 
 /// The bytes of one statement.
-pub const CHUNK: usize = 32;
+pub(crate) const CHUNK: usize = 32;
 
 /// The outline of a program chooses its dialects, its types and the weight of each recipe.
-const CHUNKS_OF_THE_OUTLINE: usize = 4;
+pub(crate) const CHUNKS_OF_THE_OUTLINE: usize = 4;
 
 pub(crate) struct Draws<'a> {
     /// The chunks that no statement has had yet.
@@ -30,6 +30,10 @@ impl<'a> Draws<'a> {
     /// Whether there are no bytes for another statement.
     pub fn is_empty(&self) -> bool {
         self.rest.is_empty()
+    }
+
+    pub fn unused(&self) -> usize {
+        self.rest.len()
     }
 
     /// Sets the next chunk aside, to [resume](Self::resume) later.

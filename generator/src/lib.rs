@@ -11,8 +11,10 @@ mod choice;
 mod config;
 mod draws;
 mod feature;
+pub mod inputs;
 mod kernel;
 mod lacking;
+mod mutants;
 mod observe;
 mod pool;
 mod recipes;
@@ -22,6 +24,7 @@ use arbitrary::Unstructured;
 pub use config::{Config, Focus};
 pub use feature::Feature;
 pub use lacking::Lacking;
+pub use mutants::Seed;
 use plumb_ir::Module;
 use plumb_lowering::{Plan, Platform};
 pub use recipes::dialects;
@@ -36,6 +39,8 @@ pub struct Case {
     /// Whether to run the native code at -O2 as well as at -O0.
     pub optimize_natively: bool,
     pub features: BTreeSet<Feature>,
+    /// How many of its bytes it depends on.
+    pub bytes_used: usize,
 }
 
 impl Case {
@@ -55,23 +60,20 @@ impl Case {
             rest.iter_mut().for_each(|byte| *byte = byte.wrapping_mul(5).wrapping_add(turn as u8));
             written = write(&rest);
         }
-        let (program, features) = written;
+        let (program, features, unused) = written;
+        let bytes_used = bytes.len() - unused;
         let mut head = Unstructured::new(head);
         let optimize_natively = head.choose_index(config::ONE_IN_OPTIMIZED) == Ok(1);
         let plan = match &config.aim[..] {
             [] => Plan::choose(&mut head, &program, &config.offer, &platform),
             passes => Plan::aimed_at(passes, &mut head, &program, &config.offer),
         };
-        Self { plan, program, platform, optimize_natively, features }
+        Self { plan, program, platform, optimize_natively, features, bytes_used }
     }
 
     /// Case `number` of a campaign. It depends on the seed, the number and the config alone.
     pub fn numbered(seed: u64, number: u64, config: &Config) -> Self {
-        // Seeds that are close together must not give overlapping series, so the seed is scrambled first.
-        let start = fastrand::Rng::with_seed(seed).u64(..) ^ number;
-        let mut bytes = vec![0; config::PLAN_BYTES + config::BYTES_PER_OP * config.ops.end()];
-        fastrand::Rng::with_seed(fastrand::Rng::with_seed(start).u64(..)).fill(&mut bytes);
-        Self::from_bytes(&bytes, config)
+        Self::from_bytes(&inputs::numbered(seed, number, config), config)
     }
 }
 

@@ -9,7 +9,8 @@ const INERT_FLAGS: [&str; 5] =
     ["allow-unregistered-dialect", "split-input-file", "verify-diagnostics", "verify-each", "verify-roundtrip"];
 
 /// Passes that run on an interface of functions. Even as flags they are not nested by themselves.
-const ON_ANY_FUNCTION: [&str; 5] = [
+const ON_ANY_FUNCTION: [&str; 6] = [
+    "linalg-detensorize",
     "affine-loop-unroll",
     "affine-loop-unroll-jam",
     "affine-simplify-min-max",

@@ -1,8 +1,8 @@
-//! What `finding.json` and `campaign.json` hold.
+//! What `finding.json` holds.
 
-use plumb_check::{Detours, Fault, Need, Outcome, Verdict, gist};
+use plumb_check::{Detours, Fault, Need, Verdict, gist};
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
@@ -47,54 +47,6 @@ pub struct Reduction {
     pub passes: usize,
     pub original_ops: usize,
     pub seconds: f64,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Counters {
-    pub cases: u64,
-    /// The cases that were lowered fully, and ran natively or on a device.
-    pub executed: u64,
-    /// How many of those ran on the CPU, and on each device.
-    #[serde(default)]
-    pub ran_on: BTreeMap<String, u64>,
-    /// The cases whose kernels were compiled to PTX, AMDGCN or valid SPIR-V, from IR that the oracle finds right.
-    #[serde(default)]
-    pub compiled: u64,
-    /// With that of the workers.
-    pub cpu_seconds: f64,
-    pub verdicts: BTreeMap<Verdict, u64>,
-    /// For each finding, the cases that went on past it.
-    pub stepped_around: BTreeMap<String, u64>,
-    /// Faults that did not show again in a fresh worker, and so were not recorded.
-    pub unconfirmed: u64,
-}
-
-/// The cases that one seed, one focus and one aim give.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Series {
-    pub seed: u64,
-    #[serde(flatten)]
-    pub focus: plumb_generator::Focus,
-    /// The passes that it is aimed at.
-    #[serde(default)]
-    pub passes: Option<String>,
-    /// Every case before this one is done and counted.
-    pub next_case: u64,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct State {
-    /// The version of MLIR.
-    pub toolchain: String,
-    /// Tells one build of that version from another.
-    #[serde(default)]
-    pub build: Option<String>,
-    /// The series that ran last.
-    #[serde(flatten)]
-    pub series: Series,
-    pub earlier_series: Vec<Series>,
-    #[serde(flatten)]
-    pub counters: Counters,
 }
 
 impl From<&Fault> for Finding {
@@ -157,38 +109,21 @@ impl Finding {
         (has_first(self, other) || has_first(other, self)) && symptom(self) == symptom(other)
     }
 
+    /// With the hits and the other ids of a second record of the same fault.
+    pub fn joined(mut self, other: &Self) -> Self {
+        other.merged.iter().chain([&other.id]).for_each(|id| self.merge(id));
+        Self { hits: self.hits.saturating_add(other.hits), reduced: self.reduced.or(other.reduced), ..self }
+    }
+
+    /// The gravest come first, and within a verdict they go by pass.
+    pub fn rank(&self) -> impl Ord + use<> {
+        (self.verdict, self.pass.clone(), self.id.clone())
+    }
+
     /// Notes that a fault with this id has turned out to be this finding.
     pub fn merge(&mut self, id: &str) {
         if id != self.id && !self.merged.iter().any(|merged| merged == id) {
             self.merged.push(id.into());
         }
-    }
-}
-
-impl Counters {
-    /// Counts a case. One with no outcome is a source that the compiler refused.
-    pub fn count(&mut self, outcome: Option<&Outcome>) {
-        self.cases += 1;
-        *self.verdicts.entry(outcome.map_or(Verdict::Error, |outcome| outcome.verdict)).or_default() += 1;
-        self.executed += u64::from(outcome.is_some_and(|outcome| outcome.executed));
-        self.compiled += u64::from(outcome.is_some_and(|outcome| outcome.compiled));
-        outcome
-            .and_then(|outcome| outcome.ran_on.clone())
-            .into_iter()
-            .for_each(|place| *self.ran_on.entry(place).or_default() += 1);
-        for id in outcome.iter().flat_map(|outcome| &outcome.stepped_around) {
-            *self.stepped_around.entry(id.clone()).or_default() += 1;
-        }
-    }
-
-    pub fn add(&mut self, other: Self) {
-        self.cases += other.cases;
-        self.executed += other.executed;
-        self.compiled += other.compiled;
-        other.ran_on.into_iter().for_each(|(place, count)| *self.ran_on.entry(place).or_default() += count);
-        self.cpu_seconds += other.cpu_seconds;
-        self.unconfirmed += other.unconfirmed;
-        other.verdicts.into_iter().for_each(|(verdict, count)| *self.verdicts.entry(verdict).or_default() += count);
-        other.stepped_around.into_iter().for_each(|(id, count)| *self.stepped_around.entry(id).or_default() += count);
     }
 }

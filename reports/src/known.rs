@@ -33,7 +33,7 @@ impl Known {
     /// Adds a user's list, whose links take the place of earlier ones.
     pub fn add(&mut self, path: &Path) -> Result<(), StoreError> {
         let text = std::fs::read_to_string(path).map_err(|cause| StoreError::Io { path: path.into(), cause })?;
-        self.0.extend(entries(&text).map_err(|cause| StoreError::Damaged { path: path.into(), cause })?);
+        self.0.extend(entries(&text).map_err(|cause| crate::files::damaged(path, cause))?);
         Ok(())
     }
 

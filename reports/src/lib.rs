@@ -5,18 +5,24 @@
 
 mod case_file;
 mod commands;
+mod features;
+mod files;
 mod finding;
 mod json;
 mod known;
 mod reduce;
+mod state;
 mod store;
 mod triage;
 mod writeup;
 
 pub use case_file::case_text;
 pub use commands::{Command, commands_in, file_option};
-pub use finding::{Counters, Finding, Reduction, Series, State};
+pub use features::Features;
+pub use files::StoreError;
+pub use finding::{Finding, Reduction};
 pub use json::{JsonDatum, JsonNumber, numbers};
 pub use known::Known;
-pub use store::{Store, StoreError, read_finding};
+pub use state::{Counters, Moment, PassCounters, Series, Shard, State};
+pub use store::{Contents, Store, read_finding};
 pub use triage::{Case, Files, Triage};

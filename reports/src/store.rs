@@ -1,51 +1,39 @@
 //! A campaign's folder.
 
-use crate::{Finding, State};
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use crate::files::{DRAFT, at, damaged, json, read, replace, sync};
+use crate::{Features, Finding, State, StoreError};
+use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-/// The version of the files that this release writes, and the newest that it reads.
-const FORMAT: u32 = 1;
-
 const STATE: &str = "campaign.json";
+/// The same once more, since the seed and the place in its series could not be found again.
+const SPARE_STATE: &str = ".campaign.json";
+const FEATURES: &str = "features.bin";
+const INPUTS: &str = "inputs.bin";
 const FINDING: &str = "finding.json";
+/// The length of each other file of a finding, as it was written.
+const LENGTHS: &str = ".lengths.json";
 
 pub struct Store {
     folder: PathBuf,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum StoreError {
-    #[error("{}: {cause}", .path.display())]
-    Io { path: PathBuf, cause: io::Error },
-    #[error("{} is damaged: {cause}", .path.display())]
-    Damaged { path: PathBuf, cause: serde_json::Error },
-    #[error("{} has format {format}, and this release reads up to {FORMAT}\n  help: use a newer mlir-plumb, or another folder", .path.display())]
-    Newer { path: PathBuf, format: u32 },
-    #[error("another campaign is running in {}\n  help: choose another folder with `--out`", .0.display())]
-    Busy(PathBuf),
-}
-
-#[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    format: u32,
-    #[serde(flatten)]
-    content: T,
-}
-
-fn at<T>(path: &Path, result: io::Result<T>) -> Result<T, StoreError> {
-    result.map_err(|cause| StoreError::Io { path: path.into(), cause })
+/// What could be read of a folder.
+#[derive(Default)]
+pub struct Contents {
+    /// `None` if no campaign has run here.
+    pub state: Option<State>,
+    pub features: Features,
+    pub findings: Vec<Finding>,
+    pub damaged: Vec<StoreError>,
 }
 
 impl Store {
     /// Opens the folder, and makes it if it is missing.
     pub fn open(folder: &Path) -> Result<Self, StoreError> {
         let store = Self { folder: folder.into() };
-        at(folder, fs::create_dir_all(store.findings_folder())).map(|()| store)
+        at(folder, fs::create_dir_all(store.findings_folder())).and_then(|()| sync(folder)).map(|()| store)
     }
 
     /// Opens a folder of findings, if that is what it is. Nothing is written.
@@ -53,53 +41,153 @@ impl Store {
         let store = Self { folder: folder.into() };
         let holds_finding = |entry: fs::DirEntry| entry.path().join(FINDING).is_file();
         let holds_findings =
-            store.findings_folder().read_dir().is_ok_and(|entries| entries.flatten().any(holds_finding));
-        (holds_findings || folder.join(STATE).is_file()).then_some(store)
+            || store.findings_folder().read_dir().is_ok_and(|entries| entries.flatten().any(holds_finding));
+        (folder.join(STATE).is_file() || holds_findings()).then_some(store)
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
 
     /// Keeps other campaigns out for as long as the result lives.
     pub fn lock(&self) -> Result<File, StoreError> {
+        let lock = self.lock_by(File::try_lock)?;
+        self.remove_drafts();
+        Ok(lock)
+    }
+
+    /// As [`Self::lock`], for the processes of one cargo-fuzz run.
+    pub fn share(&self) -> Result<File, StoreError> {
+        self.lock_by(File::try_lock_shared)
+    }
+
+    fn lock_by(&self, try_lock: fn(&File) -> Result<(), fs::TryLockError>) -> Result<File, StoreError> {
         let folder = at(&self.folder, File::open(&self.folder))?;
         // A file system without locks is no reason to refuse.
-        if let Err(fs::TryLockError::WouldBlock) = folder.try_lock() {
+        if let Err(fs::TryLockError::WouldBlock) = try_lock(&folder) {
             return Err(StoreError::Busy(self.folder.clone()));
         }
         Ok(folder)
+    }
+
+    /// Waits until no other process is writing, and keeps them out for as long as the result lives.
+    pub fn turn(&self) -> Option<File> {
+        File::open(self.findings_folder()).ok().filter(|folder| folder.lock().is_ok())
+    }
+
+    /// Those that a killed process has left.
+    fn remove_drafts(&self) {
+        let _turn = self.turn();
+        for folder in [self.folder.clone(), self.findings_folder()].into_iter().chain(self.finding_folders()) {
+            let entries = folder.read_dir().into_iter().flatten().flatten();
+            let drafts = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT));
+            drafts.for_each(|draft| drop(fs::remove_file(draft.path()).or_else(|_| fs::remove_dir_all(draft.path()))));
+        }
     }
 
     fn findings_folder(&self) -> PathBuf {
         self.folder.join("findings")
     }
 
-    /// `None` if no campaign has run here.
-    pub fn state(&self) -> Result<Option<State>, StoreError> {
-        let path = self.folder.join(STATE);
-        path.exists().then(|| read(&path)).transpose()
-    }
-
-    pub fn save_state(&self, state: &State) -> Result<(), StoreError> {
-        replace(&self.folder.join(STATE), &json(state))
-    }
-
-    /// Each stored finding, or what is wrong with it.
-    pub fn findings(&self) -> Result<Vec<Result<Finding, StoreError>>, StoreError> {
-        let entries = at(&self.folder, self.findings_folder().read_dir())?.flatten();
+    fn finding_folders(&self) -> Vec<PathBuf> {
+        let entries = self.findings_folder().read_dir().into_iter().flatten().flatten();
         let folders =
             entries.filter(|entry| entry.path().is_dir() && !entry.file_name().to_string_lossy().starts_with('.'));
         let mut folders: Vec<PathBuf> = folders.map(|entry| entry.path()).collect();
         folders.sort();
-        Ok(folders.iter().map(|folder| read_finding(folder)).collect())
+        folders
+    }
+
+    /// Only a newer format is an error. Any other file that cannot be read is named, and does not stop the rest.
+    pub fn contents(&self) -> Result<Contents, StoreError> {
+        let mut contents = Contents::default();
+        let mut errors = Vec::new();
+        contents.state = self.state(&mut errors)?;
+        contents.features = self.features().map_err(|error| errors.push(error)).unwrap_or_default();
+        for folder in self.finding_folders() {
+            contents.findings.extend(read_finding(&folder).map_err(|error| errors.push(error)));
+            errors.extend(shortened_files(&folder));
+        }
+        match errors.iter().position(|error| matches!(error, StoreError::Newer { .. })) {
+            Some(newer) => Err(errors.swap_remove(newer)),
+            None => Ok(Contents { damaged: errors, ..contents }),
+        }
+    }
+
+    /// `None` if no campaign has run here, or both copies of its state are `damaged`.
+    pub fn state(&self, damaged: &mut Vec<StoreError>) -> Result<Option<State>, StoreError> {
+        let paths = [STATE, SPARE_STATE].map(|name| self.folder.join(name));
+        for path in paths.iter().take_while(|path| path.exists()) {
+            match read(path) {
+                Err(error @ StoreError::Damaged { .. }) => damaged.push(error),
+                other => return other.map(Some),
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn save_state(&self, state: &State) -> Result<(), StoreError> {
+        let text = json(state);
+        [STATE, SPARE_STATE].iter().try_for_each(|name| replace(&self.folder.join(name), &text))?;
+        sync(&self.folder)
+    }
+
+    /// The contents of a file that need not exist.
+    fn bytes(&self, name: &str) -> Result<Option<Vec<u8>>, StoreError> {
+        let path = self.folder.join(name);
+        path.exists().then(|| at(&path, fs::read(&path))).transpose()
+    }
+
+    pub fn features(&self) -> Result<Features, StoreError> {
+        match self.bytes(FEATURES)? {
+            Some(bits) if bits.len() != Features::default().0.len() => {
+                Err(damaged(&self.folder.join(FEATURES), "it has the wrong length"))
+            }
+            bits => Ok(bits.map(Features).unwrap_or_default()),
+        }
+    }
+
+    pub fn save_features(&self, features: &Features) -> Result<(), StoreError> {
+        replace(&self.folder.join(FEATURES), &features.0)
+    }
+
+    /// The bytes of the cases that a guided campaign mutates.
+    pub fn inputs(&self) -> Result<Vec<Vec<u8>>, StoreError> {
+        let inputs = self.bytes(INPUTS)?.map(|bytes| postcard::from_bytes(&bytes)).transpose();
+        inputs.map(Option::unwrap_or_default).map_err(|cause| damaged(&self.folder.join(INPUTS), cause))
+    }
+
+    pub fn save_inputs(&self, inputs: &[Vec<u8>]) -> Result<(), StoreError> {
+        replace(&self.folder.join(INPUTS), postcard::to_stdvec(inputs).unwrap_or_default())
+    }
+
+    /// Each stored finding, or what is wrong with it.
+    pub fn findings(&self) -> Vec<Result<Finding, StoreError>> {
+        self.finding_folders().iter().map(|folder| read_finding(folder)).collect()
     }
 
     /// Adds a finding, or else its hits, its other ids and any missing files to the one with its id. Gives what is stored.
-    pub fn record(&self, mut finding: Finding, files: &[(&str, String)]) -> Result<Finding, StoreError> {
-        let stored = read_finding(&self.findings_folder().join(&finding.id));
-        self.add(&mut finding, files)?;
-        let Ok(mut stored) = stored else { return self.update(&finding).map(|()| finding) };
-        finding.merged.iter().for_each(|id| stored.merge(id));
-        (stored.hits, stored.known) = (stored.hits + finding.hits, finding.known);
-        stored.reduced = stored.reduced.or(finding.reduced);
-        self.update(&stored).map(|()| stored)
+    pub fn record(&self, finding: Finding, files: &[(&str, String)]) -> Result<Finding, StoreError> {
+        self.add(finding, files).map(|(stored, _)| stored)
+    }
+
+    /// As [`Self::record`], and says whether the finding is new. A new one is written all or nothing.
+    pub fn add(&self, mut finding: Finding, files: &[(&str, String)]) -> Result<(Finding, bool), StoreError> {
+        let (parent, folder, _turn) = (self.findings_folder(), self.findings_folder().join(&finding.id), self.turn());
+        finding.dir = folder.display().to_string();
+        if !folder.is_dir() {
+            let draft = at(&parent, tempfile::Builder::new().prefix(DRAFT).tempdir_in(&parent))?;
+            write_files(draft.path(), files.iter())?;
+            replace(&draft.path().join(FINDING), json(&finding)).and_then(|()| sync(draft.path()))?;
+            return at(&folder, fs::rename(draft.path(), &folder))
+                .and_then(|()| sync(&parent))
+                .map(|()| (finding, true));
+        }
+        write_files(&folder, files.iter().filter(|(name, _)| !folder.join(name).exists()))?;
+        if let Ok(stored) = read_finding(&folder) {
+            finding = Finding { known: finding.known.clone(), ..stored.joined(&finding) };
+        }
+        replace(&folder.join(FINDING), json(&finding)).map(|()| (finding, false))
     }
 
     /// Puts `reduced` in place of the stored finding that it came from, whose folder moves into its `merged/`.
@@ -108,8 +196,7 @@ impl Store {
         let stored = self.record(Finding { hits, seed: old.seed, first_case: old.first_case, ..reduced }, files)?;
         if stored.id == old.id {
             // The sides that it has are those of the original.
-            let sides = files.iter().filter(|file| file.0 != "original.mlir");
-            sides.into_iter().try_for_each(|(name, text)| replace(&Path::new(&stored.dir).join(name), text))?;
+            write_files(stored.dir.as_ref(), files.iter().filter(|file| file.0 != "original.mlir"))?;
         } else {
             let merged = Path::new(&stored.dir).join("merged");
             let place = (1..).map(|copy| merged.join(format!("{}.{copy}", old.id))).find(|place| !place.exists());
@@ -118,30 +205,38 @@ impl Store {
         Ok(stored)
     }
 
-    /// Writes a new finding with these files, all or nothing, and sets its `dir`.
-    pub fn add(&self, finding: &mut Finding, files: &[(&str, String)]) -> Result<(), StoreError> {
-        let (parent, folder) = (self.findings_folder(), self.findings_folder().join(&finding.id));
-        finding.dir = folder.display().to_string();
-        let draft = at(&parent, tempfile::Builder::new().prefix(".draft").tempdir_in(&parent))?;
-        for (name, text) in files.iter().chain([&(FINDING, json(finding))]) {
-            replace(&draft.path().join(name), text)?;
-        }
-        match fs::rename(draft.path(), &folder) {
-            // It is recorded already. It keeps its files, and gains those that it lacks.
-            Err(_) if folder.is_dir() => {
-                let mut lacking = files.iter().filter(|(name, _)| !folder.join(name).exists());
-                lacking.try_for_each(|(name, text)| replace(&folder.join(name), text))
-            }
-            renamed => at(&folder, renamed.and_then(|()| File::open(&parent)?.sync_all())),
-        }
-    }
-
-    /// Writes a stored finding's `finding.json` again.
-    pub fn update(&self, finding: &Finding) -> Result<(), StoreError> {
+    /// Adds `hits` to a stored finding, with its other ids and its link. It is for the caller to take a [turn](Self::turn).
+    pub fn update(&self, finding: &Finding, hits: u64) -> Result<(), StoreError> {
         let folder = Path::new(&finding.dir);
+        let joined = |stored: Finding| Finding {
+            known: finding.known.clone(),
+            ..stored.joined(&Finding { hits, ..finding.clone() })
+        };
+        let updated = read_finding(folder).map_or_else(|_| finding.clone(), joined);
         // A user may delete a finding that they have dealt with.
-        if folder.is_dir() { replace(&folder.join(FINDING), &json(finding)) } else { Ok(()) }
+        if folder.is_dir() { replace(&folder.join(FINDING), json(&updated)) } else { Ok(()) }
     }
+}
+
+fn lengths(folder: &Path) -> BTreeMap<String, u64> {
+    fs::read(folder.join(LENGTHS)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+}
+
+fn write_files<'f>(folder: &Path, files: impl Iterator<Item = &'f (&'f str, String)>) -> Result<(), StoreError> {
+    let mut lengths = lengths(folder);
+    for (name, text) in files {
+        replace(&folder.join(name), text)?;
+        lengths.insert((*name).into(), text.len() as u64);
+    }
+    replace(&folder.join(LENGTHS), serde_json::to_vec(&lengths).unwrap_or_default())
+}
+
+fn shortened_files(folder: &Path) -> impl Iterator<Item = StoreError> {
+    lengths(folder).into_iter().filter_map(|(name, written)| {
+        let path = folder.join(name);
+        let length = path.metadata().ok()?.len();
+        (length < written).then(|| damaged(&path, format!("it has {length} of the {written} bytes that were written")))
+    })
 }
 
 /// Reads the folder of one finding.
@@ -150,41 +245,7 @@ pub fn read_finding(folder: &Path) -> Result<Finding, StoreError> {
     let finding: Finding = read(&path)?;
     // An id names a folder.
     if finding.id.is_empty() || !finding.id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
-        return Err(StoreError::Damaged {
-            path,
-            cause: serde::de::Error::custom("its id is not letters, digits and hyphens"),
-        });
+        return Err(damaged(&path, "its id is not letters, digits and hyphens"));
     }
     Ok(Finding { dir, ..finding })
-}
-
-fn json(content: &impl Serialize) -> String {
-    serde_json::to_string_pretty(&Versioned { format: FORMAT, content }).unwrap_or_default() + "\n"
-}
-
-fn read<T: DeserializeOwned>(path: &Path) -> Result<T, StoreError> {
-    let text = at(path, fs::read_to_string(path))?;
-    let (text, damaged) =
-        (text.trim_start_matches('\u{feff}'), |cause| StoreError::Damaged { path: path.into(), cause });
-    let Versioned::<serde::de::IgnoredAny> { format, .. } = serde_json::from_str(text).map_err(damaged)?;
-    if format > FORMAT {
-        return Err(StoreError::Newer { path: path.into(), format });
-    }
-    serde_json::from_str(text).map_err(damaged)
-}
-
-/// After a crash or a power cut, the file has either its old text or the new.
-fn replace(path: &Path, text: &str) -> Result<(), StoreError> {
-    let write = || {
-        let mut draft = tempfile::Builder::new()
-            .prefix(".draft")
-            .make_in(path.parent().unwrap_or(path), |path| File::create_new(path))?;
-        draft.write_all(text.as_bytes())?;
-        if text.starts_with("#!") {
-            draft.as_file().set_permissions(fs::Permissions::from_mode(0o755))?;
-        }
-        draft.as_file().sync_all()?;
-        draft.persist(path).map(drop).map_err(|error| error.error)
-    };
-    at(path, write())
 }

@@ -70,6 +70,9 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
             jobs,
             known: policy.known()?,
             reduces: !no_reduce,
+            shard: None,
+            corpus: Vec::new(),
+            is_guided: false,
             passes,
 
             memcheck,

@@ -17,14 +17,11 @@ use std::time::Duration;
 /// With `time_to_reduce`, a campaign's findings that have not been reduced are, unless it ran on another toolchain.
 pub fn folder(bench: &mut Bench, folder: &Path, time_to_reduce: Option<Duration>, show: &mut impl FnMut(Line)) {
     let store = Store::existing(folder);
-    let stored = store
-        .as_ref()
-        .map_or_else(|| Ok(vec![read_finding(folder)]), Store::findings)
-        .unwrap_or_else(|error| vec![Err(error)]);
+    let stored = store.as_ref().map_or_else(|| vec![read_finding(folder)], Store::findings);
     let detours = Finding::detours(stored.iter().flatten());
     let is_same_toolchain = |store: &&Store| {
         store
-            .state()
+            .state(&mut Vec::new())
             .is_ok_and(|state| state.is_none_or(|state| state.build.as_deref() == Some(bench.toolchain.fingerprint())))
     };
     // A campaign that is still running keeps its findings to itself.

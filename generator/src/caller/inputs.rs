@@ -49,7 +49,7 @@ pub(super) fn can_make(ty: &Type) -> bool {
 }
 
 impl Chooser {
-    pub fn new(module: &Module) -> Self {
+    pub fn new(module: &Module, seed: u64) -> Self {
         let mut numbers = Vec::new();
         module.walk(&mut |op| {
             for (name, attr) in op.properties.entries().iter().filter(|entry| &*entry.0 != "operandSegmentSizes") {
@@ -63,7 +63,7 @@ impl Chooser {
         });
         numbers.sort_unstable();
         numbers.dedup();
-        Self { random: fastrand::Rng::with_seed(1), numbers, tameness: 4, size: None }
+        Self { random: fastrand::Rng::with_seed(seed), numbers, tameness: 4, size: None }
     }
 
     /// The arguments of try `number`. The first tries are the most ordinary.

@@ -49,6 +49,17 @@ pub enum NoCaller {
 impl Caller {
     /// `function` is a function with a body, in a module that verifies. The inputs depend on nothing else.
     pub fn new(module: &Module, function: &Op) -> Result<Self, NoCaller> {
+        Self::searching(module, function, 1, 1)
+    }
+
+    /// With other inputs for each seed, and far fewer.
+    pub(crate) fn brief(module: &Module, function: &Op, seed: u64) -> Result<Self, NoCaller> {
+        Self::searching(module, function, seed, 20)
+    }
+
+    /// `haste` divides each limit.
+    fn searching(module: &Module, function: &Op, seed: u64, haste: usize) -> Result<Self, NoCaller> {
+        let (most_ops, most_steps) = (MOST_OPS / haste, MOST_STEPS / haste as u64);
         let (name, signature) = (function.symbol_name().unwrap_or_default(), writer::signature(module, function));
         let unprintable = signature.results.iter().find(|ty| !inputs::is_plain(ty));
         if let Some(ty) = signature.inputs.iter().find(|ty| !inputs::can_make(ty)).or(unprintable) {
@@ -56,16 +67,16 @@ impl Caller {
         }
         let module = isolate::isolated(module, name);
         let mut caller = Self { module, function: name.into(), signature, calls: Vec::new() };
-        let (mut chooser, mut tried) = (Chooser::new(&caller.module), Vec::new());
+        let (mut chooser, mut tried) = (Chooser::new(&caller.module, seed), Vec::new());
         let (mut ops, mut steps, mut longest, mut stopped) = (0, 0, 0, None::<Run>);
-        for number in 0..MOST_TRIED {
-            let inputs = chooser.inputs(&caller.signature.inputs, number);
+        for number in 0..MOST_TRIED / haste {
+            let inputs = chooser.inputs(&caller.signature.inputs, number + (seed.wrapping_sub(1) % 30) as usize);
             if tried.contains(&inputs) {
                 continue;
             }
             tried.push(inputs.clone());
             let mut call = Call { inputs, seen: Vec::new(), is_disputed: false };
-            let budget = if number == 0 { MOST_STEPS / 2 } else { STEPS_OF_A_LATER_TRY + 2 * longest };
+            let budget = if number == 0 { most_steps / 2 } else { STEPS_OF_A_LATER_TRY + 2 * longest };
             let Some(run) = caller.try_out(&call, budget) else { continue };
             steps += run.steps;
             if let Err(stop) = &run.end {
@@ -87,7 +98,7 @@ impl Caller {
                     .map_or(0, |program| program.op_count() - caller.module.op_count());
                 caller.calls.push(call);
             }
-            if ops > MOST_OPS || steps > MOST_STEPS {
+            if ops > most_ops || steps > most_steps {
                 break;
             }
         }
@@ -124,6 +135,10 @@ impl Caller {
     /// How many inputs there are. Those that rest on a disputed reading, as aliased arguments do, come last.
     pub fn count(&self) -> usize {
         self.calls.len()
+    }
+
+    pub(crate) fn undisputed(&self) -> usize {
+        self.calls.iter().take_while(|call| !call.is_disputed && !call.aliases()).count()
     }
 
     pub fn aliases(&self, call: usize) -> bool {

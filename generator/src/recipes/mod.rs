@@ -146,12 +146,13 @@ const RECIPES: &[Recipe] = &[
     recipe(Hazards, 2, 5, Nothing, hazards::unobserved_poison),
 ];
 
+/// Also gives how many bytes are left.
 pub(crate) fn program(
     bytes: &[u8],
     config: &Config,
     lacking: Lacking,
     platform: &Platform,
-) -> (Module, BTreeSet<Feature>) {
+) -> (Module, BTreeSet<Feature>, usize) {
     let mut b = Builder::new(bytes, lacking);
     let for_the_schedule = b.bytes.reserve();
     if platform.target == Target::Cpu {
@@ -186,7 +187,7 @@ pub(crate) fn program(
         b.bytes.resume(for_the_schedule);
         crate::schedule::write(&mut b);
     }
-    (b.module, b.features)
+    (b.module, b.features, b.bytes.unused())
 }
 
 impl Builder<'_> {

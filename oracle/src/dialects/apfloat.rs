@@ -10,20 +10,18 @@ use rustc_apfloat::Round;
 
 pub const APFLOAT_PREFIX: &str = "_mlir_apfloat_";
 
-const ARITHMETIC: [(&str, FloatOp); 9] = [
+const ARITHMETIC: [(&str, FloatOp); 8] = [
     ("add", FloatOp::Add),
     ("subtract", FloatOp::Sub),
     ("multiply", FloatOp::Mul),
     ("divide", FloatOp::Div),
-    // Its documentation says that it is `APFloat::mod`, and not `APFloat::remainder`.
-    ("remainder", FloatOp::Rem),
     ("minimum", FloatOp::Minimum),
     ("maximum", FloatOp::Maximum),
     ("minnum", FloatOp::MinNum),
     ("maxnum", FloatOp::MaxNum),
 ];
 
-const OTHERS: [&str; 5] = ["neg", "compare", "convert", "convert_to_int", "convert_from_int"];
+const OTHERS: [&str; 6] = ["remainder", "neg", "compare", "convert", "convert_to_int", "convert_from_int"];
 
 /// Their names, less the prefix.
 pub fn apfloat_functions() -> impl Iterator<Item = &'static str> {
@@ -47,6 +45,8 @@ pub(super) fn call(name: &str, arguments: &[Value]) -> Result<Scalar> {
     let operation = ARITHMETIC.iter().find(|row| row.0 == name).map(|row| row.1);
     Ok(match (name, operation, &bits[1..]) {
         (_, Some(operation), &[a, b]) => operation.apply(float(a), float(b)).map_or(Scalar::Unspecified, Scalar::from),
+        // It is that of IEEE 754, whose quotient is rounded to the nearest, and not `fmod`.
+        ("remainder", _, &[a, b]) => Scalar::Bits(kind.encode(libm::remainder(float(a).value(), float(b).value()))),
         ("neg", _, &[a]) => float(a).negated().into(),
         // Less, equal, greater and unordered.
         ("compare", _, &[a, b]) => {

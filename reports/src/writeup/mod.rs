@@ -23,6 +23,8 @@ pub(crate) struct Subject<'a> {
     /// The arguments for those passes, quoted for a shell, and for them and the ones that finish the lowering.
     flags: String,
     all_flags: String,
+    /// Those that work on an empty module. The interpreter of schedules does not.
+    flags_for_nothing: String,
     expected: Option<&'a [Number]>,
     before: Option<&'a str>,
     after: Option<&'a str>,
@@ -51,8 +53,9 @@ impl<'a> Subject<'a> {
             shown.clone_from(&fault.passes.0);
             shown.extend((fault.pass.as_deref() == Some(TO_BINARY)).then(|| Pass::new(TO_BINARY, "format=isa")));
         }
-        let [flags, all_flags] =
-            [shown, [passes.0.clone(), completion].concat()].map(|passes| for_a_shell(&checker.arguments(&passes)));
+        let for_nothing = shown.iter().filter(|pass| !pass.name.starts_with("transform-")).cloned().collect();
+        let [flags, all_flags, flags_for_nothing] = [shown, [passes.0.clone(), completion].concat(), for_nothing]
+            .map(|passes| for_a_shell(&checker.arguments(&passes)));
         Self {
             finding,
             fault,
@@ -62,6 +65,7 @@ impl<'a> Subject<'a> {
             passes,
             flags,
             all_flags,
+            flags_for_nothing,
             expected: expected.as_deref(),
             before: before.as_deref(),
             after: after.as_deref(),

@@ -16,6 +16,7 @@ pub(super) fn setup(subject: &Subject) -> String {
     let opt = subject.toolchain.opt();
     let bin = quoted(&opt.and_then(Path::parent).unwrap_or(Path::new("/nonexistent")).to_string_lossy());
     let (name, program, passes) = (quoted(&subject.opt_name()), quoted(subject.program), &subject.flags);
+    let for_nothing = &subject.flags_for_nothing;
     format!(
         r#"{PREAMBLE}found_with={bin}
 tool() {{
@@ -33,7 +34,7 @@ program={program}
 compile() {{ limited "$opt" {passes} <<<"$program"; }}
 
 # A build that cannot read the program, or lacks a pass, has no answer.
-"$opt" <<<"$program" >/dev/null && "$opt" {passes} </dev/null >/dev/null || exit 125
+"$opt" <<<"$program" >/dev/null && "$opt" {for_nothing} </dev/null >/dev/null || exit 125
 "#
     )
 }

@@ -1,0 +1,43 @@
+//! Keeping the cases that have made the compiler do something new, and mutating them.
+
+use plumb_generator::{Config, inputs};
+
+/// Until then nearly every case is new, and a mutant is no better than a fresh one.
+const UNGUIDED_CASES: u64 = 2_000;
+
+/// The oldest make way. What they were first to reach is common by then.
+const MOST_BYTES: usize = 4 << 20;
+
+pub(crate) struct Guide {
+    /// The oldest first.
+    pub kept: Vec<Vec<u8>>,
+    pub has_changed: bool,
+}
+
+impl Guide {
+    /// Every other case is the one that an unguided campaign has. Later inputs are likelier to be mutated.
+    pub fn bytes(&self, seed: u64, number: u64, config: &Config) -> Vec<u8> {
+        let fresh = inputs::numbered(seed, number, config);
+        if number < UNGUIDED_CASES || number.is_multiple_of(2) || self.kept.is_empty() {
+            return fresh;
+        }
+        let random = &mut inputs::random_for(!seed, number);
+        let age = (random.f64().powi(3) * self.kept.len() as f64) as usize;
+        let mut bytes = self.kept[self.kept.len() - 1 - age].clone();
+        inputs::mutate(&mut bytes, fresh.len(), random);
+        bytes
+    }
+
+    pub fn keep(&mut self, bytes: &[u8]) {
+        self.kept.extend((!bytes.is_empty()).then(|| bytes.into()));
+        let mut room = MOST_BYTES;
+        let fitting = self
+            .kept
+            .iter()
+            .rev()
+            .take_while(|own| room.checked_sub(own.len()).map(|rest| room = rest).is_some())
+            .count();
+        self.kept.drain(..self.kept.len() - fitting);
+        self.has_changed = true;
+    }
+}

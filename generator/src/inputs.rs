@@ -1,0 +1,55 @@
+//! The bytes that cases are made from: random ones, and mutants of earlier ones.
+
+use crate::Config;
+use crate::config::{BYTES_PER_OP, PLAN_BYTES};
+use crate::draws::{CHUNK, CHUNKS_OF_THE_OUTLINE};
+use fastrand::Rng;
+
+/// Where the first chunk after the outline begins.
+const STATEMENTS: usize = PLAN_BYTES + CHUNKS_OF_THE_OUTLINE * CHUNK;
+
+/// Seeds that are close together must not give overlapping series, so the seed is scrambled first.
+pub fn random_for(seed: u64, number: u64) -> Rng {
+    Rng::with_seed(Rng::with_seed(Rng::with_seed(seed).u64(..) ^ number).u64(..))
+}
+
+/// Those of case `number` of an unguided campaign.
+pub fn numbered(seed: u64, number: u64, config: &Config) -> Vec<u8> {
+    let mut bytes = vec![0; PLAN_BYTES + BYTES_PER_OP * config.ops.end()];
+    random_for(seed, number).fill(&mut bytes);
+    bytes
+}
+
+/// Gives the program other passes, or changes, adds or removes a few statements. It ends up `length` bytes long.
+pub fn mutate(bytes: &mut Vec<u8>, length: usize, random: &mut Rng) {
+    let chunks = bytes.len().saturating_sub(STATEMENTS) / CHUNK;
+    let fresh =
+        |random: &mut Rng, count: usize| std::iter::repeat_with(|| random.u8(..)).take(count).collect::<Vec<_>>();
+    let edits = if chunks == 0 { 0 } else { random.usize(..4) };
+    for _ in 0..edits {
+        let start = (STATEMENTS + CHUNK * random.usize(..chunks)).min(bytes.len());
+        let chunk = start..(start + CHUNK).min(bytes.len());
+        match random.u8(..6) {
+            0 => drop(bytes.drain(chunk)),
+            1 => drop(bytes.splice(start..start, fresh(random, CHUNK))),
+            2 => drop(bytes.splice(start..start, bytes[chunk].to_vec())),
+            // The first two bytes choose the recipe.
+            _ => bytes[chunk]
+                .iter_mut()
+                .skip(2)
+                .for_each(|byte| *byte = if random.u8(..8) == 0 { random.u8(..) } else { *byte }),
+        }
+    }
+    bytes.extend(fresh(random, length.saturating_sub(bytes.len())));
+    bytes.truncate(length);
+    if edits == 0 || random.bool() {
+        // The last two of these choose the target.
+        let end = bytes.len().min(PLAN_BYTES - 2);
+        random.fill(&mut bytes[..end]);
+    }
+}
+
+/// A number below `bound` that stays the same when the bytes are mutated.
+pub fn choice(bytes: &[u8], bound: usize) -> usize {
+    crate::draws::Draws::new(bytes.get(PLAN_BYTES..).unwrap_or_default()).below(bound)
+}

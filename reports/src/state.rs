@@ -1,0 +1,200 @@
+//! What `campaign.json` holds.
+
+use plumb_check::{Outcome, Verdict};
+use plumb_generator::Focus;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+
+/// A history has up to this many moments, which is enough for a plot.
+const MOMENTS: usize = 200;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Counters {
+    pub cases: u64,
+    /// The cases that were lowered fully, and ran natively or on a device.
+    pub executed: u64,
+    /// How many of those ran on the CPU, and on each device.
+    #[serde(default)]
+    pub ran_on: BTreeMap<String, u64>,
+    /// The cases whose kernels were compiled to PTX, AMDGCN or valid SPIR-V, from IR that the oracle finds right.
+    #[serde(default)]
+    pub compiled: u64,
+    /// With that of the workers.
+    pub cpu_seconds: f64,
+    pub verdicts: BTreeMap<Verdict, u64>,
+    /// For each finding, the cases that went on past it.
+    pub stepped_around: BTreeMap<String, u64>,
+    /// Faults that did not show again in a fresh worker, and so were not recorded.
+    pub unconfirmed: u64,
+    /// The cases on which mlir-plumb itself failed.
+    #[serde(default)]
+    pub internal_errors: u64,
+    #[serde(default)]
+    pub passes: BTreeMap<String, PassCounters>,
+    /// How many programs had an op of each dialect.
+    #[serde(default)]
+    pub dialects: BTreeMap<String, u64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct PassCounters {
+    pub cases: u64,
+    /// Those in which the IR was looked at on both sides of it, and those of them in which it differed.
+    pub watched: u64,
+    pub changed: u64,
+}
+
+/// It has each case whose number leaves `index` when it is divided by `count`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    index: u64,
+    count: u64,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Moment {
+    pub cpu_seconds: f64,
+    pub cases: u64,
+    pub features: u64,
+    pub findings: usize,
+}
+
+/// The cases that one seed, one focus and one aim give.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Series {
+    pub seed: u64,
+    #[serde(flatten)]
+    pub focus: Focus,
+    /// The passes that it is aimed at.
+    #[serde(default)]
+    pub passes: Option<String>,
+    #[serde(default)]
+    pub shard: Option<Shard>,
+    /// The files and folders with the user's own programs, which are mutated in place of generated ones.
+    #[serde(default)]
+    pub corpus: Vec<std::path::PathBuf>,
+    /// Every case before this one is done and counted. A shard counts only its own.
+    pub next_case: u64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct State {
+    /// The version of MLIR.
+    pub toolchain: String,
+    /// Tells one build of that version from another.
+    #[serde(default)]
+    pub build: Option<String>,
+    /// The series that ran last.
+    #[serde(flatten)]
+    pub series: Series,
+    pub earlier_series: Vec<Series>,
+    #[serde(flatten)]
+    pub counters: Counters,
+    /// How many features of the compiler have been reached.
+    #[serde(default)]
+    pub features: u64,
+    #[serde(default)]
+    pub history: Vec<Moment>,
+}
+
+impl Counters {
+    /// Those of a case on which mlir-plumb itself has failed.
+    pub fn of_internal_error() -> Self {
+        let mut counters = Self { internal_errors: 1, ..Self::default() };
+        counters.count(None);
+        counters
+    }
+
+    /// Counts a case. One with no outcome is a source that the compiler refused.
+    pub fn count(&mut self, outcome: Option<&Outcome>) {
+        self.cases += 1;
+        *self.verdicts.entry(outcome.map_or(Verdict::Error, |outcome| outcome.verdict)).or_default() += 1;
+        self.executed += u64::from(outcome.is_some_and(|outcome| outcome.executed));
+        self.compiled += u64::from(outcome.is_some_and(|outcome| outcome.compiled));
+        outcome
+            .and_then(|outcome| outcome.ran_on.clone())
+            .into_iter()
+            .for_each(|place| *self.ran_on.entry(place).or_default() += 1);
+        for (name, changed) in outcome.iter().flat_map(|outcome| &outcome.effects.passes) {
+            let own =
+                PassCounters { cases: 1, watched: changed.is_some().into(), changed: (*changed == Some(true)).into() };
+            self.passes.entry(name.clone()).or_default().add(own);
+        }
+        for id in outcome.iter().flat_map(|outcome| &outcome.stepped_around) {
+            *self.stepped_around.entry(id.clone()).or_default() += 1;
+        }
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.cases += other.cases;
+        self.executed += other.executed;
+        self.compiled += other.compiled;
+        other.ran_on.into_iter().for_each(|(place, count)| *self.ran_on.entry(place).or_default() += count);
+        self.cpu_seconds += other.cpu_seconds;
+        self.unconfirmed += other.unconfirmed;
+        self.internal_errors += other.internal_errors;
+        other.passes.into_iter().for_each(|(name, own)| self.passes.entry(name).or_default().add(own));
+        other.dialects.into_iter().for_each(|(name, count)| *self.dialects.entry(name).or_default() += count);
+        other.verdicts.into_iter().for_each(|(verdict, count)| *self.verdicts.entry(verdict).or_default() += count);
+        other.stepped_around.into_iter().for_each(|(id, count)| *self.stepped_around.entry(id).or_default() += count);
+    }
+}
+
+impl PassCounters {
+    fn add(&mut self, other: Self) {
+        self.cases += other.cases;
+        self.watched += other.watched;
+        self.changed += other.changed;
+    }
+}
+
+impl State {
+    /// Adds the present to the history. Its moments are kept about evenly spaced.
+    pub fn note_moment(&mut self, findings: usize) {
+        let Counters { cases, cpu_seconds, .. } = self.counters;
+        if let [.., earlier, _] = self.history[..]
+            && cpu_seconds - earlier.cpu_seconds < cpu_seconds / MOMENTS as f64
+        {
+            self.history.pop();
+        }
+        self.history.push(Moment { cpu_seconds, cases, features: self.features, findings });
+        if self.history.len() > MOMENTS {
+            let gap = |at: &usize| ((self.history[at + 1].cpu_seconds - self.history[at - 1].cpu_seconds) * 1e3) as u64;
+            (1..MOMENTS).min_by_key(gap).map(|at| self.history.remove(at));
+        }
+    }
+}
+
+impl Shard {
+    /// The number of the case that is at this place among its own.
+    pub fn case(self, place: u64) -> u64 {
+        place.saturating_mul(self.count).saturating_add(self.index)
+    }
+}
+
+impl Default for Shard {
+    fn default() -> Self {
+        Self { index: 0, count: 1 }
+    }
+}
+
+/// People count from 0 and from 1, so `N/N` is `0/N`.
+impl std::str::FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let numbers =
+            text.split_once('/').and_then(|(index, count)| Some((index.parse::<u64>().ok()?, count.parse().ok()?)));
+        let (index, count) = numbers
+            .filter(|&(index, count)| count > 0 && index <= count)
+            .ok_or("write K/N, with K from 0 to N - 1 or from 1 to N")?;
+        Ok(Self { index: index % count, count })
+    }
+}
+
+impl Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}
