@@ -6,11 +6,13 @@ mod input;
 mod output;
 mod parts;
 mod policy;
+mod seeds;
+mod summary;
 mod verdict_line;
 
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
-use commands::{audit, check, doctor, export, fuzz, generate, ops, run, triage};
+use commands::{audit, check, doctor, export, fuzz, generate, ops, report, run, triage};
 use plumb_check::Verdict;
 use plumb_lowering::{Memcheck, Pipeline, Toolchain, Wish};
 use std::path::PathBuf;
@@ -65,6 +67,8 @@ enum Command {
     Check(check::Arguments),
     /// Check files, and record each fault with a reduced program
     Triage(triage::Arguments),
+    /// Merge campaigns into a summary, an HTML page and JUnit XML
+    Report(report::Arguments),
     /// Run a program in the oracle alone
     Run(run::Arguments),
     /// Write the cases that `fuzz` starts with, as files for the stock tools
@@ -127,6 +131,7 @@ fn main() -> ExitCode {
         Command::Fuzz(arguments) => fuzz::main(&mut common, arguments),
         Command::Check(arguments) => check::main(&mut common, &arguments),
         Command::Triage(arguments) => triage::main(&mut common, &arguments),
+        Command::Report(arguments) => report::main(&common, &arguments),
         Command::Run(arguments) => run::main(&common, &arguments),
         Command::Generate(arguments) => generate::main(&common, &arguments),
         Command::Export(arguments) => export::main(&common, &arguments),

@@ -50,21 +50,6 @@ pub fn numbers(numbers: &[Number]) -> String {
     }
 }
 
-/// Such as "in canonicalize (ForOpTensorCastFolder on scf.for)".
-pub fn blame(verdict: Verdict, pass: Option<&str>, pattern: Option<&str>, op: Option<&str>) -> String {
-    let other = if matches!(verdict, Verdict::BackendMismatch | Verdict::UninitRead) {
-        "native code"
-    } else {
-        "the compiled IR"
-    };
-    let place = format!("in {}", pass.unwrap_or(other));
-    match (pattern, op) {
-        (Some(pattern), Some(op)) => format!("{place} ({pattern} on {op})"),
-        (Some(one), None) | (None, Some(one)) => format!("{place} ({one})"),
-        (None, None) => place,
-    }
-}
-
 /// Says so if a fault has been reported, or rests on a disputed reading.
 pub fn standing(known: Option<&str>, disputed: Option<&str>) {
     known.iter().for_each(|link| line(format_args!("  known: {link}")));
@@ -79,15 +64,11 @@ pub fn driver(why_tools: Option<&str>) -> String {
     )
 }
 
-pub fn headline(Finding { verdict, pass, pattern, op, .. }: &Finding) -> String {
-    format!("{verdict} {}", blame(*verdict, pass.as_deref(), pattern.as_deref(), op.as_deref()))
-}
-
 /// A finding's paragraph in a summary.
 pub fn finding(finding: &Finding) {
     line(format_args!(
         "\n{}, hits: {}\n  {:.400}\n  {}",
-        headline(finding),
+        finding.headline(),
         finding.hits,
         finding.message,
         finding.dir

@@ -102,7 +102,7 @@ fn commands(section: &Section, request: Request) -> Vec<Command> {
 }
 
 /// Reads passes that come from a file.
-fn trusted(text: &str, place: &str) -> Result<Pipeline> {
+pub fn trusted(text: &str, place: &str) -> Result<Pipeline> {
     let passes: Pipeline = text.parse().map_err(|error| anyhow!("{place}: {error}"))?;
     match file_option(&passes) {
         Some(option) => bail!(
@@ -113,7 +113,7 @@ fn trusted(text: &str, place: &str) -> Result<Pipeline> {
 }
 
 /// The function that the user names, or else the one that the file runs, or else `main`, or else all that stand alone.
-fn entries<'m>(module: &'m Module, asked: Option<&str>, named: Option<&str>) -> Vec<&'m Op> {
+pub fn entries<'m>(module: &'m Module, asked: Option<&str>, named: Option<&str>) -> Vec<&'m Op> {
     let function = |name| module.symbol(name).filter(|op| op.defines_function());
     match asked {
         Some(name) => function(name).into_iter().collect(),

@@ -9,9 +9,9 @@ pub struct Policy {
     /// A list of known faults, on top of the built-in one: JSON such as `[{"id": "…", "link": "…"}]`
     #[arg(long, value_name = "FILE")]
     known: Vec<PathBuf>,
-    /// The faults that give exit code 1
-    #[arg(long, value_enum, default_value = "any")]
-    fail_on: FailOn,
+    /// The faults that give exit code 1 [default: any, or none for `report`]
+    #[arg(long, value_enum)]
+    fail_on: Option<FailOn>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -29,11 +29,15 @@ impl Policy {
     }
 
     pub fn fails_on_new_only(&self) -> bool {
-        self.fail_on == FailOn::New
+        self.fail_on == Some(FailOn::New)
+    }
+
+    pub fn is_asked(&self) -> bool {
+        self.fail_on.is_some()
     }
 
     /// Whether a fault with this link, or with none, makes the command fail.
     pub fn fails_on(&self, link: Option<&str>) -> bool {
-        link.is_none() || self.fail_on == FailOn::Any
+        link.is_none() || !self.fails_on_new_only()
     }
 }

@@ -136,7 +136,7 @@ impl Line {
             output::line(format_args!("{name}: {status}{verdict}: {message}"));
             return output::site(self.site.as_ref());
         }
-        let blame = output::blame(*verdict, pass.as_deref(), pattern.as_deref(), op.as_deref());
+        let blame = plumb_reports::blame(*verdict, pass.as_deref(), pattern.as_deref(), op.as_deref());
         output::line(format_args!("{name}: {status}{verdict} {blame}\n  {message}"));
         if let (Verdict::WrongResult | Verdict::BackendMismatch, Some(expected), Some(actual)) =
             (verdict, &self.expected, &self.actual)

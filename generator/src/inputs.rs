@@ -8,6 +8,9 @@ use fastrand::Rng;
 /// Where the first chunk after the outline begins.
 const STATEMENTS: usize = PLAN_BYTES + CHUNKS_OF_THE_OUTLINE * CHUNK;
 
+/// Most programs end before they have used more chunks than this, and an edit further on would change nothing.
+const USUAL_STATEMENTS: usize = 16;
+
 /// Seeds that are close together must not give overlapping series, so the seed is scrambled first.
 pub fn random_for(seed: u64, number: u64) -> Rng {
     Rng::with_seed(Rng::with_seed(Rng::with_seed(seed).u64(..) ^ number).u64(..))
@@ -22,7 +25,7 @@ pub fn numbered(seed: u64, number: u64, config: &Config) -> Vec<u8> {
 
 /// Gives the program other passes, or changes, adds or removes a few statements. It ends up `length` bytes long.
 pub fn mutate(bytes: &mut Vec<u8>, length: usize, random: &mut Rng) {
-    let chunks = bytes.len().saturating_sub(STATEMENTS) / CHUNK;
+    let chunks = (bytes.len().saturating_sub(STATEMENTS) / CHUNK).min(USUAL_STATEMENTS);
     let fresh =
         |random: &mut Rng, count: usize| std::iter::repeat_with(|| random.u8(..)).take(count).collect::<Vec<_>>();
     let edits = if chunks == 0 { 0 } else { random.usize(..4) };

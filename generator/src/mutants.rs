@@ -45,6 +45,12 @@ fn random_from(bytes: &[u8]) -> Rng {
 }
 
 impl Seed {
+    /// Has the function and what it needs, and no passes.
+    pub fn new(module: &Module, function: &str) -> Self {
+        let (module, function) = crate::caller::apart(module, function);
+        Self { module, function, passes: Vec::new() }
+    }
+
     /// The function as it is, with its own passes.
     pub fn case(&self, config: &Config) -> Option<Case> {
         let plan = |_: &Module| if config.aim.is_empty() { self.passes.clone() } else { config.aim.clone() };

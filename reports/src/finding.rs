@@ -115,6 +115,14 @@ impl Finding {
         Self { hits: self.hits.saturating_add(other.hits), reduced: self.reduced.or(other.reduced), ..self }
     }
 
+    pub(crate) fn blame(&self) -> String {
+        blame(self.verdict, self.pass.as_deref(), self.pattern.as_deref(), self.op.as_deref())
+    }
+
+    pub fn headline(&self) -> String {
+        format!("{} {}", self.verdict, self.blame())
+    }
+
     /// The gravest come first, and within a verdict they go by pass.
     pub fn rank(&self) -> impl Ord + use<> {
         (self.verdict, self.pass.clone(), self.id.clone())
@@ -125,5 +133,20 @@ impl Finding {
         if id != self.id && !self.merged.iter().any(|merged| merged == id) {
             self.merged.push(id.into());
         }
+    }
+}
+
+/// Such as "in canonicalize (ForOpTensorCastFolder on scf.for)".
+pub fn blame(verdict: Verdict, pass: Option<&str>, pattern: Option<&str>, op: Option<&str>) -> String {
+    let other = if matches!(verdict, Verdict::BackendMismatch | Verdict::UninitRead) {
+        "native code"
+    } else {
+        "the compiled IR"
+    };
+    let place = format!("in {}", pass.unwrap_or(other));
+    match (pattern, op) {
+        (Some(pattern), Some(op)) => format!("{place} ({pattern} on {op})"),
+        (Some(one), None) | (None, Some(one)) => format!("{place} ({one})"),
+        (None, None) => place,
     }
 }

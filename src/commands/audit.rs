@@ -71,7 +71,7 @@ pub fn main(common: &Common, kind: &Kind) -> Result<u8> {
     output::note(format_args!("auditing MLIR {} with {}", toolchain.version(), output::driver(toolchain.why_tools())));
     let (audit, bar) = (Audit { toolchain, memcheck: memcheck.as_ref(), known, out }, ProgressBar::new_spinner());
     let progress = &|op: &str, finding: Option<&Finding>| match finding {
-        Some(finding) => bar.suspend(|| output::note(format_args!("found {}", output::headline(finding)))),
+        Some(finding) => bar.suspend(|| output::note(format_args!("found {}", finding.headline()))),
         None => bar.set_message(op.to_owned()),
     };
     let audited = match kind {

@@ -8,6 +8,7 @@ use crate::policy::Policy;
 use crate::verdict_line::Line;
 use crate::{Common, output};
 use anyhow::{Context, Result};
+use plumb_campaign::FuzzTarget;
 use plumb_check::{Called, Checker, Detours, Devices, Patience, Verdict};
 use plumb_device::Exported;
 use plumb_generator::caller::with_entry;
@@ -149,7 +150,15 @@ fn file(
     look_into: &mut impl FnMut(&mut Bench, &Called, &mut Line) -> Result<()>,
 ) -> Result<Line> {
     let input = if is_fuzzer_input(path) {
-        Input::of_fuzzer(path, &bench.checker.config(&Default::default())?)
+        // cargo-fuzz keeps an input in a folder with the name of its target.
+        let folder = path.canonicalize().ok().and_then(|path| FuzzTarget::named(path.parent()?.file_name()?.to_str()?));
+        let target = bench
+            .checker
+            .target
+            .map(FuzzTarget::Lowering)
+            .or(folder)
+            .unwrap_or(FuzzTarget::Lowering(Default::default()));
+        Input::of_fuzzer(path, &bench.checker.config(&target.focus())?)
     } else {
         Input::read(path)
     };

@@ -1,14 +1,14 @@
 //! `mlir-plumb fuzz`.
 
 use crate::policy::Policy;
-use crate::{Common, output};
-use anyhow::Result;
+use crate::{Common, output, seeds, summary};
+use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 use plumb_campaign::{Campaign, Event, Settings, Summary};
 
-use plumb_check::Devices;
+use plumb_check::{Checker, Devices};
 use plumb_lowering::Target;
-use plumb_reports::{Counters, Finding};
+use plumb_reports::{Counters, Finding, Merged, Shard, Store};
 use serde::Serialize;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use std::num::NonZeroUsize;
@@ -39,6 +39,18 @@ pub struct Arguments {
     passes: Option<String>,
     #[command(flatten)]
     programs: super::Programs,
+    /// Mutate the functions in these `.mlir` files, such as a project's lit tests, in place of generating programs
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["ops", "target", "dialects"])]
+    corpus: Vec<PathBuf>,
+    /// Take only every Nth case, from case K on. Shards of one seed are disjoint and unguided [default seed: 0]
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    /// Keep the cases that make the compiler do something new, and mutate them. This is the default
+    #[arg(long, conflicts_with_all = ["unguided", "shard"])]
+    guided: bool,
+    /// Have each case depend on the seed and its number alone
+    #[arg(long)]
+    unguided: bool,
     /// Also run the compiler and the compiled programs under valgrind
     #[arg(long)]
     memcheck: bool,
@@ -50,7 +62,22 @@ pub struct Arguments {
 }
 
 pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
-    let Arguments { time, cases, seed, jobs, out, passes, programs, memcheck, no_reduce, policy } = arguments;
+    let Arguments {
+        time,
+        cases,
+        seed,
+        jobs,
+        out,
+        passes,
+        programs,
+        corpus,
+        shard,
+        guided: _,
+        unguided,
+        memcheck,
+        no_reduce,
+        policy,
+    } = arguments;
     let (passes, memcheck) = (common.passes(passes.as_deref())?, crate::memcheck(memcheck)?);
     let stop = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {
@@ -58,8 +85,11 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
     }
     let toolchain = common.toolchain()?;
     let jobs = super::jobs(jobs);
-    let folder = out.display().to_string();
-    let campaign = Campaign::open(
+    let (folder, known) = (out.clone(), policy.known()?);
+    let absolute =
+        |path: &PathBuf| path.canonicalize().with_context(|| format!("cannot read the corpus {}", path.display()));
+    let corpus = corpus.iter().map(absolute).collect::<Result<_>>()?;
+    let mut campaign = Campaign::open(
         &toolchain,
         Settings {
             out,
@@ -68,22 +98,27 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
             time,
             cases,
             jobs,
-            known: policy.known()?,
+            known: known.clone(),
             reduces: !no_reduce,
-            shard: None,
-            corpus: Vec::new(),
-            is_guided: false,
+            shard,
+            corpus,
+            is_guided: !unguided,
             passes,
 
             memcheck,
         },
     )?;
     campaign.damaged().iter().for_each(|damage| output::note(format_args!("warning: {damage}")));
+    if !campaign.series().corpus.is_empty() {
+        campaign.seeds = seeds::read(&mut Checker::new(&toolchain)?, &campaign.series().corpus)?;
+    }
     let series = campaign.series();
+    let shard = series.shard.map(|shard| format!(", shard {shard}")).unwrap_or_default();
     let resumed = if series.next_case > 0 { format!(", resuming at case {}", series.next_case) } else { String::new() };
     output::note(format_args!(
-        "fuzzing MLIR {} into {folder}: seed {}, jobs {jobs}{resumed}",
+        "fuzzing MLIR {} into {}: seed {}{shard}, jobs {jobs}{resumed}",
         toolchain.version(),
+        folder.display(),
         series.seed
     ));
     let (config, driver) = (campaign.config(), if campaign.why_tools().is_some() { "tools" } else { "library" });
@@ -111,10 +146,15 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
     let summary = campaign.run(&stop, |event| progress.show(&event));
     progress.bar.finish_and_clear();
     let summary = summary?;
+    let written = Merged::of(Store::existing(&folder).as_slice(), &known).and_then(|merged| merged.write(&folder));
     if common.json {
         print_json(&summary, driver)
     } else {
-        print_summary(&summary)
+        summary::print(&summary.state.counters, summary.state.features, &summary.findings)
+    }
+    match written {
+        Ok([page, _]) => output::note(format_args!("report: {}", page.display())),
+        Err(error) => output::note(format_args!("warning: {error}")),
     }
     Ok(u8::from(summary.findings.iter().any(|finding| policy.fails_on(finding.known.as_deref()))))
 }
@@ -128,9 +168,7 @@ struct Progress {
 impl Progress {
     fn show(&mut self, event: &Event) {
         match *event {
-            Event::Found(finding) => {
-                self.bar.suspend(|| output::note(format_args!("found {}", output::headline(finding))))
-            }
+            Event::Found(finding) => self.bar.suspend(|| output::note(format_args!("found {}", finding.headline()))),
             Event::Progress { elapsed, counters, findings } => {
                 let (clock, rate) = (
                     humantime::format_duration(Duration::from_secs(elapsed.as_secs())),
@@ -139,7 +177,7 @@ impl Progress {
                 let status = format!(
                     "{clock}: {} cases ({rate:.0}/s), {} executed, {findings} findings",
                     counters.cases,
-                    share(counters)
+                    summary::share(counters)
                 );
                 if !self.bar.is_hidden() {
                     self.bar.set_message(status);
@@ -153,10 +191,6 @@ impl Progress {
     }
 }
 
-fn share(counters: &Counters) -> String {
-    format!("{:.1}%", 100.0 * counters.executed as f64 / counters.cases.max(1) as f64)
-}
-
 fn print_json(summary: &Summary, driver: &str) {
     #[derive(Serialize)]
     struct Line<'a> {
@@ -165,6 +199,7 @@ fn print_json(summary: &Summary, driver: &str) {
         driver: &'a str,
         #[serde(flatten)]
         counters: &'a Counters,
+        features: u64,
         findings: &'a [Finding],
     }
     output::json(&Line {
@@ -172,50 +207,7 @@ fn print_json(summary: &Summary, driver: &str) {
         toolchain: &summary.state.toolchain,
         driver,
         counters: &summary.state.counters,
+        features: summary.state.features,
         findings: &summary.findings,
     });
-}
-
-fn print_summary(Summary { state, findings }: &Summary) {
-    let counters = &state.counters;
-    findings.iter().for_each(output::finding);
-    let verdicts: Vec<String> = counters.verdicts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
-    output::line(format_args!(
-        "\n{} cases in {:.0} CPU-seconds, {} executed",
-        counters.cases,
-        counters.cpu_seconds,
-        share(counters)
-    ));
-    let mut places: Vec<String> = counters.ran_on.iter().map(|(place, count)| format!("{count} on {place}")).collect();
-    places.push(format!("{} in the oracle alone", counters.cases - counters.executed));
-    output::line(format_args!(
-        "ran: {}{}",
-        places.join(", "),
-        if counters.executed == 0 { "; nothing was executed" } else { "" }
-    ));
-    if counters.compiled > 0 {
-        output::line(format_args!(
-            "{} had their kernels compiled, from IR that the oracle finds right",
-            counters.compiled
-        ));
-    }
-    if !verdicts.is_empty() {
-        output::line(format_args!("verdicts: {}", verdicts.join(", ")));
-    }
-    let detours: u64 = counters.stepped_around.values().sum();
-    output::line(format_args!("stepped around {} recorded faults, {detours} times", counters.stepped_around.len()));
-    if counters.unconfirmed > 0 {
-        output::line(format_args!(
-            "{} faults did not show again in a fresh worker, and were not recorded",
-            counters.unconfirmed
-        ));
-    }
-    let count = |wanted: &dyn Fn(&Finding) -> bool| findings.iter().filter(|finding| wanted(finding)).count();
-    let silent = count(&|finding| finding.verdict.is_silent() && finding.disputed.is_none());
-    let disputed = count(&|finding| finding.disputed.is_some());
-    output::line(format_args!(
-        "{} findings: {silent} silent, {} crashes, invalid IR or misreads, {disputed} disputed",
-        findings.len(),
-        findings.len() - silent - disputed
-    ));
 }

@@ -8,6 +8,7 @@ pub mod fuzz;
 pub mod generate;
 pub mod ops;
 mod replay;
+pub mod report;
 pub mod run;
 pub mod triage;
 

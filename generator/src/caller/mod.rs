@@ -178,3 +178,8 @@ pub fn roots(module: &Module) -> Vec<&Op> {
     };
     module.body().iter().filter(|op| isolate::is_function(op) && op.defines_function()).filter(is_root).collect()
 }
+
+/// A function with what it needs of its module, and its name there.
+pub(crate) fn apart(module: &Module, function: &str) -> (Module, String) {
+    (isolate::isolated(module, function), isolate::new_name(function))
+}

@@ -1,0 +1,160 @@
+//! A report as one HTML page that needs no other file. All text goes through the template's escaping.
+
+mod code;
+mod findings;
+mod plot;
+
+use crate::{Finding, Merged, Moment};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+const STYLE: &str = include_str!("page.css");
+const SCRIPT: &str = include_str!("page.js");
+
+/// The page loads nothing from anywhere.
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+
+/// Such as 1,234,567.
+fn grouped(number: u64) -> String {
+    let digits = number.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+fn share(part: u64, whole: u64) -> String {
+    format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
+}
+
+fn duration(seconds: f64) -> String {
+    match seconds {
+        ..120.0 => format!("{seconds:.0} s"),
+        ..7_200.0 => format!("{:.0} min", seconds / 60.0),
+        _ => format!("{:.1} h", seconds / 3_600.0),
+    }
+}
+
+pub(crate) fn text(merged: &Merged) -> String {
+    let Merged { counters, findings, toolchains, .. } = merged;
+    let is_new = |finding: &&Finding| finding.known.is_none() && finding.disputed.is_none();
+    let groups: [(&str, &str, Vec<&Finding>); 3] = [
+        ("new", "New findings", findings.iter().filter(is_new).collect()),
+        (
+            "disputed",
+            "Findings that rest on a disputed reading",
+            findings.iter().filter(|own| own.known.is_none() && own.disputed.is_some()).collect(),
+        ),
+        ("known", "Known findings", findings.iter().filter(|own| own.known.is_some()).collect()),
+    ];
+    let silent = groups[0].2.iter().filter(|finding| finding.verdict.is_silent()).count();
+    let versions = toolchains.iter().cloned().collect::<Vec<_>>().join(", ");
+    let figures = [
+        (grouped(groups[0].2.len() as u64), format!("new findings, {silent} of them silent")),
+        (grouped(groups[2].2.len() as u64), "known findings".into()),
+        (grouped(counters.cases), format!("cases, {} executed", share(counters.executed, counters.cases))),
+        (duration(counters.cpu_seconds), "of CPU time".into()),
+        (grouped(merged.features), "compiler features".into()),
+    ];
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                title { (groups[0].2.len()) " new findings · mlir-plumb" }
+                style { (PreEscaped(STYLE)) }
+            }
+            body {
+                header {
+                    h1 { "mlir-plumb" @if !versions.is_empty() { " on MLIR " (versions) } }
+                    nav {
+                        @for (id, name) in [("new", "New"), ("known", "Known"), ("progress", "Progress"), ("passes", "Passes"), ("dialects", "Dialects"), ("detours", "Stepped around")] {
+                            a href={ "#" (id) } { (name) }
+                        }
+                    }
+                    ul.figures { @for (number, what) in &figures { li { b { (number) } " " (what) } } }
+                    @if merged.folders > 1 { p { (merged.folders) " folders are merged here, and a fault counts once." } }
+                    @for damage in &merged.damaged { p.warning { (damage) } }
+                    @if counters.internal_errors > 0 { p.warning { "mlir-plumb itself failed on " (counters.internal_errors) " cases." } }
+                }
+                main {
+                    @for (id, name, own) in groups.iter().filter(|group| group.0 != "disputed" || !group.2.is_empty()) {
+                        section id=(id) {
+                            h2 { (name) }
+                            @if own.is_empty() { p { "None." } }
+                            @for (position, finding) in own.iter().enumerate() { (findings::card(finding, position == 0 && *id == "new")) }
+                        }
+                    }
+                    (progress(merged))
+                    (tables(merged))
+                }
+                script { (PreEscaped(SCRIPT)) }
+            }
+        }
+    };
+    page.into_string()
+}
+
+fn progress(Merged { history, folders, .. }: &Merged) -> Markup {
+    let line = |height: fn(&Moment) -> u64| {
+        history.iter().map(|moment| (moment.cpu_seconds, height(moment))).collect::<Vec<_>>()
+    };
+    html! {
+        section #progress {
+            h2 { "Progress" }
+            @if *folders > 1 { p { "These are of the folder with the most cases." } }
+            div.plots {
+                (plot::figure("Findings", &line(|moment| moment.findings as u64)))
+                (plot::figure("Compiler features", &line(|moment| moment.features)))
+                (plot::figure("Cases", &line(|moment| moment.cases)))
+            }
+        }
+    }
+}
+
+fn tables(Merged { counters, findings, .. }: &Merged) -> Markup {
+    let count = |wanted: &dyn Fn(&Finding) -> bool| findings.iter().filter(|finding| wanted(finding)).count();
+    let mut detours: Vec<_> = counters.stepped_around.iter().collect();
+    detours.sort_by_key(|detour| std::cmp::Reverse(detour.1));
+    html! {
+        section #passes {
+            h2 { "Passes" }
+            p { "Whether a pass changed its program is noted only among the optimizations, and not in the lowering." }
+            table {
+                tr { th { "Pass" } th { "Cases" } th { "Changed" } th { "Findings" } }
+                @for (name, own) in &counters.passes {
+                    tr {
+                        td { code { (name) } }
+                        td { (grouped(own.cases)) }
+                        td { @if own.watched > 0 { (share(own.changed, own.watched)) } }
+                        td { (count(&|finding| finding.pass.as_ref() == Some(name))) }
+                    }
+                }
+            }
+        }
+        section #dialects {
+            h2 { "Dialects" }
+            table {
+                tr { th { "Dialect" } th { "Cases" } th { "Share" } th { "Findings" } }
+                @for (name, &cases) in &counters.dialects {
+                    tr {
+                        td { code { (name) } }
+                        td { (grouped(cases)) }
+                        td { (share(cases, counters.cases)) }
+                        td { (count(&|finding| finding.op.as_ref().is_some_and(|op| op.split('.').next() == Some(name)))) }
+                    }
+                }
+            }
+        }
+        section #detours {
+            h2 { "Stepped around" }
+            p { "These cases went on past a recorded fault, so that it would not hide the next." }
+            table {
+                tr { th { "Finding" } th { "Cases" } }
+                @for (id, &cases) in detours {
+                    @let finding = findings.iter().find(|own| own.id == *id).or_else(|| findings.iter().find(|own| own.merged.contains(id)));
+                    tr { td { a href=[finding.map(|own| format!("#{}", own.id))] { code { (id) } } } td { (grouped(cases)) } }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! What a campaign or a report says at its end.
+
+use crate::output;
+use plumb_reports::{Counters, Finding};
+
+/// That of the cases which were executed.
+pub fn share(counters: &Counters) -> String {
+    format!("{:.1}%", 100.0 * counters.executed as f64 / counters.cases.max(1) as f64)
+}
+
+pub fn print(counters: &Counters, features: u64, findings: &[Finding]) {
+    findings.iter().for_each(output::finding);
+    let verdicts: Vec<String> = counters.verdicts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
+    output::line(format_args!(
+        "\n{} cases in {:.0} CPU-seconds, {} executed, {features} features of the compiler reached",
+        counters.cases,
+        counters.cpu_seconds,
+        share(counters)
+    ));
+    let mut places: Vec<String> = counters.ran_on.iter().map(|(place, count)| format!("{count} on {place}")).collect();
+    places.push(format!("{} in the oracle alone", counters.cases.saturating_sub(counters.executed)));
+    output::line(format_args!(
+        "ran: {}{}",
+        places.join(", "),
+        if counters.executed == 0 { "; nothing was executed" } else { "" }
+    ));
+    if counters.compiled > 0 {
+        output::line(format_args!(
+            "{} had their kernels compiled, from IR that the oracle finds right",
+            counters.compiled
+        ));
+    }
+    if !verdicts.is_empty() {
+        output::line(format_args!("verdicts: {}", verdicts.join(", ")));
+    }
+    let detours: u64 = counters.stepped_around.values().sum();
+    output::line(format_args!("stepped around {} recorded faults, {detours} times", counters.stepped_around.len()));
+    if counters.unconfirmed > 0 {
+        output::line(format_args!(
+            "{} faults did not show again in a fresh worker, and were not recorded",
+            counters.unconfirmed
+        ));
+    }
+    if counters.internal_errors > 0 {
+        output::line(format_args!("mlir-plumb itself failed on {} cases, as it said above", counters.internal_errors));
+    }
+    let count = |wanted: &dyn Fn(&Finding) -> bool| findings.iter().filter(|finding| wanted(finding)).count();
+    let silent = count(&|finding| finding.verdict.is_silent() && finding.disputed.is_none());
+    let disputed = count(&|finding| finding.disputed.is_some());
+    output::line(format_args!(
+        "{} findings: {silent} silent, {} crashes, invalid IR or misreads, {disputed} disputed",
+        findings.len(),
+        findings.len() - silent - disputed
+    ));
+}
