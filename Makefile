@@ -3,11 +3,21 @@ export PATH := $(PATH):$(or $(CARGO_HOME),$(HOME)/.cargo)/bin
 
 TIME ?= 60s
 
-.PHONY: fuzz build replay test test-cargo-fuzz test-toolchains toolchains lint bench setup setup-dev
+NIGHT ?= 28800
+TARGET ?= lowering
+
+.PHONY: fuzz overnight build replay cargo-fuzz test test-cargo-fuzz test-slurm test-toolchains toolchains lint bench setup setup-dev
 
 # Exit code 1 means that there are findings, which is the purpose.
 fuzz: build
 	target/release/mlir-plumb fuzz --time $(TIME) || [ $$? -eq 1 ]
+
+# Eight hours of cargo-fuzz, or NIGHT seconds, and then the report.
+overnight: build cargo-fuzz
+	scripts/overnight $(NIGHT) $(TARGET)
+
+cargo-fuzz: setup
+	cargo fuzz --version >/dev/null 2>&1 || cargo install cargo-fuzz --locked --debug
 
 build: setup
 	cargo build --release --locked
@@ -21,9 +31,13 @@ test: setup-dev
 	cargo test --workspace --locked
 
 # This compiles everything again, with instrumentation, which CI has no time for.
-test-cargo-fuzz: setup-dev
-	cargo fuzz --version >/dev/null 2>&1 || cargo install cargo-fuzz --locked --debug
+test-cargo-fuzz: build cargo-fuzz
 	scripts/test-cargo-fuzz
+
+# It starts and stops a Slurm of its own, and needs root.
+test-slurm: build
+	@scripts/setup --slurm
+	scripts/test-slurm
 
 # The tests on other builds of MLIR. Installing those needs micromamba and pip.
 test-toolchains: setup-dev

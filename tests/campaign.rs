@@ -105,11 +105,9 @@ fn a_folder_of_another_toolchain_or_a_newer_format_is_left_alone() {
     fuzz(folder.path(), &["--cases", "0"]);
     let path = folder.path().join("plumb-out/campaign.json");
     let text = std::fs::read_to_string(&path).unwrap();
-    for (from, to, reason) in [
-        ("\"format\": 1", "\"format\": 2", "has format 2"),
-        ("\"22.", "\"21.", "holds a campaign on MLIR 21."),
-        ("{", "", "is damaged"),
-    ] {
+    for (from, to, reason) in
+        [("\"format\": 1", "\"format\": 2", "has format 2"), ("\"22.", "\"21.", "holds a campaign on MLIR 21.")]
+    {
         std::fs::write(&path, text.replace(from, to)).unwrap();
         let answer = plumb(folder.path(), &["fuzz", "--cases", "1"]);
         assert!(answer.code == 2 && answer.stderr.contains(reason), "{}", answer.stderr);

@@ -4,7 +4,7 @@ use plumb_check::{Checker, Detours, Job, Outcome, Verdict};
 use plumb_generator::{Case, Config};
 use plumb_lowering::{Pipeline, Toolchain};
 use plumb_oracle::{Number, modelled_ops};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 fn checker() -> Checker {
     Checker::new(&Toolchain::locate(None).unwrap()).unwrap()
@@ -174,32 +174,75 @@ fn a_tolerance_covers_an_approximation_and_no_other_function() {
     assert!(!sine.allows(printed("tanh")) && !printed("sqrt").allows(Number::Float(0.5_f64.sqrt() + 2e-7)));
 }
 
-/// `tests/semantics` has those that the generator does not write.
 #[test]
-fn the_generator_writes_ops_of_each_dialect_that_agree_with_native_code() {
-    let (mut checker, mut detours, mut agreed) = (checker(), Detours::default(), BTreeSet::new());
-    let wanted = "affine.if affine.parallel affine.delinearize_index affine.linearize_index affine.min math.ceil math.ipowi \
-        math.fma linalg.generic linalg.index linalg.matmul linalg.transpose linalg.broadcast linalg.reduce linalg.map linalg.fill \
-        vector.contract vector.multi_reduction vector.reduction vector.outerproduct vector.mask vector.shuffle vector.gather \
-        vector.scatter vector.maskedload vector.maskedstore vector.expandload vector.compressstore vector.transfer_read \
-        vector.transfer_write vector.load vector.store vector.transpose vector.interleave vector.deinterleave vector.bitcast \
-        vector.extract_strided_slice vector.insert_strided_slice vector.create_mask vector.constant_mask vector.step \
-        vector.to_elements vector.fma tosa.add tosa.mul tosa.intdiv tosa.negate tosa.clamp tosa.cast tosa.select tosa.rescale \
-        tosa.reshape tosa.transpose tosa.concat tosa.slice tosa.pad tosa.tile tosa.reverse tosa.reduce_sum tosa.argmax \
-        tosa.matmul tosa.conv2d tosa.depthwise_conv2d tosa.max_pool2d tosa.avg_pool2d tosa.arithmetic_right_shift";
-    let wanted: Vec<&str> = wanted.split_whitespace().collect();
+fn each_function_of_complex_numbers_is_near_what_native_code_gives() {
+    let (mut checker, exact) = (checker(), ["constant", "create", "bitcast", "re", "im", "eq", "neq", "powi"]);
+    for name in ops_of("complex").filter(|name| !exact.contains(name)) {
+        let second = if ["add", "sub", "mul", "div", "pow", "atan2"].contains(&name) { ", %y" } else { "" };
+        let parts = match name {
+            "abs" | "angle" => "vector.print %r : f64",
+            _ => {
+                "%re = complex.re %r : complex<f64> %im = complex.im %r : complex<f64> vector.print %re : f64 vector.print %im : f64"
+            }
+        };
+        let body = format!(
+            "%x = complex.constant [-0.5, 1.25] : complex<f64>\n%y = complex.constant [2.0, -0.75] : complex<f64>
+             %r = complex.{name} %x{second} : complex<f64>\n{parts}"
+        );
+        assert_native_code_agrees(&mut checker, &body);
+    }
+}
+
+/// An op counts if a generated program with it agrees, or if another test here or in `tests/semantics` runs it natively.
+#[test]
+fn nine_in_ten_ops_of_each_dialect_are_compared_with_native_code() {
+    let (mut checker, mut detours, mut tries) = (checker(), Detours::default(), BTreeMap::<String, u32>::new());
+    let mut agreed: BTreeSet<String> =
+        ops_of("linalg").filter(|name| shapes_of(name).is_some()).map(|name| format!("linalg.{name}")).collect();
     for case in (0..12_000).map(|number| Case::numbered(3, number, &Config::default())) {
-        if case.program.has(|op| wanted.contains(&&*op.name) && !agreed.contains(&*op.name)) {
-            let (module, passes) = (&case.program, &Pipeline::default());
-            let outcome =
-                checker.check(Job::of(plumb_check::Program::Module { module, passes }, "main"), &detours).unwrap();
+        // Nothing lowers a few ops, and those get only so many tries.
+        if case.program.has(|op| !agreed.contains(&*op.name) && tries.get(&*op.name) < Some(&12)) {
+            let schedule =
+                if case.program.has(|op| op.dialect() == "transform") { "--transform-interpreter" } else { "" };
+            let (module, passes) = (&case.program, &schedule.parse().unwrap());
+            let job = Job {
+                blames: detours.patterns().len() < 2,
+                ..Job::of(plumb_check::Program::Module { module, passes }, "main")
+            };
+            let outcome = checker
+                .check(
+                    Job { depth: plumb_check::Depth::Native, patience: plumb_check::Patience::Little, ..job },
+                    &detours,
+                )
+                .unwrap();
             outcome.faults.iter().for_each(|fault| _ = detours.learn(fault));
-            module.walk(&mut |op| {
-                agreed.extend((outcome.verdict == Verdict::Agree && outcome.executed).then(|| op.name.to_string()))
-            });
+            let mut names = BTreeSet::new();
+            module.walk(&mut |op| _ = names.insert(op.name.to_string()));
+            names.iter().for_each(|name| *tries.entry(name.clone()).or_default() += 1);
+            agreed.extend(names.into_iter().filter(|_| outcome.verdict == Verdict::Agree && outcome.executed));
         }
     }
-    assert_eq!(wanted.iter().filter(|&&op| !agreed.contains(op)).collect::<Vec<_>>(), [] as [&&str; 0]);
+    let files: Vec<String> = std::fs::read_dir("tests/semantics")
+        .unwrap()
+        .map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap())
+        .collect();
+    let sections =
+        files.iter().flat_map(|file| file.split("// -----\n")).filter(|section| section.starts_with("// expect:"));
+    agreed.extend(
+        sections
+            .flat_map(|section| section.split(|c: char| !c.is_alphanumeric() && !"._".contains(c)))
+            .map(String::from),
+    );
+    // How many ops MLIR 22 has in each.
+    for (dialect, count) in
+        [("affine", 14), ("vector", 39), ("linalg", 99), ("math", 46), ("tensor", 21), ("memref", 32)]
+    {
+        let (compared, others): (Vec<_>, Vec<_>) =
+            ops_of(dialect).partition(|name| agreed.contains(&format!("{dialect}.{name}")));
+        assert!(compared.len() * 10 >= count * 9, "{} of {dialect} are compared, and not {others:?}", compared.len());
+    }
+    let of_tosa = ops_of("tosa").filter(|name| agreed.contains(&format!("tosa.{name}"))).count();
+    assert!(of_tosa >= 45, "{of_tosa}");
 }
 
 /// A region or a map that is not MLIR's own would make the oracle run another op than the compiler lowers.

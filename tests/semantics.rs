@@ -18,8 +18,8 @@ fn each_section_means_what_its_header_says() {
             } else {
                 format!("func.func @main() {{\n{section}\nreturn\n}}")
             };
-            let outcome = checker
-                .check(Job::file(source.as_bytes(), "section", &Pipeline::default(), "main"), &Detours::default());
+            let passes: Pipeline = header(section, "passes").unwrap_or_default().parse().unwrap();
+            let outcome = checker.check(Job::file(source.as_bytes(), "section", &passes, "main"), &Detours::default());
             let outcome = outcome.unwrap_or_else(|error| panic!("{error} in\n{section}"));
             let printed = outcome
                 .expected
@@ -28,8 +28,9 @@ fn each_section_means_what_its_header_says() {
             let stops = |name, verdict| {
                 header(section, name).map(|part| outcome.verdict == verdict && outcome.message.contains(part))
             };
-            let holds = (header(section, "expect")
-                .map(|expected| printed.as_deref() == Some(expected) && outcome.verdict == Verdict::Agree))
+            let holds = (header(section, "expect").map(|expected| {
+                printed.as_deref() == Some(expected) && outcome.verdict == Verdict::Agree && outcome.executed
+            }))
             .or(header(section, "oracle").map(|expected| printed.as_deref() == Some(expected)))
             .or(stops("undefined", Verdict::Undefined))
             .or(stops("unsupported", Verdict::Unsupported));

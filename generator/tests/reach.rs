@@ -72,6 +72,42 @@ fn a_case_depends_on_its_seed_and_number_alone() {
 }
 
 #[test]
+fn a_small_change_to_the_bytes_is_a_small_change_to_the_program() {
+    let names = |bytes: &[u8]| {
+        let mut names = Vec::new();
+        Case::from_bytes(bytes, &Config::default()).program.walk(&mut |op| names.push(op.name.clone()));
+        names
+    };
+    let (mut random, mut shares) = (fastrand::Rng::with_seed(1), Vec::new());
+    for number in 0..400 {
+        let mut bytes = plumb_generator::inputs::numbered(7, number, &Config::default());
+        let (before, used) = (names(&bytes), Case::from_bytes(&bytes, &Config::default()).bytes_used);
+        bytes[random.usize(..used)] ^= random.u8(1..);
+        let mut after = names(&bytes);
+        let kept = before
+            .iter()
+            .filter_map(|name| after.iter().position(|own| own == name).map(|at| after.swap_remove(at)))
+            .count();
+        shares.push(100 * kept / before.len());
+    }
+    shares.sort();
+    assert!(shares[20] < 100 && shares[40] >= 70, "{shares:?}");
+}
+
+#[test]
+fn programs_are_built_around_the_dialects_that_are_asked_for() {
+    let larger = ["affine", "complex", "linalg", "tosa", "transform"];
+    for asked in plumb_generator::dialects() {
+        let config = Config { dialects: vec![asked.into()], ..Config::default() };
+        let cases: Vec<Case> = (0..100).map(|number| Case::numbered(7, number, &config)).collect();
+        let count = |dialect: &str| cases.iter().filter(|case| case.program.has(|op| op.dialect() == dialect)).count();
+        cases.iter().for_each(assert_defined);
+        assert!(count(asked) >= 25, "{} have {asked}", count(asked));
+        assert!(asked == "transform" || larger.iter().all(|&other| other == asked || count(other) == 0), "{asked}");
+    }
+}
+
+#[test]
 fn most_ops_feed_something_that_is_observed() {
     let (mut live, mut all) = (0, 0);
     for case in cases(500) {
@@ -170,7 +206,10 @@ fn reaches_every_scalar_type() {
     let seen =
         census(|case, op| op.results.iter().map(|&result| case.program.type_of(result)).map(Type::to_string).collect());
     assert_reached(&seen, (1..=64).chain([65, 100, 127, 128]).map(|width| format!("i{width}")));
-    assert_reached(&seen, ["index", "f16", "bf16", "f32", "f64"].map(String::from));
+    assert_reached(
+        &seen,
+        ["index", "f16", "bf16", "f32", "f64", "f8E5M2", "f8E4M3FNUZ", "complex<f32>"].map(String::from),
+    );
 }
 
 #[test]
@@ -214,8 +253,12 @@ fn optional_attributes_are_absent_at_their_default_and_at_other_values() {
 
 #[test]
 fn every_optimization_and_both_levels_are_chosen() {
+    let mut driver = Toolchain::locate(None).unwrap().with_test_passes().driver(None).unwrap();
+    let config = Config { offer: plumb_lowering::Offer::of(&mut *driver, true), ..Config::default() };
+    let with_test_passes = (0..8_000).map(|number| Case::numbered(7, number, &config));
+    assert!(cases(500).all(|case| case.plan.optimizations.iter().all(|pass| !pass.name.starts_with("test-"))));
     let seen =
-        cases(12_000).chain(kernels(300)).flat_map(|case| case.plan.optimizations).map(|pass| pass.name).collect();
+        with_test_passes.chain(kernels(300)).flat_map(|case| case.plan.optimizations).map(|pass| pass.name).collect();
     assert_reached(&seen, plumb_lowering::optimization_passes().map(String::from));
     assert_reached(&cases(200).map(|case| case.optimize_natively).collect(), [false, true]);
 }

@@ -168,7 +168,9 @@ struct Progress {
 impl Progress {
     fn show(&mut self, event: &Event) {
         match *event {
-            Event::Found(finding) => self.bar.suspend(|| output::note(format_args!("found {}", finding.headline()))),
+            Event::Found(finding) => {
+                self.bar.suspend(|| output::note(format_args!("found {}: {}", finding.headline(), finding.dir)))
+            }
             Event::Progress { elapsed, counters, findings } => {
                 let (clock, rate) = (
                     humantime::format_duration(Duration::from_secs(elapsed.as_secs())),

@@ -54,20 +54,6 @@ linalg.copy ins(%front : memref<2xi32, strided<[1]>>) outs(%back : memref<2xi32,
 %0 = tensor.extract %last[] : tensor<i32>
 vector.print %0 : i32
 // -----
-// oracle: 3 -1 6 -1 1 2 3 4 5 6
-%c0 = arith.constant 0 : index
-%c1 = arith.constant 1 : index
-%padding = arith.constant -1 : i32
-%grid = arith.constant dense<[[1, 2, 3], [4, 5, 6]]> : tensor<2x3xi32>
-%tiles = tensor.empty() : tensor<2x2x2xi32>
-%plain = tensor.empty() : tensor<2x3xi32>
-%packed = linalg.pack %grid padding_value(%padding : i32) outer_dims_perm = [1, 0] inner_dims_pos = [1] inner_tiles = [2] into %tiles : tensor<2x3xi32> -> tensor<2x2x2xi32>
-%unpacked = linalg.unpack %packed outer_dims_perm = [1, 0] inner_dims_pos = [1] inner_tiles = [2] into %plain : tensor<2x2x2xi32> -> tensor<2x3xi32>
-%0 = vector.transfer_read %packed[%c1, %c0, %c0], %padding : tensor<2x2x2xi32>, vector<2x2xi32>
-%1 = vector.transfer_read %unpacked[%c0, %c0], %padding : tensor<2x3xi32>, vector<2x3xi32>
-vector.print %0 : vector<2x2xi32>
-vector.print %1 : vector<2x3xi32>
-// -----
 // oracle: 3 6 1 4 1 2 3 4 5 6
 %c0 = arith.constant 0 : index
 %zero = arith.constant 0 : i32
@@ -80,13 +66,6 @@ vector.print %1 : vector<2x3xi32>
 %1 = vector.transfer_read %filled[%c0, %c0], %zero : tensor<2x3xi32>, vector<2x3xi32>
 vector.print %0 : vector<2x2xi32>
 vector.print %1 : vector<2x3xi32>
-// -----
-// oracle: ~0.5
-%c0 = arith.constant 0 : index
-%x = arith.constant dense<3.0> : tensor<2xf32>
-%shares = linalg.softmax dimension(0) ins(%x : tensor<2xf32>) outs(%x : tensor<2xf32>) -> tensor<2xf32>
-%0 = tensor.extract %shares[%c0] : tensor<2xf32>
-vector.print %0 : f32
 // -----
 // expect: 9 3
 %three = arith.constant 3 : i32

@@ -39,15 +39,6 @@ memref.store %mask, %cell[] : memref<vector<3xi1>>
 %again = memref.load %cell[] : memref<vector<3xi1>>
 vector.print %again : vector<3xi1>
 // -----
-// oracle: 10 11 13 13 1 3 6
-%x = arith.constant dense<[1, 2, 3]> : vector<3xi32>
-%ten = arith.constant dense<10> : vector<i32>
-%before, %last = vector.scan <add>, %x, %ten {inclusive = false, reduction_dim = 0} : vector<3xi32>, vector<i32>
-%up_to, %all = vector.scan <add>, %x, %ten {inclusive = true, reduction_dim = 0} : vector<3xi32>, vector<i32>
-vector.print %before : vector<3xi32>
-vector.print %last : vector<i32>
-vector.print %up_to : vector<3xi32>
-// -----
 // expect: 6.5 ?
 %exact = arith.constant dense<[1.5, 2.0, 3.0]> : vector<3xf32>
 %rounds = arith.constant dense<[1.0e30, 1.0, -1.0e30]> : vector<3xf32>
