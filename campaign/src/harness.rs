@@ -217,9 +217,9 @@ impl Harness {
         let mut state = self.store.state(&mut Vec::new())?.unwrap_or_default();
         (state.toolchain, state.build) =
             (self.toolchain.version().to_string(), Some(self.toolchain.fingerprint().into()));
-        let now = cpu_time();
-        state.counters.cpu_seconds +=
-            now.saturating_sub(std::mem::replace(&mut *locked(&self.saved_cpu_time), now)).as_secs_f64();
+        let mut saved = locked(&self.saved_cpu_time);
+        let spent = cpu_time().saturating_sub(*saved);
+        (state.counters.cpu_seconds, *saved) = (state.counters.cpu_seconds + spent.as_secs_f64(), *saved + spent);
         update(&mut state);
         features.add(&self.store.features().unwrap_or_default());
         state.features = features.count();

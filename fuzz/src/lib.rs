@@ -4,7 +4,7 @@ pub use plumb_campaign::FuzzTarget;
 use plumb_generator::inputs;
 pub use plumb_lowering::Target;
 
-/// libFuzzer has room for 2^18 counters in all, and some are those of our own code.
+/// More than a night reaches of the features, which are folded onto these. libFuzzer clears and scans them for each input.
 const COUNTERS: usize = 1 << 17;
 
 /// Enough for the longest program.

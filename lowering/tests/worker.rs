@@ -1,4 +1,4 @@
-use plumb_lowering::worker::{Fate, Limits, Worker};
+use plumb_lowering::worker::{Fate, Limits, Worker, cpu_time};
 use std::hint::black_box;
 use std::time::Duration;
 
@@ -49,4 +49,11 @@ fn a_refreshed_worker_remembers_nothing() {
     assert_eq!(worker.call(&"count".into(), LIMITS).unwrap(), 1);
     worker.refresh();
     assert_eq!(worker.call(&"count".into(), LIMITS).unwrap(), 1);
+}
+
+#[test]
+fn the_time_of_a_worker_counts_while_it_lives() {
+    let (before, mut worker) = (cpu_time(), counter());
+    worker.call(&"spin".into(), LIMITS).unwrap_err();
+    assert!(cpu_time() - before >= LIMITS.time / 2);
 }

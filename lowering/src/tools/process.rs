@@ -1,6 +1,6 @@
 //! Running a tool to its end, within limits.
 
-use crate::worker::{Death, Limits, confine, kill_group};
+use crate::worker::{Death, Limits, confine, cpu_time_of, kill_group};
 use std::io::{self, Seek, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitStatus};
@@ -33,6 +33,7 @@ pub(crate) fn run(command: &mut Command, input: &[u8], Budget(limits): Budget) -
         if let Some(status) = child.try_wait()? {
             break (status, false);
         }
+        // A tool may be a script around the real one.
         cpu_time = cpu_time.max(cpu_time_of(child.id()));
         if std::mem::replace(&mut printed, stdout.metadata()?.len()) != printed {
             since = (cpu_time, Instant::now());
@@ -59,15 +60,4 @@ pub(crate) fn run(command: &mut Command, input: &[u8], Budget(limits): Budget) -
         Err(Death::of_tool(status, is_late, limits, &stderr).into())
     };
     Ok(Done { stdout, stderr, end, cpu_time })
-}
-
-/// That of a process and its descendants. A tool may be a script around the real one.
-fn cpu_time_of(process: u32) -> Duration {
-    let read = |file: &str| std::fs::read_to_string(format!("/proc/{process}/{file}")).unwrap_or_default();
-    let status = read("stat");
-    let ticks =
-        status.rsplit(')').next().unwrap_or_default().split_whitespace().skip(11).take(4).flat_map(str::parse::<u64>);
-    let children = read(&format!("task/{process}/children"));
-    Duration::from_millis(10 * ticks.sum::<u64>())
-        + children.split_whitespace().flat_map(str::parse).map(cpu_time_of).sum()
 }

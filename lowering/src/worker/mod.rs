@@ -9,9 +9,9 @@
 mod death;
 #[allow(unsafe_code)]
 mod process;
+mod usage;
 
 pub use death::{Death, Fate};
-pub use process::cpu_time;
 pub(crate) use process::{confine, kill_group, print_line};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -23,6 +23,8 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
+pub use usage::cpu_time;
+pub(crate) use usage::cpu_time_of;
 
 /// What one request may use.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

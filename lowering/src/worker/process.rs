@@ -220,8 +220,8 @@ pub(super) fn within_limits<T>(time: Duration, memory: u64, body: impl FnOnce() 
     result
 }
 
-/// The CPU time of this process and of all its workers that have ended.
-pub fn cpu_time() -> Duration {
+/// The CPU time of this process and of the children that it has waited for.
+pub(super) fn own_and_reaped_time() -> Duration {
     let times = [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN].into_iter().flat_map(|who| {
         // SAFETY: zeros are a valid `rusage`, which the call fills in.
         let usage = unsafe {

@@ -1,0 +1,26 @@
+//! The CPU time of processes and of those below them.
+
+use std::time::Duration;
+
+/// The unit of the times in `/proc`, on every Linux.
+const TICK: Duration = Duration::from_millis(10);
+
+/// The CPU time of this process and of all its workers, whether they have ended or not.
+pub fn cpu_time() -> Duration {
+    super::process::own_and_reaped_time() + time_below(std::process::id())
+}
+
+/// That of another process and its descendants. A parent is read before its children, so one that ends in between is
+/// missed for now, and never counted twice.
+pub(crate) fn cpu_time_of(process: u32) -> Duration {
+    let status = std::fs::read_to_string(format!("/proc/{process}/stat")).unwrap_or_default();
+    // Its own user and system time, and then those of the children that it has waited for.
+    let times = status.rsplit(')').next().unwrap_or_default().split_whitespace().skip(11).take(4);
+    TICK * times.flat_map(str::parse::<u32>).sum::<u32>() + time_below(process)
+}
+
+fn time_below(process: u32) -> Duration {
+    let threads = std::fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
+    let children: String = threads.flat_map(|thread| std::fs::read_to_string(thread.path().join("children"))).collect();
+    children.split_whitespace().flat_map(str::parse).map(cpu_time_of).sum()
+}
