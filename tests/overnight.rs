@@ -101,7 +101,7 @@ fn shards_take_each_case_once_and_their_report_counts_a_fault_once() {
     assert_eq!(shards.each_ref().map(|shard| shard["cases"].as_u64().unwrap()), [17, 16, 17]);
     let report = plumb(folder.path(), &["report", "--json", "all", "all/2"]);
     let merged = report.json();
-    assert_eq!((report.code, &merged["folders"], &merged["dialects"]), (0, &3.into(), &whole["dialects"]));
+    assert_eq!((report.code, &merged["folders"], &merged["by_dialect"]), (0, &3.into(), &whole["by_dialect"]));
     assert_eq!(texts(&merged, "id"), shards.iter().flat_map(|shard| texts(shard, "id")).collect());
     assert!(texts(&merged, "id").len() < shards.iter().map(|shard| texts(shard, "id").len()).sum());
     let features = shards.each_ref().map(|shard| shard["features"].as_u64().unwrap());
@@ -135,5 +135,5 @@ fn mutants_of_a_users_functions_show_faults_that_the_functions_do_not() {
     );
     let mutated = plumb(folder.path(), &["fuzz", "--json", "--cases", "40"]).json();
     assert!(mutated["findings"].as_array().unwrap().iter().any(|own| own["pattern"] == "LoadOpLowering"), "{mutated}");
-    assert!(mutated["verdicts"]["undefined"].is_null() && mutated["passes"]["canonicalize"].is_object(), "{mutated}");
+    assert!(mutated["verdicts"]["undefined"].is_null() && mutated["by_pass"]["canonicalize"].is_object(), "{mutated}");
 }

@@ -131,7 +131,7 @@ impl Harness {
         examined.counters.count(outcome.as_ref());
         let mut dialects = BTreeSet::new();
         exam.case.program.walk(&mut |op| _ = dialects.insert(op.dialect()));
-        examined.counters.dialects = dialects.into_iter().map(|name| (name.into(), 1)).collect();
+        examined.counters.by_dialect = dialects.into_iter().map(|name| (name.into(), 1)).collect();
         locked(&self.effort).0 += 1;
         Ok(examined)
     }

@@ -31,10 +31,10 @@ pub struct Counters {
     #[serde(default)]
     pub internal_errors: u64,
     #[serde(default)]
-    pub passes: BTreeMap<String, PassCounters>,
+    pub by_pass: BTreeMap<String, PassCounters>,
     /// How many programs had an op of each dialect.
     #[serde(default)]
-    pub dialects: BTreeMap<String, u64>,
+    pub by_dialect: BTreeMap<String, u64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -119,7 +119,7 @@ impl Counters {
         for (name, changed) in outcome.iter().flat_map(|outcome| &outcome.effects.passes) {
             let own =
                 PassCounters { cases: 1, watched: changed.is_some().into(), changed: (*changed == Some(true)).into() };
-            self.passes.entry(name.clone()).or_default().add(own);
+            self.by_pass.entry(name.clone()).or_default().add(own);
         }
         for id in outcome.iter().flat_map(|outcome| &outcome.stepped_around) {
             *self.stepped_around.entry(id.clone()).or_default() += 1;
@@ -134,8 +134,8 @@ impl Counters {
         self.cpu_seconds += other.cpu_seconds;
         self.unconfirmed += other.unconfirmed;
         self.internal_errors += other.internal_errors;
-        other.passes.into_iter().for_each(|(name, own)| self.passes.entry(name).or_default().add(own));
-        other.dialects.into_iter().for_each(|(name, count)| *self.dialects.entry(name).or_default() += count);
+        other.by_pass.into_iter().for_each(|(name, own)| self.by_pass.entry(name).or_default().add(own));
+        other.by_dialect.into_iter().for_each(|(name, count)| *self.by_dialect.entry(name).or_default() += count);
         other.verdicts.into_iter().for_each(|(verdict, count)| *self.verdicts.entry(verdict).or_default() += count);
         other.stepped_around.into_iter().for_each(|(id, count)| *self.stepped_around.entry(id).or_default() += count);
     }

@@ -121,7 +121,7 @@ fn tables(Merged { counters, findings, .. }: &Merged) -> Markup {
             p { "Whether a pass changed its program is noted only among the optimizations, and not in the lowering." }
             table {
                 tr { th { "Pass" } th { "Cases" } th { "Changed" } th { "Findings" } }
-                @for (name, own) in &counters.passes {
+                @for (name, own) in &counters.by_pass {
                     tr {
                         td { code { (name) } }
                         td { (grouped(own.cases)) }
@@ -135,7 +135,7 @@ fn tables(Merged { counters, findings, .. }: &Merged) -> Markup {
             h2 { "Dialects" }
             table {
                 tr { th { "Dialect" } th { "Cases" } th { "Share" } th { "Findings" } }
-                @for (name, &cases) in &counters.dialects {
+                @for (name, &cases) in &counters.by_dialect {
                     tr {
                         td { code { (name) } }
                         td { (grouped(cases)) }
