@@ -11,11 +11,11 @@ mod summary;
 mod verdict_line;
 
 use anyhow::{Context, Result};
-use clap::{Args, Parser, Subcommand};
-use commands::{audit, check, doctor, export, fuzz, generate, ops, report, run, triage};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use commands::{audit, bench, check, compare, doctor, export, fuzz, generate, ops, report, run, triage};
 use plumb_check::Verdict;
 use plumb_lowering::{Memcheck, Pipeline, Toolchain, Wish};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 /// A differential fuzzer that finds silent miscompiles in MLIR.
@@ -59,7 +59,6 @@ enum DriverChoice {
 }
 
 #[derive(Subcommand)]
-
 enum Command {
     /// Generate programs, compile and run them, and record each distinct fault
     Fuzz(fuzz::Arguments),
@@ -69,6 +68,10 @@ enum Command {
     Triage(triage::Arguments),
     /// Merge campaigns into a summary, an HTML page and JUnit XML
     Report(report::Arguments),
+    /// Take the same cases through two builds, and compare their output and their speed
+    Compare(compare::Arguments),
+    /// Measure how fast a build lowers, by pass, and how each pass's time grows
+    Bench(bench::Arguments),
     /// Run a program in the oracle alone
     Run(run::Arguments),
     /// Write the cases that `fuzz` starts with, as files for the stock tools
@@ -84,6 +87,8 @@ enum Command {
         #[arg(long)]
         ops: bool,
     },
+    /// Print the script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
     /// Serve as a worker under valgrind or compute-sanitizer
     #[command(hide = true)]
     Worker { role: String, file: Option<PathBuf> },
@@ -91,6 +96,10 @@ enum Command {
 
 impl Common {
     fn toolchain(&self) -> Result<Toolchain> {
+        self.toolchain_at(self.mlir.as_deref())
+    }
+
+    fn toolchain_at(&self, place: Option<&Path>) -> Result<Toolchain> {
         let mut plugin_flags = Vec::new();
         for (kind, plugins) in [("pass", &self.load_pass_plugin), ("dialect", &self.load_dialect_plugin)] {
             for plugin in plugins {
@@ -100,7 +109,7 @@ impl Common {
             }
         }
         Ok(Toolchain::open(Wish {
-            place: self.mlir.clone(),
+            place: place.map(Into::into),
             plugin_flags,
             wants_tools: self.driver == DriverChoice::Tools,
         })?)
@@ -132,6 +141,14 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::main(&mut common, &arguments),
         Command::Triage(arguments) => triage::main(&mut common, &arguments),
         Command::Report(arguments) => report::main(&common, &arguments),
+        Command::Compare(arguments) => compare::main(&mut common, &arguments),
+        Command::Bench(arguments) => bench::main(&mut common, &arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "mlir-plumb", &mut script);
+            output::line(String::from_utf8_lossy(&script).trim_end());
+            Ok(0)
+        }
         Command::Run(arguments) => run::main(&common, &arguments),
         Command::Generate(arguments) => generate::main(&common, &arguments),
         Command::Export(arguments) => export::main(&common, &arguments),

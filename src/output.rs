@@ -1,6 +1,7 @@
 //! Writing to the terminal.
 
 use crate::Common;
+use indicatif::{ProgressBar, ProgressFinish};
 use plumb_check::Verdict;
 use plumb_oracle::{Number, Site};
 use plumb_reports::Finding;
@@ -74,4 +75,39 @@ pub fn finding(finding: &Finding) {
         finding.dir
     ));
     standing(finding.known.as_deref(), finding.disputed.as_deref());
+}
+
+/// The first column is flush left and the others flush right. One with no cells is left out.
+pub fn table(heading: &[&str], rows: Vec<Vec<String>>) {
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().filter(|&width| width > 0);
+    let columns: Vec<(usize, usize)> =
+        (0..heading.len()).filter_map(|column| Some((column, width(column)?.max(heading[column].len())))).collect();
+    for row in [heading.iter().map(|&word| word.into()).collect()].iter().chain(&rows) {
+        let row: &Vec<String> = row;
+        let cell = |&(column, width): &(usize, usize)| match column {
+            0 => format!("  {:<width$}", row[column]),
+            _ => format!("   {:>width$}", row[column]),
+        };
+        line(columns.iter().map(cell).collect::<String>().trim_end());
+    }
+}
+
+/// A live line on a terminal, which says what is going on for as long as this lives.
+pub struct Status(ProgressBar);
+
+impl Default for Status {
+    fn default() -> Self {
+        Self(ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear))
+    }
+}
+
+impl Status {
+    pub fn show(&self, what: &str) {
+        self.0.set_message(what.to_owned());
+    }
+
+    /// While `print` prints.
+    pub fn hide(&self, print: impl FnOnce()) {
+        self.0.suspend(print);
+    }
 }

@@ -206,7 +206,7 @@ fn nine_in_ten_ops_of_each_dialect_are_compared_with_native_code() {
                 if case.program.has(|op| op.dialect() == "transform") { "--transform-interpreter" } else { "" };
             let (module, passes) = (&case.program, &schedule.parse().unwrap());
             let job = Job {
-                blames: detours.patterns().len() < 2,
+                blames: detours.forgiven().count() < 2,
                 ..Job::of(plumb_check::Program::Module { module, passes }, "main")
             };
             let outcome = checker

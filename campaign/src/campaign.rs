@@ -163,7 +163,7 @@ impl Campaign {
                         .job(next, [stop, interrupted], started, &sender)
                         .unwrap_or_else(|error| drop(sender.send(Err(error))));
                 };
-                std::thread::Builder::new().stack_size(16 << 20).spawn_scoped(scope, job).map_err(Error::Thread)?;
+                std::thread::Builder::new().stack_size(crate::STACK).spawn_scoped(scope, job).map_err(Error::Thread)?;
             }
             let (mut saved, mut shown) = (started, started);
             loop {

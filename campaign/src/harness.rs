@@ -137,7 +137,7 @@ impl Harness {
     }
 
     /// Counts a fault for its finding, which may be new, and gives that finding's id.
-    fn identify(
+    pub(crate) fn identify(
         &self,
         checker: &mut Checker,
         exam: &Exam,

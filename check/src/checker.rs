@@ -15,6 +15,10 @@ use plumb_lowering::{
 use plumb_oracle::{Dispute, EntryError, Gpu, Options, Run};
 use std::time::Duration;
 
+/// Converting a kernel begins with building some hundreds of patterns, and a reduction becomes hundreds of ops. That
+/// is as much work as this many bytes of IR.
+pub(crate) const KERNEL_ALLOWANCE: usize = 40_000;
+
 /// One compiler and one JIT, each in its own worker. A thread needs a checker of its own.
 pub struct Checker {
     pub(crate) driver: Box<dyn Driver>,
@@ -26,7 +30,7 @@ pub struct Checker {
     pub(crate) toolchain: Toolchain,
     pub(crate) memcheck: Option<Memcheck>,
     /// While the `tools` driver stands in for a library that lacks a pass, that library's driver and its watcher.
-    library: Option<(Box<dyn Driver>, Option<Watcher>)>,
+    pub(crate) library: Option<(Box<dyn Driver>, Option<Watcher>)>,
 }
 
 #[derive(Clone, Copy)]
@@ -364,8 +368,8 @@ impl Checker {
         if let Some(outcome) = Outcome::of_stopped(&source) {
             return Ok(outcome);
         }
-        // Converting a kernel begins with building some hundreds of patterns, and a reduction becomes hundreds of ops.
-        let limits = job.patience.limits(text.len() + if platform.target == Target::Cpu { 0 } else { 40_000 });
+        let limits =
+            job.patience.limits(text.len() + if platform.target == Target::Cpu { 0 } else { KERNEL_ALLOWANCE });
         self.driver.limit(limits);
         let explains = job.blames && !matches!(job.program, Program::Generated(_));
         let watched = (job.watches && self.watcher.is_some()).then(|| text.clone());
@@ -424,7 +428,7 @@ pub fn run_source(module: &Module, passes: &[Pass], entry: &str) -> Result<Run, 
 
 impl Patience {
     /// A pass takes about a microsecond for a byte of IR, and a lowering makes several times as much.
-    fn limits(self, bytes: usize) -> Limits {
+    pub(crate) fn limits(self, bytes: usize) -> Limits {
         let (factor, memory) = match self {
             Self::Little => (1, Limits::default().memory / 8),
             Self::Enough => (5, Limits::default().memory),

@@ -14,6 +14,7 @@ mod fault;
 mod function;
 mod judge;
 mod lines;
+mod measure;
 mod memcheck;
 mod native;
 mod needs;

@@ -134,7 +134,7 @@ pub(crate) fn lacking(driver: &mut dyn Driver) -> Result<Lacking, Failure> {
     let mut lacking = Lacking::default();
     driver.version().ops_without_a_lowering().iter().for_each(|&op| lacking.add(op.into(), String::new()));
     if !driver.version().gives_map_its_output() {
-        lacking.add("linalg.map".into(), "an argument for its output".into());
+        lacking.add("linalg.map".into(), Lacking::OUTPUT_ARGUMENT.into());
     }
     if !driver.version().sorts_atomic_kinds() {
         lacking.add("memref.atomic_rmw".into(), "sorted kinds".into());

@@ -7,7 +7,7 @@ use inkwell::execution_engine::ExecutionEngine;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
-use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine};
+use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine};
 use inkwell::values::{BasicValue, GlobalValue};
 
 use plumb_lowering::memcheck::{unwatched, watched};
@@ -20,8 +20,8 @@ struct Compiled {
 }
 
 pub(crate) fn start() -> impl FnMut(Request) -> Reply {
-    let (machine, context) = (host_machine(), &*Box::leak(Box::new(Context::create())));
-    let provided = runtime::functions();
+    let (machine, context) = (host_machine(OptimizationLevel::Default), &*Box::leak(Box::new(Context::create())));
+    let (provided, quick_machine) = (runtime::functions(), host_machine(OptimizationLevel::None));
     for (name, address) in &provided {
         // SAFETY: the name is a C string, and the address that of a function which lives as long as the process.
         unsafe { inkwell::llvm_sys::support::LLVMAddSymbol(name.as_ptr(), address.cast_mut().cast()) };
@@ -31,6 +31,11 @@ pub(crate) fn start() -> impl FnMut(Request) -> Reply {
         Request::Compile { ir, entry, level } => {
             compiled = Some(unwatched(|| compile(context, machine.as_ref()?, &provided, ir, &entry, level))?);
             Ok(Vec::new())
+        }
+        Request::Emit(ir) => {
+            let machine = quick_machine.as_ref()?;
+            let object = machine.write_to_memory_buffer(&read(context, machine, ir)?, FileType::Object);
+            object.map(|_| Vec::new()).map_err(|error| error.to_string())
         }
         Request::Run => {
             let compiled: Compiled = compiled.take().ok_or("nothing is compiled")?;
@@ -54,38 +59,36 @@ pub(crate) fn start_warm() -> impl FnMut(Request) -> Reply {
 }
 
 /// A baseline CPU, so that a finding is the same on every machine of an architecture.
-fn host_machine() -> Result<TargetMachine, String> {
+fn host_machine(level: OptimizationLevel) -> Result<TargetMachine, String> {
     Target::initialize_native(&InitializationConfig::default())?;
     let triple = TargetMachine::get_default_triple();
     let target = Target::from_triple(&triple).map_err(|error| error.to_string())?;
-    let machine = target.create_target_machine(
-        &triple,
-        "",
-        "",
-        OptimizationLevel::Default,
-        RelocMode::Default,
-        CodeModel::JITDefault,
-    );
+    let machine = target.create_target_machine(&triple, "", "", level, RelocMode::Default, CodeModel::JITDefault);
     machine.ok_or_else(|| "LLVM cannot compile for this machine".into())
 }
 
-fn compile(
-    context: &'static Context,
-    machine: &TargetMachine,
-    provided: &Provided,
-    mut ir: String,
-    entry: &str,
-    level: OptLevel,
-) -> Result<Compiled, String> {
+fn read(context: &'static Context, machine: &TargetMachine, mut ir: String) -> Result<Module<'static>, String> {
     if ir.lines().any(|line| line.starts_with("module asm")) {
         return Err("the module holds assembly, which could replace the runtime".into());
     }
     ir.push('\0');
     let module = context.create_module_from_ir(MemoryBuffer::create_from_memory_range_copy(ir.as_bytes(), "lowered"));
     let module = module.map_err(|error| format!("LLVM cannot read the translated module: {error}"))?;
-    ensure_callable(&module, entry, provided)?;
     module.set_triple(&machine.get_triple());
     module.set_data_layout(&machine.get_target_data().get_data_layout());
+    Ok(module)
+}
+
+fn compile(
+    context: &'static Context,
+    machine: &TargetMachine,
+    provided: &Provided,
+    ir: String,
+    entry: &str,
+    level: OptLevel,
+) -> Result<Compiled, String> {
+    let module = read(context, machine, ir)?;
+    ensure_callable(&module, entry, provided)?;
     let codegen = match level {
         OptLevel::O0 => OptimizationLevel::None,
         OptLevel::O2 => {

@@ -13,6 +13,7 @@ use plumb_lowering::memcheck::ErrorCounts;
 use plumb_lowering::worker::{self, Death, Limits, Worker};
 use plumb_lowering::{Memcheck, MemoryError};
 use serde::{Deserialize, Serialize};
+use std::time::Duration;
 
 /// LLVM keeps a little from each module, so a worker is replaced after this many.
 const MODULES_PER_WORKER: usize = 4_000;
@@ -41,8 +42,14 @@ pub enum Failure {
 
 #[derive(Serialize, Deserialize)]
 enum Request {
-    Compile { ir: String, entry: String, level: OptLevel },
+    Compile {
+        ir: String,
+        entry: String,
+        level: OptLevel,
+    },
     Run,
+    /// Machine code at -O0, which is thrown away.
+    Emit(String),
 }
 
 type Reply = Result<Vec<Printed>, String>;
@@ -79,18 +86,7 @@ impl Jit {
         if self.modules >= MODULES_PER_WORKER {
             self.restart();
         }
-        let worker = match self.worker.take().filter(|worker| !worker.is_lost()) {
-            Some(worker) => worker,
-            None => {
-                self.error_counts = ErrorCounts::default();
-                let worker = self
-                    .memcheck
-                    .as_ref()
-                    .map_or_else(|| Worker::spawn(jit::start), |memcheck| Worker::start(&mut memcheck.worker("jit")));
-                worker.map_err(|error| Failure::Refused(format!("cannot start a worker: {error}")))?
-            }
-        };
-        let worker = self.worker.insert(worker);
+        let worker = started(&mut self.worker, self.memcheck.as_ref(), &mut self.error_counts)?;
         self.modules += 1;
         let mut call = |request, limits| {
             let Some(_) = self.memcheck else { return worker.call(&request, limits) };
@@ -107,11 +103,33 @@ impl Jit {
         reply.map_err(Failure::Refused)
     }
 
+    /// The CPU time to read the text of LLVM IR and make machine code of it at -O0, if that succeeds.
+    pub fn time_to_compile(&mut self, ir: &str, limits: Limits) -> Option<Duration> {
+        let worker = started(&mut self.worker, self.memcheck.as_ref(), &mut self.error_counts).ok()?;
+        worker.call(&Request::Emit(ir.into()), limits).ok()?.ok().map(|_| worker.last_time())
+    }
+
     /// Makes the next run start in a process that no other code has run in.
     pub fn restart(&mut self) {
         (self.modules, self.error_counts) = (0, ErrorCounts::default());
         self.worker.iter_mut().for_each(Worker::refresh);
     }
+}
+
+fn started<'w>(
+    place: &'w mut Option<Worker<Request, Reply>>,
+    memcheck: Option<&Memcheck>,
+    error_counts: &mut ErrorCounts,
+) -> Result<&'w mut Worker<Request, Reply>, Failure> {
+    if let Some(worker) = place.take().filter(|worker| !worker.is_lost()) {
+        return Ok(place.insert(worker));
+    }
+    *error_counts = ErrorCounts::default();
+    let worker =
+        memcheck.map_or_else(|| Worker::spawn(jit::start), |memcheck| Worker::start(&mut memcheck.worker("jit")));
+    worker
+        .map(|worker| place.insert(worker))
+        .map_err(|error| Failure::Refused(format!("cannot start a worker: {error}")))
 }
 
 /// The whole life of a process that [`Memcheck::worker`] has started as a `jit`.

@@ -68,6 +68,20 @@ impl Config {
     pub fn with_ops(ops: usize) -> Self {
         Self { ops: ops - ops / 5..=ops + ops / 5, ..Self::default() }
     }
+
+    /// What a second toolchain has too. Where the generic forms of kernels differ, they stay this one's.
+    pub fn and(mut self, other: &Self) -> Self {
+        let mut lacking = self.lacking.and(&other.lacking);
+        if self.lacking.has("linalg.map", Lacking::OUTPUT_ARGUMENT)
+            != other.lacking.has("linalg.map", Lacking::OUTPUT_ARGUMENT)
+        {
+            lacking.add("linalg.map".into(), String::new());
+        }
+        for ((_, own), (_, other)) in self.targets.iter_mut().zip(&other.targets) {
+            other.ops().into_iter().for_each(|op| own.add(op.into(), String::new()));
+        }
+        Self { offer: self.offer.and(&other.offer), lacking, ..self }
+    }
 }
 
 /// Enough for the longest series of passes with all their options.

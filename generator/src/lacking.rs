@@ -11,6 +11,9 @@ impl Lacking {
     /// In place of an attribute of `arith.extf`, where no pass lowers such floats.
     pub const FROM_EIGHT_BITS: &str = "from 8 bits";
 
+    /// In place of an attribute of `linalg.map`, whose region has not always had one.
+    pub const OUTPUT_ARGUMENT: &str = "an argument for its output";
+
     /// The empty name, and that of each attribute of the op.
     pub fn words(op: &Op) -> impl Iterator<Item = &str> {
         [""].into_iter().chain(op.properties.entries().iter().map(|entry| &*entry.0))

@@ -31,6 +31,7 @@ pub use recipes::dialects;
 use std::collections::BTreeSet;
 use std::fmt;
 
+#[derive(Clone)]
 pub struct Case {
     /// Its entry is `@main`, which takes no arguments and prints integers.
     pub program: Module,

@@ -150,10 +150,32 @@ impl Module {
     pub fn rename_symbol(&mut self, old: &str, new: &str) {
         let renamed = |(key, attr): &(Name, Attr)| match attr {
             Attr::Symbol(name) if **name == *old => (key.clone(), Attr::Symbol(new.into())),
+            Attr::Opaque(text) if attr.as_nested_symbol().is_some_and(|[outer, _]| outer == old) => {
+                (key.clone(), Attr::opaque(&text.replacen(old, new, 1)))
+            }
             _ if &**key == "sym_name" && attr.as_str() == Some(old) => (key.clone(), Attr::string(new)),
             _ => (key.clone(), attr.clone()),
         };
-        self.walk_mut(&mut |op| op.properties = op.properties.entries().iter().map(renamed).collect());
+        self.walk_mut(&mut |op| {
+            for attrs in [&mut op.properties, &mut op.attributes] {
+                *attrs = attrs.entries().iter().map(renamed).collect();
+            }
+        });
+    }
+
+    /// Adds the ops of another module after its own, and takes over that one's attributes.
+    pub fn append(&mut self, mut other: Self) {
+        let shift = |value: &mut ValueId| value.0 += self.types.len() as u32;
+        other.walk_mut(&mut |op| {
+            op.operands.iter_mut().chain(&mut op.results).for_each(shift);
+            op.blocks_mut().flat_map(|block| &mut block.arguments).for_each(shift);
+        });
+        other.root.attributes.entries().iter().for_each(|(name, attr)| self.annotate(name, attr.clone()));
+        self.body_mut().append(other.body_mut());
+        self.types.append(&mut other.types);
+        if self.metadata.is_empty() {
+            self.metadata = other.metadata;
+        }
     }
 
     pub fn op_count(&self) -> usize {

@@ -1,7 +1,7 @@
 //! What it takes to drive a compiler.
 
 use crate::worker::{Death, Limits};
-use crate::{MemoryError, Pass, Pipeline, Version};
+use crate::{Cost, MemoryError, Pass, Pipeline, Version};
 use serde::{Deserialize, Serialize};
 
 /// The discardable attribute that names the pattern which made an op. See [`Driver::mark`].
@@ -52,6 +52,9 @@ pub trait Driver {
 
     /// Translates the module, which must be all in the `llvm` dialect, to the text of LLVM IR.
     fn translate(&mut self) -> Result<String, Failure>;
+
+    /// Parses a module, runs the passes with no verifier between them, and perhaps translates it. The module is spent afterwards.
+    fn measure(&mut self, source: &str, passes: &[Pass], translates: bool) -> Result<Cost, Failure>;
 
     /// From now on, printed ops that these patterns made carry the pattern's name in [`PATTERN_MARK`].
     ///

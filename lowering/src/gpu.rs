@@ -89,19 +89,8 @@ pub fn is_for_a_gpu(module: &Module) -> bool {
 }
 
 /// The pass that compiles the kernels of a lowered module.
-///
-/// For AMD it wants ROCm's device libraries. It is given empty ones, so that their functions stay calls.
 pub fn to_binary(module: &Module) -> Pass {
-    static TOOLKIT: LazyLock<String> = LazyLock::new(|| {
-        let (toolkit, libraries) = (cache_folder().join("empty-rocm"), ["ocml", "ockl", "hip", "opencl"]);
-        let folder = toolkit.join("amdgcn/bitcode");
-        let made = std::fs::create_dir_all(&folder).and_then(|()| {
-            libraries.iter().try_for_each(|name| std::fs::write(folder.join(name).with_extension("bc"), ""))
-        });
-        made.map(|()| format!(" toolkit={{{}}}", toolkit.display())).unwrap_or_default()
-    });
-    let is_amd = Platform::of(module, &[], None).target == Target::Rocdl;
-    Pass::new(TO_BINARY, &format!("format=isa{}", if is_amd { &TOOLKIT } else { "" }))
+    Platform::of(module, &[], None).to_binary()
 }
 
 /// The options that older versions lack.
@@ -155,6 +144,21 @@ impl Platform {
     /// The `targets` of a GPU module, if a chip is part of what its kernels mean.
     pub fn attribute(&self) -> Option<String> {
         (self.subgroup_size() == 64).then(|| format!("#rocdl.target<chip = \"{}\">", self.chip))
+    }
+
+    /// The pass that compiles kernels for it.
+    ///
+    /// For AMD that wants ROCm's device libraries. It is given empty ones, so that their functions stay calls.
+    pub fn to_binary(&self) -> Pass {
+        static TOOLKIT: LazyLock<String> = LazyLock::new(|| {
+            let (toolkit, libraries) = (cache_folder().join("empty-rocm"), ["ocml", "ockl", "hip", "opencl"]);
+            let folder = toolkit.join("amdgcn/bitcode");
+            let made = std::fs::create_dir_all(&folder).and_then(|()| {
+                libraries.iter().try_for_each(|name| std::fs::write(folder.join(name).with_extension("bc"), ""))
+            });
+            made.map(|()| format!(" toolkit={{{}}}", toolkit.display())).unwrap_or_default()
+        });
+        Pass::new(TO_BINARY, &format!("format=isa{}", if self.target == Target::Rocdl { &TOOLKIT } else { "" }))
     }
 
     /// The plainest route from a module, which may be part of the way down. It ends short of [`TO_BINARY`].

@@ -3,6 +3,8 @@
 //! A crash, a hang or a memory blow-up in the compiler kills a worker, never its caller.
 
 mod actions;
+mod callgrind;
+mod cost;
 mod driver;
 mod gpu;
 mod library;
@@ -19,6 +21,7 @@ mod traits;
 mod version;
 pub mod worker;
 
+pub use cost::Cost;
 pub use driver::{Attempt, Driver, Failure, Form, PATTERN_MARK};
 pub use gpu::{Platform, TO_BINARY, Target, has_kernels, is_for_a_gpu, to_binary};
 use library::LibraryDriver;

@@ -38,6 +38,12 @@ impl Offer {
         }
     }
 
+    /// What both have.
+    pub fn and(mut self, other: &Self) -> Self {
+        self.lacking.extend(other.lacking.iter().cloned());
+        Self { converts_vectors_apart: self.converts_vectors_apart || other.converts_vectors_apart, ..self }
+    }
+
     pub(crate) fn has(&self, pass: &str, option: &str) -> bool {
         self.lacking.is_empty() || !self.lacking.contains(&(pass.into(), option.into()))
     }

@@ -1,6 +1,6 @@
 //! What `finding.json` holds.
 
-use plumb_check::{Detours, Fault, Need, Verdict, gist};
+use plumb_check::{Detours, Fault, Need, Outcome, Verdict, gist};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -107,6 +107,29 @@ impl Finding {
         let symptom =
             |finding: &Self| (finding.verdict, finding.pass.clone(), finding.disputed.clone(), gist(&finding.message));
         (has_first(self, other) || has_first(other, self)) && symptom(self) == symptom(other)
+    }
+
+    /// A fault with no pattern has its id only once it is reduced, so the pass has to do.
+    fn is_shown_by(&self, fault: &Fault) -> bool {
+        let is_nameless = self.pattern.is_none() || fault.pattern.is_none() || self.verdict.is_death();
+        self.id == fault.id || self.merged.contains(&fault.id) || (self.pass == fault.pass && is_nameless)
+    }
+
+    /// Going by a check of its program, if that can tell.
+    pub fn is_fixed_in(&self, outcome: &Outcome) -> Option<bool> {
+        match outcome.faults.first() {
+            Some(fault) if self.is_shown_by(fault) => Some(false),
+            // Another fault leaves the question open, unless it comes after the finding's own pass.
+            Some(fault) => fault
+                .passes
+                .0
+                .iter()
+                .take(fault.position)
+                .any(|own| self.pass.as_ref() == Some(&own.name))
+                .then_some(true),
+            // What a device has shown stays open where there is none.
+            None => (outcome.verdict == Verdict::Agree && (outcome.executed || self.pass.is_some())).then_some(true),
+        }
     }
 
     /// With the hits and the other ids of a second record of the same fault.

@@ -103,7 +103,7 @@ impl Triage<'_> {
         let patience = if fault.verdict == Verdict::CompilerHang { Patience::Ample } else { self.patience };
         // Going by the symptom alone can lead to another fault. Only then is each step blamed.
         let mut reduced = [false, true].into_iter().find_map(|is_strict| {
-            let goal = Goal { fault, is_strict, detours: &detours, has_time: self.has_time };
+            let goal = Goal { fault, is_strict, detours: &detours, has_time: self.has_time, keeps: None };
             let (module, passes) = Reducer::new(checker, case.module.clone(), goal).run();
             let is_alike = |again: &Fault| again.id == fault.id || fault.resembles(again);
             let mut shown =

@@ -4,7 +4,6 @@ use crate::policy::Policy;
 use crate::{Common, output};
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser};
-use indicatif::ProgressBar;
 use plumb_campaign::{Audit, Audited, DIALECTS};
 use plumb_reports::{Counters, Finding};
 use serde::Serialize;
@@ -69,10 +68,10 @@ pub fn main(common: &Common, kind: &Kind) -> Result<u8> {
     };
     let (memcheck, toolchain, known) = (crate::memcheck(wants_memcheck)?, &common.toolchain()?, &policy.known()?);
     output::note(format_args!("auditing MLIR {} with {}", toolchain.version(), output::driver(toolchain.why_tools())));
-    let (audit, bar) = (Audit { toolchain, memcheck: memcheck.as_ref(), known, out }, ProgressBar::new_spinner());
+    let (audit, status) = (Audit { toolchain, memcheck: memcheck.as_ref(), known, out }, output::Status::default());
     let progress = &|op: &str, finding: Option<&Finding>| match finding {
-        Some(finding) => bar.suspend(|| output::note(format_args!("found {}", finding.headline()))),
-        None => bar.set_message(op.to_owned()),
+        Some(finding) => status.hide(|| output::note(format_args!("found {}", finding.headline()))),
+        None => status.show(op),
     };
     let audited = match kind {
         Kind::Attributes(Arguments { dialects, op, jobs, .. }) => {
@@ -84,7 +83,7 @@ pub fn main(common: &Common, kind: &Kind) -> Result<u8> {
             audit.descriptors(&rank.map_or_else(|| (1..=5).collect(), |rank| vec![rank]), progress)
         }
     };
-    bar.finish_and_clear();
+    drop(status);
     let audited = audited?;
     if common.json {
         print_json(&audited)

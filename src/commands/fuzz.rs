@@ -5,16 +5,12 @@ use crate::{Common, output, seeds, summary};
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 use plumb_campaign::{Campaign, Event, Settings, Summary};
-
 use plumb_check::{Checker, Devices};
 use plumb_lowering::Target;
 use plumb_reports::{Counters, Finding, Merged, Shard, Store};
 use serde::Serialize;
-use signal_hook::consts::{SIGINT, SIGTERM};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 #[derive(clap::Args)]
@@ -79,10 +75,7 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
         policy,
     } = arguments;
     let (passes, memcheck) = (common.passes(passes.as_deref())?, crate::memcheck(memcheck)?);
-    let stop = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, stop.clone())?;
-    }
+    let stop = super::interruption()?;
     let toolchain = common.toolchain()?;
     let jobs = super::jobs(jobs);
     let (folder, known) = (out.clone(), policy.known()?);
@@ -104,7 +97,6 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
             corpus,
             is_guided: !unguided,
             passes,
-
             memcheck,
         },
     )?;

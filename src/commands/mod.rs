@@ -1,7 +1,9 @@
 //! One module for each command. Its `main` gives the exit code.
 
 pub mod audit;
+pub mod bench;
 pub mod check;
+pub mod compare;
 pub mod doctor;
 pub mod export;
 pub mod fuzz;
@@ -15,13 +17,28 @@ pub mod triage;
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use plumb_generator::Focus;
 use plumb_lowering::Target;
+use signal_hook::consts::{SIGINT, SIGTERM};
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 /// Reads `--jobs`.
 fn jobs(asked: Option<NonZeroUsize>) -> usize {
     asked.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+}
+
+/// Is set by Ctrl-C, or by a request to end.
+fn interruption() -> std::io::Result<Arc<AtomicBool>> {
+    let flag = Arc::new(AtomicBool::new(false));
+    [SIGINT, SIGTERM].into_iter().try_for_each(|signal| signal_hook::flag::register(signal, flag.clone()).map(drop))?;
+    Ok(flag)
+}
+
+/// Reads `--samples`. An interval takes a few.
+fn samples() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(3..=1_000)
 }
 
 /// Reads `--ops`. A program needs a few ops to print anything.

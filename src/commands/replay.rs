@@ -7,7 +7,7 @@ use crate::output;
 use crate::parts::{self, Request};
 use crate::verdict_line::Line;
 use anyhow::{Context, Result};
-use plumb_check::{Called, Detours, Fault, Outcome, Verdict};
+use plumb_check::{Called, Detours, Outcome, Verdict};
 use plumb_reports::{Finding, Store, read_finding};
 use std::path::Path;
 use std::time::Duration;
@@ -46,14 +46,6 @@ pub fn folder(bench: &mut Bench, folder: &Path, time_to_reduce: Option<Duration>
     ));
 }
 
-/// A fault with no pattern has its id only once it is reduced, so the pass has to do.
-fn is_same(finding: &Finding, fault: &Fault) -> bool {
-    let has_id = finding.id == fault.id || finding.merged.contains(&fault.id);
-    has_id
-        || (finding.pass == fault.pass
-            && (finding.pattern.is_none() || fault.pattern.is_none() || finding.verdict.is_death()))
-}
-
 fn replay(bench: &mut Bench, finding: &Finding, detours: &Detours, reduce: Option<(&Store, Duration)>) -> Result<Line> {
     let reduced = Path::new(&finding.dir).join("reduced.mlir");
     let is_reduced = reduced.is_file();
@@ -78,17 +70,7 @@ fn replay(bench: &mut Bench, finding: &Finding, detours: &Detours, reduce: Optio
     let outcome = called
         .as_ref()
         .map_or_else(|why| Outcome::new(Verdict::Declined, why.to_string()), |called| called.outcome.clone());
-    let fixed = match outcome.faults.first() {
-        Some(fault) if is_same(finding, fault) => Some(false),
-        // Another fault leaves the question open, unless it comes after the finding's own pass.
-        Some(fault) => (finding
-            .pass
-            .as_ref()
-            .is_some_and(|pass| fault.passes.0.iter().take(fault.position).any(|own| own.name == *pass)))
-        .then_some(true),
-        // What a device has shown stays open where there is none.
-        None => (outcome.verdict == Verdict::Agree && (outcome.executed || finding.pass.is_some())).then_some(true),
-    };
+    let fixed = finding.is_fixed_in(&outcome);
     let (mut line, mut finding) = (Line::new(&input.name, &outcome), finding.clone());
     if let (Some(false), false, Some((store, time))) = (fixed, is_reduced, reduce)
         && let Some(case) = called.ok().and_then(|called| bench.case(&called))

@@ -56,10 +56,7 @@ impl Audit<'_> {
         let (store, audited, jobs) = (Store::open(self.out)?, Mutex::default(), jobs.min(definitions.len()));
         let pending = Mutex::new(definitions.into_iter());
         let next = || pending.lock().unwrap_or_else(PoisonError::into_inner).next();
-        std::thread::scope(|scope| {
-            let jobs: Vec<_> = (0..jobs).map(|_| scope.spawn(|| self.job(&next, &store, &audited, progress))).collect();
-            jobs.into_iter().try_for_each(|job| job.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        })?;
+        crate::on_jobs(jobs, || self.job(&next, &store, &audited, progress))?;
         let mut audited: Audited = audited.into_inner().unwrap_or_else(PoisonError::into_inner);
         audited.counters.cpu_seconds = (cpu_time() - started).as_secs_f64();
         Ok(audited)

@@ -1,9 +1,11 @@
 //! `audit descriptors`: the words that AMD's DMA descriptors are lowered to, evaluated in the oracle.
 
+mod against;
 mod form;
 
 use crate::Error;
 use crate::audit::{Audit, Audited};
+pub(crate) use against::samples;
 use form::{BARRIER, Form, Operand};
 use plumb_check::{Checker, Depth, Detours, Fault, Job, Verdict};
 use plumb_ir::Module;
@@ -34,7 +36,7 @@ impl Audit<'_> {
         progress: &(impl Fn(&str, Option<&Finding>) + Sync),
     ) -> Result<Audited, Error> {
         let (started, mut checker) = (cpu_time(), Checker::new(self.toolchain)?);
-        let passes = Pipeline(vec![Pass::new("convert-amdgpu-to-rocdl", "chipset=gfx1250")]);
+        let passes = passes();
         checker.validate(&passes)?;
         let (store, shared, mut audited) = (Store::open(self.out)?, Mutex::default(), Audited::default());
         let has_barrier_type = checker.read(format!("func.func private @f({BARRIER})").as_bytes(), "barrier").is_ok();
@@ -70,12 +72,7 @@ impl Audit<'_> {
 /// The cases of a form's faults, or why the toolchain does not take it.
 fn examine(checker: &mut Checker, form: &Form, passes: &Pipeline) -> Result<Vec<Case>, String> {
     let operands = form.operands();
-    let constants = |round: usize| {
-        operands
-            .iter()
-            .map(|operand| operand.values[(operand.values.len() - 1) * round / (ROUNDS - 1)])
-            .collect::<Vec<_>>()
-    };
+    let constants = |round| constants(&operands, round);
     let mut text = form.function("dynamic", None);
     text.extend((0..ROUNDS).map(|round| form.function(&format!("constant{round}"), Some(&constants(round)))));
     text.extend(
@@ -121,6 +118,15 @@ fn examine(checker: &mut Checker, form: &Form, passes: &Pipeline) -> Result<Vec<
         Some(Case::unconfirmed(checker, &module, &fault))
     };
     Ok(breaches.into_iter().filter_map(case).collect())
+}
+
+pub(crate) fn passes() -> Pipeline {
+    Pipeline(vec![Pass::new("convert-amdgpu-to-rocdl", "chipset=gfx1250")])
+}
+
+/// From each operand's first value in the first round to its last in the last.
+fn constants(operands: &[Operand], round: usize) -> Vec<u64> {
+    operands.iter().map(|operand| operand.values[(operand.values.len() - 1) * round / (ROUNDS - 1)]).collect()
 }
 
 fn first_values(operands: &[Operand]) -> Vec<u64> {

@@ -5,10 +5,12 @@ mod capi;
 pub(crate) mod link;
 mod server;
 
+use crate::callgrind::Callgrind;
+use crate::cost::{PARSING, TRANSLATING, VERIFYING};
 use crate::driver::complaint;
 use crate::memcheck::ErrorCounts;
 use crate::worker::{self, Limits, Worker};
-use crate::{Attempt, Driver, Failure, Form, Memcheck, MemoryError, Pass, Version};
+use crate::{Attempt, Cost, Driver, Failure, Form, Memcheck, MemoryError, Pass, Version};
 use server::{Abilities, Refusal, Reply, Request};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -20,6 +22,7 @@ pub(crate) struct LibraryDriver {
     library: PathBuf,
     version: Version,
     memcheck: Option<Memcheck>,
+    callgrind: Option<Callgrind>,
     error_counts: ErrorCounts,
     memory_errors: Vec<MemoryError>,
     abilities: Abilities,
@@ -42,6 +45,7 @@ impl LibraryDriver {
             library,
             version,
             memcheck,
+            callgrind: None,
             error_counts,
             memory_errors,
             abilities,
@@ -55,14 +59,30 @@ impl LibraryDriver {
         }
     }
 
+    pub fn under(self, callgrind: Callgrind) -> Self {
+        Self { callgrind: Some(callgrind), ..self }
+    }
+
+    fn is_under_valgrind(&self) -> bool {
+        self.memcheck.is_some() || self.callgrind.is_some()
+    }
+
+    /// That of the last request.
+    fn take_cost(&self) -> f64 {
+        match &self.callgrind {
+            Some(callgrind) => callgrind.take() as f64,
+            None => self.worker.as_ref().map_or(0.0, |worker| worker.last_time().as_secs_f64()),
+        }
+    }
+
     fn call(&mut self, request: &Request) -> Result<Reply, Failure> {
         let worker = match self.worker.take().filter(|worker| !worker.is_lost()) {
             Some(worker) => worker,
             None => self.start().map_err(Failure::Unavailable)?,
         };
+        let limits = if self.is_under_valgrind() { Memcheck::stretched(self.limits) } else { self.limits };
         let worker = self.worker.insert(worker);
-        let reply =
-            worker.call(request, if self.memcheck.is_some() { Memcheck::stretched(self.limits) } else { self.limits });
+        let reply = worker.call(request, limits);
         if self.memcheck.is_some() {
             self.memory_errors.extend(self.error_counts.read(&worker.output()));
         }
@@ -80,8 +100,9 @@ impl LibraryDriver {
     }
 
     fn start(&mut self) -> Result<Worker<Request, Result<Reply, Refusal>>, String> {
-        let worker = match &self.memcheck {
-            Some(memcheck) => Worker::start(memcheck.worker("compiler").arg(&self.library)),
+        let counted = self.callgrind.as_ref().map(|callgrind| callgrind.worker("compiler"));
+        let worker = match counted.or(self.memcheck.as_ref().map(|memcheck| memcheck.worker("compiler"))) {
+            Some(mut command) => Worker::start(command.arg(&self.library)),
             None => Worker::spawn(|| server::start(&self.library, &self.passes)),
         };
         let mut worker = worker.map_err(|error| error.to_string())?;
@@ -110,7 +131,7 @@ impl Driver for LibraryDriver {
         }
         self.modules += 1;
         // Forks inherit the passes that their worker set up. Now and then a new worker takes in those seen since.
-        if self.memcheck.is_none() && self.deaths >= 4 && self.deaths.is_power_of_two() {
+        if !self.is_under_valgrind() && self.deaths >= 4 && self.deaths.is_power_of_two() {
             (self.worker, self.deaths) = (None, self.deaths + 1);
         }
         self.call(&Request::Load {
@@ -163,6 +184,28 @@ impl Driver for LibraryDriver {
             }
             Err(failure) => Err(failure),
         }
+    }
+
+    fn measure(&mut self, source: &str, passes: &[Pass], translates: bool) -> Result<Cost, Failure> {
+        // Setting a pass up and dropping the last module are no part of any stage.
+        passes.iter().try_for_each(|pass| self.validate(pass))?;
+        self.load(b"", "")?;
+        self.call(&Request::PeakMemory)?;
+        self.take_cost();
+        let load = Request::Load { source: source.into(), name: "workload".into(), marked: Vec::new(), disabled: None };
+        let runs = passes.iter().map(|pass| (&*pass.name, Request::Run(pass.clone())));
+        let mut cost = Cost::default();
+        for (stage, request) in
+            [(PARSING, load)].into_iter().chain(runs).chain([(VERIFYING, Request::Apply(Vec::new()))])
+        {
+            self.call(&request)?;
+            cost.add(stage, self.take_cost());
+        }
+        if translates {
+            cost.llvm_ir = Some(self.translate()?);
+            cost.add(TRANSLATING, self.take_cost());
+        }
+        Ok(Cost { peak_memory: self.call(&Request::PeakMemory)?.peak_memory, ..cost })
     }
 
     fn take_memory_errors(&mut self) -> Vec<MemoryError> {

@@ -2,9 +2,10 @@
 
 use super::capi::{Action, Context, Module, PassManager};
 use crate::actions::{Nesting, without_namespaces};
+use crate::callgrind::counted;
 use crate::driver::required_anchor;
 use crate::memcheck::{unwatched, watched};
-use crate::worker::print_line;
+use crate::worker::{print_line, take_peak_memory};
 use crate::{Attempt, Form, Pass};
 use serde::{Deserialize, Serialize};
 use std::cell::{Cell, RefCell};
@@ -51,11 +52,15 @@ pub(super) enum Request {
     },
     Validate(Pass),
     Apply(Vec<Pass>),
+    /// One pass that has been validated, and no verifier.
+    Run(Pass),
     /// With whether conversions are actions.
     Trace(Pass, bool),
     Snapshot(Pass, usize, Form),
     Print(Form),
     Translate,
+    /// Since this was last asked.
+    PeakMemory,
 }
 
 /// Sends a `Vec<u8>` in one piece, not byte by byte.
@@ -74,6 +79,7 @@ pub(super) struct Reply {
     pub text: String,
     pub attempts: Vec<Attempt>,
     pub abilities: Abilities,
+    pub peak_memory: u64,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -127,7 +133,7 @@ pub(super) fn start_warm(library: &Path) -> impl FnMut(Request) -> Result<Reply,
     unwatched(|| {
         [load, Request::Apply(passes.into()), Request::Translate].into_iter().for_each(|request| drop(serve(request)))
     });
-    serve
+    move |request| counted(|| serve(request))
 }
 
 impl Server {
@@ -162,6 +168,8 @@ impl Server {
                     return Err(Refusal::Invalid(self.context.take_diagnostics()));
                 }
             }
+            Request::Run(pass) => self.prepare(&pass).and_then(|()| self.run(&pass))?,
+            Request::PeakMemory => reply.peak_memory = take_peak_memory(),
             Request::Trace(pass, conversions) => {
                 reply.attempts = self.prepare(&pass).and_then(|()| self.trace(&pass, conversions))?
             }

@@ -2,6 +2,7 @@
 
 mod layout;
 
+use crate::callgrind::Callgrind;
 use crate::library::link;
 use crate::{Driver, LibraryDriver, Memcheck, ToolsDriver, Version};
 pub(crate) use layout::{Layout, Libraries};
@@ -44,6 +45,8 @@ pub enum ToolchainError {
     BrokenTool { opt: PathBuf, why: String },
     #[error("`--memcheck` needs valgrind, and {0}\n  help: on Debian, `apt-get install valgrind`")]
     NoValgrind(String),
+    #[error("cannot count instructions: {0}")]
+    NoCounts(String),
 }
 
 impl Toolchain {
@@ -81,9 +84,20 @@ impl Toolchain {
         }
     }
 
+    /// The `library` driver under callgrind, with `program` as its worker.
+    pub fn counting_driver(&self, program: &Path) -> Result<Box<dyn Driver>, ToolchainError> {
+        let no_library = |why| ToolchainError::NoCounts(format!("it takes the `library` driver, and {why}"));
+        let driver = LibraryDriver::new(self.library.as_ref().map_err(no_library)?, self.version(), None);
+        Ok(Box::new(driver.under(Callgrind::locate(program)?)))
+    }
+
     /// The same toolchain with the `tools` driver, which alone has the `test-` passes.
     pub fn with_test_passes(&self) -> Self {
-        Self { library: Err("only its `*-opt` has the `test-` passes".into()), ..self.clone() }
+        self.with_tools("only its `*-opt` has the `test-` passes")
+    }
+
+    pub fn with_tools(&self, why: &str) -> Self {
+        Self { library: Err(why.into()), ..self.clone() }
     }
 
     /// A file for what this program has found out about this toolchain, and a stamp that changes when either is rebuilt.

@@ -9,7 +9,7 @@ mod tool;
 
 use crate::toolchain::{Layout, default_place};
 use crate::worker::Limits;
-use crate::{Attempt, Driver, Failure, Form, Memcheck, MemoryError, Pass, Pipeline, Toolchain, Version};
+use crate::{Attempt, Cost, Driver, Failure, Form, Memcheck, MemoryError, Pass, Pipeline, Toolchain, Version};
 use output::{diagnostics, without_locations};
 use sha2::{Digest, Sha256};
 use std::collections::HashMap;
@@ -239,6 +239,18 @@ impl Driver for ToolsDriver {
             }
         };
         Ok(self.version.respelled(ir))
+    }
+
+    /// The stages are those of the tool's own timer, and the translation is another program's.
+    fn measure(&mut self, source: &str, passes: &[Pass], _translates: bool) -> Result<Cost, Failure> {
+        let arguments = [self.tool.arguments(passes), words(&["--mlir-timing", "--verify-each=0", "-o", "/dev/null"])];
+        let done = self.tool.opt(&arguments.concat(), source.as_bytes())?;
+        if !done.end.map_err(|death| Failure::Died { death, pass: None, attempt: None })? {
+            return Err(Failure::Refused(diagnostics(&done.stderr, "workload")));
+        }
+        let mut cost = Cost { peak_memory: done.peak_memory, ..output::timing(&done.stderr) };
+        cost.add("rest of the process", (done.cpu_time.as_secs_f64() - cost.total()).max(0.0));
+        Ok(cost)
     }
 
     fn take_memory_errors(&mut self) -> Vec<MemoryError> {

@@ -1,7 +1,8 @@
 //! Reading what an `*-opt` tool prints.
 
 use crate::actions::{Nesting, without_namespaces};
-use crate::{Attempt, Pass};
+use crate::cost::PARSING;
+use crate::{Attempt, Cost, Pass};
 use std::collections::HashMap;
 
 /// For each pass, its options, and the values of those that take only some.
@@ -55,6 +56,26 @@ pub(super) fn diagnostics(stderr: &str, name: &str) -> String {
     } else {
         errors.join("\n")
     }
+}
+
+/// The parser and the passes in the tree of `--mlir-timing`, whose rows are such as `0.0004 (  4.5%)  Inliner`.
+pub(super) fn timing(stderr: &str) -> Cost {
+    // A pass's time includes that of the rows below it. A nested pipeline is only a heading.
+    let (mut cost, mut counted_depth) = (Cost::default(), usize::MAX);
+    for (numbers, name) in stderr.lines().filter_map(|line| line.rsplit_once("%)")) {
+        let (depth, name) = (name.len() - name.trim_start().len(), name.trim());
+        if depth > counted_depth {
+            continue;
+        }
+        counted_depth = if name.contains("Pipeline") { usize::MAX } else { depth };
+        let seconds = numbers.split_whitespace().next().and_then(|seconds| seconds.parse().ok());
+        if let Some(seconds) =
+            seconds.filter(|_| counted_depth == depth && !["Output", "Rest", "Total"].contains(&name))
+        {
+            cost.add(if name == "Parser" { PARSING } else { name }, seconds);
+        }
+    }
+    cost
 }
 
 /// The patterns in the log of `--log-actions-to`, with ops printed in generic form and with their locations.

@@ -1,9 +1,9 @@
 //! Running a tool to its end, within limits.
 
-use crate::worker::{Death, Limits, confine, cpu_time_of, kill_group};
+use crate::worker::{Death, Limits, confine, cpu_time_of, kill_group, reap};
 use std::io::{self, Seek, Write};
 use std::os::unix::process::CommandExt;
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 /// A tool that prints more than this is taken to print for ever.
@@ -19,6 +19,7 @@ pub(crate) struct Done {
     /// Whether it succeeded, or how it died.
     pub end: Result<bool, Box<Death>>,
     pub cpu_time: Duration,
+    pub peak_memory: u64,
 }
 
 pub(crate) fn run(command: &mut Command, input: &[u8], Budget(limits): Budget) -> io::Result<Done> {
@@ -29,9 +30,9 @@ pub(crate) fn run(command: &mut Command, input: &[u8], Budget(limits): Budget) -
     confine(child.id(), limits.memory, MOST_OUTPUT);
     let (mut printed, mut since, mut cpu_time, mut pause) =
         (0, (Duration::ZERO, Instant::now()), Duration::ZERO, Duration::from_millis(1));
-    let (status, is_late): (ExitStatus, bool) = loop {
-        if let Some(status) = child.try_wait()? {
-            break (status, false);
+    let ((status, cpu_time, peak_memory), is_late) = loop {
+        if let Some(end) = reap(child.id())? {
+            break (end, false);
         }
         // A tool may be a script around the real one.
         cpu_time = cpu_time.max(cpu_time_of(child.id()));
@@ -41,7 +42,7 @@ pub(crate) fn run(command: &mut Command, input: &[u8], Budget(limits): Budget) -
         // Only a tool that is blocked, and so uses no CPU time, lasts as long as the second.
         if cpu_time - since.0 > limits.time || since.1.elapsed() > Duration::from_secs(5) + limits.time * 10 {
             kill_group(child.id());
-            break (child.wait()?, true);
+            break ((child.wait()?, cpu_time, 0), true);
         }
         std::thread::sleep(pause);
         pause = (pause + pause / 8).min(Duration::from_millis(20));
@@ -59,5 +60,5 @@ pub(crate) fn run(command: &mut Command, input: &[u8], Budget(limits): Budget) -
     } else {
         Err(Death::of_tool(status, is_late, limits, &stderr).into())
     };
-    Ok(Done { stdout, stderr, end, cpu_time })
+    Ok(Done { stdout, stderr, end, cpu_time, peak_memory })
 }

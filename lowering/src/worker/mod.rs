@@ -12,7 +12,7 @@ mod process;
 mod usage;
 
 pub use death::{Death, Fate};
-pub(crate) use process::{confine, kill_group, print_line};
+pub(crate) use process::{confine, kill_group, print_line, reap};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::fs::File;
@@ -24,7 +24,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 pub use usage::cpu_time;
-pub(crate) use usage::cpu_time_of;
+pub(crate) use usage::{cpu_time_of, take_peak_memory};
 
 /// What one request may use.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -41,14 +41,15 @@ pub struct Worker<Request, Reply> {
     child: process::Child,
     /// What the worker wrote to its standard output and error during the last request.
     output: File,
+    last_time: Duration,
     messages: PhantomData<fn(Request) -> Reply>,
 }
 
 /// A request with its limits, or `None` to retire the fork that is serving.
 type Order<Request> = Option<(Limits, Request)>;
 
-/// A reply, or the wait status of the fork that died instead of giving one.
-type Answer<Reply> = Result<Reply, i32>;
+/// A reply with the CPU time that it took, or the wait status of the fork that died instead of giving one.
+type Answer<Reply> = Result<(Reply, Duration), i32>;
 
 /// How a fork exits when it is retired, and when the socket has closed.
 const RETIRED: i32 = 71;
@@ -76,7 +77,7 @@ impl<Request: Serialize + DeserializeOwned, Reply: Serialize + DeserializeOwned>
         let (socket, theirs) = UnixStream::pair()?;
         let output = process::anonymous_file()?;
         let child = process::spawn(theirs, &output, child)?;
-        Ok(Self { socket: Some(socket), child, output, messages: PhantomData })
+        Ok(Self { socket: Some(socket), child, output, last_time: Duration::ZERO, messages: PhantomData })
     }
 
     /// After a death, the next call is served by a fresh fork, unless the worker [is lost](Self::is_lost).
@@ -89,7 +90,10 @@ impl<Request: Serialize + DeserializeOwned, Reply: Serialize + DeserializeOwned>
             receive::<Answer<Reply>>(socket)
         });
         let (status, blocked) = match answer {
-            Ok(Ok(reply)) => return Ok(reply),
+            Ok(Ok((reply, time))) => {
+                self.last_time = time;
+                return Ok(reply);
+            }
             Ok(Err(status)) => (ExitStatus::from_raw(status), false),
             Err(error) => {
                 self.socket = None;
@@ -97,6 +101,11 @@ impl<Request: Serialize + DeserializeOwned, Reply: Serialize + DeserializeOwned>
             }
         };
         Err(Death::new(status, blocked, limits, self.output()))
+    }
+
+    /// The CPU time of the last request that was answered.
+    pub fn last_time(&self) -> Duration {
+        self.last_time
     }
 
     /// Whether it cannot serve any more: it failed to start, blocked, or was killed from outside.
@@ -155,7 +164,7 @@ fn serve_all<Request: DeserializeOwned, Reply: Serialize>(
     socket: &UnixStream,
     serve: &mut impl FnMut(Request) -> Reply,
 ) -> i32 {
-    let baseline = process::data_size();
+    let baseline = usage::data_size();
     while let Ok(order) = receive::<Order<Request>>(socket) {
         let Some((limits, request)) = order else { return RETIRED };
         let reply = process::within_limits(limits.time, baseline.saturating_add(limits.memory), || serve(request));

@@ -190,16 +190,8 @@ fn detach_signals() {
     CRASHES.iter().for_each(|&signal| trace_on(signal, true));
 }
 
-/// The bytes of writable private memory that this process has mapped.
-pub(super) fn data_size() -> u64 {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let kibibytes =
-        status.lines().find_map(|line| line.strip_prefix("VmData:")?.split_whitespace().next()?.parse().ok());
-    kibibytes.map_or(u64::MAX, |kibibytes: u64| kibibytes << 10)
-}
-
-/// Forgets earlier output, and runs `body`. The kernel ends this process if it exceeds either limit.
-pub(super) fn within_limits<T>(time: Duration, memory: u64, body: impl FnOnce() -> T) -> T {
+/// Forgets earlier output, runs `body`, and gives its CPU time. The kernel ends this process if it exceeds either limit.
+pub(super) fn within_limits<T>(time: Duration, memory: u64, body: impl FnOnce() -> T) -> (T, Duration) {
     let set_timer = |time: Duration| {
         let it_value = libc::timeval { tv_sec: time.as_secs() as _, tv_usec: time.subsec_micros() as _ };
         // SAFETY: the structure is initialized, and lives through the call.
@@ -215,21 +207,47 @@ pub(super) fn within_limits<T>(time: Duration, memory: u64, body: impl FnOnce() 
     }
     trace_on(libc::SIGPROF, time >= TIME_WORTH_A_BACKTRACE);
     set_timer(time);
-    let result = body();
+    let (started, result, ended) = (thread_time(), body(), thread_time());
     set_timer(Duration::ZERO);
-    result
+    (result, ended - started)
+}
+
+fn thread_time() -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the call only writes to `time`.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+fn time_of(usage: &libc::rusage) -> Duration {
+    [usage.ru_utime, usage.ru_stime]
+        .iter()
+        .map(|time| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000))
+        .sum()
+}
+
+/// If a child has ended: how, its CPU time and its peak memory.
+pub(crate) fn reap(child: u32) -> io::Result<Option<(ExitStatus, Duration, u64)>> {
+    // SAFETY: zeros are a valid `rusage`, and the call only writes to that and to `status`.
+    unsafe {
+        let (mut status, mut usage) = (0, zeroed());
+        match libc::wait4(child as i32, &mut status, libc::WNOHANG, &mut usage) {
+            ..0 => Err(io::Error::last_os_error()),
+            0 => Ok(None),
+            _ => Ok(Some((ExitStatus::from_raw(status), time_of(&usage), (usage.ru_maxrss as u64) << 10))),
+        }
+    }
 }
 
 /// The CPU time of this process and of the children that it has waited for.
 pub(super) fn own_and_reaped_time() -> Duration {
-    let times = [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN].into_iter().flat_map(|who| {
+    let time = |who| {
         // SAFETY: zeros are a valid `rusage`, which the call fills in.
-        let usage = unsafe {
-            let mut usage: libc::rusage = zeroed();
+        time_of(&unsafe {
+            let mut usage = zeroed();
             libc::getrusage(who, &mut usage);
             usage
-        };
-        [usage.ru_utime, usage.ru_stime]
-    });
-    times.map(|time| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000)).sum()
+        })
+    };
+    time(libc::RUSAGE_SELF) + time(libc::RUSAGE_CHILDREN)
 }

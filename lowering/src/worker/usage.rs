@@ -1,4 +1,4 @@
-//! The CPU time of processes and of those below them.
+//! The CPU time and the memory of processes, as `/proc` has them.
 
 use std::time::Duration;
 
@@ -23,4 +23,23 @@ fn time_below(process: u32) -> Duration {
     let threads = std::fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
     let children: String = threads.flat_map(|thread| std::fs::read_to_string(thread.path().join("children"))).collect();
     children.split_whitespace().flat_map(str::parse).map(cpu_time_of).sum()
+}
+
+fn own_bytes(field: &str) -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    status
+        .lines()
+        .find_map(|line| Some(line.strip_prefix(field)?.split_whitespace().next()?.parse::<u64>().ok()? << 10))
+}
+
+/// The bytes of writable private memory that this process has mapped.
+pub(super) fn data_size() -> u64 {
+    own_bytes("VmData:").unwrap_or(u64::MAX)
+}
+
+/// The most bytes that this process has had resident since the last call.
+pub(crate) fn take_peak_memory() -> u64 {
+    let peak = own_bytes("VmHWM:");
+    drop(std::fs::write("/proc/self/clear_refs", "5"));
+    peak.unwrap_or(0)
 }

@@ -1,5 +1,6 @@
 //! A report as one HTML page that needs no other file. All text goes through the template's escaping.
 
+pub(crate) mod bench;
 mod code;
 mod findings;
 mod plot;
@@ -53,6 +54,36 @@ pub(crate) fn text(merged: &Merged) -> String {
         (duration(counters.cpu_seconds), "of CPU time".into()),
         (grouped(merged.features), "compiler features".into()),
     ];
+    let body = html! {
+        header {
+            h1 { "mlir-plumb" @if !versions.is_empty() { " on MLIR " (versions) } }
+            nav {
+                @for (id, name) in [("new", "New"), ("known", "Known"), ("progress", "Progress"), ("passes", "Passes"), ("dialects", "Dialects"), ("detours", "Stepped around")] {
+                    a href={ "#" (id) } { (name) }
+                }
+            }
+            ul.figures { @for (number, what) in &figures { li { b { (number) } " " (what) } } }
+            @if merged.folders > 1 { p { (merged.folders) " folders are merged here, and a fault counts once." } }
+            @for damage in &merged.damaged { p.warning { (damage) } }
+            @if counters.internal_errors > 0 { p.warning { "mlir-plumb itself failed on " (counters.internal_errors) " cases." } }
+        }
+        main {
+            @for (id, name, own) in groups.iter().filter(|group| group.0 != "disputed" || !group.2.is_empty()) {
+                section id=(id) {
+                    h2 { (name) }
+                    @if own.is_empty() { p { "None." } }
+                    @for (position, finding) in own.iter().enumerate() { (findings::card(finding, position == 0 && *id == "new")) }
+                }
+            }
+            (progress(merged))
+            (tables(merged))
+        }
+        script { (PreEscaped(SCRIPT)) }
+    };
+    document(&format!("{} new findings · mlir-plumb", groups[0].2.len()), &body)
+}
+
+fn document(title: &str, body: &Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -60,35 +91,10 @@ pub(crate) fn text(merged: &Merged) -> String {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
-                title { (groups[0].2.len()) " new findings · mlir-plumb" }
+                title { (title) }
                 style { (PreEscaped(STYLE)) }
             }
-            body {
-                header {
-                    h1 { "mlir-plumb" @if !versions.is_empty() { " on MLIR " (versions) } }
-                    nav {
-                        @for (id, name) in [("new", "New"), ("known", "Known"), ("progress", "Progress"), ("passes", "Passes"), ("dialects", "Dialects"), ("detours", "Stepped around")] {
-                            a href={ "#" (id) } { (name) }
-                        }
-                    }
-                    ul.figures { @for (number, what) in &figures { li { b { (number) } " " (what) } } }
-                    @if merged.folders > 1 { p { (merged.folders) " folders are merged here, and a fault counts once." } }
-                    @for damage in &merged.damaged { p.warning { (damage) } }
-                    @if counters.internal_errors > 0 { p.warning { "mlir-plumb itself failed on " (counters.internal_errors) " cases." } }
-                }
-                main {
-                    @for (id, name, own) in groups.iter().filter(|group| group.0 != "disputed" || !group.2.is_empty()) {
-                        section id=(id) {
-                            h2 { (name) }
-                            @if own.is_empty() { p { "None." } }
-                            @for (position, finding) in own.iter().enumerate() { (findings::card(finding, position == 0 && *id == "new")) }
-                        }
-                    }
-                    (progress(merged))
-                    (tables(merged))
-                }
-                script { (PreEscaped(SCRIPT)) }
-            }
+            body { (body) }
         }
     };
     page.into_string()

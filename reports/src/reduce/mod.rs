@@ -33,6 +33,27 @@ pub(crate) struct Goal<'a> {
     pub is_strict: bool,
     pub detours: &'a Detours,
     pub has_time: &'a dyn Fn() -> bool,
+    /// What it has to satisfy, in place of showing the fault.
+    pub keeps: Option<Test<'a>>,
+}
+
+type Test<'a> = &'a dyn Fn(&mut Checker, &Module, &Pipeline) -> bool;
+
+/// The smallest program and passes that are found to satisfy a test, which must refuse what is invalid or undefined.
+pub fn reduced_while(
+    checker: &mut Checker,
+    module: Module,
+    passes: &Pipeline,
+    keeps: Test,
+    has_time: &dyn Fn() -> bool,
+) -> (Module, Pipeline) {
+    let fault = &Fault::of_audit("", ["", ""], passes, String::new());
+    Reducer::new(
+        checker,
+        module,
+        Goal { fault, is_strict: false, detours: &Detours::default(), has_time, keeps: Some(keeps) },
+    )
+    .run()
 }
 
 pub(crate) struct Reducer<'a> {
@@ -78,13 +99,16 @@ impl<'a> Reducer<'a> {
     }
 
     fn shows_the_fault(&mut self, module: &Module, passes: &Pipeline) -> bool {
-        let Goal { fault: wanted, is_strict, detours, has_time } = self.goal;
+        let Goal { fault: wanted, is_strict, detours, has_time, keeps } = self.goal;
         if !has_time() {
             return false;
         }
         let hash = self.refused.hasher().hash_one(format!("{passes}{module}"));
         if self.refused.contains(&hash) {
             return false;
+        }
+        if let Some(keeps) = keeps {
+            return keeps(self.checker, module, passes) || !self.refused.insert(hash);
         }
         // Each candidate that keeps a hang costs the whole time limit.
         let patience = if wanted.verdict == Verdict::CompilerHang { Patience::Little } else { Patience::Enough };

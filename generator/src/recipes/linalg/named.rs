@@ -82,7 +82,7 @@ pub(super) fn moving(b: &mut Builder, chain: &Chain) -> Structure {
             own.op = own.op.with("dimensions", list(&dropped));
         }
         "fill" => (own.maps[0], own.scalar) = (Vec::new(), Some(0)),
-        "map" => own.lacks_output_argument = b.lacking.has("linalg.map", "an argument for its output"),
+        "map" => own.lacks_output_argument = b.lacking.has("linalg.map", crate::Lacking::OUTPUT_ARGUMENT),
         _ => {}
     }
     own
