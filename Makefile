@@ -6,7 +6,7 @@ TIME ?= 60s
 NIGHT ?= 28800
 TARGET ?= lowering
 
-.PHONY: fuzz overnight build replay cargo-fuzz test test-cargo-fuzz test-slurm test-toolchains toolchains lint bench setup setup-dev
+.PHONY: fuzz overnight build replay dist cargo-fuzz test test-cargo-fuzz test-slurm test-toolchains toolchains lint bench setup setup-dev
 
 # Exit code 1 means that there are findings, which is the purpose.
 fuzz: build
@@ -26,6 +26,10 @@ build: setup
 replay: setup
 	cargo build --profile stripped --locked --bin mlir-plumb-replay
 	@echo target/stripped/mlir-plumb-replay
+
+# An archive in dist/, with both programs, their completions and the manual.
+dist: build
+	scripts/dist target/release dist
 
 test: setup-dev
 	cargo test --workspace --locked
@@ -56,7 +60,7 @@ lint: setup-dev
 	shellcheck .ci/run scripts/*
 
 bench: setup
-	cargo bench --locked --bench stages --bench throughput --bench scaling --bench reducers --bench memcheck --bench reach
+	cargo bench --locked --bench '*'
 
 setup:
 	@scripts/setup

@@ -1,21 +1,57 @@
-//! Executed cases per CPU-second: a campaign beside `mlir-opt | mlir-runner`, on the same cases and in one run.
+//! Executed cases per CPU-second, on programs of about 50 ops: a campaign beside `mlir-opt | mlir-runner`, in one run.
 //!
-//! `cargo bench --bench throughput -- CASES` sets how many. The campaign starts in an empty folder, so its time
-//! includes blaming, confirming and saving each finding.
+//! `cargo bench --bench throughput -- CASES` sets how many. The campaign starts in an empty folder, so its time includes
+//! blaming, reducing and writing up each finding. It runs in parts, and after each the stock tools take a sample of
+//! that part's cases, so that both meet the machine in the same mood. It wants two idle cores.
 
 use plumb_lowering::worker::cpu_time;
 use plumb_lowering::{Pipeline, Toolchain};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
+use std::time::Instant;
 
-const SEED: &str = "1";
+/// In the first, most findings are new. The others have one job and two in turn.
+const PARTS: usize = 5;
 
-/// A stock tool that hangs gets this many seconds, which is less than a campaign waits to confirm a hang.
-const PATIENCE: &str = "2";
+/// The stock tools take one case in so many.
+const SAMPLED: usize = 40;
+
+/// A stock tool that hangs gets this many seconds.
+const PATIENCE: &str = "1";
+
+#[derive(Clone, Copy, Default)]
+struct Work {
+    executed: f64,
+    cpu_seconds: f64,
+    seconds: f64,
+}
+
+impl Work {
+    /// `run` gives the number of cases that it has executed.
+    fn of(run: impl FnOnce() -> usize) -> Self {
+        let (before, started, executed) = (cpu_time(), Instant::now(), run() as f64);
+        Self { executed, cpu_seconds: (cpu_time() - before).as_secs_f64(), seconds: started.elapsed().as_secs_f64() }
+    }
+
+    fn sum<'w>(all: impl IntoIterator<Item = &'w Self>) -> Self {
+        all.into_iter().fold(Self::default(), |sum, own| Self {
+            executed: sum.executed + own.executed,
+            cpu_seconds: sum.cpu_seconds + own.cpu_seconds,
+            seconds: sum.seconds + own.seconds,
+        })
+    }
+
+    /// Prints the rate, and gives it.
+    fn rate(self, name: &str) -> f64 {
+        let (Self { executed, cpu_seconds, .. }, rate) = (self, self.executed / self.cpu_seconds);
+        println!("{name:<28} {executed:>6} executed in {cpu_seconds:>7.1} CPU-seconds: {rate:>6.1} a second");
+        rate
+    }
+}
 
 fn plumb(arguments: &[&str], out: &Path) -> Vec<u8> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_mlir-plumb"));
-    command.args(arguments).args(["--json", "--seed", SEED, "--out"]).arg(out).output().unwrap().stdout
+    command.args(arguments).args(["--json", "--seed", "1", "--ops", "50", "--out"]).arg(out).output().unwrap().stdout
 }
 
 /// Whether the stock tools lowered the case and ran it to its end.
@@ -42,33 +78,34 @@ fn run_stock(toolchain: &Toolchain, case: &Path) -> bool {
     runner.status().unwrap().success() & opt.wait().unwrap().success()
 }
 
-fn timed(name: &str, run: impl FnOnce() -> usize) -> f64 {
-    let before = cpu_time();
-    let (executed, seconds) = (run(), (cpu_time() - before).as_secs_f64());
-    let rate = executed as f64 / seconds;
-    println!("{name:<24} {executed:>6} executed in {seconds:>7.1} CPU-seconds: {rate:>6.1} a second");
-    rate
-}
-
 fn main() {
-    let count = std::env::args().find(|argument| argument.parse::<u64>().is_ok()).unwrap_or_else(|| "3000".into());
+    let count = std::env::args().find_map(|argument| argument.parse().ok()).unwrap_or(20_000_usize).max(PARTS);
     let (toolchain, folder) = (Toolchain::locate(None).unwrap(), tempfile::tempdir().unwrap());
-    plumb(&["generate", "--count", &count], &folder.path().join("cases"));
-    let cases: Vec<PathBuf> =
-        folder.path().join("cases").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-    let ours = timed("mlir-plumb fuzz", || {
-        let summary: serde_json::Value =
-            serde_json::from_slice(&plumb(&["fuzz", "--cases", &count], &folder.path().join("out"))).unwrap();
-        summary["executed"].as_u64().unwrap() as usize
-    });
-    let stock = timed("mlir-opt | mlir-runner", || {
-        let share = cases.len().div_ceil(std::thread::available_parallelism().unwrap().get());
-        std::thread::scope(|scope| {
-            let jobs = cases
-                .chunks(share)
-                .map(|cases| scope.spawn(|| cases.iter().filter(|case| run_stock(&toolchain, case)).count()));
-            jobs.collect::<Vec<_>>().into_iter().map(|job| job.join().unwrap()).sum()
-        })
-    });
-    println!("ratio: {:.1}", ours / stock);
+    let [files, out] = ["cases", "out"].map(|name| folder.path().join(name));
+    plumb(&["generate", "--count", &count.to_string()], &files);
+    let mut cases: Vec<_> = files.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    cases.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
+    let (mut ours, mut stock, mut done, mut executed) = (Vec::new(), Vec::new(), 0, 0);
+    for (number, part) in cases.chunks(count.div_ceil(PARTS)).enumerate() {
+        done += part.len();
+        let arguments = ["fuzz", "--unguided", "--cases", &done.to_string(), "--jobs", ["2", "1"][number % 2]];
+        ours.push(Work::of(|| {
+            let summary: serde_json::Value = serde_json::from_slice(&plumb(&arguments, &out)).unwrap();
+            let before = std::mem::replace(&mut executed, summary["executed"].as_u64().unwrap() as usize);
+            executed - before
+        }));
+        stock.push(Work::of(|| part.iter().step_by(SAMPLED).filter(|case| run_stock(&toolchain, case)).count()));
+    }
+    let stock = Work::sum(&stock).rate("mlir-opt | mlir-runner");
+    let [whole, last] = [("mlir-plumb fuzz", 0), ("  its last two parts", PARTS - 2)]
+        .map(|(name, first)| Work::sum(&ours[first..]).rate(name) / stock);
+    let [one, two] = [1, 2].map(|first| Work::sum(ours[first..].iter().step_by(2)));
+    println!("ratio: {whole:.1}, and {last:.1} in the last two parts");
+    // A later part has fewer new findings, so the share of the cores that is used is shown too.
+    println!(
+        "two jobs against one: {:.2} times the cases in a second, with {:.2} cores against {:.2}",
+        two.executed / two.seconds / (one.executed / one.seconds),
+        two.cpu_seconds / two.seconds,
+        one.cpu_seconds / one.seconds
+    );
 }

@@ -101,3 +101,24 @@ fn an_op_that_no_valid_program_can_hoist_is_reported_by_its_traits() {
     .json();
     assert!(summary["findings"][0]["message"].as_str().unwrap().contains("declared traits only"), "{summary}");
 }
+
+#[test]
+fn compare_says_which_of_two_builds_has_a_fault_and_reduces_a_harmless_difference() {
+    let (folder, flydsl) = (tempfile::tempdir().unwrap(), toolchain("flydsl-0.5.0"));
+    let run = |tested: &str, baseline: &str, more: &[&str]| {
+        let builds = ["compare", "--json", "--no-speed", "--mlir", tested, "--against", baseline];
+        let answer = plumb(folder.path(), &[&builds, more].concat());
+        (answer.code, answer.json())
+    };
+    let has_false_flag = |findings: &Value| findings.as_array().unwrap().iter().any(|own| own["false_flag"] == "nuw");
+    let (code, summary) = run("mlir-opt-22", &flydsl, &["--workload", "views", "--cases", "25"]);
+    assert!(code == 1 && has_false_flag(&summary["findings"]) && !has_false_flag(&summary["fixed"]), "{summary}");
+    assert!(summary["different_meaning"].as_u64() > Some(0) && summary["unconfirmed"] == 0, "{summary}");
+    let example = folder.path().join(summary["example"].as_str().unwrap());
+    let [tested, baseline] = ["tested.mlir", "baseline.mlir"].map(|name| std::fs::read(example.join(name)).unwrap());
+    assert_ne!(tested, baseline);
+    assert_eq!(plumb(&example, &["run", "reduced.mlir"]).code, 0);
+
+    let (code, summary) = run(&flydsl, "mlir-opt-22", &["--workload", "descriptors"]);
+    assert!(code == 0 && summary["cases"].as_u64() > Some(20) && summary["not_comparable"] == 0, "{summary}");
+}

@@ -1,9 +1,9 @@
 //! The worker's side: compiling LLVM IR and calling it.
 
+use crate::engine::Engine;
 use crate::{OptLevel, Reply, Request, runtime};
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
-use inkwell::execution_engine::ExecutionEngine;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
@@ -14,11 +14,6 @@ use plumb_lowering::memcheck::{unwatched, watched};
 
 type Provided = std::collections::HashMap<std::ffi::CString, *const ()>;
 
-struct Compiled {
-    _engine: ExecutionEngine<'static>,
-    entry: unsafe extern "C" fn(),
-}
-
 pub(crate) fn start() -> impl FnMut(Request) -> Reply {
     let (machine, context) = (host_machine(OptimizationLevel::Default), &*Box::leak(Box::new(Context::create())));
     let (provided, quick_machine) = (runtime::functions(), host_machine(OptimizationLevel::None));
@@ -26,10 +21,21 @@ pub(crate) fn start() -> impl FnMut(Request) -> Reply {
         // SAFETY: the name is a C string, and the address that of a function which lives as long as the process.
         unsafe { inkwell::llvm_sys::support::LLVMAddSymbol(name.as_ptr(), address.cast_mut().cast()) };
     }
+    let mut engines = [OptimizationLevel::None, OptimizationLevel::Default].map(|level| Engine::new(context, level));
     let mut compiled = None;
     move |request| match request {
         Request::Compile { ir, entry, level } => {
-            compiled = Some(unwatched(|| compile(context, machine.as_ref()?, &provided, ir, &entry, level))?);
+            compiled = None;
+            compiled = Some(unwatched(|| {
+                let machine = machine.as_ref()?;
+                let module = read(context, machine, ir)?;
+                ensure_callable(&module, &entry, &provided)?;
+                if level == OptLevel::O2 {
+                    let optimized = module.run_passes("default<O2>", machine, PassBuilderOptions::create());
+                    optimized.map_err(|error| error.to_string())?;
+                }
+                engines[usize::from(level == OptLevel::O2)].load(&module, &entry)
+            })?);
             Ok(Vec::new())
         }
         Request::Emit(ir) => {
@@ -38,12 +44,10 @@ pub(crate) fn start() -> impl FnMut(Request) -> Reply {
             object.map(|_| Vec::new()).map_err(|error| error.to_string())
         }
         Request::Run => {
-            let compiled: Compiled = compiled.take().ok_or("nothing is compiled")?;
-            // SAFETY: the entry takes no arguments and returns in registers. Whatever else it does is what is being
-            // tested, and can harm only this worker.
-            let printed = watched(|| runtime::session(|| unsafe { (compiled.entry)() }));
-            unwatched(|| drop(compiled));
-            Ok(printed)
+            let address = compiled.take().ok_or("nothing is compiled")?;
+            // SAFETY: the entry takes no arguments and returns in registers, and nothing has been loaded since. Whatever
+            // else it does is what is being tested, and can harm only this worker.
+            Ok(watched(|| runtime::session(|| unsafe { std::mem::transmute::<usize, extern "C" fn()>(address)() })))
         }
     }
 }
@@ -77,31 +81,6 @@ fn read(context: &'static Context, machine: &TargetMachine, mut ir: String) -> R
     module.set_triple(&machine.get_triple());
     module.set_data_layout(&machine.get_target_data().get_data_layout());
     Ok(module)
-}
-
-fn compile(
-    context: &'static Context,
-    machine: &TargetMachine,
-    provided: &Provided,
-    ir: String,
-    entry: &str,
-    level: OptLevel,
-) -> Result<Compiled, String> {
-    let module = read(context, machine, ir)?;
-    ensure_callable(&module, entry, provided)?;
-    let codegen = match level {
-        OptLevel::O0 => OptimizationLevel::None,
-        OptLevel::O2 => {
-            module
-                .run_passes("default<O2>", machine, PassBuilderOptions::create())
-                .map_err(|error| error.to_string())?;
-            OptimizationLevel::Default
-        }
-    };
-    let engine = module.create_jit_execution_engine(codegen).map_err(|error| error.to_string())?;
-    // SAFETY: `ensure_callable` has checked the signature, and the engine is kept with the pointer.
-    let entry = unsafe { engine.get_function(entry).map_err(|error| error.to_string())?.as_raw() };
-    Ok(Compiled { _engine: engine, entry })
 }
 
 /// The entry can be called with no arguments, and the module needs nothing but our runtime.

@@ -4,6 +4,7 @@
 
 #[allow(unsafe_code)]
 mod apfloat;
+mod engine;
 #[allow(unsafe_code)]
 mod jit;
 #[allow(unsafe_code)]

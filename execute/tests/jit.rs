@@ -36,3 +36,16 @@ fn code_cannot_call_into_libc() {
         matches!(run(&mut Jit::default(), body, OptLevel::O0), Err(Failure::Refused(why)) if why.contains("@getpid"))
     );
 }
+
+#[test]
+fn modules_with_the_same_names_do_not_see_each_other() {
+    let mut jit = Jit::default();
+    for number in 0..150 {
+        let body = format!(
+            "@count = global i64 {number}\ndefine i64 @step() {{\n %old = atomicrmw add ptr @count, i64 1000 monotonic\n\
+             ret i64 %old\n}}\ndefine void @main() {{\n %n = call i64 @step()\n call void @printI64(i64 %n)\n ret void\n}}"
+        );
+        let level = if number % 50 < 48 { OptLevel::O0 } else { OptLevel::O2 };
+        assert_eq!(run(&mut jit, &body, level).unwrap(), [Printed::Int(number)]);
+    }
+}

@@ -11,7 +11,6 @@ use sha2::{Digest, Sha256};
 use workload::Workload;
 
 pub(crate) const TOTAL: &str = "total";
-const CODE_GENERATION: &str = "code generation";
 
 const SIZES: [usize; 7] = [100, 300, 1_000, 3_000, 10_000, 30_000, 100_000];
 
@@ -83,14 +82,8 @@ impl Bench<'_> {
     }
 
     /// That of all of these texts, with the total as the last stage.
-    pub fn cost(&mut self, workload: &Workload, texts: &[String]) -> Result<Cost, Error> {
-        let mut all = Cost::default();
-        for text in texts {
-            let cost = workload.measure(self.checker, text)?;
-            all.add_all(&cost);
-            let seconds = cost.llvm_ir.and_then(|ir| self.checker.code_generation(&ir));
-            seconds.into_iter().for_each(|seconds| all.add(CODE_GENERATION, seconds));
-        }
+    fn cost(&mut self, workload: &Workload, texts: &[String]) -> Result<Cost, Error> {
+        let mut all = workload.cost(self.checker, texts)?;
         all.add(TOTAL, all.total());
         Ok(all)
     }

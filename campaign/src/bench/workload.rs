@@ -10,6 +10,8 @@ use plumb_lowering::{Cost, Pass, Pipeline, Platform, Target};
 pub const WORKLOADS: [&str; 7] = ["views", "loops", "linalg", "nvvm", "rocdl", "spirv", DESCRIPTORS];
 pub(crate) const DESCRIPTORS: &str = "descriptors";
 
+const CODE_GENERATION: &str = "code generation";
+
 /// A generated workload has this many programs of about this many ops, out of at most so many that are tried.
 const PROGRAMS: usize = 20;
 const OPS: usize = 50;
@@ -131,8 +133,20 @@ impl Workload {
         (module.op_count(), as_users_write(checker, &module))
     }
 
+    /// Takes these texts through the passes, the translation and code generation.
+    pub fn cost(&self, checker: &mut Checker, texts: &[String]) -> Result<Cost, Error> {
+        let mut all = Cost::default();
+        for text in texts {
+            let cost = self.measure(checker, text)?;
+            all.add_all(&cost);
+            let seconds = cost.llvm_ir.and_then(|ir| checker.code_generation(&ir));
+            seconds.into_iter().for_each(|seconds| all.add(CODE_GENERATION, seconds));
+        }
+        Ok(all)
+    }
+
     /// Takes a text through the passes and the translation.
-    pub fn measure(&self, checker: &mut Checker, text: &str) -> Result<Cost, Error> {
+    pub(crate) fn measure(&self, checker: &mut Checker, text: &str) -> Result<Cost, Error> {
         Ok(checker.measure(text, &self.passes.0, self.translates, Patience::Ample)?)
     }
 }

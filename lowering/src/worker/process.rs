@@ -101,6 +101,8 @@ pub(super) fn spawn(socket: UnixStream, output: &File, serve: impl FnOnce(UnixSt
             UnixStream::from_raw_fd(SOCKET)
         };
         detach_signals();
+        // SAFETY: this only sets a number. Memory that one case frees is then not given back before the next needs it.
+        unsafe { libc::mallopt(libc::M_TRIM_THRESHOLD, 32 << 20) };
         serve(socket);
         0
     })

@@ -1,0 +1,44 @@
+//! One of LLVM's JITs, kept for many modules, since setting a target up costs as much as compiling a program.
+
+use inkwell::OptimizationLevel;
+use inkwell::context::Context;
+use inkwell::execution_engine::ExecutionEngine;
+use inkwell::module::{Linkage, Module};
+
+/// An engine frees the code of its modules only when it is dropped.
+const MODULES_PER_ENGINE: usize = 64;
+
+pub(crate) struct Engine {
+    context: &'static Context,
+    level: OptimizationLevel,
+    jit: Option<ExecutionEngine<'static>>,
+    modules: usize,
+}
+
+impl Engine {
+    pub fn new(context: &'static Context, level: OptimizationLevel) -> Self {
+        Self { context, level, jit: None, modules: 0 }
+    }
+
+    /// Compiles a module, and gives the address of its function `entry`, which is valid until the next call.
+    pub fn load(&mut self, module: &Module<'static>, entry: &str) -> Result<usize, String> {
+        if self.modules.is_multiple_of(MODULES_PER_ENGINE) {
+            self.jit = None;
+        }
+        let start = || self.context.create_module("").create_jit_execution_engine(self.level);
+        let jit = self.jit.take().map_or_else(start, Ok).map_err(|error| error.to_string())?;
+        let jit = self.jit.insert(jit);
+        self.modules += 1;
+        // No module may see the symbols of another.
+        let symbols = module.get_functions().map(|function| function.as_global_value()).chain(module.get_globals());
+        for symbol in symbols.filter(|symbol| !symbol.is_declaration() && symbol.get_linkage() != Linkage::Appending) {
+            symbol.set_linkage(Linkage::Internal);
+        }
+        let entry = module.get_function(entry).ok_or_else(|| format!("@{entry} is gone"))?.as_global_value();
+        entry.set_linkage(Linkage::External);
+        entry.set_name(&format!("plumb.entry.{}", self.modules));
+        jit.add_module(module).map_err(|()| "the module belongs to another JIT")?;
+        let address = jit.get_function_address(&entry.get_name().to_string_lossy()).map_err(|error| error.to_string());
+        jit.remove_module(module).map_err(|error| error.to_string()).and(address)
+    }
+}
