@@ -3,17 +3,38 @@
 pub use plumb_campaign::FuzzTarget;
 use plumb_generator::inputs;
 pub use plumb_lowering::Target;
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 
 /// More than a night reaches of the features, which are folded onto these. libFuzzer clears and scans them for each input.
 const COUNTERS: usize = 1 << 17;
 
-/// Enough for the longest program.
-const INPUT_BYTES: usize = 4_096;
+/// Enough for most programs, and for the longest. libFuzzer keeps its whole corpus in memory.
+const INPUT_BYTES: [usize; 2] = [1_024, 4_096];
+
+/// With so many features, libFuzzer's entropic schedule takes more time than the cases do. And if it counted how often
+/// each edge of the generator is taken, it would keep nearly every input.
+const DEFAULT_FLAGS: [&str; 2] = ["-entropic=0", "-use_counters=0"];
 
 /// libFuzzer takes each byte of this section for an edge of coverage, and clears them before each input.
 #[used]
 #[unsafe(link_section = "__libfuzzer_extra_counters")]
 static mut FEATURES: [u8; COUNTERS] = [0; COUNTERS];
+
+/// Starts the program anew with the default flags that are not given, since libFuzzer has no other way to set them.
+pub fn add_default_flags() {
+    let arguments: Vec<OsString> = std::env::args_os().collect();
+    let is_given = |flag: &&str| {
+        let name = flag.trim_end_matches(|c| c != '=').as_bytes();
+        arguments.iter().any(|argument| argument.as_encoded_bytes().starts_with(name))
+    };
+    let missing: Vec<&str> = DEFAULT_FLAGS.into_iter().filter(|flag| !is_given(flag)).collect();
+    if !missing.is_empty() {
+        let error = Command::new(&arguments[0]).args(&missing).args(&arguments[1..]).exec();
+        eprintln!("warning: running without {}: {error}", missing.join(" "));
+    }
+}
 
 pub fn examine(target: FuzzTarget, bytes: &[u8]) {
     for feature in target.examine(bytes) {
@@ -31,14 +52,15 @@ pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize
     let random = &mut inputs::random_for(seed.into(), 0);
     // `tmin` asks for something shorter.
     let kept = match random.u8(..8) {
-        _ if max_size <= size && max_size < INPUT_BYTES => None,
+        _ if max_size <= size && max_size < INPUT_BYTES[1] => None,
         0 => None,
         1..4 => Some(size),
         _ => Some(0),
     };
     let Some(kept) = kept else { return libfuzzer_sys::fuzzer_mutate(data, size, max_size) };
     let mut bytes = data[..kept].to_vec();
-    inputs::mutate(&mut bytes, max_size.min(INPUT_BYTES), random);
+    let length = INPUT_BYTES[usize::from(random.u8(..8) == 0)];
+    inputs::mutate(&mut bytes, max_size.min(length), random);
     data[..bytes.len()].copy_from_slice(&bytes);
     bytes.len()
 }
@@ -63,7 +85,7 @@ macro_rules! target {
             }
         }
 
-        libfuzzer_sys::fuzz_target!(|input: Input| $crate::examine($target, input.0));
+        libfuzzer_sys::fuzz_target!(init: $crate::add_default_flags(), |input: Input| $crate::examine($target, input.0));
         libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
             $crate::mutate(data, size, max_size, seed)
         });
