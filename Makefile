@@ -35,7 +35,7 @@ test: setup-dev
 	cargo test --workspace --locked
 
 # This compiles everything again, with instrumentation, which CI has no time for.
-test-cargo-fuzz: build cargo-fuzz
+test-cargo-fuzz: build cargo-fuzz setup-dev
 	scripts/test-cargo-fuzz
 
 # It starts and stops a Slurm of its own, and needs root.

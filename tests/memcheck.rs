@@ -63,26 +63,15 @@ fn each_error_of_compiled_code_belongs_to_its_own_run() {
 
 #[test]
 fn ordinary_cases_raise_no_alarm() {
-    let folder = tempfile::tempdir().unwrap();
-    let summary = plumb(
-        folder.path(),
-        &[
-            "fuzz",
-            "--json",
-            "--memcheck",
-            "--seed",
-            "3",
-            "--cases",
-            "30",
-            "--jobs",
-            "1",
-            "--passes",
-            "--cse",
-            "--no-reduce",
-        ],
-    )
-    .json();
-    assert!(summary["executed"].as_u64() >= Some(25) && summary["verdicts"]["uninit-read"].is_null(), "{summary}");
+    let run = |more: &[&str]| {
+        let arguments =
+            ["fuzz", "--json", "--seed", "3", "--cases", "30", "--jobs", "1", "--passes", "--cse", "--no-reduce"];
+        plumb(tempfile::tempdir().unwrap().path(), &[&arguments, more].concat()).json()
+    };
+    // What the oracle finds wrong by itself may become an `uninit-read`.
+    let (plain, watched) = (run(&[]), run(&["--memcheck"]));
+    assert!(watched["executed"].as_u64() >= Some(25), "{watched}");
+    assert_eq!(watched["verdicts"]["agree"], plain["verdicts"]["agree"], "{watched}");
 }
 
 #[test]

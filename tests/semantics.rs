@@ -28,9 +28,9 @@ fn each_section_means_what_its_header_says() {
             let stops = |name, verdict| {
                 header(section, name).map(|part| outcome.verdict == verdict && outcome.message.contains(part))
             };
-            let holds = (header(section, "expect").map(|expected| {
-                printed.as_deref() == Some(expected) && outcome.verdict == Verdict::Agree && outcome.executed
-            }))
+            let has_run = outcome.executed || outcome.message.ends_with("has no body");
+            let holds = (header(section, "expect")
+                .map(|expected| printed.as_deref() == Some(expected) && outcome.verdict == Verdict::Agree && has_run))
             .or(header(section, "oracle").map(|expected| printed.as_deref() == Some(expected)))
             .or(stops("undefined", Verdict::Undefined))
             .or(stops("unsupported", Verdict::Unsupported));

@@ -40,6 +40,8 @@ pub(crate) struct Builder<'a> {
     /// Whether it gets a schedule, and the `linalg` ops that one could work on.
     pub has_schedule: bool,
     pub structured: Vec<Structured>,
+    /// Whether results may be approximate just now.
+    is_rough: bool,
     pub ops: usize,
     /// The innermost body ends when [`Self::committed`] reaches this.
     pub limit: usize,
@@ -99,6 +101,7 @@ impl<'a> Builder<'a> {
             deallocates: false,
             has_schedule: false,
             structured: Vec::new(),
+            is_rough: false,
             ops: 0,
             limit: 0,
             features: BTreeSet::new(),
@@ -204,7 +207,7 @@ impl<'a> Builder<'a> {
         op
     }
 
-    /// Runs an op on one lane. `None` if it stops there or relies on a disputed reading.
+    /// Runs an op on one lane. `None` if it stops there, relies on a disputed reading, or is approximate unasked.
     pub fn run(&mut self, op: &Op, lane: usize) -> Option<Vec<Value>> {
         let free = if op.regions.is_empty() { op.operands.clone() } else { op.free_values() };
         for value in free {
@@ -212,7 +215,16 @@ impl<'a> Builder<'a> {
             self.sandbox.set(value, fact);
         }
         let results = self.sandbox.execute(&self.module, op).ok();
-        results.filter(|_| !self.sandbox.take_disputed())
+        let (is_disputed, is_approximate) = (self.sandbox.take_disputed(), self.sandbox.take_approximate());
+        results.filter(|_| !is_disputed && (self.is_rough || !is_approximate))
+    }
+
+    /// Lets `write` use ops with approximate results. It must keep those from every other op.
+    pub fn roughly<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
+        self.is_rough = true;
+        let result = write(self);
+        self.is_rough = false;
+        result
     }
 
     /// The facts of each result of an op that is not written yet, if it is defined on every lane.
@@ -286,7 +298,7 @@ impl<'a> Builder<'a> {
         let (mut op, types, mut facts) = build(self);
         if let Some(before) = before {
             self.sandbox = before;
-            // It fails only if a recipe is wrong. The op stays, so that the campaign counts an undefined source.
+            // Short of an approximate op within, it fails only if a recipe is wrong. The campaign then counts an undefined source.
             facts = self.evaluate(&mut op, &types).unwrap_or(facts);
         }
         self.assume(op, &types, facts)

@@ -100,7 +100,10 @@ fn programs_are_built_around_the_dialects_that_are_asked_for() {
     for asked in plumb_generator::dialects() {
         let config = Config { dialects: vec![asked.into()], ..Config::default() };
         let cases: Vec<Case> = (0..100).map(|number| Case::numbered(7, number, &config)).collect();
-        let count = |dialect: &str| cases.iter().filter(|case| case.program.has(|op| op.dialect() == dialect)).count();
+        // Any loop may have an `affine.min` for its bound.
+        let has =
+            |case: &Case, dialect: &str| case.program.has(|op| op.dialect() == dialect && &*op.name != "affine.min");
+        let count = |dialect: &str| cases.iter().filter(|case| has(case, dialect)).count();
         cases.iter().for_each(assert_defined);
         assert!(count(asked) >= 25, "{} have {asked}", count(asked));
         assert!(asked == "transform" || larger.iter().all(|&other| other == asked || count(other) == 0), "{asked}");

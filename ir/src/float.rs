@@ -183,8 +183,11 @@ mod tests {
             assert_same(kind.decode(bits), double(F::from_bits(bits)));
             for value in (0..40).map(|step| kind.decode(bits) * f64::from(step) / 16.0) {
                 for round in [NearestTiesToEven, NearestTiesToAway, TowardPositive, TowardNegative, TowardZero] {
-                    let theirs: F = ieee::Double::from_bits(value.to_bits().into()).convert_r(round, &mut false).value;
-                    assert_same(kind.decode(kind.encode_rounding(value, round)), double(theirs));
+                    // Unlike LLVM's, this port forgets the sign of a value that rounds to the bits of NaN.
+                    let mirrored = if value.is_sign_negative() { -round } else { round };
+                    let size = ieee::Double::from_bits(value.abs().to_bits().into());
+                    let theirs = double(size.convert_r(mirrored, &mut false).value).copysign(value);
+                    assert_same(kind.decode(kind.encode_rounding(value, round)), theirs);
                 }
             }
         }

@@ -33,9 +33,14 @@ impl Sandbox {
         machine.values(&op.results)
     }
 
-    /// Whether an op has relied on a disputed reading, or given an approximate result, since the last call.
+    /// Whether an op has relied on a disputed reading since the last call.
     pub fn take_disputed(&mut self) -> bool {
-        std::mem::take(&mut self.0.disputes).len() + std::mem::take(&mut self.0.tolerance).count > 0
+        !std::mem::take(&mut self.0.disputes).is_empty()
+    }
+
+    /// Whether an op has given an approximate result since the last call.
+    pub fn take_approximate(&mut self) -> bool {
+        std::mem::take(&mut self.0.tolerance).count > 0
     }
 
     pub fn is_writable(&self, view: &View) -> bool {

@@ -97,7 +97,7 @@ pub(super) fn approximate(b: &mut Builder) -> Option<()> {
     let mut value = moderate(b, kind)?;
     for &(name, count) in b.one_of(&APPROXIMATE) {
         let other = if count == 2 { moderate(b, kind)? } else { value };
-        value = apply(b, name, &[value, other][..count])?;
+        value = b.roughly(|b| apply(b, name, &[value, other][..count]))?;
     }
     let parts = match b.ty(value) {
         Type::Complex(_) => vec![apply(b, "re", &[value])?, apply(b, "im", &[value])?],

@@ -80,6 +80,9 @@ pub(super) fn approximate(b: &mut Builder) -> Option<()> {
         "fpowi" => operands.push(b.with_bits(&Type::I32, second as i128 as u128)),
         _ => {}
     }
-    let result = b.emit(Op::new(format!("math.{name}")).with_operands(&operands), Type::Float(kind))?;
-    b.observe_roughly(&[result])
+    // These two may be fused.
+    let names = if ["sin", "cos"].contains(&name) && b.one_in(2) { &["sin", "cos"] } else { &[name][..] };
+    let ops = names.iter().map(|name| Op::new(format!("math.{name}")).with_operands(&operands));
+    let results: Vec<_> = b.roughly(|b| ops.map(|op| b.emit(op, Type::Float(kind))).collect::<Option<_>>())?;
+    b.observe_roughly(&results)
 }

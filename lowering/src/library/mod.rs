@@ -22,11 +22,12 @@ pub(crate) struct LibraryDriver {
     library: PathBuf,
     version: Version,
     memcheck: Option<Memcheck>,
-    callgrind: Option<Callgrind>,
     error_counts: ErrorCounts,
     memory_errors: Vec<MemoryError>,
     abilities: Abilities,
     worker: Option<Worker<Request, Result<Reply, Refusal>>>,
+    /// It is dropped after the worker, which writes into its folder as it ends.
+    callgrind: Option<Callgrind>,
     modules: usize,
     /// The passes that have run so far, and how often a worker has had to set them up again.
     passes: BTreeSet<Pass>,

@@ -154,7 +154,8 @@ fn supervise<Request: DeserializeOwned, Reply: Serialize>(
         match status.code() {
             Some(ORPHANED) => break,
             Some(RETIRED) => {}
-            _ => drop(send(socket, &Answer::<Reply>::Err(status.into_raw()))),
+            _ if send(socket, &Answer::<Reply>::Err(status.into_raw())).is_err() => break,
+            _ => {}
         }
     }
 }
