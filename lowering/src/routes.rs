@@ -93,8 +93,7 @@ pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits, converts_vect
         (traits.affine_layouts, "normalize-memrefs"),
         (traits.has("vector.yield") && !traits.tensors, "lower-vector-mask"),
     ];
-    let mut route: Vec<Pass> =
-        first_steps.into_iter().filter_map(|(wanted, name)| wanted.then(|| plain(name))).collect();
+    let mut route: Vec<Pass> = first_steps.into_iter().filter(|step| step.0).map(|step| plain(step.1)).collect();
     if traits.tensors {
         route.extend(bufferization(bytes, &mut traits));
     }
