@@ -198,3 +198,19 @@ fn what_is_no_toolchain_is_refused_with_the_reason() {
     }
     assert!(!folder.path().join("plumb-out").exists());
 }
+
+#[test]
+fn a_pass_remembers_nothing_of_the_file_before() {
+    let power = "func.func @main() {
+        %two = arith.constant 2 : i32
+        %0 = func.call @power(%two) : (i32) -> i32
+        vector.print %0 : i32
+        return
+      }
+      func.func @power(%x: i32) -> i32 {
+        %0 = math.ipowi %x, %x : i32
+        return %0 : i32
+      }";
+    let answer = plumb_on(power, &["check", "--passes", "--convert-math-to-funcs", "a.mlir", "a.mlir", "a.mlir"]);
+    assert_eq!((answer.code, answer.stdout.matches(": agree").count()), (0, 3), "{}", answer.stdout);
+}

@@ -6,7 +6,7 @@ use plumb_check::{Checker, Depth, Detours, Fault, Job, Patience, Verdict, needs}
 use plumb_generator::Case;
 use plumb_generator::caller::ENTRY;
 use plumb_lowering::Toolchain;
-use plumb_lowering::worker::cpu_time;
+use plumb_lowering::worker::{cpu_time, release_memory};
 use plumb_reports::{Contents, Counters, Features, Finding, Known, State, Store, StoreError, Triage};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -212,6 +212,7 @@ impl Harness {
     /// Adds the hits, the features and the CPU time since the last checkpoint to what is on disk, and saves the state
     /// as `update` leaves it.
     pub fn checkpoint(&self, update: impl FnOnce(&mut State)) -> Result<State, Error> {
+        release_memory();
         let (changed, mut features) = (locked(&self.ledger).take_changed(), locked(&self.features).clone());
         let (count, _turn) = (self.count(), self.store.turn());
         let mut state = self.store.state(&mut Vec::new())?.unwrap_or_default();

@@ -33,6 +33,10 @@ const DIALECTS: [&str; 16] = [
     "vector",
 ];
 
+/// Building their patterns costs more than running them, so these passes are used again. Every other runs once, as it
+/// does in `mlir-opt`: one may remember ops of its last module.
+const KEPT: [&str; 3] = ["canonicalize", "convert-to-llvm", "inline"];
+
 /// The worker prints these lines before each pass and, while tracing, around each attempt, so that a crash can be placed.
 const PASS: &str = "plumb-pass";
 const BEGIN: &str = "plumb-attempt\t";
@@ -99,8 +103,8 @@ pub(super) enum Refusal {
 struct Server {
     context: &'static Context,
     module: Option<Module>,
-    /// A pass builds its patterns on first use, which can cost more than running it, so each is kept.
-    managers: HashMap<Pass, PassManager>,
+    /// Those that are ready to run.
+    managers: RefCell<HashMap<Pass, PassManager>>,
     marked: Vec<String>,
     disabled: Option<String>,
 }
@@ -111,14 +115,14 @@ pub(super) fn start(library: &Path, passes: &BTreeSet<Pass>) -> impl FnMut(Reque
     let mut server = context.map(|context| Server {
         context,
         module: None,
-        managers: HashMap::new(),
+        managers: RefCell::default(),
         marked: Vec::new(),
         disabled: None,
     });
     if let Ok(server) = &mut server {
         server.module = server.context.parse(Vec::new(), "");
         // The order decides which dialects are loaded when, so it must be the same in every run.
-        passes.iter().for_each(|pass| drop(server.prepare(pass).and_then(|()| server.run(pass))));
+        passes.iter().for_each(|pass| drop(server.run(pass)));
     }
     move |request| watched(|| server.as_mut().map_err(|error| Refusal::Refused(error.clone()))?.serve(request))
 }
@@ -168,7 +172,7 @@ impl Server {
                     return Err(Refusal::Invalid(self.context.take_diagnostics()));
                 }
             }
-            Request::Run(pass) => self.prepare(&pass).and_then(|()| self.run(&pass))?,
+            Request::Run(pass) => self.run(&pass)?,
             Request::PeakMemory => reply.peak_memory = take_peak_memory(),
             Request::Trace(pass, conversions) => {
                 reply.attempts = self.prepare(&pass).and_then(|()| self.trace(&pass, conversions))?
@@ -190,22 +194,27 @@ impl Server {
         self.module.as_ref().ok_or_else(|| Refusal::Refused("no module is loaded".into()))
     }
 
-    fn prepare(&mut self, pass: &Pass) -> Result<(), Refusal> {
-        if !self.managers.contains_key(pass) {
+    fn prepare(&self, pass: &Pass) -> Result<(), Refusal> {
+        if !self.managers.borrow().contains_key(pass) {
             // `mlir-opt` nests a flag's pass under the op that it runs on. The C API only says which op that is.
             let nested = |error: String| match required_anchor(&error).filter(|_| pass.anchors.is_empty()) {
                 Some(anchor) => self.context.pass_manager(&format!("{anchor}({})", pass.textual())),
                 None => Err(error),
             };
             let manager = self.context.pass_manager(&pass.textual()).or_else(nested).map_err(Refusal::BadPass)?;
-            self.managers.insert(pass.clone(), manager);
+            self.managers.borrow_mut().insert(pass.clone(), manager);
         }
         Ok(())
     }
 
     fn run(&self, pass: &Pass) -> Result<(), Refusal> {
+        self.prepare(pass)?;
         print_line(PASS);
-        if self.managers[pass].run(self.module()?) { Ok(()) } else { Err(self.refused()) }
+        let has_succeeded = self.managers.borrow()[pass].run(self.module()?);
+        if !KEPT.contains(&&*pass.name) {
+            self.managers.borrow_mut().remove(pass);
+        }
+        if has_succeeded { Ok(()) } else { Err(self.refused()) }
     }
 
     fn stamp(&self, action: &Action) {

@@ -12,6 +12,7 @@ mod process;
 mod usage;
 
 pub use death::{Death, Fate};
+pub use process::release_memory;
 pub(crate) use process::{confine, kill_group, print_line, reap};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

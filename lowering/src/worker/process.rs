@@ -253,3 +253,9 @@ pub(super) fn own_and_reaped_time() -> Duration {
     };
     time(libc::RUSAGE_SELF) + time(libc::RUSAGE_CHILDREN)
 }
+
+/// Hands free memory back to the system. One large case would otherwise weigh on this process, and on each fork, for good.
+pub fn release_memory() {
+    // SAFETY: it touches only memory that is free.
+    unsafe { libc::malloc_trim(0) };
+}
