@@ -116,6 +116,22 @@ fn a_fault_that_needs_aliased_arguments_is_disputed() {
 }
 
 #[test]
+fn a_fault_that_needs_a_false_in_bounds_is_disputed() {
+    let text = "func.func @main() {
+        %one = arith.constant 1 : index
+        %five = arith.constant 5 : i32
+        %buffer = memref.alloca() : memref<1x2xi32>
+        %0 = vector.transfer_read %buffer[%one, %one], %five {in_bounds = [false, true]} : memref<1x2xi32>, vector<1x2xi32>
+        vector.print %0 : vector<1x2xi32>
+        return
+      }";
+    for (text, is_disputed) in [(text.to_owned(), true), (text.replace("memref<1x2", "memref<1x3"), false)] {
+        let line = check_pair(&text, text.replace("constant 5", "constant 6"));
+        assert!(line["verdict"] == "wrong-result" && line["disputed"].is_string() == is_disputed, "{line}");
+    }
+}
+
+#[test]
 fn a_function_that_is_never_defined_proves_nothing() {
     let text = "func.func @f(%x: i32) -> i32 {\n  %0 = arith.constant 0 : i32\n  %1 = arith.divui %x, %0 : i32\n  return %1 : i32\n}";
     let line = check(text, "--canonicalize");

@@ -63,6 +63,7 @@ pub enum Dispute {
     RawBufferOffset,
     PackedElements,
     ReversedVector,
+    FalseInBounds,
 }
 
 pub(crate) fn undefined<T>(reason: impl Into<String>) -> Result<T> {
@@ -156,6 +157,7 @@ impl Display for Dispute {
             Self::RawBufferOffset => "a raw buffer's bounds count from its memref's first element",
             Self::PackedElements => "a vector is loaded and stored element by element, whatever their width",
             Self::ReversedVector => "a vector may be loaded and stored through a negative stride",
+            Self::FalseInBounds => "`in_bounds` promises nothing for a lane that another dimension leaves out",
             Self::NarrowIndex => "`index` has the target's 32 bits before it is lowered",
             Self::ReinterpretedOffset => "`memref.reinterpret_cast` ignores the offset of its source",
         })

@@ -190,15 +190,20 @@ impl<'m> Transfer<'m> {
     }
 
     /// `None` for a lane that is off, or beyond the end. The mask has the dimensions of the base, in their order.
-    fn place(&self, m: &Machine, lane: &[i64]) -> Result<Option<Vec<i64>>> {
+    fn place(&self, m: &mut Machine, lane: &[i64]) -> Result<Option<Vec<i64>>> {
         let mut steps: Vec<_> = self.dims.iter().zip(lane).filter_map(|(dim, &step)| Some(((*dim)?, step))).collect();
         steps.sort_unstable();
-        let (mut place, mut is_beyond) = (self.access.start.clone(), false);
+        let (mut place, mut is_beyond, mut breaks_promise) = (self.access.start.clone(), false, false);
         for &((dim, may_leave), step) in &steps {
             place[dim] = place[dim].saturating_add(step);
-            is_beyond |= may_leave && place[dim] >= self.access.base.shape[dim];
+            let size = self.access.base.shape[dim];
+            is_beyond |= may_leave && place[dim] >= size;
+            breaks_promise |= !may_leave && !(0..size).contains(&place[dim]);
         }
         let is_on = self.mask.has(m, &steps.iter().map(|step| step.1).collect::<Vec<_>>())?;
+        if is_on && is_beyond && breaks_promise {
+            m.dispute(Dispute::FalseInBounds);
+        }
         Ok((is_on && !is_beyond).then_some(place))
     }
 }
