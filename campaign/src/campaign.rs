@@ -231,10 +231,7 @@ impl Campaign {
                         self.harness.examine(&mut checker, &Exam { case, skips_lowering: false, origin, is_stopped })
                     })
                 });
-                let examined = examined.transpose()?.unwrap_or_else(|| {
-                    checker.restart(false);
-                    Examined { counters: Counters::of_internal_error(), ..Examined::default() }
-                });
+                let examined = examined.transpose()?.unwrap_or_else(|| Examined::after_panic(&mut checker));
                 if let Some((guide, (case, bytes))) =
                     self.guide.as_ref().zip(drawn.as_ref()).filter(|_| examined.is_worth_keeping)
                 {
@@ -266,7 +263,7 @@ fn is_same(a: &Series, b: &Series) -> bool {
 }
 
 /// A fault of our own costs one case, and not the rest of the night. The panic's message has been printed.
-fn contained<T>(work: impl FnOnce() -> T) -> Option<T> {
+pub(crate) fn contained<T>(work: impl FnOnce() -> T) -> Option<T> {
     catch_unwind(AssertUnwindSafe(work)).ok()
 }
 

@@ -52,6 +52,14 @@ pub struct Examined {
     pub is_worth_keeping: bool,
 }
 
+impl Examined {
+    /// The workers may have been left in the middle of the case, and are replaced.
+    pub(crate) fn after_panic(checker: &mut Checker) -> Self {
+        checker.restart(false);
+        Self { counters: Counters::of_internal_error(), ..Self::default() }
+    }
+}
+
 /// A case under examination.
 pub struct Exam<'a> {
     pub case: &'a Case,

@@ -1,5 +1,6 @@
 //! The harness of a cargo-fuzz target, which has environment variables in place of arguments.
 
+use crate::campaign::{CHECKPOINT_INTERVAL, contained};
 use crate::{Error, Exam, Examined, Harness};
 use plumb_check::Checker;
 use plumb_generator::{Case, Config, Focus};
@@ -99,9 +100,12 @@ impl Session {
     }
 
     fn examine(&mut self, target: FuzzTarget, bytes: &[u8]) -> Result<BTreeSet<u32>, Error> {
-        let (case, skips_lowering) = (&Case::from_bytes(bytes, &self.config), target == FuzzTarget::Optimizations);
-        let exam = Exam { case, skips_lowering, origin: None, is_stopped: &|| false };
-        let Examined { counters, new_findings, hits, features, .. } = self.harness.examine(&mut self.checker, &exam)?;
+        let examined = contained(|| {
+            let (case, skips_lowering) = (&Case::from_bytes(bytes, &self.config), target == FuzzTarget::Optimizations);
+            self.harness.examine(&mut self.checker, &Exam { case, skips_lowering, origin: None, is_stopped: &|| false })
+        });
+        let Examined { counters, new_findings, hits, features, .. } =
+            examined.transpose()?.unwrap_or_else(|| Examined::after_panic(&mut self.checker));
         self.unsaved.add(counters);
         for finding in &new_findings {
             eprintln!("found {}: {}", finding.verdict, finding.dir);
@@ -115,7 +119,7 @@ impl Session {
             eprintln!("error: a new finding: {}: {}\nDEDUP_TOKEN: {}", finding.dir, finding.message, finding.id);
             std::process::abort();
         }
-        if self.saved.elapsed() >= crate::campaign::CHECKPOINT_INTERVAL {
+        if self.saved.elapsed() >= CHECKPOINT_INTERVAL {
             self.save()?;
         }
         Ok(features)

@@ -22,8 +22,14 @@ const DEFAULT_FLAGS: [&str; 2] = ["-entropic=0", "-use_counters=0"];
 #[unsafe(link_section = "__libfuzzer_extra_counters")]
 static mut FEATURES: [u8; COUNTERS] = [0; COUNTERS];
 
+pub fn initialize() {
+    add_default_flags();
+    // libFuzzer's hook aborts. Without it, a panic of our own costs one case, as it does in a campaign.
+    drop(std::panic::take_hook());
+}
+
 /// Starts the program anew with the default flags that are not given, since libFuzzer has no other way to set them.
-pub fn add_default_flags() {
+fn add_default_flags() {
     let arguments: Vec<OsString> = std::env::args_os().collect();
     let is_given = |flag: &&str| {
         let name = flag.trim_end_matches(|c| c != '=').as_bytes();
@@ -85,7 +91,7 @@ macro_rules! target {
             }
         }
 
-        libfuzzer_sys::fuzz_target!(init: $crate::add_default_flags(), |input: Input| $crate::examine($target, input.0));
+        libfuzzer_sys::fuzz_target!(init: $crate::initialize(), |input: Input| $crate::examine($target, input.0));
         libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
             $crate::mutate(data, size, max_size, seed)
         });

@@ -221,9 +221,9 @@ impl<'a> Builder<'a> {
 
     /// Lets `write` use ops with approximate results. It must keep those from every other op.
     pub fn roughly<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
-        self.is_rough = true;
+        let was_rough = std::mem::replace(&mut self.is_rough, true);
         let result = write(self);
-        self.is_rough = false;
+        self.is_rough = was_rough;
         result
     }
 
@@ -298,8 +298,9 @@ impl<'a> Builder<'a> {
         let (mut op, types, mut facts) = build(self);
         if let Some(before) = before {
             self.sandbox = before;
-            // Short of an approximate op within, it fails only if a recipe is wrong. The campaign then counts an undefined source.
-            facts = self.evaluate(&mut op, &types).unwrap_or(facts);
+            // No result depends on an approximate op within. This fails only if a recipe is wrong, and the campaign
+            // then counts an undefined source.
+            facts = self.roughly(|b| b.evaluate(&mut op, &types)).unwrap_or(facts);
         }
         self.assume(op, &types, facts)
     }

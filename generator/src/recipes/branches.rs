@@ -230,3 +230,23 @@ pub(super) fn assertion(b: &mut Builder) -> Option<()> {
     b.assume(Op::new("cf.assert").with_operands(&[condition]).with("msg", Attr::string("holds")), &[], Vec::new());
     Some(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use plumb_ir::FloatKind;
+
+    #[test]
+    fn a_region_with_an_approximate_op_is_run_for_its_results() {
+        let (mut b, ty) = (Builder::new(&[], Default::default()), Type::Float(FloatKind::F32));
+        let one = b.with_bits(&ty, FloatKind::F32.encode(1.0));
+        let results = b.compound(|b| {
+            b.open(vec![0], true);
+            b.roughly(|b| b.emit(Op::new("math.exp").with_operands(&[one]), ty.clone())).unwrap();
+            let ops = b.close();
+            let body = b.terminated(ops, Op::new("scf.yield"), &[one]);
+            (Op::new("scf.execute_region").with_regions(vec![body.into()]), vec![ty.clone()], vec![b.unknown()])
+        });
+        assert!(crate::builder::is_definite(b.fact(results[0], 0)));
+    }
+}
