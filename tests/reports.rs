@@ -132,6 +132,48 @@ fn a_fault_that_needs_a_false_in_bounds_is_disputed() {
 }
 
 #[test]
+fn the_stride_of_a_dimension_of_size_one_may_be_anything() {
+    let text = "func.func @main() {
+        %buffer = memref.alloca() : memref<1x2xi32>
+        %base, %offset, %sizes:2, %strides:2 = memref.extract_strided_metadata %buffer : memref<1x2xi32> -> memref<i32>, index, index, index, index, index
+        vector.print %strides#0 : index
+        return
+      }";
+    let nine = "func.func @main() {\n%0 = arith.constant 9 : index\nvector.print %0 : index\nreturn\n}";
+    assert_eq!(check_pair(text, nine)["verdict"], "agree");
+    assert_eq!(check_pair(&text.replace("1x2", "3x2"), nine)["verdict"], "wrong-result");
+}
+
+#[test]
+fn a_number_that_was_left_open_is_put_down_to_the_pass_that_opened_it() {
+    let text = "func.func @main() {
+        %bits = arith.constant -21 : i8
+        %a = arith.bitcast %bits : i8 to f8E5M2
+        %b = arith.constant -40.0 : f8E5M2
+        %0 = arith.divf %a, %b : f8E5M2
+        %1 = arith.fptosi %0 : f8E5M2 to i32
+        vector.print %1 : i32
+        return
+      }";
+    let passes = "--cse --arith-emulate-unsupported-floats=source-types=f8E5M2 --canonicalize";
+    let line = plumb_on(text, &["check", "--json", "a.mlir", "--passes", passes]).json();
+    assert!(line["verdict"] == "wrong-result" && line["pass"] == "arith-emulate-unsupported-floats", "{line}");
+    // Here native code makes the number definite: a lost rounding mode leads to a NaN.
+    let text = "func.func @main() {
+        %huge = arith.constant -1.0e35 : f32
+        %infinity = arith.constant 0x70 : f8E3M4
+        %0 = arith.truncf %huge upward : f32 to f8E3M4
+        %1 = arith.divf %infinity, %0 : f8E3M4
+        %2 = arith.extf %1 : f8E3M4 to f32
+        %3 = arith.bitcast %2 : f32 to i32
+        vector.print %3 : i32
+        return
+      }";
+    let line = plumb_on(text, &["check", "--json", "a.mlir"]).json();
+    assert!(line["verdict"] == "wrong-result" && line["pass"] == "convert-arith-to-apfloat", "{line}");
+}
+
+#[test]
 fn a_function_that_is_never_defined_proves_nothing() {
     let text = "func.func @f(%x: i32) -> i32 {\n  %0 = arith.constant 0 : i32\n  %1 = arith.divui %x, %0 : i32\n  return %1 : i32\n}";
     let line = check(text, "--canonicalize");

@@ -85,11 +85,12 @@ impl Session<'_> {
                 let cause = if self.blames { self.breaker(&before, pass, complaint) } else { Cause::default() };
                 fault(Verdict::InvalidIr, cause, format!("the IR no longer verifies: {complaint}"))
             }
-            Symptom::Wrong(verdict, message, after) if self.unjudged_since.is_some() => {
-                let unjudged = self.unjudged_fault(verdict, &message);
-                unjudged.unwrap_or_else(|| fault(verdict, Cause::default(), message)).shown_by(&after)
-            }
             Symptom::Wrong(verdict, message, after) => {
+                let printed = after.run.as_ref().filter(|_| verdict == Verdict::WrongResult).map(|run| &run.printed);
+                let unjudged = self.unjudged_fault(verdict, &message);
+                if let Some(earlier) = unjudged.or_else(|| self.fault_of_an_open_number(printed?, &message)) {
+                    return Fault { before: Some(before), ..earlier.shown_by(&after) };
+                }
                 let (cause, explanation) = match verdict {
                     // The IR leaks all through the pass that frees its buffers.
                     Verdict::Leak if promises_deallocation(pass) => {

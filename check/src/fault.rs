@@ -170,6 +170,11 @@ impl Fault {
     }
 
     /// Whether a device has shown it.
+    /// Whether it shows only after the pass that it is put down to, so that `before` and `after` are of a later step.
+    pub fn shows_later(&self) -> bool {
+        self.cause.follows_unjudged
+    }
+
     pub fn is_on_device(&self) -> bool {
         self.cause.is_on_device
     }

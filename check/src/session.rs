@@ -3,12 +3,13 @@
 use crate::checker::source_error;
 use crate::effects::Census;
 use crate::fault::Cause;
-use crate::judge::{Judge, Judged, Opinion};
+use crate::judge::{Judge, Judged, Opinion, first_difference};
 use crate::{Checker, Depth, Error, Fault, Outcome, Verdict};
 use plumb_generator::Case;
 use plumb_ir::Module;
 use plumb_lowering::worker::{Death, Limits};
 use plumb_lowering::{Failure, Form, Pass, Pipeline, Platform, optimization_passes, promises_deallocation};
+use plumb_oracle::Number;
 
 /// A check in progress.
 pub(crate) struct Session<'a> {
@@ -284,16 +285,28 @@ impl Session<'_> {
         self.outcome.faults.push(fault);
     }
 
+    /// If the current IR leaves open the first number that is wrong in `actual`, what made it definite has broken no
+    /// promise. The fault is then put down to the first pass that left it open. The compiler holds some other module
+    /// afterwards.
+    pub fn fault_of_an_open_number(&mut self, actual: &[Number], symptom: &str) -> Option<Fault> {
+        let position = first_difference(&self.judge.source.printed, actual)?;
+        let is_open =
+            |ir: &Judged| ir.run.as_ref().is_some_and(|run| run.printed.get(position) == Some(&Number::Unspecified));
+        if !is_open(&self.current) {
+            return None;
+        }
+        let driver = &mut self.checker.driver;
+        driver.load(self.judge.module.to_string().as_bytes(), "source").ok()?;
+        let pass = self.passes[..self.done].iter().find(|&pass| {
+            let ir = driver.apply(std::slice::from_ref(pass)).and_then(|()| driver.print(Form::Generic));
+            ir.is_ok_and(|ir| is_open(&self.judge.judge(ir)))
+        })?;
+        Some(doubtful_fault(Verdict::WrongResult, symptom, &pass.name, "the IR leaves that number open"))
+    }
+
     /// The fault behind a symptom that follows IR which the oracle could not judge, if it does follow such IR.
     pub fn unjudged_fault(&self, verdict: Verdict, symptom: &str) -> Option<Fault> {
-        let (pass, why) = self.unjudged_since.as_ref()?;
-        let message = format!("{symptom}. This pass or a later one is at fault: after it, {why}");
-        Some(Fault::new(
-            verdict,
-            Some(pass),
-            Cause { detail: Some("unjudged".into()), follows_unjudged: true, ..Cause::default() },
-            message,
-        ))
+        self.unjudged_since.as_ref().map(|(pass, why)| doubtful_fault(verdict, symptom, pass, why))
     }
 
     /// A fault of the compiler that died in a step which is no pass.
@@ -309,4 +322,9 @@ impl Session<'_> {
         }
         self.outcome
     }
+}
+
+fn doubtful_fault(verdict: Verdict, symptom: &str, pass: &str, why: &str) -> Fault {
+    let cause = Cause { detail: Some("unjudged".into()), follows_unjudged: true, ..Cause::default() };
+    Fault::new(verdict, Some(pass), cause, format!("{symptom}. This pass or a later one is at fault: after it, {why}"))
 }

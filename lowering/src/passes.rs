@@ -193,7 +193,7 @@ const PASSES: &[Row] = &[
         30,
         |p| p.byte_floats,
         &[
-            ("!source-types", &["f8E5M2,f8E5M2FNUZ,f8E4M3,f8E4M3FN,f8E4M3FNUZ,f8E4M3B11FNUZ,f8E3M4"]),
+            ("!source-types", &["f8E5M2,f8E5M2FNUZ,f8E4M3,f8E4M3FN,f8E4M3FNUZ,f8E3M4"]),
             ("target-type", &["f16", "f64"]),
         ],
     ),

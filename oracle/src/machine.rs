@@ -25,6 +25,9 @@ pub(crate) struct State {
     pub calls: Vec<Call>,
     pub mixes_buffers_and_tensors: Option<bool>,
     pub computes_with_poison: bool,
+    /// Whether the stride of a dimension of size 1 has been read, and what is added to each such stride as it is.
+    pub reads_idle_strides: bool,
+    pub idle_stride_shift: i64,
     pub probes: Vec<Probe>,
     pub disputes: Vec<Dispute>,
     pub steps: u64,

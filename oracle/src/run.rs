@@ -80,10 +80,14 @@ pub fn run(module: &Module, entry: &str, options: Options) -> Result<Run, EntryE
         retyped.to_mut().retype(narrowed);
     }
     let (mut run, reliance) = run_once(&retyped, entry, &types, options, Reliance::default());
-    // Addresses and the order of threads are concrete, but a program cannot rely on them.
-    let other =
-        Reliance { on_addresses: reliance.on_addresses && &*function.name != "llvm.func", nudges: None, ..reliance };
-    if other.on_addresses || other.on_order {
+    // Addresses, idle strides and the order of threads are concrete, but a program cannot rely on them.
+    let other = Reliance {
+        on_addresses: reliance.on_addresses && &*function.name != "llvm.func",
+        on_idle_strides: reliance.on_idle_strides && options.source.is_none(),
+        nudges: None,
+        ..reliance
+    };
+    if other.on_addresses || other.on_idle_strides || other.on_order {
         let (second, _) = run_once(&retyped, entry, &types, options, other);
         run.keep_what_is_alike(second, other);
     }
@@ -98,6 +102,8 @@ pub fn run(module: &Module, entry: &str, options: Options) -> Result<Run, EntryE
 #[derive(Clone, Copy, Default)]
 struct Reliance {
     on_addresses: bool,
+    /// Those of dimensions of size 1.
+    on_idle_strides: bool,
     on_order: bool,
     /// Those of its approximate results, if it has any.
     nudges: Option<[i8; 2]>,
@@ -136,6 +142,7 @@ fn run_once(module: &Module, entry: &str, types: &[Type], options: Options, vari
     state.memory.displacement = if varied.on_addresses { 0x1_0000_3000 } else { 0 };
     (state.memory.is_zeroed, state.simt.gpu, state.simt.is_reversed) =
         (options.zeroes_memory, options.gpu, varied.on_order);
+    state.idle_stride_shift = varied.on_idle_strides.into();
     state.tolerance.nudges = varied.nudges.unwrap_or_default();
     state.simt.launches = options.records_launches.then(Vec::new);
     let source = options.source.unwrap_or(module);
@@ -147,6 +154,7 @@ fn run_once(module: &Module, entry: &str, types: &[Type], options: Options, vari
             results.iter().zip(types).map(|(value, ty)| m.datum(value, ty)).collect()
         })
     });
+    let on_idle_strides = state.reads_idle_strides;
     let State { printed, calls, computes_with_poison, steps, disputes, probes, memory, simt, tolerance, .. } = state;
     let nudges = (tolerance.count > 0).then_some(tolerance.nudges);
     let run = Run {
@@ -160,7 +168,15 @@ fn run_once(module: &Module, entry: &str, types: &[Type], options: Options, vari
         probes,
         launches: simt.launches,
     };
-    (run, Reliance { on_addresses: memory.has_exposed_addresses(), on_order: simt.depends_on_order, nudges })
+    (
+        run,
+        Reliance {
+            on_addresses: memory.has_exposed_addresses(),
+            on_idle_strides,
+            on_order: simt.depends_on_order,
+            nudges,
+        },
+    )
 }
 
 fn result_types(module: &Module, function: &Op) -> Vec<Type> {

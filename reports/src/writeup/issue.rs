@@ -87,12 +87,13 @@ pub(super) fn draft(subject: &Subject, evidence: Option<&Evidence>) -> String {
         let output = format!("expected:{}\nactual:  {}{end}", numbers(expected), numbers(actual));
         text += &format!("## Output\n\n{}", fenced("text", &output));
     }
+    let step = if subject.fault.shows_later() { "the later step that shows it" } else { "the pass" };
     if subject.before == Some(subject.program) {
-        text += "## IR before the pass\n\nThe program above.\n\n";
+        text += &format!("## IR before {step}\n\nThe program above.\n\n");
     } else {
-        text.extend(subject.before.map(|ir| format!("## IR before the pass\n\n{}", fenced("mlir", ir))));
+        text.extend(subject.before.map(|ir| format!("## IR before {step}\n\n{}", fenced("mlir", ir))));
     }
-    text.extend(subject.after.map(|ir| format!("## IR after the pass\n\n{}", fenced("mlir", ir))));
+    text.extend(subject.after.map(|ir| format!("## IR after {step}\n\n{}", fenced("mlir", ir))));
     let version = if subject.fault.is_elsewhere() { "The IR was read with MLIR" } else { "MLIR" };
     text + &format!("{version} {}. Found with mlir-plumb, a differential fuzzer.\n", subject.toolchain.version())
 }

@@ -7,6 +7,9 @@ use crate::machine::Machine;
 use crate::stop::{Result, undefined, unsupported};
 use plumb_ir::{Attr, Op};
 
+/// The attributes of an op that reads a register.
+pub(super) const RANGE: &[&str] = &["range"];
+
 #[derive(Clone, Copy)]
 pub(in crate::dialects) enum Id {
     Thread,

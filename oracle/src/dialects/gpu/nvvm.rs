@@ -1,7 +1,7 @@
 //! The `nvvm` dialect, as the PTX manual defines its instructions.
 
 use super::collectives::{brought_by, full_barrier, reduce};
-use super::ids::{Id, register};
+use super::ids::{Id, RANGE, register};
 use crate::dialects::{Rule, op};
 use crate::machine::Machine;
 use crate::operands::{attr, operands};
@@ -9,8 +9,6 @@ use crate::simt::Company;
 use crate::stop::{Result, undefined, unsupported};
 use crate::{Scalar, Value};
 use plumb_ir::{Attr, Op, ValueId};
-
-const RANGE: &[&str] = &["range"];
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
     op("nvvm.read.ptx.sreg.tid.x", RANGE, |m, op| register(m, op, Id::Thread)),

@@ -1,7 +1,7 @@
 //! The `rocdl` dialect, as LLVM's guide to the AMDGPU backend defines its intrinsics.
 
 use super::collectives::{brought_by, first_lanes, full_barrier};
-use super::ids::{Id, register};
+use super::ids::{Id, RANGE, register};
 use crate::dialects::llvm::control::keep_promises;
 use crate::dialects::{Rule, nothing, op};
 use crate::layout::extent;
@@ -12,8 +12,6 @@ use crate::simt::Company;
 use crate::stop::{Result, undefined, unsupported};
 use crate::{Int, Scalar, Value};
 use plumb_ir::{Op, Type, ValueId};
-
-const RANGE: &[&str] = &["range"];
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
     op("rocdl.workitem.id.x", RANGE, |m, op| register(m, op, Id::Thread)),

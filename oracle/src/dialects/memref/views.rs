@@ -27,7 +27,7 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
     op("memref.distinct_objects", &[], distinct_objects),
     op("memref.dim", &[], |m, op| inspect(m, op, |m, view| slice::dim(m, op, &view.sizes))),
     op("memref.rank", &[], |m, op| inspect(m, op, |m, view| m.define(op, Scalar::index(view.sizes.len() as i64)))),
-    op("memref.extract_strided_metadata", &[], |m, op| inspect(m, op, |m, view| m.bind(&op.results, metadata(view)))),
+    op("memref.extract_strided_metadata", &[], metadata),
     op("memref.extract_aligned_pointer_as_index", &[], |m, op| {
         inspect(m, op, |m, view| {
             let address = m.state.memory.expose(view.aligned);
@@ -149,12 +149,16 @@ fn assume_alignment(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 /// The base buffer, the offset, the sizes and the strides.
-fn metadata(view: &View) -> Vec<Value> {
-    let numbers = [&view.offset].into_iter().chain(&view.sizes).chain(&view.strides);
-    [view.with_layout(0, Vec::new(), Vec::new()).into()]
-        .into_iter()
-        .chain(numbers.map(|&n| Scalar::index(n).into()))
-        .collect()
+fn metadata(m: &mut Machine, op: &Op) -> Result<()> {
+    inspect(m, op, |m, view| {
+        m.state.reads_idle_strides |= view.sizes.contains(&1);
+        let shift = |size: i64| if size == 1 { m.state.idle_stride_shift } else { 0 };
+        let strides = view.strides.iter().zip(&view.sizes).map(|(stride, &size)| stride.wrapping_add(shift(size)));
+        let numbers = [view.offset].into_iter().chain(view.sizes.iter().copied()).chain(strides);
+        let base = view.with_layout(0, Vec::new(), Vec::new()).into();
+        let results = [base].into_iter().chain(numbers.map(|n| Scalar::index(n).into())).collect();
+        m.bind(&op.results, results)
+    })
 }
 
 /// Views of one buffer may still be distinct, if no two accesses meet.
