@@ -1,7 +1,7 @@
-//! Each program in `corpus/` gets the verdict that its header gives for MLIR 22.
+//! Each program in `corpus/` gets the verdict that its header gives for MLIR 22, and each in `reports/found/` its own.
 
 mod common;
-use common::{files_in, floats, header, plumb_on};
+use common::{files_in, floats, header, plumb, plumb_on};
 
 #[test]
 fn each_case_gets_the_verdict_in_its_header() {
@@ -40,5 +40,18 @@ fn each_case_gets_the_verdict_in_its_header() {
             );
             blame.split(' ').skip(1).for_each(|pattern| assert_eq!(line["pattern"], pattern, "{context}"));
         }
+    }
+}
+
+#[test]
+fn each_fault_of_the_hunt_is_listed_and_still_shows() {
+    let table = std::fs::read_to_string("docs/found.md").unwrap();
+    let lines = plumb(".".as_ref(), &["triage", "--json", "reports/found"]).lines();
+    assert_eq!([lines.len(); 2], [files_in("reports/found").len(), table.matches("](../reports/found/").count()]);
+    for line in lines {
+        let link = format!("/found/{})", line["id"].as_str().unwrap());
+        let row = table.lines().find(|row| row.contains(&link)).unwrap_or_else(|| panic!("no row for {line}"));
+        let shows_on_22 = row.split(" | ").nth(2).unwrap().contains("22");
+        assert!((line["fixed"] == false) == shows_on_22 && line["disputed"].is_null(), "{line}");
     }
 }

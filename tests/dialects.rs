@@ -233,9 +233,9 @@ fn nine_in_ten_ops_of_each_dialect_are_compared_with_native_code() {
             .flat_map(|section| section.split(|c: char| !c.is_alphanumeric() && !"._".contains(c)))
             .map(String::from),
     );
-    // How many ops MLIR 22 has in each.
+    // How many ops MLIR 22 has in each, less `tensor.bitcast`, `gather` and `scatter`, which it cannot lower.
     for (dialect, count) in
-        [("affine", 14), ("vector", 39), ("linalg", 99), ("math", 46), ("tensor", 21), ("memref", 32)]
+        [("affine", 14), ("vector", 39), ("linalg", 99), ("math", 46), ("tensor", 18), ("memref", 32)]
     {
         let (compared, others): (Vec<_>, Vec<_>) =
             ops_of(dialect).partition(|name| agreed.contains(&format!("{dialect}.{name}")));

@@ -312,7 +312,7 @@ fn a_folder_gives_a_line_for_each_file_in_it() {
     write("a/bytecode.mlirbc", &stock_opt(ROUND_TRIP, &["--emit-bytecode"]));
     write("b.mlir", b"\x00\x01 junk");
     write("notes.txt", b"not a program");
-    write(&format!("crash-{}", "ab".repeat(20)), &[7; 600]);
+    write(&format!("crash-{}", "ab".repeat(20)), &[0; 600]);
     let lines = plumb(folder.path(), &["check", "--json", "my reports", "--passes", "--cse"]).lines();
     assert_eq!(
         lines.iter().map(|line| line["verdict"].as_str().unwrap()).collect::<Vec<_>>(),

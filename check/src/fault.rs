@@ -169,12 +169,12 @@ impl Fault {
         self.position < self.passes.0.len() && !self.needs_native_code
     }
 
-    /// Whether a device has shown it.
     /// Whether it shows only after the pass that it is put down to, so that `before` and `after` are of a later step.
     pub fn shows_later(&self) -> bool {
         self.cause.follows_unjudged
     }
 
+    /// Whether a device has shown it.
     pub fn is_on_device(&self) -> bool {
         self.cause.is_on_device
     }

@@ -115,12 +115,15 @@ pub fn each_file(
         codes.extend(line.parts().iter().filter(counts).map(|part| part.verdict.exit_code()));
     };
     for path in &arguments.files {
+        let mut replayed = replay::Tally::default();
         for target in targets(path).unwrap_or_else(|error| {
             show(Line::of_error(&name_of(path), &error));
             Vec::new()
         }) {
             match target {
-                Target::Findings(folder) => replay::folder(&mut bench, &folder, time_to_reduce, &mut show),
+                Target::Findings(folder) => {
+                    replay::folder(&mut bench, &folder, time_to_reduce, &mut replayed, &mut show)
+                }
                 Target::Mismatches(path) => {
                     for case in
                         plumb_device::read_bundle(&path).map_or_else(|error| vec![Err(error)], Iterator::collect)
@@ -139,6 +142,7 @@ pub fn each_file(
                 }
             }
         }
+        replayed.show(path, &bench);
     }
     Ok(codes.into_iter().filter(|&code| code != Verdict::Agree.exit_code()).min().unwrap_or(0))
 }

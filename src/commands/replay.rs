@@ -12,10 +12,36 @@ use plumb_reports::{Finding, Store, read_finding};
 use std::path::Path;
 use std::time::Duration;
 
+/// The findings that have been replayed.
+#[derive(Default)]
+pub struct Tally {
+    all: usize,
+    fixed: usize,
+    live: usize,
+}
+
+impl Tally {
+    /// Sums them up, if there are any.
+    pub fn show(&self, path: &Path, bench: &Bench) {
+        let (Self { all, fixed, live }, path, version) = (self, path.display(), bench.toolchain.version());
+        if *all > 0 {
+            output::note(format_args!(
+                "{path}: of {all} findings, MLIR {version} has {live} still, and {fixed} are fixed"
+            ));
+        }
+    }
+}
+
 /// Shows a line for each finding of a campaign's folder, or for the one finding whose folder this is.
 ///
 /// With `time_to_reduce`, a campaign's findings that have not been reduced are, unless it ran on another toolchain.
-pub fn folder(bench: &mut Bench, folder: &Path, time_to_reduce: Option<Duration>, show: &mut impl FnMut(Line)) {
+pub fn folder(
+    bench: &mut Bench,
+    folder: &Path,
+    time_to_reduce: Option<Duration>,
+    tally: &mut Tally,
+    show: &mut impl FnMut(Line),
+) {
     let store = Store::existing(folder);
     let stored = store.as_ref().map_or_else(|| vec![read_finding(folder)], Store::findings);
     let detours = Finding::detours(stored.iter().flatten());
@@ -26,7 +52,7 @@ pub fn folder(bench: &mut Bench, folder: &Path, time_to_reduce: Option<Duration>
     };
     // A campaign that is still running keeps its findings to itself.
     let writable = store.as_ref().filter(is_same_toolchain).and_then(|store| Some((store, store.lock().ok()?)));
-    let (mut fixed, mut live) = (0, 0);
+    tally.all += stored.len();
     for stored in &stored {
         let reduce = writable.as_ref().map(|writable| writable.0).zip(time_to_reduce);
         let line = match stored {
@@ -34,16 +60,10 @@ pub fn folder(bench: &mut Bench, folder: &Path, time_to_reduce: Option<Duration>
                 .unwrap_or_else(|error| Line::of_error(&finding.dir, &error)),
             Err(error) => Line::of_error(&folder.display().to_string(), &anyhow::anyhow!("{error}")),
         };
-        fixed += usize::from(line.fixed == Some(Some(true)));
-        live += usize::from(line.fixed == Some(Some(false)));
+        tally.fixed += usize::from(line.fixed == Some(Some(true)));
+        tally.live += usize::from(line.fixed == Some(Some(false)));
         show(line);
     }
-    output::note(format_args!(
-        "{}: of {} findings, MLIR {} has {live} still, and {fixed} are fixed",
-        folder.display(),
-        stored.len(),
-        bench.toolchain.version()
-    ));
 }
 
 fn replay(bench: &mut Bench, finding: &Finding, detours: &Detours, reduce: Option<(&Store, Duration)>) -> Result<Line> {

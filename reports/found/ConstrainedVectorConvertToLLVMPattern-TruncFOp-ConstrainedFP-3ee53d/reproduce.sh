@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# Exits 1 while the fault is there, 0 once it is fixed, and 125 if these tools cannot tell, as `git bisect run` expects.
+# MLIR_BIN names the folder with the tools. By default they are those that the fault was found with, or else on the PATH.
+# MLIR_SECONDS is the CPU time after which a tool is taken to hang.
+set -uo pipefail
+found_with='/usr/lib/llvm-22/bin'
+tool() {
+  if [ -n "${MLIR_BIN:-}" ]; then PATH=$MLIR_BIN command -v "$1"; else PATH=$found_with:$PATH command -v "$1"; fi
+}
+opt=$(tool 'mlir-opt') || exit 125
+export LLVM_DISABLE_SYMBOLIZATION=1
+seconds=${MLIR_SECONDS:-10}
+ulimit -S -c 0 -d 4000000 -t "$seconds"
+# A tool that has wrecked its heap can also wait for ever.
+limited() { timeout -s KILL $((5 * seconds + 5)) "$@"; }
+
+program='func.func @main() {
+  %cst = arith.constant 0.000000e+00 : f32
+  %0 = arith.maxnumf %cst, %cst : f32
+  %1 = arith.truncf %0 to_nearest_away : f32 to bf16
+  return
+}
+'
+
+compile() { limited "$opt" --convert-arith-to-llvm <<<"$program"; }
+
+# A build that cannot read the program, or lacks a pass, has no answer.
+"$opt" <<<"$program" >/dev/null && "$opt" --convert-arith-to-llvm </dev/null >/dev/null || exit 125
+
+# Native code hides this fault, so the IR is checked. This is wrong, and anything else counts as fixed.
+faulty='module {
+  func.func @main() {
+    %0 = llvm.mlir.constant(0.000000e+00 : f32) : f32
+    %1 = llvm.intr.experimental.constrained.fptrunc %0 tonearestaway ignore : f32 to bf16
+    return
+  }
+}'
+# The build under test prints both, so that its syntax makes no difference.
+actual=$(compile) && faulty=$("$opt" <<<"$faulty") || exit 125
+echo "$actual"
+[ "$actual" != "$faulty" ] || exit 1

@@ -1,0 +1,26 @@
+// RUN: mlir-opt %s --affine-loop-tile="tile-size=2" --expand-strided-metadata --lower-affine --arith-expand --convert-scf-to-cf --convert-vector-to-llvm --convert-to-llvm --reconcile-unrealized-casts \
+// RUN: | mlir-runner -e main -entry-point-result=void -shared-libs=%mlir_c_runner_utils \
+// RUN: | grep -v 'base@' | grep -oE -e '-?[0-9][0-9.e+-]*|nan|-?inf' \
+// RUN: | FileCheck %s --match-full-lines --allow-empty
+
+// CHECK: -6.04463e+23
+// CHECK-NOT: {{[0-9]}}
+
+memref.global "private" @g2 : memref<4xf32> = dense<[-2.000000e+00, -5.000000e-01, 1.000000e+00, 2.500000e+00]>
+func.func @main() {
+  %c0 = arith.constant 0 : index
+  %0 = memref.get_global @g2 : memref<4xf32>
+  affine.for %arg0 = 2 to 6 {
+    affine.for %arg1 = 0 to 3 {
+      %3 = affine.load %0[%arg1] : memref<4xf32>
+      %4 = affine.load %0[%arg0 - 2] : memref<4xf32>
+      %5 = arith.mulf %3, %4 : f32
+      affine.store %5, %0[%arg1 + 1] : memref<4xf32>
+    }
+  }
+  %1 = affine.load %0[-%c0 + 3] : memref<4xf32>
+  affine.store %1, %0[%c0] : memref<4xf32>
+  %2 = memref.load %0[%c0] : memref<4xf32>
+  vector.print %2 : f32
+  return
+}

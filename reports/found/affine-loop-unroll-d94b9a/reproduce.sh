@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Exits 1 while the fault is there, 0 once it is fixed, and 125 if these tools cannot tell, as `git bisect run` expects.
+# MLIR_BIN names the folder with the tools. By default they are those that the fault was found with, or else on the PATH.
+# MLIR_SECONDS is the CPU time after which a tool is taken to hang.
+set -uo pipefail
+found_with='/usr/lib/llvm-22/bin'
+tool() {
+  if [ -n "${MLIR_BIN:-}" ]; then PATH=$MLIR_BIN command -v "$1"; else PATH=$found_with:$PATH command -v "$1"; fi
+}
+opt=$(tool 'mlir-opt') || exit 125
+export LLVM_DISABLE_SYMBOLIZATION=1
+seconds=${MLIR_SECONDS:-10}
+ulimit -S -c 0 -d 4000000 -t "$seconds"
+# A tool that has wrecked its heap can also wait for ever.
+limited() { timeout -s KILL $((5 * seconds + 5)) "$@"; }
+
+program='func.func @main() {
+  %alloc = memref.alloc() : memref<6x6xi32>
+  affine.for %arg0 = -2 to 3 {
+    affine.for %arg1 = 1 to affine_map<(d0) -> (d0 + 1)>(%arg0) {
+      %0 = affine.load %alloc[%arg0 + 3, %arg1 * 2] : memref<6x6xi32>
+      affine.store %0, %alloc[%arg0 + 3, %arg0 + 2] : memref<6x6xi32>
+    }
+  }
+  return
+}
+'
+
+compile() { limited "$opt" --pass-pipeline="builtin.module(func.func(affine-loop-unroll))" <<<"$program"; }
+
+# A build that cannot read the program, or lacks a pass, has no answer.
+"$opt" <<<"$program" >/dev/null && "$opt" --pass-pipeline="builtin.module(func.func(affine-loop-unroll))" </dev/null >/dev/null || exit 125
+
+# Native code hides this fault, so the IR is checked. This is wrong, and anything else counts as fixed.
+faulty='#map = affine_map<(d0) -> ((d0 floordiv 4) * 4 + 1)>
+#map1 = affine_map<(d0) -> (d0 + 1)>
+#map2 = affine_map<(d0) -> (d0 + 2)>
+#map3 = affine_map<(d0) -> (d0 + 3)>
+module {
+  func.func @main() {
+    %alloc = memref.alloc() : memref<6x6xi32>
+    affine.for %arg0 = -2 to 3 {
+      affine.for %arg1 = 1 to #map(%arg0) step 4 {
+        %0 = affine.load %alloc[%arg0 + 3, %arg1 * 2] : memref<6x6xi32>
+        affine.store %0, %alloc[%arg0 + 3, %arg0 + 2] : memref<6x6xi32>
+        %1 = affine.apply #map1(%arg1)
+        %2 = affine.load %alloc[%arg0 + 3, %1 * 2] : memref<6x6xi32>
+        affine.store %2, %alloc[%arg0 + 3, %arg0 + 2] : memref<6x6xi32>
+        %3 = affine.apply #map2(%arg1)
+        %4 = affine.load %alloc[%arg0 + 3, %3 * 2] : memref<6x6xi32>
+        affine.store %4, %alloc[%arg0 + 3, %arg0 + 2] : memref<6x6xi32>
+        %5 = affine.apply #map3(%arg1)
+        %6 = affine.load %alloc[%arg0 + 3, %5 * 2] : memref<6x6xi32>
+        affine.store %6, %alloc[%arg0 + 3, %arg0 + 2] : memref<6x6xi32>
+      }
+      affine.for %arg1 = #map(%arg0) to #map1(%arg0) {
+        %0 = affine.load %alloc[%arg0 + 3, %arg1 * 2] : memref<6x6xi32>
+        affine.store %0, %alloc[%arg0 + 3, %arg0 + 2] : memref<6x6xi32>
+      }
+    }
+    return
+  }
+}'
+# The build under test prints both, so that its syntax makes no difference.
+actual=$(compile) && faulty=$("$opt" <<<"$faulty") || exit 125
+echo "$actual"
+[ "$actual" != "$faulty" ] || exit 1

@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# Exits 1 while the fault is there, 0 once it is fixed, and 125 if these tools cannot tell, as `git bisect run` expects.
+# MLIR_BIN names the folder with the tools. By default they are those that the fault was found with, or else on the PATH.
+# MLIR_SECONDS is the CPU time after which a tool is taken to hang.
+set -uo pipefail
+found_with='/usr/lib/llvm-22/bin'
+tool() {
+  if [ -n "${MLIR_BIN:-}" ]; then PATH=$MLIR_BIN command -v "$1"; else PATH=$found_with:$PATH command -v "$1"; fi
+}
+opt=$(tool 'mlir-opt') || exit 125
+export LLVM_DISABLE_SYMBOLIZATION=1
+seconds=${MLIR_SECONDS:-10}
+ulimit -S -c 0 -d 4000000 -t "$seconds"
+# A tool that has wrecked its heap can also wait for ever.
+limited() { timeout -s KILL $((5 * seconds + 5)) "$@"; }
+
+program='func.func @main() {
+  %alloc = memref.alloc() : memref<1x1xi16>
+  %c0 = arith.constant 0 : index
+  %c0_i16 = arith.constant 0 : i16
+  affine.for %arg0 = -2 to 0 {
+    affine.if affine_set<(d0, d1)[s0] : (d0 mod 2 - 2 >= 0)>(%c0, %arg0)[%c0] {
+    } else {
+      affine.store %c0_i16, %alloc[%c0, %c0] : memref<1x1xi16>
+    }
+  }
+  return
+}
+'
+
+compile() { limited "$opt" --affine-parallelize <<<"$program"; }
+
+# A build that cannot read the program, or lacks a pass, has no answer.
+"$opt" <<<"$program" >/dev/null && "$opt" --affine-parallelize </dev/null >/dev/null || exit 125
+
+# Native code hides this fault, so the IR is checked. This is wrong, and anything else counts as fixed.
+faulty='#set = affine_set<(d0, d1)[s0] : (d0 mod 2 - 2 >= 0)>
+module {
+  func.func @main() {
+    %alloc = memref.alloc() : memref<1x1xi16>
+    %c0 = arith.constant 0 : index
+    %c0_i16 = arith.constant 0 : i16
+    affine.parallel (%arg0) = (-2) to (0) {
+      affine.if #set(%c0, %arg0)[%c0] {
+      } else {
+        affine.store %c0_i16, %alloc[%c0, %c0] : memref<1x1xi16>
+      }
+    }
+    return
+  }
+}'
+# The build under test prints both, so that its syntax makes no difference.
+actual=$(compile) && faulty=$("$opt" <<<"$faulty") || exit 125
+echo "$actual"
+[ "$actual" != "$faulty" ] || exit 1

@@ -1,0 +1,11 @@
+// passes: --canonicalize
+// expect: ~-2.2831853071795867
+func.func @main() {
+  %cst = arith.constant 4.000000e+00 : f64
+  %0 = complex.create %cst, %cst : complex<f64>
+  %1 = complex.exp %0 : complex<f64>
+  %2 = complex.log %1 : complex<f64>
+  %3 = complex.im %2 : complex<f64>
+  vector.print %3 : f64
+  return
+}

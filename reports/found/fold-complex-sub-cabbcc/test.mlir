@@ -1,0 +1,19 @@
+// RUN: mlir-opt %s --canonicalize --convert-complex-to-standard --lower-affine --convert-math-to-llvm --convert-math-to-libm --arith-expand --convert-scf-to-cf --convert-vector-to-llvm --convert-to-llvm --reconcile-unrealized-casts \
+// RUN: | mlir-runner -e main -entry-point-result=void -shared-libs=%mlir_c_runner_utils \
+// RUN: | grep -v 'base@' | grep -oE -e '-?[0-9][0-9.e+-]*|nan|-?inf' \
+// RUN: | FileCheck %s --match-full-lines --allow-empty
+
+// CHECK: nan
+// CHECK-NOT: {{[0-9]}}
+
+func.func @main() {
+  %cst = arith.constant 0.000000e+00 : f32
+  %0 = complex.create %cst, %cst : complex<f32>
+  %cst_0 = arith.constant 0xFF800000 : f32
+  %1 = complex.create %cst, %cst_0 : complex<f32>
+  %2 = complex.add %0, %1 : complex<f32>
+  %3 = complex.sub %2, %1 : complex<f32>
+  %4 = complex.im %3 : complex<f32>
+  vector.print %4 : f32
+  return
+}

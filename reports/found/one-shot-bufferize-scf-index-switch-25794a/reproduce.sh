@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Exits 1 while the fault is there, 0 once it is fixed, and 125 if these tools cannot tell, as `git bisect run` expects.
+# MLIR_BIN names the folder with the tools. By default they are those that the fault was found with, or else on the PATH.
+# MLIR_SECONDS is the CPU time after which a tool is taken to hang.
+set -uo pipefail
+found_with='/usr/lib/llvm-22/bin'
+tool() {
+  if [ -n "${MLIR_BIN:-}" ]; then PATH=$MLIR_BIN command -v "$1"; else PATH=$found_with:$PATH command -v "$1"; fi
+}
+opt=$(tool 'mlir-opt') || exit 125
+export LLVM_DISABLE_SYMBOLIZATION=1
+seconds=${MLIR_SECONDS:-10}
+ulimit -S -c 0 -d 4000000 -t "$seconds"
+# A tool that has wrecked its heap can also wait for ever.
+limited() { timeout -s KILL $((5 * seconds + 5)) "$@"; }
+
+program='func.func @main() {
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c0 = arith.constant 0 : index
+  %cst = arith.constant dense<0> : tensor<1x2xi64>
+  %cast = tensor.cast %cst : tensor<1x2xi64> to tensor<?x2xi64>
+  %0 = scf.index_switch %c1 -> tensor<?x?xi64> 
+  case 2 {
+    %cast_0 = tensor.cast %cast : tensor<?x2xi64> to tensor<?x?xi64>
+    scf.yield %cast_0 : tensor<?x?xi64>
+  }
+  case 0 {
+    %cast_0 = tensor.cast %cast : tensor<?x2xi64> to tensor<?x?xi64>
+    scf.yield %cast_0 : tensor<?x?xi64>
+  }
+  default {
+    %cst_0 = arith.constant dense<0> : tensor<1x2xi64>
+    %cast_1 = tensor.cast %cst_0 : tensor<1x2xi64> to tensor<?x?xi64>
+    scf.yield %cast_1 : tensor<?x?xi64>
+  }
+  %expanded = tensor.expand_shape %0 [[0], [1, 2]] output_shape [%c1, 1, %c2] : tensor<?x?xi64> into tensor<?x1x?xi64>
+  %c0_i64 = arith.constant 0 : i64
+  %inserted = tensor.insert %c0_i64 into %expanded[%c0, %c0, %c1] : tensor<?x1x?xi64>
+  %dim = tensor.dim %inserted, %c1 : tensor<?x1x?xi64>
+  vector.print %dim : index
+  return
+}
+'
+
+compile() { limited "$opt" --one-shot-bufferize <<<"$program"; }
+
+# A build that cannot read the program, or lacks a pass, has no answer.
+"$opt" <<<"$program" >/dev/null && "$opt" --one-shot-bufferize </dev/null >/dev/null || exit 125
+
+lowered=$(limited "$opt" --one-shot-bufferize --one-shot-bufferize="bufferize-function-boundaries allow-return-allocs-from-loops" --convert-linalg-to-loops --expand-strided-metadata --lower-affine --arith-expand --convert-scf-to-cf --convert-vector-to-llvm --convert-to-llvm --reconcile-unrealized-casts <<<"$program") || exit 125
+runner=$(tool mlir-runner || tool mlir-cpu-runner) || exit 125
+libraries=()
+for name in mlir_c_runner_utils; do
+  files=("$(dirname "$(realpath "$runner")")/../lib/lib$name.so"*)
+  [ -f "${files[0]}" ] || exit 125
+  libraries+=("-shared-libs=${files[0]}")
+done
+# A miscompiled program may print for ever.
+output=$(limited "$runner" -e main -entry-point-result=void "${libraries[@]}" <<<"$lowered" | head -c 100200)
+status=$?
+[ $status -ne 1 ] || exit 125
+expected='1'
+actual=$(printf '%s\n' "$output" | grep -v 'base@' | grep -oE -e '-?[0-9][0-9.e+-]*|nan|-?inf' | paste -s -d ' ')
+printf 'expected: %s\nactual:   %.500s\n' "$expected" "$actual"
+[ $status -eq 0 ] || echo "the program ended with status $status"
+[ $status -eq 0 ] && [ "$actual" = "$expected" ] || exit 1

@@ -1,0 +1,21 @@
+// RUN: mlir-opt %s --optimize-allocation-liveness --convert-bufferization-to-memref --expand-strided-metadata --lower-affine --arith-expand --convert-scf-to-cf --convert-vector-to-llvm --convert-to-llvm --reconcile-unrealized-casts \
+// RUN: | mlir-runner -e main -entry-point-result=void -shared-libs=%mlir_c_runner_utils \
+// RUN: | grep -v 'base@' | grep -oE -e '-?[0-9][0-9.e+-]*|nan|-?inf' \
+// RUN: | FileCheck %s --match-full-lines --allow-empty
+
+// CHECK: 0
+// CHECK-NOT: {{[0-9]}}
+
+memref.global "private" @g2 : memref<1x1x4xi57> = dense<0>
+func.func @main() {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %alloc = memref.alloc(%c1) : memref<?x1x4xi57>
+  %0 = memref.get_global @g2 : memref<1x1x4xi57>
+  memref.copy %0, %alloc : memref<1x1x4xi57> to memref<?x1x4xi57>
+  %transpose = memref.transpose %alloc (d0, d1, d2) -> (d1, d0, d2) : memref<?x1x4xi57> to memref<1x?x4xi57, strided<[4, 4, 1]>>
+  %1 = memref.load %transpose[%c0, %c0, %c0] : memref<1x?x4xi57, strided<[4, 4, 1]>>
+  vector.print %1 : i57
+  memref.dealloc %alloc : memref<?x1x4xi57>
+  return
+}

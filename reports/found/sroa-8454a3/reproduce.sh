@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# Exits 1 while the fault is there, 0 once it is fixed, and 125 if these tools cannot tell, as `git bisect run` expects.
+# MLIR_BIN names the folder with the tools. By default they are those that the fault was found with, or else on the PATH.
+# MLIR_SECONDS is the CPU time after which a tool is taken to hang.
+set -uo pipefail
+found_with='/usr/lib/llvm-22/bin'
+tool() {
+  if [ -n "${MLIR_BIN:-}" ]; then PATH=$MLIR_BIN command -v "$1"; else PATH=$found_with:$PATH command -v "$1"; fi
+}
+opt=$(tool 'mlir-opt') || exit 125
+export LLVM_DISABLE_SYMBOLIZATION=1
+seconds=${MLIR_SECONDS:-10}
+ulimit -S -c 0 -d 4000000 -t "$seconds"
+# A tool that has wrecked its heap can also wait for ever.
+limited() { timeout -s KILL $((5 * seconds + 5)) "$@"; }
+
+program='func.func @main() {
+  %c0 = arith.constant 0 : index
+  %c0_i8 = arith.constant 0 : i8
+  %alloca = memref.alloca() {alignment = 64 : i64} : memref<2xi8>
+  memref.store %c0_i8, %alloca[%c0] : memref<2xi8>
+  %0 = memref.load %alloca[%c0] {alignment = 64 : i64} : memref<2xi8>
+  vector.print %0 : i8
+  return
+}
+'
+
+compile() { limited "$opt" --sroa <<<"$program"; }
+
+# A build that cannot read the program, or lacks a pass, has no answer.
+"$opt" <<<"$program" >/dev/null && "$opt" --sroa </dev/null >/dev/null || exit 125
+
+# Native code hides this fault, so the IR is checked. This is wrong, and anything else counts as fixed.
+faulty='module {
+  func.func @main() {
+    %c0 = arith.constant 0 : index
+    %c0_i8 = arith.constant 0 : i8
+    %alloca = memref.alloca() : memref<i8>
+    memref.store %c0_i8, %alloca[] : memref<i8>
+    %0 = memref.load %alloca[] {alignment = 64 : i64} : memref<i8>
+    vector.print %0 : i8
+    return
+  }
+}'
+# The build under test prints both, so that its syntax makes no difference.
+actual=$(compile) && faulty=$("$opt" <<<"$faulty") || exit 125
+echo "$actual"
+[ "$actual" != "$faulty" ] || exit 1
