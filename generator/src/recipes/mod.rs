@@ -79,6 +79,7 @@ const RECIPES: &[Recipe] = &[
     recipe(Always, 2, 0, Nothing, scalars::select),
     recipe(Always, 2, 10, Regions, calls::call),
     recipe(Arithmetic, 24, 0, Nothing, scalars::int_binary),
+    recipe(Arithmetic, 4, 6, Nothing, scalars::promised_chain),
     recipe(Arithmetic, 6, 0, Nothing, scalars::index_binary),
     recipe(Arithmetic, 2, 6, Nothing, scalars::extended),
     recipe(Arithmetic, 10, 0, Nothing, scalars::float_arithmetic),

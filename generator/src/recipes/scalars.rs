@@ -178,6 +178,30 @@ pub(super) fn int_binary(b: &mut Builder) -> Option<()> {
     b.binary(name, lhs, needs, optional)
 }
 
+/// Ops with constants that all make one promise, and keep it. Merging their constants need not keep it.
+pub(super) fn promised_chain(b: &mut Builder) -> Option<()> {
+    let (mut value, (attribute, flags)) = (b.scalar_where(is_integer)?, OVERFLOW?);
+    let (ty, flag, scales) = (b.ty(value), b.one_of(&flags[1..]), b.one_in(4));
+    let greatest = Int::max_signed(b.width_of(&ty)).signed();
+    for _ in 0..b.between(2..=3) {
+        // The step that takes the value to somewhere in its range.
+        let (now, goal) = (b.ints(value)?[0], greatest / 4 * i128::from(b.between(-4..=4)));
+        let (name, step, position) = match b.below(4) {
+            _ if scales => ("arith.muli", goal.checked_div(now).unwrap_or(goal), 1),
+            0 => ("arith.subi", now.wrapping_sub(goal), 1),
+            1 => ("arith.subi", goal.wrapping_add(now), 0),
+            _ => ("arith.addi", goal.wrapping_sub(now), 1),
+        };
+        let mut op = Op::new(name).with_operands(&[value]).with(attribute, Attr::opaque(flag));
+        op.operands.insert(position, b.constant(&ty, step as u128));
+        if b.is_safe(&mut op, std::slice::from_ref(&ty), Partial) {
+            value = b.emit(op, ty.clone())?;
+            b.offer(value);
+        }
+    }
+    Some(())
+}
+
 pub(super) fn index_binary(b: &mut Builder) -> Option<()> {
     let lhs = if b.one_in(16) { b.emit(Op::new("index.sizeof"), Type::Index)? } else { b.scalar(&Type::Index) };
     let (_, name, needs, _) = b.one_of(INT_OPS);

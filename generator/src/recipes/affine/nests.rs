@@ -174,6 +174,14 @@ impl Nests {
         self.stores.push(access);
     }
 
+    /// A store that is the same in every iteration.
+    fn invariant_store(&mut self, b: &mut Builder, body: &mut Payload) {
+        let (value, buffer) = (b.scalar(&self.element), b.one_of(&self.buffers));
+        let store = Self::fixed(b, "affine.store", &[value, buffer.value], &buffer);
+        body.effect(b, store);
+        self.stores.push(Access { buffer, indices: Vec::new() });
+    }
+
     fn guarded(&mut self, b: &mut Builder, body: &mut Payload) {
         let constraint = |b: &mut Builder| {
             let (own, factor, offset) = (Dim(b.below(self.loops.len())), b.one_of(&[1, -1, 1, 2]), b.between(-3..=3));
@@ -252,12 +260,12 @@ impl Nests {
         let mut body = Payload::default();
         let carries = b.one_in(6).then(|| (b.scalar(&self.element), b.module.new_value(self.element.clone())));
         for turn in usize::from(carries.is_some())..b.one_of(&[1, 1, 1, 2]) {
-            if b.one_in(8) {
-                self.guarded(b, &mut body)
-            } else {
-                self.store(b, &mut body)
+            match b.below(8) {
+                0 => self.guarded(b, &mut body),
+                1 => self.invariant_store(b, &mut body),
+                _ => self.store(b, &mut body),
             }
-            if turn == 0 && b.one_in(6) {
+            if turn == 0 && b.one_in(4) {
                 self.call(b, &mut body);
             }
         }
@@ -322,7 +330,6 @@ impl Builder<'_> {
         match self.below(8) {
             0 => self.strided_view(sizes, element),
             1 | 2 => self.buffer(sizes, element),
-
             _ => self.global(sizes, element, false, None),
         }
     }
