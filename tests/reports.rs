@@ -132,6 +132,22 @@ fn a_fault_that_needs_a_false_in_bounds_is_disputed() {
 }
 
 #[test]
+fn a_cast_that_claims_another_idle_stride_is_disputed() {
+    let text = "func.func @main() {
+        %buffer = memref.alloca() : memref<1x2xi32>
+        %any = memref.cast %buffer : memref<1x2xi32> to memref<1x2xi32, strided<[?, 1]>>
+        %cast = memref.cast %any : memref<1x2xi32, strided<[?, 1]>> to memref<1x2xi32, strided<[7, 1]>>
+        %0 = arith.constant 5 : i32
+        vector.print %0 : i32
+        return
+      }";
+    for (text, is_disputed) in [(text.to_owned(), true), (text.replace("[7, 1]", "[2, 1]"), false)] {
+        let line = check_pair(&text, text.replace("constant 5", "constant 6"));
+        assert!(line["verdict"] == "wrong-result" && line["disputed"].is_string() == is_disputed, "{line}");
+    }
+}
+
+#[test]
 fn the_stride_of_a_dimension_of_size_one_may_be_anything() {
     let text = "func.func @main() {
         %buffer = memref.alloca() : memref<1x2xi32>

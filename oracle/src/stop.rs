@@ -64,6 +64,7 @@ pub enum Dispute {
     PackedElements,
     ReversedVector,
     FalseInBounds,
+    IdleLayout,
 }
 
 pub(crate) fn undefined<T>(reason: impl Into<String>) -> Result<T> {
@@ -158,6 +159,7 @@ impl Display for Dispute {
             Self::PackedElements => "a vector is loaded and stored element by element, whatever their width",
             Self::ReversedVector => "a vector may be loaded and stored through a negative stride",
             Self::FalseInBounds => "`in_bounds` promises nothing for a lane that another dimension leaves out",
+            Self::IdleLayout => "`memref.cast` may claim any stride or offset that reaches no element",
             Self::NarrowIndex => "`index` has the target's 32 bits before it is lowered",
             Self::ReinterpretedOffset => "`memref.reinterpret_cast` ignores the offset of its source",
         })

@@ -45,6 +45,14 @@ vector.print %1 : i32
 %back = memref.subview %buffer[1] [2] [1] : memref<3xi32> to memref<2xi32, strided<[1], offset: 1>>
 linalg.copy ins(%front : memref<2xi32, strided<[1]>>) outs(%back : memref<2xi32, strided<[1], offset: 1>>)
 // -----
+// undefined: races with another iteration
+%x = arith.constant dense<[1, 2]> : tensor<2xi32>
+%start = arith.constant dense<0> : tensor<i32>
+%0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> ()>], iterator_types = ["parallel"]} ins(%x : tensor<2xi32>) outs(%start : tensor<i32>) {
+^bb0(%own: i32, %earlier: i32):
+  linalg.yield %own : i32
+} -> tensor<i32>
+// -----
 // expect: ?
 %x = arith.constant dense<[1, 2]> : tensor<2xi32>
 %start = arith.constant dense<0> : tensor<i32>

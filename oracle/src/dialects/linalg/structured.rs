@@ -117,6 +117,11 @@ fn structured(m: &mut Machine, op: &Op, maps: &[&AffineMap], mut operands: Vec<C
     let was_reducing = std::mem::replace(&mut m.state.tolerance.is_reducing, is_reducing);
     m.state.simt.depends_on_order |= is_reducing;
     let order = [&parallel[..], &others].concat();
+    let is_lacking = |map: &&AffineMap, dim: usize| !map.results.iter().any(|expr| mentions(expr, dim));
+    let mut tensor_outputs = maps[maps.len().saturating_sub(op.results.len())..].iter().filter(|_| !sizes.contains(&0));
+    if tensor_outputs.any(|map| parallel.iter().any(|&dim| sizes[dim] > 1 && is_lacking(map, dim))) {
+        return undefined("races with another iteration: a parallel loop does not index one of its results");
+    }
     m.state.memory.races.enter(false);
     for_each_index(&order.iter().map(|&dim| sizes[dim]).collect::<Vec<_>>(), |turn| {
         let mut point = vec![0; sizes.len()];
@@ -149,6 +154,13 @@ fn structured(m: &mut Machine, op: &Op, maps: &[&AffineMap], mut operands: Vec<C
     m.state.tolerance.is_reducing = was_reducing;
     let results = operands.split_off(operands.len().saturating_sub(op.results.len()));
     m.bind(&op.results, results.into_iter().map(|result| result.value).collect())
+}
+
+fn mentions(expr: &AffineExpr, dim: usize) -> bool {
+    match expr {
+        AffineExpr::Binary(_, lhs, rhs) => mentions(lhs, dim) || mentions(rhs, dim),
+        other => *other == AffineExpr::Dim(dim),
+    }
 }
 
 fn index(m: &mut Machine, op: &Op) -> Result<()> {

@@ -12,7 +12,7 @@ use crate::{Dispute, Scalar, Value, View};
 use plumb_ir::{Op, Strided};
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
-    op("memref.cast", &[], |m, op| derive(m, op, |_, source| Ok(source.clone()))),
+    op("memref.cast", &[], cast),
     op("memref.memory_space_cast", &[], |m, op| derive(m, op, |_, source| Ok(source.clone()))),
     op("memref.subview", slice::ATTRS, |m, op| derive(m, op, |m, source| subview(m, op, source))),
     op("memref.reinterpret_cast", slice::ATTRS, |m, op| derive(m, op, |m, source| reinterpret_cast(m, op, source))),
@@ -134,6 +134,17 @@ fn expand_shape(m: &Machine, op: &Op, source: &View) -> Result<View> {
         }
     }
     Ok(source.with_layout(source.offset, sizes, strides))
+}
+
+/// Passes claim what they like of a layout that reaches no element, but MLIR's runtime verification checks it.
+fn cast(m: &mut Machine, op: &Op) -> Result<()> {
+    inspect(m, op, |m, source| {
+        let claimed = source.clone().conform(m.result_type(op)?)?;
+        if std::ptr::eq(m.module, m.source) && (claimed.offset, &claimed.strides) != (source.offset, &source.strides) {
+            m.dispute(Dispute::IdleLayout);
+        }
+        m.define(op, claimed)
+    })
 }
 
 /// The result is poison unless the first element is aligned.
