@@ -1,0 +1,70 @@
+#!/usr/bin/env bash
+# Exits 1 while the fault is there, 0 once it is fixed, and 125 if these tools cannot tell, as `git bisect run` expects.
+# MLIR_BIN names the folder with the tools. By default they are those that the fault was found with, or else on the PATH.
+# MLIR_SECONDS is the CPU time after which a tool is taken to hang.
+set -uo pipefail
+found_with='/usr/lib/llvm-22/bin'
+tool() {
+  if [ -n "${MLIR_BIN:-}" ]; then PATH=$MLIR_BIN command -v "$1"; else PATH=$found_with:$PATH command -v "$1"; fi
+}
+opt=$(tool 'mlir-opt') || exit 125
+export LLVM_DISABLE_SYMBOLIZATION=1
+seconds=${MLIR_SECONDS:-10}
+ulimit -S -c 0 -d 4000000 -t "$seconds"
+# A tool that has wrecked its heap can also wait for ever.
+limited() { timeout -s KILL $((5 * seconds + 5)) "$@"; }
+
+program='func.func @main() {
+  %c0 = arith.constant 0 : index
+  %cst = arith.constant dense<0.000000e+00> : tensor<5xbf16>
+  %cst_0 = arith.constant dense<0.000000e+00> : tensor<5xbf16>
+  %inserted_slice = tensor.insert_slice %cst_0 into %cst[4] [5] [-1] : tensor<5xbf16> into tensor<5xbf16>
+  %extracted = tensor.extract %inserted_slice[%c0] : tensor<5xbf16>
+  vector.print %extracted : bf16
+  return
+}
+module @schedule attributes {sym_visibility = "private", transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%arg0: !transform.any_op {transform.readonly}) {
+    transform.sequence %arg0 : !transform.any_op failures(suppress) {
+    ^bb0(%arg1: !transform.any_op):
+      %0 = transform.structured.match ops{["func.func"]} in %arg1 : (!transform.any_op) -> !transform.op<"func.func">
+      %1 = transform.structured.vectorize_children_and_apply_patterns %0 : (!transform.op<"func.func">) -> !transform.any_op
+    }
+    transform.yield 
+  }
+}
+'
+
+compile() { limited "$opt" --transform-interpreter <<<"$program"; }
+
+# A build that cannot read the program, or lacks a pass, has no answer.
+"$opt" <<<"$program" >/dev/null && "$opt"  </dev/null >/dev/null || exit 125
+
+# Native code hides this fault, so the IR is checked. This is wrong, and anything else counts as fixed.
+faulty='module {
+  func.func @main() {
+    %c4 = arith.constant 4 : index
+    %c0 = arith.constant 0 : index
+    %cst = arith.constant dense<0.000000e+00> : tensor<5xbf16>
+    %cst_0 = arith.constant 0.000000e+00 : bf16
+    %0 = vector.transfer_read %cst[%c0], %cst_0 {in_bounds = [true]} : tensor<5xbf16>, vector<5xbf16>
+    %1 = vector.transfer_write %0, %cst[%c4] {in_bounds = [true]} : vector<5xbf16>, tensor<5xbf16>
+    %extracted = tensor.extract %1[%c0] : tensor<5xbf16>
+    vector.print %extracted : bf16
+    return
+  }
+  module @schedule attributes {sym_visibility = "private", transform.with_named_sequence} {
+    transform.named_sequence @__transform_main(%arg0: !transform.any_op {transform.readonly}) {
+      transform.sequence %arg0 : !transform.any_op failures(suppress) {
+      ^bb0(%arg1: !transform.any_op):
+        %0 = transform.structured.match ops{["func.func"]} in %arg1 : (!transform.any_op) -> !transform.op<"func.func">
+        %1 = transform.structured.vectorize_children_and_apply_patterns %0 : (!transform.op<"func.func">) -> !transform.any_op
+      }
+      transform.yield 
+    }
+  }
+}'
+# The build under test prints both, so that its syntax makes no difference.
+actual=$(compile) && faulty=$("$opt" <<<"$faulty") || exit 125
+echo "$actual"
+[ "$actual" != "$faulty" ] || exit 1

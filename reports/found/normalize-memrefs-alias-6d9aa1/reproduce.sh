@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# Exits 1 while the fault is there, 0 once it is fixed, and 125 if these tools cannot tell, as `git bisect run` expects.
+# MLIR_BIN names the folder with the tools. By default they are those that the fault was found with, or else on the PATH.
+# MLIR_SECONDS is the CPU time after which a tool is taken to hang.
+set -uo pipefail
+found_with='/usr/lib/llvm-22/bin'
+tool() {
+  if [ -n "${MLIR_BIN:-}" ]; then PATH=$MLIR_BIN command -v "$1"; else PATH=$found_with:$PATH command -v "$1"; fi
+}
+opt=$(tool 'mlir-opt') || exit 125
+export LLVM_DISABLE_SYMBOLIZATION=1
+seconds=${MLIR_SECONDS:-10}
+ulimit -S -c 0 -d 4000000 -t "$seconds"
+# A tool that has wrecked its heap can also wait for ever.
+limited() { timeout -s KILL $((5 * seconds + 5)) "$@"; }
+
+program='func.func @main() {
+  %alloc = memref.alloc() : memref<7xi8>
+  %reinterpret_cast = memref.reinterpret_cast %alloc to offset: [3], sizes: [1], strides: [1] : memref<7xi8> to memref<1xi8, strided<[1], offset: 3>>
+  %cast = memref.cast %reinterpret_cast : memref<1xi8, strided<[1], offset: 3>> to memref<?xi8, strided<[?], offset: ?>>
+  %c0 = arith.constant 0 : index
+  %c0_i8 = arith.constant 0 : i8
+  affine.store %c0_i8, %cast[%c0] : memref<?xi8, strided<[?], offset: ?>>
+  %0 = memref.load %reinterpret_cast[%c0] : memref<1xi8, strided<[1], offset: 3>>
+  vector.print %0 : i8
+  return
+}
+'
+
+compile() { limited "$opt" --normalize-memrefs <<<"$program"; }
+
+# A build that cannot read the program, or lacks a pass, has no answer.
+"$opt" <<<"$program" >/dev/null && "$opt" --normalize-memrefs </dev/null >/dev/null || exit 125
+
+lowered=$(limited "$opt" --normalize-memrefs --expand-strided-metadata --lower-affine --arith-expand --convert-scf-to-cf --convert-vector-to-llvm --convert-to-llvm --reconcile-unrealized-casts <<<"$program") || exit 125
+runner=$(tool mlir-runner || tool mlir-cpu-runner) || exit 125
+libraries=()
+for name in mlir_c_runner_utils; do
+  files=("$(dirname "$(realpath "$runner")")/../lib/lib$name.so"*)
+  [ -f "${files[0]}" ] || exit 125
+  libraries+=("-shared-libs=${files[0]}")
+done
+# A miscompiled program may print for ever.
+output=$(limited "$runner" -e main -entry-point-result=void "${libraries[@]}" <<<"$lowered" | head -c 100200)
+status=$?
+[ $status -ne 1 ] || exit 125
+expected='0'
+actual=$(printf '%s\n' "$output" | grep -v 'base@' | grep -oE -e '-?[0-9][0-9.e+-]*|nan|-?inf' | paste -s -d ' ')
+printf 'expected: %s\nactual:   %.500s\n' "$expected" "$actual"
+[ $status -eq 0 ] || echo "the program ended with status $status"
+[ $status -eq 0 ] && [ "$actual" = "$expected" ] || exit 1
