@@ -88,7 +88,7 @@ fn main() {
     let (mut ours, mut stock, mut done, mut executed) = (Vec::new(), Vec::new(), 0, 0);
     for (number, part) in cases.chunks(count.div_ceil(PARTS)).enumerate() {
         done += part.len();
-        let arguments = ["fuzz", "--unguided", "--cases", &done.to_string(), "--jobs", ["2", "1"][number % 2]];
+        let arguments = ["fuzz", "--cases", &done.to_string(), "--jobs", ["2", "1"][number % 2]];
         ours.push(Work::of(|| {
             let summary: serde_json::Value = serde_json::from_slice(&plumb(&arguments, &out)).unwrap();
             let before = std::mem::replace(&mut executed, summary["executed"].as_u64().unwrap() as usize);

@@ -41,3 +41,19 @@ impl Guide {
         self.has_changed = true;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_other_later_case_is_a_mutant_of_a_kept_one() {
+        let (config, mut guide) = (Config::default(), Guide { kept: Vec::new(), has_changed: false });
+        guide.keep(&vec![7; inputs::numbered(1, 0, &config).len()]);
+        for (number, is_mutant) in [(1, false), (UNGUIDED_CASES, false), (UNGUIDED_CASES + 1, true)] {
+            let bytes = guide.bytes(1, number, &config);
+            assert_eq!(bytes != inputs::numbered(1, number, &config), is_mutant);
+            assert_eq!(2 * bytes.iter().filter(|&&byte| byte == 7).count() > bytes.len(), is_mutant);
+        }
+    }
+}

@@ -41,10 +41,10 @@ pub struct Arguments {
     /// Take only every Nth case, from case K on. Shards of one seed are disjoint and unguided [default seed: 0]
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
-    /// Keep the cases that make the compiler do something new, and mutate them. This is the default
+    /// Keep the cases that make the compiler do something new, and mutate them
     #[arg(long, conflicts_with_all = ["unguided", "shard"])]
     guided: bool,
-    /// Have each case depend on the seed and its number alone
+    /// Have each case depend on the seed and its number alone. This is the default
     #[arg(long)]
     unguided: bool,
     /// Also run the compiler and the compiled programs under valgrind
@@ -68,8 +68,8 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
         programs,
         corpus,
         shard,
-        guided: _,
-        unguided,
+        guided,
+        unguided: _,
         memcheck,
         no_reduce,
         policy,
@@ -95,7 +95,7 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
             reduces: !no_reduce,
             shard,
             corpus,
-            is_guided: !unguided,
+            is_guided: guided,
             passes,
             memcheck,
         },

@@ -75,6 +75,21 @@ vector.print %0 : i32
 vector.print %0 : vector<2x2xi32>
 vector.print %1 : vector<2x3xi32>
 // -----
+// expect: 3 7 -4
+%zero = arith.constant 0 : index
+%three = arith.constant 3 : i32
+%four = arith.constant 4 : i32
+%negative = arith.constant -4 : i32
+%cell = memref.alloca() : memref<1xi32>
+memref.store %three, %cell[%zero] : memref<1xi32>
+memref.prefetch %cell[%zero], write, locality<3>, data : memref<1xi32>
+%0 = memref.atomic_rmw addi %four, %cell[%zero] : (i32, memref<1xi32>) -> i32
+%1 = memref.atomic_rmw maxu %negative, %cell[%zero] : (i32, memref<1xi32>) -> i32
+%2 = memref.load %cell[%zero] : memref<1xi32>
+vector.print %0 : i32
+vector.print %1 : i32
+vector.print %2 : i32
+// -----
 // expect: 9 3
 %three = arith.constant 3 : i32
 %first = memref.alloca() : memref<i32>
