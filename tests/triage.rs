@@ -145,8 +145,8 @@ fn known_faults_are_labelled_and_can_be_ignored() {
     assert_eq!((code(&[]), code(&["--fail-on", "new"])), (1, 0));
 
     let (line, _) = triage(folder.path(), &corpus("crashes/subview-dropped-dims"));
-    std::fs::write(folder.path().join("ours.json"), format!("[{{\"id\": {}, \"link\": \"our tracker\"}}]", line["id"]))
-        .unwrap();
+    let list = format!("```json\r\n[{{\"id\": {}, \"link\": \"our tracker\"}}]\r\n```\r\n", line["id"]);
+    std::fs::write(folder.path().join("ours.json"), list).unwrap();
     assert_eq!((code(&["--fail-on", "new"]), code(&["--fail-on", "new", "--known", "ours.json"])), (1, 0));
     assert_eq!(code(&["--known", "a report.md"]), 2);
 }

@@ -19,7 +19,9 @@ struct Entry {
 }
 
 fn entries(text: &str) -> serde_json::Result<impl Iterator<Item = (String, String)> + use<>> {
-    let entries: Vec<Entry> = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
+    // A Markdown fence becomes a blank line, so that errors keep their line numbers.
+    let lines = text.trim_start_matches('\u{feff}').lines().map(|line| if line.starts_with("```") { "" } else { line });
+    let entries: Vec<Entry> = serde_json::from_str(&lines.collect::<Vec<_>>().join("\n"))?;
     Ok(entries.into_iter().map(|entry| (entry.id, entry.link)))
 }
 

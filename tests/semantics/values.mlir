@@ -129,3 +129,7 @@ vector.print %0 : i8
 %true = arith.constant true
 %0 = arith.sitofp %true : i1 to f64
 vector.print %0 : f64
+// -----
+// unsupported: count its dimensions in order
+%0 = arith.constant dense<1> : tensor<2x3xi32>
+%1 = tensor.collapse_shape %0 [[4294967296, 1]] : tensor<2x3xi32> into tensor<6xi32>

@@ -86,7 +86,10 @@ pub(super) fn kept_dims(op: &Op, result: &[i64]) -> Result<Vec<usize>> {
 /// For each dimension of the collapsed shape, the dimensions of the expanded one that make it up.
 pub(super) fn reassociation(op: &Op) -> Result<Vec<Vec<usize>>> {
     let group = |group: &Attr| group.as_array()?.iter().map(|dim| Some(dim.as_i64()? as usize)).collect();
-    attr(op, "reassociation", |groups| groups.as_array()?.iter().map(group).collect())
+    let groups: Vec<Vec<usize>> = attr(op, "reassociation", |groups| groups.as_array()?.iter().map(group).collect())?;
+    // MLIR's verifier looks only at the lower 32 bits of each.
+    let is_in_order = groups.iter().flatten().enumerate().all(|(position, &dim)| position == dim);
+    if is_in_order { Ok(groups) } else { unsupported("a reassociation that does not count its dimensions in order") }
 }
 
 pub(super) fn collapsed(groups: &[Vec<usize>], expanded: &[i64]) -> Vec<i64> {
