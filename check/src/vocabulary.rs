@@ -127,6 +127,13 @@ fn samples() -> BTreeMap<Word, Vec<(usize, String)>> {
     samples
 }
 
+/// A driver lets the ops of a dialect that it does not know pass. It then takes any op of it, and has no syntax for one.
+fn is_unregistered(driver: &mut dyn Driver, dialect: &str, op: &str, sample: &str) -> bool {
+    let mut reprinted = |text: &str| driver.load(text.as_bytes(), "sample").and_then(|()| driver.print(Form::Custom));
+    reprinted(&format!("\"{dialect}.no_such_op\"() : () -> ()")).is_ok()
+        && reprinted(sample).is_ok_and(|printed| printed.contains(&format!("\"{op}\"")))
+}
+
 /// An op is lacking if it never verifies, and an attribute also if it is dropped, which the parser does in silence.
 pub(crate) fn lacking(driver: &mut dyn Driver) -> Result<Lacking, Failure> {
     let samples = samples();
@@ -138,6 +145,13 @@ pub(crate) fn lacking(driver: &mut dyn Driver) -> Result<Lacking, Failure> {
     }
     if !driver.version().sorts_atomic_kinds() {
         lacking.add("memref.atomic_rmw".into(), "sorted kinds".into());
+    }
+    let dialects: BTreeSet<&str> = samples.keys().filter_map(|(op, _)| op.split('.').next()).collect();
+    for dialect in dialects {
+        let mut ops = samples.iter().filter(|((op, _), _)| op.split('.').next() == Some(dialect)).peekable();
+        if ops.peek().is_some_and(|((op, _), tries)| is_unregistered(driver, dialect, op, &tries[0].1)) {
+            ops.for_each(|((op, _), _)| lacking.add(op.clone(), String::new()));
+        }
     }
     for ((op, attr), tries) in samples.into_iter().filter(|((op, _), _)| op != "linalg.map") {
         let mut is_kept = lacking.has(&op, "");

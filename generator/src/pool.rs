@@ -90,7 +90,7 @@ impl Builder<'_> {
     pub fn constant(&mut self, ty: &Type, bits: u128) -> ValueId {
         let bits = self.fitted(bits, ty);
         let name = match ty {
-            _ if self.target() == Target::Spirv => "arith.constant",
+            _ if self.target() == Target::Spirv || self.lacking.has("index.constant", "") => "arith.constant",
             Type::Index if self.one_in(8) => "index.constant",
             _ if *ty == Type::I1 && self.one_in(8) => "index.bool.constant",
             _ => "arith.constant",
