@@ -15,8 +15,8 @@ use std::time::{Duration, Instant};
 /// Most reductions take a twentieth of this.
 const TIME_TO_REDUCE: Duration = Duration::from_secs(10);
 
-/// Repeats of a fault are reduced, in case they have another cause, once in this many cases. That is about a tenth of
-/// the time, and unlike a clock it is the same in every run.
+/// Repeats of a fault are reduced, in case they have another cause, once in this many cases. Unlike a clock, that
+/// is the same in every run.
 const CASES_FOR_A_SECOND_LOOK: u64 = 50;
 
 /// It bounds the use of the disk. A night on MLIR 22 gives a few hundred.
