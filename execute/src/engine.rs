@@ -1,5 +1,6 @@
 //! One of LLVM's JITs, kept for many modules, since setting a target up costs as much as compiling a program.
 
+use crate::sections::{CODE_MODEL, Sections};
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::execution_engine::ExecutionEngine;
@@ -25,7 +26,17 @@ impl Engine {
         if self.modules.is_multiple_of(MODULES_PER_ENGINE) {
             self.jit = None;
         }
-        let start = || self.context.create_module("").create_jit_execution_engine(self.level);
+        let start = || {
+            let (empty, is_quick) = (self.context.create_module(""), self.level == OptimizationLevel::None);
+            let Some(model) = CODE_MODEL else { return empty.create_jit_execution_engine(self.level) };
+            empty.create_mcjit_execution_engine_with_memory_manager(
+                Sections::default(),
+                self.level,
+                model,
+                false,
+                is_quick,
+            )
+        };
         let jit = self.jit.take().map_or_else(start, Ok).map_err(|error| error.to_string())?;
         let jit = self.jit.insert(jit);
         self.modules += 1;

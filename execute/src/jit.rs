@@ -1,5 +1,6 @@
 //! The worker's side: compiling LLVM IR and calling it.
 
+use crate::aggregates::forward_fields;
 use crate::engine::Engine;
 use crate::{OptLevel, Reply, Request, runtime};
 use inkwell::OptimizationLevel;
@@ -33,6 +34,8 @@ pub(crate) fn start() -> impl FnMut(Request) -> Reply {
                 if level == OptLevel::O2 {
                     let optimized = module.run_passes("default<O2>", machine, PassBuilderOptions::create());
                     optimized.map_err(|error| error.to_string())?;
+                } else {
+                    forward_fields(&module);
                 }
                 engines[usize::from(level == OptLevel::O2)].load(&module, &entry)
             })?);

@@ -3,12 +3,16 @@
 //! A segfault or an endless loop costs only that run. The code can call our own runtime, and nothing else.
 
 #[allow(unsafe_code)]
+mod aggregates;
+#[allow(unsafe_code)]
 mod apfloat;
 mod engine;
 #[allow(unsafe_code)]
 mod jit;
 #[allow(unsafe_code)]
 mod runtime;
+#[allow(unsafe_code)]
+mod sections;
 
 use plumb_lowering::memcheck::ErrorCounts;
 use plumb_lowering::worker::{self, Death, Limits, Worker};

@@ -49,3 +49,35 @@ fn modules_with_the_same_names_do_not_see_each_other() {
         assert_eq!(run(&mut jit, &body, level).unwrap(), [Printed::Int(number)]);
     }
 }
+
+#[test]
+fn a_field_is_the_last_value_that_was_put_there_whole_or_in_part() {
+    let body = "%T = type { i64, [2 x i64] }
+        define void @main() {
+          %a = insertvalue %T zeroinitializer, i64 1, 1, 0
+          %b = insertvalue %T %a, [2 x i64] [i64 2, i64 3], 1
+          %c = insertvalue %T %b, i64 4, 1, 1
+          %d = insertvalue %T %c, i64 5, 0
+          %e = insertvalue %T %d, i64 6, 0
+          %overwritten = extractvalue %T %e, 1, 0
+          %pair = extractvalue %T %e, 1
+          %changed = extractvalue [2 x i64] %pair, 1
+          %last = extractvalue %T %e, 0
+          %earlier = extractvalue %T %d, 0
+          %untouched = extractvalue %T %c, 0
+          call void @printI64(i64 %overwritten)
+          call void @printI64(i64 %changed)
+          call void @printI64(i64 %last)
+          call void @printI64(i64 %earlier)
+          call void @printI64(i64 %untouched)
+          ret void
+        }";
+    assert_eq!(run(&mut Jit::default(), body, OptLevel::O0).unwrap(), [2, 4, 6, 5, 0].map(Printed::Int));
+}
+
+#[test]
+fn a_constant_cannot_be_written() {
+    let body = "@c = constant i8 0\ndefine void @main() {\n store volatile i8 1, ptr @c\n ret void\n}";
+    let ran = run(&mut Jit::default(), body, OptLevel::O0);
+    assert!(matches!(ran, Err(Failure::Running(death)) if death.fate == Fate::Signal(libc::SIGSEGV)));
+}
