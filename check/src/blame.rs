@@ -33,7 +33,8 @@ impl Cause {
             .and_then(|text| text.split_once(" = ")?.1.split([' ', '<']).next());
         let complaint = node.or(complaint);
         let complaint = complaint.map(|text| text.chars().filter(|c| !c.is_ascii_digit()).take(120).collect());
-        (verdict, Self { function: function.cloned(), detail: complaint.or(frame.cloned()), ..Self::default() })
+        let detail = complaint.or(frame.cloned());
+        (verdict, Self { function: function.cloned(), detail, recurses: death.recurses, ..Self::default() })
     }
 
     fn of_attempt(attempt: &Attempt, pass: &Pass) -> Self {
@@ -77,8 +78,13 @@ impl Session<'_> {
         let fault = match symptom {
             Symptom::Died(death, _) => {
                 let (verdict, cause) = Cause::of_death(&death);
-                let deeper = (self.blames && !death.is_hang()).then(|| self.killer(&before, pass, &cause)).flatten();
-                fault(verdict, deeper.unwrap_or(cause), format!("the compiler {death}"))
+                let is_placed = death.is_hang() || (death.recurses && cause.function.is_some());
+                let deeper = (self.blames && !is_placed).then(|| self.killer(&before, pass, &cause)).flatten();
+                fault(
+                    verdict,
+                    Cause { recurses: death.recurses, ..deeper.unwrap_or(cause) },
+                    format!("the compiler {death}"),
+                )
             }
             Symptom::Invalid(diagnostic) | Symptom::Declined(diagnostic) => {
                 let complaint = diagnostic.lines().next().unwrap_or_default();

@@ -61,6 +61,8 @@ pub(crate) struct Cause {
     pub is_speculated: bool,
     /// The compiler died, but only of IR that the pass had left broken.
     pub broke_the_ir: bool,
+    /// It died in a recursion, which ends as a hang or as a crash, depending on the time that it gets.
+    pub recurses: bool,
     /// The oracle could not judge the IR after the pass, so a later one may be at fault.
     pub follows_unjudged: bool,
     /// memcheck has seen it in the compiler, and not in the compiled program.
@@ -152,6 +154,11 @@ impl Fault {
         }
     }
 
+    /// Whether the compiler loops or recurses without end.
+    pub fn is_endless(&self) -> bool {
+        self.verdict == Verdict::CompilerHang || self.cause.recurses
+    }
+
     /// Whether the op's own folder is at fault.
     pub fn is_fold(&self) -> bool {
         self.cause.is_fold
@@ -230,7 +237,8 @@ impl Fault {
             Verdict::WrongResult | Verdict::NewUb => {
                 (Verdict::WrongResult, fault.needs_native_code && !fault.cause.follows_unjudged)
             }
-            // Endless recursion ends as a crash, given the time.
+            _ if fault.is_endless() => (Verdict::CompilerHang, false),
+            // The `tools` driver cannot tell a recursion from another crash.
             Verdict::CompilerCrash if self.verdict == Verdict::CompilerHang => (Verdict::CompilerHang, false),
             other => (other, false),
         };

@@ -5,7 +5,7 @@ use crate::actions::{Nesting, without_namespaces};
 use crate::callgrind::counted;
 use crate::driver::required_anchor;
 use crate::memcheck::{unwatched, watched};
-use crate::worker::{print_line, take_peak_memory};
+use crate::worker::{print_at_hangs, print_line, take_peak_memory};
 use crate::{Attempt, Form, Pass};
 use serde::{Deserialize, Serialize};
 use std::cell::{Cell, RefCell};
@@ -111,6 +111,7 @@ struct Server {
 
 /// A pass builds its patterns when it first runs, so `passes` are run once on an empty module.
 pub(super) fn start(library: &Path, passes: &BTreeSet<Pass>) -> impl FnMut(Request) -> Result<Reply, Refusal> + use<> {
+    print_at_hangs();
     let context = Context::open(library, &DIALECTS);
     let mut server = context.map(|context| Server {
         context,

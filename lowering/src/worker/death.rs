@@ -1,7 +1,7 @@
 //! How a worker died, as far as its exit status and last words tell.
 
 use super::Limits;
-use super::process::{BACKTRACE, RECURSION};
+use super::backtrace::{BACKTRACE, RECURSION};
 use std::fmt::{self, Display};
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
@@ -65,7 +65,7 @@ impl Death {
     }
 }
 
-/// The C++ function in a frame such as `libMLIR.so(_ZN4mlir5Block5eraseEv+0x1c)[0x7f…]`.
+/// The C++ function in a frame such as `libMLIR.so(_ZN4mlir5Block5eraseEv+)`.
 fn function_name(frame: &str) -> Option<String> {
     let (library, rest) = frame.split_once('(').filter(|(library, _)| !library.contains("libstdc++"))?;
     let symbol = cpp_demangle::Symbol::new(rest.split_once('+').filter(|_| library.contains(".so"))?.0).ok()?;

@@ -6,11 +6,14 @@
 //! The child too is forked, not started anew, because a fuzz target has no `main` of its own to start. Both end when
 //! their socket closes, so neither outlives its owner by more than one request's time limit.
 
+#[allow(unsafe_code)]
+mod backtrace;
 mod death;
 #[allow(unsafe_code)]
 mod process;
 mod usage;
 
+pub(crate) use backtrace::print_at_hangs;
 pub use death::{Death, Fate};
 pub use process::release_memory;
 pub(crate) use process::{confine, kill_group, print_line, reap};

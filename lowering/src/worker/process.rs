@@ -1,5 +1,6 @@
 //! The system calls behind a worker.
 
+use super::backtrace;
 use std::fs::File;
 use std::io;
 use std::mem::zeroed;
@@ -11,17 +12,7 @@ use std::process::ExitStatus;
 use std::ptr::null_mut;
 use std::time::Duration;
 
-/// In a worker's output, the frames of a crash follow this line.
-pub(super) const BACKTRACE: &str = "plumb-backtrace\n";
-
-/// Or this one, if they are the functions of an endless recursion, in no order.
-pub(super) const RECURSION: &str = "plumb-recursion\n";
-
-/// Naming the frames of a hang takes about as long as this, so it is not done under a shorter time limit.
-const TIME_WORTH_A_BACKTRACE: Duration = Duration::from_secs(1);
-
 const SOCKET: i32 = 3;
-const CRASHES: [i32; 6] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGABRT, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP];
 
 pub(super) struct Child {
     pid: libc::pid_t,
@@ -83,11 +74,7 @@ pub(super) fn anonymous_file() -> io::Result<File> {
 
 /// Runs `serve` in a child that keeps no descriptor but `socket`, and prints to `output`.
 pub(super) fn spawn(socket: UnixStream, output: &File, serve: impl FnOnce(UnixStream)) -> io::Result<Child> {
-    // The unwinder is loaded on first use, which a signal handler must not be. Other threads wait for it here, so
-    // that none forks while the loader is busy.
-    static UNWINDER: std::sync::Once = std::sync::Once::new();
-    // SAFETY: the buffer has room for the one frame that is asked for.
-    UNWINDER.call_once(|| _ = unsafe { libc::backtrace(&mut null_mut(), 1) });
+    backtrace::load_unwinder();
     fork(|| {
         // SAFETY: the descriptors that are closed belong to objects that the child never uses or drops.
         let socket = unsafe {
@@ -141,55 +128,15 @@ pub(crate) fn kill_group(child: u32) {
     unsafe { libc::kill(-(child as i32), libc::SIGKILL) };
 }
 
-/// Naming a frame means a search through all of a library's symbols, so few are taken.
-extern "C" fn print_backtrace(signal: i32) {
-    const DEEP: usize = 400;
-    let (mut stack, mut cycle, mut length) = ([null_mut(); DEEP], [null_mut(); 48], 0);
-    // SAFETY: the buffer is as long as stated.
-    let depth = unsafe { libc::backtrace(stack.as_mut_ptr(), DEEP as i32) } as usize;
-    for frame in stack.iter().filter(|&frame| depth == DEEP && stack.iter().filter(|&other| other == frame).count() > 4)
-    {
-        if length < cycle.len() && !cycle.contains(frame) {
-            cycle[length] = *frame;
-            length += 1;
-        }
-    }
-    let (mark, frames) = match length {
-        0 => (BACKTRACE, &stack[..depth.min(if signal == libc::SIGPROF { 80 } else { 12 })]),
-        _ => (RECURSION, &cycle[..length]),
-    };
-    // SAFETY: as above. The default action has been restored, so the signal ends the process.
-    unsafe {
-        libc::write(2, mark.as_ptr().cast(), mark.len());
-        libc::backtrace_symbols_fd(frames.as_ptr(), frames.len() as i32, 2);
-        libc::raise(signal);
-    }
-}
-
-fn trace_on(signal: i32, is_wanted: bool) {
-    // SAFETY: the structure is initialized, and lives through the call.
-    unsafe {
-        let mut action: libc::sigaction = zeroed();
-        action.sa_sigaction = if is_wanted { print_backtrace as extern "C" fn(i32) as usize } else { libc::SIG_DFL };
-        action.sa_flags = libc::SA_ONSTACK | libc::SA_RESETHAND | libc::SA_NODEFER;
-        libc::sigaction(signal, &action, null_mut());
-    }
-}
-
 /// Drops the handlers of the parent, which may be libFuzzer's, and leaves its process group, so that Ctrl-C is no crash.
 fn detach_signals() {
-    let stack = Vec::leak(vec![0_u8; 128 << 10]);
-    // SAFETY: every structure is initialized, and the handler's stack is never freed.
+    // SAFETY: the structure is initialized, and lives through the call.
     unsafe {
         libc::setpgid(0, 0);
         libc::setrlimit(libc::RLIMIT_CORE, &zeroed());
         (1..32).for_each(|signal| _ = libc::signal(signal, libc::SIG_DFL));
-        libc::sigaltstack(
-            &libc::stack_t { ss_sp: stack.as_mut_ptr().cast(), ss_flags: 0, ss_size: stack.len() },
-            null_mut(),
-        );
     }
-    CRASHES.iter().for_each(|&signal| trace_on(signal, true));
+    backtrace::print_at_crashes();
 }
 
 /// Forgets earlier output, runs `body`, and gives its CPU time. The kernel ends this process if it exceeds either limit.
@@ -207,7 +154,6 @@ pub(super) fn within_limits<T>(time: Duration, memory: u64, body: impl FnOnce() 
         limit.rlim_cur = memory.min(limit.rlim_max);
         libc::setrlimit(libc::RLIMIT_DATA, &limit);
     }
-    trace_on(libc::SIGPROF, time >= TIME_WORTH_A_BACKTRACE);
     set_timer(time);
     let (started, result, ended) = (thread_time(), body(), thread_time());
     set_timer(Duration::ZERO);
