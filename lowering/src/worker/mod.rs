@@ -11,6 +11,8 @@ mod backtrace;
 mod death;
 #[allow(unsafe_code)]
 mod process;
+#[allow(unsafe_code)]
+mod turns;
 mod usage;
 
 pub(crate) use backtrace::print_at_hangs;
@@ -46,6 +48,8 @@ pub struct Worker<Request, Reply> {
     /// What the worker wrote to its standard output and error during the last request.
     output: File,
     last_time: Duration,
+    /// How long a read of the socket waits.
+    patience: Duration,
     messages: PhantomData<fn(Request) -> Reply>,
 }
 
@@ -81,17 +85,19 @@ impl<Request: Serialize + DeserializeOwned, Reply: Serialize + DeserializeOwned>
         let (socket, theirs) = UnixStream::pair()?;
         let output = process::anonymous_file()?;
         let child = process::spawn(theirs, &output, child)?;
-        Ok(Self { socket: Some(socket), child, output, last_time: Duration::ZERO, messages: PhantomData })
+        let (last_time, patience) = Default::default();
+        Ok(Self { socket: Some(socket), child, output, last_time, patience, messages: PhantomData })
     }
 
     /// After a death, the next call is served by a fresh fork, unless the worker [is lost](Self::is_lost).
     pub fn call(&mut self, request: &Request, limits: Limits) -> Result<Reply, Death> {
         // Only a worker that is blocked, and so uses no CPU time, lasts this long.
-        let patience = Duration::from_secs(60) + limits.time * 30;
+        let patience = Duration::from_secs(60 + (limits.time * 30).as_secs());
         let answer = self.socket.as_ref().ok_or(io::ErrorKind::NotConnected.into()).and_then(|socket| {
-            socket.set_read_timeout(Some(patience))?;
-            send(socket, &Some((limits, request)))?;
-            receive::<Answer<Reply>>(socket)
+            if std::mem::replace(&mut self.patience, patience) != patience {
+                socket.set_read_timeout(Some(patience))?;
+            }
+            exchange::<Answer<Reply>>(socket, &Some((limits, request)), Some(patience))
         });
         let (status, blocked) = match answer {
             Ok(Ok((reply, time))) => {
@@ -170,29 +176,43 @@ fn serve_all<Request: DeserializeOwned, Reply: Serialize>(
     serve: &mut impl FnMut(Request) -> Reply,
 ) -> i32 {
     let baseline = usage::data_size();
-    while let Ok(order) = receive::<Order<Request>>(socket) {
+    let mut next = receive::<Order<Request>>(socket, None).map(|(order, _)| order);
+    while let Ok(order) = next {
         let Some((limits, request)) = order else { return RETIRED };
         let reply = process::within_limits(limits.time, baseline.saturating_add(limits.memory), || serve(request));
-        if send(socket, &Answer::Ok(reply)).is_err() {
-            break;
-        }
+        next = exchange(socket, &Answer::Ok(reply), None);
     }
     ORPHANED
 }
 
+/// Sends a message, and waits for the other side's.
+fn exchange<T: DeserializeOwned>(
+    socket: &UnixStream,
+    message: &impl Serialize,
+    patience: Option<Duration>,
+) -> io::Result<T> {
+    turns::wait_here(|| match send(socket, message).and_then(|()| receive(socket, patience)) {
+        Ok((message, core)) => (Ok(message), core),
+        Err(error) => (Err(error), None),
+    })
+}
+
 fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {
-    let mut frame = postcard::to_extend(message, vec![0; 8]).map_err(io::Error::other)?;
+    let mut frame = postcard::to_extend(&(message, turns::core()), vec![0; 8]).map_err(io::Error::other)?;
     let length = frame.len() as u64 - 8;
     frame[..8].copy_from_slice(&length.to_le_bytes());
     socket.write_all(&frame)
 }
 
-fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<T> {
+/// A message, and the core that it was sent from.
+fn receive<T: DeserializeOwned>(mut socket: &UnixStream, patience: Option<Duration>) -> io::Result<(T, Option<usize>)> {
+    process::await_input(socket, patience)?;
     let mut length = [0; 8];
     socket.read_exact(&mut length)?;
     let length = u64::from_le_bytes(length);
     // Code that runs wild in the worker can send any length, so memory is taken only as bytes arrive.
-    let mut frame = Vec::with_capacity(length.min(1 << 22) as usize);
-    socket.take(length).read_to_end(&mut frame)?;
+    let mut frame = vec![0; length.min(1 << 22) as usize];
+    socket.read_exact(&mut frame)?;
+    socket.take(length - frame.len() as u64).read_to_end(&mut frame)?;
     postcard::from_bytes(&frame).map_err(io::Error::other)
 }

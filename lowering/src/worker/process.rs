@@ -88,8 +88,10 @@ pub(super) fn spawn(socket: UnixStream, output: &File, serve: impl FnOnce(UnixSt
             UnixStream::from_raw_fd(SOCKET)
         };
         detach_signals();
-        // SAFETY: this only sets a number. Memory that one case frees is then not given back before the next needs it.
-        unsafe { libc::mallopt(libc::M_TRIM_THRESHOLD, 32 << 20) };
+        for (threshold, bytes) in [(libc::M_TRIM_THRESHOLD, 32 << 20), (libc::M_MMAP_THRESHOLD, 4 << 20)] {
+            // SAFETY: this only sets a number. Memory that one case frees is then not given back before the next needs it.
+            unsafe { libc::mallopt(threshold, bytes) };
+        }
         serve(socket);
         0
     })
@@ -102,6 +104,18 @@ pub(super) fn inherited_socket() -> Option<UnixStream> {
         let mut status: libc::stat = zeroed();
         (libc::fstat(SOCKET, &mut status) == 0 && status.st_mode & libc::S_IFMT == libc::S_IFSOCK)
             .then(|| UnixStream::from_raw_fd(SOCKET))
+    }
+}
+
+/// Waits until the socket can be read. A process that waits in `read` is also woken, for nothing, when its own message
+/// is taken at the other end.
+pub(super) fn await_input(socket: &UnixStream, patience: Option<Duration>) -> io::Result<()> {
+    let mut wanted = libc::pollfd { fd: socket.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+    let milliseconds = patience.map_or(-1, |time| time.as_millis().try_into().unwrap_or(i32::MAX));
+    // SAFETY: the call only writes to `wanted`. If a signal cuts it short, the read that follows waits instead.
+    match unsafe { libc::poll(&mut wanted, 1, milliseconds) } {
+        0 => Err(io::ErrorKind::TimedOut.into()),
+        _ => Ok(()),
     }
 }
 
