@@ -6,6 +6,15 @@ pub(crate) fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.')
 }
 
+/// The bytes that can matter to where a bracket ends.
+const MAY_BRACKET: [bool; 256] = {
+    let (mut table, mut rest) = ([false; 256], b"\"/-()[]{}<>".as_slice());
+    while let [byte, others @ ..] = rest {
+        (table[*byte as usize], rest) = (true, others);
+    }
+    table
+};
+
 /// Turns offsets into lines and columns, scanning each byte once when the offsets ascend.
 #[derive(Default)]
 pub(super) struct Lines {
@@ -55,7 +64,15 @@ impl<'t> Reader<'t> {
     }
 
     /// Skips spaces and comments, and shows the next byte.
+    #[inline]
     pub(super) fn peek(&mut self) -> Option<u8> {
+        match self.text.as_bytes().get(self.at) {
+            Some(b' ' | b'\t' | b'\r' | b'\n' | b'/') => self.skip_and_peek(),
+            next => next.copied(),
+        }
+    }
+
+    fn skip_and_peek(&mut self) -> Option<u8> {
         loop {
             match self.rest() {
                 [b' ' | b'\t' | b'\r' | b'\n', ..] => self.at += 1,
@@ -140,6 +157,7 @@ impl<'t> Reader<'t> {
         let start = self.at;
         let mut depth = 0_usize;
         loop {
+            self.at += self.rest().iter().take_while(|&&byte| !MAY_BRACKET[usize::from(byte)]).count();
             match self.rest() {
                 [] => return self.error_at(start, "this bracket is not closed"),
                 [b'"', ..] => drop(self.raw_string()?),

@@ -9,6 +9,8 @@ mod types;
 use crate::{Attr, Dict, Module, Name, Type};
 pub(crate) use cursor::is_word_byte;
 use rustc_hash::FxHashMap;
+use std::rc::Rc;
+use types::Signature;
 
 /// How deep regions, types, attributes and affine expressions may nest.
 pub const MAX_NESTING: usize = 256;
@@ -44,6 +46,7 @@ struct Reader<'t> {
     // Lowered IR repeats a few long types and dictionaries many times, so each text is read once.
     seen_types: FxHashMap<&'t str, Type>,
     seen_dicts: FxHashMap<&'t str, Dict>,
+    seen_signatures: FxHashMap<&'t [u8], Rc<Signature>>,
     names: FxHashMap<&'t str, Name>,
 }
 

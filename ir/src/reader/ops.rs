@@ -59,14 +59,14 @@ impl<'t> Reader<'t> {
             op.attributes = self.dict()?;
         }
         self.expect(":")?;
-        let (inputs, results) = self.signature()?;
+        let (inputs, results) = &*self.op_signature()?;
         let named = groups.iter().fold(0_usize, |count, group| count.saturating_add(group.1));
         if inputs.len() != uses.len() || (has_results && results.len() != named) {
             return self.error_at(start, "the op's type does not match its operands and results");
         }
         op.operands = uses.into_iter().zip(inputs).map(|(used, ty)| self.use_value(used, ty)).collect::<Result<_>>()?;
         let mut keys = groups.into_iter().flat_map(|(name, count)| (0..count).map(move |number| (name, number)));
-        for ty in results {
+        for ty in results.iter().cloned() {
             op.results.push(match keys.next() {
                 Some(key) => self.define_value(key, ty, start)?,
                 None => self.module.new_value(ty),
@@ -106,12 +106,12 @@ impl<'t> Reader<'t> {
         Ok(self.scopes.successors.len() - 1)
     }
 
-    fn use_value(&mut self, (key, offset): (Key<'t>, usize), ty: Type) -> Result<ValueId> {
+    fn use_value(&mut self, (key, offset): (Key<'t>, usize), ty: &Type) -> Result<ValueId> {
         let known = self.scopes.visible.get(&key).or_else(|| self.scopes.awaited.get(&key).map(|awaited| &awaited.0));
         match known {
-            Some(&value) => self.ensure_type(key, value, &ty, offset),
+            Some(&value) => self.ensure_type(key, value, ty, offset),
             None => {
-                let value = self.module.new_value(ty);
+                let value = self.module.new_value(ty.clone());
                 self.scopes.awaited.insert(key, (value, offset));
                 Ok(value)
             }

@@ -4,6 +4,12 @@ use super::{Reader, Result};
 use crate::{Attr, DYNAMIC, FloatKind, Layout, ShapedType, Signedness, Type};
 use std::rc::Rc;
 
+/// The types of the inputs, and of the results.
+pub(super) type Signature = (Vec<Type>, Vec<Type>);
+
+/// It bounds the search for the end of a line, in a file that has only one.
+const LONGEST_REMEMBERED: usize = 1_000;
+
 impl<'t> Reader<'t> {
     pub(super) fn ty(&mut self) -> Result<Type> {
         self.type_in("")
@@ -130,7 +136,21 @@ impl<'t> Reader<'t> {
         self.signature().map(|(inputs, results)| Type::function(inputs, results))
     }
 
-    pub(super) fn signature(&mut self) -> Result<(Vec<Type>, Vec<Type>)> {
+    /// That of an op, which mostly ends its line.
+    pub(super) fn op_signature(&mut self) -> Result<Rc<Signature>> {
+        let rest = &self.rest()[..self.rest().len().min(LONGEST_REMEMBERED)];
+        let line = memchr::memchr(b'\n', rest).map(|length| &rest[..length]);
+        if let Some((line, seen)) = line.and_then(|line| self.seen_signatures.get_key_value(line)) {
+            self.at += line.len();
+            return Ok(seen.clone());
+        }
+        let (start, signature) = (self.at, Rc::new(self.signature()?));
+        self.seen_signatures
+            .extend(line.filter(|line| start + line.len() == self.at).map(|line| (line, signature.clone())));
+        Ok(signature)
+    }
+
+    fn signature(&mut self) -> Result<Signature> {
         self.expect("(")?;
         let inputs = self.list(")", Self::ty)?;
         self.expect("->")?;
