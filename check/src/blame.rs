@@ -92,9 +92,8 @@ impl Session<'_> {
                 fault(Verdict::InvalidIr, cause, format!("the IR no longer verifies: {complaint}"))
             }
             Symptom::Wrong(verdict, message, after) => {
-                let printed = after.run.as_ref().filter(|_| verdict == Verdict::WrongResult).map(|run| &run.printed);
-                let unjudged = self.unjudged_fault(verdict, &message);
-                if let Some(earlier) = unjudged.or_else(|| self.fault_of_an_open_number(printed?, &message)) {
+                let printed = after.run.as_ref().filter(|_| verdict == Verdict::WrongResult).map(|run| &*run.printed);
+                if let Some(earlier) = self.earlier_fault(verdict, printed, &message) {
                     return Fault { before: Some(before), ..earlier.shown_by(&after) };
                 }
                 let (cause, explanation) = match verdict {

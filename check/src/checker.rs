@@ -233,7 +233,7 @@ impl Checker {
     pub fn translated(&mut self, source: &str, passes: &Pipeline) -> Result<String, Error> {
         self.load_source(source.as_bytes(), "source")?;
         let driver = &mut self.driver;
-        let lowered = driver.apply(&passes.0).and_then(|()| driver.print(Form::Generic));
+        let lowered = driver.apply_and_print(&passes.0, Form::Generic);
         lowered
             .and_then(|ir| if ir.contains("\"gpu.binary\"") { Ok(ir) } else { driver.translate() })
             .map_err(|failure| source_error("source", failure))
@@ -242,7 +242,7 @@ impl Checker {
     /// What a pass makes of a module, if that verifies.
     pub fn compile(&mut self, module: &Module, pass: &Pass) -> Option<Module> {
         self.verify(module).ok()?;
-        let text = self.driver.apply(std::slice::from_ref(pass)).and_then(|()| self.driver.print(Form::Generic));
+        let text = self.driver.apply_and_print(std::slice::from_ref(pass), Form::Generic);
         plumb_ir::read(&text.ok()?).ok()
     }
 

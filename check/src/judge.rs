@@ -62,13 +62,18 @@ impl Judge<'_> {
     }
 
     pub fn judge_within(&self, text: String, steps: u64) -> Judged {
-        let mut judged = Judged::of(text);
-        match plumb_ir::read(&judged.text) {
-            Ok(module) => judged.module = module,
-            Err(error) => {
-                return Judged { opinion: Opinion::Unknown(format!("cannot read the compiled IR: {error}")), ..judged };
-            }
+        match plumb_ir::read(&text) {
+            Ok(module) => self.judge_read(text, module, steps),
+            Err(error) => Judged {
+                opinion: Opinion::Unknown(format!("cannot read the compiled IR: {error}")),
+                ..Judged::of(text)
+            },
         }
+    }
+
+    /// `module` is what `text` reads as.
+    pub fn judge_read(&self, text: String, module: Module, steps: u64) -> Judged {
+        let mut judged = Judged { module, ..Judged::of(text) };
         let Some(entry) = self.entry else { return judged };
         let forgiven = RefCell::new(Vec::new());
         let forgives = |op: &_, flag| {

@@ -102,9 +102,7 @@ impl Session<'_> {
         (self.outcome.executed, self.outcome.ran_on) = (true, Some(CPU.into()));
         let Some(problem) = problem else { return true };
         let message = format!("natively at -{level:?}, {problem}");
-        let unjudged = self.unjudged_fault(Verdict::WrongResult, &message);
-        let earlier = unjudged.or_else(|| self.fault_of_an_open_number(actual.as_ref()?, &message));
-        let fault = earlier.unwrap_or_else(|| {
+        let fault = self.earlier_fault(Verdict::WrongResult, actual.as_deref(), &message).unwrap_or_else(|| {
             let cause = self.blames.then(|| self.instruction_at_fault(level)).flatten();
             Fault::new(Verdict::BackendMismatch, None, cause.unwrap_or_default(), message)
         });

@@ -211,7 +211,8 @@ impl Session<'_> {
         let compiled = self.compile(passes);
         let driver = &mut self.checker.driver;
         let mut next = match compiled {
-            Ok(text) => self.judge.judge(text),
+            Ok((text, Some(module))) => self.judge.judge_read(text, module, self.judge.steps()),
+            Ok((text, None)) => self.judge.judge(text),
             Err(Failure::Unavailable(cause)) => return Err(Error::Unavailable(cause)),
             Err(Failure::Refused(why)) => return Ok(Err(Symptom::Declined(why))),
             Err(Failure::Invalid(why)) => return Ok(Err(Symptom::Invalid(why))),
@@ -233,19 +234,23 @@ impl Session<'_> {
         })
     }
 
-    /// Runs passes on the module that the compiler holds, and prints the result.
-    fn compile(&mut self, passes: &[Pass]) -> Result<String, Failure> {
+    /// Runs passes on the module that the compiler holds, and prints the result. That may have been read already.
+    fn compile(&mut self, passes: &[Pass]) -> Result<(String, Option<Module>), Failure> {
         let (driver, effects, form) = (&mut self.checker.driver, &mut self.outcome.effects, self.form);
         if !self.notes_effects {
-            return driver.apply(passes).and_then(|()| driver.print(form));
+            return driver.apply_and_print(passes, form).map(|text| (text, None));
         }
         // A driver that starts processes would start one for each pass.
-        let (is_apart, census) =
-            (driver.batch_size() == 1, |text: &str| Census::of(&plumb_ir::read(text).unwrap_or_default()));
+        let is_apart = driver.batch_size() == 1;
         let mut text = if is_apart { driver.print(form)? } else { self.current.text.clone() };
+        let mut module = None;
+        let mut census = |text: &str| {
+            module = plumb_ir::read(text).ok();
+            module.as_ref().map(Census::of).unwrap_or_default()
+        };
         let mut before = census(&text);
         for (position, step) in passes.chunks(if is_apart { 1 } else { usize::MAX }).enumerate() {
-            let next = driver.apply(step).and_then(|()| driver.print(form)).map_err(|failure| match failure {
+            let next = driver.apply_and_print(step, form).map_err(|failure| match failure {
                 Failure::Died { death, pass, attempt } => {
                     Failure::Died { death, pass: pass.map(|pass| position + pass), attempt }
                 }
@@ -259,7 +264,7 @@ impl Session<'_> {
             }
             (text, before) = (next, after.unwrap_or(before));
         }
-        Ok(text)
+        Ok((text, module))
     }
 
     pub fn load(&mut self, text: &str) -> Result<(), Error> {
@@ -285,10 +290,15 @@ impl Session<'_> {
         self.outcome.faults.push(fault);
     }
 
+    /// The fault of an earlier pass that is behind a symptom, if there is one. `actual` is what was printed, if that is wrong.
+    pub fn earlier_fault(&mut self, verdict: Verdict, actual: Option<&[Number]>, symptom: &str) -> Option<Fault> {
+        self.unjudged_fault(verdict, symptom).or_else(|| self.fault_of_an_open_number(actual?, symptom))
+    }
+
     /// If the current IR leaves open the first number that is wrong in `actual`, what made it definite has broken no
     /// promise. The fault is then put down to the first pass that left it open. The compiler holds some other module
     /// afterwards.
-    pub fn fault_of_an_open_number(&mut self, actual: &[Number], symptom: &str) -> Option<Fault> {
+    fn fault_of_an_open_number(&mut self, actual: &[Number], symptom: &str) -> Option<Fault> {
         let position = first_difference(&self.judge.source.printed, actual)?;
         let is_open =
             |ir: &Judged| ir.run.as_ref().is_some_and(|run| run.printed.get(position) == Some(&Number::Unspecified));
@@ -298,7 +308,7 @@ impl Session<'_> {
         let driver = &mut self.checker.driver;
         driver.load(self.judge.module.to_string().as_bytes(), "source").ok()?;
         let pass = self.passes[..self.done].iter().find(|&pass| {
-            let ir = driver.apply(std::slice::from_ref(pass)).and_then(|()| driver.print(Form::Generic));
+            let ir = driver.apply_and_print(std::slice::from_ref(pass), Form::Generic);
             ir.is_ok_and(|ir| is_open(&self.judge.judge(ir)))
         })?;
         Some(doubtful_fault(Verdict::WrongResult, symptom, &pass.name, "the IR leaves that number open"))

@@ -38,6 +38,11 @@ pub trait Driver {
     /// Runs passes on the module, and verifies it after the last.
     fn apply(&mut self, passes: &[Pass]) -> Result<(), Failure>;
 
+    /// The same, and prints the module.
+    fn apply_and_print(&mut self, passes: &[Pass], form: Form) -> Result<String, Failure> {
+        self.apply(passes).and_then(|()| self.print(form))
+    }
+
     /// Runs one pass, and lists the patterns that it tries. The module is spent afterwards.
     fn trace(&mut self, pass: &Pass) -> Result<Vec<Attempt>, Failure>;
 

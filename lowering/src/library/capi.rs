@@ -100,6 +100,11 @@ functions! { Hooks:
     plumbShowStamps(Handle, Text, bool);
 }
 
+// Only with the toolchain's own headers.
+functions! { Printer:
+    plumbPrintGeneric(Handle, Text, Sink, *mut c_void) -> bool;
+}
+
 /// The file that the C API's parser puts into locations.
 const NO_FILE: &str = "\"-\":";
 
@@ -108,6 +113,7 @@ pub(super) struct Context {
     llvm: Option<Llvm>,
     translator: Option<Translator>,
     hooks: Option<Hooks>,
+    printer: Option<Printer>,
     handle: Handle,
     errors: RefCell<Vec<String>>,
     /// What to call the file that was parsed last.
@@ -180,9 +186,9 @@ impl Context {
             (api.mlirRegisterAllLLVMTranslations)(handle);
             (api.mlirContextSetAllowUnregisteredDialects)(handle, true);
             dialects.iter().for_each(|dialect| _ = (api.mlirContextGetOrLoadDialect)(handle, Text::of(dialect)));
-            let (errors, name) = Default::default();
+            let (printer, (errors, name)) = (Printer::find(library).ok(), Default::default());
             let context: &'static Self =
-                Box::leak(Box::new(Self { api, llvm, translator, hooks, handle, errors, name }));
+                Box::leak(Box::new(Self { api, llvm, translator, hooks, printer, handle, errors, name }));
             (context.api.mlirContextAttachDiagnosticHandler)(
                 handle,
                 record,
@@ -311,6 +317,19 @@ impl Module {
 
     /// The module must verify.
     pub fn print(&self, form: Form, show_stamps: bool) -> String {
+        let quick = matches!(form, Form::Generic).then(|| self.print_quickly(show_stamps)).flatten();
+        quick.unwrap_or_else(|| self.have_printed(form, show_stamps))
+    }
+
+    fn print_quickly(&self, show_stamps: bool) -> Option<String> {
+        let (printer, mut is_done) = (self.0.printer.as_ref()?, false);
+        let mark = Text::of(if show_stamps { PATTERN_MARK } else { "" });
+        // SAFETY: the op is live.
+        let text = collect(|sink, to| is_done = unsafe { (printer.plumbPrintGeneric)(self.1, mark, sink, to) });
+        is_done.then_some(text)
+    }
+
+    fn have_printed(&self, form: Form, show_stamps: bool) -> String {
         let api = &self.0.api;
         // SAFETY: the op is live, and so are the flags until they are destroyed.
         unsafe {

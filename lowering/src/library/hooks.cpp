@@ -6,6 +6,9 @@
 #include "mlir/IR/Action.h"
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Operation.h"
+#include <cstdio>
+#include <cstdlib>
+#include <new>
 
 using namespace mlir;
 
@@ -39,6 +42,12 @@ StringRef stampOf(Operation *op) {
     });
   return found;
 }
+
+// As in `mlir-opt`, running out of memory ends the process on the spot. An exception would unwind into Rust.
+const auto earlierHandler = std::set_new_handler([] {
+  std::fputs("out of memory\n", stderr);
+  std::abort();
+});
 } // namespace
 
 extern "C" {

@@ -6,9 +6,9 @@ use sha2::{Digest, Sha256};
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
-const HOOKS: &str = include_str!("hooks.cpp");
+const HOOKS: &str = concat!(include_str!("hooks.cpp"), include_str!("printer.cpp"));
 
 /// Nothing in the C API itself calls these, so a static link would leave them out.
 const FROM_LLVM: [&str; 5] =
@@ -85,7 +85,7 @@ fn link(layout: &Layout, libraries: &Libraries, source: &Path, output: &Path) ->
     let mut command = Command::new(compiler());
     command.args([
         "-std=c++17",
-        "-O1",
+        "-O2",
         "-DNDEBUG",
         "-fPIC",
         "-fno-exceptions",
@@ -112,7 +112,12 @@ fn link(layout: &Layout, libraries: &Libraries, source: &Path, output: &Path) ->
     if rest.iter().any(|file| file.ends_with("libLLVMSupport.a")) {
         command.args(system_libraries(layout));
     }
-    let done = command.output().map_err(|error| error.to_string())?;
+    // The printer uses more of MLIR's headers, so it needs the toolchain's own. Without it, MLIR does the printing.
+    let mut with_printer = Command::new(compiler());
+    with_printer.args(command.get_args()).arg("-DPLUMB_PRINTER");
+    let tried = has_headers.then(|| with_printer.output().ok()).flatten();
+    let has_compiled = |done: &Output| !String::from_utf8_lossy(&done.stderr).contains(&*source.to_string_lossy());
+    let done = tried.filter(has_compiled).map_or_else(|| command.output(), Ok).map_err(|error| error.to_string())?;
     let complaint = String::from_utf8_lossy(&done.stderr);
     let line =
         complaint.lines().find(|line| line.contains("error") || line.contains("ld:")).or(complaint.lines().next());

@@ -100,6 +100,17 @@ impl LibraryDriver {
         })
     }
 
+    /// The text is empty unless a form is asked for.
+    fn run(&mut self, passes: &[Pass], form: Option<Form>) -> Result<String, Failure> {
+        let reply = self.call(&Request::Apply(passes.into(), form))?;
+        for pass in passes {
+            if !self.passes.contains(pass) {
+                self.passes.insert(pass.clone());
+            }
+        }
+        Ok(self.version.with_kinds_marked(reply.text))
+    }
+
     fn start(&mut self) -> Result<Worker<Request, Result<Reply, Refusal>>, String> {
         let counted = self.callgrind.as_ref().map(|callgrind| callgrind.worker("compiler"));
         let worker = match counted.or(self.memcheck.as_ref().map(|memcheck| memcheck.worker("compiler"))) {
@@ -153,9 +164,11 @@ impl Driver for LibraryDriver {
     }
 
     fn apply(&mut self, passes: &[Pass]) -> Result<(), Failure> {
-        self.call(&Request::Apply(passes.into()))?;
-        self.passes.extend(passes.iter().cloned());
-        Ok(())
+        self.run(passes, None).map(drop)
+    }
+
+    fn apply_and_print(&mut self, passes: &[Pass], form: Form) -> Result<String, Failure> {
+        self.run(passes, Some(form))
     }
 
     fn trace(&mut self, pass: &Pass) -> Result<Vec<Attempt>, Failure> {
@@ -197,7 +210,7 @@ impl Driver for LibraryDriver {
         let runs = passes.iter().map(|pass| (&*pass.name, Request::Run(pass.clone())));
         let mut cost = Cost::default();
         for (stage, request) in
-            [(PARSING, load)].into_iter().chain(runs).chain([(VERIFYING, Request::Apply(Vec::new()))])
+            [(PARSING, load)].into_iter().chain(runs).chain([(VERIFYING, Request::Apply(Vec::new(), None))])
         {
             self.call(&request)?;
             cost.add(stage, self.take_cost());

@@ -41,6 +41,8 @@ const KEPT: [&str; 3] = ["canonicalize", "convert-to-llvm", "inline"];
 const PASS: &str = "plumb-pass";
 const BEGIN: &str = "plumb-attempt\t";
 const END: &str = "plumb-attempt-done";
+/// This one follows a series of passes, any of which may have left what the verifier dies of.
+const AFTER_PASSES: &str = "plumb-passes-done";
 /// And this one, with the verifier's complaint, if the IR does not verify at the moment of a snapshot.
 const BROKEN: &str = "plumb-broken\t";
 
@@ -55,7 +57,8 @@ pub(super) enum Request {
         disabled: Option<String>,
     },
     Validate(Pass),
-    Apply(Vec<Pass>),
+    /// With the form to print the result in, if it is wanted.
+    Apply(Vec<Pass>, Option<Form>),
     /// One pass that has been validated, and no verifier.
     Run(Pass),
     /// With whether conversions are actions.
@@ -136,7 +139,9 @@ pub(super) fn start_warm(library: &Path) -> impl FnMut(Request) -> Result<Reply,
     let mut serve = start(library, &BTreeSet::new());
     let load = Request::Load { source: source.into(), name: String::new(), marked: Vec::new(), disabled: None };
     unwatched(|| {
-        [load, Request::Apply(passes.into()), Request::Translate].into_iter().for_each(|request| drop(serve(request)))
+        [load, Request::Apply(passes.into(), None), Request::Translate]
+            .into_iter()
+            .for_each(|request| drop(serve(request)))
     });
     move |request| counted(|| serve(request))
 }
@@ -155,7 +160,7 @@ impl Server {
                 self.module = Some(self.context.parse(source, &name).ok_or_else(|| self.refused())?);
             }
             Request::Validate(pass) => self.prepare(&pass)?,
-            Request::Apply(passes) => {
+            Request::Apply(passes, form) => {
                 passes.iter().try_for_each(|pass| self.prepare(pass))?;
                 let run = || passes.iter().try_for_each(|pass| self.run(pass));
                 let stamp = |action: &Action| {
@@ -169,9 +174,13 @@ impl Server {
                 } else {
                     self.context.with_hook(&stamp, run)
                 }?;
+                if passes.len() > 1 {
+                    print_line(AFTER_PASSES);
+                }
                 if !self.module()?.verify() {
                     return Err(Refusal::Invalid(self.context.take_diagnostics()));
                 }
+                reply.text = form.map(|form| self.print(form)).transpose()?.unwrap_or_default();
             }
             Request::Run(pass) => self.run(&pass)?,
             Request::PeakMemory => reply.peak_memory = take_peak_memory(),
@@ -181,7 +190,7 @@ impl Server {
             Request::Snapshot(pass, moment, form) => {
                 reply.text = self.prepare(&pass).and_then(|()| self.snapshot(&pass, moment, form))?.unwrap_or_default()
             }
-            Request::Print(form) => reply.text = self.module()?.print(form, !self.marked.is_empty()),
+            Request::Print(form) => reply.text = self.print(form)?,
             Request::Translate => reply.text = self.module()?.translate().ok_or_else(|| self.refused())?,
         }
         Ok(reply)
@@ -193,6 +202,10 @@ impl Server {
 
     fn module(&self) -> Result<&Module, Refusal> {
         self.module.as_ref().ok_or_else(|| Refusal::Refused("no module is loaded".into()))
+    }
+
+    fn print(&self, form: Form) -> Result<String, Refusal> {
+        Ok(self.module()?.print(form, !self.marked.is_empty()))
     }
 
     fn prepare(&self, pass: &Pass) -> Result<(), Refusal> {
@@ -251,7 +264,7 @@ impl Server {
         let (module, attempts, text) = (self.module()?, Cell::new(0), Cell::new(None));
         let look = |now: usize| {
             if now == moment && module.verify() {
-                text.set(Some(Ok(module.print(form, !self.marked.is_empty()))));
+                text.set(Some(self.print(form)));
             } else if now == moment {
                 let complaint = self.context.take_diagnostics();
                 print_line(&format!("{BROKEN}{complaint}"));
@@ -278,7 +291,8 @@ impl Server {
 
 /// From the output of a worker that died, the position of the pass that it was in, and the attempt.
 pub(super) fn whereabouts(output: &str) -> (Option<usize>, Option<Attempt>) {
-    (output.lines().filter(|&line| line == PASS).count().checked_sub(1), interrupted_attempt(output))
+    let pass = output.lines().filter(|&line| line == PASS).count().checked_sub(1);
+    (pass.filter(|_| !output.contains(AFTER_PASSES)), interrupted_attempt(output))
 }
 
 /// From the output of a worker that died after a snapshot, why the IR did not verify then.
