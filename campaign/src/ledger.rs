@@ -33,7 +33,11 @@ impl Ledger {
 
     pub fn insert(&mut self, finding: Finding) {
         finding.step_around(Arc::make_mut(&mut self.detours));
-        finding.merged.iter().chain([&finding.id]).for_each(|id| self.relate(id, &finding.id));
+        for id in finding.merged.iter().chain([&finding.id]) {
+            self.relate(id, &finding.id);
+            // A campaign that is resumed has had its looks at the first repeats.
+            self.sightings.entry(id.clone()).or_insert(finding.hits);
+        }
         self.findings.insert(finding.id.clone(), finding);
     }
 

@@ -100,7 +100,7 @@ impl Triage<'_> {
         let (fault, started, detours) = (&case.fault, Instant::now(), self.detours.to_reach(&case.fault.id));
         let plain = Detours::default();
         // Reduction can turn a hang into a pass that is only slow.
-        let patience = if fault.verdict == Verdict::CompilerHang { Patience::Ample } else { self.patience };
+        let patience = if fault.is_endless() { Patience::Ample } else { self.patience };
         // Going by the symptom alone can lead to another fault. Only then is each step blamed.
         let mut reduced = [false, true].into_iter().find_map(|is_strict| {
             let goal = Goal { fault, is_strict, detours: &detours, has_time: self.has_time, keeps: None };

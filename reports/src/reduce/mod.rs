@@ -111,7 +111,7 @@ impl<'a> Reducer<'a> {
             return keeps(self.checker, module, passes) || !self.refused.insert(hash);
         }
         // Each candidate that keeps a hang costs the whole time limit.
-        let patience = if wanted.verdict == Verdict::CompilerHang { Patience::Little } else { Patience::Enough };
+        let patience = if wanted.is_endless() { Patience::Little } else { Patience::Enough };
         let job = Job {
             program: Program::Module { module, passes },
             entry: ENTRY,
@@ -214,7 +214,7 @@ impl<'a> Reducer<'a> {
                     continue;
                 }
             }
-            if is_at_fault && self.goal.fault.verdict != Verdict::CompilerHang {
+            if is_at_fault && !self.goal.fault.is_endless() {
                 let name = self.passes.0[position].name.clone();
                 let plainer = PLAINEST_PASSES.into_iter().take_while(|&plain| plain != name);
                 plainer.into_iter().any(|plain| self.propose_passes(|passes| passes[position] = Pass::new(plain, "")));

@@ -16,7 +16,6 @@ pub(super) fn setup(subject: &Subject) -> String {
     let opt = subject.toolchain.opt();
     let bin = quoted(&opt.and_then(Path::parent).unwrap_or(Path::new("/nonexistent")).to_string_lossy());
     let (name, program, passes) = (quoted(&subject.opt_name()), quoted(subject.program), &subject.flags);
-    let for_nothing = &subject.flags_for_nothing;
     format!(
         r#"{PREAMBLE}found_with={bin}
 tool() {{
@@ -32,9 +31,6 @@ limited() {{ timeout -s KILL $((5 * seconds + 5)) "$@"; }}
 program={program}
 
 compile() {{ limited "$opt" {passes} <<<"$program"; }}
-
-# A build that cannot read the program, or lacks a pass, has no answer.
-"$opt" <<<"$program" >/dev/null && "$opt" {for_nothing} </dev/null >/dev/null || exit 125
 "#
     )
 }
@@ -102,5 +98,14 @@ printf 'expected: %s\nactual:   %.500s\n' "$expected" "$actual"
             quoted(faulty)
         ),
     };
-    format!("{}\n{test}", setup(subject))
+    // The other tests need the passes to succeed, and say so themselves.
+    let guard = match evidence {
+        Evidence::Death | Evidence::Failure | Evidence::Memcheck { in_translation: false, .. } => format!(
+            "# A build that cannot read the program, or lacks a pass, has no answer.\n\
+             \"$opt\" <<<\"$program\" >/dev/null && \"$opt\" {} </dev/null >/dev/null || exit 125\n\n",
+            subject.flags_for_nothing
+        ),
+        _ => String::new(),
+    };
+    format!("{}\n{guard}{test}", setup(subject))
 }
