@@ -168,6 +168,7 @@ fn a_build_folder_is_linked_and_linked_anew_once_it_is_rebuilt() {
     let (_, log) = run(&["fuzz", "--cases", "1", "--no-reduce"]);
     assert!(log.contains("using the library driver"), "{log}");
     let first = linked();
+    assert!(String::from_utf8_lossy(&std::fs::read(&first[0]).unwrap()).contains("plumbPrintGeneric"));
 
     std::fs::copy(real.join("lib/libMLIRCAPIIR.a"), lib.join("libMLIRCAPIIR.a")).unwrap();
     let (code, log) = run(&["fuzz", "--cases", "2"]);

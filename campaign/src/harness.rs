@@ -191,7 +191,12 @@ impl Harness {
         let triage =
             Triage { toolchain: &self.toolchain, known: &self.known, detours, patience: Patience::Enough, has_time };
         let Some(original) = triage.confirm(checker, &exam.case.program, fault) else { return Ok(None) };
-        let reduced = self.reduces.then(|| triage.reduce(checker, &original)).flatten();
+        let may_repeat_a_hang = self.reduces && fault.is_endless() && locked(&self.ledger).knows(&fault.id);
+        let repeat = may_repeat_a_hang.then(|| triage.reduce_repeat(checker, &original)).flatten().filter(|case| {
+            let ledger = locked(&self.ledger);
+            ledger.findings.contains_key(&ledger.id_for(case))
+        });
+        let reduced = repeat.or_else(|| self.reduces.then(|| triage.reduce(checker, &original)).flatten());
         if reduced.is_none() && locked(&self.ledger).knows(&fault.id) {
             return Ok(None);
         }

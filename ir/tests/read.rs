@@ -100,3 +100,21 @@ fn damaged_text_never_panics() {
     }
     assert!(refused > 10_000);
 }
+
+#[test]
+fn a_signature_that_repeats_is_read_to_its_own_end() {
+    let text = r#"%0 = "a.b"() : () -> i1
+        %1 = "a.b"() : () -> i16
+        %2 = "a.b"() : () -> i1
+        %3 = "a.b"() : () -> i8 "a.c"() : () -> ()
+        %4 = "a.b"() : () -> i8 "a.c"() : () -> ()
+        %5 = "a.b"() : ()
+          -> i32
+        %6 = "a.b"() : ()
+          -> i64
+        %7 = "a.b"() : () -> i1"#;
+    let (module, mut types) = (read(text).unwrap(), Vec::new());
+    module.walk(&mut |op| types.extend(op.results.iter().map(|&result| module.type_of(result).to_string())));
+    assert_eq!(types, ["i1", "i16", "i1", "i8", "i8", "i32", "i64", "i1"]);
+    assert_eq!(module.to_string().matches("a.c").count(), 2);
+}

@@ -57,3 +57,33 @@ fn the_time_of_a_worker_counts_while_it_lives() {
     worker.call(&"spin".into(), LIMITS).unwrap_err();
     assert!(cpu_time() - before >= LIMITS.time / 2);
 }
+
+/// The cores that this thread may use, as in `0-3,8`.
+fn cores() -> String {
+    let status = std::fs::read_to_string("/proc/thread-self/status").unwrap();
+    status.lines().find_map(|line| line.strip_prefix("Cpus_allowed_list:")).unwrap().trim().into()
+}
+
+#[test]
+fn each_side_works_on_all_the_cores_that_it_was_given_and_no_others() {
+    let stays = |given: &str| {
+        let serve = |dies: bool| if dies { std::process::abort() } else { cores() };
+        let mut worker = Worker::spawn(|| serve).unwrap();
+        for dies in [false, false, true, false] {
+            assert_eq!(worker.call(&dies, LIMITS).ok().as_deref(), (!dies).then_some(given));
+            assert_eq!(cores(), given);
+        }
+    };
+    let all = cores();
+    stays(&all);
+    let (last, thread) = (all.rsplit([',', '-']).next().unwrap(), std::fs::read_link("/proc/thread-self").unwrap());
+    let mut taskset = std::process::Command::new("taskset");
+    assert!(taskset.args(["-pc", last]).arg(thread.file_name().unwrap()).output().unwrap().status.success());
+    stays(last);
+}
+
+#[test]
+fn a_long_message_arrives_whole() {
+    let text: String = (0..1_000_000).map(|number| number.to_string()).collect();
+    assert!(Worker::spawn(|| |text: String| text).unwrap().call(&text, Limits::default()).unwrap() == text);
+}

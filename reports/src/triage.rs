@@ -97,10 +97,18 @@ impl Triage<'_> {
 
     /// The smallest case that was found to have the same fault, with its final id. `None` if that does not show again.
     pub fn reduce(&self, checker: &mut Checker, case: &Case) -> Option<Case> {
+        // Reduction can turn a hang into a pass that is only slow.
+        self.reduce_with(checker, case, if case.fault.is_endless() { Patience::Ample } else { self.patience })
+    }
+
+    /// The same, with no longer wait for a hang than the original had. That will do to tell which finding it repeats.
+    pub fn reduce_repeat(&self, checker: &mut Checker, case: &Case) -> Option<Case> {
+        self.reduce_with(checker, case, self.patience)
+    }
+
+    fn reduce_with(&self, checker: &mut Checker, case: &Case, patience: Patience) -> Option<Case> {
         let (fault, started, detours) = (&case.fault, Instant::now(), self.detours.to_reach(&case.fault.id));
         let plain = Detours::default();
-        // Reduction can turn a hang into a pass that is only slow.
-        let patience = if fault.is_endless() { Patience::Ample } else { self.patience };
         // Going by the symptom alone can lead to another fault. Only then is each step blamed.
         let mut reduced = [false, true].into_iter().find_map(|is_strict| {
             let goal = Goal { fault, is_strict, detours: &detours, has_time: self.has_time, keeps: None };
