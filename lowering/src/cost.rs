@@ -1,7 +1,7 @@
 //! What it costs a compiler to take a module through its passes.
 
 /// The stages that are no pass.
-pub(crate) const PARSING: &str = "parse";
+pub const PARSING: &str = "parse";
 pub(crate) const VERIFYING: &str = "verify";
 pub(crate) const TRANSLATING: &str = "translation";
 

@@ -21,7 +21,7 @@ mod traits;
 mod version;
 pub mod worker;
 
-pub use cost::Cost;
+pub use cost::{Cost, PARSING};
 pub use driver::{Attempt, Driver, Failure, Form, PATTERN_MARK};
 pub use gpu::{Platform, TO_BINARY, Target, has_kernels, is_for_a_gpu, to_binary};
 use library::LibraryDriver;

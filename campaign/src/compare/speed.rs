@@ -4,12 +4,15 @@ use crate::Error;
 use crate::bench::statistics::geometric_mean;
 use crate::bench::{TOTAL, workload::Workload};
 use plumb_check::Checker;
-use plumb_lowering::Cost;
+use plumb_lowering::{Cost, PARSING};
 use plumb_reports::Interval;
 use serde::Serialize;
 
 /// Two processes of one build differ by up to this much, in time and in instructions, by where their memory lies.
 const NOISE: [f64; 2] = [0.02, 0.01];
+
+/// Parsing is mostly looking things up in tables that are hashed by address, so even its instructions differ by this much.
+const NOISE_OF_PARSING: f64 = 0.02;
 
 /// A stage with less of the whole than this is shown, and not judged.
 const LEAST_SHARE: f64 = 0.01;
@@ -106,6 +109,7 @@ fn ratio(name: &str, rounds: &[[Cost; 2]], claims: usize, noise: f64) -> Option<
     let ratio = geometric_mean(&own.iter().zip(&other).map(|(own, other)| own / other).collect::<Vec<_>>(), claims);
     let [tested, baseline, total] = [own, other, totals].map(|amounts| geometric_mean(&amounts, 1).value);
     let counts = tested.max(baseline) >= LEAST_SHARE * total;
+    let noise = if name == PARSING { noise.max(NOISE_OF_PARSING) } else { noise };
     let (slower, faster) = (counts && ratio.low > 1.0 + noise, counts && ratio.high < 1.0 - noise);
     Some(Ratio { name: name.into(), tested, baseline, ratio, counts, slower, faster })
 }
