@@ -2,19 +2,24 @@
 //!
 //! `cargo bench --bench throughput -- CASES` sets how many. The campaign starts in an empty folder, so its time includes
 //! blaming, reducing and writing up each finding. It runs in parts, and after each the stock tools take a sample of
-//! that part's cases, so that both meet the machine in the same mood. It wants two idle cores.
+//! that part's cases, so that both meet the machine in the same mood. So do MLIR and LLVM alone, in our workers and with
+//! nothing judged, which is the most that a campaign could reach. It wants two idle cores.
 
-use plumb_lowering::worker::cpu_time;
+use plumb_execute::{Jit, OptLevel};
+use plumb_lowering::worker::{Limits, cpu_time};
 use plumb_lowering::{Pipeline, Toolchain};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// In the first, most findings are new. The others have one job and two in turn.
 const PARTS: usize = 5;
 
 /// The stock tools take one case in so many.
 const SAMPLED: usize = 40;
+
+/// MLIR and LLVM alone take one in so many, which is enough to pay for starting their workers.
+const SAMPLED_ALONE: usize = 4;
 
 /// A stock tool that hangs gets this many seconds.
 const PATIENCE: &str = "1";
@@ -54,10 +59,28 @@ fn plumb(arguments: &[&str], out: &Path) -> Vec<u8> {
     command.args(arguments).args(["--json", "--seed", "1", "--ops", "50", "--out"]).arg(out).output().unwrap().stdout
 }
 
+fn read_case(case: &Path) -> (String, Pipeline) {
+    let text = std::fs::read_to_string(case).unwrap();
+    let passes = plumb_reports::commands_in(&text)[0].passes.parse().unwrap();
+    (text, passes)
+}
+
+/// How many of these cases were parsed, lowered, translated and run at -O0.
+fn run_alone<'c>(toolchain: &Toolchain, cases: impl Iterator<Item = &'c PathBuf>) -> usize {
+    let (mut driver, mut jit) = (toolchain.driver(None).unwrap(), Jit::default());
+    let limits = Limits { time: Duration::from_millis(200), ..Limits::default() };
+    driver.limit(limits);
+    let runs = |(text, passes): &(String, Pipeline)| {
+        let ir =
+            driver.load(text.as_bytes(), "").and_then(|()| driver.apply(&passes.0)).and_then(|()| driver.translate());
+        ir.is_ok_and(|ir| jit.run(&ir, "main", OptLevel::O0, limits, limits).is_ok())
+    };
+    cases.map(|case| read_case(case)).filter(runs).count()
+}
+
 /// Whether the stock tools lowered the case and ran it to its end.
 fn run_stock(toolchain: &Toolchain, case: &Path) -> bool {
-    let text = std::fs::read_to_string(case).unwrap();
-    let passes: Pipeline = plumb_reports::commands_in(&text)[0].passes.parse().unwrap();
+    let (_, passes) = read_case(case);
     let tool = |name| {
         let mut command = Command::new("timeout");
         // A crash would otherwise start a symbolizer, and be charged for it.
@@ -85,7 +108,7 @@ fn main() {
     plumb(&["generate", "--count", &count.to_string()], &files);
     let mut cases: Vec<_> = files.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     cases.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
-    let (mut ours, mut stock, mut done, mut executed) = (Vec::new(), Vec::new(), 0, 0);
+    let (mut ours, mut stock, mut alone, mut done, mut executed) = (Vec::new(), Vec::new(), Vec::new(), 0, 0);
     for (number, part) in cases.chunks(count.div_ceil(PARTS)).enumerate() {
         done += part.len();
         let arguments = ["fuzz", "--cases", &done.to_string(), "--jobs", ["2", "1"][number % 2]];
@@ -95,12 +118,14 @@ fn main() {
             executed - before
         }));
         stock.push(Work::of(|| part.iter().step_by(SAMPLED).filter(|case| run_stock(&toolchain, case)).count()));
+        alone.push(Work::of(|| run_alone(&toolchain, part.iter().step_by(SAMPLED_ALONE))));
     }
     let stock = Work::sum(&stock).rate("mlir-opt | mlir-runner");
     let [whole, last] = [("mlir-plumb fuzz", 0), ("  its last two parts", PARTS - 2)]
         .map(|(name, first)| Work::sum(&ours[first..]).rate(name) / stock);
+    let most = Work::sum(&alone).rate("MLIR and LLVM alone") / stock;
     let [one, two] = [1, 2].map(|first| Work::sum(ours[first..].iter().step_by(2)));
-    println!("ratio: {whole:.1}, and {last:.1} in the last two parts");
+    println!("ratio: {whole:.1}, and {last:.1} in the last two parts. MLIR and LLVM alone reach {most:.1}");
     // A later part has fewer new findings, so the share of the cores that is used is shown too.
     println!(
         "two jobs against one: {:.2} times the cases in a second, with {:.2} cores against {:.2}",
