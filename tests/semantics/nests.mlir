@@ -53,6 +53,25 @@ linalg.copy ins(%front : memref<2xi32, strided<[1]>>) outs(%back : memref<2xi32,
   linalg.yield %own : i32
 } -> tensor<i32>
 // -----
+// undefined: races with another iteration
+%x = arith.constant dense<[[1, 2], [3, 4]]> : tensor<2x2xi32>
+%start = arith.constant dense<0> : tensor<3xi32>
+%0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i + j)>], iterator_types = ["parallel", "parallel"]} ins(%x : tensor<2x2xi32>) outs(%start : tensor<3xi32>) {
+^bb0(%own: i32, %earlier: i32):
+  linalg.yield %own : i32
+} -> tensor<3xi32>
+// -----
+// expect: 3
+%x = arith.constant dense<[[1, 2], [3, 4]]> : tensor<2x2xi32>
+%start = arith.constant dense<0> : tensor<4xi32>
+%0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (2 * i + j)>], iterator_types = ["parallel", "parallel"]} ins(%x : tensor<2x2xi32>) outs(%start : tensor<4xi32>) {
+^bb0(%own: i32, %earlier: i32):
+  linalg.yield %own : i32
+} -> tensor<4xi32>
+%two = arith.constant 2 : index
+%1 = tensor.extract %0[%two] : tensor<4xi32>
+vector.print %1 : i32
+// -----
 // expect: ?
 %x = arith.constant dense<[1, 2]> : tensor<2xi32>
 %start = arith.constant dense<0> : tensor<i32>

@@ -9,6 +9,7 @@ use crate::stop::{Result, undefined, unsupported};
 use crate::value::for_each_index;
 use crate::{Scalar, Value};
 use plumb_ir::{AffineExpr, AffineMap, Attr, Op};
+use std::collections::HashMap;
 
 /// The region or the maps say all that these do.
 const ATTRS: &[&str] = &[
@@ -117,11 +118,10 @@ fn structured(m: &mut Machine, op: &Op, maps: &[&AffineMap], mut operands: Vec<C
     let was_reducing = std::mem::replace(&mut m.state.tolerance.is_reducing, is_reducing);
     m.state.simt.depends_on_order |= is_reducing;
     let order = [&parallel[..], &others].concat();
-    let is_lacking = |map: &&AffineMap, dim: usize| !map.results.iter().any(|expr| mentions(expr, dim));
-    let mut tensor_outputs = maps[maps.len().saturating_sub(op.results.len())..].iter().filter(|_| !sizes.contains(&0));
-    if tensor_outputs.any(|map| parallel.iter().any(|&dim| sizes[dim] > 1 && is_lacking(map, dim))) {
-        return undefined("races with another iteration: a parallel loop does not index one of its results");
-    }
+    // Tensors are not in memory, where races are seen. One that each parallel loop indexes directly can have none.
+    let may_race = |&result: &usize| parallel.iter().any(|&dim| !maps[result].results.contains(&AffineExpr::Dim(dim)));
+    let racy: Vec<usize> = (maps.len().saturating_sub(op.results.len())..maps.len()).filter(may_race).collect();
+    let (mut writers, mut iteration) = (HashMap::new(), 0_u64);
     m.state.memory.races.enter(false);
     for_each_index(&order.iter().map(|&dim| sizes[dim]).collect::<Vec<_>>(), |turn| {
         let mut point = vec![0; sizes.len()];
@@ -130,8 +130,14 @@ fn structured(m: &mut Machine, op: &Op, maps: &[&AffineMap], mut operands: Vec<C
         }
         if turn[parallel.len()..].iter().all(|&index| index == 0) {
             m.state.memory.races.next_group();
+            iteration += 1;
         }
         let places = maps.iter().map(|map| evaluate(map, &point)).collect::<Result<Vec<_>>>()?;
+        let is_taken =
+            |&result: &usize| *writers.entry((result, places[result].clone())).or_insert(iteration) != iteration;
+        if racy.iter().any(is_taken) {
+            return undefined("races with another iteration: both write one element of a result");
+        }
         let mut arguments = Vec::new();
         for ((operand, place), argument) in operands.iter().zip(&places).zip(&body.arguments) {
             arguments.push(Value::from(if used.contains(argument) {
@@ -154,13 +160,6 @@ fn structured(m: &mut Machine, op: &Op, maps: &[&AffineMap], mut operands: Vec<C
     m.state.tolerance.is_reducing = was_reducing;
     let results = operands.split_off(operands.len().saturating_sub(op.results.len()));
     m.bind(&op.results, results.into_iter().map(|result| result.value).collect())
-}
-
-fn mentions(expr: &AffineExpr, dim: usize) -> bool {
-    match expr {
-        AffineExpr::Binary(_, lhs, rhs) => mentions(lhs, dim) || mentions(rhs, dim),
-        other => *other == AffineExpr::Dim(dim),
-    }
 }
 
 fn index(m: &mut Machine, op: &Op) -> Result<()> {
