@@ -100,3 +100,19 @@ impl Ledger {
         std::mem::take(&mut self.changed).iter().map(|(id, &hits)| (self.findings[id].clone(), hits)).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stored_finding_has_had_its_first_repeats_looked_into() {
+        let fault = Fault::of_audit("some.op", ["operand", "rule"], &Default::default(), String::new());
+        let looks_into_the_next = |hits| {
+            let mut ledger = Ledger::new();
+            ledger.insert(Finding { hits, ..(&fault).into() });
+            matches!(ledger.decide(&fault, &BTreeSet::new(), true), Decision::LookInto(_))
+        };
+        assert_eq!([1, 2, 4, 7, 8].map(looks_into_the_next), [true, true, false, true, false]);
+    }
+}

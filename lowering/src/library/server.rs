@@ -316,3 +316,16 @@ fn interrupted_attempt(output: &str) -> Option<Attempt> {
         self_contained: false,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_death_is_placed_in_the_last_pass_unless_the_verifier_has_begun() {
+        let two = format!("{PASS}\n{PASS}\n");
+        assert_eq!(whereabouts("").0, None);
+        assert_eq!(whereabouts(&two).0, Some(1));
+        assert_eq!(whereabouts(&format!("{two}{AFTER_PASSES}\n")).0, None);
+    }
+}
