@@ -11,8 +11,8 @@ const SIZES: [usize; 7] = [100, 300, 1_000, 3_000, 10_000, 30_000, 100_000];
 /// The exponent is fitted to this many of the greatest sizes. At the others, a pass's time is mostly that of starting.
 const FITTED_SIZES: usize = 3;
 
-/// Caches alone give a linear pass an exponent of up to 1.2.
-const WORSE_THAN_LINEAR: f64 = 1.35;
+/// Passes whose instructions grow linearly have been timed at exponents of up to 1.47, as the IR outgrows the caches.
+const WORSE_THAN_LINEAR: f64 = 1.5;
 
 /// A stage with a smaller share of the time does little but walk the IR, so all that it shows is the caches.
 const LEAST_SHARE_TO_NAME: f64 = 0.01;
@@ -116,7 +116,7 @@ mod tests {
 
     #[test]
     fn a_stage_is_named_if_it_grows_fast_and_takes_a_share_of_the_time() {
-        let stages = [("linear", 5.0, 1.0), ("quadratic", 5.0, 2.0), ("walk", 0.01, 1.6), (TOTAL, 10.01, 1.5)];
+        let stages = [("uncached", 5.0, 1.4), ("quadratic", 5.0, 2.0), ("walk", 0.01, 1.6), (TOTAL, 10.01, 1.5)];
         let growth = [10_000, 30_000, 100_000].map(|ops| {
             let seconds = stages.map(|(name, last, power)| (name.into(), last * (ops as f64 / 1e5).powf(power)));
             Size { ops, peak_memory: 0, seconds: seconds.into() }
