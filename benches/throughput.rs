@@ -3,7 +3,7 @@
 //! `cargo bench --bench throughput -- CASES` sets how many. The campaign starts in an empty folder, so its time includes
 //! blaming, reducing and writing up each finding. It runs in parts, and after each the stock tools take a sample of
 //! that part's cases, so that both meet the machine in the same mood. So do MLIR and LLVM alone, in our workers and with
-//! nothing judged, which is the most that a campaign could reach. It wants two idle cores.
+//! nothing judged, which shows what compiling costs a campaign. It wants two idle cores.
 
 use plumb_execute::{Jit, OptLevel};
 use plumb_lowering::worker::{Limits, cpu_time};

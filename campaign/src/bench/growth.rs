@@ -11,7 +11,7 @@ const SIZES: [usize; 7] = [100, 300, 1_000, 3_000, 10_000, 30_000, 100_000];
 /// The exponent is fitted to this many of the greatest sizes. At the others, a pass's time is mostly that of starting.
 const FITTED_SIZES: usize = 3;
 
-/// Passes whose instructions grow linearly have been timed at exponents of up to 1.47, as the IR outgrows the caches.
+/// Passes whose instructions grow linearly have been timed at exponents of up to 1.47, on a busy machine.
 const WORSE_THAN_LINEAR: f64 = 1.5;
 
 /// A stage with a smaller share of the time does little but walk the IR, so all that it shows is the caches.
