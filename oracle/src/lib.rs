@@ -7,7 +7,9 @@
 
 mod bytes;
 mod dialects;
+mod entry;
 mod float;
+mod input;
 mod int;
 mod layout;
 mod machine;
@@ -26,9 +28,11 @@ mod view;
 pub use dialects::{
     APFLOAT_PREFIX, apfloat_functions, evaluate, is_provided, libm_functions, modelled_ops, remove_flag,
 };
+pub use entry::{ArgumentBuffer, bufferized, follows_convention, signature};
+pub use input::{Input, InputValue};
 pub use int::{Flag, Int};
 pub use observation::{Call, Datum, Number, PROBE, Probe};
-pub use run::{EntryError, Options, Run, run};
+pub use run::{EntryError, Options, Run, call, run};
 pub use sandbox::Sandbox;
 pub use simt::{Argument, Buffer, Contents, Gpu, Grid, Launch};
 pub use stop::{Cause, Dispute, Limit, Poison, Site, Stop};

@@ -75,6 +75,16 @@ impl Number {
         }
     }
 
+    /// The number that these bits are in an integer or a float type. Those above its width are ignored.
+    pub fn of_bits(bits: u128, ty: &Type) -> Self {
+        Self::of(Int::new(bits, ty.width().unwrap_or(128)).into(), ty)
+    }
+
+    /// Whether it is a value to compare with, as against one that is open or poison.
+    pub fn is_definite(self) -> bool {
+        !matches!(self, Self::Unspecified | Self::Poison)
+    }
+
     fn radius(self) -> f64 {
         if let Self::Near(_, radius) = self { radius } else { 0.0 }
     }

@@ -1,9 +1,11 @@
 //! Running a whole program.
 
+use crate::entry::{ArgumentBuffer, Entry, Returned, follows_convention, signature};
 use crate::machine::{Machine, State};
+use crate::stop;
 use crate::tolerance::NUDGES;
-use crate::{Call, Cause, Datum, Dispute, Flag, Gpu, Launch, Number, Probe, Stop};
-use plumb_ir::{Module, Op, Type};
+use crate::{Call, Cause, Datum, Dispute, Flag, Gpu, Input, Launch, Number, Probe, Stop};
+use plumb_ir::{FunctionType, Module, Op, Type};
 use std::borrow::Cow;
 use std::fmt::{self, Display};
 
@@ -29,6 +31,8 @@ pub struct Run {
     pub calls: Vec<Call>,
     /// The entry's results, or why it did not return.
     pub end: Result<Vec<Datum>, Stop>,
+    /// What the buffers of its memref arguments hold once it has returned.
+    pub buffers: Vec<ArgumentBuffer>,
     pub steps: u64,
     /// How many heap allocations were live at the end.
     pub leaked: usize,
@@ -43,8 +47,17 @@ pub struct Run {
 /// The entry is no function that can be run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum EntryError {
-    Missing { entry: String, functions: Vec<String> },
-    TakesArguments { entry: String },
+    Missing {
+        entry: String,
+        functions: Vec<String>,
+    },
+    TakesArguments {
+        entry: String,
+    },
+    /// Passes have changed its signature in a way that the oracle does not know how to call.
+    OtherConvention {
+        entry: String,
+    },
 }
 
 impl Default for Options<'_> {
@@ -60,27 +73,73 @@ impl Default for Options<'_> {
     }
 }
 
-/// Runs a function that takes no arguments. The module must be one that MLIR has verified.
+/// Runs a function that takes no arguments, as the whole program. The module must be one that MLIR has verified.
+///
+/// Its results are read before its stack is released.
 pub fn run(module: &Module, entry: &str, options: Options) -> Result<Run, EntryError> {
-    let is_defined = |op: &&Op| op.defines_function();
-    let Some(function) = module.symbol(entry).filter(is_defined) else {
-        let functions = module.body().iter().filter(is_defined).filter_map(Op::symbol_name).map(Into::into).collect();
-        return Err(EntryError::Missing { entry: entry.into(), functions });
-    };
-    if function.blocks().next().is_some_and(|block| !block.arguments.is_empty()) {
+    let function = find_entry(module, entry)?;
+    let actual = signature(module, function);
+    if !actual.inputs.is_empty() {
         return Err(EntryError::TakesArguments { entry: entry.into() });
     }
-    let narrowed = |ty: &Type| match ty.element() {
-        Type::Index if options.gpu.has_narrow_index => ty.with_element(Type::I32),
-        _ => ty.clone(),
+    let types = narrowed(&actual, options.gpu).results;
+    let start = |m: &mut Machine| {
+        m.call_then(entry, Vec::new(), |m, results| {
+            let results = results.iter().zip(&types).map(|(value, ty)| m.datum(value, ty));
+            Ok((results.collect::<stop::Result<_>>()?, Vec::new()))
+        })
     };
-    let (types, mut retyped): (Vec<_>, _) =
-        (result_types(module, function).iter().map(narrowed).collect(), Cow::Borrowed(module));
-    if options.gpu.has_narrow_index {
-        retyped.to_mut().retype(narrowed);
+    Ok(run_with_reruns(module, function, &start, options))
+}
+
+/// Calls a function on an input, as a caller would. The input is one for that function in [`Options::source`].
+pub fn call(module: &Module, entry: &str, input: &Input, options: Options) -> Result<Run, EntryError> {
+    let function = find_entry(module, entry)?;
+    let source = options.source.unwrap_or(module);
+    let declared = narrowed(&signature(source, find_entry(source, entry)?), options.gpu);
+    let actual = narrowed(&signature(module, function), options.gpu);
+    if declared.inputs.len() != input.0.len() {
+        return Err(EntryError::TakesArguments { entry: entry.into() });
     }
-    let (mut run, reliance) = run_once(&retyped, entry, &types, options, Reliance::default());
-    // Addresses, idle strides and the order of threads are concrete, but a program cannot rely on them.
+    if !follows_convention(&declared, &actual) {
+        return Err(EntryError::OtherConvention { entry: entry.into() });
+    }
+    let entry = Entry { function, declared, actual };
+    Ok(run_with_reruns(module, function, &|m| entry.call(m, input), options))
+}
+
+fn find_entry<'m>(module: &'m Module, entry: &str) -> Result<&'m Op, EntryError> {
+    let is_defined = |op: &&Op| op.defines_function();
+    module.symbol(entry).filter(is_defined).ok_or_else(|| EntryError::Missing {
+        entry: entry.into(),
+        functions: module.body().iter().filter(is_defined).filter_map(Op::symbol_name).map(Into::into).collect(),
+    })
+}
+
+/// A type with `index` as wide as this target has it.
+fn narrowed_type(ty: &Type, gpu: Gpu) -> Type {
+    match ty.element() {
+        Type::Index if gpu.has_narrow_index => ty.with_element(Type::I32),
+        _ => ty.clone(),
+    }
+}
+
+fn narrowed(signature: &FunctionType, gpu: Gpu) -> FunctionType {
+    let all = |types: &[Type]| types.iter().map(|ty| narrowed_type(ty, gpu)).collect();
+    FunctionType { inputs: all(&signature.inputs), results: all(&signature.results) }
+}
+
+/// How a run begins.
+type Start<'s> = &'s dyn Fn(&mut Machine) -> stop::Result<Returned>;
+
+/// Addresses, idle strides, the order of threads and approximations are concrete in a run, but a program cannot rely
+/// on them. One that has met any of them is run again with others.
+fn run_with_reruns(module: &Module, function: &Op, start: Start, options: Options) -> Run {
+    let mut retyped = Cow::Borrowed(module);
+    if options.gpu.has_narrow_index {
+        retyped.to_mut().retype(|ty| narrowed_type(ty, options.gpu));
+    }
+    let (mut run, reliance) = run_once(&retyped, start, options, Reliance::default());
     let other = Reliance {
         on_addresses: reliance.on_addresses && &*function.name != "llvm.func",
         on_idle_strides: reliance.on_idle_strides && options.source.is_none(),
@@ -88,14 +147,14 @@ pub fn run(module: &Module, entry: &str, options: Options) -> Result<Run, EntryE
         ..reliance
     };
     if other.on_addresses || other.on_idle_strides || other.on_order {
-        let (second, _) = run_once(&retyped, entry, &types, options, other);
+        let (second, _) = run_once(&retyped, start, options, other);
         run.keep_what_is_alike(second, other);
     }
     for nudges in NUDGES.into_iter().filter(|_| reliance.nudges.is_some()) {
         let nudged = Reliance { nudges: Some(nudges), ..Reliance::default() };
-        run.keep_what_is_alike(run_once(&retyped, entry, &types, options, nudged).0, nudged);
+        run.keep_what_is_alike(run_once(&retyped, start, options, nudged).0, nudged);
     }
-    Ok(run)
+    run
 }
 
 /// What a run may have depended on, or what is to be different in the next.
@@ -109,39 +168,74 @@ struct Reliance {
     nudges: Option<[i8; 2]>,
 }
 
-impl Run {
-    /// Makes unspecified what is not the same in another run of the program.
-    fn keep_what_is_alike(&mut self, other: Self, varied: Reliance) {
-        let (is_reordered, is_nudged) = (varied.on_order, varied.nudges.is_some());
-        let course = |run: &Self| (run.end.is_ok(), run.printed.len(), run.calls.len());
-        if is_nudged && course(self) != course(&other) {
-            let cause = Cause::Unsupported("a course that depends on how a result is approximated".into());
-            self.end = Err(Stop { cause, site: None });
-        }
-        if is_reordered && self.end.is_ok() && other.end.is_err() {
-            self.end = other.end.clone();
-        }
-        let arguments = self
-            .calls
-            .iter_mut()
-            .zip(&other.calls)
-            .flat_map(|(own, other)| own.arguments.iter_mut().zip(&other.arguments));
-        let probes = self.probes.iter_mut().zip(&other.probes).filter(|_| !is_reordered);
-        let probed = probes.filter_map(|(own, other)| own.value.as_mut().zip(other.value.as_ref()));
-        let results = self.end.iter_mut().flatten().zip(other.end.iter().flatten()).chain(arguments).chain(probed);
-        let results = results.flat_map(|(own, other)| own.elements.iter_mut().zip(&other.elements));
-        let numbers = self.printed.iter_mut().zip(&other.printed).chain(results);
-        numbers.for_each(|(own, &other)| *own = own.widened(other, is_nudged));
-        let launches = self.launches.iter_mut().flatten().zip(other.launches.iter().flatten());
-        launches.for_each(|(own, other)| own.keep_what_is_alike(other));
+impl Reliance {
+    fn description(self) -> String {
+        let parts = [
+            (self.on_addresses, "where its memory lies"),
+            (self.on_idle_strides, "the stride of a dimension of size 1"),
+            (self.on_order, "the order of threads"),
+            (self.nudges.is_some(), "how a result is approximated"),
+        ];
+        let varied: Vec<&str> = parts.into_iter().filter(|part| part.0).map(|part| part.1).collect();
+        varied.join(" or on ")
     }
 }
 
-fn run_once(module: &Module, entry: &str, types: &[Type], options: Options, varied: Reliance) -> (Run, Reliance) {
+impl Run {
+    /// Each value that it shows besides those that it prints.
+    fn data(&self) -> impl Iterator<Item = &Datum> {
+        let arguments = self.calls.iter().flat_map(|call| &call.arguments);
+        let buffers = self.buffers.iter().flat_map(|buffer| &buffer.contents);
+        self.end.iter().flatten().chain(arguments).chain(buffers)
+    }
+
+    /// Whether both end alike, and observe the same events and shapes on the way.
+    fn takes_the_course_of(&self, other: &Self) -> bool {
+        let event = |call: &Call| (call.callee.clone(), call.printed_before);
+        self.end.is_ok() == other.end.is_ok()
+            && self.printed.len() == other.printed.len()
+            && self.calls.iter().map(event).eq(other.calls.iter().map(event))
+            && self.data().map(|datum| &datum.shape).eq(other.data().map(|datum| &datum.shape))
+    }
+
+    /// Makes unspecified what is not the same in another run of the program. If their courses differ, there is no
+    /// telling which value belongs to which, and the run is unsupported.
+    fn keep_what_is_alike(&mut self, other: Self, varied: Reliance) {
+        let is_nudged = varied.nudges.is_some();
+        if varied.on_order && self.end.is_ok() && other.end.is_err() {
+            self.end = other.end.clone();
+        } else if (is_nudged || self.end.is_ok()) && !self.takes_the_course_of(&other) {
+            let cause = Cause::Unsupported(format!("a course that depends on {}", varied.description()));
+            self.end = Err(Stop { cause, site: None });
+        }
+        let widen = |own: &mut [Number], other: &[Number]| {
+            for (own, &other) in own.iter_mut().zip(other) {
+                *own = own.widened(other, is_nudged);
+            }
+        };
+        widen(&mut self.printed, &other.printed);
+        let calls = self.calls.iter_mut().zip(&other.calls);
+        let arguments = calls.flat_map(|(own, other)| own.arguments.iter_mut().zip(&other.arguments));
+        let buffers = self.buffers.iter_mut().zip(&other.buffers);
+        let buffers = buffers.filter_map(|(own, other)| own.contents.as_mut().zip(other.contents.as_ref()));
+        let probes = self.probes.iter_mut().zip(&other.probes).filter(|_| !varied.on_order);
+        let probed = probes.filter_map(|(own, other)| own.value.as_mut().zip(other.value.as_ref()));
+        let results = self.end.iter_mut().flatten().zip(other.end.iter().flatten());
+        for (own, other) in results.chain(arguments).chain(buffers).chain(probed) {
+            widen(&mut own.elements, &other.elements);
+        }
+        for (own, other) in self.launches.iter_mut().flatten().zip(other.launches.iter().flatten()) {
+            own.keep_what_is_alike(other);
+        }
+    }
+}
+
+fn run_once(module: &Module, start: Start, options: Options, varied: Reliance) -> (Run, Reliance) {
     let mut state = State::default();
     state.memory.displacement = if varied.on_addresses { 0x1_0000_3000 } else { 0 };
-    (state.memory.is_zeroed, state.simt.gpu, state.simt.is_reversed) =
-        (options.zeroes_memory, options.gpu, varied.on_order);
+    state.memory.is_zeroed = options.zeroes_memory;
+    state.simt.gpu = options.gpu;
+    state.simt.is_reversed = varied.on_order;
     state.idle_stride_shift = varied.on_idle_strides.into();
     state.tolerance.nudges = varied.nudges.unwrap_or_default();
     state.simt.launches = options.records_launches.then(Vec::new);
@@ -149,42 +243,21 @@ fn run_once(module: &Module, entry: &str, types: &[Type], options: Options, vari
     let mut machine = Machine { forgives: options.forgives, source, ..Machine::new(module, &mut state, options.steps) };
     // These run code before and after the entry.
     let mut constructors = module.body().iter().filter(|op| op.name.starts_with("llvm.mlir.global_"));
-    let end = constructors.try_for_each(|op| machine.execute(op)).and_then(|()| {
-        machine.call_then(entry, Vec::new(), |m, results| {
-            results.iter().zip(types).map(|(value, ty)| m.datum(value, ty)).collect()
-        })
-    });
-    let on_idle_strides = state.reads_idle_strides;
-    let State { printed, calls, computes_with_poison, steps, disputes, probes, memory, simt, tolerance, .. } = state;
-    let nudges = (tolerance.count > 0).then_some(tolerance.nudges);
-    let run = Run {
-        printed,
-        calls,
-        computes_with_poison,
-        end: end.map_err(|stop| *stop),
-        steps,
-        leaked: memory.leaked(),
-        disputes,
-        probes,
-        launches: simt.launches,
+    let returned = constructors.try_for_each(|op| machine.execute(op)).and_then(|()| start(&mut machine));
+    let (end, buffers) = match returned {
+        Ok((results, buffers)) => (Ok(results), buffers),
+        Err(stop) => (Err(*stop), Vec::new()),
     };
-    (
-        run,
-        Reliance {
-            on_addresses: memory.has_exposed_addresses(),
-            on_idle_strides,
-            on_order: simt.depends_on_order,
-            nudges,
-        },
-    )
-}
-
-fn result_types(module: &Module, function: &Op) -> Vec<Type> {
-    if let Some(signature) = function.signature() {
-        return signature.results.clone();
-    }
-    let exit = function.blocks().filter_map(|block| block.ops.last()).find(|op| &*op.name == "llvm.return");
-    exit.iter().flat_map(|op| &op.operands).map(|&id| module.type_of(id).clone()).collect()
+    let reliance = Reliance {
+        on_addresses: state.memory.has_exposed_addresses(),
+        on_idle_strides: state.reads_idle_strides,
+        on_order: state.simt.depends_on_order,
+        nudges: (state.tolerance.count > 0).then_some(state.tolerance.nudges),
+    };
+    let State { printed, calls, computes_with_poison, steps, disputes, probes, memory, simt, .. } = state;
+    let leaked = memory.leaked();
+    let launches = simt.launches;
+    (Run { printed, calls, computes_with_poison, end, buffers, steps, leaked, disputes, probes, launches }, reliance)
 }
 
 impl Display for EntryError {
@@ -197,6 +270,7 @@ impl Display for EntryError {
                 write!(f, "there is no function @{entry}, only @{}", functions.join(", @"))
             }
             Self::TakesArguments { entry } => write!(f, "@{entry} takes arguments, and an entry must take none"),
+            Self::OtherConvention { entry } => write!(f, "@{entry} has another calling convention than MLIR's default"),
         }
     }
 }
@@ -211,6 +285,7 @@ impl Default for Run {
             printed,
             calls,
             end: Ok(Vec::new()),
+            buffers: Vec::new(),
             steps: 0,
             leaked: 0,
             computes_with_poison: false,

@@ -91,7 +91,7 @@ fn probe(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 /// That of a memref of this rank, or of an unranked one.
-pub(super) fn descriptor_type(rank: Option<u64>) -> Type {
+pub(crate) fn descriptor_type(rank: Option<u64>) -> Type {
     let Some(rank) = rank else { return Type::Struct([Type::I64, Type::PTR].into()) };
     let numbers = Type::Array(rank, Rc::new(Type::I64));
     let fields = [Type::PTR, Type::PTR, Type::I64, numbers.clone(), numbers];
@@ -105,11 +105,16 @@ pub(super) fn descriptor(view: &View) -> Value {
     Value::Aggregate(fields[..if view.sizes.is_empty() { 3 } else { 5 }].into())
 }
 
-/// Converts between a value and its form in the `llvm` dialect.
 fn cast(m: &mut Machine, op: &Op) -> Result<()> {
     let [source] = op.operands[..] else { return unsupported("a cast of several values") };
-    let (from, to, value) = (m.type_of(source), m.result_type(op)?, m.value(source)?.clone());
-    let result = match (&value, from, to) {
+    let value = m.value(source)?.clone();
+    let result = convert(m, op, value, m.type_of(source), m.result_type(op)?)?;
+    m.define(op, result)
+}
+
+/// Converts between a value and its form in the `llvm` dialect.
+pub(crate) fn convert(m: &mut Machine, op: &Op, value: Value, from: &Type, to: &Type) -> Result<Value> {
+    Ok(match (&value, from, to) {
         _ if from == to => value,
         (&Value::Scalar(poison @ Scalar::Poison(_)), ..) => m.uniform(to, &|_| poison)?,
         (Value::Scalar(_), ..) if from.width().is_some() && from.width() == to.width() => value,
@@ -129,9 +134,9 @@ fn cast(m: &mut Machine, op: &Op) -> Result<()> {
         }
         // Two casts, to a descriptor and back, that have been folded into one.
         (Value::MemRef(view), _, Type::MemRef(_)) if from.shape().is_some() && to.shape().is_some() => {
-            from_descriptor(m, op, &descriptor(view), to)?
+            from_descriptor(m, op, &descriptor(view), [from, to])?
         }
-        (Value::Aggregate(_), Type::Struct(_), Type::MemRef(_)) => from_descriptor(m, op, &value, to)?,
+        (Value::Aggregate(_), Type::Struct(_), Type::MemRef(_)) => from_descriptor(m, op, &value, [from, to])?,
         (
             Value::Array(_) | Value::Aggregate(_),
             Type::Vector(_) | Type::Array(..),
@@ -142,12 +147,11 @@ fn cast(m: &mut Machine, op: &Op) -> Result<()> {
             regroup(to, &mut lanes.into_iter())?
         }
         _ => return unsupported(format!("a cast from {from} to {to}")),
-    };
-    m.define(op, result)
+    })
 }
 
 /// A descriptor with a field that is poison is a memref that is poison.
-fn from_descriptor(m: &mut Machine, op: &Op, descriptor: &Value, ty: &Type) -> Result<Value> {
+fn from_descriptor(m: &mut Machine, op: &Op, descriptor: &Value, [from, ty]: [&Type; 2]) -> Result<Value> {
     let mut fields = Vec::new();
     flatten(descriptor, &mut fields)?;
     if let Some(&poison) = fields.iter().find(|field| matches!(field, Scalar::Poison(_))) {
@@ -161,7 +165,7 @@ fn from_descriptor(m: &mut Machine, op: &Op, descriptor: &Value, ty: &Type) -> R
         return m.unranked_view(descriptor).map(Value::from);
     };
     let mut view = m.described_view(descriptor)?;
-    if matches!(m.type_of(op.operands[0]), Type::Struct(fields) if fields.get(2) == Some(&Type::I32)) {
+    if matches!(from, Type::Struct(fields) if fields.get(2) == Some(&Type::I32)) {
         view.strides.iter_mut().chain([&mut view.offset]).for_each(|number| *number = (*number as i32).into());
     }
     if shape.len() != view.sizes.len() {

@@ -5,7 +5,7 @@ mod apfloat;
 mod arith;
 mod atomics;
 mod bufferization;
-mod builtin;
+pub(crate) mod builtin;
 mod cf;
 mod combiner;
 pub(crate) mod complex;
