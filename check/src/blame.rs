@@ -277,7 +277,10 @@ impl Session<'_> {
                 .and_then(|run| run.end.as_ref().err()?.poison())
                 .filter(|poison| poison.flag.is_some());
             if let (true, Some(poison)) = (has_kernels(&module), promiser) {
-                return Some((probed, Parting { line: poison.site.loc.line, way: Way::Damaged(gist(&poison.reason)) }));
+                return Some((
+                    probed,
+                    Parting { line: poison.site.loc.line, way: Way::Damaged(poison.reason.signature()) },
+                ));
             }
             let by_lines = (reach == Reach::Nothing && has_kernels(&module))
                 .then(|| probed.parting_by_lines(&self.judge, &after.module));

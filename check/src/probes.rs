@@ -1,6 +1,5 @@
 //! Finding the first value on which two runs of a program differ, by recording every value.
 
-use crate::fault::gist;
 use crate::judge::{Judge, Judged};
 use crate::lines::Lined;
 use plumb_ir::{Attr, Block, Module, Op, Type, ValueId};
@@ -129,9 +128,9 @@ impl Probed {
             return Some(parting);
         }
         let stop = wrong.end.as_ref().err().filter(|stop| stop.is_undefined())?;
-        let (line, reason) = match &stop.cause {
-            Cause::Poisoned { poison, .. } => (poison.site.loc.line, &poison.reason),
-            Cause::Undefined(reason) => (stop.site.as_ref()?.loc.line, reason),
+        let (line, signature) = match &stop.cause {
+            Cause::Poisoned { poison, .. } => (poison.site.loc.line, poison.reason.signature()),
+            Cause::Undefined(reason) => (stop.site.as_ref()?.loc.line, reason.signature()),
             _ => return None,
         };
         let probe = self
@@ -139,7 +138,7 @@ impl Probed {
             .and_then(|op| op.results.first())
             .and_then(|result| self.find(|op| &*op.name == PROBE && op.operands == [*result]));
         let ran = probe.is_none_or(|probe| right.probes.iter().any(|seen| is_probe(probe, seen.id)));
-        Some(Parting { line, way: if ran { Way::Damaged(gist(reason)) } else { Way::Speculated } })
+        Some(Parting { line, way: if ran { Way::Damaged(signature) } else { Way::Speculated } })
     }
 
     /// If accesses of the source race after the pass, the barrier that ordered them no longer does.

@@ -1,6 +1,6 @@
 //! Integers of 1 to 128 bits: the one copy of the arithmetic that `arith`, `index` and `llvm` share.
 
-use crate::Scalar;
+use crate::{PoisonReason, Scalar};
 use std::fmt::{self, Display};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -190,23 +190,18 @@ impl IntOp {
         }
     }
 
-    /// Says how these operands break `flag`, such as "wraps on 2 × -1".
-    pub(crate) fn breach(self, flag: Flag, lhs: Int, rhs: Int) -> String {
-        let verb = match flag {
-            Flag::Exact => "is inexact",
-            Flag::Disjoint => "has bits in common",
-            _ => "wraps",
-        };
-        let symbol = match self {
-            Self::Add => "+",
-            Self::Sub => "-",
-            Self::Mul => "×",
-            Self::Shl => "<<",
-            Self::ShrS | Self::ShrU => ">>",
-            Self::Or => "|",
-            _ => "/",
-        };
-        format!("{verb} on {} {symbol} {}", lhs.signed(), rhs.signed())
+    /// How these operands break `flag`, which they do not [keep](Self::keeps).
+    pub(crate) fn breach(self, flag: Flag, lhs: Int, rhs: Int) -> PoisonReason {
+        let (lhs, rhs) = (lhs.signed(), rhs.signed());
+        match (flag, self) {
+            (Flag::Disjoint, _) => PoisonReason::CommonBits { lhs, rhs },
+            (Flag::Exact, Self::ShrS | Self::ShrU) => PoisonReason::InexactShift { lhs, rhs },
+            (Flag::Exact, _) => PoisonReason::InexactDivision { lhs, rhs },
+            (_, Self::Add) => PoisonReason::SumWraps { lhs, rhs },
+            (_, Self::Sub) => PoisonReason::DifferenceWraps { lhs, rhs },
+            (_, Self::Mul) => PoisonReason::ProductWraps { lhs, rhs },
+            _ => PoisonReason::ShiftWraps { lhs, rhs },
+        }
     }
 }
 

@@ -3,9 +3,9 @@
 use crate::dialects::{self, Action};
 use crate::memory::{Memory, Pointer, Storage};
 use crate::simt::{Simt, Step};
-use crate::stop::{Cause, Limit, Result, UNINITIALIZED, stop, unsupported};
+use crate::stop::{Cause, Limit, Result, stop, unsupported};
 use crate::value::PoisonId;
-use crate::{Call, Dispute, Flag, Number, Poison, Probe, Scalar, Value};
+use crate::{Call, Dispute, Flag, Number, Poison, PoisonReason, Probe, Scalar, Value};
 use plumb_ir::{Module, Name, Op, Region, ValueId};
 use rustc_hash::FxHashMap;
 
@@ -141,7 +141,7 @@ impl<'m> Machine<'m> {
 
     /// New memory, which is uninitialized.
     pub fn allocate(&mut self, op: &Op, size: u64, alignment: u64, storage: Storage) -> Result<Pointer> {
-        let fill = self.new_poison(op, None, UNINITIALIZED.into());
+        let fill = self.new_poison(op, None, PoisonReason::UninitializedMemory);
         let pointer = self.state.memory.allocate(size, alignment, storage, fill)?;
         self.spend(4 + size / 32)?;
         if storage == Storage::Stack {
@@ -230,20 +230,20 @@ impl<'m> Machine<'m> {
         Ok(())
     }
 
-    pub fn new_poison(&mut self, op: &Op, flag: Option<Flag>, reason: String) -> PoisonId {
+    pub fn new_poison(&mut self, op: &Op, flag: Option<Flag>, reason: PoisonReason) -> PoisonId {
         // An origin is kept for the whole run, so it is charged for: the step budget then bounds the list.
         self.state.steps += 8;
         self.state.poisons.push(Poison { site: op.into(), flag, reason });
         PoisonId(self.state.poisons.len() as u32 - 1)
     }
 
-    pub fn poison(&mut self, op: &Op, reason: impl Into<String>) -> Scalar {
-        Scalar::Poison(self.new_poison(op, None, reason.into()))
+    pub fn poison(&mut self, op: &Op, reason: PoisonReason) -> Scalar {
+        Scalar::Poison(self.new_poison(op, None, reason))
     }
 
     /// The poison for a promise that `op` broke, unless that flag is forgiven there.
-    pub fn broken(&mut self, op: &Op, flag: Flag, reason: impl FnOnce() -> String) -> Option<Scalar> {
-        (!(self.forgives)(op, flag)).then(|| Scalar::Poison(self.new_poison(op, Some(flag), reason())))
+    pub fn broken(&mut self, op: &Op, flag: Flag, reason: PoisonReason) -> Option<Scalar> {
+        (!(self.forgives)(op, flag)).then(|| Scalar::Poison(self.new_poison(op, Some(flag), reason)))
     }
 
     pub fn dispute(&mut self, dispute: Dispute) {

@@ -1,11 +1,11 @@
 //! Memory as bytes with provenance, bounds, liveness and an initialized bit.
 
-use crate::Value;
 use crate::bytes::{decode, encode};
 use crate::layout::extent;
 use crate::races::Races;
 use crate::stop::{Cause, Limit, Result, stop, undefined};
 use crate::value::PoisonId;
+use crate::{Undefined, Value};
 use plumb_ir::Type;
 
 const MAX_LIVE_BYTES: u64 = 32 << 20;
@@ -110,13 +110,13 @@ impl Memory {
 
     pub fn free(&mut self, pointer: Pointer) -> Result<()> {
         match self.allocation(pointer) {
-            Some(Allocation { bytes: None, .. }) => undefined("frees memory that is no longer allocated"),
+            Some(Allocation { bytes: None, .. }) => undefined(Undefined::DoubleFree),
             Some(&Allocation { storage: Storage::Heap, base, size, .. }) if base == pointer.address => {
                 self.races.record(base, size, true, Storage::Heap)?;
                 self.release(pointer);
                 Ok(())
             }
-            _ => undefined("frees something that is not the start of a heap allocation"),
+            _ => undefined(Undefined::InvalidFree),
         }
     }
 
@@ -153,19 +153,27 @@ impl Memory {
 
     /// The bytes of one access, if it is allowed.
     pub fn access(&mut self, pointer: Pointer, length: u64, writes: bool) -> Result<&mut [Byte]> {
-        let verb = if writes { "writes" } else { "reads" };
-        let Some(id) = pointer.provenance else {
-            return undefined(format!("{verb} at {:#x}, which belongs to no allocation", pointer.address));
+        let refused = |on_read, on_write| undefined(if writes { on_write } else { on_read });
+        let Pointer { address, provenance } = pointer;
+        let Some(id) = provenance else {
+            return refused(
+                Undefined::ReadWithoutProvenance { address },
+                Undefined::WriteWithoutProvenance { address },
+            );
         };
         let Allocation { base, size, storage, bytes, .. } = &mut self.allocations[id.0 as usize];
-        let Some(bytes) = bytes else { return undefined(format!("{verb} memory that is no longer allocated")) };
-        let start = pointer.address.wrapping_sub(*base);
-        if start > *size || length > *size - start {
-            let start = start as i64;
-            return undefined(format!("{verb} {length} bytes at offset {start} of an allocation of {size} bytes"));
+        let Some(bytes) = bytes else { return refused(Undefined::ReadAfterFree, Undefined::WriteAfterFree) };
+        let size = *size;
+        let start = address.wrapping_sub(*base);
+        if start > size || length > size - start {
+            let offset = start as i64;
+            return refused(
+                Undefined::ReadOutOfBounds { length, offset, size },
+                Undefined::WriteOutOfBounds { length, offset, size },
+            );
         }
         if writes && *storage == Storage::Constant {
-            return undefined("writes to a constant global");
+            return undefined(Undefined::WriteToConstant);
         }
         self.races.record(pointer.address, length, writes, *storage)?;
         Ok(&mut bytes[start as usize..(start + length) as usize])
@@ -198,8 +206,5 @@ pub(crate) fn ensure_aligned(pointer: Pointer, alignment: u64) -> Result<()> {
     if pointer.address.is_multiple_of(alignment) {
         return Ok(());
     }
-    undefined(format!(
-        "needs an address aligned to {alignment} bytes, and has one aligned to {}",
-        1_u64 << pointer.address.trailing_zeros().min(63)
-    ))
+    undefined(Undefined::Misaligned { required: alignment, actual: 1 << pointer.address.trailing_zeros().min(63) })
 }

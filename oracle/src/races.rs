@@ -1,10 +1,9 @@
 //! Finds data races, between the iterations of parallel loops and between the threads of a kernel.
 
+use crate::Undefined;
 use crate::memory::Storage;
 use crate::stop::{Result, undefined};
 use rustc_hash::FxHashMap;
-
-pub(crate) const UNORDERED: &str = "races with another thread: no barrier between them orders that memory";
 
 /// One log for each parallel loop and kernel that is running, outermost first.
 #[derive(Clone, Default)]
@@ -89,9 +88,9 @@ impl Races {
                 let mut rivals = (0..3).filter(|&other| other != kind || kind == WRITE).filter_map(|other| seen[other]);
                 if let Some(rival) = rivals.find(|rival| !rival.precedes(now)) {
                     return undefined(match (log.is_kernel, rival.group == now.group) {
-                        (false, _) => "races with another iteration of a parallel loop",
-                        (true, false) => "races with a thread of another workgroup",
-                        (true, true) => UNORDERED,
+                        (false, _) => Undefined::RaceBetweenIterations,
+                        (true, false) => Undefined::RaceBetweenWorkgroups,
+                        (true, true) => Undefined::RaceWithinWorkgroup,
                     });
                 }
                 seen[kind] = Some(seen[kind].map_or(now, |earlier| earlier.joined(now)));

@@ -1,6 +1,6 @@
 //! The ways in which a run can stop early.
 
-use crate::Flag;
+use crate::{Flag, PoisonReason, Undefined};
 use plumb_ir::{Loc, Name, Op};
 use std::fmt::{self, Display};
 
@@ -15,8 +15,8 @@ pub struct Stop {
 
 #[derive(Clone, Debug)]
 pub enum Cause {
-    /// The program has no meaning. The text says what the op does, such as "divides by zero".
-    Undefined(String),
+    /// The program has no meaning.
+    Undefined(Undefined),
     /// Undefined too: poison reached a use that needs a value, such as "the condition".
     Poisoned {
         role: &'static str,
@@ -47,8 +47,7 @@ pub struct Poison {
     pub site: Site,
     /// The flag whose promise was broken, if that is what made it.
     pub flag: Option<Flag>,
-    /// What the op did, such as "wraps on 2 × -1".
-    pub reason: String,
+    pub reason: PoisonReason,
 }
 
 /// A point on which MLIR's documentation can be read in two ways. The run took the reading that is defined.
@@ -67,8 +66,8 @@ pub enum Dispute {
     IdleLayout,
 }
 
-pub(crate) fn undefined<T>(reason: impl Into<String>) -> Result<T> {
-    stop(Cause::Undefined(reason.into()))
+pub(crate) fn undefined<T>(reason: Undefined) -> Result<T> {
+    stop(Cause::Undefined(reason))
 }
 
 pub(crate) fn unsupported<T>(what: impl Into<String>) -> Result<T> {
@@ -80,19 +79,25 @@ pub(crate) fn stop<T>(cause: Cause) -> Result<T> {
     Err(Box::new(Stop { cause, site: None }))
 }
 
-/// The reason of the poison that new memory holds.
-pub(crate) const UNINITIALIZED: &str = "leaves its memory uninitialized";
-
 impl Poison {
     pub fn is_uninitialized(&self) -> bool {
-        self.reason == UNINITIALIZED
+        self.reason == PoisonReason::UninitializedMemory
     }
 }
 
 impl Stop {
     /// Whether two threads of a workgroup race.
     pub fn lacks_a_barrier(&self) -> bool {
-        matches!(&self.cause, Cause::Undefined(reason) if reason == crate::races::UNORDERED)
+        matches!(self.cause, Cause::Undefined(Undefined::RaceWithinWorkgroup))
+    }
+
+    /// The frozen text that stands for its kind in the id of a finding, if it is undefined.
+    pub fn signature(&self) -> Option<String> {
+        match &self.cause {
+            Cause::Undefined(reason) => Some(reason.signature()),
+            Cause::Poisoned { poison, .. } => Some(poison.reason.signature()),
+            Cause::Unsupported(_) | Cause::Limit(_) => None,
+        }
     }
 
     pub fn is_undefined(&self) -> bool {

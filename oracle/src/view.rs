@@ -1,5 +1,6 @@
 //! A memref at run time: a strided view of an allocation.
 
+use crate::Undefined;
 use crate::memory::Pointer;
 use crate::stop::{Result, undefined, unsupported};
 use crate::value::{element_count, for_each_index};
@@ -103,8 +104,7 @@ impl View {
         let wrong_stride =
             (0..shape.len()).any(|dim| self.sizes[dim] > 1 && differs(self.strides[dim], claimed.strides[dim]));
         if !self.is_empty() && (wrong_stride || differs(self.offset, claimed.offset)) {
-            let (strides, offset) = (&self.strides, self.offset);
-            return undefined(format!("gives the type {ty} to a view with strides {strides:?} and offset {offset}"));
+            return undefined(Undefined::FalseLayout { ty: ty.clone(), strides: self.strides, offset: self.offset });
         }
         let layout = self.strides.iter_mut().zip(&claimed.strides).chain([(&mut self.offset, &claimed.offset)]);
         layout.filter(|pair| *pair.1 != DYNAMIC).for_each(|(actual, &claimed)| *actual = claimed);
@@ -118,11 +118,11 @@ pub(crate) fn ensure_shape(sizes: &[i64], ty: &Type) -> Result<()> {
         shape.len() == sizes.len() && shape.iter().zip(sizes).all(|(&size, &actual)| size == DYNAMIC || size == actual)
     };
     if sizes.iter().any(|&size| size < 0) {
-        undefined(format!("has a negative size in {sizes:?}"))
+        undefined(Undefined::NegativeSize { sizes: sizes.into() })
     } else if ty.shape().is_none_or(fits) {
         Ok(())
     } else {
-        undefined(format!("gives the type {ty} to a value of shape {sizes:?}"))
+        undefined(Undefined::FalseShape { ty: ty.clone(), shape: sizes.into() })
     }
 }
 
@@ -130,5 +130,5 @@ pub(crate) fn ensure_in_bounds(indices: &[i64], shape: &[i64]) -> Result<()> {
     if indices.len() == shape.len() && indices.iter().zip(shape).all(|(index, &size)| (0..size).contains(index)) {
         return Ok(());
     }
-    undefined(format!("is out of bounds: index {indices:?} in shape {shape:?}"))
+    undefined(Undefined::IndexOutOfBounds { indices: indices.into(), shape: shape.into() })
 }

@@ -6,7 +6,7 @@ use super::{Rule, atomics, exit, nothing, op, scf, vector};
 use crate::machine::Machine;
 use crate::operands::{as_scalar, attr, segment};
 use crate::stop::{Result, undefined, unsupported};
-use crate::{Int, Scalar, Value};
+use crate::{Int, PoisonReason, Scalar, Undefined, Value};
 use plumb_ir::{AffineExpr, AffineMap, AffineOp, Attr, Op, ValueId};
 
 const PARALLEL: &[&str] = &[
@@ -41,13 +41,13 @@ fn binary(op: AffineOp, lhs: i64, rhs: i64) -> Result<i64> {
     let result = match op {
         AffineOp::Add => lhs.checked_add(rhs),
         AffineOp::Mul => lhs.checked_mul(rhs),
-        _ if rhs <= 0 => return undefined(format!("divides by {rhs}, which is not positive")),
+        _ if rhs <= 0 => return undefined(Undefined::DivisorNotPositive { divisor: rhs }),
         AffineOp::Mod => Some(lhs.rem_euclid(rhs)),
         AffineOp::FloorDiv => Some(lhs.div_euclid(rhs)),
         AffineOp::CeilDiv => Some(lhs.div_euclid(rhs) + i64::from(lhs.rem_euclid(rhs) != 0)),
     };
     result.map_or_else(
-        || undefined(format!("overflows on {lhs} {} {rhs}", if op == AffineOp::Add { "+" } else { "×" })),
+        || undefined(Undefined::AffineOverflow { lhs, operator: if op == AffineOp::Add { '+' } else { '×' }, rhs }),
         Ok,
     )
 }
@@ -148,7 +148,7 @@ fn parallel(m: &mut Machine, op: &Op) -> Result<()> {
 fn basis(m: &Machine, op: &Op, dynamic: &[ValueId], count: usize) -> Result<(Option<i64>, Vec<i64>)> {
     let mut basis = m.mixed(attr(op, "static_basis", Attr::as_ints)?, dynamic, "the basis")?;
     if basis.iter().any(|&size| size <= 0) {
-        return undefined(format!("has the basis {basis:?}, which is not positive"));
+        return undefined(Undefined::BasisNotPositive { basis });
     }
     Ok(((count > 0 && basis.len() == count).then(|| basis.remove(0)), basis))
 }
@@ -165,7 +165,7 @@ fn linearize_index(m: &mut Machine, op: &Op) -> Result<()> {
     if disjoint
         && indices.iter().zip(bounds).any(|(index, bound)| bound.is_some_and(|bound| !(0..bound).contains(index)))
     {
-        let poison = m.poison(op, format!("is given the indices {indices:?}, which are not disjoint"));
+        let poison = m.poison(op, PoisonReason::IndicesNotDisjoint { indices });
         return m.define(op, poison);
     }
     let step = |sum, (&index, &size)| binary(AffineOp::Add, binary(AffineOp::Mul, sum, size)?, index);

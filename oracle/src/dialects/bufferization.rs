@@ -7,7 +7,7 @@ use crate::machine::Machine;
 use crate::memory::Storage;
 use crate::operands::{operands, segment};
 use crate::stop::{Result, undefined};
-use crate::{Scalar, Value, View};
+use crate::{Scalar, Undefined, Value, View};
 use plumb_ir::Op;
 use std::rc::Rc;
 
@@ -48,7 +48,7 @@ fn materialize_in_destination(m: &mut Machine, op: &Op) -> Result<()> {
     }
     let shape = &m.array(dest)?.shape;
     if contents.shape != *shape {
-        return undefined(format!("puts the shape {:?} into the shape {shape:?}", contents.shape));
+        return undefined(Undefined::DestinationShapeDiffers { from: contents.shape.clone(), to: shape.clone() });
     }
     m.define(op, Value::Array(contents))
 }

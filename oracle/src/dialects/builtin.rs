@@ -6,7 +6,7 @@ use crate::memory::{Storage, ensure_aligned};
 use crate::operands::{as_scalar, attr};
 use crate::simt::Thread;
 use crate::stop::{Result, unsupported};
-use crate::{Array, Datum, Number, PROBE, Probe, Scalar, Value, View};
+use crate::{Array, Datum, Number, PROBE, PoisonReason, Probe, Scalar, Value, View};
 use plumb_ir::{Attr, DYNAMIC, Op, Type};
 use std::rc::Rc;
 
@@ -160,7 +160,7 @@ fn from_descriptor(m: &mut Machine, op: &Op, descriptor: &Value, [from, ty]: [&T
     let Some(shape) = ty.shape() else {
         // Lowered code loads the ranked descriptor's fields, each with its natural alignment.
         if matches!(fields[..], [_, Scalar::Pointer(ranked)] if ensure_aligned(ranked, 8).is_err()) {
-            return Ok(m.poison(op, "is given the address of a descriptor that is not aligned").into());
+            return Ok(m.poison(op, PoisonReason::MisalignedDescriptor).into());
         }
         return m.unranked_view(descriptor).map(Value::from);
     };

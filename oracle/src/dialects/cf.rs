@@ -1,6 +1,7 @@
 //! The `cf` dialect. `llvm` has the same branches.
 
 use super::{Rule, branch, op};
+use crate::Undefined;
 use crate::machine::Machine;
 use crate::operands::{attr, operands, segment};
 use crate::stop::{Result, undefined, unsupported};
@@ -52,6 +53,6 @@ fn assert(m: &mut Machine, op: &Op) -> Result<()> {
     if m.condition(condition)? {
         Ok(())
     } else {
-        undefined(format!("fails: {:?}", message.lines().last().unwrap_or_default()))
+        undefined(Undefined::FailedAssertion { text: message.lines().last().unwrap_or_default().into() })
     }
 }

@@ -7,7 +7,7 @@ use crate::int::{IntOp, PREDICATES};
 use crate::machine::Machine;
 use crate::operands::{as_scalar, attr, float_kind, int_width, operands};
 use crate::stop::{Result, undefined, unsupported};
-use crate::{Array, Dispute, Flag, Int, Scalar, Value};
+use crate::{Array, Dispute, Flag, Int, PoisonReason, Scalar, Undefined, Value};
 use plumb_ir::{Attr, Op, Type};
 use rustc_apfloat::Round;
 
@@ -44,7 +44,7 @@ fn ensure_same_shape(first: &Array, other: &Array) -> Result<()> {
     if first.shape == other.shape {
         Ok(())
     } else {
-        undefined(format!("has operands of the shapes {:?} and {:?}", first.shape, other.shape))
+        undefined(Undefined::OperandShapesDiffer { first: first.shape.clone(), other: other.shape.clone() })
     }
 }
 
@@ -146,12 +146,13 @@ pub(super) fn int_binary(m: &mut Machine, op: &Op, kind: IntOp) -> Result<()> {
             let [lhs, rhs] = bits.map(|bits| Int::new(bits, width));
             // In SPIR-V the amount may be wider than what is shifted.
             if kind.shifts() && Int::new(bits[1], amount_width).unsigned() >= width.into() {
-                return Ok(
-                    m.poison(op, format!("shifts {width} bits by {}", Int::new(bits[1], amount_width).unsigned()))
-                );
+                return Ok(m.poison(
+                    op,
+                    PoisonReason::ShiftOutOfRange { width, amount: Int::new(bits[1], amount_width).unsigned() },
+                ));
             }
             let mut broken = flags.into_iter().flatten().filter(|&flag| !kind.keeps(flag, lhs, rhs));
-            let poison = broken.find_map(|flag| m.broken(op, flag, || kind.breach(flag, lhs, rhs)));
+            let poison = broken.find_map(|flag| m.broken(op, flag, kind.breach(flag, lhs, rhs)));
             Ok(poison.unwrap_or_else(|| kind.wrapping(lhs, rhs).into()))
         })
     })?;
@@ -162,7 +163,7 @@ pub(super) fn int_binary(m: &mut Machine, op: &Op, kind: IntOp) -> Result<()> {
 fn ensure_divisible(m: &mut Machine, op: &Op, kind: IntOp, [lhs, rhs]: [Scalar; 2], width: u32) -> Result<()> {
     let divisor = Int::new(m.bits_of(&rhs.into(), "the divisor")?, width);
     if divisor.unsigned() == 0 {
-        return undefined("divides by zero");
+        return undefined(Undefined::DivisionByZero);
     }
     if !kind.divides_signed() || divisor.signed() != -1 {
         return Ok(());
@@ -171,7 +172,7 @@ fn ensure_divisible(m: &mut Machine, op: &Op, kind: IntOp, [lhs, rhs]: [Scalar; 
     let dividend = Int::new(m.bits_of(&lhs.into(), "the dividend, over -1,")?, width);
     if dividend.division_overflows(divisor) {
         if kind != IntOp::RemS || matches!(op.dialect(), "llvm" | "spirv") {
-            return undefined(format!("overflows on {} / -1", dividend.signed()));
+            return undefined(Undefined::DivisionOverflow { dividend: dividend.signed() });
         }
         m.dispute(Dispute::RemainderOverflow);
     }
@@ -202,9 +203,9 @@ pub(super) fn int_resize(m: &mut Machine, op: &Op, signed: bool) -> Result<()> {
             Flag::Nuw => Int::fits_unsigned(int.unsigned(), to),
             _ => int.signed() >= 0,
         };
-        let reason = || format!("changes the value of {} in {to} bits", int.signed());
+        let reason = || PoisonReason::ResizeChangesValue { value: int.signed(), width: to };
         let poison =
-            flags.into_iter().flatten().filter(|flag| !keeps(flag)).find_map(|flag| m.broken(op, flag, reason));
+            flags.into_iter().flatten().filter(|flag| !keeps(flag)).find_map(|flag| m.broken(op, flag, reason()));
         Ok(poison.unwrap_or_else(|| {
             if signed { Int::from_signed(int.signed(), to) } else { Int::new(int.unsigned(), to) }.into()
         }))
@@ -297,13 +298,13 @@ pub(super) fn fast_math(m: &mut Machine, op: &Op, floats: &[Float], result: Scal
     let mut open = false;
     for word in flags.keywords() {
         let promises = [
-            ("nnan", Flag::NoNans, "a NaN", f64::is_nan as fn(_) -> _),
-            ("ninf", Flag::NoInfs, "an infinity", f64::is_infinite),
+            ("nnan", Flag::NoNans, PoisonReason::Nan, f64::is_nan as fn(_) -> _),
+            ("ninf", Flag::NoInfs, PoisonReason::Infinity, f64::is_infinite),
         ];
-        for (name, flag, what, breaks) in promises {
+        for (name, flag, reason, breaks) in promises {
             if (word == name || word == "fast")
                 && any(breaks)
-                && let Some(poison) = m.broken(op, flag, || format!("meets {what}"))
+                && let Some(poison) = m.broken(op, flag, reason)
             {
                 return poison;
             }
@@ -370,7 +371,7 @@ pub(super) fn int_to_float(m: &mut Machine, op: &Op, signed: bool) -> Result<()>
     define(m, op, |m, [bits]| {
         let int = Int::new(bits, width);
         let broken = flags(op)[0].filter(|_| int.signed() < 0);
-        let poison = broken.and_then(|flag| m.broken(op, flag, || format!("is given {}", int.signed())));
+        let poison = broken.and_then(|flag| m.broken(op, flag, PoisonReason::ExcludedOperand { value: int.signed() }));
         Ok(poison.unwrap_or_else(|| Float::from_int(int, signed, kind).into()))
     })
 }
@@ -382,6 +383,6 @@ pub(super) fn float_to_int(m: &mut Machine, op: &Op, signed: bool) -> Result<()>
         let float = Float { bits, kind };
         Ok(float
             .to_int(signed, width)
-            .map_or_else(|| m.poison(op, format!("cannot fit {:?} in {width} bits", float.value())), Scalar::from))
+            .map_or_else(|| m.poison(op, PoisonReason::FloatOutOfRange { value: float.value(), width }), Scalar::from))
     })
 }

@@ -6,7 +6,7 @@ use crate::float::{Float, FloatOp};
 use crate::machine::Machine;
 use crate::operands::{as_scalar, attr, float_kind, int_width, operands};
 use crate::stop::{Result, undefined, unsupported};
-use crate::{Int, Scalar, Value};
+use crate::{Int, PoisonReason, Scalar, Undefined, Value};
 use plumb_ir::{Attr, FloatKind, Op};
 
 const FAST_MATH: &[&str] = &["fastmath", "fastmathFlags"];
@@ -211,7 +211,7 @@ fn integer_power(m: &mut Machine, op: &Op) -> Result<()> {
     let value = lanes::map(m, op, |_, scalars| {
         definite(scalars, |bits| {
             let result = match bits.map(|bits| Int::new(bits, width).signed()) {
-                [0, ..0] => return undefined("raises zero to a negative power"),
+                [0, ..0] => return undefined(Undefined::NegativePowerOfZero),
                 [base @ (1 | -1), exponent @ ..0] => base.pow(u32::from(exponent % 2 != 0)),
                 [_, ..0] => 0,
                 [base, exponent] => (0..width).rev().fold(1_i128, |power, bit| {
@@ -233,7 +233,9 @@ fn of_integer(
 ) -> Result<()> {
     let (width, excludes) = (int_width(operand_type(m, op)?)?, op.attr(excluded.0).and_then(Attr::as_i64) == Some(1));
     lanes::define(m, op, |m, [bits]| match Int::new(bits, width) {
-        int if excludes && bits == excluded.1(width) => Ok(m.poison(op, format!("is given {}", int.signed()))),
+        int if excludes && bits == excluded.1(width) => {
+            Ok(m.poison(op, PoisonReason::ExcludedOperand { value: int.signed() }))
+        }
         int => Ok(Int::new(compute(int, width), width).into()),
     })
 }

@@ -7,7 +7,7 @@ use crate::machine::Machine;
 use crate::memory::{HEAP_ALIGNMENT, Pointer, Storage};
 use crate::operands::as_scalar;
 use crate::stop::{Result, undefined, unsupported};
-use crate::{Scalar, Value};
+use crate::{Scalar, Undefined, Value};
 use plumb_ir::{FloatKind, Op, Signedness, Type};
 
 /// Before the name of a function that takes each memref as the address of its descriptor.
@@ -51,7 +51,7 @@ pub(crate) fn call_external(m: &mut Machine, function: &Op, arguments: &[Value])
         ("__ockl_get_local_size" | "__ockl_get_num_groups", [dim]) => {
             return super::gpu::rocdl::size_of_grid(m, name.ends_with("groups"), dim);
         }
-        ("abort", []) => return undefined("aborts"),
+        ("abort", []) => return undefined(Undefined::Abort),
         ("memrefCopy", [element_size, from, to]) => {
             let (element_size, unranked) = (size(m, element_size)?, descriptor_type(None));
             let mut view = |pointer| {

@@ -6,7 +6,7 @@ use crate::machine::{Machine, at, region};
 use crate::operands::{attr, int_width, operands, segment};
 use crate::stop::{Result, undefined, unsupported};
 use crate::value::for_each_index;
-use crate::{Array, Int, Scalar, Value};
+use crate::{Array, Int, Scalar, Undefined, Value};
 use plumb_ir::{Attr, Op, Type};
 
 pub(super) const OPS: &[Rule] = &[
@@ -34,7 +34,7 @@ pub(super) fn yield_from(m: &mut Machine, op: &Op, region: usize) -> Result<()> 
 /// The step must be positive, and the induction variable's value after the last iteration must be representable.
 pub(super) fn trip_count([lower, upper, step]: [Int; 3], width: u32, signed: bool) -> Result<u128> {
     if step.unsigned() == 0 || (signed && step.signed() < 0) {
-        return undefined(format!("has the step {}, which is not positive", step.signed()));
+        return undefined(Undefined::StepNotPositive { step: step.signed() });
     }
     if lower.compare(if signed { "sge" } else { "uge" }, upper) {
         return Ok(0);
@@ -43,7 +43,7 @@ pub(super) fn trip_count([lower, upper, step]: [Int; 3], width: u32, signed: boo
     let trips = distance_to(upper).div_ceil(step.unsigned());
     let largest = if signed { Int::max_signed(width) } else { Int::from_signed(-1, width) };
     if trips.checked_mul(step.unsigned()).is_none_or(|travelled| travelled > distance_to(largest)) {
-        return undefined("overflows its induction variable after the last iteration");
+        return undefined(Undefined::InductionOverflow);
     }
     Ok(trips)
 }
@@ -199,7 +199,7 @@ fn forall(m: &mut Machine, op: &Op) -> Result<()> {
             let written = Slice::of(m, insert, 2).and_then(|slice| slice.insert(m, &*m.array(source)?, output));
             for element in at(insert, written)? {
                 if writers[element].replace(iteration).is_some_and(|earlier| earlier != iteration) {
-                    return at(insert, undefined("races with another iteration of a parallel loop"));
+                    return at(insert, undefined(Undefined::RaceBetweenIterations));
                 }
             }
         }

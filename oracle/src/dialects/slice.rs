@@ -4,7 +4,7 @@ use crate::machine::Machine;
 use crate::memory::Pointer;
 use crate::operands::{attr, segment};
 use crate::stop::{Result, undefined, unsupported};
-use crate::{Array, View};
+use crate::{Array, Undefined, View};
 use plumb_ir::{Attr, Op};
 
 pub(super) const ATTRS: &[&str] = &["static_offsets", "static_sizes", "static_strides"];
@@ -37,10 +37,12 @@ impl Slice {
             }
         };
         if sizes.len() != source.sizes.len() || !(0..sizes.len()).all(in_bounds) {
-            let shape = &source.sizes;
-            return undefined(format!(
-                "is out of bounds: the slice {offsets:?}{sizes:?}{strides:?} of shape {shape:?}"
-            ));
+            return undefined(Undefined::SliceOutOfBounds {
+                offsets: offsets.clone(),
+                sizes: sizes.clone(),
+                strides: strides.clone(),
+                shape: source.sizes.clone(),
+            });
         }
         let strides = strides.iter().zip(&source.strides).map(|(own, &outer)| own.wrapping_mul(outer)).collect();
         Ok(source.with_layout(source.position(offsets), sizes.clone(), strides))
@@ -57,11 +59,11 @@ impl Slice {
     pub fn insert(&self, m: &mut Machine, source: &Array, dest: &mut Array) -> Result<Vec<usize>> {
         let positions = self.positions(m, &dest.shape)?;
         if !source.shape.iter().filter(|&&size| size != 1).eq(self.sizes.iter().filter(|&&size| size != 1)) {
-            return undefined(format!("inserts a tensor of shape {:?} into a slice of {:?}", source.shape, self.sizes));
+            return undefined(Undefined::SliceShapeDiffers { shape: source.shape.clone(), sizes: self.sizes.clone() });
         }
         if self.sizes.iter().zip(&self.strides).any(|(&size, &stride)| size > 1 && stride == 0) && !positions.is_empty()
         {
-            return undefined("writes one element twice, through a stride of zero");
+            return undefined(Undefined::ZeroStrideInsert);
         }
         positions.iter().zip(&source.elements).for_each(|(&position, &element)| dest.elements[position] = element);
         Ok(positions)
@@ -102,7 +104,7 @@ pub(super) fn expanded(m: &Machine, op: &Op, source: &[i64]) -> Result<Vec<i64>>
     if collapsed(&reassociation(op)?, &shape) == source {
         Ok(shape)
     } else {
-        undefined(format!("expands the shape {source:?} to {shape:?}"))
+        undefined(Undefined::InvalidExpansion { from: source.into(), to: shape })
     }
 }
 
@@ -112,7 +114,7 @@ pub(super) fn dim(m: &mut Machine, op: &Op, shape: &[i64]) -> Result<()> {
     let dim = m.index(dim, "the dimension")?;
     match usize::try_from(dim).ok().and_then(|dim| shape.get(dim)) {
         Some(&size) => m.define(op, crate::Scalar::index(size)),
-        None => undefined(format!("asks for dimension {dim} at rank {}", shape.len())),
+        None => undefined(Undefined::DimensionOutOfRange { dim, rank: shape.len() }),
     }
 }
 
@@ -123,6 +125,6 @@ pub(super) fn reshaped(m: &Machine, sizes: &Array, source: &[i64]) -> Result<Vec
     if crate::value::element_count(&shape) == crate::value::element_count(source) {
         Ok(shape)
     } else {
-        undefined(format!("reshapes {source:?} to {shape:?}"))
+        undefined(Undefined::InvalidReshape { from: source.into(), to: shape })
     }
 }

@@ -7,7 +7,7 @@ use crate::operands::{as_scalar, attr, int_width, operands, ranked, segment};
 use crate::stop::{Result, undefined, unsupported};
 use crate::value::{for_each_index, linear};
 use crate::view::{ensure_in_bounds, ensure_shape};
-use crate::{Array, Int, Scalar, Value};
+use crate::{Array, Int, PoisonReason, Scalar, Undefined, Value};
 use plumb_ir::{Attr, Op, ValueId};
 use std::rc::Rc;
 
@@ -53,7 +53,7 @@ pub(super) fn result_shape(m: &Machine, op: &Op, dynamic: &[ValueId]) -> Result<
 }
 
 pub(super) fn empty(m: &mut Machine, op: &Op, sizes: &[ValueId]) -> Result<()> {
-    let poison = m.poison(op, "leaves its elements uninitialized");
+    let poison = m.poison(op, PoisonReason::UninitializedTensor);
     let tensor = m.splat(result_shape(m, op, sizes)?, poison)?;
     m.define(op, tensor)
 }
@@ -164,7 +164,7 @@ pub(super) fn concat(m: &mut Machine, op: &Op, dim: usize) -> Result<()> {
     let inputs = op.operands.iter().map(|&id| m.array(id)).collect::<Result<Vec<_>>>()?;
     let mut shape = source(m, op)?.shape.clone();
     if let Some(odd) = inputs.iter().find(|input| (0..shape.len()).any(|d| d != dim && input.shape[d] != shape[d])) {
-        return undefined(format!("joins the shapes {shape:?} and {:?} along dimension {dim}", odd.shape));
+        return undefined(Undefined::ConcatShapesDiffer { first: shape, other: odd.shape.clone(), dim });
     }
     shape[dim] = inputs.iter().map(|input| input.shape[dim]).sum();
     tabulate(m, op, shape, |_, indices| {
@@ -209,7 +209,7 @@ fn picked(m: &mut Machine, op: &Op, (tensor, coordinates): (&Array, ValueId), di
     }
     let distinct: std::collections::HashSet<_> = positions.iter().collect();
     if op.attr("unique").is_some() && distinct.len() < positions.len() {
-        return undefined("has coordinates that are not unique");
+        return undefined(Undefined::RepeatedCoordinates);
     }
     Ok(positions)
 }

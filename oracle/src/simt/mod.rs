@@ -5,6 +5,7 @@
 
 mod record;
 
+use crate::Undefined;
 use crate::machine::Machine;
 use crate::memory::Pointer;
 use crate::stop::{Cause, Result, Site, Stop, unsupported};
@@ -343,8 +344,8 @@ impl Wait {
     fn in_vain(&self) -> Result<()> {
         let cause = match self.company {
             Company::ActiveLanes(_) => Cause::Unsupported("which lanes are active where they have diverged".into()),
-            Company::Lanes(_) => Cause::Undefined("is not reached by all the lanes that must take part in it".into()),
-            Company::Workgroup(_) => Cause::Undefined("is reached by only some threads of its workgroup".into()),
+            Company::Lanes(_) => Cause::Undefined(Undefined::DivergentLanes),
+            Company::Workgroup(_) => Cause::Undefined(Undefined::DivergentWorkgroup),
         };
         Err(Box::new(Stop { cause, site: Some(self.site.clone()) }))
     }

@@ -6,7 +6,7 @@ use crate::machine::Machine;
 use crate::operands::{attr, operands};
 use crate::simt::{Company, Meeting};
 use crate::stop::{Result, undefined, unsupported};
-use crate::{Scalar, Value};
+use crate::{PoisonReason, Scalar, Undefined, Value};
 use plumb_ir::{Attr, Op, ValueId};
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
@@ -47,7 +47,7 @@ pub(in crate::dialects) fn brought_by(
     if let Some(Some(brought)) = meeting.get(lane) {
         return Ok(brought[0].clone());
     }
-    let poison = m.poison(op, format!("reads lane {lane}, which does not take part"));
+    let poison = m.poison(op, PoisonReason::InactiveLane { lane });
     m.uniform(m.type_of(own), &|_| poison)
 }
 
@@ -56,14 +56,14 @@ fn shuffle(m: &mut Machine, op: &Op) -> Result<()> {
     let ([value, offset, width], (lane, size)) = (operands(op)?, m.lane()?);
     let (offset, lanes) = (m.index(offset, "the offset")?, m.index(width, "the width")?);
     let Some(lanes) = usize::try_from(lanes).ok().filter(|lanes| (1..=size).contains(lanes)) else {
-        return undefined(format!("has the width {lanes}, in a subgroup of {size}"));
+        return undefined(Undefined::InvalidShuffleWidth { width: lanes, subgroup_size: size });
     };
     let meeting = m.meet(op, Company::Lanes(first_lanes(lanes)), m.values(&[value, width])?)?;
     if meeting.len() < lanes {
-        return undefined(format!("has the width {lanes}, and only {} lanes are active", meeting.len()));
+        return undefined(Undefined::InactiveShuffleLanes { width: lanes, active: meeting.len() });
     }
     if meeting.iter().flatten().any(|brought| m.value(width).is_ok_and(|own| *own != brought[1])) {
-        return undefined("has a width that is not the same on all lanes");
+        return undefined(Undefined::ShuffleWidthsDiffer);
     }
     let (mode, own) = (op.keyword("mode"), lane as i64);
     let source = match mode {
@@ -79,7 +79,7 @@ fn shuffle(m: &mut Machine, op: &Op) -> Result<()> {
         }
         (false, ..) => (Scalar::Unspecified, false.into()),
         (true, false, Some("down" | "up")) if offset >= 0 => {
-            (m.poison(op, format!("reads lane {source} of {lanes}")), false.into())
+            (m.poison(op, PoisonReason::LaneBeyondWidth { lane: source, width: lanes }), false.into())
         }
         _ => (Scalar::Unspecified, Scalar::Unspecified),
     };

@@ -1,10 +1,10 @@
 //! Where a thread is in its grid.
 
-use crate::Scalar;
 use crate::dialects::llvm::control::keep_promises;
 use crate::dialects::{Rule, op};
 use crate::machine::Machine;
 use crate::stop::{Result, undefined, unsupported};
+use crate::{Scalar, Undefined};
 use plumb_ir::{Attr, Op};
 
 /// The attributes of an op that reads a register.
@@ -70,9 +70,7 @@ fn bounded(m: &mut Machine, op: &Op, id: Id) -> Result<()> {
         _ => number.saturating_add(1),
     };
     match op.attr("upper_bound").map(Attr::as_i64) {
-        Some(Some(bound)) if i64::from(size) > bound => {
-            undefined(format!("gives {number}, against its upper bound of {bound}"))
-        }
+        Some(Some(bound)) if i64::from(size) > bound => undefined(Undefined::FalseUpperBound { value: number, bound }),
         Some(None) => unsupported("this upper bound"),
         _ => m.define(op, Scalar::index(number.into())),
     }

@@ -7,7 +7,7 @@ use crate::dialects::spirv::interface;
 use crate::machine::{Machine, at};
 use crate::simt::Parameter;
 use crate::stop::{Result, undefined, unsupported};
-use crate::{Grid, Int, Scalar, Value};
+use crate::{Grid, Int, Scalar, Undefined, Value};
 use plumb_ir::{Op, Type, ValueId};
 
 /// The attributes that say which sizes a block has, and the grid.
@@ -58,11 +58,11 @@ fn ensure_sizes(kernel: &Op, grid: Grid) -> Result<()> {
         if sizes(name)
             .is_some_and(|claimed| claimed.iter().zip(actual).any(|(&claimed, actual)| claimed != actual.into()))
         {
-            return undefined(format!("is launched with the sizes {actual:?}, against its `{name}`"));
+            return undefined(Undefined::FalseKnownSize { sizes: actual, attribute: name });
         }
     }
     match sizes("nvvm.maxntid").map(|most| most.into_iter().fold(1, i64::saturating_mul)) {
-        Some(most) if grid.threads_per_block() as i64 > most => undefined("has more threads than its `nvvm.maxntid`"),
+        Some(most) if grid.threads_per_block() as i64 > most => undefined(Undefined::TooManyThreads),
         _ => Ok(()),
     }
 }

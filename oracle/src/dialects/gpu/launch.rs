@@ -8,7 +8,7 @@ use crate::machine::{Machine, region};
 use crate::memory::Storage;
 use crate::operands::{attr, ranked, segment};
 use crate::stop::{Result, undefined, unsupported};
-use crate::{Grid, Scalar, Value};
+use crate::{Grid, Scalar, Undefined, Value};
 use plumb_ir::{Attr, Op, ValueId};
 
 const FUNCTION: &[&str] =
@@ -64,7 +64,7 @@ fn grid(m: &Machine, op: &Op) -> Result<Grid> {
     let mut sizes = [0; 6];
     for (position, size) in sizes.iter_mut().enumerate() {
         let wanted = m.indices(segment(op, 1 + position)?, "the size of the grid")?.pop().unwrap_or(1);
-        *size = u32::try_from(wanted).or_else(|_| undefined(format!("has the size {wanted}")))?;
+        *size = u32::try_from(wanted).or_else(|_| undefined(Undefined::InvalidGridSize { size: wanted }))?;
     }
     let [blocks @ .., _, _, _] = sizes;
     let [_, _, _, threads @ ..] = sizes;

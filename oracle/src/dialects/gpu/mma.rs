@@ -9,7 +9,7 @@ use crate::machine::Machine;
 use crate::operands::{attr, operands, segment};
 use crate::simt::Company;
 use crate::stop::{Result, undefined, unsupported};
-use crate::{Array, Int, Scalar, Value};
+use crate::{Array, Int, Scalar, Undefined, Value};
 use plumb_ir::{Attr, FloatKind, Op, Signedness, Type, ValueId};
 
 const NVVM: &[&str] =
@@ -110,7 +110,7 @@ impl Product {
         }
         let meeting = m.meet(op, Company::Lanes(first_lanes(WARP)), fragments)?;
         if meeting.len() < WARP {
-            return undefined(format!("needs a whole warp, and has {} lanes", meeting.len()));
+            return undefined(Undefined::PartialWarp { lanes: meeting.len() });
         }
         m.spend(self.k as u64)?;
         let element = |lane: usize, matrix: usize, position: usize| match meeting[lane]

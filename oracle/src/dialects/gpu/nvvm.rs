@@ -7,7 +7,7 @@ use crate::machine::Machine;
 use crate::operands::{attr, operands};
 use crate::simt::Company;
 use crate::stop::{Result, undefined, unsupported};
-use crate::{Scalar, Value};
+use crate::{PoisonReason, Scalar, Undefined, Value};
 use plumb_ir::{Attr, Op, ValueId};
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
@@ -37,7 +37,7 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
 fn members(m: &mut Machine, mask: ValueId) -> Result<(i64, u128)> {
     let (lane, mask) = (m.lane()?.0, m.int(mask, "the mask")?.unsigned());
     if mask >> lane & 1 == 0 {
-        return undefined(format!("runs on lane {lane}, which is not in its mask {mask:#x}"));
+        return undefined(Undefined::LaneOutsideMask { lane, mask });
     }
     Ok((lane as i64, mask))
 }
@@ -61,7 +61,7 @@ fn shuffle(m: &mut Machine, op: &Op) -> Result<()> {
         (if is_valid { source } else { lane }, m.meet(op, Company::Lanes(mask), m.values(&[value])?)?);
     let value = match mask >> source & 1 {
         1 => brought_by(m, op, &meeting, source as usize, value)?,
-        _ => m.poison(op, format!("reads lane {source}, which is not in its mask")).into(),
+        _ => m.poison(op, PoisonReason::LaneOutsideMask { lane: source }).into(),
     };
     match op.attr("return_value_and_is_valid") {
         Some(_) => m.define(op, Value::Aggregate([value, Scalar::from(is_valid).into()].into())),

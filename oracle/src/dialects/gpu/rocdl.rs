@@ -10,7 +10,7 @@ use crate::memory::Pointer;
 use crate::operands::operands;
 use crate::simt::Company;
 use crate::stop::{Result, undefined, unsupported};
-use crate::{Int, Scalar, Value};
+use crate::{Int, Scalar, Undefined, Value};
 use plumb_ir::{Op, Type, ValueId};
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
@@ -92,7 +92,7 @@ pub(super) fn transposing_load(m: &mut Machine, op: &Op, pointer: Pointer) -> Re
 }
 
 pub(super) fn prefetch(m: &mut Machine, pointer: Pointer) -> Result<()> {
-    if m.state.memory.in_bounds(pointer) { Ok(()) } else { undefined("prefetches outside its allocation") }
+    if m.state.memory.in_bounds(pointer) { Ok(()) } else { undefined(Undefined::PrefetchOutOfBounds) }
 }
 
 /// A raw buffer, with its length in bytes.

@@ -1,5 +1,6 @@
 //! `pack` and `unpack`, which older versions have in the `tensor` dialect.
 
+use crate::Undefined;
 use crate::dialects::container::Container;
 use crate::dialects::{Rule, op};
 use crate::machine::Machine;
@@ -35,7 +36,7 @@ fn for_each_pair(
     if tiles.iter().any(|&size| size <= 0)
         || !(0..plain.len()).map(outer).map(count).chain(tiles.clone()).eq(packed.clone())
     {
-        return undefined(format!("has the shapes {plain:?} and {packed:?}, which tiles of {tiles:?} do not relate"));
+        return undefined(Undefined::InvalidTiles { plain, packed, tiles });
     }
     m.reserve(&packed)?;
     for_each_index(&packed, |index| {
@@ -54,7 +55,7 @@ fn pack(m: &mut Machine, op: &Op) -> Result<()> {
         let element = match (from, padding) {
             (Some(from), _) => plain.get(m, from)?,
             (None, Some(&padding)) => m.scalar(padding)?,
-            (None, None) => return undefined("has a tile that is not full, and no padding"),
+            (None, None) => return undefined(Undefined::MissingPadding),
         };
         packed.set(m, to, element)
     })?;

@@ -7,7 +7,7 @@ use crate::machine::Machine;
 use crate::operands::{as_scalar, attr, float_kind, operands};
 use crate::stop::{Result, undefined, unsupported};
 use crate::value::for_each_index;
-use crate::{Scalar, Value};
+use crate::{Scalar, Undefined, Value};
 use plumb_ir::{AffineExpr, AffineMap, Attr, Op};
 use std::collections::HashMap;
 
@@ -90,7 +90,7 @@ pub(in crate::dialects) fn loop_sizes(maps: &[&AffineMap], operands: &[Container
         if let AffineExpr::Dim(dim) = *expr
             && let Some(other) = sizes[dim].replace(size).filter(|&other| other != size)
         {
-            return undefined(format!("has operands of the sizes {other} and {size} along loop {dim}"));
+            return undefined(Undefined::LoopSizesDiffer { first: other, other: size, dim });
         }
     }
     sizes.into_iter().collect::<Option<_>>().map_or_else(|| unsupported("a loop that indexes no operand directly"), Ok)
@@ -136,7 +136,7 @@ fn structured(m: &mut Machine, op: &Op, maps: &[&AffineMap], mut operands: Vec<C
         let is_taken =
             |&result: &usize| *writers.entry((result, places[result].clone())).or_insert(iteration) != iteration;
         if racy.iter().any(is_taken) {
-            return undefined("races with another iteration: both write one element of a result");
+            return undefined(Undefined::RaceOnResult);
         }
         let mut arguments = Vec::new();
         for ((operand, place), argument) in operands.iter().zip(&places).zip(&body.arguments) {

@@ -7,7 +7,7 @@ use crate::float::FloatOp;
 use crate::int::IntOp;
 use crate::machine::Machine;
 use crate::stop::{Result, unsupported};
-use crate::{Flag, Value};
+use crate::{Flag, Undefined, Value};
 use plumb_ir::Op;
 use rustc_apfloat::Round;
 
@@ -81,6 +81,6 @@ fn select(m: &mut Machine, op: &Op) -> Result<()> {
 fn constrained_fptrunc(m: &mut Machine, op: &Op) -> Result<()> {
     match rounding(op)? {
         Round::NearestTiesToEven => lanes::float_convert(m, op, Round::NearestTiesToEven),
-        other => crate::stop::undefined(format!("asserts the rounding mode {other:?}, which nothing has set")),
+        other => crate::stop::undefined(Undefined::FalseRoundingMode { mode: other }),
     }
 }

@@ -4,7 +4,7 @@ use crate::dialects::{Rule, branch, cf, exit, func, nothing, op, ub};
 use crate::machine::Machine;
 use crate::operands::{attr, int_width, operands, segment};
 use crate::stop::{Result, undefined, unsupported};
-use crate::{Flag, Int, Scalar};
+use crate::{Flag, Int, PoisonReason, Scalar, Undefined};
 use plumb_ir::{Attr, Op};
 
 const FUNCTION: &[&str] = &[
@@ -48,7 +48,7 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
 fn assume(m: &mut Machine, op: &Op) -> Result<()> {
     let [condition] = operands(op)?;
     if !m.condition(condition)? {
-        return undefined("assumes what is false");
+        return undefined(Undefined::FalseAssumption);
     }
     if op.operands.len() == 1 {
         return Ok(());
@@ -60,7 +60,7 @@ fn assume(m: &mut Machine, op: &Op) -> Result<()> {
         }
         ([tag], &[first, second]) if tag.as_str() == Some("separate_storage") => {
             match m.pointer(first)?.provenance == m.pointer(second)?.provenance {
-                true => undefined("assumes that two addresses in one allocation are in two"),
+                true => undefined(Undefined::SharedStorage),
                 false => Ok(()),
             }
         }
@@ -86,9 +86,8 @@ pub(in crate::dialects) fn keep_promises(m: &mut Machine, op: &Op) -> Result<()>
                 let above_lower = |bits: u128| Int::new(bits.wrapping_sub(lower as u128), width).unsigned();
                 if above_lower(bits) >= above_lower(upper as u128)
                     && lower != upper
-                    && let Some(poison) = m.broken(op, Flag::Range, || {
-                        format!("gives {bits}, and claims to stay from {lower} to below {upper}")
-                    })
+                    && let Some(poison) =
+                        m.broken(op, Flag::Range, PoisonReason::OutsideRange { value: bits, lower, upper })
                 {
                     m.define(op, poison)?;
                 }

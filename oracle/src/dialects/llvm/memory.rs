@@ -5,8 +5,8 @@ use crate::layout::{extent, field_offsets};
 use crate::machine::Machine;
 use crate::memory::{Byte, Pointer, Storage, ensure_aligned};
 use crate::operands::{alignment, attr, int_width, operands};
-use crate::stop::{Result, UNINITIALIZED, undefined, unsupported};
-use crate::{Flag, Int, Scalar, Value};
+use crate::stop::{Result, undefined, unsupported};
+use crate::{Flag, Int, PoisonReason, Scalar, Undefined, Value};
 use plumb_ir::{Attr, Op, Type};
 
 const ACCESS: &[&str] = &["alignment", "nontemporal", "volatile_", "ordering"];
@@ -154,8 +154,11 @@ fn element_pointer(m: &mut Machine, op: &Op, lane: usize) -> Result<Scalar> {
             (4, Flag::Nuw, unsigned.is_some()),
         ];
         for (_, flag, _) in promises.into_iter().filter(|&(bit, _, kept)| bits & bit != 0 && !kept) {
-            let verb = if flag == Flag::InBounds { "is outside its allocation" } else { "wraps" };
-            if let Some(poison) = m.broken(op, flag, || format!("{verb} on an offset of {index} × {size} bytes")) {
+            let reason = match flag {
+                Flag::InBounds => PoisonReason::OffsetOutOfBounds { index, size },
+                _ => PoisonReason::OffsetWraps { index, size },
+            };
+            if let Some(poison) = m.broken(op, flag, reason) {
                 return Ok(poison);
             }
         }
@@ -224,7 +227,7 @@ fn copy(m: &mut Machine, op: &Op, may_overlap: bool) -> Result<()> {
     let (to, from) = (m.pointer(to)?, m.pointer(from)?);
     m.state.memory.copy(from, to, length)?;
     if !may_overlap && (1..length).contains(&to.address.abs_diff(from.address)) {
-        return undefined("copies between ranges that overlap");
+        return undefined(Undefined::OverlappingRanges);
     }
     m.spend(length / 16)
 }
@@ -247,7 +250,7 @@ fn fill(m: &mut Machine, op: &Op) -> Result<()> {
 fn forget(m: &mut Machine, op: &Op) -> Result<()> {
     let pointer = m.pointer(operands::<1>(op)?[0])?;
     let size = m.state.memory.allocation(pointer).map_or(0, |allocation| allocation.size);
-    let poison = m.new_poison(op, None, UNINITIALIZED.into());
+    let poison = m.new_poison(op, None, PoisonReason::UninitializedMemory);
     m.state.memory.access(pointer, size, true)?.fill(Byte::Poison(poison));
     m.spend(size / 16)
 }

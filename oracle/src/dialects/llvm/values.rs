@@ -5,7 +5,7 @@ use crate::machine::Machine;
 use crate::memory::Pointer;
 use crate::operands::{attr, operands};
 use crate::stop::{Result, unsupported};
-use crate::{Array, Scalar, Value};
+use crate::{Array, PoisonReason, Scalar, Value};
 use plumb_ir::{Attr, Op, Type, ValueId};
 use std::rc::Rc;
 
@@ -68,7 +68,7 @@ fn insert_value(m: &mut Machine, op: &Op) -> Result<()> {
 fn lane(m: &mut Machine, op: &Op, vector: &Array, position: ValueId) -> Result<std::result::Result<usize, Scalar>> {
     Ok(match m.scalar(position)? {
         Scalar::Bits(lane) if lane < vector.elements.len() as u128 => Ok(lane as usize),
-        Scalar::Bits(lane) => Err(m.poison(op, format!("names lane {lane} of {}", vector.elements.len()))),
+        Scalar::Bits(lane) => Err(m.poison(op, PoisonReason::LaneOutOfBounds { lane, length: vector.elements.len() })),
         indefinite => Err(indefinite),
     })
 }
@@ -95,7 +95,7 @@ fn insert_element(m: &mut Machine, op: &Op) -> Result<()> {
 fn shuffle_vector(m: &mut Machine, op: &Op) -> Result<()> {
     let [first, second] = operands(op)?;
     let lanes = [&m.array(first)?.elements[..], &m.array(second)?.elements].concat();
-    let pick = |&lane: &i64| lanes.get(lane as usize).copied().unwrap_or_else(|| m.poison(op, "leaves a lane open"));
+    let pick = |&lane: &i64| lanes.get(lane as usize).copied().unwrap_or_else(|| m.poison(op, PoisonReason::OpenLane));
     let elements: Vec<Scalar> = attr(op, "mask", Attr::as_ints)?.iter().map(pick).collect();
     m.define(op, Array { shape: vec![elements.len() as i64], elements })
 }

@@ -9,7 +9,7 @@ use crate::machine::Machine;
 use crate::memory::{Pointer, ensure_aligned};
 use crate::operands::{alignment, as_scalar, attr, operands, ranked};
 use crate::stop::{Result, unsupported};
-use crate::{Array, Scalar, Value};
+use crate::{Array, PoisonReason, Scalar, Value};
 use plumb_ir::{Attr, Op, Type, ValueId};
 
 const ACCESS: &[&str] = &["alignment", "nontemporal", "arg_attrs"];
@@ -74,7 +74,7 @@ fn load(m: &mut Machine, op: &Op) -> Result<()> {
         lanes.push(match (address, &passed) {
             (Some(address), _) => as_scalar(&m.state.memory.load(address, element)?)?,
             (None, Some(passed)) => passed.elements[lane],
-            (None, None) => m.poison(op, "leaves a lane open"),
+            (None, None) => m.poison(op, PoisonReason::OpenLane),
         });
     }
     m.define(op, Array { shape: vec![lanes.len() as i64], elements: lanes })

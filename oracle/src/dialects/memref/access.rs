@@ -8,7 +8,7 @@ use crate::operands::{alignment, as_scalar, operands};
 use crate::stop::{Result, undefined};
 use crate::value::for_each_index;
 use crate::view::ensure_in_bounds;
-use crate::{Array, Dispute, Value, View};
+use crate::{Array, Dispute, Undefined, Value, View};
 use plumb_ir::{Op, Type};
 
 const ACCESS: &[&str] = &["nontemporal", "alignment"];
@@ -33,7 +33,7 @@ impl Machine<'_> {
     fn ensure_unaliased(&mut self, view: &View, writes: bool) -> Result<()> {
         if view.aliases_itself()? {
             if writes {
-                return undefined("writes through a layout that maps two indices to one element");
+                return undefined(Undefined::SelfAliasingWrite);
             }
             self.dispute(Dispute::SelfAliasingRead);
         }
@@ -88,7 +88,7 @@ impl Machine<'_> {
                 read.get(next).is_some_and(|&start| start < target.address.saturating_add(size))
             };
             if targets.iter().any(overlaps) {
-                return undefined("copies between views that overlap");
+                return undefined(Undefined::OverlappingViews);
             }
         }
         sources.into_iter().zip(targets).try_for_each(|(from, to)| self.state.memory.copy(from, to, size))
@@ -96,7 +96,7 @@ impl Machine<'_> {
 }
 
 fn ensure_same_shape(from: &[i64], to: &[i64]) -> Result<()> {
-    if from == to { Ok(()) } else { undefined(format!("copies the shape {from:?} to the shape {to:?}")) }
+    if from == to { Ok(()) } else { undefined(Undefined::CopyShapesDiffer { from: from.into(), to: to.into() }) }
 }
 
 /// Loads from the op's first operand.

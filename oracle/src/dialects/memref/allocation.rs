@@ -8,7 +8,7 @@ use crate::machine::Machine;
 use crate::memory::{HEAP_ALIGNMENT, Pointer, Storage};
 use crate::operands::{alignment, attr, operands, ranked, segment};
 use crate::stop::{Result, undefined, unsupported};
-use crate::{Array, Value, View};
+use crate::{Array, Undefined, Value, View};
 use plumb_ir::{Attr, DYNAMIC, Layout, Op, Type, ValueId};
 
 const GLOBAL: &[&str] = &["sym_name", "sym_visibility", "type", "initial_value", "constant", "alignment"];
@@ -47,7 +47,7 @@ pub(in crate::dialects) fn new_buffer(
     }
     let (element, (first, last)) = (extent(ty.element())?, if view.is_empty() { (0, -1) } else { view.reach() });
     if first < 0 {
-        return undefined("allocates a layout that reaches before the start of its buffer");
+        return undefined(Undefined::LayoutBeforeBuffer);
     }
     let least = if storage == Storage::Heap { HEAP_ALIGNMENT } else { element.align };
     let size = (last.saturating_add(1) as u64).saturating_mul(element.stride());

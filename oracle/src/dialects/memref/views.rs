@@ -8,7 +8,7 @@ use crate::machine::Machine;
 use crate::operands::{alignment, attr, operands, ranked};
 use crate::stop::{Result, undefined, unsupported};
 use crate::value::element_count;
-use crate::{Dispute, Scalar, Value, View};
+use crate::{Dispute, PoisonReason, Scalar, Undefined, Value, View};
 use plumb_ir::{Op, Strided};
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
@@ -88,7 +88,7 @@ fn view(m: &Machine, op: &Op, source: &View) -> Result<View> {
     let length = element_count(&sizes).saturating_mul(extent(m.result_type(op)?.element())?.stride());
     let available = element_count(&source.sizes);
     if shift < 0 || length.saturating_add(shift as u64) > available {
-        return undefined(format!("is out of bounds: {length} bytes at offset {shift} of {available}"));
+        return undefined(Undefined::ViewOutOfBounds { length, offset: shift, available });
     }
     Ok(View { allocated: source.allocated, ..View::contiguous(source.aligned.offset(shift), sizes) })
 }
@@ -114,10 +114,10 @@ fn collapse_shape(op: &Op, source: &View) -> Result<View> {
         let follows =
             |pair: &[usize]| source.strides[pair[0]] == source.strides[pair[1]].wrapping_mul(source.sizes[pair[1]]);
         if !source.is_empty() && !spanning.windows(2).all(follows) {
-            let View { sizes, strides, .. } = source;
-            return undefined(format!(
-                "collapses dimensions that are not contiguous, in {sizes:?} with strides {strides:?}"
-            ));
+            return undefined(Undefined::CollapseNotContiguous {
+                sizes: source.sizes.clone(),
+                strides: source.strides.clone(),
+            });
         }
         strides.extend(spanning.last().or(group.first()).map(|&dim| source.strides[dim]));
     }
@@ -154,7 +154,7 @@ fn assume_alignment(m: &mut Machine, op: &Op) -> Result<()> {
         if view.pointer(&[], size).address.is_multiple_of(alignment(op)) {
             return m.define(op, view.clone());
         }
-        let poison = m.poison(op, format!("claims an alignment of {} that the buffer lacks", alignment(op)));
+        let poison = m.poison(op, PoisonReason::FalseAlignment { alignment: alignment(op) });
         m.define(op, poison)
     })
 }

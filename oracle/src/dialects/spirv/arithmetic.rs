@@ -6,7 +6,7 @@ use crate::int::IntOp;
 use crate::machine::Machine;
 use crate::operands::int_width;
 use crate::stop::{Result, undefined};
-use crate::{Flag, Int, Scalar, Value};
+use crate::{Flag, Int, PoisonReason, Scalar, Undefined, Value};
 use plumb_ir::Op;
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
@@ -79,11 +79,9 @@ fn logical(m: &mut Machine, op: &Op, decisive: bool) -> Result<()> {
 fn signed_remainder(m: &mut Machine, op: &Op) -> Result<()> {
     let width = int_width(operand_type(m, op)?)?;
     lanes::define(m, op, |m, bits| match bits.map(|bits| Int::new(bits, width).signed()) {
-        [_, 0] => undefined("divides by zero"),
+        [_, 0] => undefined(Undefined::DivisionByZero),
         [lhs, rhs] if lhs >= 0 && rhs > 0 => Ok(Int::from_signed(lhs % rhs, width).into()),
-        [lhs, rhs] => {
-            Ok(m.poison(op, format!("is given {lhs} and {rhs}, and Vulkan defines it for no negative operand")))
-        }
+        [lhs, rhs] => Ok(m.poison(op, PoisonReason::NegativeRemainderOperand { lhs, rhs })),
     })
 }
 

@@ -6,7 +6,7 @@ use crate::memory::Storage;
 use crate::operands::attr;
 use crate::simt::Parameter;
 use crate::stop::{Result, undefined, unsupported};
-use crate::{Grid, Scalar, Value};
+use crate::{Grid, Scalar, Undefined, Value};
 use plumb_ir::{Attr, Op, Type, ValueId};
 
 /// Sets the bindings, and gives what the kernel gets for each operand.
@@ -28,7 +28,7 @@ pub(in crate::dialects) fn bind(
     };
     let sizes = declarations().filter(is_local_size).filter_map(|mode| mode.attr("values")?.as_array()).flatten();
     if sizes.zip(grid.threads).any(|(claimed, actual)| claimed.as_i64() != Some(actual.into())) {
-        return undefined(format!("launches blocks of {:?} threads, against the kernel's `LocalSize`", grid.threads));
+        return undefined(Undefined::FalseLocalSize { threads: grid.threads });
     }
     let (parameters, mut given) = (kernel.blocks().next().map_or(&[][..], |entry| &entry.arguments), Vec::new());
     for (position, &operand) in operands.iter().enumerate() {

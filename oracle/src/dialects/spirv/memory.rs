@@ -7,7 +7,7 @@ use crate::machine::{Machine, at};
 use crate::memory::{Pointer, Storage};
 use crate::operands::{attr, operands};
 use crate::stop::{Result, unsupported};
-use crate::{Flag, Int, Scalar};
+use crate::{Flag, Int, PoisonReason, Scalar};
 use plumb_ir::{Attr, Op, Type};
 
 const ACCESS: &[&str] = &["memory_access", "alignment"];
@@ -110,7 +110,7 @@ fn access_chain(m: &mut Machine, op: &Op) -> Result<()> {
             }
             Pointee::Array { length, stride, element } => {
                 let beyond = length.filter(|&length| index as u64 >= length);
-                let reason = |length| move || format!("names element {index} of an array whose type has {length}");
+                let reason = |length| PoisonReason::ElementOutOfBounds { index, length };
                 if let Some(poison) = beyond.and_then(|length| m.broken(op, Flag::InBounds, reason(length))) {
                     return m.define(op, poison);
                 }

@@ -9,7 +9,7 @@ use super::elementwise::all_bits;
 use crate::machine::Machine;
 use crate::operands::{float_kind, int_width};
 use crate::stop::{Result, undefined, unsupported};
-use crate::{Int, Scalar};
+use crate::{Int, Scalar, Undefined};
 use plumb_ir::{Op, Signedness, Type, ValueId};
 
 /// An element, whatever its width.
@@ -55,7 +55,7 @@ fn range(width: u32, is_unsigned: bool) -> (i128, i128) {
 }
 
 fn fitting(int: i128, width: u32) -> Result<i128> {
-    if Int::fits_signed(int, width) { Ok(int) } else { undefined(format!("overflows {width} bits with {int}")) }
+    if Int::fits_signed(int, width) { Ok(int) } else { undefined(Undefined::IntegerOverflow { width, value: int }) }
 }
 
 /// Calls `compute` with elements of these operands, if each is definite.

@@ -1,7 +1,6 @@
 //! Constants, and the ops that only move elements.
 
 use super::{input, sizes};
-use crate::Int;
 use crate::dialects::tensor::{self, tabulate};
 use crate::dialects::vector::shapes::transpose;
 use crate::dialects::{Rule, op};
@@ -10,6 +9,7 @@ use crate::operands::{attr, int_width};
 use crate::stop::{Result, undefined, unsupported};
 use crate::value::element_count;
 use crate::view::ensure_in_bounds;
+use crate::{Int, Undefined};
 use plumb_ir::{Attr, Op};
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
@@ -37,7 +37,7 @@ fn constant(m: &mut Machine, op: &Op) -> Result<()> {
 fn moved(m: &mut Machine, op: &Op, shape: Vec<i64>, from: impl Fn(usize, i64) -> i64) -> Result<()> {
     let source = input(m, op, 0)?;
     if shape.len() != source.shape.len() {
-        return undefined(format!("has the sizes {shape:?} for the shape {:?}", source.shape));
+        return undefined(Undefined::RanksDiffer { sizes: shape, shape: source.shape });
     }
     tabulate(m, op, shape, |m, index| {
         source.get(m, &index.iter().enumerate().map(|(dim, &own)| from(dim, own)).collect::<Vec<_>>())
@@ -50,7 +50,7 @@ fn reshape(m: &mut Machine, op: &Op) -> Result<()> {
     let (count, others) = (source.elements.len() as u64, element_count(&shape));
     shape.iter_mut().filter(|size| **size == -1).for_each(|size| *size = (count / others.max(1)) as i64);
     if element_count(&shape) != count {
-        return undefined(format!("gives {count} elements the shape {shape:?}"));
+        return undefined(Undefined::ElementCountDiffers { count, shape });
     }
     tensor::define(m, op, shape, source.elements.clone())
 }
@@ -80,7 +80,7 @@ fn tile(m: &mut Machine, op: &Op) -> Result<()> {
 fn pad(m: &mut Machine, op: &Op) -> Result<()> {
     let (source, amounts, padding) = (input(m, op, 0)?, sizes(m, op, 1)?, input(m, op, 2)?.get(m, &[0])?);
     if amounts.len() != 2 * source.shape.len() || amounts.iter().any(|amount| !(0..1 << 32).contains(amount)) {
-        return undefined(format!("pads by {amounts:?}"));
+        return undefined(Undefined::InvalidPadding { amounts });
     }
     let shape = source.shape.iter().zip(amounts.chunks(2)).map(|(size, own)| own[0] + size + own[1]).collect();
     tabulate(m, op, shape, |m, index| {

@@ -2,13 +2,13 @@
 
 use super::Number::{self, Float, Int};
 use super::{constants, extreme, fitting, input, range, with_numbers, zero_point};
-use crate::Scalar;
 use crate::dialects::math::Function;
 use crate::dialects::tensor::tabulate;
 use crate::dialects::{Rule, op};
 use crate::machine::Machine;
 use crate::operands::{attr, float_kind, int_width};
 use crate::stop::{Result, undefined, unsupported};
+use crate::{Scalar, Undefined};
 use plumb_ir::{Attr, Op, Type};
 
 const RESCALE: &[&str] = &["scale32", "rounding_mode", "per_channel", "input_unsigned", "output_unsigned"];
@@ -20,7 +20,7 @@ pub(in crate::dialects) const OPS: &[Rule] =
         op("tosa.mul", &[], multiply),
         op("tosa.intdiv", &[], |m, op| {
             of_ints(m, op, |[a, b], width| {
-                a.checked_div(b).map_or_else(|| undefined("divides by zero"), |own| fitting(own, width))
+                a.checked_div(b).map_or_else(|| undefined(Undefined::DivisionByZero), |own| fitting(own, width))
             })
         }),
         op("tosa.abs", &[], |m, op| match float_kind(m.result_type(op)?) {
@@ -85,7 +85,7 @@ fn amount(bits: i128, width: u32) -> Result<u32> {
     u32::try_from(bits)
         .ok()
         .filter(|&bits| bits < width)
-        .map_or_else(|| undefined(format!("shifts {width} bits by {bits}")), Ok)
+        .map_or_else(|| undefined(Undefined::ShiftOutOfRange { width, amount: bits }), Ok)
 }
 
 /// Computes each element of the result from its index, and from those of the first `count` operands.
@@ -103,7 +103,7 @@ fn broadcast(
             size == 1 || size == *own
         };
         if input.shape.len() != shape.len() || !shape.iter_mut().zip(&input.shape).all(stretches) {
-            return undefined(format!("cannot stretch the shape {:?} to {shape:?}", input.shape));
+            return undefined(Undefined::InvalidBroadcast { from: input.shape.clone(), to: shape });
         }
     }
     tabulate(m, op, shape, |m, index| {
@@ -199,7 +199,7 @@ fn function(m: &mut Machine, op: &Op) -> Result<()> {
 /// `value × multiplier ÷ 2^shift`, rounded. The multiplier has 32 bits, or else 16.
 pub(super) fn scaled(op: &Op, [value, multiplier, shift]: [i128; 3], is_wide: bool) -> Result<i128> {
     if multiplier < 0 || !(2..=62).contains(&shift) || (is_wide && !crate::Int::fits_signed(value, shift as u32)) {
-        return undefined(format!("scales {value} by {multiplier} with a shift of {shift}"));
+        return undefined(Undefined::InvalidScale { value, multiplier, shift });
     }
     fitting(rounded(op, [value, multiplier, shift], is_wide)?, 32)
 }
@@ -240,7 +240,7 @@ fn rescale(m: &mut Machine, op: &Op) -> Result<()> {
     broadcast(m, op, 1, |_, index, own| {
         let channel = index.last().filter(|_| is_set(op, "per_channel")).map_or(0, |&channel| channel as usize);
         let Some((multiplier, shift)) = multipliers.get(channel).zip(shifts.get(channel)) else {
-            return undefined(format!("has no scale for channel {channel}"));
+            return undefined(Undefined::MissingScale { channel });
         };
         let value = read(own[0].int()?, from, "input_unsigned") - before;
         let result = scaled(op, [value, multiplier.int()?, shift.int()?], is_set(op, "scale32"))?;

@@ -3,7 +3,6 @@
 use super::Number::{self, Float, Int};
 use super::pointwise::scaled;
 use super::{extreme, fitting, input, range, with_numbers, zero_point};
-use crate::Scalar;
 use crate::dialects::combiner::Combiner;
 use crate::dialects::tensor::tabulate;
 use crate::dialects::{Rule, op};
@@ -12,6 +11,7 @@ use crate::operands::{attr, int_width};
 use crate::stop::{Result, undefined, unsupported};
 use crate::value::for_each_index;
 use crate::view::ensure_in_bounds;
+use crate::{Scalar, Undefined};
 use plumb_ir::{Attr, Op, Type};
 
 const AXIS: &[&str] = &["axis", "nan_mode"];
@@ -96,7 +96,7 @@ fn matmul(m: &mut Machine, op: &Op) -> Result<()> {
         return unsupported("these ranks");
     };
     if rhs.shape[..2] != [batch, inner] {
-        return undefined(format!("multiplies the shapes {:?} and {:?}", lhs.shape, rhs.shape));
+        return undefined(Undefined::MatrixShapesDiffer { lhs: lhs.shape, rhs: rhs.shape });
     }
     tabulate(m, op, vec![batch, rows, columns], |m, index| {
         let mut elements = Vec::new();
@@ -141,7 +141,7 @@ impl Window {
             let way = self.input[dim + 1] - 1 + self.pad[2 * dim] + self.pad[2 * dim + 1]
                 - (self.sizes[dim] - 1) * self.dilation[dim];
             if way < 0 || way % self.stride[dim] != 0 {
-                return undefined(format!("has the stride {} over a way of {way}", self.stride[dim]));
+                return undefined(Undefined::InexactStride { stride: self.stride[dim], distance: way });
             }
             shape.push(way / self.stride[dim] + 1);
         }
@@ -169,7 +169,7 @@ fn convolve(m: &mut Machine, op: &Op) -> Result<()> {
     };
     let window = Window::of(op, sizes, &source.shape)?;
     if source.shape.last() != Some(&channels) || (bias.shape != [1] && bias.shape != [outputs]) {
-        return undefined("has operands with different numbers of channels");
+        return undefined(Undefined::ChannelsDiffer);
     }
     tabulate(m, op, window.result_shape(outputs)?, |m, index| {
         let (output, mut elements) = (index[index.len() - 1], Vec::new());

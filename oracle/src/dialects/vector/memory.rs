@@ -11,7 +11,7 @@ use crate::operands::{alignment, attr, int_width, operands, ranked, segment};
 use crate::stop::{Result, undefined, unsupported};
 use crate::value::{for_each_index, linear};
 use crate::view::ensure_in_bounds;
-use crate::{Dispute, Int, Scalar, Value, View};
+use crate::{Dispute, Int, Scalar, Undefined, Value, View};
 use plumb_ir::{AffineExpr, Attr, Op, ValueId};
 use std::collections::HashSet;
 
@@ -158,7 +158,9 @@ impl<'m> Masked<'m> {
         let mut written = HashSet::new();
         for (&lane, place) in self.vector.elements.iter().zip(&self.places) {
             match place {
-                Some(place) if !written.insert(place) => return undefined(format!("writes twice to {place:?}")),
+                Some(place) if !written.insert(place) => {
+                    return undefined(Undefined::RepeatedScatterIndex { indices: place.clone() });
+                }
                 Some(place) => self.base.set(m, place, lane)?,
                 None => {}
             }

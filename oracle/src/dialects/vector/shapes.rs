@@ -8,7 +8,7 @@ use crate::operands::{as_scalar, attr, int_width, operands, ranked};
 use crate::stop::{Result, unsupported};
 use crate::value::{element_count, for_each_index, linear};
 use crate::view::ensure_in_bounds;
-use crate::{Array, Int, Number, Scalar, Value};
+use crate::{Array, Int, Number, PoisonReason, Scalar, Value};
 use plumb_ir::{Attr, Op, Signedness, Type};
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
@@ -70,7 +70,7 @@ fn extract(m: &mut Machine, op: &Op) -> Result<()> {
     let position = m.mixed(attr(op, "static_position", Attr::as_ints)?, &op.operands[1..], "an index")?;
     let (outer, inner) = vector.shape.split_at(position.len().min(vector.shape.len()));
     if ensure_in_bounds(&position, outer).is_err() {
-        let poison = m.poison(op, format!("extracts at {position:?} from the shape {:?}", vector.shape));
+        let poison = m.poison(op, PoisonReason::ExtractOutOfBounds { position, shape: vector.shape.clone() });
         let value = m.uniform(ty, &|_| poison)?;
         return m.define(op, value);
     }
@@ -92,7 +92,8 @@ fn insert(m: &mut Machine, op: &Op) -> Result<()> {
     if ensure_in_bounds(&position, outer).is_ok() {
         vector.elements[linear(&position, outer) * inserted.len()..][..inserted.len()].copy_from_slice(&inserted);
     } else {
-        vector.elements.fill(m.poison(op, format!("inserts at {position:?} into the shape {outer:?}")));
+        let poison = m.poison(op, PoisonReason::InsertOutOfBounds { position, shape: outer.into() });
+        vector.elements.fill(poison);
     }
     m.define(op, vector)
 }
@@ -132,7 +133,7 @@ fn shuffle(m: &mut Machine, op: &Op) -> Result<()> {
         (operands(op)?, attr(op, "mask", Attr::integers)?, ranked(m.result_type(op)?)?);
     let lanes = [&m.array(first)?.elements[..], &m.array(second)?.elements].concat();
     tabulate(m, op, shape.to_vec(), |m, lane| match mask[lane[0] as usize] {
-        ..0 => Ok(m.poison(op, "leaves a lane open")),
+        ..0 => Ok(m.poison(op, PoisonReason::OpenLane)),
         row => Ok(lanes[linear(&[&[row], &lane[1..]].concat(), shape)]),
     })
 }
