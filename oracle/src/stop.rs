@@ -64,6 +64,8 @@ pub enum Dispute {
     ReversedVector,
     FalseInBounds,
     IdleLayout,
+    OuterBound,
+    AlignedElement,
 }
 
 pub(crate) fn undefined<T>(reason: Undefined) -> Result<T> {
@@ -165,6 +167,8 @@ impl Display for Dispute {
             Self::ReversedVector => "a vector may be loaded and stored through a negative stride",
             Self::FalseInBounds => "`in_bounds` promises nothing for a lane that another dimension leaves out",
             Self::IdleLayout => "`memref.cast` may claim any stride or offset that reaches no element",
+            Self::OuterBound => "without `disjoint`, the first index of `affine.linearize_index` may exceed its bound",
+            Self::AlignedElement => "`memref.assume_alignment` speaks of the first element, and not of the buffer",
             Self::NarrowIndex => "`index` has the target's 32 bits before it is lowered",
             Self::ReinterpretedOffset => "`memref.reinterpret_cast` ignores the offset of its source",
         })

@@ -6,7 +6,7 @@ use super::{Rule, atomics, exit, nothing, op, scf, vector};
 use crate::machine::Machine;
 use crate::operands::{as_scalar, attr, segment};
 use crate::stop::{Result, undefined, unsupported};
-use crate::{Int, PoisonReason, Scalar, Undefined, Value};
+use crate::{Dispute, Int, PoisonReason, Scalar, Undefined, Value};
 use plumb_ir::{AffineExpr, AffineMap, AffineOp, Attr, Op, ValueId};
 
 const PARALLEL: &[&str] = &[
@@ -153,35 +153,46 @@ fn basis(m: &Machine, op: &Op, dynamic: &[ValueId], count: usize) -> Result<(Opt
     Ok(((count > 0 && basis.len() == count).then(|| basis.remove(0)), basis))
 }
 
-/// With `disjoint`, the result is poison unless each index is within its element of the basis.
+/// With `disjoint`, the result is poison unless each index is within its element of the basis. The first may be negative.
 fn linearize_index(m: &mut Machine, op: &Op) -> Result<()> {
     if propagate(m, op)? {
         return Ok(());
     }
     let indices = m.indices(segment(op, 0)?, "an index")?;
     let (outer, inner) = basis(m, op, segment(op, 1)?, indices.len())?;
-    let bounds = [outer].into_iter().chain(inner.iter().copied().map(Some));
-    let disjoint = op.attr("disjoint").is_some_and(|attr| attr.as_i64() != Some(0));
-    if disjoint
-        && indices.iter().zip(bounds).any(|(index, bound)| bound.is_some_and(|bound| !(0..bound).contains(index)))
-    {
+    let exceeds_outer = outer.is_some_and(|bound| indices[0] >= bound);
+    let exceeds_inner = indices.iter().skip(1).zip(&inner).any(|(index, &bound)| !(0..bound).contains(index));
+    let is_disjoint = op.attr("disjoint").is_some_and(|attr| attr.as_i64() != Some(0));
+    if is_disjoint && (exceeds_outer || exceeds_inner) {
         let poison = m.poison(op, PoisonReason::IndicesNotDisjoint { indices });
         return m.define(op, poison);
+    }
+    if exceeds_outer {
+        m.dispute(Dispute::OuterBound);
     }
     let step = |sum, (&index, &size)| binary(AffineOp::Add, binary(AffineOp::Mul, sum, size)?, index);
     let sum = indices.iter().zip([&1].into_iter().chain(&inner)).try_fold(0, step)?;
     m.define(op, Scalar::index(sum))
 }
 
+/// The results are poison if the first reaches the outer bound. It may be negative, unless that bound is 1.
 fn delinearize_index(m: &mut Machine, op: &Op) -> Result<()> {
     if propagate(m, op)? {
         return Ok(());
     }
     let [linear] = crate::operands::operands(op)?;
+    let (outer, inner) = basis(m, op, &op.operands[1..], op.results.len())?;
+    // Lowerings divide by products of the basis, which must not overflow.
+    inner.iter().try_fold(outer.unwrap_or(1), |product, &size| binary(AffineOp::Mul, product, size))?;
     let mut indices = vec![m.index(linear, "an index")?];
-    for size in basis(m, op, &op.operands[1..], op.results.len())?.1.into_iter().rev() {
+    for size in inner.into_iter().rev() {
         indices.insert(1, indices[0].rem_euclid(size));
         indices[0] = indices[0].div_euclid(size);
+    }
+    let first = indices[0];
+    if let Some(bound) = outer.filter(|&bound| first >= bound || (bound == 1 && first != 0)) {
+        let poison = m.poison(op, PoisonReason::OutsideOuterBound { index: first, bound });
+        return m.bind(&op.results, vec![poison.into(); indices.len()]);
     }
     m.bind(&op.results, indices.into_iter().map(|index| Scalar::index(index).into()).collect())
 }

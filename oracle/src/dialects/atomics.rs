@@ -4,7 +4,7 @@ use super::combiner::Combiner;
 use super::{Rule, exit, nothing, op};
 use crate::machine::Machine;
 use crate::memory::{Pointer, ensure_aligned};
-use crate::operands::{attr, operands};
+use crate::operands::{alignment, attr, operands};
 use crate::stop::Result;
 use crate::{Scalar, Value};
 use plumb_ir::{Attr, Op, Type, ValueId};
@@ -30,17 +30,18 @@ pub(super) const OPS: &[Rule] = &[
 /// Combines `operand` into memory, and gives what was there. That may depend on the order of threads.
 pub(super) fn modify(m: &mut Machine, op: &Op, pointer: Pointer, kind: &str, operand: ValueId) -> Result<()> {
     let ty = m.type_of(operand);
-    let old = update(m, pointer, ty, |m, old| Combiner::named(kind, ty)?.reduce(ty, &[old, m.value(operand)?]))?;
+    let old = update(m, op, pointer, ty, |m, old| Combiner::named(kind, ty)?.reduce(ty, &[old, m.value(operand)?]))?;
     m.define(op, old)
 }
 
 fn update(
     m: &mut Machine,
+    op: &Op,
     pointer: Pointer,
     ty: &Type,
     change: impl FnOnce(&mut Machine, &Value) -> Result<Value>,
 ) -> Result<Value> {
-    ensure_aligned(pointer, crate::layout::extent(ty)?.align)?;
+    ensure_aligned(pointer, crate::layout::extent(ty)?.align.max(alignment(op)))?;
     m.state.simt.depends_on_order |= m.state.memory.races.is_concurrent();
     m.state.memory.races.is_atomic = true;
     let old = m.state.memory.load(pointer, ty)?;
@@ -55,7 +56,7 @@ fn generic_rmw(m: &mut Machine, op: &Op) -> Result<()> {
     let ([memref], ty) = (operands(op)?, m.result_type(op)?);
     let pointer = m.address(&*m.view(memref)?, &m.indices(&op.operands[1..], "an index")?, ty, true)?;
     let mut new = Value::from(Scalar::Unspecified);
-    let old = update(m, pointer, ty, |m, old| {
+    let old = update(m, op, pointer, ty, |m, old| {
         m.run_region(op, 0, vec![old.clone()])?.into_iter().for_each(|yielded| new = yielded);
         Ok(new.clone())
     })?;
@@ -65,7 +66,7 @@ fn generic_rmw(m: &mut Machine, op: &Op) -> Result<()> {
 fn exchange(m: &mut Machine, op: &Op) -> Result<()> {
     let [pointer, expected, new] = operands(op)?;
     let mut is_equal = false;
-    let old = update(m, m.pointer(pointer)?, m.type_of(new), |m, old| {
+    let old = update(m, op, m.pointer(pointer)?, m.type_of(new), |m, old| {
         is_equal = m.bits_of(old, "the comparison")? == m.bits_of(m.value(expected)?, "the comparison")?;
         Ok(if is_equal { m.value(new)? } else { old }.clone())
     })?;

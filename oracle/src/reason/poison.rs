@@ -66,9 +66,9 @@ reasons! {
         IndicesNotDisjoint { indices: Vec<i64> }
             message: "is given the indices {indices:?}, which are not disjoint",
             signature: "is given the indices which are";
-        FalseAlignment { alignment: u64 }
-            message: "claims an alignment of {alignment} that the buffer lacks",
-            signature: "claims an alignment of that the";
+        OutsideOuterBound { index: i64, bound: i64 }
+            message: "gives the index {index}, against its outer bound of {bound}",
+            signature: "outside its outer bound";
 
         // An operand is outside the op's domain.
         ShiftOutOfRange { width: u32, amount: u128 }

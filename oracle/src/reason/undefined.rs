@@ -84,6 +84,9 @@ reasons! {
         Misaligned { required: u64, actual: u64 }
             message: "needs an address aligned to {required} bytes, and has one aligned to {actual}",
             signature: "needs an address aligned to and";
+        FalseAlignment { alignment: u64 }
+            message: "claims an alignment of {alignment} that the buffer lacks",
+            signature: "claims an alignment of that the";
         OverlappingRanges
             message: "copies between ranges that overlap",
             signature: "copies between ranges that overlap";

@@ -38,6 +38,21 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
     op("llvm.intr.matrix.multiply", &["lhs_rows", "lhs_columns", "rhs_columns"], multiply),
 ];
 
+/// `expandload` and `compressstore` have theirs as an attribute of the pointer argument.
+fn promised_alignment(op: &Op) -> Result<u64> {
+    let mut bytes = alignment(op);
+    for argument in op.attr("arg_attrs").and_then(Attr::as_array).unwrap_or_default() {
+        let Attr::Dict(attrs) = argument else { return unsupported("these argument attributes") };
+        for (name, attr) in attrs.entries() {
+            match (&**name, attr.as_i64()) {
+                ("llvm.align", Some(own @ 1..)) => bytes = bytes.max(own as u64),
+                _ => return unsupported(format!("the attribute `{name}`")),
+            }
+        }
+    }
+    Ok(bytes)
+}
+
 /// The address of each lane that is on.
 fn addresses(m: &mut Machine, op: &Op, [base, mask]: [ValueId; 2], element: &Type) -> Result<Vec<Option<Pointer>>> {
     if element.width().is_some_and(|width| width < 8 || !width.is_power_of_two()) {
@@ -51,6 +66,7 @@ fn addresses(m: &mut Machine, op: &Op, [base, mask]: [ValueId; 2], element: &Typ
     }
     let (mask, size, mut addresses) = (m.array(mask)?, extent(element)?.stride(), Vec::new());
     let is_compressed = op.name.contains("expand") || op.name.contains("compress");
+    let alignment = promised_alignment(op)?;
     m.reserve(&mask.shape)?;
     for (lane, &bit) in mask.elements.iter().enumerate() {
         if m.bits_of(&bit.into(), "the mask")? == 0 {
@@ -61,7 +77,7 @@ fn addresses(m: &mut Machine, op: &Op, [base, mask]: [ValueId; 2], element: &Typ
             Value::Array(pointers) => (m.pointer_of(&pointers.elements[lane].into())?, 0),
             start => (m.pointer_of(start)?, if is_compressed { addresses.iter().flatten().count() } else { lane }),
         };
-        ensure_aligned(start, alignment(op))?;
+        ensure_aligned(start, alignment)?;
         addresses.push(Some(start.offset(step as i64 * size as i64)));
     }
     Ok(addresses)

@@ -8,7 +8,7 @@ use crate::machine::Machine;
 use crate::operands::{alignment, attr, operands, ranked};
 use crate::stop::{Result, undefined, unsupported};
 use crate::value::element_count;
-use crate::{Dispute, PoisonReason, Scalar, Undefined, Value, View};
+use crate::{Dispute, Scalar, Undefined, Value, View};
 use plumb_ir::{Op, Strided};
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
@@ -147,16 +147,19 @@ fn cast(m: &mut Machine, op: &Op) -> Result<()> {
     })
 }
 
-/// The result is poison unless the first element is aligned.
+/// Undefined unless the first element is aligned. Older versions give the op no result.
 fn assume_alignment(m: &mut Machine, op: &Op) -> Result<()> {
-    inspect(m, op, |m, view| {
-        let size = extent(m.result_type(op)?.element())?.stride();
-        if view.pointer(&[], size).address.is_multiple_of(alignment(op)) {
-            return m.define(op, view.clone());
-        }
-        let poison = m.poison(op, PoisonReason::FalseAlignment { alignment: alignment(op) });
-        m.define(op, poison)
-    })
+    let [memref] = operands(op)?;
+    let view = m.view(memref)?;
+    let alignment = alignment(op);
+    let first = view.pointer(&[], extent(m.type_of(memref).element())?.stride());
+    if !first.address.is_multiple_of(alignment) {
+        return undefined(Undefined::FalseAlignment { alignment });
+    }
+    if !view.aligned.address.is_multiple_of(alignment) {
+        m.dispute(Dispute::AlignedElement);
+    }
+    m.bind(&op.results, vec![Value::MemRef(view); op.results.len()])
 }
 
 /// The base buffer, the offset, the sizes and the strides.

@@ -4,11 +4,14 @@ use super::Pointee;
 use crate::dialects::gpu::ids::Id;
 use crate::dialects::{Rule, action, atomics, nothing, op};
 use crate::machine::{Machine, at};
-use crate::memory::{Pointer, Storage};
-use crate::operands::{attr, operands};
+use crate::memory::{Pointer, Storage, ensure_aligned};
+use crate::operands::{alignment, attr, operands};
 use crate::stop::{Result, unsupported};
 use crate::{Flag, Int, PoisonReason, Scalar};
 use plumb_ir::{Attr, Op, Type};
+
+/// A variable has no address of its own in Vulkan, so only an offset into it can break a claim of alignment.
+const VARIABLE_ALIGNMENT: u64 = 1 << 12;
 
 const ACCESS: &[&str] = &["memory_access", "alignment"];
 const ATOMIC: &[&str] = &["memory_scope", "semantics"];
@@ -19,12 +22,12 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
     op("spirv.Variable", &["storage_class"], variable),
     op("spirv.AccessChain", &[], access_chain),
     op("spirv.Load", ACCESS, |m, op| {
-        let value = m.state.memory.load(m.pointer(operands::<1>(op)?[0])?, m.result_type(op)?)?;
+        let value = m.state.memory.load(accessed(m, op)?, m.result_type(op)?)?;
         m.define(op, value)
     }),
     op("spirv.Store", ACCESS, |m, op| {
-        let [pointer, value] = operands(op)?;
-        m.state.memory.store(m.pointer(pointer)?, m.type_of(value), &m.value(value)?.clone())
+        let [_, value] = operands(op)?;
+        m.state.memory.store(accessed(m, op)?, m.type_of(value), &m.value(value)?.clone())
     }),
     op("spirv.AtomicIAdd", ATOMIC, |m, op| atomic(m, op, "add")),
     op("spirv.AtomicISub", ATOMIC, |m, op| atomic(m, op, "sub")),
@@ -38,6 +41,13 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
     op("spirv.AtomicExchange", ATOMIC, |m, op| atomic(m, op, "xchg")),
 ];
 
+/// The pointer of a load or a store, which must have the op's `alignment`.
+fn accessed(m: &Machine, op: &Op) -> Result<Pointer> {
+    let [pointer] = operands(op)?;
+    let pointer = m.pointer(pointer)?;
+    ensure_aligned(pointer, alignment(op)).map(|()| pointer)
+}
+
 fn atomic(m: &mut Machine, op: &Op, kind: &str) -> Result<()> {
     let [pointer, value] = operands(op)?;
     atomics::modify(m, op, m.pointer(pointer)?, kind, value)
@@ -45,7 +55,7 @@ fn atomic(m: &mut Machine, op: &Op, kind: &str) -> Result<()> {
 
 fn reserve(m: &mut Machine, op: &Op, storage: Storage) -> Result<Pointer> {
     let size = m.pointee(m.result_type(op)?)?.size();
-    m.allocate(op, size, 16, storage)
+    m.allocate(op, size, VARIABLE_ALIGNMENT, storage)
 }
 
 fn variable(m: &mut Machine, op: &Op) -> Result<()> {

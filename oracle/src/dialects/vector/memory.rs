@@ -144,6 +144,13 @@ impl<'m> Masked<'m> {
         if places.iter().flatten().any(leaves_row) {
             return unsupported("a lane beyond the end of its row");
         }
+        if let (Spread::Indexed, Value::MemRef(view)) = (spread, &access.base.value) {
+            // Each lane of a gather or a scatter is an access of its own.
+            let size = extent(m.type_of(base).element())?.stride();
+            for place in places.iter().flatten() {
+                ensure_aligned(view.pointer(place, size), alignment(op))?;
+            }
+        }
         Ok(Self { base: access.base, vector, places })
     }
 

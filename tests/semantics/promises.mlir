@@ -1,0 +1,114 @@
+// The first index of a disjoint `linearize_index` may be negative.
+// expect: -3
+func.func @f(%a: index, %b: index) -> index {
+  %r = affine.linearize_index disjoint [%a, %b] by (2, 4) : index
+  return %r : index
+}
+func.func @main() {
+  %a = arith.constant -1 : index
+  %b = arith.constant 1 : index
+  %r = call @f(%a, %b) : (index, index) -> index
+  %i = arith.index_cast %r : index to i64
+  vector.print %i : i64
+  return
+}
+// -----
+// undefined: against its outer bound of 1
+func.func @f(%x: index) -> index {
+  %r:2 = affine.delinearize_index %x into (1, 4) : index, index
+  return %r#0 : index
+}
+func.func @main() {
+  %x = arith.constant 9 : index
+  %r = call @f(%x) : (index) -> index
+  vector.print %r : index
+  return
+}
+// -----
+// Without an outer bound, the first result is as large as it needs to be.
+// expect: 2 1
+%x = arith.constant 9 : index
+%r:2 = affine.delinearize_index %x into (4) : index, index
+vector.print %r#0 : index
+vector.print %r#1 : index
+// -----
+// undefined: which are not disjoint
+%two = arith.constant 2 : index
+%r = affine.linearize_index disjoint [%two, %two] by (2, 4) : index
+vector.print %r : index
+// -----
+// disputed: may exceed its bound
+%two = arith.constant 2 : index
+%r = affine.linearize_index [%two, %two] by (2, 4) : index
+// -----
+// undefined: claims an alignment of 16
+func.func @main() {
+  %one = llvm.mlir.constant(1 : i64) : i64
+  %zero = llvm.mlir.constant(0 : i64) : i64
+  %p = llvm.inttoptr %one : i64 to !llvm.ptr
+  %d0 = llvm.mlir.poison : !llvm.struct<(ptr, ptr, i64)>
+  %d1 = llvm.insertvalue %p, %d0[0] : !llvm.struct<(ptr, ptr, i64)>
+  %d2 = llvm.insertvalue %p, %d1[1] : !llvm.struct<(ptr, ptr, i64)>
+  %d3 = llvm.insertvalue %zero, %d2[2] : !llvm.struct<(ptr, ptr, i64)>
+  %m = builtin.unrealized_conversion_cast %d3 : !llvm.struct<(ptr, ptr, i64)> to memref<i8>
+  %a = memref.assume_alignment %m, 16 : memref<i8>
+  return
+}
+// -----
+// undefined: aligned to 64 bytes
+memref.global @g : memref<8xi32> = dense<[0, 1, 2, 3, 4, 5, 6, 7]> {alignment = 64}
+func.func @main() {
+  %g = memref.get_global @g : memref<8xi32>
+  %c1 = arith.constant 1 : index
+  %i = arith.constant dense<[0, 2]> : vector<2xi32>
+  %m = arith.constant dense<true> : vector<2xi1>
+  %p = arith.constant dense<0> : vector<2xi32>
+  %r = vector.gather %g[%c1][%i], %m, %p {alignment = 64} : memref<8xi32>, vector<2xi32>, vector<2xi1>, vector<2xi32> into vector<2xi32>
+  vector.print %r : vector<2xi32>
+  return
+}
+// -----
+// undefined: aligned to 64 bytes
+llvm.func @main() {
+  %n = llvm.mlir.constant(8 : i64) : i64
+  %a = llvm.alloca %n x i32 {alignment = 64} : (i64) -> !llvm.ptr
+  %p = llvm.getelementptr %a[1] : (!llvm.ptr) -> !llvm.ptr, i32
+  %v = llvm.mlir.constant(5 : i32) : i32
+  llvm.store %v, %p : i32, !llvm.ptr
+  %r = llvm.atomicrmw add %p, %v monotonic {alignment = 64} : !llvm.ptr, i32
+  vector.print %r : i32
+  llvm.return
+}
+// -----
+// The lanes of a gather are aligned, and its base need not be.
+// expect: 2 4
+memref.global @g : memref<8xi32> = dense<[0, 1, 2, 3, 4, 5, 6, 7]> {alignment = 64}
+func.func @main() {
+  %g = memref.get_global @g : memref<8xi32>
+  %c1 = arith.constant 1 : index
+  %i = arith.constant dense<[1, 3]> : vector<2xi32>
+  %m = arith.constant dense<true> : vector<2xi1>
+  %r = vector.gather %g[%c1][%i], %m, %i {alignment = 8} : memref<8xi32>, vector<2xi32>, vector<2xi1>, vector<2xi32> into vector<2xi32>
+  vector.print %r : vector<2xi32>
+  return
+}
+// -----
+// undefined: aligned to 64 bytes
+%four = llvm.mlir.constant(4 : i64) : i64
+%a = llvm.alloca %four x i32 {alignment = 4} : (i64) -> !llvm.ptr
+%mask = llvm.mlir.constant(dense<true> : vector<2xi1>) : vector<2xi1>
+%v = llvm.mlir.constant(dense<7> : vector<2xi32>) : vector<2xi32>
+"llvm.intr.masked.compressstore"(%v, %a, %mask) <{arg_attrs = [{}, {llvm.align = 64}, {}]}> : (vector<2xi32>, !llvm.ptr, vector<2xi1>) -> ()
+// -----
+// undefined: aligned to 8 bytes
+%one = spirv.Constant 1 : i32
+%a = spirv.Variable : !spirv.ptr<!spirv.array<2 x i32>, Function>
+%p = spirv.AccessChain %a[%one] : !spirv.ptr<!spirv.array<2 x i32>, Function>, i32 -> !spirv.ptr<i32, Function>
+spirv.Store "Function" %p, %one ["Aligned", 8] : i32
+// -----
+// disputed: speaks of the first element
+%bytes = memref.alloc() {alignment = 64} : memref<32xi8>
+%c4 = arith.constant 4 : index
+%shifted = memref.view %bytes[%c4][] : memref<32xi8> to memref<4xi32>
+%last = memref.subview %shifted[3][1][1] : memref<4xi32> to memref<1xi32, strided<[1], offset: 3>>
+%r = memref.assume_alignment %last, 16 : memref<1xi32, strided<[1], offset: 3>>
