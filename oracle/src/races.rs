@@ -9,8 +9,37 @@ use rustc_hash::FxHashMap;
 #[derive(Clone, Default)]
 pub(crate) struct Races {
     logs: Vec<Log>,
-    /// Whether accesses are part of an atomic op.
-    pub is_atomic: bool,
+    /// The scope of the atomic op that is running, if one is.
+    pub atomic: Option<Scope>,
+}
+
+/// The threads among which an op is atomic.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scope {
+    Thread,
+    Workgroup,
+    Device,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Access {
+    Read,
+    Write,
+    WorkgroupAtomic,
+    DeviceAtomic,
+}
+
+impl Access {
+    const ALL: [Self; 4] = [Self::Read, Self::Write, Self::WorkgroupAtomic, Self::DeviceAtomic];
+
+    /// Two accesses need no order if both read, or if both are atomic and each is in the scope of the other.
+    fn conflicts_with(self, other: Self, is_one_workgroup: bool) -> bool {
+        match (self, other) {
+            (Self::Read, Self::Read) | (Self::DeviceAtomic, Self::DeviceAtomic) => false,
+            (Self::Read | Self::Write, _) | (_, Self::Read | Self::Write) => true,
+            _ => !is_one_workgroup,
+        }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -20,8 +49,8 @@ struct Log {
     thread: u32,
     /// How many barriers have ordered the memory of the workgroup, and all other memory.
     epochs: [u32; 2],
-    /// For each byte, who has read it, written it, and changed it atomically.
-    bytes: FxHashMap<u64, [Option<Accessor>; 3]>,
+    /// For each byte, who has made each kind of [`Access`] to it.
+    bytes: FxHashMap<u64, [Option<Accessor>; Access::ALL.len()]>,
 }
 
 /// An iteration of a loop is a group of one thread.
@@ -76,24 +105,32 @@ impl Races {
         epochs.zip(ordered).for_each(|(epoch, is_ordered)| *epoch += u32::from(is_ordered));
     }
 
-    /// Two accesses to a byte race if nothing orders them, unless both read or both are atomic.
+    /// Two accesses to a byte race if they conflict and nothing orders them.
     pub fn record(&mut self, address: u64, length: u64, writes: bool, storage: Storage) -> Result<()> {
-        const WRITE: usize = 1;
-        let kind = if self.is_atomic { 2 } else { usize::from(writes) };
         for log in &mut self.logs {
+            let access = match self.atomic {
+                Some(Scope::Workgroup) if log.is_kernel => Access::WorkgroupAtomic,
+                Some(Scope::Workgroup | Scope::Device) => Access::DeviceAtomic,
+                Some(Scope::Thread) | None if writes => Access::Write,
+                Some(Scope::Thread) | None => Access::Read,
+            };
             let epoch = log.epochs[usize::from(storage != Storage::Workgroup)];
             let now = Accessor { group: Some(log.group), thread: Some(log.thread), epoch };
             for byte in address..address + length {
                 let seen = log.bytes.entry(byte).or_default();
-                let mut rivals = (0..3).filter(|&other| other != kind || kind == WRITE).filter_map(|other| seen[other]);
-                if let Some(rival) = rivals.find(|rival| !rival.precedes(now)) {
-                    return undefined(match (log.is_kernel, rival.group == now.group) {
-                        (false, _) => Undefined::RaceBetweenIterations,
-                        (true, false) => Undefined::RaceBetweenWorkgroups,
-                        (true, true) => Undefined::RaceWithinWorkgroup,
-                    });
+                for (other, rival) in Access::ALL.into_iter().zip(seen.iter()) {
+                    let Some(rival) = rival.filter(|rival| !rival.precedes(now)) else { continue };
+                    let is_one_group = rival.group == now.group;
+                    if access.conflicts_with(other, is_one_group) {
+                        return undefined(match (log.is_kernel, is_one_group) {
+                            (false, _) => Undefined::RaceBetweenIterations,
+                            (true, false) => Undefined::RaceBetweenWorkgroups,
+                            (true, true) => Undefined::RaceWithinWorkgroup,
+                        });
+                    }
                 }
-                seen[kind] = Some(seen[kind].map_or(now, |earlier| earlier.joined(now)));
+                let own = &mut seen[access as usize];
+                *own = Some(own.map_or(now, |earlier| earlier.joined(now)));
             }
         }
         Ok(())

@@ -112,3 +112,92 @@ spirv.Store "Function" %p, %one ["Aligned", 8] : i32
 %shifted = memref.view %bytes[%c4][] : memref<32xi8> to memref<4xi32>
 %last = memref.subview %shifted[3][1][1] : memref<4xi32> to memref<1xi32, strided<[1], offset: 3>>
 %r = memref.assume_alignment %last, 16 : memref<1xi32, strided<[1], offset: 3>>
+// -----
+// undefined: races with a thread of another workgroup
+module attributes {gpu.container_module} {
+  memref.global @g : memref<1xi32> = dense<0>
+  gpu.module @k {
+    llvm.func @k(%p: !llvm.ptr) attributes {gpu.kernel, nvvm.kernel} {
+      %one = llvm.mlir.constant(1 : i32) : i32
+      %old = llvm.atomicrmw add %p, %one syncscope("singlethread") monotonic : !llvm.ptr, i32
+      llvm.return
+    }
+  }
+  func.func @main() {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c4 = arith.constant 4 : index
+    %g = memref.get_global @g : memref<1xi32>
+    gpu.launch_func @k::@k blocks in (%c4, %c1, %c1) threads in (%c1, %c1, %c1) args(%g : memref<1xi32>)
+    %r = memref.load %g[%c0] : memref<1xi32>
+    vector.print %r : i32
+    return
+  }
+}
+// -----
+// undefined: races with a thread of another workgroup
+module attributes {gpu.container_module} {
+  memref.global @g : memref<1xi32> = dense<0>
+  gpu.module @k {
+    llvm.func @k(%p: !llvm.ptr) attributes {gpu.kernel, nvvm.kernel} {
+      %one = llvm.mlir.constant(1 : i32) : i32
+      %old = llvm.atomicrmw add %p, %one syncscope("workgroup") monotonic : !llvm.ptr, i32
+      llvm.return
+    }
+  }
+  func.func @main() {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c4 = arith.constant 4 : index
+    %g = memref.get_global @g : memref<1xi32>
+    gpu.launch_func @k::@k blocks in (%c4, %c1, %c1) threads in (%c1, %c1, %c1) args(%g : memref<1xi32>)
+    %r = memref.load %g[%c0] : memref<1xi32>
+    vector.print %r : i32
+    return
+  }
+}
+// -----
+// Within one workgroup, that scope is enough.
+// oracle: 4
+module attributes {gpu.container_module} {
+  memref.global @g : memref<1xi32> = dense<0>
+  gpu.module @k {
+    llvm.func @k(%p: !llvm.ptr) attributes {gpu.kernel, nvvm.kernel} {
+      %one = llvm.mlir.constant(1 : i32) : i32
+      %old = llvm.atomicrmw add %p, %one syncscope("workgroup") monotonic : !llvm.ptr, i32
+      llvm.return
+    }
+  }
+  func.func @main() {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c4 = arith.constant 4 : index
+    %g = memref.get_global @g : memref<1xi32>
+    gpu.launch_func @k::@k blocks in (%c1, %c1, %c1) threads in (%c4, %c1, %c1) args(%g : memref<1xi32>)
+    %r = memref.load %g[%c0] : memref<1xi32>
+    vector.print %r : i32
+    return
+  }
+}
+// -----
+// unsupported: the scope `wavefront`
+module attributes {gpu.container_module} {
+  memref.global @g : memref<1xi32> = dense<0>
+  gpu.module @k {
+    llvm.func @k(%p: !llvm.ptr) attributes {gpu.kernel, nvvm.kernel} {
+      %one = llvm.mlir.constant(1 : i32) : i32
+      %old = llvm.atomicrmw add %p, %one syncscope("wavefront") monotonic : !llvm.ptr, i32
+      llvm.return
+    }
+  }
+  func.func @main() {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c4 = arith.constant 4 : index
+    %g = memref.get_global @g : memref<1xi32>
+    gpu.launch_func @k::@k blocks in (%c4, %c1, %c1) threads in (%c1, %c1, %c1) args(%g : memref<1xi32>)
+    %r = memref.load %g[%c0] : memref<1xi32>
+    vector.print %r : i32
+    return
+  }
+}

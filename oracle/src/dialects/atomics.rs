@@ -5,7 +5,8 @@ use super::{Rule, exit, nothing, op};
 use crate::machine::Machine;
 use crate::memory::{Pointer, ensure_aligned};
 use crate::operands::{alignment, attr, operands};
-use crate::stop::Result;
+use crate::races::Scope;
+use crate::stop::{Result, unsupported};
 use crate::{Scalar, Value};
 use plumb_ir::{Attr, Op, Type, ValueId};
 
@@ -34,6 +35,18 @@ pub(super) fn modify(m: &mut Machine, op: &Op, pointer: Pointer, kind: &str, ope
     m.define(op, old)
 }
 
+/// By its name in LLVM, in its NVPTX and AMDGPU targets, or in SPIR-V. With none, an op is atomic among all threads.
+fn scope(op: &Op) -> Result<Scope> {
+    let name = op.attr("syncscope").and_then(Attr::as_str).or_else(|| op.keyword("memory_scope")).unwrap_or_default();
+    // That suffix of AMDGPU's limits which memory is ordered, and not among whom.
+    Ok(match name.trim_end_matches("one-as").trim_end_matches('-') {
+        "" | "agent" | "device" | "CrossDevice" | "Device" | "QueueFamily" => Scope::Device,
+        "workgroup" | "block" | "Workgroup" => Scope::Workgroup,
+        "singlethread" | "Invocation" => Scope::Thread,
+        _ => return unsupported(format!("the scope `{name}`")),
+    })
+}
+
 fn update(
     m: &mut Machine,
     op: &Op,
@@ -43,11 +56,11 @@ fn update(
 ) -> Result<Value> {
     ensure_aligned(pointer, crate::layout::extent(ty)?.align.max(alignment(op)))?;
     m.state.simt.depends_on_order |= m.state.memory.races.is_concurrent();
-    m.state.memory.races.is_atomic = true;
+    m.state.memory.races.atomic = Some(scope(op)?);
     let old = m.state.memory.load(pointer, ty)?;
     let new = change(m, &old)?;
     m.state.memory.store(pointer, ty, &new)?;
-    m.state.memory.races.is_atomic = false;
+    m.state.memory.races.atomic = None;
     Ok(old)
 }
 

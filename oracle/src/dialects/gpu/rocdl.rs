@@ -3,7 +3,7 @@
 use super::collectives::{brought_by, first_lanes, full_barrier};
 use super::ids::{Id, RANGE, register};
 use crate::dialects::llvm::control::keep_promises;
-use crate::dialects::{Rule, nothing, op};
+use crate::dialects::{Rule, op};
 use crate::layout::extent;
 use crate::machine::Machine;
 use crate::memory::Pointer;
@@ -11,7 +11,7 @@ use crate::operands::operands;
 use crate::simt::Company;
 use crate::stop::{Result, undefined, unsupported};
 use crate::{Int, Scalar, Undefined, Value};
-use plumb_ir::{Op, Type, ValueId};
+use plumb_ir::{Attr, Op, Type, ValueId};
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
     op("rocdl.workitem.id.x", RANGE, |m, op| register(m, op, Id::Thread)),
@@ -34,8 +34,8 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
     // The fences around a bare barrier are taken to be there.
     op("rocdl.barrier", &[], full_barrier),
     op("rocdl.s.barrier", &[], full_barrier),
-    op("rocdl.s.barrier.signal", &["id"], nothing),
-    op("rocdl.s.barrier.wait", &["id"], full_barrier),
+    op("rocdl.s.barrier.signal", &["id"], |_, op| ensure_workgroup_barrier(op)),
+    op("rocdl.s.barrier.wait", &["id"], |m, op| ensure_workgroup_barrier(op).and_then(|()| full_barrier(m, op))),
     op("rocdl.make.buffer.rsrc", &[], make_resource),
     op("rocdl.raw.ptr.buffer.load", &["aux"], |m, op| {
         described(m, op, 0).and_then(|(buffer, offsets)| buffer.load(m, op, offsets))
@@ -52,6 +52,11 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
     // A speculative one may be given any address.
     op("rocdl.global.prefetch", &["cachePolicy", "scope"], |m, op| m.pointer(operands::<1>(op)?[0]).map(drop)),
 ];
+
+/// The barrier of the whole workgroup has the id -1.
+fn ensure_workgroup_barrier(op: &Op) -> Result<()> {
+    if op.attr("id").and_then(Attr::as_i64) == Some(-1) { Ok(()) } else { unsupported("a named barrier") }
+}
 
 /// What the device library's `__ockl_get_local_size` or `__ockl_get_num_groups` gives.
 pub(in crate::dialects) fn size_of_grid(m: &mut Machine, counts_blocks: bool, dim: &Value) -> Result<Vec<Value>> {

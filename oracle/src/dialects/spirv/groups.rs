@@ -43,6 +43,9 @@ fn barrier(m: &mut Machine, op: &Op) -> Result<()> {
     if op.keyword("execution_scope") != Some("Workgroup") {
         return unsupported("a barrier of something other than a workgroup");
     }
+    if matches!(op.keyword("memory_scope"), Some("Subgroup" | "Invocation")) {
+        return unsupported("a barrier that orders memory for less than its workgroup");
+    }
     let semantics = attr(op, "memory_semantics", |semantics| semantics.keywords().last())?;
     let ordered = ["WorkgroupMemory", "UniformMemory"].map(|memory| semantics.contains(memory));
     m.meet(op, Company::Workgroup(ordered), Vec::new()).map(drop)
