@@ -7,6 +7,7 @@
 
 mod bytes;
 mod dialects;
+mod effects;
 mod entry;
 mod float;
 mod input;

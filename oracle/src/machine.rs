@@ -1,7 +1,8 @@
 //! The interpreter's state, and how it steps through regions and calls.
 
 use crate::dialects::{self, Action};
-use crate::memory::{Memory, Pointer, Storage};
+use crate::effects::has_memory_effects;
+use crate::memory::{AllocationId, Memory, Pointer, Storage};
 use crate::simt::{Simt, Step};
 use crate::stop::{Cause, Limit, Result, stop, unsupported};
 use crate::value::PoisonId;
@@ -24,6 +25,7 @@ pub(crate) struct State {
     pub printed: Vec<Number>,
     pub calls: Vec<Call>,
     pub mixes_buffers_and_tensors: Option<bool>,
+    pub lenders: FxHashMap<AllocationId, dialects::Lender>,
     pub computes_with_poison: bool,
     /// Whether the stride of a dimension of size 1 has been read, and what is added to each such stride as it is.
     pub reads_idle_strides: bool,
@@ -156,16 +158,30 @@ impl<'m> Machine<'m> {
         found.map_or_else(|| unsupported(format!("the symbol @{name}")), Ok)
     }
 
-    /// The memory of a global. `initialize` makes it on first use, which is no access and so cannot race.
+    /// The memory of a global. `initialize` makes it on first use.
     pub fn global(&mut self, global: &Op, initialize: impl FnOnce(&mut Self) -> Result<Pointer>) -> Result<Pointer> {
         if let Some(&pointer) = self.state.globals.get(&self.key_of(global)) {
             return Ok(pointer);
         }
-        let races = std::mem::take(&mut self.state.memory.races);
-        let pointer = at(global, dialects::action(global).and_then(|_| initialize(self)))?;
-        self.state.memory.races = races;
+        let initialize = |m: &mut Self| dialects::action(global).and_then(|_| initialize(m));
+        let pointer = at(global, self.unwatched(initialize))?;
         self.note_global(global, pointer);
         Ok(pointer)
+    }
+
+    /// Runs `body`, whose accesses are the oracle's own. They neither race nor count among a function's effects.
+    pub fn unwatched<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+        let races = std::mem::take(&mut self.state.memory.races);
+        let effects = std::mem::take(&mut self.state.memory.effects);
+        let result = body(self);
+        self.state.memory.races = races;
+        self.state.memory.effects = effects;
+        result
+    }
+
+    /// Whether the module is a source, and not what passes have made of one.
+    pub fn is_source(&self) -> bool {
+        std::ptr::eq(self.module, self.source)
     }
 
     /// Lets a global's initializer take its address.
@@ -190,8 +206,20 @@ impl<'m> Machine<'m> {
         finish: impl FnOnce(&mut Self, Vec<Value>) -> Result<T>,
     ) -> Result<T> {
         let function = self.symbol(name)?;
+        at(function, dialects::action(function).and_then(|_| dialects::ensure_callable(self, function)))?;
+        if has_memory_effects(function) {
+            return self.with_effects(function, arguments, |m, arguments| m.run_function(function, arguments, finish));
+        }
+        self.run_function(function, arguments, finish)
+    }
+
+    fn run_function<T>(
+        &mut self,
+        function: &Op,
+        arguments: Vec<Value>,
+        finish: impl FnOnce(&mut Self, Vec<Value>) -> Result<T>,
+    ) -> Result<T> {
         let position = std::ptr::from_ref(function) as usize;
-        at(function, dialects::action(function))?;
         if function.blocks().next().is_none() {
             let results = dialects::call_external(self, function, &arguments)?;
             return finish(self, results);

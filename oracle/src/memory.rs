@@ -1,6 +1,7 @@
 //! Memory as bytes with provenance, bounds, liveness and an initialized bit.
 
 use crate::bytes::{decode, encode};
+use crate::effects::Effects;
 use crate::layout::extent;
 use crate::races::Races;
 use crate::stop::{Cause, Limit, Result, stop, undefined};
@@ -20,7 +21,7 @@ pub struct Pointer {
     pub(crate) provenance: Option<AllocationId>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct AllocationId(u32);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,6 +65,8 @@ pub(crate) struct Memory {
     pub displacement: u64,
     pub is_zeroed: bool,
     pub races: Races,
+    /// Those of each running function that has declared any, outermost first.
+    pub effects: Vec<Effects>,
 }
 
 impl Pointer {
@@ -112,12 +115,23 @@ impl Memory {
         match self.allocation(pointer) {
             Some(Allocation { bytes: None, .. }) => undefined(Undefined::DoubleFree),
             Some(&Allocation { storage: Storage::Heap, base, size, .. }) if base == pointer.address => {
-                self.races.record(base, size, true, Storage::Heap)?;
+                // To other threads, and to a function's declared effects, it is a write.
+                self.access(pointer, size, true)?;
                 self.release(pointer);
                 Ok(())
             }
             _ => undefined(Undefined::InvalidFree),
         }
+    }
+
+    /// The id that the next allocation will have.
+    pub fn next_id(&self) -> AllocationId {
+        AllocationId(self.allocations.len() as u32)
+    }
+
+    /// Whether this allocation or a later one was made on the heap.
+    pub fn has_heap_allocation_from(&self, first: AllocationId) -> bool {
+        self.allocations[first.0 as usize..].iter().any(|allocation| allocation.storage == Storage::Heap)
     }
 
     /// The number of heap allocations that are still live.
@@ -174,6 +188,9 @@ impl Memory {
         }
         if writes && *storage == Storage::Constant {
             return undefined(Undefined::WriteToConstant);
+        }
+        for effects in &self.effects {
+            effects.ensure_allowed(id, *storage, writes)?;
         }
         self.races.record(pointer.address, length, writes, *storage)?;
         Ok(&mut bytes[start as usize..(start + length) as usize])

@@ -201,3 +201,134 @@ module attributes {gpu.container_module} {
     return
   }
 }
+// -----
+// undefined: promised not to write
+llvm.func @set(%p: !llvm.ptr) attributes {no_inline, no_unwind, memory_effects = #llvm.memory_effects<other = none, argMem = none, inaccessibleMem = none, errnoMem = none, targetMem0 = none, targetMem1 = none>} {
+  %v = llvm.mlir.constant(2 : i32) : i32
+  llvm.store %v, %p : i32, !llvm.ptr
+  llvm.return
+}
+llvm.func @main() {
+  %v = llvm.mlir.constant(1 : i32) : i32
+  %p = llvm.alloca %v x i32 : (i32) -> !llvm.ptr
+  llvm.store %v, %p : i32, !llvm.ptr
+  llvm.call @set(%p) : (!llvm.ptr) -> ()
+  %r = llvm.load %p : !llvm.ptr -> i32
+  vector.print %r : i32
+  llvm.return
+}
+// -----
+// expect: 2
+llvm.func @set(%p: !llvm.ptr) attributes {no_inline, no_unwind, memory_effects = #llvm.memory_effects<other = none, argMem = write, inaccessibleMem = none, errnoMem = none, targetMem0 = none, targetMem1 = none>} {
+  %v = llvm.mlir.constant(2 : i32) : i32
+  llvm.store %v, %p : i32, !llvm.ptr
+  llvm.return
+}
+llvm.func @main() {
+  %v = llvm.mlir.constant(1 : i32) : i32
+  %p = llvm.alloca %v x i32 : (i32) -> !llvm.ptr
+  llvm.store %v, %p : i32, !llvm.ptr
+  llvm.call @set(%p) : (!llvm.ptr) -> ()
+  %r = llvm.load %p : !llvm.ptr -> i32
+  vector.print %r : i32
+  llvm.return
+}
+// -----
+// undefined: promised not to read
+memref.global @g : memref<i32> = dense<1>
+func.func @get() -> i32 attributes {llvm.readnone} {
+  %g = memref.get_global @g : memref<i32>
+  %x = memref.load %g[] : memref<i32>
+  return %x : i32
+}
+func.func @main() {
+  %x = call @get() : () -> i32
+  return
+}
+// -----
+// Its own stack and constants are no effect.
+// expect: 1
+memref.global constant @g : memref<i32> = dense<1>
+func.func @get() -> i32 attributes {llvm.readnone} {
+  %g = memref.get_global @g : memref<i32>
+  %own = memref.alloca() : memref<i32>
+  %x = memref.load %g[] : memref<i32>
+  memref.store %x, %own[] : memref<i32>
+  %y = memref.load %own[] : memref<i32>
+  return %y : i32
+}
+func.func @main() {
+  %x = call @get() : () -> i32
+  vector.print %x : i32
+  return
+}
+// -----
+// undefined: promised no such effect
+func.func @show(%x: i32) attributes {llvm.readnone} {
+  vector.print %x : i32
+  return
+}
+func.func @main() {
+  %x = arith.constant 1 : i32
+  call @show(%x) : (i32) -> ()
+  return
+}
+// -----
+// unsupported: the memory effects of @unknown
+func.func private @unknown() attributes {llvm.readnone}
+func.func @main() {
+  call @unknown() : () -> ()
+  return
+}
+// -----
+// undefined: another calling convention
+llvm.func fastcc @callee() {
+  llvm.return
+}
+llvm.func @main() {
+  llvm.call @callee() : () -> ()
+  llvm.return
+}
+// -----
+// each: fastmathFlags=#llvm.fastmath<nnan> TailCallKind=#llvm.tailcallkind<tail> llvm.speculatable
+// unsupported: the attribute
+llvm.func @callee() {
+  llvm.return
+}
+llvm.func @main() {
+  llvm.call @callee() {$1} : () -> ()
+  llvm.return
+}
+// -----
+// each: llvm.noalias bufferization.access="none"
+// unsupported: the attribute `arg_attrs`
+func.func private @unknown(memref<i32> {$1})
+func.func @main() {
+  %m = memref.alloca() : memref<i32>
+  call @unknown(%m) : (memref<i32>) -> ()
+  return
+}
+// -----
+// undefined: a read-only buffer
+%t = arith.constant dense<1> : tensor<i32>
+%x = arith.constant 2 : i32
+%m = bufferization.to_buffer %t read_only : tensor<i32> to memref<i32>
+memref.store %x, %m[] : memref<i32>
+// -----
+// unsupported: `restrict` on a buffer
+%m = memref.alloca() : memref<i32>
+%a = bufferization.to_tensor %m restrict : memref<i32> to tensor<i32>
+%b = bufferization.to_tensor %m restrict : memref<i32> to tensor<i32>
+// -----
+// The insertion may be made in place.
+// oracle: 2 ?
+%one = arith.constant 1 : i32
+%two = arith.constant 2 : i32
+%m = memref.alloca() : memref<i32>
+memref.store %one, %m[] : memref<i32>
+%t = bufferization.to_tensor %m restrict writable : memref<i32> to tensor<i32>
+%u = tensor.insert %two into %t[] : tensor<i32>
+%x = tensor.extract %u[] : tensor<i32>
+%y = memref.load %m[] : memref<i32>
+vector.print %x : i32
+vector.print %y : i32

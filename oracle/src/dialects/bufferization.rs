@@ -6,7 +6,7 @@ use crate::layout::extent;
 use crate::machine::Machine;
 use crate::memory::Storage;
 use crate::operands::{operands, segment};
-use crate::stop::{Result, undefined};
+use crate::stop::{Result, undefined, unsupported};
 use crate::{Scalar, Undefined, Value, View};
 use plumb_ir::Op;
 use std::rc::Rc;
@@ -22,6 +22,13 @@ pub(super) const OPS: &[Rule] = &[
     op("bufferization.dealloc", &[], dealloc),
 ];
 
+/// An op that has given tensors access to a buffer, by its address.
+#[derive(Clone, Copy)]
+pub(crate) struct Lender {
+    op: usize,
+    is_restrict: bool,
+}
+
 fn alloc_tensor(m: &mut Machine, op: &Op) -> Result<()> {
     match *segment(op, 1)? {
         [copied] => m.define(op, m.value(copied)?.clone()),
@@ -30,21 +37,54 @@ fn alloc_tensor(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 /// The tensor has the contents that the buffer has now.
+///
+/// Bufferization may write a `writable` tensor in place, so in a source that leaves the buffer's contents open.
 fn to_tensor(m: &mut Machine, op: &Op) -> Result<()> {
     let [buffer] = operands(op)?;
-    let contents = m.read_all(&*m.view(buffer)?, m.type_of(buffer).element())?;
+    let view = m.view(buffer)?;
+    let element = m.type_of(buffer).element();
+    let contents = m.read_all(&view, element)?;
+    lend(m, op, &view)?;
+    if m.is_source() && op.attr("writable").is_some() {
+        if m.state.memory.allocation(view.aligned).is_some_and(|own| own.storage == Storage::Constant) {
+            return unsupported("a constant buffer as a `writable` tensor");
+        }
+        let open = m.splat(view.sizes.clone(), Scalar::Unspecified)?;
+        m.unwatched(|m| m.write_all(&view, element, &open))?;
+    }
     m.define(op, contents)
 }
 
+/// Notes that `op` gives tensors access to a buffer. `restrict` promises that no other op of the source does.
+///
+/// That is a promise about the program's text, which passes that copy ops do not keep, so compiled IR is not held to it.
+fn lend(m: &mut Machine, op: &Op, view: &View) -> Result<()> {
+    let Some(allocation) = view.aligned.provenance.filter(|_| m.is_source()) else { return Ok(()) };
+    let own = Lender { op: std::ptr::from_ref(op) as usize, is_restrict: op.attr("restrict").is_some() };
+    let first = *m.state.lenders.entry(allocation).or_insert(own);
+    if first.op != own.op && (first.is_restrict || own.is_restrict) {
+        return unsupported("`restrict` on a buffer that another op also makes a tensor of");
+    }
+    Ok(())
+}
+
+/// Writing to a `read_only` buffer is undefined.
 fn to_buffer(m: &mut Machine, op: &Op) -> Result<()> {
     let buffer = buffer_of(m, op, &*tensor::source(m, op)?)?;
+    if op.attr("read_only").is_some() {
+        m.state.memory.make_constant(buffer.aligned);
+    }
     m.define(op, buffer)
 }
 
 fn materialize_in_destination(m: &mut Machine, op: &Op) -> Result<()> {
     let ([_, dest], contents) = (operands(op)?, tensor::source(m, op)?);
     if op.results.is_empty() {
-        return m.write_all(&*m.view(dest)?, m.type_of(dest).element(), &contents);
+        let view = m.view(dest)?;
+        if op.attr("restrict").is_some() {
+            lend(m, op, &view)?;
+        }
+        return m.write_all(&view, m.type_of(dest).element(), &contents);
     }
     let shape = &m.array(dest)?.shape;
     if contents.shape != *shape {

@@ -83,9 +83,8 @@ impl Machine<'_> {
 /// Records a value without observing it: poison is no fault here, and looking cannot race.
 fn probe(m: &mut Machine, op: &Op) -> Result<()> {
     let id = attr(op, "id", Attr::as_i64)? as usize;
-    let races = std::mem::take(&mut m.state.memory.races);
-    let value = op.operands.first().and_then(|&source| m.datum(&m.value(source).ok()?.clone(), m.type_of(source)).ok());
-    m.state.memory.races = races;
+    let look = |m: &mut Machine, source| m.datum(&m.value(source).ok()?.clone(), m.type_of(source)).ok();
+    let value = op.operands.first().and_then(|&source| m.unwatched(|m| look(m, source)));
     m.state.probes.push(Probe { id, thread: m.state.simt.thread.as_ref().map(Thread::serial), value });
     m.spend(4)
 }

@@ -6,7 +6,8 @@
 use super::builtin::descriptor;
 use super::memref::allocation::new_buffer;
 use super::runtime::{C_INTERFACE, is_provided};
-use crate::machine::Machine;
+use crate::effects::has_memory_effects;
+use crate::machine::{Machine, at};
 use crate::memory::Storage;
 use crate::operands::as_scalar;
 use crate::stop::{Result, unsupported};
@@ -43,6 +44,12 @@ pub(super) fn call(
     mut rest: &[Value],
     by_pointer: bool,
 ) -> Result<Vec<Value>> {
+    if let Some(declared) = m.source.symbol(name) {
+        at(declared, super::action(declared))?;
+        if has_memory_effects(declared) {
+            return unsupported(format!("the memory effects of @{name}, which has no body"));
+        }
+    }
     let (number, mut arguments, mut buffers) = (m.state.calls.len(), Vec::new(), Vec::new());
     for ty in &signature.inputs {
         let value = match ty {

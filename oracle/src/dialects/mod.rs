@@ -4,6 +4,7 @@ mod affine;
 mod apfloat;
 mod arith;
 mod atomics;
+pub(crate) mod attributes;
 mod bufferization;
 pub(crate) mod builtin;
 mod cf;
@@ -32,9 +33,11 @@ use crate::machine::Machine;
 use crate::stop::{Result, unsupported};
 pub use affine::evaluate;
 pub use apfloat::{APFLOAT_PREFIX, apfloat_functions};
+pub(crate) use bufferization::Lender;
 pub use elementwise::remove_flag;
+pub(crate) use gpu::kernel::ensure_callable;
 pub use math::libm_functions;
-use plumb_ir::{Attr, Op, ValueId};
+use plumb_ir::{Op, ValueId};
 pub(crate) use runtime::call_external;
 pub use runtime::is_provided;
 use rustc_hash::FxHashMap;
@@ -135,29 +138,8 @@ pub(crate) fn action(op: &Op) -> Result<Action> {
         let knows_dialect = modelled_ops().any(|name| name.split('.').next() == Some(op.dialect()));
         return unsupported(if knows_dialect { "this op".to_owned() } else { format!("the {} dialect", op.dialect()) });
     };
-    for (name, attr) in op.properties.entries() {
-        if !rule.attrs.contains(&&**name) && !is_inert(name, attr) {
-            return unsupported(format!("the attribute `{name}`"));
-        }
-    }
+    attributes::ensure_understood(op, rule.attrs)?;
     Ok(rule.action)
-}
-
-/// Attributes that can stand on any op without changing its meaning.
-fn is_inert(name: &str, attr: &Attr) -> bool {
-    // LLVM's argument attributes make promises, which are not modelled. Those of other dialects are annotations.
-    let is_annotation = |argument: &Attr| match argument {
-        Attr::Dict(dict) => dict.entries().iter().all(|entry| !entry.0.starts_with("llvm.")),
-        _ => false,
-    };
-    match name {
-        "operandSegmentSizes" => true,
-        // Newer versions have these on more ops, and print them even where they are off.
-        "invariant" | "tls_mode" => attr.as_i64() == Some(0),
-        "fastmath" | "fastmathFlags" => attr.keywords().eq(["none"]),
-        "arg_attrs" | "res_attrs" => attr.as_array().is_some_and(|arguments| arguments.iter().all(is_annotation)),
-        _ => false,
-    }
 }
 
 /// The rule of an op that has no effect where it stands, such as a function's definition.

@@ -46,6 +46,9 @@ reasons! {
         SharedStorage
             message: "assumes that two addresses in one allocation are in two",
             signature: "assumes that two addresses in one";
+        CallingConventionsDiffer
+            message: "has another calling convention than its callee",
+            signature: "other calling convention";
         StepNotPositive { step: i128 }
             message: "has the step {step}, which is not positive",
             signature: "has the step which is not";
@@ -73,7 +76,7 @@ reasons! {
             message: "writes {length} bytes at offset {offset} of an allocation of {size} bytes",
             signature: "writes bytes at offset of an";
         WriteToConstant
-            message: "writes to a constant global",
+            message: "writes to a constant global or to a read-only buffer",
             signature: "writes to a constant global";
         DoubleFree
             message: "frees memory that is no longer allocated",
@@ -87,6 +90,15 @@ reasons! {
         FalseAlignment { alignment: u64 }
             message: "claims an alignment of {alignment} that the buffer lacks",
             signature: "claims an alignment of that the";
+        ReadAgainstEffects
+            message: "reads memory that a running function has promised not to read",
+            signature: "reads against memory effects";
+        WriteAgainstEffects
+            message: "writes memory that a running function has promised not to write",
+            signature: "writes against memory effects";
+        SideEffectAgainstEffects
+            message: "prints, allocates or calls out in a function that has promised no such effect",
+            signature: "side effect against memory effects";
         OverlappingRanges
             message: "copies between ranges that overlap",
             signature: "copies between ranges that overlap";
@@ -227,6 +239,9 @@ reasons! {
         TooManyThreads
             message: "has more threads than its `nvvm.maxntid`",
             signature: "has more threads than its";
+        FalseWorkgroupSize { threads: usize, attribute: &'static str }
+            message: "is launched with blocks of {threads} threads, against its `{attribute}`",
+            signature: "false workgroup size";
         FalseLocalSize { threads: [u32; 3] }
             message: "launches blocks of {threads:?} threads, against the kernel's `LocalSize`",
             signature: "launches blocks of against the";

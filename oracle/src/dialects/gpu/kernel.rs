@@ -4,11 +4,12 @@ use super::launch::run_body;
 use crate::dialects::action;
 use crate::dialects::builtin::regroup;
 use crate::dialects::spirv::interface;
+use crate::effects::has_memory_effects;
 use crate::machine::{Machine, at};
 use crate::simt::Parameter;
 use crate::stop::{Result, undefined, unsupported};
 use crate::{Grid, Int, Scalar, Undefined, Value};
-use plumb_ir::{Op, Type, ValueId};
+use plumb_ir::{Attr, Op, Type, ValueId};
 
 /// The attributes that say which sizes a block has, and the grid.
 const BLOCK_SIZES: [&str; 5] =
@@ -25,6 +26,10 @@ pub(super) fn launch(m: &mut Machine, op: &Op, names: [&str; 2], grid: Grid, ope
         return unsupported(format!("a kernel in `{}`", module.name));
     };
     at(kernel, action(module).and(action(kernel)).and_then(|_| ensure_sizes(kernel, grid)))?;
+    at(kernel, ensure_subgroup_size(m, module, kernel))?;
+    if has_memory_effects(kernel) {
+        return at(kernel, unsupported("the memory effects of a kernel"));
+    }
     let parameters: Vec<&Type> =
         kernel.blocks().take(1).flat_map(|entry| &entry.arguments).map(|&id| m.type_of(id)).collect();
     let lowered = match &*kernel.name {
@@ -49,6 +54,28 @@ pub(super) fn launch(m: &mut Machine, op: &Op, names: [&str; 2], grid: Grid, ope
     Ok(())
 }
 
+/// A function that a kernel calls may know the sizes of the launch too.
+pub(crate) fn ensure_callable(m: &Machine, function: &Op) -> Result<()> {
+    m.state.simt.thread.as_ref().map_or(Ok(()), |thread| ensure_sizes(function, thread.grid))
+}
+
+/// A SPIR-V kernel may ask for a size of subgroup, in its ABI or, once that is lowered, in an execution mode.
+fn ensure_subgroup_size(m: &Machine, module: &Op, kernel: &Op) -> Result<()> {
+    let abi = kernel.attr("spirv.entry_point_abi").into_iter().flat_map(Attr::keywords);
+    let in_abi = abi.skip_while(|&word| word != "subgroup_size").nth(2).and_then(|size| size.parse().ok());
+    let is_mode = |op: &&Op| {
+        op.keyword("execution_mode") == Some("SubgroupSize")
+            && op.attr("fn").and_then(Attr::as_str) == kernel.symbol_name()
+    };
+    let mode = module.blocks().flat_map(|block| &block.ops).find(is_mode);
+    match in_abi.or_else(|| mode?.attr("values")?.integers()?.pop()) {
+        Some(size) if size != i64::from(m.state.simt.gpu.subgroup_size) => {
+            unsupported("a kernel that asks for another size of subgroup than its target has")
+        }
+        _ => Ok(()),
+    }
+}
+
 /// It is undefined to launch a kernel with other sizes than those that it knows.
 fn ensure_sizes(kernel: &Op, grid: Grid) -> Result<()> {
     let claims =
@@ -61,8 +88,20 @@ fn ensure_sizes(kernel: &Op, grid: Grid) -> Result<()> {
             return undefined(Undefined::FalseKnownSize { sizes: actual, attribute: name });
         }
     }
+    let threads = grid.threads_per_block();
+    let most = kernel.attr("rocdl.max_flat_work_group_size").and_then(Attr::as_i64).map(|most| 1..=most as usize);
+    // It is a string such as "1,256".
+    let range = kernel.attr("rocdl.flat_work_group_size").and_then(|range| {
+        let (least, most) = range.as_str()?.split_once(',')?;
+        Some(least.trim().parse().ok()?..=most.trim().parse().ok()?)
+    });
+    for (attribute, allowed) in [("rocdl.max_flat_work_group_size", most), ("rocdl.flat_work_group_size", range)] {
+        if threads > 0 && allowed.is_some_and(|allowed| !allowed.contains(&threads)) {
+            return undefined(Undefined::FalseWorkgroupSize { threads, attribute });
+        }
+    }
     match sizes("nvvm.maxntid").map(|most| most.into_iter().fold(1, i64::saturating_mul)) {
-        Some(most) if grid.threads_per_block() as i64 > most => undefined(Undefined::TooManyThreads),
+        Some(most) if threads as i64 > most => undefined(Undefined::TooManyThreads),
         _ => Ok(()),
     }
 }

@@ -3,7 +3,7 @@
 pub(super) mod amdgpu;
 pub(super) mod collectives;
 pub(super) mod ids;
-mod kernel;
+pub(super) mod kernel;
 pub(super) mod launch;
 pub(super) mod mma;
 pub(super) mod nvvm;

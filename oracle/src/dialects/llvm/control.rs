@@ -21,21 +21,11 @@ const FUNCTION: &[&str] = &[
     "no_unwind",
     "memory_effects",
 ];
-const CALL: &[&str] = &[
-    "callee",
-    "CConv",
-    "TailCallKind",
-    "fastmathFlags",
-    "op_bundle_sizes",
-    "no_inline",
-    "always_inline",
-    "convergent",
-    "res_attrs",
-];
+const CALL: &[&str] = &["callee", "CConv", "op_bundle_sizes", "no_inline", "always_inline", "convergent", "res_attrs"];
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
     op("llvm.func", FUNCTION, nothing),
-    op("llvm.call", CALL, |m, op| func::call(m, op).and_then(|()| keep_promises(m, op))),
+    op("llvm.call", CALL, call),
     exit("llvm.return"),
     branch("llvm.br", &["loop_annotation"], cf::jump),
     branch("llvm.cond_br", &["branch_weights", "loop_annotation"], cf::conditional),
@@ -43,6 +33,17 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
     op("llvm.unreachable", &[], ub::unreachable),
     op("llvm.intr.assume", &["op_bundle_sizes", "op_bundle_tags"], assume),
 ];
+
+/// A call and its callee must have one calling convention.
+fn call(m: &mut Machine, op: &Op) -> Result<()> {
+    let callee = op.attr("callee").and_then(Attr::as_str).and_then(|name| m.symbol(name).ok());
+    let conventions = op.attr("CConv").zip(callee.and_then(|callee| callee.attr("CConv")));
+    if conventions.is_some_and(|(own, declared)| own != declared) {
+        return undefined(Undefined::CallingConventionsDiffer);
+    }
+    func::call(m, op)?;
+    keep_promises(m, op)
+}
 
 /// The condition must hold, and so must an `align` bundle.
 fn assume(m: &mut Machine, op: &Op) -> Result<()> {

@@ -140,7 +140,7 @@ fn expand_shape(m: &Machine, op: &Op, source: &View) -> Result<View> {
 fn cast(m: &mut Machine, op: &Op) -> Result<()> {
     inspect(m, op, |m, source| {
         let claimed = source.clone().conform(m.result_type(op)?)?;
-        if std::ptr::eq(m.module, m.source) && (claimed.offset, &claimed.strides) != (source.offset, &source.strides) {
+        if m.is_source() && (claimed.offset, &claimed.strides) != (source.offset, &source.strides) {
             m.dispute(Dispute::IdleLayout);
         }
         m.define(op, claimed)

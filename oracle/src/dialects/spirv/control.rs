@@ -9,14 +9,14 @@ use plumb_ir::{Attr, Op};
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
     op("spirv.module", &["sym_name", "addressing_model", "memory_model", "vce_triple"], nothing),
-    op("spirv.func", &["sym_name", "function_type", "function_control"], nothing),
+    op("spirv.func", &["sym_name", "function_type"], nothing),
     op("spirv.EntryPoint", &["execution_model", "fn", "interface"], nothing),
     op("spirv.ExecutionMode", &["execution_mode", "fn", "values"], nothing),
     op("spirv.FunctionCall", &["callee"], func::call),
     exit("spirv.Return"),
     exit("spirv.ReturnValue"),
     op("spirv.Unreachable", &[], ub::unreachable),
-    op("spirv.mlir.loop", &["loop_control"], structured),
+    op("spirv.mlir.loop", &[], structured),
     op("spirv.mlir.selection", &["selection_control"], structured),
     exit("spirv.mlir.merge"),
     branch("spirv.Branch", &[], cf::jump),
