@@ -39,6 +39,20 @@ impl<'m> Machine<'m> {
         }
     }
 
+    /// If one of these operands is poison, makes every result of `op` so, and says that it did.
+    ///
+    /// It is for operands of which no value makes the op undefined, so that poison does not either.
+    pub fn passes_on_poison(&mut self, op: &Op, operands: &[ValueId]) -> Result<bool> {
+        for &operand in operands {
+            if let &Value::Scalar(poison @ Scalar::Poison(_)) = self.value(operand)? {
+                let results = op.results.iter().map(|&result| self.uniform(self.type_of(result), &|_| poison));
+                let results = results.collect::<Result<_>>()?;
+                return self.bind(&op.results, results).map(|()| true);
+            }
+        }
+        Ok(false)
+    }
+
     pub fn bits_of(&self, value: &Value, role: &'static str) -> Result<u128> {
         match as_scalar(value)? {
             Scalar::Bits(bits) => Ok(bits),

@@ -46,3 +46,64 @@ vector.print %again : vector<3xi1>
 %1 = vector.reduction <add>, %rounds : vector<3xf32> into f32
 vector.print %0 : f32
 vector.print %1 : f32
+// -----
+// A position that is poison gives poison, so the extraction may be hoisted.
+// passes: --loop-invariant-code-motion
+// expect: 7
+func.func @f(%v: vector<2xi32>, %s: index, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c7 = arith.constant 7 : i32
+  %r = scf.for %k = %c0 to %n step %c1 iter_args(%a = %c7) -> i32 {
+    %i = arith.shrui %c1, %s : index
+    %e = vector.extract %v[%i] : i32 from vector<2xi32>
+    %t = arith.addi %a, %e : i32
+    scf.yield %t : i32
+  }
+  return %r : i32
+}
+func.func @main() {
+  %v = arith.constant dense<[1, 2]> : vector<2xi32>
+  %s = arith.constant 64 : index
+  %n = arith.constant 0 : index
+  %r = call @f(%v, %s, %n) : (vector<2xi32>, index, index) -> i32
+  vector.print %r : i32
+  return
+}
+// -----
+// undefined: the poison reaches the output
+%v = arith.constant dense<[1, 2]> : vector<2xi32>
+%x = arith.constant 3 : i32
+%i = ub.poison : index
+%w = vector.insert %x, %v[%i] : i32 into vector<2xi32>
+vector.print %w : vector<2xi32>
+// -----
+// Nothing observes these results.
+// oracle: 1
+%i = ub.poison : index
+%m = memref.alloca() : memref<4xi32>
+%view = memref.reinterpret_cast %m to offset: [%i], sizes: [2], strides: [1] : memref<4xi32> to memref<2xi32, strided<[1], offset: ?>>
+%v = arith.constant dense<[1, 2]> : vector<2xi32>
+%mask = ub.poison : vector<2xi1>
+%sum = vector.mask %mask { vector.reduction <add>, %v : vector<2xi32> into i32 } : vector<2xi1> -> i32
+%one = arith.constant 1 : i32
+vector.print %one : i32
+// -----
+// The kind of a contraction combines the products too.
+// oracle: 8
+func.func @main() {
+  %a = arith.constant dense<[1, 2]> : vector<2xi32>
+  %b = arith.constant dense<[3, 4]> : vector<2xi32>
+  %c = arith.constant 0 : i32
+  %r = vector.contract {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>, affine_map<(i) -> ()>], iterator_types = ["reduction"], kind = #vector.kind<maxsi>} %a, %b, %c : vector<2xi32>, vector<2xi32> into i32
+  vector.print %r : i32
+  return
+}
+// -----
+// passes: --convert-vector-to-llvm=vector-contract-lowering=outerproduct
+// expect: 8 24
+%a = arith.constant dense<[[1, 2], [5, 6]]> : vector<2x2xi32>
+%b = arith.constant dense<[3, 4]> : vector<2xi32>
+%c = arith.constant dense<0> : vector<2xi32>
+%r = vector.contract {indexing_maps = [affine_map<(j, i) -> (j, i)>, affine_map<(j, i) -> (i)>, affine_map<(j, i) -> (j)>], iterator_types = ["parallel", "reduction"], kind = #vector.kind<maxsi>} %a, %b, %c : vector<2x2xi32>, vector<2xi32> into vector<2xi32>
+vector.print %r : vector<2xi32>

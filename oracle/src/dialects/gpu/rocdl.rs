@@ -66,6 +66,9 @@ pub(in crate::dialects) fn size_of_grid(m: &mut Machine, counts_blocks: bool, di
 
 /// Adds the bits of a mask, which stands for 32 lanes from `first` on, that belong to lower lanes.
 fn count_lanes_below(m: &mut Machine, op: &Op, first: usize) -> Result<()> {
+    if m.passes_on_poison(op, &op.operands)? {
+        return keep_promises(m, op);
+    }
     let ([mask, base], (lane, _)) = (operands(op)?, m.lane()?);
     let below = m.int(mask, "the mask")?.unsigned() & first_lanes(lane.saturating_sub(first));
     m.define(op, Scalar::from(Int::new(m.int(base, "the base")?.unsigned() + u128::from(below.count_ones()), 32)))?;

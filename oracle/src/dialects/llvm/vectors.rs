@@ -1,7 +1,7 @@
 //! The intrinsics on whole vectors: masked accesses, reductions and matrices.
 
 use crate::dialects::combiner::Combiner;
-use crate::dialects::elementwise::elements;
+use crate::dialects::elementwise::{definite, elements};
 use crate::dialects::tensor::tabulate;
 use crate::dialects::{Rule, op};
 use crate::layout::extent;
@@ -114,7 +114,9 @@ fn reduce(m: &mut Machine, op: &Op) -> Result<()> {
     if let [_, _, mask, length] = op.operands[..] {
         let (mask, lanes) = (m.array(mask)?, terms.split_off(1));
         for (lane, &bit) in lanes.into_iter().zip(&mask.elements).take(m.index(length, "the length")? as usize) {
-            terms.extend((m.bits_of(&bit.into(), "the mask")? != 0).then_some(lane));
+            if bit != Scalar::Bits(0) {
+                terms.push(definite([bit], |_| Ok(lane))?);
+            }
         }
     }
     m.spend(terms.len() as u64 / 2)?;

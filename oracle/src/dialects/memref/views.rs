@@ -5,7 +5,7 @@ use crate::dialects::tensor::result_shape;
 use crate::dialects::{Rule, op};
 use crate::layout::extent;
 use crate::machine::Machine;
-use crate::operands::{alignment, attr, operands, ranked};
+use crate::operands::{alignment, attr, operands, ranked, segment};
 use crate::stop::{Result, undefined, unsupported};
 use crate::value::element_count;
 use crate::{Dispute, Scalar, Undefined, Value, View};
@@ -15,7 +15,7 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
     op("memref.cast", &[], cast),
     op("memref.memory_space_cast", &[], |m, op| derive(m, op, |_, source| Ok(source.clone()))),
     op("memref.subview", slice::ATTRS, |m, op| derive(m, op, |m, source| subview(m, op, source))),
-    op("memref.reinterpret_cast", slice::ATTRS, |m, op| derive(m, op, |m, source| reinterpret_cast(m, op, source))),
+    op("memref.reinterpret_cast", slice::ATTRS, reinterpret_cast),
     op("memref.view", &[], |m, op| derive(m, op, |m, source| view(m, op, source))),
     op("memref.transpose", &["permutation"], |m, op| derive(m, op, |_, source| transpose(op, source))),
     op("memref.reshape", &[], |m, op| derive(m, op, |m, source| reshape(m, op, source))),
@@ -63,8 +63,16 @@ fn subview(m: &Machine, op: &Op, source: &View) -> Result<View> {
     Ok(select_dims(&Slice::of(m, op, 1)?.apply(source)?, &slice::kept_dims(op, ranked(m.result_type(op)?)?)?))
 }
 
+/// Any offset and any strides make a view, so poison in them makes one that is poison.
+fn reinterpret_cast(m: &mut Machine, op: &Op) -> Result<()> {
+    if m.passes_on_poison(op, segment(op, 1)?)? || m.passes_on_poison(op, segment(op, 3)?)? {
+        return Ok(());
+    }
+    derive(m, op, |m, source| reinterpreted(m, op, source))
+}
+
 /// The offset counts from the aligned pointer, not from the source's first element.
-fn reinterpret_cast(m: &mut Machine, op: &Op, source: &View) -> Result<View> {
+fn reinterpreted(m: &mut Machine, op: &Op, source: &View) -> Result<View> {
     let Slice { offsets, sizes, strides } = Slice::of(m, op, 1)?;
     if source.offset != 0 {
         m.dispute(Dispute::ReinterpretedOffset);

@@ -107,6 +107,9 @@ fn built_in(m: &mut Machine, op: &Op, name: &str) -> Result<Pointer> {
 
 /// Indices are signed. One that is outside the length in an array's type gives a pointer that must not be used.
 fn access_chain(m: &mut Machine, op: &Op) -> Result<()> {
+    if m.passes_on_poison(op, &op.operands)? {
+        return Ok(());
+    }
     let [base] = operands(op)?;
     let (whole, mut pointer) = (m.pointee(m.type_of(base))?, m.pointer(base)?);
     let mut part = &*whole;

@@ -29,12 +29,15 @@ impl Mask {
         }
     }
 
+    /// The bit of a lane, which may be poison.
+    pub fn bit(&self, lane: &[i64]) -> Result<Scalar> {
+        let Some(mask) = &self.0 else { return Ok(true.into()) };
+        mask.elements.get(linear(lane, &mask.shape)).map_or_else(|| unsupported("a mask of this shape"), |&bit| Ok(bit))
+    }
+
+    /// Whether a lane of an access is on. Poison makes that undefined.
     pub fn has(&self, m: &Machine, lane: &[i64]) -> Result<bool> {
-        let Some(mask) = &self.0 else { return Ok(true) };
-        match mask.elements.get(linear(lane, &mask.shape)) {
-            Some(&bit) => Ok(m.bits_of(&bit.into(), "the mask")? != 0),
-            None => unsupported("a mask of this shape"),
-        }
+        Ok(m.bits_of(&self.bit(lane)?.into(), "the mask")? != 0)
     }
 }
 

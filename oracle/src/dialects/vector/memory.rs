@@ -241,6 +241,9 @@ fn transfer_write(m: &mut Machine, op: &Op) -> Result<()> {
 
 /// The same bytes, as long as a row takes as many of them in either type.
 fn type_cast(m: &mut Machine, op: &Op) -> Result<()> {
+    if m.passes_on_poison(op, &op.operands)? {
+        return Ok(());
+    }
     let ([source], ty) = (operands(op)?, m.result_type(op)?);
     let (view, from) = (m.view(source)?, m.type_of(source).element());
     let bytes = |sizes: &[i64], element| Result::Ok(crate::value::element_count(sizes) * extent(element)?.stride());

@@ -43,9 +43,10 @@ fn accumulate(
         initial.map_or(vec![Vec::new()], |all| all.into_iter().map(|own| vec![own]).collect());
     m.reserve(sizes)?;
     for_each_index(sizes, |point| {
-        if mask.has(m, point)? {
+        let bit = mask.bit(point)?;
+        if bit != Scalar::Bits(0) {
             let (place, term) = term(m, point)?;
-            terms[linear(&place, ty.shape().unwrap_or_default())].push(term);
+            terms[linear(&place, ty.shape().unwrap_or_default())].push(definite([bit], |_| Ok(term))?);
         }
         Result::Ok(())
     })?;
@@ -70,6 +71,7 @@ fn promoted(scalar: Scalar, from: &Type, to: &Type) -> Result<Scalar> {
     })
 }
 
+/// The `kind` combines the products with each other too, and not only their sum with the accumulator.
 fn contract(m: &mut Machine, op: &Op) -> Result<()> {
     let ([lhs, rhs, initial], element) = (operands(op)?, m.result_type(op)?.element());
     let maps: Vec<&AffineMap> = attr(op, "indexing_maps", |maps| maps.as_array()?.iter().map(Attr::as_map).collect())?;
@@ -93,8 +95,12 @@ fn outer_product(m: &mut Machine, op: &Op) -> Result<()> {
     tabulate(m, op, shape.to_vec(), |m, lane| {
         let (lhs, rhs) = (factors[0].get(m, &lane[..1])?, factors[1].get(m, &lane[1..])?);
         let initial = initial.as_ref().map(|initial| initial.elements[linear(lane, shape)]);
+        match mask.bit(lane)? {
+            Scalar::Bits(0) => return Ok(initial.unwrap_or(Scalar::Unspecified)),
+            Scalar::Bits(_) => {}
+            indefinite => return Ok(indefinite),
+        }
         match (initial, combiner, ty.element()) {
-            _ if !mask.has(m, lane)? => Ok(initial.unwrap_or(Scalar::Unspecified)),
             (Some(sum), Combiner::Float(FloatOp::Add), &Type::Float(kind)) => definite([lhs, rhs, sum], |bits| {
                 let [lhs, rhs, sum] = bits.map(|bits| Float { bits, kind });
                 Ok(lhs.fused(rhs, sum).into())

@@ -64,8 +64,11 @@ fn print(m: &mut Machine, op: &Op) -> Result<()> {
     }
 }
 
-/// A position out of bounds gives poison.
+/// A position that is out of bounds, or is poison, gives poison.
 fn extract(m: &mut Machine, op: &Op) -> Result<()> {
+    if m.passes_on_poison(op, &op.operands[1..])? {
+        return Ok(());
+    }
     let (vector, ty) = (tensor::source(m, op)?, m.result_type(op)?);
     let position = m.mixed(attr(op, "static_position", Attr::as_ints)?, &op.operands[1..], "an index")?;
     let (outer, inner) = vector.shape.split_at(position.len().min(vector.shape.len()));
@@ -82,9 +85,12 @@ fn extract(m: &mut Machine, op: &Op) -> Result<()> {
     }
 }
 
-/// A position out of bounds gives poison.
+/// A position that is out of bounds, or is poison, gives poison.
 fn insert(m: &mut Machine, op: &Op) -> Result<()> {
     let [source, dest] = operands(op)?;
+    if m.passes_on_poison(op, &op.operands[2..])? {
+        return Ok(());
+    }
     let (inserted, mut vector) = (elementwise::elements(m.value(source)?)?, (*m.array(dest)?).clone());
     let position = m.mixed(attr(op, "static_position", Attr::as_ints)?, &op.operands[2..], "an index")?;
     m.reserve(&vector.shape)?;
