@@ -129,3 +129,47 @@ vector.print %1 : i32
 // undefined: overflows 32 bits
 %most = arith.constant dense<2147483647> : tensor<2xi32>
 %sum = tosa.reduce_sum %most {axis = 0 : i32} : (tensor<2xi32>) -> tensor<1xi32>
+// -----
+// expect: 1
+func.func @main() {
+  %x = arith.constant dense<[1.0, 0x7FC00000, 3.0]> : tensor<3xf32>
+  %r = tosa.argmax %x {axis = 0 : i32} : (tensor<3xf32>) -> tensor<i32>
+  %e = tensor.extract %r[] : tensor<i32>
+  vector.print %e : i32
+  return
+}
+// -----
+// expect: 2
+func.func @main() {
+  %x = arith.constant dense<[1.0, 0x7FC00000, 3.0]> : tensor<3xf32>
+  %r = tosa.argmax %x {axis = 0 : i32, nan_mode = IGNORE} : (tensor<3xf32>) -> tensor<i32>
+  %e = tensor.extract %r[] : tensor<i32>
+  vector.print %e : i32
+  return
+}
+// -----
+// The sum does not fit f16, and fits the accumulator.
+// expect: ~60000.0
+func.func @f(%x: tensor<1x1x2x1xf16>) -> tensor<1x1x1x1xf16> {
+  %z = "tosa.const"() <{values = dense<0.0> : tensor<1xf16>}> : () -> tensor<1xf16>
+  %r = tosa.avg_pool2d %x, %z, %z {acc_type = f32, kernel = array<i64: 1, 2>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>} : (tensor<1x1x2x1xf16>, tensor<1xf16>, tensor<1xf16>) -> tensor<1x1x1x1xf16>
+  return %r : tensor<1x1x1x1xf16>
+}
+func.func @main() {
+  %x = arith.constant dense<60000.0> : tensor<1x1x2x1xf16>
+  %r = call @f(%x) : (tensor<1x1x2x1xf16>) -> tensor<1x1x1x1xf16>
+  %c0 = arith.constant 0 : index
+  %e = tensor.extract %r[%c0, %c0, %c0, %c0] : tensor<1x1x1x1xf16>
+  %w = arith.extf %e : f16 to f32
+  vector.print %w : f32
+  return
+}
+// -----
+// oracle: ~60000.0
+%x = arith.constant dense<[[[[60000.0, 60000.0, -60000.0]]]]> : tensor<1x1x1x3xf16>
+%w = arith.constant dense<1.0> : tensor<1x1x1x3xf16>
+%z = "tosa.const"() <{values = dense<0.0> : tensor<1xf16>}> : () -> tensor<1xf16>
+%r = tosa.conv2d %x, %w, %z, %z, %z {acc_type = f32, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>} : (tensor<1x1x1x3xf16>, tensor<1x1x1x3xf16>, tensor<1xf16>, tensor<1xf16>, tensor<1xf16>) -> tensor<1x1x1x1xf16>
+%c0 = arith.constant 0 : index
+%e = tensor.extract %r[%c0, %c0, %c0, %c0] : tensor<1x1x1x1xf16>
+vector.print %e : f16

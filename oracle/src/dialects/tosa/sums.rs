@@ -3,11 +3,11 @@
 use super::Number::{self, Float, Int};
 use super::pointwise::scaled;
 use super::{extreme, fitting, input, range, with_numbers, zero_point};
-use crate::dialects::combiner::Combiner;
+use crate::dialects::combiner::{Combiner, exact_sum};
 use crate::dialects::tensor::tabulate;
 use crate::dialects::{Rule, op};
 use crate::machine::Machine;
-use crate::operands::{attr, int_width};
+use crate::operands::{attr, float_kind, int_width};
 use crate::stop::{Result, undefined, unsupported};
 use crate::value::for_each_index;
 use crate::view::ensure_in_bounds;
@@ -37,14 +37,24 @@ fn best(m: &mut Machine, op: &Op, terms: &[Number], is_greatest: bool) -> Result
     extreme(op, terms, is_greatest).map_or(Ok(Scalar::Unspecified), |number| number.scalar(m.result_type(op)?))
 }
 
+/// A NaN that is not ignored is the greatest.
 fn first_greatest(m: &mut Machine, op: &Op, terms: &[Number]) -> Result<Scalar> {
-    let position = extreme(op, terms, true).and_then(|greatest| terms.iter().position(|&own| own == greatest));
+    let is_same = |own: Number, other: Number| own == other || (own.float().is_nan() && other.float().is_nan());
+    let position = extreme(op, terms, true).and_then(|greatest| terms.iter().position(|&own| is_same(own, greatest)));
     position.map_or(Ok(Scalar::Unspecified), |position| Int(position as i128).scalar(m.result_type(op)?))
 }
 
+/// The type that the op sums in: its `acc_type`, or else that of its result.
+fn accumulator<'t>(m: &Machine<'t>, op: &'t Op) -> Result<&'t Type> {
+    op.attr("acc_type").and_then(Attr::as_type).map_or_else(|| Ok(m.result_type(op)?.element()), Ok)
+}
+
+/// Combines in the type of the accumulator, and gives a value of that type.
+///
 /// Integers are combined in order. Floats are approximate, unless no order rounds them.
 fn total(m: &mut Machine, op: &Op, kind: &str, terms: &[Number]) -> Result<Scalar> {
-    let (ty, adds) = (m.result_type(op)?.element(), kind == "add");
+    let ty = accumulator(m, op)?;
+    let adds = kind == "add";
     let &Type::Float(float) = ty else {
         let width = int_width(ty)?.min(64);
         let step = |sum: i128, term: &Number| fitting(if adds { sum + term.int()? } else { sum * term.int()? }, width);
@@ -60,6 +70,24 @@ fn total(m: &mut Machine, op: &Op, kind: &str, terms: &[Number]) -> Result<Scala
         _ if cancels || floats().any(|term| !term.is_finite()) => Scalar::Unspecified,
         _ => m.approximately(if adds { floats().sum() } else { floats().product() }, float),
     })
+}
+
+/// A sum of these terms in the accumulator, as a value of the result's type.
+///
+/// The specification converts it before it adds the bias, and lowerings after. So a float that is converted is exact
+/// only if the result's type would have made the sum exactly too.
+fn converted(m: &mut Machine, op: &Op, sum: Scalar, terms: &[Number]) -> Result<Scalar> {
+    let from = accumulator(m, op)?;
+    let to = m.result_type(op)?.element();
+    let (Scalar::Bits(bits), true) = (sum, from != to) else { return Ok(sum) };
+    match (Number::of(bits, from)?, to) {
+        (Float(sum), &Type::Float(kind)) => {
+            let floats: Vec<f64> = terms.iter().map(|term| term.float()).collect();
+            let is_exact = exact_sum(&floats, kind) == Scalar::Bits(kind.encode(sum));
+            Ok(if is_exact { Scalar::Bits(kind.encode(sum)) } else { m.approximately(sum, kind) })
+        }
+        (sum, _) => Int(fitting(sum.int()?, int_width(to)?.min(64))?).scalar(to),
+    }
 }
 
 /// The axis keeps a size of 1, except in `argmax`.
@@ -86,7 +114,9 @@ fn sum_of_products(m: &mut Machine, op: &Op, elements: &[(Scalar, plumb_ir::Valu
             [lhs, rhs] => Float(lhs.float() * rhs.float() + 0.0),
             _ => factors[0],
         };
-        total(m, op, "add", &numbers.chunks(2).map(term).collect::<Vec<_>>())
+        let terms: Vec<Number> = numbers.chunks(2).map(term).collect();
+        let sum = total(m, op, "add", &terms)?;
+        converted(m, op, sum, &terms)
     })
 }
 
@@ -209,11 +239,12 @@ fn average(m: &mut Machine, op: &Op, terms: &[Number]) -> Result<Scalar> {
     let (ty, count) = (m.result_type(op)?.element(), terms.len().max(1) as i128);
     if let &Type::Float(kind) = ty {
         let Scalar::Bits(sum) = total(m, op, "add", terms)? else { return Ok(Scalar::Unspecified) };
-        return Ok(m.approximately(kind.decode(sum) / count as f64, kind));
+        return Ok(m.approximately(float_kind(accumulator(m, op)?)?.decode(sum) / count as f64, kind));
     }
     let (before, after, (least, greatest)) =
         (zero_point(m, op, 1)?, zero_point(m, op, 2)?, range(int_width(ty)?.min(64), false));
-    let sum = terms.iter().try_fold(0, |sum, term| fitting(sum + term.int()? - before, 32))?;
+    let width = int_width(accumulator(m, op)?)?.min(64);
+    let sum = terms.iter().try_fold(0, |sum, term| fitting(sum + term.int()? - before, width))?;
     let bits = i128::from(128 - (count - 1).leading_zeros());
     Int((scaled(op, [sum, (((1 << 30) + 1) << bits) / count, 30 + bits], true)? + after).clamp(least, greatest))
         .scalar(ty)
