@@ -6,6 +6,7 @@
 
 mod affine;
 mod attr;
+mod elements;
 mod float;
 mod op;
 mod printer;

@@ -144,15 +144,15 @@ impl<'m> Machine<'m> {
         })
     }
 
-    /// The value that a number or a `dense` attribute has as a constant of this type.
+    /// The value that a number or an attribute of elements has as a constant of this type.
     pub fn constant(&mut self, attr: &Attr, ty: &Type) -> Result<Value> {
+        if let Some(dense) = self.module.elements(attr) {
+            let count = self.reserve(dense.ty.shape().unwrap_or_default())?;
+            let mut elements = dense.elements.iter().cycle().take(count).copied();
+            return from_elements(ty, dense.ty.element(), &mut elements);
+        }
         match attr {
             Attr::Number(bits, own) => Ok(number(*bits, own, ty)?.into()),
-            Attr::Dense(dense) => {
-                let count = self.reserve(dense.ty.shape().unwrap_or_default())?;
-                let mut elements = dense.elements.iter().cycle().take(count).copied();
-                from_elements(ty, dense.ty.element(), &mut elements)
-            }
             Attr::Array(parts) if matches!(ty, Type::Struct(fields) if fields.len() == parts.len()) => {
                 let part = |part: &Attr| match part {
                     Attr::Number(bits, _) => Ok(Scalar::Bits(*bits).into()),

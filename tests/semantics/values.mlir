@@ -133,3 +133,30 @@ vector.print %0 : f64
 // unsupported: count its dimensions in order
 %0 = arith.constant dense<1> : tensor<2x3xi32>
 %1 = tensor.collapse_shape %0 [[4294967296, 1]] : tensor<2x3xi32> into tensor<6xi32>
+// -----
+// expect: 9
+func.func @main() {
+  %t = arith.constant sparse<[[2]], [9]> : tensor<4xi32>
+  %i = arith.constant 2 : index
+  %x = tensor.extract %t[%i] : tensor<4xi32>
+  vector.print %x : i32
+  return
+}
+// -----
+// oracle: 0.0 1.5 0.0 0.0 0.0 -2.0 0 0 0 7 0 0
+%a = arith.constant sparse<[[0, 1], [1, 2]], [1.5, -2.0]> : vector<2x3xf32>
+%b = arith.constant sparse<[[1, 1]], [7]> : vector<2x2xi32>
+%c = arith.constant sparse<> : vector<2xi32>
+vector.print %a : vector<2x3xf32>
+vector.print %b : vector<2x2xi32>
+vector.print %c : vector<2xi32>
+// -----
+// expect: -2
+func.func @main() {
+  %t = arith.constant dense_resource<blob> : tensor<2xi32>
+  %i = arith.constant 1 : index
+  %x = tensor.extract %t[%i] : tensor<2xi32>
+  vector.print %x : i32
+  return
+}
+{-# dialect_resources: { builtin: { blob: "0x0400000001000000FEFFFFFF" } } #-}

@@ -187,7 +187,7 @@ fn bits_of(literal: &str, ty: &Type) -> Option<u128> {
     Some(truncate(if literal.starts_with('-') { bits.wrapping_neg() } else { bits }, ty.width()?))
 }
 
-fn dense_elements(body: &str, ty: &Type) -> Option<Vec<u128>> {
+pub(crate) fn dense_elements(body: &str, ty: &Type) -> Option<Vec<u128>> {
     let width = ty.element().stored_width().filter(|width| (1..=128).contains(width))?;
     let count = ty.shape()?.iter().try_fold(1_usize, |count, &size| count.checked_mul(size.try_into().ok()?))?;
     let elements: Vec<u128> = if let Some(digits) = body.strip_prefix("\"0x").and_then(|rest| rest.strip_suffix('"')) {

@@ -7,6 +7,7 @@ mod ops;
 mod types;
 
 use crate::{Attr, Dict, Module, Name, Type};
+pub(crate) use attrs::dense_elements;
 pub(crate) use cursor::is_word_byte;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -29,6 +30,11 @@ type Result<T> = std::result::Result<T, Box<ReadError>>;
 pub fn read(text: &str) -> std::result::Result<Module, ReadError> {
     let reader = Reader { text: text.strip_prefix('\u{feff}').unwrap_or(text), ..Reader::default() };
     reader.file().map_err(|error| *error)
+}
+
+/// Reads a type that names no alias.
+pub(crate) fn read_type(text: &str) -> Option<Type> {
+    Reader { text, ..Reader::default() }.ty().ok()
 }
 
 #[derive(Default)]

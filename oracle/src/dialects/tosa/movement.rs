@@ -27,9 +27,8 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
 ];
 
 fn constant(m: &mut Machine, op: &Op) -> Result<()> {
-    let values = attr(op, "values", Some)?;
-    let Attr::Dense(dense) = values else { return unsupported("this constant") };
-    let value = m.constant(values, &dense.ty)?;
+    let dense = attr(op, "values", |values| m.module.elements(values))?;
+    let value = m.constant(&Attr::Dense(dense.clone()), &dense.ty)?;
     m.define(op, value)
 }
 
