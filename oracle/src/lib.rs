@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod bytes;
+mod data_layout;
 mod dialects;
 mod effects;
 mod entry;

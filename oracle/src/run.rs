@@ -1,10 +1,11 @@
 //! Running a whole program.
 
+use crate::dialects::attributes::ensure_understood;
 use crate::entry::{ArgumentBuffer, Entry, Returned, follows_convention, signature};
-use crate::machine::{Machine, State};
-use crate::stop;
+use crate::machine::{Machine, State, at};
 use crate::tolerance::NUDGES;
 use crate::{Call, Cause, Datum, Dispute, Flag, Gpu, Input, Launch, Number, Probe, Stop};
+use crate::{data_layout, stop};
 use plumb_ir::{FunctionType, Module, Op, Type};
 use std::borrow::Cow;
 use std::fmt::{self, Display};
@@ -73,10 +74,19 @@ impl Default for Options<'_> {
     }
 }
 
+impl Options<'_> {
+    /// With the width of `index` that the module declares.
+    fn for_module(mut self, module: &Module) -> Self {
+        self.gpu.has_narrow_index |= data_layout::has_narrow_index(module.root());
+        self
+    }
+}
+
 /// Runs a function that takes no arguments, as the whole program. The module must be one that MLIR has verified.
 ///
 /// Its results are read before its stack is released.
 pub fn run(module: &Module, entry: &str, options: Options) -> Result<Run, EntryError> {
+    let options = options.for_module(module);
     let function = find_entry(module, entry)?;
     let actual = signature(module, function);
     if !actual.inputs.is_empty() {
@@ -94,6 +104,7 @@ pub fn run(module: &Module, entry: &str, options: Options) -> Result<Run, EntryE
 
 /// Calls a function on an input, as a caller would. The input is one for that function in [`Options::source`].
 pub fn call(module: &Module, entry: &str, input: &Input, options: Options) -> Result<Run, EntryError> {
+    let options = options.for_module(module);
     let function = find_entry(module, entry)?;
     let source = options.source.unwrap_or(module);
     let declared = narrowed(&signature(source, find_entry(source, entry)?), options.gpu);
@@ -230,6 +241,19 @@ impl Run {
     }
 }
 
+/// Accounts for what the module says of itself, before the entry runs.
+fn prepare(m: &mut Machine) -> stop::Result<()> {
+    let module = m.module;
+    at(module.root(), ensure_understood(module.root(), &["sym_name", "sym_visibility"]))?;
+    data_layout::ensure_modelled(module.root(), m.state.simt.gpu.has_narrow_index)?;
+    if data_layout::has_narrow_index(module.root()) {
+        m.dispute(Dispute::NarrowIndex);
+    }
+    // These run code before and after the entry.
+    let mut constructors = module.body().iter().filter(|op| op.name.starts_with("llvm.mlir.global_"));
+    constructors.try_for_each(|op| m.execute(op))
+}
+
 fn run_once(module: &Module, start: Start, options: Options, varied: Reliance) -> (Run, Reliance) {
     let mut state = State::default();
     state.memory.displacement = if varied.on_addresses { 0x1_0000_3000 } else { 0 };
@@ -241,9 +265,7 @@ fn run_once(module: &Module, start: Start, options: Options, varied: Reliance) -
     state.simt.launches = options.records_launches.then(Vec::new);
     let source = options.source.unwrap_or(module);
     let mut machine = Machine { forgives: options.forgives, source, ..Machine::new(module, &mut state, options.steps) };
-    // These run code before and after the entry.
-    let mut constructors = module.body().iter().filter(|op| op.name.starts_with("llvm.mlir.global_"));
-    let returned = constructors.try_for_each(|op| machine.execute(op)).and_then(|()| start(&mut machine));
+    let returned = prepare(&mut machine).and_then(|()| start(&mut machine));
     let (end, buffers) = match returned {
         Ok((results, buffers)) => (Ok(results), buffers),
         Err(stop) => (Err(*stop), Vec::new()),

@@ -332,3 +332,48 @@ memref.store %one, %m[] : memref<i32>
 %y = memref.load %m[] : memref<i32>
 vector.print %x : i32
 vector.print %y : i32
+// -----
+// oracle: 0
+// disputed: 32 bits
+module attributes {dlti.dl_spec = #dlti.dl_spec<index = 32 : i32>} {
+func.func @f(%a: index) -> i64 {
+  %m = arith.muli %a, %a : index
+  %i = arith.index_cast %m : index to i64
+  return %i : i64
+}
+func.func @main() {
+  %a = arith.constant 65536 : index
+  %r = call @f(%a) : (index) -> i64
+  vector.print %r : i64
+  return
+}
+}
+// -----
+// each: index=16 i64=dense<[32,64]>:vector<2xi64> !llvm.ptr=dense<32>:vector<4xi64> "dlti.endianness"="big"
+// unsupported: a data layout with
+module attributes {dlti.dl_spec = #dlti.dl_spec<i8 = dense<8> : vector<2xi64>, $1>} {
+  func.func @main() {
+    return
+  }
+}
+// -----
+// each: E e-p:32:32 e-i64:32
+// unsupported: a data layout with
+module attributes {llvm.data_layout = "$1"} {
+  func.func @main() {
+    return
+  }
+}
+// -----
+// The layout of x86-64, as a module that was imported from LLVM IR has it.
+// expect: 1
+module attributes {
+  llvm.data_layout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
+  dlti.dl_spec = #dlti.dl_spec<!llvm.ptr<270> = dense<32> : vector<4xi64>, !llvm.ptr = dense<64> : vector<4xi64>, i1 = dense<8> : vector<2xi64>, i64 = dense<64> : vector<2xi64>, f80 = dense<128> : vector<2xi64>, "dlti.endianness" = "little", "dlti.stack_alignment" = 128 : i64>
+} {
+  func.func @main() {
+    %one = arith.constant 1 : i32
+    vector.print %one : i32
+    return
+  }
+}

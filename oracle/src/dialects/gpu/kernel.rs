@@ -8,7 +8,7 @@ use crate::effects::has_memory_effects;
 use crate::machine::{Machine, at};
 use crate::simt::Parameter;
 use crate::stop::{Result, undefined, unsupported};
-use crate::{Grid, Int, Scalar, Undefined, Value};
+use crate::{Grid, Int, Scalar, Undefined, Value, data_layout};
 use plumb_ir::{Attr, Op, Type, ValueId};
 
 /// The attributes that say which sizes a block has, and the grid.
@@ -26,6 +26,7 @@ pub(super) fn launch(m: &mut Machine, op: &Op, names: [&str; 2], grid: Grid, ope
         return unsupported(format!("a kernel in `{}`", module.name));
     };
     at(kernel, action(module).and(action(kernel)).and_then(|_| ensure_sizes(kernel, grid)))?;
+    data_layout::ensure_modelled(source, m.state.simt.gpu.has_narrow_index)?;
     at(kernel, ensure_subgroup_size(m, module, kernel))?;
     if has_memory_effects(kernel) {
         return at(kernel, unsupported("the memory effects of a kernel"));
