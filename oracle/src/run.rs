@@ -143,7 +143,7 @@ fn narrowed(signature: &FunctionType, gpu: Gpu) -> FunctionType {
 /// How a run begins.
 type Start<'s> = &'s dyn Fn(&mut Machine) -> stop::Result<Returned>;
 
-/// Addresses, idle strides, the order of threads and approximations are concrete in a run, but a program cannot rely
+/// Addresses, idle strides, the order of threads, open signs of zeros and approximations are concrete in a run, but a program cannot rely
 /// on them. One that has met any of them is run again with others.
 fn run_with_reruns(module: &Module, function: &Op, start: Start, options: Options) -> Run {
     let mut retyped = Cow::Borrowed(module);
@@ -157,7 +157,7 @@ fn run_with_reruns(module: &Module, function: &Op, start: Start, options: Option
         nudges: None,
         ..reliance
     };
-    if other.on_addresses || other.on_idle_strides || other.on_order {
+    if other.on_addresses || other.on_idle_strides || other.on_order || other.on_signs_of_zeros {
         let (second, _) = run_once(&retyped, start, options, other);
         run.keep_what_is_alike(second, other);
     }
@@ -175,6 +175,7 @@ struct Reliance {
     /// Those of dimensions of size 1.
     on_idle_strides: bool,
     on_order: bool,
+    on_signs_of_zeros: bool,
     /// Those of its approximate results, if it has any.
     nudges: Option<[i8; 2]>,
 }
@@ -185,6 +186,7 @@ impl Reliance {
             (self.on_addresses, "where its memory lies"),
             (self.on_idle_strides, "the stride of a dimension of size 1"),
             (self.on_order, "the order of threads"),
+            (self.on_signs_of_zeros, "the sign of a zero"),
             (self.nudges.is_some(), "how a result is approximated"),
         ];
         let varied: Vec<&str> = parts.into_iter().filter(|part| part.0).map(|part| part.1).collect();
@@ -261,6 +263,7 @@ fn run_once(module: &Module, start: Start, options: Options, varied: Reliance) -
     state.simt.gpu = options.gpu;
     state.simt.is_reversed = varied.on_order;
     state.idle_stride_shift = varied.on_idle_strides.into();
+    state.tolerance.has_negative_zeros = varied.on_signs_of_zeros;
     state.tolerance.nudges = varied.nudges.unwrap_or_default();
     state.simt.launches = options.records_launches.then(Vec::new);
     let source = options.source.unwrap_or(module);
@@ -274,6 +277,7 @@ fn run_once(module: &Module, start: Start, options: Options, varied: Reliance) -
         on_addresses: state.memory.has_exposed_addresses(),
         on_idle_strides: state.reads_idle_strides,
         on_order: state.simt.depends_on_order,
+        on_signs_of_zeros: state.tolerance.has_open_zeros,
         nudges: (state.tolerance.count > 0).then_some(state.tolerance.nudges),
     };
     let State { printed, calls, computes_with_poison, steps, disputes, probes, memory, simt, .. } = state;

@@ -17,6 +17,9 @@ pub(crate) struct Tolerance {
     pub count: usize,
     /// A `linalg` reduction is running. Its order is open, so a sum or a product that rounds is approximate.
     pub is_reducing: bool,
+    /// Whether there has been a zero of either sign, and which sign this run gives those.
+    pub has_open_zeros: bool,
+    pub has_negative_zeros: bool,
 }
 
 /// As a share of the result, or of 1 if that is greater. It allows for `powf` as `exp(y * log(x))`.
@@ -33,6 +36,13 @@ fn share(kind: FloatKind) -> f64 {
 impl Machine<'_> {
     pub fn approximately(&mut self, value: f64, kind: FloatKind) -> Scalar {
         self.approximately_beside(value, value.abs(), kind)
+    }
+
+    /// A zero whose sign is left open. A program with one is run again with the other sign.
+    pub fn either_zero(&mut self, kind: FloatKind) -> Scalar {
+        let tolerance = &mut self.state.tolerance;
+        tolerance.has_open_zeros = true;
+        Scalar::Bits(kind.encode(if tolerance.has_negative_zeros { -0.0 } else { 0.0 }))
     }
 
     /// The error of one part of a complex number goes by the `size` of the whole.

@@ -64,3 +64,14 @@ vector.print %re : f32
 %w6 = arith.extf %6 : f8E5M2 to f32
 %all = vector.from_elements %w0, %w1, %w2, %w3, %w4, %w5, %w6 : vector<7xf32>
 vector.print %all : vector<7xf32>
+// -----
+// In SPIR-V a zero has either sign, and still compares and adds as a zero.
+// oracle: ? 1 1.0
+%zero = spirv.Constant 0.0 : f32
+%one = spirv.Constant 1.0 : f32
+%either = spirv.FSub %zero, %zero : f32
+%is_less = spirv.FOrdLessThan %either, %one : f32
+%sum = spirv.FAdd %either, %one : f32
+vector.print %either : f32
+vector.print %is_less : i1
+vector.print %sum : f32

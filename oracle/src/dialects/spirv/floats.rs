@@ -1,6 +1,7 @@
 //! Floats. Vulkan may flush denormals, lose NaNs, infinities and the sign of zero, round either way, and fuse ops.
 //!
-//! So a result is specified only if it is exact, and it and the operands are ordinary numbers.
+//! So a result is specified only if it is exact, and it and the operands are ordinary numbers or zeros. A zero that an op
+//! gives has either sign.
 
 use crate::dialects::elementwise::{self as lanes, operand_type};
 use crate::dialects::{Rule, op};
@@ -26,8 +27,8 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
     op("spirv.GL.NMin", &[], |m, op| exactly(m, op, |[lhs, rhs]| Some(lhs.min(rhs)))),
     op("spirv.GL.FMax", &[], |m, op| exactly(m, op, |[lhs, rhs]| Some(lhs.max(rhs)))),
     op("spirv.GL.NMax", &[], |m, op| exactly(m, op, |[lhs, rhs]| Some(lhs.max(rhs)))),
-    op("spirv.IsNan", &[], |m, op| ordinary(m, op, |[_]| false.into())),
-    op("spirv.IsInf", &[], |m, op| ordinary(m, op, |[_]| false.into())),
+    op("spirv.IsNan", &[], |m, op| ordinary(m, op, |_, [_]| false.into())),
+    op("spirv.IsInf", &[], |m, op| ordinary(m, op, |_, [_]| false.into())),
     op("spirv.FOrdEqual", &[], |m, op| compare(m, op, f64::eq)),
     op("spirv.FUnordEqual", &[], |m, op| compare(m, op, f64::eq)),
     op("spirv.FOrdNotEqual", &[], |m, op| compare(m, op, f64::ne)),
@@ -54,33 +55,41 @@ fn product(lhs: f64, rhs: f64) -> Option<f64> {
     Some(lhs * rhs).filter(|product| lhs.mul_add(rhs, -product) == 0.0)
 }
 
+/// Whether every device takes it for the same number. The sign of a zero is no part of that.
+fn is_portable(float: Float) -> bool {
+    float.is_ordinary() || float.value() == 0.0
+}
+
 fn if_exact(value: Option<f64>, kind: FloatKind) -> Scalar {
     let float = value.map(|value| (value, Float { bits: kind.encode(value), kind }));
     float
-        .filter(|(value, float)| float.value() == *value && float.is_ordinary())
+        .filter(|&(value, float)| float.value() == value && is_portable(float))
         .map_or(Scalar::Unspecified, |pair| pair.1.into())
 }
 
-/// Gives `compute` the operands, if they are ordinary.
-fn ordinary<const N: usize>(m: &mut Machine, op: &Op, compute: impl Fn([f64; N]) -> Scalar) -> Result<()> {
+/// Gives `compute` the operands, if they are portable.
+fn ordinary<const N: usize>(
+    m: &mut Machine,
+    op: &Op,
+    compute: impl Fn(&mut Machine, [f64; N]) -> Scalar,
+) -> Result<()> {
     let kind = float_kind(operand_type(m, op)?)?;
-    lanes::define(m, op, |_, bits: [u128; N]| {
+    lanes::define(m, op, |m, bits: [u128; N]| {
         let floats = bits.map(|bits| Float { bits, kind });
-        Ok(if floats.iter().all(|float| float.is_ordinary()) {
-            compute(floats.map(Float::value))
-        } else {
-            Scalar::Unspecified
-        })
+        Ok(if floats.into_iter().all(is_portable) { compute(m, floats.map(Float::value)) } else { Scalar::Unspecified })
     })
 }
 
 fn exactly<const N: usize>(m: &mut Machine, op: &Op, compute: fn([f64; N]) -> Option<f64>) -> Result<()> {
     let kind = float_kind(m.result_type(op)?)?;
-    ordinary(m, op, |values| if_exact(compute(values), kind))
+    ordinary(m, op, |m, values| match compute(values) {
+        Some(0.0) => m.either_zero(kind),
+        result => if_exact(result, kind),
+    })
 }
 
 fn compare(m: &mut Machine, op: &Op, holds: fn(&f64, &f64) -> bool) -> Result<()> {
-    ordinary(m, op, |[lhs, rhs]| holds(&lhs, &rhs).into())
+    ordinary(m, op, |_, [lhs, rhs]| holds(&lhs, &rhs).into())
 }
 
 fn from_int(m: &mut Machine, op: &Op, signed: bool) -> Result<()> {

@@ -1,12 +1,14 @@
 //! The ops in which invocations meet.
 
+use crate::Scalar;
+use crate::dialects::elementwise::{elements, of_elements};
 use crate::dialects::gpu::collectives::{brought_by, reduce};
 use crate::dialects::{Rule, op};
 use crate::machine::Machine;
 use crate::operands::{attr, operands};
 use crate::simt::Company;
 use crate::stop::{Result, unsupported};
-use plumb_ir::Op;
+use plumb_ir::{Op, Type};
 
 const SCOPE: &[&str] = &["execution_scope"];
 const GROUP: &[&str] = &["execution_scope", "group_operation"];
@@ -60,7 +62,21 @@ fn shuffle(m: &mut Machine, op: &Op, source: fn(i64, i64) -> i64) -> Result<()> 
     m.define(op, value)
 }
 
+/// A float that is zero has either sign here too.
 fn combine(m: &mut Machine, op: &Op, kind: &str) -> Result<()> {
+    reduce_in_scope(m, op, kind)?;
+    let ty = m.result_type(op)?;
+    let &Type::Float(float) = ty.element() else { return Ok(()) };
+    let mut lanes = elements(m.value(op.results[0])?)?;
+    for lane in &mut lanes {
+        if matches!(*lane, Scalar::Bits(bits) if float.decode(bits) == 0.0) {
+            *lane = m.either_zero(float);
+        }
+    }
+    m.define(op, of_elements(ty, lanes))
+}
+
+fn reduce_in_scope(m: &mut Machine, op: &Op, kind: &str) -> Result<()> {
     let term = (operands::<1>(op)?[0], kind);
     match (op.keyword("execution_scope"), op.keyword("group_operation"), op.operands.get(1)) {
         (Some("Workgroup"), Some("Reduce"), _) => reduce(m, op, term, Company::Workgroup([false; 2]), |_| true),
