@@ -40,6 +40,11 @@ macro_rules! in_format {
 }
 
 impl Float {
+    /// `None` unless the scalar is definite.
+    pub fn of(scalar: Scalar, kind: FloatKind) -> Option<Self> {
+        if let Scalar::Bits(bits) = scalar { Some(Self { bits, kind }) } else { None }
+    }
+
     pub fn value(self) -> f64 {
         self.kind.decode(self.bits)
     }

@@ -37,6 +37,7 @@ pub(crate) struct State {
     pub linalg_indices: Vec<Vec<i64>>,
     /// That of the `vector.mask` around the op that is to run.
     pub vector_mask: Option<std::rc::Rc<crate::Array>>,
+    pub fast_math: dialects::FastMathState,
     pub tolerance: crate::tolerance::Tolerance,
     /// The position of each symbol among the first `indexed` ops of the module.
     symbols: FxHashMap<Name, usize>,

@@ -100,12 +100,12 @@ pub(super) fn with_bits(scalars: &[Scalar], compute: impl FnOnce(&[u128]) -> Sca
 }
 
 /// Whether it is an ordinary number of this kind, without rounding.
-fn holds(value: f64, kind: FloatKind) -> bool {
+pub(super) fn holds(value: f64, kind: FloatKind) -> bool {
     kind.decode(kind.encode(value)) == value && Float { bits: kind.encode(value), kind }.is_ordinary()
 }
 
 /// The value of the lowest bit that is set in a normal number.
-fn lowest_bit(value: f64) -> f64 {
+pub(super) fn lowest_bit(value: f64) -> f64 {
     let (exponent, fraction) = ((value.to_bits() >> 52 & 0x7FF) as i32, value.to_bits() | 1 << 52);
     2_f64.powi(exponent - 1075 + fraction.trailing_zeros() as i32)
 }

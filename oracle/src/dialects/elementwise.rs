@@ -2,13 +2,14 @@
 //!
 //! An op on poison gives poison, and an op on an unspecified value gives an unspecified one.
 
+use super::fast_math::{FastMath, Role};
 use crate::float::{Float, FloatOp, is_scale, scale_bits, scale_value};
 use crate::int::{IntOp, PREDICATES};
 use crate::machine::Machine;
 use crate::operands::{as_scalar, attr, float_kind, int_width, operands};
 use crate::stop::{Result, undefined, unsupported};
 use crate::{Array, Dispute, Flag, Int, PoisonReason, Scalar, Undefined, Value};
-use plumb_ir::{Attr, Op, Type};
+use plumb_ir::{Attr, FloatKind, Op, Type};
 use rustc_apfloat::Round;
 
 /// Applies `lane` at each position of the first `N` operands. A scalar among arrays stands at every position.
@@ -288,65 +289,60 @@ pub(super) fn regrouped(value: &Value, from: &Type, to: &Type) -> Result<Value> 
     Ok(of_elements(to, (0..source.len() as u32 * old / new).map(element).collect::<Result<_>>()?))
 }
 
-/// What the op's fast-math flags make of `result`, given the floats that it takes and gives.
+/// As [`map_bits`], for an op whose first `N` operands are floats of one kind, and which may have fast-math flags.
 ///
-/// `nnan` and `ninf` are promises. `nsz` leaves the result open if a zero is involved, `contract` unless the op
-/// only converts a value exactly, and every other flag always.
-pub(super) fn fast_math(m: &mut Machine, op: &Op, floats: &[Float], result: Scalar) -> Scalar {
-    let Some(flags) = op.attr("fastmath").or_else(|| op.attr("fastmathFlags")) else { return result };
-    let any = |wanted: fn(f64) -> bool| floats.iter().any(|float| wanted(float.value()));
-    let mut open = false;
-    for word in flags.keywords() {
-        let promises = [
-            ("nnan", Flag::NoNans, PoisonReason::Nan, f64::is_nan as fn(_) -> _),
-            ("ninf", Flag::NoInfs, PoisonReason::Infinity, f64::is_infinite),
-        ];
-        for (name, flag, reason, breaks) in promises {
-            if (word == name || word == "fast")
-                && any(breaks)
-                && let Some(poison) = m.broken(op, flag, reason)
-            {
-                return poison;
-            }
-        }
-        open |= match word {
-            "none" | "nnan" | "ninf" => false,
-            "nsz" => any(|value| value == 0.0),
-            "contract" if op.operands.len() == 1 => floats.iter().any(|float| float.value() != floats[0].value()),
-            _ => true,
-        };
-    }
-    if open { Scalar::Unspecified } else { result }
-}
-
-pub(super) fn float_binary(m: &mut Machine, op: &Op, operation: FloatOp) -> Result<()> {
+/// `result_kind` is `None` if the result is no float.
+pub(super) fn map_floats<const N: usize>(
+    m: &mut Machine,
+    op: &Op,
+    role: Role,
+    result_kind: Option<FloatKind>,
+    mut lane: impl FnMut(&mut Machine, [Float; N]) -> Result<Scalar>,
+) -> Result<Value> {
     let kind = float_kind(operand_type(m, op)?)?;
-    define(m, op, |m, bits| {
-        let [lhs, rhs] = bits.map(|bits| Float { bits, kind });
-        Ok(match operation.apply(lhs, rhs) {
-            Some(result) => {
-                let is_approximate =
-                    m.state.tolerance.is_reducing && operation.has_rounded([lhs, rhs, result].map(Float::value));
-                let scalar = if is_approximate { m.approximately(result.value(), kind) } else { result.into() };
-                fast_math(m, op, &[lhs, rhs, result], scalar)
-            }
-            None => Scalar::Unspecified,
+    let flags = FastMath::of(op);
+    map(m, op, |m, scalars: [Scalar; N]| {
+        let result = definite(scalars, |bits| lane(m, bits.map(|bits| Float { bits, kind })))?;
+        let Some(flags) = flags else { return Ok(result) };
+        let mut floats: Vec<Float> = scalars.iter().filter_map(|&scalar| Float::of(scalar, kind)).collect();
+        floats.extend(result_kind.and_then(|kind| Float::of(result, kind)));
+        Ok(match result {
+            Scalar::Poison(_) => result,
+            // One operand can break a promise, whatever the others are.
+            Scalar::Unspecified => flags.breach(m, op, &floats).unwrap_or(result),
+            _ => flags.apply(m, op, role, &floats, result),
         })
     })
 }
 
+pub(super) fn float_binary(m: &mut Machine, op: &Op, operation: FloatOp) -> Result<()> {
+    let kind = float_kind(operand_type(m, op)?)?;
+    let role = match operation {
+        FloatOp::Mul => Role::Product,
+        FloatOp::Div | FloatOp::Rem => Role::Other,
+        _ => Role::Sum,
+    };
+    let value = map_floats(m, op, role, Some(kind), |m, [lhs, rhs]| {
+        let Some(result) = operation.apply(lhs, rhs) else { return Ok(Scalar::Unspecified) };
+        let is_approximate =
+            m.state.tolerance.is_reducing && operation.has_rounded([lhs, rhs, result].map(Float::value));
+        Ok(if is_approximate { m.approximately(result.value(), kind) } else { result.into() })
+    })?;
+    m.define(op, value)
+}
+
 pub(super) fn float_negate(m: &mut Machine, op: &Op) -> Result<()> {
     let kind = float_kind(operand_type(m, op)?)?;
-    define(m, op, |m, [bits]| Ok(fast_math(m, op, &[Float { bits, kind }], Float { bits, kind }.negated().into())))
+    let value = map_floats(m, op, Role::Copy, Some(kind), |_, [float]| Ok(float.negated().into()))?;
+    m.define(op, value)
 }
 
 pub(super) fn float_compare(m: &mut Machine, op: &Op) -> Result<()> {
-    let (kind, predicate) = (float_kind(operand_type(m, op)?)?, attr(op, "predicate", Attr::as_i64)?);
-    define(m, op, |m, bits| {
-        let [lhs, rhs] = bits.map(|bits| Float { bits, kind });
-        let Some(result) = lhs.compare(predicate, rhs) else { return unsupported("this predicate") };
-        Ok(fast_math(m, op, &[lhs, rhs], result.into()))
-    })
+    let predicate = attr(op, "predicate", Attr::as_i64)?;
+    let value = map_floats(m, op, Role::Sum, None, |_, [lhs, rhs]| {
+        lhs.compare(predicate, rhs).map_or_else(|| unsupported("this predicate"), |holds| Ok(holds.into()))
+    })?;
+    m.define(op, value)
 }
 
 pub(super) fn float_convert(m: &mut Machine, op: &Op, round: Round) -> Result<()> {
@@ -360,10 +356,8 @@ pub(super) fn float_convert(m: &mut Machine, op: &Op, round: Round) -> Result<()
         return define(m, op, |_, [bits]| Ok(scale_bits(kind.decode(bits)).map_or(Scalar::Unspecified, Scalar::Bits)));
     }
     let to = float_kind(to)?;
-    define(m, op, |m, [bits]| {
-        let (float, result) = (Float { bits, kind }, Float { bits, kind }.convert(to, round));
-        Ok(fast_math(m, op, &[float, result], result.into()))
-    })
+    let value = map_floats(m, op, Role::Copy, Some(to), |_, [float]| Ok(float.convert(to, round).into()))?;
+    m.define(op, value)
 }
 
 pub(super) fn int_to_float(m: &mut Machine, op: &Op, signed: bool) -> Result<()> {

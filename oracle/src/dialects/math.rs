@@ -1,6 +1,7 @@
 //! The `math` dialect, and the intrinsics and functions of libm that it is lowered to. All three go by one set of names.
 
-use super::elementwise::{self as lanes, definite, fast_math, operand_type};
+use super::elementwise::{self as lanes, definite, operand_type};
+use super::fast_math::{FastMath, Role};
 use super::{Rule, op};
 use crate::float::{Float, FloatOp};
 use crate::machine::Machine;
@@ -170,12 +171,8 @@ impl Function {
 
     fn over<const N: usize>(self, m: &mut Machine, op: &Op) -> Result<Value> {
         let kind = float_kind(operand_type(m, op)?)?;
-        lanes::map_bits::<N>(m, op, |m, bits| {
-            let mut floats = bits.map(|bits| Float { bits, kind }).to_vec();
-            let result = self.apply(m, &floats)?;
-            floats.extend(if let Scalar::Bits(bits) = result { Some(Float { bits, kind }) } else { None });
-            Ok(fast_math(m, op, &floats, result))
-        })
+        let role = if matches!(self, Self::Fused | Self::MaybeFused) { Role::ProductAndSum } else { Role::Other };
+        lanes::map_floats::<N>(m, op, role, Some(kind), |m, floats| self.apply(m, &floats))
     }
 }
 
@@ -201,7 +198,9 @@ fn power(m: &mut Machine, op: &Op) -> Result<()> {
         // A large exponent would lose its parity as a float.
         let sign = if exponent % 2 == 0 { 1.0 } else { base.value() };
         let result = m.approximately(libm::pow(base.value().abs(), exponent as f64).copysign(sign), kind);
-        Ok(fast_math(m, op, &[base], result))
+        let Some(flags) = FastMath::of(op) else { return Ok(result) };
+        let floats: Vec<Float> = [base].into_iter().chain(Float::of(result, kind)).collect();
+        Ok(flags.apply(m, op, Role::Other, &floats, result))
     })
 }
 

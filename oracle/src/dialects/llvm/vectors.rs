@@ -2,12 +2,14 @@
 
 use crate::dialects::combiner::Combiner;
 use crate::dialects::elementwise::{definite, elements};
+use crate::dialects::fast_math::FastMath;
 use crate::dialects::tensor::tabulate;
 use crate::dialects::{Rule, op};
+use crate::float::Float;
 use crate::layout::extent;
 use crate::machine::Machine;
 use crate::memory::{Pointer, ensure_aligned};
-use crate::operands::{alignment, as_scalar, attr, operands, ranked};
+use crate::operands::{alignment, as_scalar, attr, float_kind, operands, ranked};
 use crate::stop::{Result, unsupported};
 use crate::{Array, PoisonReason, Scalar, Value};
 use plumb_ir::{Attr, Op, Type, ValueId};
@@ -125,6 +127,11 @@ fn reduce(m: &mut Machine, op: &Op) -> Result<()> {
         ["reassoc"] => combiner.scalars(ty, &terms)?,
         _ => Scalar::Unspecified,
     };
+    let Some((flags, kind)) = FastMath::of(op).zip(float_kind(ty).ok()) else { return m.define(op, result) };
+    terms.push(combiner.in_order(ty, &terms)?);
+    let floats: Vec<Float> = terms.iter().filter_map(|&term| Float::of(term, kind)).collect();
+    let poison = terms.into_iter().find(|term| matches!(term, Scalar::Poison(_)));
+    let result = poison.or_else(|| flags.breach(m, op, &floats)).unwrap_or(result);
     m.define(op, result)
 }
 
