@@ -58,6 +58,7 @@ pub(crate) struct Machine<'m> {
     pub state: &'m mut State,
     pub budget: u64,
     pub forgives: &'m dyn Fn(&Op, Flag) -> bool,
+    pub on_op: Option<&'m dyn Fn(&Op)>,
 }
 
 impl<'m> Machine<'m> {
@@ -67,7 +68,7 @@ impl<'m> Machine<'m> {
             state.symbols.extend(op.symbol_name().map(|name| (name.into(), position)));
         }
         state.indexed = module.body().len();
-        Self { module, source: module, device_module: None, state, budget, forgives: &|_, _| false }
+        Self { module, source: module, device_module: None, state, budget, forgives: &|_, _| false, on_op: None }
     }
 
     pub fn spend(&mut self, steps: u64) -> Result<()> {
@@ -86,6 +87,14 @@ impl<'m> Machine<'m> {
 
     fn begin(&mut self, op: &Op) -> Result<Action> {
         self.spend(1)?;
+        self.action(op)
+    }
+
+    /// That of an op that is about to run, or of a function or a global that is about to be used.
+    fn action(&self, op: &Op) -> Result<Action> {
+        if let Some(on_op) = self.on_op {
+            on_op(op);
+        }
         dialects::action(op)
     }
 
@@ -164,7 +173,7 @@ impl<'m> Machine<'m> {
         if let Some(&pointer) = self.state.globals.get(&self.key_of(global)) {
             return Ok(pointer);
         }
-        let initialize = |m: &mut Self| dialects::action(global).and_then(|_| initialize(m));
+        let initialize = |m: &mut Self| m.action(global).and_then(|_| initialize(m));
         let pointer = at(global, self.unwatched(initialize))?;
         self.note_global(global, pointer);
         Ok(pointer)
@@ -207,7 +216,7 @@ impl<'m> Machine<'m> {
         finish: impl FnOnce(&mut Self, Vec<Value>) -> Result<T>,
     ) -> Result<T> {
         let function = self.symbol(name)?;
-        at(function, dialects::action(function).and_then(|_| dialects::ensure_callable(self, function)))?;
+        at(function, self.action(function).and_then(|_| dialects::ensure_callable(self, function)))?;
         if has_memory_effects(function) {
             return self.with_effects(function, arguments, |m, arguments| m.run_function(function, arguments, finish));
         }

@@ -23,6 +23,8 @@ pub struct Options<'a> {
     pub gpu: Gpu,
     /// Whether to keep what a device needs to repeat each launch of a lowered kernel.
     pub records_launches: bool,
+    /// Called with each op that begins to run.
+    pub on_op: Option<&'a dyn Fn(&Op)>,
 }
 
 #[derive(Clone, Debug)]
@@ -70,6 +72,7 @@ impl Default for Options<'_> {
             zeroes_memory: false,
             gpu: Gpu::default(),
             records_launches: false,
+            on_op: None,
         }
     }
 }
@@ -267,7 +270,12 @@ fn run_once(module: &Module, start: Start, options: Options, varied: Reliance) -
     state.tolerance.nudges = varied.nudges.unwrap_or_default();
     state.simt.launches = options.records_launches.then(Vec::new);
     let source = options.source.unwrap_or(module);
-    let mut machine = Machine { forgives: options.forgives, source, ..Machine::new(module, &mut state, options.steps) };
+    let mut machine = Machine {
+        forgives: options.forgives,
+        on_op: options.on_op,
+        source,
+        ..Machine::new(module, &mut state, options.steps)
+    };
     let returned = prepare(&mut machine).and_then(|()| start(&mut machine));
     let (end, buffers) = match returned {
         Ok((results, buffers)) => (Ok(results), buffers),
