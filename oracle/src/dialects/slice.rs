@@ -94,14 +94,18 @@ pub(super) fn reassociation(op: &Op) -> Result<Vec<Vec<usize>>> {
     if is_in_order { Ok(groups) } else { unsupported("a reassociation that does not count its dimensions in order") }
 }
 
-pub(super) fn collapsed(groups: &[Vec<usize>], expanded: &[i64]) -> Vec<i64> {
-    groups.iter().map(|group| group.iter().fold(1_i64, |size, &dim| size.saturating_mul(expanded[dim]))).collect()
+/// With no groups the result has rank 0, and every size must be 1.
+pub(super) fn collapsed(groups: &[Vec<usize>], expanded: &[i64]) -> Result<Vec<i64>> {
+    if groups.is_empty() && expanded.iter().any(|&size| size != 1) {
+        return undefined(Undefined::InvalidReshape { from: expanded.into(), to: Vec::new() });
+    }
+    Ok(groups.iter().map(|group| group.iter().fold(1_i64, |size, &dim| size.saturating_mul(expanded[dim]))).collect())
 }
 
 /// The result shape of an `expand_shape`. It must multiply back to the source's.
 pub(super) fn expanded(m: &Machine, op: &Op, source: &[i64]) -> Result<Vec<i64>> {
     let shape = m.mixed(attr(op, "static_output_shape", Attr::as_ints)?, &op.operands[1..], "a size")?;
-    if collapsed(&reassociation(op)?, &shape) == source {
+    if collapsed(&reassociation(op)?, &shape)? == source {
         Ok(shape)
     } else {
         undefined(Undefined::InvalidExpansion { from: source.into(), to: shape })

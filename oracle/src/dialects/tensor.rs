@@ -151,7 +151,7 @@ fn reshape(m: &mut Machine, op: &Op) -> Result<()> {
 
 fn collapse_shape(m: &mut Machine, op: &Op) -> Result<()> {
     let tensor = source(m, op)?;
-    define(m, op, slice::collapsed(&slice::reassociation(op)?, &tensor.shape), tensor.elements.clone())
+    define(m, op, slice::collapsed(&slice::reassociation(op)?, &tensor.shape)?, tensor.elements.clone())
 }
 
 fn expand_shape(m: &mut Machine, op: &Op) -> Result<()> {

@@ -129,7 +129,7 @@ fn collapse_shape(op: &Op, source: &View) -> Result<View> {
         }
         strides.extend(spanning.last().or(group.first()).map(|&dim| source.strides[dim]));
     }
-    Ok(source.with_layout(source.offset, slice::collapsed(&groups, &source.sizes), strides))
+    Ok(source.with_layout(source.offset, slice::collapsed(&groups, &source.sizes)?, strides))
 }
 
 fn expand_shape(m: &Machine, op: &Op, source: &View) -> Result<View> {
