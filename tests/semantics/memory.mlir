@@ -173,7 +173,7 @@ func.func @main() {
   return
 }
 // -----
-// unsupported: with a stand-in for @position
+// verdict: unsupported: with a stand-in for @position
 func.func private @position() -> index
 func.func @main() {
   %buffer = memref.alloc() : memref<1xi32>

@@ -173,3 +173,92 @@ func.func @main() {
 %c0 = arith.constant 0 : index
 %e = tensor.extract %r[%c0, %c0, %c0, %c0] : tensor<1x1x1x1xf16>
 vector.print %e : f16
+// -----
+// each: cos/0.8775825500488281
+// each: erf/0.5204998850822449
+// each: exp/1.6487212181091309
+// each: log/-0.6931471824645996
+// each: reciprocal/2.0
+// each: rsqrt/1.4142135381698608
+// each: sigmoid/0.622459352016449
+// each: sin/0.4794255495071411
+// each: tanh/0.46211716532707214
+// expect: ~$2
+%x = arith.constant dense<0.5> : tensor<f32>
+%r = tosa.$1 %x : (tensor<f32>) -> tensor<f32>
+%e = tensor.extract %r[] : tensor<f32>
+vector.print %e : f32
+// -----
+// expect: ~8.0
+%x = arith.constant dense<2.0> : tensor<f32>
+%y = arith.constant dense<3.0> : tensor<f32>
+%r = tosa.pow %x, %y : (tensor<f32>, tensor<f32>) -> tensor<f32>
+%e = tensor.extract %r[] : tensor<f32>
+vector.print %e : f32
+// -----
+// each: reduce_all/0 reduce_any/1
+// expect: $2
+%c0 = arith.constant 0 : index
+%x = arith.constant dense<[true, false]> : tensor<2xi1>
+%r = tosa.$1 %x {axis = 0 : i32} : (tensor<2xi1>) -> tensor<1xi1>
+%e = tensor.extract %r[%c0] : tensor<1xi1>
+vector.print %e : i1
+// -----
+// 101 × 3 ÷ 4 is 75.75.
+// passes: --tosa-to-arith=include-apply-rescale
+// expect: 76
+%value = arith.constant 101 : i32
+%multiplier = arith.constant 3 : i32
+%shift = arith.constant 2 : i8
+%r = tosa.apply_scale %value, %multiplier, %shift {rounding_mode = SINGLE_ROUND} : (i32, i32, i8) -> i32
+vector.print %r : i32
+// -----
+// expect: 6
+%c0 = arith.constant 0 : index
+%c1 = arith.constant 1 : index
+%values = arith.constant dense<[[[1, 2], [3, 4], [5, 6]]]> : tensor<1x3x2xi32>
+%rows = arith.constant dense<[[2, 0]]> : tensor<1x2xi32>
+%r = tosa.gather %values, %rows : (tensor<1x3x2xi32>, tensor<1x2xi32>) -> tensor<1x2x2xi32>
+%e = tensor.extract %r[%c0, %c0, %c1] : tensor<1x2x2xi32>
+vector.print %e : i32
+// -----
+// 2 × 4 + 3 × 5, and the bias.
+// expect: 24.0
+%c0 = arith.constant 0 : index
+%c1 = arith.constant 1 : index
+%in = arith.constant dense<[[[[[1.0]]], [[[2.0]]], [[[3.0]]]]]> : tensor<1x3x1x1x1xf32>
+%weights = arith.constant dense<[[[[[4.0]]], [[[5.0]]]]]> : tensor<1x2x1x1x1xf32>
+%bias = arith.constant dense<1.0> : tensor<1xf32>
+%z = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
+%r = tosa.conv3d %in, %weights, %bias, %z, %z {acc_type = f32, dilation = array<i64: 1, 1, 1>, stride = array<i64: 1, 1, 1>, pad = array<i64: 0, 0, 0, 0, 0, 0>} : (tensor<1x3x1x1x1xf32>, tensor<1x2x1x1x1xf32>, tensor<1xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x2x1x1x1xf32>
+%e = tensor.extract %r[%c0, %c1, %c0, %c0, %c0] : tensor<1x2x1x1x1xf32>
+vector.print %e : f32
+// -----
+// [1, 2] · [3, 4] + 5, then 2 - 4, and then the choice of `false`.
+// expect: 16 -2 4
+%c1 = arith.constant 1 : index
+%a = arith.constant dense<[1, 2]> : tensor<2xi32>
+%b = arith.constant dense<[3, 4]> : tensor<2xi32>
+%five = arith.constant dense<5> : tensor<i32>
+%mask = arith.constant dense<[true, false]> : tensor<2xi1>
+%dot = linalg.contract indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>, affine_map<(i) -> ()>]
+    ins(%a, %b : tensor<2xi32>, tensor<2xi32>) outs(%five : tensor<i32>) -> tensor<i32>
+%difference = linalg.elementwise kind=#linalg.elementwise_kind<sub>
+    ins(%a, %b : tensor<2xi32>, tensor<2xi32>) outs(%a : tensor<2xi32>) -> tensor<2xi32>
+%chosen = linalg.select ins(%mask, %a, %b : tensor<2xi1>, tensor<2xi32>, tensor<2xi32>) outs(%a : tensor<2xi32>) -> tensor<2xi32>
+%0 = tensor.extract %dot[] : tensor<i32>
+%1 = tensor.extract %difference[%c1] : tensor<2xi32>
+%2 = tensor.extract %chosen[%c1] : tensor<2xi32>
+vector.print %0 : i32
+vector.print %1 : i32
+vector.print %2 : i32
+// -----
+// A range with one number in it.
+// expect: 7.0
+%c1 = arith.constant 1 : index
+%seven = arith.constant 7.0 : f64
+%seed = arith.constant 42 : i32
+%m = memref.alloca() : memref<2x2xf32>
+linalg.fill_rng_2d ins(%seven, %seven, %seed : f64, f64, i32) outs(%m : memref<2x2xf32>)
+%e = memref.load %m[%c1, %c1] : memref<2x2xf32>
+vector.print %e : f32

@@ -290,13 +290,22 @@ llvm.func @main() {
   llvm.return
 }
 // -----
-// each: fastmathFlags=#llvm.fastmath<nnan> TailCallKind=#llvm.tailcallkind<tail> llvm.speculatable
+// each: fastmathFlags=#llvm.fastmath<nnan> llvm.speculatable
 // unsupported: the attribute
 llvm.func @callee() {
   llvm.return
 }
 llvm.func @main() {
   llvm.call @callee() {$1} : () -> ()
+  llvm.return
+}
+// -----
+// unsupported: the attribute `TailCallKind`
+llvm.func @callee() {
+  llvm.return
+}
+llvm.func @main() {
+  llvm.call tail @callee() : () -> ()
   llvm.return
 }
 // -----

@@ -151,12 +151,11 @@ vector.print %a : vector<2x3xf32>
 vector.print %b : vector<2x2xi32>
 vector.print %c : vector<2xi32>
 // -----
-// expect: -2
-func.func @main() {
-  %t = arith.constant dense_resource<blob> : tensor<2xi32>
-  %i = arith.constant 1 : index
-  %x = tensor.extract %t[%i] : tensor<2xi32>
-  vector.print %x : i32
-  return
-}
+// unverified: MLIR leaves the blob out when it prints a module for the oracle.
+// oracle: 1 -2
+"func.func"() <{function_type = () -> (), sym_name = "main"}> ({ // @main
+  %v = "arith.constant"() <{value = dense_resource<blob> : vector<2xi32>}> : () -> vector<2xi32>
+  "vector.print"(%v) : (vector<2xi32>) -> ()
+  "func.return"() : () -> ()
+}) : () -> ()
 {-# dialect_resources: { builtin: { blob: "0x0400000001000000FEFFFFFF" } } #-}
