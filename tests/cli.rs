@@ -151,15 +151,3 @@ fn doctor_says_whether_it_is_ready() {
     let answer = plumb_on("", &["doctor", "--mlir", "."]);
     assert!(answer.code == 2 && answer.stdout.contains("there is no bin/mlir-opt"), "{}", answer.stdout);
 }
-
-#[test]
-fn nine_in_ten_of_the_ops_of_the_larger_dialects_are_interpreted() {
-    let dialects = plumb_on("", &["doctor", "--ops", "--json"]).json();
-    for name in ["affine", "vector", "linalg", "math", "tensor", "memref"] {
-        let [generated, interpreted, neither] =
-            ["generated", "interpreted", "neither"].map(|key| dialects[name][key].as_array().unwrap().len());
-        assert!(generated >= 10 && generated + interpreted >= 9 * neither, "{name}: {}", dialects[name]);
-    }
-    assert!(dialects["tosa"]["generated"].as_array().unwrap().contains(&"conv2d".into()));
-    assert!(dialects["memref"]["neither"].as_array().unwrap().contains(&"dma_start".into()));
-}

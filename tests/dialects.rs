@@ -1,31 +1,85 @@
 //! The ops of the larger dialects, each beside native code.
 
-use plumb_check::{Checker, Detours, Job, Outcome, Verdict};
+mod common;
+#[path = "semantics/mlir.rs"]
+mod mlir;
+#[path = "../benches/reach/planting.rs"]
+mod planting;
+#[path = "semantics/sections.rs"]
+mod sections;
+
+use mlir::Mlir;
 use plumb_generator::{Case, Config};
-use plumb_lowering::{Pipeline, Toolchain};
-use plumb_oracle::{Number, modelled_ops};
+use plumb_ir::{Module, Op};
+use plumb_oracle::{Number, Options, modelled_ops};
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-fn checker() -> Checker {
-    Checker::new(&Toolchain::locate(None).unwrap()).unwrap()
+const LARGER_DIALECTS: [&str; 7] = ["affine", "linalg", "math", "memref", "tensor", "tosa", "vector"];
+
+/// The ops that MLIR 22 has in those dialects and that the oracle does not model, by the reason.
+const NOT_MODELLED: &[(&str, &str)] = &[
+    ("The oracle has no transfers that finish later", "memref.dma_start memref.dma_wait"),
+    ("The length of a vector is fixed", "vector.scalable.extract vector.scalable.insert vector.vscale"),
+    (
+        "Their documentation does not give the matrices that they multiply by",
+        "linalg.winograd_filter_transform linalg.winograd_input_transform linalg.winograd_output_transform",
+    ),
+    (
+        "A shape is modelled only as a constant",
+        "tosa.add_shape tosa.concat_shape tosa.dim tosa.div_ceil_shape tosa.div_floor_shape tosa.exp2_shape
+         tosa.log2_ceil_shape tosa.log2_floor_shape tosa.max_shape tosa.min_shape tosa.mod_shape tosa.mul_shape
+         tosa.slice_shape tosa.sub_shape",
+    ),
+    (
+        "Their floats of 4 and 6 bits are not modelled",
+        "tosa.cast_from_block_scaled tosa.cast_to_block_scaled tosa.matmul_t_block_scaled",
+    ),
+    ("Its meaning is its user's", "tosa.custom"),
+    (
+        "They have no rule yet",
+        "tosa.cond_if tosa.while_loop tosa.yield tosa.variable tosa.variable_read tosa.variable_write tosa.fft2d
+         tosa.rfft2d tosa.resize tosa.scatter tosa.table tosa.transpose_conv2d",
+    ),
+];
+
+/// The modelled ops of those dialects that no test compares with native code, by the reason.
+const NOT_COMPARED: &[(&str, &str)] = &[
+    (
+        "Only older versions of MLIR have them",
+        "linalg.batch_matmul_transpose_a linalg.batch_matmul_transpose_b linalg.elemwise_binary linalg.elemwise_unary
+         linalg.matmul_transpose_a linalg.matmul_transpose_b tensor.pack tensor.unpack vector.splat",
+    ),
+    ("MLIR 22 cannot lower them", "tensor.bitcast tensor.gather tensor.scatter"),
+];
+
+fn listed(exemptions: &[(&str, &str)]) -> BTreeSet<String> {
+    exemptions.iter().flat_map(|(_, ops)| ops.split_whitespace()).map(String::from).collect()
 }
 
-fn check(checker: &mut Checker, body: &str, passes: &str) -> Outcome {
-    let (source, passes) = (format!("func.func @main() {{\n{body}\nreturn\n}}"), passes.parse::<Pipeline>().unwrap());
-    let job = Job::file(source.as_bytes(), "test", &passes, "main");
-    checker.check(job, &Detours::default()).unwrap_or_else(|error| panic!("{error} in\n{source}"))
+fn program(body: &str) -> String {
+    format!("func.func @main() {{\n{body}\nreturn\n}}")
 }
 
-fn assert_native_code_agrees(checker: &mut Checker, body: &str) {
-    let outcome = check(checker, body, "");
-    assert!(
-        outcome.verdict == Verdict::Agree && outcome.executed,
-        "{}: {} in\n{body}",
-        outcome.verdict,
-        outcome.message
-    );
-    let printed = outcome.expected.unwrap();
-    assert!(!printed.is_empty() && !printed.contains(&Number::Unspecified), "{printed:?} in\n{body}");
+fn printed(module: &Module) -> Vec<Number> {
+    plumb_oracle::run(module, "main", Options::default()).unwrap().printed
+}
+
+/// The names of the ops that the oracle runs. One in a region that is never entered is not among them.
+fn ops_that_run(module: &Module) -> BTreeSet<String> {
+    let names = RefCell::new(BTreeSet::new());
+    let note = |op: &Op| _ = names.borrow_mut().insert(op.name.clone());
+    plumb_oracle::run(module, "main", Options { on_op: Some(&note), ..Options::default() }).unwrap();
+    names.into_inner().iter().map(ToString::to_string).collect()
+}
+
+fn assert_native_code_agrees(sources: Vec<String>) {
+    let mut mlir = Mlir::new();
+    for source in sources {
+        mlir.compare(&source, "").unwrap_or_else(|failure| panic!("{failure} in\n{source}"));
+        let printed = printed(&mlir.read(&source).unwrap());
+        assert!(!printed.is_empty() && !printed.contains(&Number::Unspecified), "{printed:?} in\n{source}");
+    }
 }
 
 fn ops_of(dialect: &str) -> impl Iterator<Item = &'static str> {
@@ -115,9 +169,8 @@ const OF_FLOATS: [&str; 14] = [
     "tanh",
 ];
 
-#[test]
-fn named_linalg_ops_do_what_native_code_does() {
-    let (mut checker, mut count) = (checker(), 0);
+fn programs_of_named_linalg_ops() -> Vec<String> {
+    let mut programs = Vec::new();
     for (name, mut shapes) in ops_of("linalg").filter_map(|name| Some((name, shapes_of(name)?))) {
         let (element, output, mut text) =
             (if OF_FLOATS.contains(&name) { "f32" } else { "i32" }, shapes.pop().unwrap(), String::new());
@@ -136,15 +189,20 @@ fn named_linalg_ops_do_what_native_code_does() {
             values.join(", "),
             types.join(", ")
         );
-        assert_native_code_agrees(&mut checker, &(text + &printing(&output, &ty, element)));
-        count += 1;
+        programs.push(program(&(text + &printing(&output, &ty, element))));
     }
-    assert!(count >= 75, "{count}");
+    programs
 }
 
 #[test]
-fn each_function_of_floats_is_near_what_native_code_gives() {
-    let mut checker = checker();
+fn named_linalg_ops_do_what_native_code_does() {
+    let programs = programs_of_named_linalg_ops();
+    assert!(programs.len() >= 75, "{}", programs.len());
+    assert_native_code_agrees(programs);
+}
+
+fn programs_of_float_functions() -> Vec<String> {
+    let mut programs = Vec::new();
     for name in ops_of("math").filter(|name| !["absi", "ipowi", "fpowi", "sincos", "clampf"].contains(name)) {
         if name.starts_with("is") || name.starts_with("ct") {
             continue;
@@ -159,15 +217,21 @@ fn each_function_of_floats_is_near_what_native_code_gives() {
             )
         };
         let points = [("f32", 0.5), ("f32", -0.75), ("f64", 0.3), ("f64", -2.5), ("f16", 0.125)];
-        assert_native_code_agrees(&mut checker, &points.into_iter().enumerate().map(call).collect::<String>());
+        programs.push(program(&points.into_iter().enumerate().map(call).collect::<String>()));
     }
+    programs
+}
+
+#[test]
+fn each_function_of_floats_is_near_what_native_code_gives() {
+    assert_native_code_agrees(programs_of_float_functions());
 }
 
 #[test]
 fn a_tolerance_covers_an_approximation_and_no_other_function() {
     let printed = |name: &str| {
         let body = format!("%x = arith.constant 0.5 : f32\n%r = math.{name} %x : f32\nvector.print %r : f32");
-        check(&mut checker(), &body, "").expected.unwrap()[0]
+        printed(&Mlir::new().read(&program(&body)).unwrap())[0]
     };
     let (sine, value) = (printed("sin"), 0.5_f64.sin());
     assert!(sine.allows(Number::Float(value + 2e-5)) && !sine.allows(Number::Float(value + 2e-4)));
@@ -176,7 +240,8 @@ fn a_tolerance_covers_an_approximation_and_no_other_function() {
 
 #[test]
 fn each_function_of_complex_numbers_is_near_what_native_code_gives() {
-    let (mut checker, exact) = (checker(), ["constant", "create", "bitcast", "re", "im", "eq", "neq", "powi"]);
+    let exact = ["constant", "create", "bitcast", "re", "im", "eq", "neq", "powi"];
+    let mut programs = Vec::new();
     for name in ops_of("complex").filter(|name| !exact.contains(name)) {
         let second = if ["add", "sub", "mul", "div", "pow", "atan2"].contains(&name) { ", %y" } else { "" };
         let parts = match name {
@@ -189,87 +254,88 @@ fn each_function_of_complex_numbers_is_near_what_native_code_gives() {
             "%x = complex.constant [-0.5, 1.25] : complex<f64>\n%y = complex.constant [2.0, -0.75] : complex<f64>
              %r = complex.{name} %x{second} : complex<f64>\n{parts}"
         );
-        assert_native_code_agrees(&mut checker, &body);
+        programs.push(program(&body));
     }
+    assert_native_code_agrees(programs);
 }
 
-/// An op counts if a generated program with it agrees, or if another test here or in `tests/semantics` runs it natively.
 #[test]
-fn nine_in_ten_ops_of_each_dialect_are_compared_with_native_code() {
-    let (mut checker, mut detours, mut tries) = (checker(), Detours::default(), BTreeMap::<String, u32>::new());
-    let mut agreed: BTreeSet<String> =
-        ops_of("linalg").filter(|name| shapes_of(name).is_some()).map(|name| format!("linalg.{name}")).collect();
-    for case in (0..12_000).map(|number| Case::numbered(3, number, &Config::default())) {
-        // Nothing lowers a few ops, and those get only so many tries.
-        if case.program.has(|op| !agreed.contains(&*op.name) && tries.get(&*op.name) < Some(&12)) {
-            let schedule =
-                if case.program.has(|op| op.dialect() == "transform") { "--transform-interpreter" } else { "" };
-            let (module, passes) = (&case.program, &schedule.parse().unwrap());
-            let job = Job {
-                blames: detours.forgiven().count() < 2,
-                ..Job::of(plumb_check::Program::Module { module, passes }, "main")
-            };
-            let outcome = checker
-                .check(
-                    Job { depth: plumb_check::Depth::Native, patience: plumb_check::Patience::Little, ..job },
-                    &detours,
-                )
-                .unwrap();
-            outcome.faults.iter().for_each(|fault| _ = detours.learn(fault));
-            let mut names = BTreeSet::new();
-            module.walk(&mut |op| _ = names.insert(op.name.to_string()));
-            names.iter().for_each(|name| *tries.entry(name.clone()).or_default() += 1);
-            agreed.extend(names.into_iter().filter(|_| outcome.verdict == Verdict::Agree && outcome.executed));
+fn each_op_of_the_larger_dialects_is_modelled_or_exempt() {
+    let dialects = common::plumb_on("", &["doctor", "--ops", "--json"]).json();
+    let mut not_modelled = BTreeSet::new();
+    for name in LARGER_DIALECTS {
+        assert!(dialects[name]["generated"].as_array().unwrap().len() >= 10, "{name}: {}", dialects[name]);
+        let ops = dialects[name]["neither"].as_array().unwrap();
+        not_modelled.extend(ops.iter().map(|op| format!("{name}.{}", op.as_str().unwrap())));
+    }
+    assert_eq!(not_modelled, listed(NOT_MODELLED));
+    assert!(dialects["tosa"]["generated"].as_array().unwrap().contains(&"conv2d".into()));
+}
+
+/// An op counts if it runs in a program that agrees with native code. The other tests see to that for written programs.
+#[test]
+fn each_op_of_the_larger_dialects_is_compared_with_native_code_or_exempt() {
+    // Some programs with an op cannot be lowered, or do not run it.
+    const TRIES: u32 = 12;
+    let mut mlir = Mlir::new();
+    let in_larger_dialect = |op: &&str| LARGER_DIALECTS.contains(&op.split('.').next().unwrap());
+    let mut lacking: BTreeSet<String> = modelled_ops().filter(in_larger_dialect).map(String::from).collect();
+
+    let sections = sections::all().into_iter().filter(|section| section.header("expect").is_some());
+    let sections = sections.map(|section| section.source);
+    for source in sections.chain(programs_of_named_linalg_ops()).chain(programs_of_float_functions()) {
+        lacking = &lacking - &ops_that_run(&mlir.read(&source).unwrap());
+    }
+
+    let exempt = listed(NOT_COMPARED);
+    let mut tries = BTreeMap::<String, u32>::new();
+    for number in 0..12_000 {
+        if lacking.is_subset(&exempt) {
+            break;
+        }
+        let module = Case::numbered(3, number, &Config::default()).program;
+        let is_wanted = |name: &str| lacking.contains(name) && tries.get(name) < Some(&TRIES);
+        if !module.has(|op| is_wanted(&op.name)) {
+            continue;
+        }
+        let run = ops_that_run(&module);
+        if !run.iter().any(|name| is_wanted(name)) {
+            continue;
+        }
+        for name in &run {
+            *tries.entry(name.clone()).or_default() += 1;
+        }
+        let schedule = if module.has(|op| op.dialect() == "transform") { "--transform-interpreter" } else { "" };
+        if mlir.agrees_on_generated(&module, schedule) {
+            lacking = &lacking - &run;
         }
     }
-    let files: Vec<String> = std::fs::read_dir("tests/semantics")
-        .unwrap()
-        .map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap())
-        .collect();
-    let sections =
-        files.iter().flat_map(|file| file.split("// -----\n")).filter(|section| section.starts_with("// expect:"));
-    agreed.extend(
-        sections
-            .flat_map(|section| section.split(|c: char| !c.is_alphanumeric() && !"._".contains(c)))
-            .map(String::from),
+    assert_eq!(
+        lacking, exempt,
+        "the ops on the left are not compared with native code, and those on the right are exempt"
     );
-    // How many ops MLIR 22 has in each, less `tensor.bitcast`, `gather` and `scatter`, which it cannot lower.
-    for (dialect, count) in
-        [("affine", 14), ("vector", 39), ("linalg", 99), ("math", 46), ("tensor", 18), ("memref", 32)]
-    {
-        let (compared, others): (Vec<_>, Vec<_>) =
-            ops_of(dialect).partition(|name| agreed.contains(&format!("{dialect}.{name}")));
-        assert!(compared.len() * 10 >= count * 9, "{} of {dialect} are compared, and not {others:?}", compared.len());
-    }
-    let of_tosa = ops_of("tosa").filter(|name| agreed.contains(&format!("tosa.{name}"))).count();
-    assert!(of_tosa >= 45, "{of_tosa}");
 }
 
 /// A region or a map that is not MLIR's own would make the oracle run another op than the compiler lowers.
 #[test]
 fn generated_named_ops_are_what_mlir_builds_from_their_names() {
-    let (mut checker, mut count) = (checker(), 0);
+    let mut mlir = Mlir::new();
+    let mut count = 0;
     let is_named =
         |op: &plumb_ir::Op| op.dialect() == "linalg" && !["generic", "yield", "index"].contains(&&op.name[7..]);
     let cases =
         (0..).map(|number| Case::numbered(4, number, &Config::default())).filter(|case| case.program.has(is_named));
     for case in cases.take(400) {
         // MLIR cannot read back all that it prints.
-        let Some(custom) = checker.custom(&case.program.to_string()) else { continue };
+        let Some(custom) = mlir.custom(&case.program) else { continue };
         count += 1;
-        let rebuilt = checker.read(custom.as_bytes(), "custom").unwrap();
-        let [own, rebuilt] = [&case.program, &rebuilt]
-            .map(|module| plumb_oracle::run(module, "main", Default::default()).unwrap().printed);
-        assert_eq!(own, rebuilt, "{custom}");
+        assert_eq!(printed(&case.program), printed(&mlir.read(&custom).unwrap()), "{custom}");
     }
     assert!(count >= 350, "{count}");
 }
 
-#[path = "../benches/reach/planting.rs"]
-mod planting;
-
 #[test]
 fn most_faults_that_are_planted_in_lowered_programs_are_noticed() {
-    let tallies = planting::plant(&mut checker(), 100);
+    let tallies = planting::plant(&mut Mlir::new().checker, 100);
     assert!(tallies.len() == 4 && tallies.values().map(|tally| tally[1]).sum::<usize>() >= 50, "{tallies:?}");
 }
