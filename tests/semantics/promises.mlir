@@ -386,3 +386,18 @@ module attributes {
     return
   }
 }
+// -----
+// undefined: `spirv.SNegate nsw`
+%least = spirv.Constant -2147483648 : i32
+%r = spirv.SNegate %least {no_signed_wrap} : i32
+vector.print %r : i32
+// -----
+// undefined: another calling convention
+llvm.func fastcc @callee() {
+  llvm.return
+}
+llvm.func @main() {
+  %callee = llvm.mlir.addressof @callee : !llvm.ptr
+  llvm.call %callee() : !llvm.ptr, () -> ()
+  llvm.return
+}

@@ -4,7 +4,7 @@ use crate::dialects::{Rule, branch, cf, exit, func, nothing, op, ub};
 use crate::machine::Machine;
 use crate::operands::{attr, int_width, operands, segment};
 use crate::stop::{Result, undefined, unsupported};
-use crate::{Flag, Int, PoisonReason, Scalar, Undefined};
+use crate::{Flag, Int, PoisonReason, Scalar, Undefined, Value};
 use plumb_ir::{Attr, Op};
 
 const FUNCTION: &[&str] = &[
@@ -36,7 +36,11 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
 
 /// A call and its callee must have one calling convention.
 fn call(m: &mut Machine, op: &Op) -> Result<()> {
-    let callee = op.attr("callee").and_then(Attr::as_str).and_then(|name| m.symbol(name).ok());
+    let indirect = || match m.value(*op.operands.first()?) {
+        Ok(Value::Function(name)) => Some(&**name),
+        _ => None,
+    };
+    let callee = op.attr("callee").and_then(Attr::as_str).or_else(indirect).and_then(|name| m.symbol(name).ok());
     let conventions = op.attr("CConv").zip(callee.and_then(|callee| callee.attr("CConv")));
     if conventions.is_some_and(|(own, declared)| own != declared) {
         return undefined(Undefined::CallingConventionsDiffer);

@@ -18,7 +18,7 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
     op("spirv.UMod", &[], |m, op| int_binary(m, op, IntOp::RemU)),
     op("spirv.SRem", &[], signed_remainder),
     op("spirv.SMod", &[], signed_remainder),
-    op("spirv.SNegate", &[], |m, op| unary(m, op, i128::wrapping_neg)),
+    op("spirv.SNegate", &[], negate),
     op("spirv.GL.SAbs", &[], |m, op| unary(m, op, i128::wrapping_abs)),
     op("spirv.GL.SMin", &[], |m, op| int_binary(m, op, IntOp::MinS)),
     op("spirv.GL.UMin", &[], |m, op| int_binary(m, op, IntOp::MinU)),
@@ -64,6 +64,18 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
 fn unary(m: &mut Machine, op: &Op, compute: fn(i128) -> i128) -> Result<()> {
     let width = int_width(operand_type(m, op)?)?;
     lanes::define(m, op, |_, [bits]| Ok(Int::from_signed(compute(Int::new(bits, width).signed()), width).into()))
+}
+
+/// With `no_signed_wrap`, the minimum gives poison.
+fn negate(m: &mut Machine, op: &Op) -> Result<()> {
+    let width = int_width(operand_type(m, op)?)?;
+    let zero = Int::new(0, width);
+    lanes::define(m, op, |m, [bits]| {
+        let int = Int::new(bits, width);
+        let is_broken = op.attr("no_signed_wrap").is_some() && !IntOp::Sub.keeps(Flag::Nsw, zero, int);
+        let poison = is_broken.then(|| m.broken(op, Flag::Nsw, IntOp::Sub.breach(Flag::Nsw, zero, int))).flatten();
+        Ok(poison.unwrap_or_else(|| IntOp::Sub.wrapping(zero, int).into()))
+    })
 }
 
 /// An undefined value is still some boolean, so an operand that is `decisive` gives the result whatever the other is.
