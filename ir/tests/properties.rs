@@ -239,7 +239,8 @@ proptest! {
         prop_assert_eq!(structure(&read(&format!("{module:#}"))?), structure(&module));
     }
 
-    /// With a piece cut out of it, the text is refused at a place within it, or is read as something that prints stably.
+    /// With a piece cut out of it, the text is refused at a place within it, or is read as something that prints
+    /// stably.
     #[test]
     fn damaged_text_is_refused_or_survives_a_round_trip(module in module(), start: Index, length in 1..9_usize) {
         let mut text = module.to_string();

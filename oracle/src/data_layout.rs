@@ -1,5 +1,5 @@
-//! The data layout that a module declares. The oracle has one layout, that of [`crate::layout`], so it refuses any other,
-//! except for one that gives `index` 32 bits.
+//! The data layout that a module declares. The oracle has one layout, that of [`crate::layout`], so it refuses any
+//! other, except for one that gives `index` 32 bits.
 
 use crate::machine::at;
 use crate::stop::{Result, unsupported};

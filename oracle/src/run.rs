@@ -146,8 +146,8 @@ fn narrowed(signature: &FunctionType, gpu: Gpu) -> FunctionType {
 /// How a run begins.
 type Start<'s> = &'s dyn Fn(&mut Machine) -> stop::Result<Returned>;
 
-/// Addresses, idle strides, the order of threads, open signs of zeros and approximations are concrete in a run, but a program cannot rely
-/// on them. One that has met any of them is run again with others.
+/// Addresses, idle strides, the order of threads, open signs of zeros and approximations are concrete in a run, but a
+/// program cannot rely on them. One that has met any of them is run again with others.
 fn run_with_reruns(module: &Module, function: &Op, start: Start, options: Options) -> Run {
     let mut retyped = Cow::Borrowed(module);
     if options.gpu.has_narrow_index {

@@ -153,7 +153,8 @@ fn basis(m: &Machine, op: &Op, dynamic: &[ValueId], count: usize) -> Result<(Opt
     Ok(((count > 0 && basis.len() == count).then(|| basis.remove(0)), basis))
 }
 
-/// With `disjoint`, the result is poison unless each index is within its element of the basis. The first may be negative.
+/// With `disjoint`, the result is poison unless each index is within its element of the basis. The first may be
+/// negative.
 fn linearize_index(m: &mut Machine, op: &Op) -> Result<()> {
     if propagate(m, op)? {
         return Ok(());

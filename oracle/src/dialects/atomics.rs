@@ -64,7 +64,8 @@ fn update(
     Ok(old)
 }
 
-/// Its documentation has it give the new value and its lowering the old one, so only where they are one is it specified.
+/// Its documentation has it give the new value and its lowering the old one, so only where they are one is it
+/// specified.
 fn generic_rmw(m: &mut Machine, op: &Op) -> Result<()> {
     let ([memref], ty) = (operands(op)?, m.result_type(op)?);
     let pointer = m.address(&*m.view(memref)?, &m.indices(&op.operands[1..], "an index")?, ty, true)?;

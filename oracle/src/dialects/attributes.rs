@@ -53,7 +53,8 @@ const UNMODELLED: [&str; 14] = [
     "tbaa",
 ];
 
-/// Refuses an op with an inherent attribute that is not `accounted` for, or with a discardable one that may be a promise.
+/// Refuses an op with an inherent attribute that is not `accounted` for, or with a discardable one that may be a
+/// promise.
 pub(crate) fn ensure_understood(op: &Op, accounted: &[&str]) -> Result<()> {
     let inherent = op.properties.entries().iter();
     let inherent = inherent.filter(|(name, attr)| !accounted.contains(&&**name) && !is_inert(op, name, attr));

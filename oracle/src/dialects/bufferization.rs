@@ -57,7 +57,8 @@ fn to_tensor(m: &mut Machine, op: &Op) -> Result<()> {
 
 /// Notes that `op` gives tensors access to a buffer. `restrict` promises that no other op of the source does.
 ///
-/// That is a promise about the program's text, which passes that copy ops do not keep, so compiled IR is not held to it.
+/// That is a promise about the program's text, which passes that copy ops do not keep, so compiled IR is not held to
+/// it.
 fn lend(m: &mut Machine, op: &Op, view: &View) -> Result<()> {
     let Some(allocation) = view.aligned.provenance.filter(|_| m.is_source()) else { return Ok(()) };
     let own = Lender { op: std::ptr::from_ref(op) as usize, is_restrict: op.attr("restrict").is_some() };

@@ -1,7 +1,7 @@
 //! Floats. Vulkan may flush denormals, lose NaNs, infinities and the sign of zero, round either way, and fuse ops.
 //!
-//! So a result is specified only if it is exact, and it and the operands are ordinary numbers or zeros. A zero that an op
-//! gives has either sign.
+//! So a result is specified only if it is exact, and it and the operands are ordinary numbers or zeros. A zero that an
+//! op gives has either sign.
 
 use crate::dialects::elementwise::{self as lanes, operand_type};
 use crate::dialects::{Rule, op};
