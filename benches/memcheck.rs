@@ -2,8 +2,8 @@
 //!
 //! The campaign's time includes starting its two workers under valgrind, and it also translates and runs each case.
 
-use plumb_lowering::worker::cpu_time;
 use plumb_lowering::{Pipeline, Toolchain};
+use plumb_sandbox::cpu_time;
 use std::process::{Command, Stdio};
 
 const CASES: u32 = 300;
@@ -30,7 +30,7 @@ fn main() {
     let stock = seconds_a_case(STOCK_CASES, || {
         for case in (0..STOCK_CASES).map(|number| folder.path().join(format!("case-{number:06}.mlir"))) {
             let passes: Pipeline =
-                plumb_reports::commands_in(&std::fs::read_to_string(&case).unwrap())[0].passes.parse().unwrap();
+                plumb_intake::Document::read(&case, &[]).unwrap().programs[0].commands[0].clone().unwrap().passes;
             run(Command::new("timeout")
                 .args(["120", "valgrind", "-q"])
                 .arg(toolchain.opt().unwrap())

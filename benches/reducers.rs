@@ -2,7 +2,7 @@
 //!
 //! `mlir-reduce` cannot tell when it has made a program undefined, so it gets `mlir-plumb check` as its test.
 
-use plumb_check::Checker;
+use plumb_check::Tools;
 use plumb_lowering::{Pipeline, Toolchain};
 use serde_json::Value;
 use std::os::unix::fs::PermissionsExt;
@@ -37,8 +37,8 @@ fn mlir_reduce(toolchain: &Toolchain, folder: &Path, case: &str, line: &Value) -
 
 fn main() {
     let (toolchain, folder) = (Toolchain::locate(None).unwrap(), tempfile::tempdir().unwrap());
-    let (mut checker, folder, mut seen) = (Checker::new(&toolchain).unwrap(), folder.path(), Vec::new());
-    let mut ops = |text: &[u8]| checker.read(text, "program").unwrap().op_count();
+    let (mut tools, folder, mut seen) = (Tools::new(&toolchain).unwrap(), folder.path(), Vec::new());
+    let mut ops = |text: &[u8]| tools.read(text, "program").unwrap().op_count();
     plumb(folder, &["generate", "--seed", "1", "--count", "300", "--ops", "260", "--out", "."]);
     for case in (0..300).map(|number| format!("case-{number:06}.mlir")) {
         let (line, size) = (plumb(folder, &["check", &case]), ops(&std::fs::read(folder.join(&case)).unwrap()));

@@ -1,8 +1,9 @@
 //! How the time of a check grows with the program: sound programs of three sizes, and the same with one fault to blame.
 
-use plumb_check::{Checker, Detours, Job, Verdict};
-use plumb_generator::{Case, Config};
-use plumb_lowering::{Pipeline, Toolchain};
+use plumb_check::{Detours, Options, Tools, Verdict};
+use plumb_diagnose::{Effort, examine};
+use plumb_generator::{Config, TestCase};
+use plumb_lowering::{Pipeline, Toolchain, custom_syntax};
 use std::time::Instant;
 
 const FAULT: &str = include_str!("../corpus/faults/canonicalize-index-cast-round-trip-drops-truncation.mlir");
@@ -15,23 +16,28 @@ fn joined(programs: &[String]) -> String {
 }
 
 /// The verdict, and the least time that a try took.
-fn check(checker: &mut Checker, text: &str, passes: &Pipeline, tries: usize) -> (Verdict, f64) {
+fn check(tools: &mut Tools, text: &str, passes: &Pipeline, tries: usize) -> (Verdict, f64) {
     let timed = |_| {
         let started = Instant::now();
-        let outcome = checker.check(Job::file(text.as_bytes(), "program", passes, "main"), &Detours::default());
-        (outcome.map_or(Verdict::Error, |outcome| outcome.verdict), started.elapsed().as_secs_f64())
+        let examination = tools.read(text.as_bytes(), "program").and_then(|module| {
+            examine(tools, &TestCase::new(module, &passes.0), Options::thorough(&Detours::default()), Effort::Culprit)
+        });
+        (examination.map_or(Verdict::Error, |examined| examined.outcome.verdict()), started.elapsed().as_secs_f64())
     };
     (0..tries).map(timed).min_by(|a, b| a.1.total_cmp(&b.1)).unwrap()
 }
 
 fn main() {
-    let (mut checker, passes) =
-        (Checker::new(&Toolchain::locate(None).unwrap()).unwrap(), "--canonicalize --cse".parse().unwrap());
+    let (mut tools, passes) =
+        (Tools::new(&Toolchain::locate(None).unwrap()).unwrap(), "--canonicalize --cse".parse().unwrap());
     // Ten programs, over and over, so that each size is the same mix. Together they must be sound too.
     let mut ten = Vec::new();
     for number in 0.. {
-        ten.extend(checker.custom(&Case::numbered(1, number, &Config::default()).program.to_string()));
-        if check(&mut checker, &joined(&ten), &passes, 1).0 != Verdict::Agree {
+        ten.extend(custom_syntax(
+            &mut *tools.compiler,
+            &TestCase::numbered(1, number, &Config::default()).program.to_string(),
+        ));
+        if check(&mut tools, &joined(&ten), &passes, 1).0 != Verdict::Agree {
             ten.pop();
         } else if ten.len() == 10 {
             break;
@@ -43,8 +49,8 @@ fn main() {
         let mut last = None;
         for copies in [1, 10, 100] {
             let text = joined(&ten.iter().cycle().take(10 * copies).cloned().chain(extra.clone()).collect::<Vec<_>>());
-            let ops = checker.read(text.as_bytes(), "program").unwrap().op_count();
-            let (verdict, seconds) = check(&mut checker, &text, &passes, 3);
+            let ops = tools.read(text.as_bytes(), "program").unwrap().op_count();
+            let (verdict, seconds) = check(&mut tools, &text, &passes, 3);
             assert_eq!(verdict, wanted);
             let growth = last.replace(seconds).map(|last| format!(", {:.1} times as long", seconds / last));
             println!("{name:<12} {ops:>7} ops: {seconds:>7.3} s{}", growth.unwrap_or_default());

@@ -5,9 +5,9 @@
 //! that part's cases, so that both meet the machine in the same mood. So do MLIR and LLVM alone, in our workers and with
 //! nothing judged, which shows what compiling costs a campaign. It wants two idle cores.
 
-use plumb_execute::{Jit, OptLevel};
-use plumb_lowering::worker::{Limits, cpu_time};
-use plumb_lowering::{Pipeline, Toolchain};
+use plumb_execute::{Jit, LlvmProgram, OptLevel};
+use plumb_lowering::{Ir, Pipeline, Settings, Toolchain};
+use plumb_sandbox::{Limits, cpu_time};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -61,19 +61,20 @@ fn plumb(arguments: &[&str], out: &Path) -> Vec<u8> {
 
 fn read_case(case: &Path) -> (String, Pipeline) {
     let text = std::fs::read_to_string(case).unwrap();
-    let passes = plumb_reports::commands_in(&text)[0].passes.parse().unwrap();
+    let passes = plumb_intake::Document::read(case, &[]).unwrap().programs[0].commands[0].clone().unwrap().passes;
     (text, passes)
 }
 
 /// How many of these cases were parsed, lowered, translated and run at -O0.
 fn run_alone<'c>(toolchain: &Toolchain, cases: impl Iterator<Item = &'c PathBuf>) -> usize {
-    let (mut driver, mut jit) = (toolchain.driver(None).unwrap(), Jit::default());
+    let mut compiler = toolchain.compiler(None).unwrap();
+    let mut jit = Jit::default();
     let limits = Limits { time: Duration::from_millis(200), ..Limits::default() };
-    driver.limit(limits);
+    let settings = &Settings { limits, ..Settings::default() };
     let runs = |(text, passes): &(String, Pipeline)| {
-        let ir =
-            driver.load(text.as_bytes(), "").and_then(|()| driver.apply(&passes.0)).and_then(|()| driver.translate());
-        ir.is_ok_and(|ir| jit.run(&ir, "main", OptLevel::O0, limits, limits).is_ok())
+        let lowered = compiler.compile(&Ir::new(text.clone(), ""), &passes.0, settings);
+        let Ok(ir) = lowered.and_then(|lowered| compiler.translate(&lowered, settings)) else { return false };
+        jit.run(&LlvmProgram::closed(ir, OptLevel::O0, limits), &[Default::default()]).is_ok_and(|ends| ends[0].is_ok())
     };
     cases.map(|case| read_case(case)).filter(runs).count()
 }

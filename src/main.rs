@@ -2,19 +2,25 @@
 #![forbid(unsafe_code)]
 
 mod commands;
-mod input;
+mod log;
 mod output;
 mod parts;
+mod paths;
 mod policy;
+mod reading;
+mod scopes;
 mod seeds;
+mod signals;
+mod suite;
 mod summary;
 mod verdict_line;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use commands::{audit, bench, check, compare, doctor, export, fuzz, generate, ops, report, run, triage};
 use plumb_check::Verdict;
-use plumb_lowering::{Memcheck, Pipeline, Toolchain, Wish};
+use plumb_lowering::{Pipeline, Toolchain, Wish};
+use plumb_sandbox::Memcheck;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -48,6 +54,9 @@ struct Common {
     /// Print only JSON on standard output
     #[arg(long, global = true)]
     json: bool,
+    /// Log what is being done on standard error. Twice, it logs each process too
+    #[arg(short, long, global = true, action = clap::ArgAction::Count)]
+    verbose: u8,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -136,6 +145,7 @@ fn memcheck(is_wanted: bool) -> Result<Option<Memcheck>> {
 
 fn main() -> ExitCode {
     let Cli { mut common, command } = Cli::parse();
+    log::start(common.verbose);
     let code = match command {
         Command::Fuzz(arguments) => fuzz::main(&mut common, arguments),
         Command::Check(arguments) => check::main(&mut common, &arguments),
@@ -155,17 +165,23 @@ fn main() -> ExitCode {
         Command::Audit(kind) => audit::main(&common, &kind),
         Command::Doctor { ops: true } => ops::main(&common),
         Command::Doctor { ops: false } => doctor::main(&common),
-        Command::Worker { role, file } => {
-            match (&*role, file) {
-                ("compiler", Some(library)) => plumb_lowering::serve_compiler(&library),
-                ("initcheck", Some(work)) => plumb_device::serve_initcheck(&work),
-                _ => plumb_execute::serve(),
-            }
-            Ok(0)
-        }
+        Command::Worker { role, file } => serve(&role, file),
     };
-    ExitCode::from(code.unwrap_or_else(|error| {
+    // What fails because its work was cut short says nothing about the input.
+    let code = code.map_err(|error| if plumb_sandbox::is_cancelled() { anyhow!("it was interrupted") } else { error });
+    let code = code.and_then(|code| output::ensure_written().map(|()| code)).unwrap_or_else(|error| {
         output::error(&common, &error);
         Verdict::Error.exit_code()
-    }))
+    });
+    plumb_sandbox::clean_up();
+    ExitCode::from(code)
+}
+
+fn serve(role: &str, file: Option<PathBuf>) -> Result<u8> {
+    match (role, file) {
+        ("compiler", Some(library)) => plumb_lowering::serve_compiler(&library),
+        ("initcheck", Some(work)) => plumb_device::serve_initcheck(&work)?,
+        _ => plumb_execute::serve(),
+    }
+    Ok(0)
 }

@@ -7,16 +7,51 @@ use plumb_oracle::{Number, Site};
 use plumb_reports::Finding;
 use serde::Serialize;
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+/// How often a log that is no terminal gets a line on the progress.
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
+
+/// Why standard output has first refused a line.
+static LOST_OUTPUT: OnceLock<String> = OnceLock::new();
 
 /// Prints a line on standard output. A reader that has left, as `head` does, is no error.
 pub fn line(text: impl Display) {
-    let _ = writeln!(std::io::stdout(), "{text}");
+    if let Err(error) = writeln!(std::io::stdout(), "{}", harmless(&text.to_string()))
+        && error.kind() != ErrorKind::BrokenPipe
+    {
+        LOST_OUTPUT.get_or_init(|| error.to_string());
+    }
+}
+
+/// Fails if a line could not be printed, as on a full disk.
+pub fn ensure_written() -> anyhow::Result<()> {
+    LOST_OUTPUT.get().map_or(Ok(()), |cause| anyhow::bail!("cannot write to standard output: {cause}"))
 }
 
 /// Prints a line on standard error.
 pub fn note(text: impl Display) {
-    let _ = writeln!(std::io::stderr(), "{text}");
+    let _ = writeln!(std::io::stderr(), "{}", harmless(&text.to_string()));
+}
+
+/// A file's name or text cannot move the cursor or recolor the terminal. The escapes are JSON's, which so stays valid.
+fn harmless(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() && !matches!(character, '\n' | '\t') {
+            shown += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+/// Such as "1 file" or "2 files".
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 pub fn json(value: &impl Serialize) {
@@ -31,13 +66,15 @@ pub fn error(common: &Common, error: &anyhow::Error) {
     }
 }
 
-/// Points at an op of the source.
-pub fn site(site: Option<&Site>) {
-    if let Some((file, loc)) =
-        site.and_then(|site| Some((site.loc.file.as_ref()?, &site.loc))).filter(|place| place.1.line > 0)
-    {
-        line(format_args!("  --> {file}:{}:{}", loc.line, loc.column));
-    }
+/// `file:line:column`, if the op has all three.
+pub fn place_of(Site { loc, .. }: &Site) -> Option<String> {
+    let file = loc.file.as_ref().filter(|file| !file.is_empty() && loc.line > 0)?;
+    Some(format!("{file}:{}:{}", loc.line, loc.column))
+}
+
+/// Points at a place in the source.
+pub fn site(place: Option<&str>) {
+    place.iter().for_each(|place| line(format_args!("  --> {place}")));
 }
 
 /// The numbers on one line, cut short if there are many.
@@ -93,21 +130,33 @@ pub fn table(heading: &[&str], rows: Vec<Vec<String>>) {
 }
 
 /// A live line on a terminal, which says what is going on for as long as this lives.
-pub struct Status(ProgressBar);
+pub struct Status {
+    bar: ProgressBar,
+    logged: Instant,
+}
 
 impl Default for Status {
     fn default() -> Self {
-        Self(ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear))
+        Self { bar: ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear), logged: Instant::now() }
     }
 }
 
 impl Status {
     pub fn show(&self, what: &str) {
-        self.0.set_message(what.to_owned());
+        self.bar.set_message(harmless(what));
+    }
+
+    /// Where standard error is no terminal, it now and then gets this as a line.
+    pub fn show_and_log(&mut self, what: &str) {
+        self.show(what);
+        if self.bar.is_hidden() && self.logged.elapsed() >= LOG_INTERVAL {
+            note(what);
+            self.logged = Instant::now();
+        }
     }
 
     /// While `print` prints.
     pub fn hide(&self, print: impl FnOnce()) {
-        self.0.suspend(print);
+        self.bar.suspend(print);
     }
 }

@@ -1,115 +1,136 @@
-//! Checking all that a file holds: each section, through each of its pipelines, from each of its entries.
+//! Checking all that a file holds: each program, through each of its pipelines, from each of its entries.
 
-use crate::input::{Input, Section};
+use crate::reading::{self, Trust, with_remedy};
+use crate::scopes::{Scope, scopes};
 use anyhow::{Context, Result, anyhow, bail};
-use plumb_check::{Called, Checker, Compiler, Depth, Detours, Error, Job, Program};
-use plumb_generator::caller::{ENTRY, roots};
+use plumb_check::{Depth, Detours, Error, Options, Outcome, Reason, Tools, Verdict};
+use plumb_diagnose::{Answer, Effort, Examination, examine, examine_function};
+use plumb_generator::caller::{ENTRY, Functions, is_open, roots};
+use plumb_generator::{CaseSource, NoCase, TestCase};
+use plumb_intake::{Command, Document, Exit, Expectation, Program};
 use plumb_ir::{Module, Op};
-use plumb_lowering::Pipeline;
-use plumb_oracle::EntryError;
-use plumb_reports::{Command, file_option};
+use plumb_lowering::{Pass, Pipeline};
 
 /// What the user has said, which goes before what the file says.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub passes: Option<&'a Pipeline>,
-    pub after: Option<&'a Input>,
+    pub after: Option<&'a Document>,
     pub entry: Option<&'a str>,
     pub detours: &'a Detours,
+    pub trust: Trust,
 }
 
 pub struct Part {
-    /// Where the function is, or else the section.
+    /// Where the function is, or else the program.
     pub line: usize,
     pub function: Option<String>,
-    pub passes: Option<String>,
-    pub result: Result<Called>,
+    /// The passes that were asked for. There are none with `--after`.
+    pub passes: Option<Pipeline>,
+    pub result: Result<Answer>,
+    /// Where the file says that it expects the compiler to fail like this.
+    pub expected_failure: Option<String>,
 }
 
-/// There is at least one. A bad section does not stop the others.
-pub fn check(checker: &mut Checker, input: &Input, request: Request) -> Result<Vec<Part>> {
-    let (mut parts, mut compiled, mut missing) =
-        (Vec::new(), request.after.map(|after| (after, after.sections())), None);
-    for section in input.sections() {
-        let failed = |error| Part { line: section.line, function: None, passes: None, result: Err(error) };
-        let after = compiled.as_mut().map(|(after, sections)| {
-            let section =
-                sections.next().with_context(|| format!("{} has fewer sections than {}", after.name, input.name))?;
-            read(checker, &section.bytes, &after.name)
-        });
-        let (module, after) = match (read(checker, &section.bytes, &input.name), after.transpose()) {
-            (Ok(module), Ok(after)) => (module, after),
-            _ if section.expects_errors => continue,
-            (Err(error), _) | (_, Err(error)) => {
-                parts.push(failed(error));
-                continue;
-            }
-        };
-        for command in commands(&section, request) {
-            let place = if command.line == 0 { "--passes".into() } else { format!("{}:{}", input.name, command.line) };
-            let passes = match request.passes.cloned().map_or_else(|| trusted(&command.passes, &place), Ok) {
-                Ok(passes) => passes,
-                Err(error)
-                    if parts.iter().any(|part: &Part| {
-                        part.result.as_ref().is_err_and(|own| own.to_string() == error.to_string())
-                    }) =>
-                {
-                    continue;
-                }
-                Err(error) => {
-                    parts.push(failed(error));
-                    continue;
-                }
-            };
-            let entries = entries(&module, request.entry, command.entry.as_deref());
-            if entries.is_empty() {
-                missing =
-                    missing.or(plumb_oracle::run(&module, request.entry.unwrap_or(ENTRY), Default::default()).err());
-            }
-            let compiler = after.as_ref().map_or(Compiler::Passes(&passes), Compiler::Elsewhere);
-            for (function, result) in check_module(checker, &module, &entries, compiler, request.detours) {
-                let is_repeat = |part: &Part| matches!((&result, &part.result), (Err(Error::Pass { .. }), Err(own)) if own.to_string().starts_with(&format!("{place}: ")));
-                if !parts.iter().any(is_repeat) {
-                    parts.push(Part {
-                        line: function.map_or(section.line, |function| function.loc.line as usize),
-                        function: function.and_then(Op::symbol_name).map(Into::into),
-                        passes: after.is_none().then(|| passes.to_string()),
-                        result: result.map_err(|error| {
-                            with_remedy(if let Error::Pass { .. } = error { &place } else { &input.name }, error)
-                        }),
-                    });
-                }
-            }
+#[derive(Default)]
+pub struct Checked {
+    /// There is at least one. A bad program does not stop the others.
+    pub parts: Vec<Part>,
+    /// The names of the passes that have changed one of the file's programs.
+    pub changed: Vec<String>,
+}
+
+impl<'a> Request<'a> {
+    /// With all taken from the file.
+    pub fn plain(detours: &'a Detours) -> Self {
+        Self { passes: None, after: None, entry: None, detours, trust: Trust::default() }
+    }
+}
+
+impl Part {
+    fn new(line: usize, result: Result<Answer>) -> Self {
+        Self { line, function: None, passes: None, result, expected_failure: None }
+    }
+
+    fn without_a_verdict(line: usize, reason: Reason) -> Self {
+        Self::new(line, Ok(answer_of(Outcome::unknown(reason))))
+    }
+}
+
+fn answer_of(outcome: Outcome) -> Answer {
+    Answer::new(TestCase::new(Module::default(), &[]), Examination { outcome, diagnoses: Vec::new() })
+}
+
+impl Checked {
+    /// An error that several programs share, as that of a command, is kept once.
+    fn add_error(&mut self, line: usize, error: anyhow::Error) {
+        let is_repeat = |part: &Part| part.result.as_ref().is_err_and(|own| own.to_string() == error.to_string());
+        if !self.parts.iter().any(is_repeat) {
+            self.parts.push(Part::new(line, Err(error)));
         }
     }
-    match missing {
-        _ if !parts.is_empty() => Ok(parts),
-        Some(error) => Err(with_remedy(&input.name, error.into())),
-        None => bail!("{}: every section is a test of a diagnostic, and none verifies", input.name),
+}
+
+/// If the thread's time is up before all is done, the last part says so.
+pub fn check(tools: &mut Tools, mut document: Document, request: Request) -> Result<Checked> {
+    if request.passes.is_some() || request.after.is_some() {
+        document.override_passes(&request.passes.cloned().unwrap_or_default());
+    } else if let Expectation::Unsupported { line, directive } = &document.expectation {
+        let part = Part::without_a_verdict(
+            *line,
+            Reason::NotChecked(format!("the test is not for this machine, by its `{directive}`")),
+        );
+        return Ok(Checked { parts: vec![part], changed: Vec::new() });
+    }
+    let mut checked = Checked::default();
+    let mut missing_entry = None;
+    for (position, program) in document.programs.iter().enumerate() {
+        let read = read_sides(tools, &document, position, request);
+        match &read {
+            _ if plumb_sandbox::is_cancelled() => {}
+            Ok((module, after)) => {
+                let file = File { name: &document.name, program, module, after: after.as_ref(), request };
+                file.check(tools, &mut checked);
+                missing_entry =
+                    missing_entry.or(plumb_oracle::find_entry(module, request.entry.unwrap_or(ENTRY)).err());
+            }
+            Err(_) if program.expects_errors => {}
+            Err(error) => checked.add_error(program.line, anyhow!("{error:#}")),
+        }
+        if plumb_sandbox::is_cancelled() {
+            checked.parts.push(Part::without_a_verdict(
+                program.line,
+                Reason::NotChecked("the time for this file ran out".into()),
+            ));
+            break;
+        }
+    }
+    if let Expectation::Fails { line, directive } = &document.expectation {
+        for part in &mut checked.parts {
+            part.expected_failure = Some(format!("`{directive}` at {}:{line}", document.name));
+        }
+    }
+    match missing_entry {
+        _ if !checked.parts.is_empty() => Ok(checked),
+        Some(error) => Err(with_remedy(&document.name, error.into())),
+        None => bail!("{}: every section is a test of a diagnostic, and none verifies", document.name),
     }
 }
 
-pub fn read(checker: &mut Checker, bytes: &[u8], name: &str) -> Result<Module> {
-    checker.read(bytes, name).map_err(|error| with_remedy(name, error))
-}
-
-fn commands(section: &Section, request: Request) -> Vec<Command> {
-    let entry = section.commands.first().and_then(|command| command.entry.clone());
-    match request.passes.is_some() || request.after.is_some() || section.commands.is_empty() {
-        true => vec![Command { entry, ..Command::default() }],
-        false => section.commands.clone(),
-    }
-}
-
-/// Reads passes that come from a file.
-pub fn trusted(text: &str, place: &str) -> Result<Pipeline> {
-    let passes: Pipeline = text.parse().map_err(|error| anyhow!("{place}: {error}"))?;
-    match file_option(&passes) {
-        Some(option) => bail!(
-            "{place}: the option `{option}` names a file\n  help: if you trust these passes, give them with `--passes`"
-        ),
-        None => Ok(passes),
-    }
+/// A program, and what another compiler has made of it.
+fn read_sides(
+    tools: &mut Tools,
+    document: &Document,
+    position: usize,
+    request: Request,
+) -> Result<(Module, Option<Module>)> {
+    let mut read = |document: &Document| {
+        let program =
+            document.programs.get(position).with_context(|| format!("{} has too few sections", document.name))?;
+        let module = reading::module(tools, &program.source(), &document.name)?;
+        request.trust.ensure_harmless_module(&module, &document.name).map(|()| module)
+    };
+    Ok((read(document)?, request.after.map(read).transpose()?))
 }
 
 /// The function that the user names, or else the one that the file runs, or else `main`, or else all that stand alone.
@@ -121,44 +142,140 @@ pub fn entries<'m>(module: &'m Module, asked: Option<&str>, named: Option<&str>)
     }
 }
 
-fn check_module<'m>(
-    checker: &mut Checker,
-    module: &Module,
-    entries: &[&'m Op],
-    compiler: Compiler,
-    detours: &Detours,
-) -> Vec<(Option<&'m Op>, Result<Called, Error>)> {
-    if let Compiler::Passes(passes) = compiler
-        && let Err(error) = checker.validate(passes)
-    {
-        return vec![(None, Err(error))];
-    }
-    let mut results: Vec<_> =
-        entries.iter().map(|&entry| (Some(entry), checker.check_function(module, entry, compiler, detours))).collect();
-    let outcomes = || results.iter().filter_map(|(_, result)| result.as_ref().ok()).map(|called| &called.outcome);
-    // A compiler must not crash on any module that verifies, whether or not it can be run.
-    if let Compiler::Passes(passes) = compiler
-        && !outcomes().any(|outcome| outcome.verdict.is_fault())
-        && (entries.len() != 1 || outcomes().all(|outcome| outcome.expected.is_none()))
-        && let Ok(outcome) =
-            checker.check(Job { depth: Depth::Compiler, ..Job::of(Program::Module { module, passes }, ENTRY) }, detours)
-        && outcome.verdict.is_fault()
-    {
-        results.retain(|_| entries.len() > 1);
-        results.push((None, Ok(Called { outcome, program: module.clone(), entry: ENTRY.into() })));
-    }
-    results
+/// One program of a file.
+struct File<'a> {
+    name: &'a str,
+    program: &'a Program,
+    module: &'a Module,
+    after: Option<&'a Module>,
+    request: Request<'a>,
 }
 
-/// Adds what to do about it. `place` is the file, or where it names its passes.
-pub fn with_remedy(place: &str, error: Error) -> anyhow::Error {
-    match error {
-        Error::Entry(EntryError::TakesArguments { .. }) => {
-            anyhow!("{place}: {error}\n  help: `check` makes inputs for such a function")
+impl File<'_> {
+    fn check(&self, tools: &mut Tools, checked: &mut Checked) {
+        let only_lowering = [Ok(Command::default())];
+        let commands = if self.program.commands.is_empty() { &only_lowering[..] } else { &self.program.commands };
+        for command in commands {
+            let parts = command
+                .clone()
+                .map_err(Into::into)
+                .and_then(|command| self.through(tools, &command, &mut checked.changed));
+            match parts {
+                Ok(parts) => checked.parts.extend(parts),
+                Err(_) if plumb_sandbox::is_cancelled() => return,
+                Err(error) => checked.add_error(self.program.line, error),
+            }
         }
-        Error::Entry(_) => anyhow!("{place}: {error}\n  help: `--entry NAME` names the function to run"),
-        Error::Source(_) => anyhow!("{error}\n  help: the file must parse and verify with this toolchain's `mlir-opt`"),
-        Error::Pass { .. } => anyhow!("{place}: {error}\n  help: `mlir-opt --help` lists the passes and their options"),
-        other => other.into(),
+    }
+
+    fn through(&self, tools: &mut Tools, command: &Command, changed: &mut Vec<String>) -> Result<Vec<Part>> {
+        self.request.trust.ensure_harmless_command(command, self.name)?;
+        let place = if command.line == 0 { "--passes".into() } else { format!("{}:{}", self.name, command.line) };
+        tools.validate(&command.passes.0).map_err(|error| with_remedy(&place, error))?;
+        let compiled = self.after.map(scopes).unwrap_or_default();
+        let mut parts = Vec::new();
+        for (position, scope) in scopes(self.module).iter().enumerate() {
+            let compiled = compiled.get(position).map(|scope| &scope.module);
+            if self.after.is_none() || compiled.is_some() {
+                parts.extend(self.functions_of(tools, scope, compiled, command));
+            }
+        }
+        if self.after.is_none() {
+            changed.extend(self.add_whole_module(tools, &command.passes.0, &mut parts));
+        }
+        for part in &mut parts {
+            part.passes = self.after.is_none().then(|| command.passes.clone());
+            self.allow_for_expected_failure(command, part);
+        }
+        Ok(parts)
+    }
+
+    fn functions_of(
+        &self,
+        tools: &mut Tools,
+        scope: &Scope,
+        compiled: Option<&Module>,
+        command: &Command,
+    ) -> Vec<Part> {
+        let functions = &entries(&scope.module, self.request.entry, command.entry.as_deref());
+        let passes = &scope.passes(&command.passes);
+        let mut source = Functions { module: &scope.module, functions, passes, compiled };
+        let mut parts = Vec::new();
+        for (number, function) in (0..).zip(functions) {
+            let name = function.symbol_name().unwrap_or_default();
+            let result = match source.case(number, &mut *tools.compiler) {
+                _ if passes.is_empty() && !command.passes.0.is_empty() => Ok(answer_of(Outcome::unknown(
+                    Reason::NotChecked("none of the passes is nested under its module".into()),
+                ))),
+                Some(Ok(case)) => examine_function(tools, case, name, self.request.detours),
+                Some(Err(why)) => Ok(answer_without_a_case(&why)),
+                None => break,
+            };
+            if plumb_sandbox::is_cancelled() {
+                break;
+            }
+            let result = result.map_err(|error| with_remedy(self.name, error));
+            parts.push(Part { function: Some(name.into()), ..Part::new(function.loc.line as usize, result) });
+        }
+        parts
+    }
+
+    /// A compiler must not crash on any module that verifies, whether or not it can be run. Gives the names of the passes
+    /// that change the module as the file has it.
+    fn add_whole_module(&self, tools: &mut Tools, passes: &[Pass], parts: &mut Vec<Part>) -> Vec<String> {
+        let answers = || parts.iter().filter_map(|part| part.result.as_ref().ok());
+        let has_a_fault = answers().any(|answer| answer.verdict().is_fault());
+        let is_whole =
+            |answer: &&Answer| !is_open(&answer.case) && answer.case.program.op_count() == self.module.op_count();
+        if let Some(answer) = answers().find(|answer| has_a_fault || (answer.expected.is_some() && is_whole(answer))) {
+            return answer.examination.outcome.changed();
+        }
+        let case = TestCase::new(self.module.clone(), passes);
+        let options = Options { depth: Depth::Compiler, ..Options::thorough(self.request.detours) };
+        let examination = match examine(tools, &case, options, Effort::Culprit) {
+            Ok(examination) => examination,
+            Err(Error::Interrupted) => return Vec::new(),
+            Err(error) => {
+                parts.push(Part::new(self.program.line, Err(with_remedy(self.name, error))));
+                return Vec::new();
+            }
+        };
+        let changed = examination.outcome.changed();
+        if examination.outcome.verdict().is_fault() {
+            if parts.len() == 1 {
+                parts.clear();
+            }
+            parts.push(Part::new(self.program.line, Ok(Answer::new(case, examination))));
+        }
+        changed
+    }
+
+    /// A test of a diagnostic may well have a pass leave IR that does not verify, and `not --crash` expects a crash.
+    fn allow_for_expected_failure(&self, command: &Command, part: &mut Part) {
+        let Ok(answer) = &part.result else { return };
+        let Some(diagnosis) = answer.examination.diagnoses.first().filter(|diagnosis| diagnosis.is_in_a_pass()) else {
+            return;
+        };
+        let expects_a_diagnostic =
+            (self.program.expects_errors && command.verifies_diagnostics) || command.exit == Exit::Failure;
+        match diagnosis.verdict {
+            Verdict::InvalidIr if expects_a_diagnostic => {
+                let diagnostic = format!("{}, and the test expects an error", diagnosis.message);
+                let reason = Reason::Declined { step: diagnosis.pass.clone().unwrap_or_default(), diagnostic };
+                part.result = Ok(answer_of(Outcome::unknown(reason)));
+            }
+            Verdict::CompilerCrash if command.exit == Exit::Crash => {
+                part.expected_failure = Some(format!("`not --crash` at {}:{}", self.name, command.line));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn answer_without_a_case(why: &NoCase) -> Answer {
+    let answer = answer_of(Outcome::of_no_case(why));
+    match why {
+        NoCase::NoInput { .. } => Answer { message: format!("{why}: {}", answer.message), ..answer },
+        NoCase::Unsupported(_) => answer,
     }
 }

@@ -1,67 +1,139 @@
 //! Reading the functions that `fuzz --corpus` mutates.
 
-use crate::input::Input;
-use crate::input::paths::{Target, is_fuzzer_input, targets};
-use crate::{output, parts};
+use crate::output::{self, Status};
+use crate::parts::entries;
+use crate::paths::{Target, is_fuzzer_input, targets};
+use crate::reading::{self, Trust, with_remedy};
+use crate::scopes::scopes;
 use anyhow::{Result, anyhow, ensure};
-use plumb_campaign::SeedText;
-use plumb_check::Checker;
-use plumb_generator::{Config, Seed};
+use plumb_check::Tools;
+use plumb_generator::{Config, Seed, SeedText};
+use plumb_intake::Program;
+use plumb_lowering::Pipeline;
+use plumb_sandbox::{cancel_at, is_cancelled};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 /// So many of the reasons for leaving something out are shown.
 const WARNINGS: usize = 5;
 
+#[derive(Default)]
+struct Corpus {
+    seeds: Vec<SeedText>,
+    /// Why functions or files are left out.
+    left_out: Vec<String>,
+    /// Why commands cannot be used. Each names its place, and so is here once.
+    unusable_commands: BTreeSet<String>,
+}
+
 /// Each function that can be run, with each pipeline that its file names. The others are counted, and do not stop it.
-pub fn read(checker: &mut Checker, paths: &[PathBuf]) -> Result<Vec<SeedText>> {
-    let mut all = Vec::new();
-    for target in paths.iter().map(|path| targets(path)).collect::<Result<Vec<_>>>()?.into_iter().flatten() {
-        if let Target::File(path) = target
-            && !is_fuzzer_input(&path)
-        {
-            all.extend(in_file(checker, &path).unwrap_or_else(|error| vec![Err(error)]));
+///
+/// The files that it has not come to by the deadline are left out.
+pub fn read(tools: &mut Tools, paths: &[PathBuf], trust: Trust, deadline: Option<Instant>) -> Result<Vec<SeedText>> {
+    let mut files = Vec::new();
+    for path in paths {
+        for target in targets(path)? {
+            if let Target::File(path) = target
+                && !is_fuzzer_input(&path)
+            {
+                files.push(path);
+            }
         }
     }
-    let (seeds, errors): (Vec<_>, Vec<_>) = all.into_iter().partition(Result::is_ok);
-    for error in errors.iter().filter_map(|error| error.as_ref().err()).take(WARNINGS) {
-        output::note(format_args!("warning: {}", format!("{error:#}").lines().next().unwrap_or_default()));
+    let mut corpus = Corpus::default();
+    let mut status = Status::default();
+    let mut done = 0;
+    cancel_at(deadline);
+    for path in &files {
+        status.show_and_log(&format!(
+            "reading the corpus: {done} of {} files, {} functions",
+            files.len(),
+            corpus.seeds.len()
+        ));
+        let added = corpus.add_file(tools, path, trust);
+        if is_cancelled() {
+            break;
+        }
+        corpus.left_out.extend(added.err().map(|error| format!("{error:#}")));
+        done += 1;
+    }
+    cancel_at(None);
+    drop(status);
+    let Corpus { seeds, left_out, unusable_commands } = corpus;
+    for reason in left_out.iter().take(WARNINGS).chain(unusable_commands.iter().take(WARNINGS)) {
+        output::note(format_args!("warning: {}", reason.lines().next().unwrap_or_default()));
+    }
+    if done < files.len() {
+        output::note(format_args!("warning: only {done} of {} files were read in half of `--time`", files.len()));
     }
     ensure!(!seeds.is_empty(), "the corpus has no function that can be run\n  help: `mlir-plumb check` on it says why");
     output::note(format_args!(
-        "mutating {} functions of the corpus, and leaving out {} functions or files",
+        "mutating {} functions of the corpus, and leaving out {} functions or files and {}",
         seeds.len(),
-        errors.len()
+        left_out.len(),
+        output::counted(unusable_commands.len() as u64, "`RUN` line")
     ));
-    seeds.into_iter().collect()
+    Ok(seeds)
 }
 
-fn in_file(checker: &mut Checker, path: &Path) -> Result<Vec<Result<SeedText>>> {
-    let (input, mut seeds) = (Input::read(path)?, Vec::new());
-    for section in input.sections().filter(|section| !section.expects_errors) {
-        let module = match parts::read(checker, &section.bytes, &input.name) {
-            Ok(module) => module,
-            Err(error) => {
-                seeds.push(Err(error));
-                continue;
+impl Corpus {
+    fn add_file(&mut self, tools: &mut Tools, path: &Path, trust: Trust) -> Result<()> {
+        let document = reading::document(path)?;
+        for program in document.programs.iter().filter(|program| !program.expects_errors) {
+            let added = self.add_program(tools, program, &document.name, trust);
+            if is_cancelled() {
+                break;
             }
-        };
-        let pipelines = section.commands.iter().filter_map(|command| parts::trusted(&command.passes, &input.name).ok());
-        let mut pipelines: Vec<_> = pipelines.filter(|passes| checker.validate(passes).is_ok()).collect();
-        pipelines.dedup();
-        pipelines.resize(pipelines.len().max(1), Default::default());
-        for function in parts::entries(&module, None, section.commands.first().and_then(|own| own.entry.as_deref())) {
-            let seed = Seed::new(&module, function.symbol_name().unwrap_or_default());
-            if seed.case(&Config::default()).is_none() {
-                let (line, name) = (function.loc.line, function.symbol_name().unwrap_or_default());
-                seeds
-                    .push(Err(anyhow!("{}:{line}: the oracle finds no input on which it can run @{name}", input.name)));
-                continue;
-            }
-            let (module, function) = (seed.module.to_string(), seed.function);
-            seeds.extend(pipelines.iter().map(|passes| {
-                Ok(SeedText { module: module.clone(), function: function.clone(), passes: passes.clone() })
-            }));
+            self.left_out.extend(added.err().map(|error| format!("{error:#}")));
         }
+        Ok(())
     }
-    Ok(seeds)
+
+    fn add_program(&mut self, tools: &mut Tools, program: &Program, file: &str, trust: Trust) -> Result<()> {
+        let module = reading::module(tools, &program.source(), file)?;
+        trust.ensure_harmless_module(&module, file)?;
+        let pipelines = self.usable_pipelines(tools, program, file, trust);
+        for scope in scopes(&module) {
+            for function in entries(&scope.module, None, program.entry()).into_iter().take_while(|_| !is_cancelled()) {
+                let name = function.symbol_name().unwrap_or_default();
+                let seed = Seed::new(&scope.module, name);
+                if seed.case(&Config::default()).is_none() {
+                    self.left_out.push(format!(
+                        "{file}:{}: the oracle finds no input on which it can run @{name}",
+                        function.loc.line
+                    ));
+                    continue;
+                }
+                self.seeds.extend(pipelines.iter().map(|passes| SeedText {
+                    module: seed.module.to_string(),
+                    function: seed.function.clone(),
+                    passes: Pipeline(scope.passes(passes)),
+                }));
+            }
+        }
+        Ok(())
+    }
+
+    /// There is at least one, which may be empty.
+    fn usable_pipelines(&mut self, tools: &mut Tools, program: &Program, file: &str, trust: Trust) -> Vec<Pipeline> {
+        let mut pipelines = Vec::new();
+        for command in &program.commands {
+            let usable = command.as_ref().map_err(|error| anyhow!("{error}")).and_then(|command| {
+                trust.ensure_harmless_command(command, file)?;
+                tools
+                    .validate(&command.passes.0)
+                    .map_err(|error| with_remedy(&format!("{file}:{}", command.line), error))?;
+                Ok(command.passes.clone())
+            });
+            match usable {
+                Ok(passes) if pipelines.contains(&passes) => {}
+                Ok(passes) => pipelines.push(passes),
+                Err(_) if is_cancelled() => {}
+                Err(error) => drop(self.unusable_commands.insert(format!("{error:#}"))),
+            }
+        }
+        pipelines.resize(pipelines.len().max(1), Pipeline::default());
+        pipelines
+    }
 }

@@ -1,7 +1,12 @@
 //! What a campaign or a report says at its end.
 
 use crate::output;
-use plumb_reports::{Counters, Finding};
+use plumb_lowering::Pipeline;
+use plumb_reports::{Counters, Finding, PassCounters};
+use std::collections::BTreeMap;
+
+/// So many of the reasons for having no verdict are listed.
+const REASONS: usize = 5;
 
 /// That of the cases which were executed.
 pub fn share(counters: &Counters) -> String {
@@ -12,9 +17,10 @@ pub fn print(counters: &Counters, features: u64, findings: &[Finding]) {
     findings.iter().for_each(output::finding);
     let verdicts: Vec<String> = counters.verdicts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
     output::line(format_args!(
-        "\n{} cases in {:.0} CPU-seconds, {} executed, {features} features of the compiler reached",
+        "\n{} cases in {:.0} CPU-seconds, {} judged, {} executed, {features} features of the compiler reached",
         counters.cases,
         counters.cpu_seconds,
+        counters.judged,
         share(counters)
     ));
     let mut places: Vec<String> = counters.ran_on.iter().map(|(place, count)| format!("{count} on {place}")).collect();
@@ -33,6 +39,9 @@ pub fn print(counters: &Counters, features: u64, findings: &[Finding]) {
     if !verdicts.is_empty() {
         output::line(format_args!("verdicts: {}", verdicts.join(", ")));
     }
+    for (reason, count) in counters.commonest_reasons().into_iter().take(REASONS) {
+        output::line(format_args!("  {count} with no verdict: {reason}"));
+    }
     let detours: u64 = counters.stepped_around.values().sum();
     output::line(format_args!("stepped around {} recorded faults, {detours} times", counters.stepped_around.len()));
     if counters.unconfirmed > 0 {
@@ -42,7 +51,10 @@ pub fn print(counters: &Counters, features: u64, findings: &[Finding]) {
         ));
     }
     if counters.internal_errors > 0 {
-        output::line(format_args!("mlir-plumb itself failed on {} cases, as it said above", counters.internal_errors));
+        output::line(format_args!(
+            "mlir-plumb itself failed on {} cases, which are saved in `errors/`",
+            counters.internal_errors
+        ));
     }
     let count = |wanted: &dyn Fn(&Finding) -> bool| findings.iter().filter(|finding| wanted(finding)).count();
     let silent = count(&|finding| finding.verdict.is_silent() && finding.disputed.is_none());
@@ -52,4 +64,20 @@ pub fn print(counters: &Counters, features: u64, findings: &[Finding]) {
         findings.len(),
         findings.len() - silent - disputed
     ));
+}
+
+fn by_pass<'p>(counters: &Counters, asked: &'p Pipeline) -> BTreeMap<&'p str, PassCounters> {
+    asked.0.iter().map(|pass| (&*pass.name, counters.by_pass.get(&pass.name).copied().unwrap_or_default())).collect()
+}
+
+/// How often each of the user's passes has changed the IR.
+pub fn print_changes(counters: &Counters, asked: &Pipeline) {
+    for (name, PassCounters { changed, watched, .. }) in by_pass(counters, asked) {
+        output::line(format_args!("{name} changed the IR in {changed} of {}", output::counted(watched, "case")));
+    }
+}
+
+/// Those of the user's passes that never have.
+pub fn unchanging<'p>(counters: &Counters, asked: &'p Pipeline) -> Vec<&'p str> {
+    by_pass(counters, asked).into_iter().filter(|(_, own)| own.changed == 0).map(|(name, _)| name).collect()
 }

@@ -1,8 +1,11 @@
 //! What `check` and `triage` say about a file, as text and as JSON.
 
+use crate::parts::Part;
 use crate::{Common, output};
-use plumb_check::{Outcome, Verdict};
-use plumb_oracle::{Number, Site};
+use plumb_check::{Basis, Verdict};
+use plumb_diagnose::Answer;
+use plumb_lowering::Pipeline;
+use plumb_oracle::Number;
 use plumb_reports::{Finding, numbers};
 use serde::{Serialize, Serializer};
 
@@ -17,16 +20,22 @@ pub struct Line {
     expected: Option<Vec<Number>>,
     #[serde(serialize_with = "as_numbers")]
     actual: Option<Vec<Number>>,
+    /// How many definite values and events were compared, on how many inputs, and by what.
+    pub compared: usize,
+    inputs: usize,
+    pub evidence: Option<Basis>,
     executed: bool,
     /// What it ran on besides the oracle.
     ran_on: Option<String>,
     pub known: Option<String>,
-    disputed: Option<String>,
+    pub disputed: Option<String>,
     pub message: String,
-    /// The function that was run, its line, and the passes.
+    /// The function that was run, and its line.
     pub function: Option<String>,
     pub line: Option<usize>,
-    pub passes: Option<String>,
+    /// The passes that ran, and the names of those that changed the IR.
+    passes: Option<String>,
+    changed: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -36,8 +45,15 @@ pub struct Line {
     pub fixed: Option<Option<bool>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     parts: Vec<Line>,
+    /// The passes that were asked for.
     #[serde(skip)]
-    site: Option<Site>,
+    pub asked: Option<Pipeline>,
+    /// The same for all lines that have no verdict for one cause.
+    #[serde(skip)]
+    pub reason: Option<String>,
+    /// Where the source is undefined or unsupported.
+    #[serde(skip)]
+    site: Option<String>,
 }
 
 fn as_numbers<S: Serializer>(printed: &Option<Vec<Number>>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -45,46 +61,94 @@ fn as_numbers<S: Serializer>(printed: &Option<Vec<Number>>, serializer: S) -> Re
 }
 
 impl Line {
-    pub fn new(file: &str, outcome: &Outcome) -> Self {
-        let fault = outcome.faults.first();
-        let [pass, pattern, op, disputed] =
-            fault.map_or([const { None }; 4], |f| [&f.pass, &f.pattern, &f.op, &f.disputed].map(Clone::clone));
-        let Outcome { verdict, executed, ran_on, message, expected, site, .. } = outcome.clone();
-        let actual = fault.map_or(expected.clone().filter(|_| verdict == Verdict::Agree), |fault| fault.actual.clone());
-        let (known, function, line, passes, id, dir, fixed, parts) = Default::default();
+    pub fn without_a_check(file: &str, verdict: Verdict, message: String) -> Self {
         Self {
             file: file.into(),
             verdict,
-            pass,
-            pattern,
-            op,
-            expected,
-            actual,
-            executed,
-            ran_on,
-            known,
-            disputed,
+            pass: None,
+            pattern: None,
+            op: None,
+            expected: None,
+            actual: None,
+            compared: 0,
+            inputs: 0,
+            evidence: None,
+            executed: false,
+            ran_on: None,
+            known: None,
+            disputed: None,
             message,
-            function,
-            line,
-            passes,
-            id,
-            dir,
-            fixed,
-            parts,
-            site,
+            function: None,
+            line: None,
+            passes: None,
+            changed: Vec::new(),
+            id: None,
+            dir: None,
+            fixed: None,
+            parts: Vec::new(),
+            asked: None,
+            reason: None,
+            site: None,
         }
     }
 
     pub fn of_error(file: &str, error: &anyhow::Error) -> Self {
-        Self::new(file, &Outcome::new(Verdict::Error, format!("{error:#}")))
+        let line = Self::without_a_check(file, Verdict::Error, format!("{error:#}"));
+        Self { reason: Some("an error in the file or in its commands".into()), ..line }
+    }
+
+    pub fn of_answer(file: &str, answer: &Answer) -> Self {
+        let outcome = &answer.examination.outcome;
+        let diagnosis = answer.examination.diagnoses.first();
+        let judgement = outcome.judgement();
+        Self {
+            pass: diagnosis.and_then(|diagnosis| diagnosis.pass.clone()),
+            pattern: diagnosis.and_then(|diagnosis| diagnosis.culprit.pattern()).map(Into::into),
+            op: diagnosis.and_then(|diagnosis| diagnosis.op.clone()),
+            disputed: diagnosis.and_then(|diagnosis| diagnosis.disputed.clone()),
+            expected: answer.expected.clone(),
+            actual: answer.actual.clone(),
+            compared: judgement.compared,
+            inputs: answer.inputs,
+            evidence: judgement.basis,
+            executed: outcome.executed(),
+            ran_on: outcome.ran_on.clone(),
+            passes: answer.case.compiled.is_none().then(|| Pipeline(outcome.ran.clone()).to_string()),
+            changed: outcome.changed(),
+            reason: judgement.reason.map(|reason| reason.summary()),
+            site: outcome.site().as_ref().and_then(output::place_of),
+            ..Self::without_a_check(file, judgement.verdict, answer.message.clone())
+        }
+    }
+
+    pub fn of_part(file: &str, part: &Part) -> Self {
+        let mut line = match (&part.result, &part.expected_failure) {
+            (Ok(answer), _) => Self::of_answer(file, answer),
+            (Err(error), None) => Self::of_error(file, error),
+            (Err(error), Some(mark)) => {
+                let line =
+                    Self::without_a_check(file, Verdict::Unsupported, format!("it fails as {mark} expects: {error:#}"));
+                Self { reason: Some("the test is expected to fail".into()), ..line }
+            }
+        };
+        line.line = Some(part.line);
+        line.function = part.function.clone();
+        line.asked = part.passes.clone();
+        line.passes.take_if(|_| part.passes.is_none());
+        line.known = part.expected_failure.clone().filter(|_| line.verdict.is_fault());
+        if line.verdict == Verdict::Agree && part.passes.as_ref().is_some_and(|passes| passes.0.is_empty()) {
+            line.message += "; no pass was given, so only the default lowering was checked";
+        }
+        line
     }
 
     /// Adds what a closer look has shown. The message and the numbers stay those of the user's own program.
     pub fn identify(&mut self, finding: &Finding) {
-        (self.known, self.disputed) = (finding.known.clone(), finding.disputed.clone());
+        self.known = finding.known.clone().or(self.known.take());
+        self.disputed = finding.disputed.clone();
         if finding.pattern.is_some() || self.pattern.is_none() {
-            (self.pattern, self.op) = (finding.pattern.clone(), finding.op.clone().or(self.op.take()));
+            self.pattern = finding.pattern.clone();
+            self.op = finding.op.clone().or(self.op.take());
         }
     }
 
@@ -102,26 +166,48 @@ impl Line {
         if self.parts.is_empty() { std::slice::from_ref(self) } else { &self.parts }
     }
 
+    /// What tells one of its parts from the others, such as `:12 @f [--cse]`.
+    pub fn label_of(&self, part: &Self) -> String {
+        let has_several_pipelines = self.parts().iter().any(|part| part.asked.is_some() && part.asked != self.asked);
+        let mut label = String::new();
+        label.extend(part.line.map(|line| format!(":{line}")));
+        label.extend(part.function.as_ref().map(|function| format!(" @{function}")));
+        label.extend(
+            part.asked
+                .as_ref()
+                .filter(|_| has_several_pipelines)
+                .map(|passes| format!(" [{:.60}]", passes.to_string())),
+        );
+        label
+    }
+
     pub fn show(&self, common: &Common) {
-        let has_several_pipelines = self.parts().iter().any(|part| part.passes.is_some() && part.passes != self.passes);
         for part in self.parts() {
-            let mut name = part.file.clone();
-            if !self.parts.is_empty() {
-                name.extend(part.line.map(|line| format!(":{line}")));
-                name.extend(part.function.as_ref().map(|function| format!(" @{function}")));
-                name.extend(
-                    part.passes.as_ref().filter(|_| has_several_pipelines).map(|passes| format!(" [{passes:.60}]")),
-                );
-            }
             match part.verdict {
                 Verdict::Error => output::note(format_args!("error: {}", part.message)),
                 _ if common.json => {}
-                _ => part.print(&name),
+                _ if self.parts.is_empty() => part.print(&part.file),
+                _ => part.print(&format!("{}{}", part.file, self.label_of(part))),
             }
         }
         if common.json {
             output::json(self);
         }
+    }
+
+    /// Such as "3 values compared on 1 input by the oracle; changed by canonicalize".
+    fn evidence_in_words(&self) -> Option<String> {
+        let witness = match self.evidence? {
+            Basis::Oracle => "the oracle",
+            Basis::Native => "native code",
+        };
+        let changes = match &self.changed[..] {
+            _ if self.passes.as_ref().is_none_or(String::is_empty) => String::new(),
+            [] => "; no pass changed the IR".into(),
+            names => format!("; changed by {}", names.join(", ")),
+        };
+        let compared = output::counted(self.compared as u64, "value");
+        Some(format!("{compared} compared on {} by {witness}{changes}", output::counted(self.inputs as u64, "input")))
     }
 
     fn print(&self, name: &str) {
@@ -132,9 +218,11 @@ impl Line {
             Some(Some(false)) => "still there: ",
             Some(None) => "cannot tell: ",
         };
+        let evidence = self.evidence_in_words();
         if !verdict.is_fault() {
-            output::line(format_args!("{name}: {status}{verdict}: {message}"));
-            return output::site(self.site.as_ref());
+            let evidence = evidence.map(|words| format!(" ({words})")).unwrap_or_default();
+            output::line(format_args!("{name}: {status}{verdict}: {message}{evidence}"));
+            return output::site(self.site.as_deref());
         }
         let blame = plumb_reports::blame(*verdict, pass.as_deref(), pattern.as_deref(), op.as_deref());
         output::line(format_args!("{name}: {status}{verdict} {blame}\n  {message}"));
@@ -148,7 +236,12 @@ impl Line {
                 output::numbers(actual)
             ));
         }
+        if let Some(evidence) = evidence {
+            output::line(format_args!("  evidence: {evidence}"));
+        }
         output::standing(self.known.as_deref(), self.disputed.as_deref());
-        self.dir.iter().filter(|_| self.fixed.is_none()).for_each(|dir| output::line(format_args!("  {dir}")));
+        if let (Some(dir), None) = (&self.dir, self.fixed) {
+            output::line(format_args!("  {dir}"));
+        }
     }
 }

@@ -9,7 +9,7 @@ mod planting;
 mod sections;
 
 use mlir::Mlir;
-use plumb_generator::{Case, Config};
+use plumb_generator::{Config, TestCase};
 use plumb_ir::{Module, Op};
 use plumb_oracle::{Number, Options, modelled_ops};
 use std::cell::RefCell;
@@ -293,7 +293,7 @@ fn each_op_of_the_larger_dialects_is_compared_with_native_code_or_exempt() {
         if lacking.is_subset(&exempt) {
             break;
         }
-        let module = Case::numbered(3, number, &Config::default()).program;
+        let module = TestCase::numbered(3, number, &Config::default()).program;
         let is_wanted = |name: &str| lacking.contains(name) && tries.get(name) < Some(&TRIES);
         if !module.has(|op| is_wanted(&op.name)) {
             continue;
@@ -324,7 +324,7 @@ fn generated_named_ops_are_what_mlir_builds_from_their_names() {
     let is_named =
         |op: &plumb_ir::Op| op.dialect() == "linalg" && !["generic", "yield", "index"].contains(&&op.name[7..]);
     let cases =
-        (0..).map(|number| Case::numbered(4, number, &Config::default())).filter(|case| case.program.has(is_named));
+        (0..).map(|number| TestCase::numbered(4, number, &Config::default())).filter(|case| case.program.has(is_named));
     for case in cases.take(400) {
         // MLIR cannot read back all that it prints.
         let Some(custom) = mlir.custom(&case.program) else { continue };
@@ -336,6 +336,6 @@ fn generated_named_ops_are_what_mlir_builds_from_their_names() {
 
 #[test]
 fn most_faults_that_are_planted_in_lowered_programs_are_noticed() {
-    let tallies = planting::plant(&mut Mlir::new().checker, 100);
+    let tallies = planting::plant(&mut Mlir::new().tools, 100);
     assert!(tallies.len() == 4 && tallies.values().map(|tally| tally[1]).sum::<usize>() >= 50, "{tallies:?}");
 }

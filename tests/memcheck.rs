@@ -2,9 +2,9 @@
 
 mod common;
 use common::{command, plumb};
-use plumb_execute::{Jit, OptLevel};
-use plumb_lowering::worker::Limits;
-use plumb_lowering::{Memcheck, Toolchain};
+use plumb_execute::{Jit, LlvmProgram, OptLevel};
+use plumb_lowering::Toolchain;
+use plumb_sandbox::{Limits, Memcheck};
 use std::process::Command;
 
 const SOURCE: &str = "func.func @main() {
@@ -45,7 +45,9 @@ fn each_error_of_compiled_code_belongs_to_its_own_run() {
         let ir = format!(
             "declare ptr @malloc(i64)\ndeclare void @free(ptr)\ndeclare void @printI64(i64)\ndefine void @main() {{\n%p = call ptr @malloc(i64 8)\n{body}\nret void\n}}"
         );
-        jit.run(&ir, "main", OptLevel::O0, Limits::default(), Limits::default()).unwrap();
+        jit.run(&LlvmProgram::closed(ir, OptLevel::O0, Limits::default()), &[Default::default()]).unwrap()[0]
+            .as_ref()
+            .unwrap();
         jit.take_memory_errors().into_iter().map(|error| error.what).collect::<Vec<_>>().join("; ")
     };
     let print = "%x = load i64, ptr %p\ncall void @printI64(i64 %x)";

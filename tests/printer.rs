@@ -1,14 +1,15 @@
 //! The library driver prints generic form by itself. It must be, to the byte, what `mlir-opt` prints.
 
-use plumb_generator::{Case, Config};
-use plumb_lowering::{Driver, Form, PATTERN_MARK, Toolchain};
+use plumb_generator::{Config, TestCase};
+use plumb_lowering::{Compiler, Form, Ir, PATTERN_MARK, Settings, Toolchain};
 use std::process::Command;
 
 const SEPARATOR: &str = "// -----\n";
 
 /// The module as we print it, and as MLIR does with its locations.
-fn both_forms(driver: &mut dyn Driver) -> [String; 2] {
-    [Form::Generic, Form::Located].map(|form| driver.print(form).unwrap())
+fn both_forms(compiler: &mut dyn Compiler, ir: &Ir) -> [String; 2] {
+    [Form::Generic, Form::Located]
+        .map(|form| compiler.compile(ir, &[], &Settings { form, ..Settings::default() }).unwrap().text().into())
 }
 
 fn assert_as_stock(toolchain: &Toolchain, modules: &[[String; 2]]) {
@@ -30,15 +31,16 @@ fn assert_as_stock(toolchain: &Toolchain, modules: &[[String; 2]]) {
 #[test]
 fn generated_programs_before_and_after_their_passes() {
     let toolchain = Toolchain::locate(None).unwrap();
-    let (mut driver, config, mut modules) = (toolchain.driver(None).unwrap(), Config::default(), Vec::new());
-    driver.mark(&["LoadOpLowering".into()]);
-    for case in (0..100).map(|number| Case::numbered(9, number, &config)) {
-        driver.load(case.program.to_string().as_bytes(), "case").unwrap();
+    let compiler = &mut *toolchain.compiler(None).unwrap();
+    let marking = Settings { marked: vec!["LoadOpLowering".into()], ..Settings::default() };
+    let mut modules = Vec::new();
+    for case in (0..100).map(|number| TestCase::numbered(9, number, &Config::default())) {
+        let mut ir = Ir::of(&case.program);
         for passes in [&[][..], &case.plan.optimizations, &case.plan.lowering] {
-            if driver.apply(passes).is_err() {
-                break;
-            }
-            modules.push(both_forms(&mut *driver));
+            let Ok(compiled) = compiler.compile(&ir, passes, &marking) else { break };
+            ir = compiled;
+            let [_, located] = both_forms(compiler, &ir);
+            modules.push([ir.text().into(), located]);
         }
     }
     assert!(modules.len() > 250 && modules.iter().any(|[ours, _]| ours.contains(PATTERN_MARK)));
@@ -67,11 +69,8 @@ fn forms_that_no_generated_program_has() {
         "module {}",
     ];
     let toolchain = Toolchain::locate(None).unwrap();
-    let mut driver = toolchain.driver(None).unwrap();
+    let compiler = &mut *toolchain.compiler(None).unwrap();
     // The second time, each spelling is known.
-    let modules = sources.iter().chain(&sources).map(|source| {
-        driver.load(source.as_bytes(), "odd").unwrap();
-        both_forms(&mut *driver)
-    });
+    let modules = sources.iter().chain(&sources).map(|&source| both_forms(compiler, &Ir::new(source.into(), "odd")));
     assert_as_stock(&toolchain, &modules.collect::<Vec<_>>());
 }

@@ -2,28 +2,33 @@
 
 mod planting;
 
-use plumb_check::Checker;
-use plumb_generator::Case;
-use plumb_lowering::Toolchain;
+use plumb_check::Tools;
+use plumb_generator::{TestCase, config_for};
+use plumb_lowering::{Toolchain, renumbered};
 use std::collections::BTreeMap;
 
 const CASES: u64 = 12_000;
 const PLANTED_FAULTS: usize = 1_000;
 
 fn main() {
-    let mut checker = Checker::new(&Toolchain::locate(None).unwrap()).unwrap();
-    let (config, mut tallies) = (checker.config(&Default::default()).unwrap(), BTreeMap::<String, [u32; 2]>::new());
-    for case in (0..CASES).map(|number| Case::numbered(1, number, &config)) {
-        let Ok(mut module) = checker.read(case.program.to_string().as_bytes(), "case") else { continue };
+    let toolchain = Toolchain::locate(None).unwrap();
+    let mut tools = Tools::new(&toolchain).unwrap();
+    let (config, mut tallies) = (
+        config_for(&toolchain, &mut *tools.compiler, &Default::default()).unwrap(),
+        BTreeMap::<String, [u32; 2]>::new(),
+    );
+    for case in (0..CASES).map(|number| TestCase::numbered(1, number, &config)) {
+        let Ok(mut module) = tools.read(case.program.to_string().as_bytes(), "case") else { continue };
         for pass in &case.plan.optimizations {
             let [given, changed] = tallies.entry(pass.name.clone()).or_default();
             // A few hundred tell enough.
             if *given >= 300 && std::ptr::eq(pass, &case.plan.optimizations[case.plan.optimizations.len() - 1]) {
                 break;
             }
-            let Some(after) = checker.compile(&module, pass) else { break };
+            let Some(after) = tools.compile(&module, pass) else { break };
             *given += 1;
-            *changed += u32::from(checker.renumbered(&after.to_string()) != checker.renumbered(&module.to_string()));
+            let [was, is] = [&module, &after].map(|module| renumbered(&mut *tools.compiler, &module.to_string()));
+            *changed += u32::from(was != is);
             module = after;
         }
     }
@@ -34,7 +39,7 @@ fn main() {
         tallies.values().filter(|&&tally| share(tally) >= 5.0).count(),
         tallies.len()
     );
-    for (kind, [planted, noticed]) in planting::plant(&mut checker, PLANTED_FAULTS) {
+    for (kind, [planted, noticed]) in planting::plant(&mut tools, PLANTED_FAULTS) {
         println!("{kind}: {noticed} of {planted} noticed");
     }
 }

@@ -1,7 +1,7 @@
 //! Planting single faults in the part of lowered programs that runs, and counting those that change what is observed.
 
-use plumb_check::Checker;
-use plumb_generator::{Case, Config};
+use plumb_check::Tools;
+use plumb_generator::{Config, TestCase};
 use plumb_ir::{Attr, Module, Op, Type};
 use plumb_oracle::{Options, PROBE, Run};
 use std::collections::{BTreeMap, BTreeSet};
@@ -85,9 +85,9 @@ fn run(module: &Module, steps: u64) -> Run {
 }
 
 /// For each kind, how many were planted and how many noticed. Each op that ran and can have a fault is as likely.
-pub fn plant(checker: &mut Checker, count: usize) -> BTreeMap<&'static str, [usize; 2]> {
+pub fn plant(tools: &mut Tools, count: usize) -> BTreeMap<&'static str, [usize; 2]> {
     let (mut random, mut tallies) = (fastrand::Rng::with_seed(1), BTreeMap::<_, [usize; 2]>::new());
-    for case in (0..).map(|number| Case::numbered(2, number, &Config::default())) {
+    for case in (0..).map(|number| TestCase::numbered(2, number, &Config::default())) {
         if tallies.values().map(|tally| tally[0]).sum::<usize>() == count {
             break;
         }
@@ -100,7 +100,7 @@ pub fn plant(checker: &mut Checker, count: usize) -> BTreeMap<&'static str, [usi
             Some(case.program.clone())
         };
         let Some(lowered) =
-            route.and_then(|source| passes.try_fold(source, |module, pass| checker.compile(&module, pass)))
+            route.and_then(|source| passes.try_fold(source, |module, pass| tools.compile(&module, pass)))
         else {
             continue;
         };

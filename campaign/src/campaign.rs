@@ -1,15 +1,14 @@
 //! Running numbered cases on several jobs, until the time or the cases run out.
 
-use crate::guide::Guide;
-use crate::harness::locked;
-use crate::{Error, Exam, Examined, Harness, SeedText, seeds};
+use crate::jobs::{STACK, contained, locked};
+use crate::{Error, Exam, Examined, Harness, Origin};
 use crossbeam::channel::{RecvTimeoutError, Sender, unbounded};
-use plumb_check::Checker;
-use plumb_generator::{Case, Config, Focus, inputs};
-use plumb_lowering::{Memcheck, Pipeline, Toolchain};
+use plumb_check::Tools;
+use plumb_generator::{Bytes, CaseSource, Config, Focus, Generated, Guide, Mutants, SeedText, config_for};
+use plumb_lowering::{Pipeline, Toolchain};
 use plumb_reports::{Counters, Finding, Known, Series, Shard, State, Store, StoreError};
+use plumb_sandbox::{Memcheck, cancel_at};
 use std::collections::BTreeMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -17,6 +16,9 @@ use std::time::{Duration, Instant};
 
 pub(crate) const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(10);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
+
+/// The cases that have begun when the time is up get this long to finish. The next run takes up those that do not.
+const GRACE: Duration = Duration::from_secs(2);
 
 /// What is left open here is as in the folder's last series, unless a seed is given.
 pub struct Settings {
@@ -28,8 +30,8 @@ pub struct Settings {
     pub passes: Option<Pipeline>,
     pub shard: Option<Shard>,
     pub corpus: Vec<PathBuf>,
-    /// How long this run lasts.
-    pub time: Option<Duration>,
+    /// Whether the compiler can write only in the scratch folder while it has programs from there.
+    pub confines_corpus: bool,
     /// The series ends before the case of this number. Earlier runs in the folder count towards it.
     pub cases: Option<u64>,
     pub jobs: usize,
@@ -63,7 +65,6 @@ pub struct Campaign {
     guide: Option<Mutex<Guide>>,
     /// The functions of the series' corpus. It is for the caller to read them.
     pub seeds: Vec<SeedText>,
-    why_tools: Option<String>,
     _lock: std::fs::File,
 }
 
@@ -87,9 +88,9 @@ impl Campaign {
     /// Opens the folder, to start a campaign or to resume the one that it holds.
     pub fn open(toolchain: &Toolchain, settings: Settings) -> Result<Self, Error> {
         // A toolchain that does not work is refused before anything is written.
-        let mut checker = Checker::new(toolchain)?;
-        checker.read(b"", "")?;
-        settings.passes.iter().try_for_each(|passes| checker.validate(passes))?;
+        let mut tools = Tools::new(toolchain)?;
+        tools.read(b"", "")?;
+        settings.passes.iter().try_for_each(|passes| tools.validate(&passes.0))?;
         let store = Store::open(&settings.out)?;
         let _lock = store.lock()?;
         let mut harness = Harness::open(store, toolchain, settings.known.clone(), settings.reduces)?;
@@ -97,20 +98,25 @@ impl Campaign {
         let stored = harness.state.iter().flat_map(|state| state.earlier_series.iter().chain([&state.series]));
         series.next_case =
             stored.filter(|stored| is_same(stored, &series)).map(|stored| stored.next_case).max().unwrap_or(0);
-        let toolchain = if series.focus.test_passes { toolchain.with_test_passes() } else { toolchain.clone() };
-        if series.focus.test_passes {
-            checker = Checker::new(&toolchain)?;
-        }
         let aim: Pipeline = series.passes.as_deref().unwrap_or_default().parse()?;
-        checker.validate(&aim)?;
-        let (config, why_tools) =
-            (Config { aim: aim.0, ..checker.config(&series.focus)? }, checker.why_tools().map(Into::into));
+        // The `tools` driver alone takes many cases through one process.
+        let mut toolchain = match tools.compiler.why_tools(&aim.0) {
+            _ if series.focus.test_passes => toolchain.with_test_passes(),
+            Some(why) => toolchain.with_tools(why),
+            None => toolchain.clone(),
+        };
+        if !series.corpus.is_empty() && settings.confines_corpus {
+            toolchain = toolchain.confined();
+        }
+        let mut tools = Tools::new(&toolchain)?;
+        tools.validate(&aim.0)?;
+        let config = Config { aim: aim.0, ..config_for(&toolchain, &mut *tools.compiler, &series.focus)? };
         // What a guide has kept depends on the order in which cases end, and a shard must be repeatable.
         let guide = (settings.is_guided && series.shard.is_none()).then(|| {
             let kept = harness.store.inputs().map_err(|error| harness.damaged.push(error)).unwrap_or_default();
             Mutex::new(Guide { kept, has_changed: false })
         });
-        Ok(Self { toolchain, settings, harness, series, config, guide, seeds: Vec::new(), why_tools, _lock })
+        Ok(Self { toolchain, settings, harness, series, config, guide, seeds: Vec::new(), _lock })
     }
 
     /// The series that will run, and where it starts.
@@ -123,9 +129,9 @@ impl Campaign {
         &self.config
     }
 
-    /// `None` if the `library` driver is used.
-    pub fn why_tools(&self) -> Option<&str> {
-        self.why_tools.as_deref()
+    /// With the driver that is used.
+    pub fn toolchain(&self) -> &Toolchain {
+        &self.toolchain
     }
 
     pub fn damaged(&self) -> &[StoreError] {
@@ -146,26 +152,43 @@ impl Campaign {
         Ok(state)
     }
 
-    /// Runs until a limit is reached or `interrupted` is set. Cases that have begun are finished.
-    pub fn run(self, interrupted: &AtomicBool, mut report: impl FnMut(Event)) -> Result<Summary, Error> {
-        let (started, stop) = (Instant::now(), &AtomicBool::new(false));
-        let (next, (sender, receiver)) = (AtomicU64::new(self.series.next_case), unbounded());
+    /// Runs until the cases run out, the deadline has come or `interrupted` is set.
+    pub fn run(
+        self,
+        deadline: Option<Instant>,
+        interrupted: &AtomicBool,
+        mut report: impl FnMut(Event),
+    ) -> Result<Summary, Error> {
+        let started = Instant::now();
+        let stop = &AtomicBool::new(false);
+        let next = AtomicU64::new(self.series.next_case);
+        let (sender, receiver) = unbounded();
         let mut tally = Tally { next_case: self.series.next_case, ..Tally::default() };
         self.checkpoint(&mut tally)?;
         let ended = std::thread::scope(|scope| {
             let _stop_jobs_on_error = StopOnDrop(stop);
             for sender in vec![sender; self.settings.jobs] {
-                let (campaign, next) = (&self, &next);
+                let campaign = &self;
+                let next = &next;
                 let job = move || {
                     // A job that ends, for whatever reason, ends the others once they have finished what they have begun.
                     let _stop_other_jobs = StopOnDrop(stop);
-                    campaign
-                        .job(next, [stop, interrupted], started, &sender)
-                        .unwrap_or_else(|error| drop(sender.send(Err(error))));
+                    cancel_at(deadline.and_then(|deadline| deadline.checked_add(GRACE)));
+                    let goes_on = || {
+                        !stop.load(Relaxed)
+                            && !interrupted.load(Relaxed)
+                            && deadline.is_none_or(|end| Instant::now() < end)
+                    };
+                    if let Err(error) = campaign.job(next, &goes_on, &sender)
+                        && !plumb_sandbox::is_cancelled()
+                    {
+                        drop(sender.send(Err(error)));
+                    }
                 };
-                std::thread::Builder::new().stack_size(crate::STACK).spawn_scoped(scope, job).map_err(Error::Thread)?;
+                std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, job)?;
             }
-            let (mut saved, mut shown) = (started, started);
+            let mut saved = started;
+            let mut shown = started;
             loop {
                 match receiver.recv_timeout(PROGRESS_INTERVAL) {
                     Err(RecvTimeoutError::Disconnected) => return Ok::<_, Error>(()),
@@ -197,74 +220,63 @@ impl Campaign {
         ended.and(state).map(|state| Summary { state, findings: self.harness.findings() })
     }
 
+    fn source(&self) -> Box<dyn CaseSource + '_> {
+        let seed = self.series.seed;
+        let bytes = self.guide.as_ref().map_or(Bytes::Seeded { seed }, |guide| Bytes::Guided { seed, guide });
+        match &self.seeds[..] {
+            [] => Box::new(Generated { bytes, config: &self.config }),
+            seeds => Box::new(Mutants { seeds, bytes, config: &self.config }),
+        }
+    }
+
+    /// Takes one batch of cases after another. `next` is the place of the next case among those of this shard.
     fn job(
         &self,
         next: &AtomicU64,
-        [stop, interrupted]: [&AtomicBool; 2],
-        started: Instant,
+        goes_on: &dyn Fn() -> bool,
         results: &Sender<Result<(u64, Examined), Error>>,
     ) -> Result<(), Error> {
-        let (shard, mut checker) =
-            (self.series.shard.unwrap_or_default(), Checker::under(&self.toolchain, self.settings.memcheck.as_ref())?);
-        checker.validate(&Pipeline(self.config.aim.clone()))?;
-        let is_stopped = &|| interrupted.load(Relaxed);
-        let goes_on =
-            || !stop.load(Relaxed) && !is_stopped() && self.settings.time.is_none_or(|time| started.elapsed() < time);
+        let shard = self.series.shard.unwrap_or_default();
+        let mut tools = Tools::under(&self.toolchain, self.settings.memcheck.as_ref())?;
+        let mut source = self.source();
+        // A mutant is verified as it is made, which takes a process for each anyway.
+        let batch_size = if self.seeds.is_empty() { tools.compiler.batch_size() as u64 } else { 1 };
         while goes_on() {
-            // A mutant is verified as it is made, and may need another driver than the one before.
-            let size = if self.seeds.is_empty() { checker.batch_size() as u64 } else { 1 };
-            let first = next.fetch_add(size, Relaxed);
-            let places =
-                (first..first + size).filter(|&place| self.settings.cases.is_none_or(|end| shard.case(place) < end));
-            let drawn: Vec<_> = places.map(|place| (place, self.draw(shard.case(place), &mut checker))).collect();
-            if drawn.is_empty() {
+            let first = next.fetch_add(batch_size, Relaxed);
+            let mut batch = Vec::new();
+            for place in (first..first + batch_size)
+                .filter(|&place| self.settings.cases.is_none_or(|end| shard.case(place) < end))
+            {
+                let drawn = contained(|| source.case(shard.case(place), &mut *tools.compiler)).transpose();
+                batch.extend(drawn.map(|drawn| (place, drawn)));
+            }
+            if batch.is_empty() {
                 break;
             }
-            checker.prepare(
-                &drawn.iter().filter_map(|(_, drawn)| drawn.as_ref().map(|drawn| &drawn.0)).collect::<Vec<_>>(),
-            );
+            tools
+                .prepare(&batch.iter().filter_map(|(_, drawn)| drawn.as_ref().ok()?.as_ref().ok()).collect::<Vec<_>>());
             // Cases are counted in order, so the other jobs' batches would not count if this one were left unfinished.
-            for (place, drawn) in drawn.iter().take_while(|(place, _)| *place == first || !is_stopped()) {
-                let origin = Some((self.series.seed, shard.case(*place)));
-                let examined = drawn.as_ref().and_then(|(case, _)| {
-                    contained(|| {
-                        self.harness.examine(&mut checker, &Exam { case, skips_lowering: false, origin, is_stopped })
-                    })
-                });
-                let examined = examined.transpose()?.unwrap_or_else(|| Examined::after_panic(&mut checker));
-                if let Some((guide, (case, bytes))) =
-                    self.guide.as_ref().zip(drawn.as_ref()).filter(|_| examined.is_worth_keeping)
-                {
-                    locked(guide).keep(&bytes[..case.bytes_used]);
-                }
-                drop(results.send(Ok((*place, examined))));
+            for (place, drawn) in batch {
+                let origin = Origin::Numbered { seed: self.series.seed, number: shard.case(place) };
+                let examined = match drawn {
+                    Ok(Ok(case)) => {
+                        let examined =
+                            self.harness.examine(&mut tools, &Exam { case: &case, skips_lowering: false, origin })?;
+                        source.learn(&case, examined.feedback);
+                        examined
+                    }
+                    Ok(Err(why)) => Examined::of_no_case(&why),
+                    Err(panic) => self.harness.save_internal_error(origin, None, panic)?,
+                };
+                drop(results.send(Ok((place, examined))));
             }
         }
         Ok(())
-    }
-
-    /// A case, and the bytes that it is made from.
-    fn draw(&self, number: u64, checker: &mut Checker) -> Option<(Case, Vec<u8>)> {
-        let (seed, config) = (self.series.seed, &self.config);
-        let bytes = match &self.guide {
-            Some(guide) => locked(guide).bytes(seed, number, config),
-            None => inputs::numbered(seed, number, config),
-        };
-        let case = contained(|| match &self.seeds[..] {
-            [] => Some(Case::from_bytes(&bytes, config)),
-            seeds => seeds::case(seeds, number, &bytes, config, checker),
-        });
-        Some((case??, bytes))
     }
 }
 
 fn is_same(a: &Series, b: &Series) -> bool {
     *a == Series { next_case: a.next_case, ..b.clone() }
-}
-
-/// A fault of our own costs one case, and not the rest of the night. The panic's message has been printed.
-pub(crate) fn contained<T>(work: impl FnOnce() -> T) -> Option<T> {
-    catch_unwind(AssertUnwindSafe(work)).ok()
 }
 
 /// Counts cases in order, so that a checkpoint covers just those before `next_case`.

@@ -1,15 +1,19 @@
-//! Examining one generated case, and recording what is new.
+//! Examining one case of a campaign, and recording what is new.
 
 use crate::Error;
+use crate::jobs::{contained, locked};
 use crate::ledger::{Decision, Ledger};
-use plumb_check::{Checker, Depth, Detours, Fault, Job, Patience, Verdict, needs};
-use plumb_generator::Case;
+use plumb_check::{Depth, Detours, Options, Outcome, Patience, Tools, Verdict};
+use plumb_diagnose::{Diagnosis, Effort, Examination, Triage, examine, needs};
 use plumb_generator::caller::ENTRY;
+use plumb_generator::{Feedback, NoCase, TestCase};
 use plumb_lowering::Toolchain;
-use plumb_lowering::worker::{cpu_time, release_memory};
-use plumb_reports::{Contents, Counters, Features, Finding, Known, State, Store, StoreError, Triage};
+use plumb_reports::{Contents, Counters, Features, Finding, Folder, InternalError, Known, State, Store, StoreError};
+use plumb_sandbox::{cpu_time, is_cancelled, release_memory};
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::fmt::{self, Display};
+use std::hash::{DefaultHasher, Hasher};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 /// Most reductions take a twentieth of this.
@@ -29,8 +33,7 @@ pub struct Harness {
     known: Known,
     reduces: bool,
     ledger: Mutex<Ledger>,
-    /// How many cases there have been, and how many second looks.
-    effort: Mutex<(u64, u64)>,
+    effort: Mutex<SecondLooks>,
     features: Mutex<Features>,
     /// As of the last checkpoint.
     saved_cpu_time: Mutex<Duration>,
@@ -48,38 +51,61 @@ pub struct Examined {
     /// The id of each finding that it shows.
     pub hits: Vec<String>,
     pub features: BTreeSet<u32>,
-    /// Whether it is the first to reach one of those, and the compiler has got it right.
-    pub is_worth_keeping: bool,
+    pub feedback: Feedback,
 }
 
-impl Examined {
-    /// The workers may have been left in the middle of the case, and are replaced.
-    pub(crate) fn after_panic(checker: &mut Checker) -> Self {
-        checker.restart(false);
-        Self { counters: Counters::of_internal_error(), ..Self::default() }
-    }
+#[derive(Clone, Copy, Default)]
+struct SecondLooks {
+    cases: u64,
+    looks: u64,
 }
 
 /// A case under examination.
 pub struct Exam<'a> {
-    pub case: &'a Case,
+    pub case: &'a TestCase,
     /// Whether it ends after the optimizations.
     pub skips_lowering: bool,
-    /// Its seed and its number.
-    pub origin: Option<(u64, u64)>,
-    /// Whether the run is to end now, which cuts a reduction short.
-    pub is_stopped: &'a dyn Fn() -> bool,
+    pub origin: Origin<'a>,
 }
 
-pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+/// What it takes to make a case again.
+#[derive(Clone, Copy)]
+pub enum Origin<'a> {
+    Numbered {
+        seed: u64,
+        number: u64,
+    },
+    /// libFuzzer's input.
+    Bytes(&'a [u8]),
+}
+
+impl Display for Origin<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Numbered { seed, number } => write!(f, "seed-{seed}-case-{number}"),
+            Self::Bytes(bytes) => {
+                let mut hasher = DefaultHasher::new();
+                hasher.write(bytes);
+                write!(f, "input-{:016x}", hasher.finish())
+            }
+        }
+    }
+}
+
+impl Examined {
+    pub(crate) fn of_no_case(why: &NoCase) -> Self {
+        let mut examined = Self::default();
+        examined.counters.count(&Outcome::of_no_case(why));
+        examined
+    }
 }
 
 impl Harness {
     /// Refuses a folder that is of another toolchain. It is for the caller to lock it first.
     pub fn open(store: Store, toolchain: &Toolchain, known: Known, reduces: bool) -> Result<Self, Error> {
-        let (Contents { state, features, findings, damaged }, mut ledger) = (store.contents()?, Ledger::new());
-        let (folder, current) = (store.folder().to_owned(), toolchain.version().to_string());
+        let Contents { state, features, findings, damaged } = store.contents()?;
+        let folder = store.folder().to_owned();
+        let current = toolchain.version().to_string();
         match &state {
             Some(state) if state.toolchain != current => {
                 return Err(Error::OtherToolchain { folder, stored: state.toolchain.clone(), current });
@@ -89,6 +115,7 @@ impl Harness {
             }
             _ => {}
         }
+        let mut ledger = Ledger::new();
         for mut finding in findings {
             known.label(&mut finding);
             ledger.insert(finding);
@@ -107,66 +134,106 @@ impl Harness {
         })
     }
 
-    /// Checks a case, stepping around the recorded faults.
-    pub fn examine(&self, checker: &mut Checker, exam: &Exam) -> Result<Examined, Error> {
-        let (detours, mut examined, job) =
-            (locked(&self.ledger).detours.clone(), Examined::default(), Job::from(exam.case));
-        let mut outcome = match checker
-            .check(Job { depth: if exam.skips_lowering { Depth::Passes } else { job.depth }, ..job }, &detours)
-        {
-            Err(error @ plumb_check::Error::Unavailable(_)) => return Err(error.into()),
-            outcome => outcome.ok(),
-        };
-        if let Some(outcome) = &mut outcome {
-            let mut identified = BTreeMap::new();
-            for fault in &outcome.faults {
-                if !identified.contains_key(&fault.id) {
-                    identified.insert(fault.id.clone(), self.identify(checker, exam, fault, &detours, &mut examined)?);
-                }
+    /// Checks a case, stepping around the recorded faults. If we ourselves fail on it, it is saved, and counts as an error.
+    pub fn examine(&self, tools: &mut Tools, exam: &Exam) -> Result<Examined, Error> {
+        let _span = tracing::info_span!("case", origin = %exam.origin).entered();
+        let message = match contained(|| self.examine_or_fail(tools, exam)) {
+            Ok(Err(Error::Check(error @ (plumb_check::Error::Unavailable(_) | plumb_check::Error::Interrupted)))) => {
+                return Err(error.into());
             }
-            let forgiven = outcome.stepped_around.iter().filter(|id| !identified.contains_key(*id));
-            examined.hits = forgiven.cloned().collect();
-            examined.hits.iter().for_each(|id| _ = locked(&self.ledger).hit(id));
-            examined.hits.extend(identified.values().flatten().cloned());
-            examined.features = std::mem::take(&mut outcome.effects.features);
-            let (mut reached, mut is_first) = (locked(&self.features), false);
-            examined.features.iter().for_each(|&feature| is_first |= reached.insert(feature));
-            examined.is_worth_keeping = is_first && outcome.verdict == Verdict::Agree;
-            let finding = |id: String| identified.get(&id).cloned().unwrap_or(Some(id));
-            outcome.stepped_around =
-                std::mem::take(&mut outcome.stepped_around).into_iter().filter_map(finding).collect();
+            // Such as that the compiler refuses a program that we wrote.
+            Ok(Err(Error::Check(error))) => error.to_string(),
+            Ok(examined) => return examined,
+            Err(panic) => panic,
+        };
+        // The workers may have been left in the middle of the case.
+        tools.restart();
+        self.save_internal_error(exam.origin, Some(exam.case), message)
+    }
+
+    pub(crate) fn save_internal_error(
+        &self,
+        origin: Origin,
+        case: Option<&TestCase>,
+        message: String,
+    ) -> Result<Examined, Error> {
+        let text = case.and_then(|case| contained(|| format!("{case:?}")).ok());
+        let case = match (text, origin) {
+            (Some(text), _) => Some(("case.mlir", text.into_bytes())),
+            (None, Origin::Bytes(bytes)) => Some(("input", bytes.into())),
+            (None, Origin::Numbered { .. }) => None,
+        };
+        let error = InternalError { name: origin.to_string(), message, case };
+        if let Some(folder) = error.save(&self.store)? {
+            tracing::warn!("{}: {}", folder.display(), error.message.lines().next().unwrap_or_default());
         }
-        examined.counters.count(outcome.as_ref());
-        let mut dialects = BTreeSet::new();
-        exam.case.program.walk(&mut |op| _ = dialects.insert(op.dialect()));
-        examined.counters.by_dialect = dialects.into_iter().map(|name| (name.into(), 1)).collect();
-        locked(&self.effort).0 += 1;
+        Ok(Examined { counters: Counters::of_internal_error(), ..Examined::default() })
+    }
+
+    fn examine_or_fail(&self, tools: &mut Tools, exam: &Exam) -> Result<Examined, Error> {
+        let detours = locked(&self.ledger).detours.clone();
+        let mut options = Options::in_campaign(exam.case, &detours);
+        if exam.skips_lowering {
+            options.depth = Depth::Passes;
+        }
+        let Examination { outcome, diagnoses } = examine(tools, exam.case, options, Effort::Culprit)?;
+        let mut examined = Examined::default();
+        // For the id that a fault has at first sight, that of its finding.
+        let mut findings = BTreeMap::new();
+        for diagnosis in &diagnoses {
+            if !findings.contains_key(&diagnosis.id) {
+                findings.insert(&diagnosis.id, self.identify(tools, exam, diagnosis, &detours, &mut examined)?);
+            }
+        }
+        for id in outcome.forgiven.iter().filter(|id| !findings.contains_key(id)) {
+            locked(&self.ledger).hit(id);
+            examined.hits.push(id.clone());
+        }
+        examined.hits.extend(findings.values().flatten().cloned());
+        let skipped = outcome.faults.iter().zip(&diagnoses).filter(|(fault, _)| fault.is_stepped_around);
+        for id in skipped.map(|(_, diagnosis)| &diagnosis.id).chain(&outcome.forgiven) {
+            if let Some(finding) = findings.get(id).cloned().unwrap_or(Some(id.clone())) {
+                *examined.counters.stepped_around.entry(finding).or_default() += 1;
+            }
+        }
+        examined.counters.count(&outcome);
+        exam.case.program.walk(&mut |op| {
+            if !examined.counters.by_dialect.contains_key(op.dialect()) {
+                examined.counters.by_dialect.insert(op.dialect().into(), 1);
+            }
+        });
+        let mut reached = locked(&self.features);
+        let new_features = outcome.effects.features.iter().filter(|&&feature| reached.insert(feature)).count();
+        examined.feedback.is_novel = new_features > 0 && outcome.verdict() == Verdict::Agree;
+        examined.features = outcome.effects.features;
+        locked(&self.effort).cases += 1;
         Ok(examined)
     }
 
     /// Counts a fault for its finding, which may be new, and gives that finding's id.
-    pub(crate) fn identify(
+    pub fn identify(
         &self,
-        checker: &mut Checker,
+        tools: &mut Tools,
         exam: &Exam,
-        fault: &Fault,
+        fault: &Diagnosis,
         detours: &Detours,
         examined: &mut Examined,
     ) -> Result<Option<String>, Error> {
-        let before = fault.before.as_deref().filter(|_| !fault.is_settled()).and_then(|ir| plumb_ir::read(ir).ok());
-        let has = before.map_or_else(BTreeSet::new, |before| needs(&before, ENTRY));
-        let (cases, second_looks) = *locked(&self.effort);
-        let may_reduce = self.reduces && second_looks * CASES_FOR_A_SECOND_LOOK <= cases;
+        let before = fault.before.as_ref().filter(|_| !fault.is_settled()).and_then(|ir| ir.module().ok());
+        let has = before.map_or_else(BTreeSet::new, |before| needs(before, ENTRY));
+        let SecondLooks { cases, looks } = *locked(&self.effort);
+        let may_reduce = self.reduces && looks * CASES_FOR_A_SECOND_LOOK <= cases;
         let decision = locked(&self.ledger).decide(fault, &has, may_reduce);
         let likeliest = match decision {
             Decision::Doubt => None,
             Decision::Count(id) => Some(id),
             Decision::LookInto(likeliest) => {
-                let found = self.look_into(checker, exam, fault, detours, &mut examined.new_findings)?;
-                locked(&self.effort).1 += u64::from(likeliest.is_some());
+                let found = self.look_into(tools, exam, fault, detours, &mut examined.new_findings)?;
+                locked(&self.effort).looks += u64::from(likeliest.is_some());
                 if found.is_some() {
                     return Ok(found);
                 }
+                ensure_uninterrupted()?;
                 likeliest
             }
         };
@@ -180,37 +247,44 @@ impl Harness {
     /// Confirms a fault and reduces it. Then it is either a hit of a finding or a new one, whose id this gives.
     fn look_into(
         &self,
-        checker: &mut Checker,
+        tools: &mut Tools,
         exam: &Exam,
-        fault: &Fault,
+        fault: &Diagnosis,
         detours: &Detours,
         new: &mut Vec<Finding>,
     ) -> Result<Option<String>, Error> {
+        tracing::info!(id = fault.id, "confirming");
         let started = Instant::now();
-        let has_time = &|| started.elapsed() < TIME_TO_REDUCE && !(exam.is_stopped)();
-        let triage =
-            Triage { toolchain: &self.toolchain, known: &self.known, detours, patience: Patience::Enough, has_time };
-        let Some(original) = triage.confirm(checker, &exam.case.program, fault) else { return Ok(None) };
-        let may_repeat_a_hang = self.reduces && fault.is_endless() && locked(&self.ledger).knows(&fault.id);
-        let repeat = may_repeat_a_hang.then(|| triage.reduce_repeat(checker, &original)).flatten().filter(|case| {
+        let has_time = &|| started.elapsed() < TIME_TO_REDUCE && !is_cancelled();
+        let triage = Triage { detours, patience: Patience::Enough, has_time };
+        let Some(original) = triage.confirm(tools, &exam.case.program, fault) else { return Ok(None) };
+        let may_repeat_a_hang = self.reduces && fault.is_endless && locked(&self.ledger).knows(&fault.id);
+        let repeat = may_repeat_a_hang.then(|| triage.reduce_repeat(tools, &original)).flatten().filter(|repeat| {
             let ledger = locked(&self.ledger);
-            ledger.findings.contains_key(&ledger.id_for(case))
+            ledger.findings.contains_key(&ledger.id_for(repeat))
         });
-        let reduced = repeat.or_else(|| self.reduces.then(|| triage.reduce(checker, &original)).flatten());
+        let reduced = repeat.or_else(|| self.reduces.then(|| triage.reduce(tools, &original)).flatten());
         if reduced.is_none() && locked(&self.ledger).knows(&fault.id) {
             return Ok(None);
         }
-        let own = reduced.as_ref().unwrap_or(&original);
-        let id = locked(&self.ledger).id_for(own);
+        let shown = reduced.as_ref().unwrap_or(&original);
+        let id = locked(&self.ledger).id_for(shown);
         let is_new = !locked(&self.ledger).findings.contains_key(&id);
         if is_new && self.count() >= MOST_FINDINGS {
             return Err(Error::Full(MOST_FINDINGS));
         }
-        let folder = is_new.then(|| triage.folder(checker, &original, reduced.as_ref(), self.reduces));
+        let folder = is_new.then(|| match self.reduces {
+            true => Folder::written_up(tools, &self.toolchain, &self.known, &original, reduced.as_ref()),
+            false => Folder::plain(tools, &self.known, &original, None),
+        });
+        ensure_uninterrupted()?;
         let mut ledger = locked(&self.ledger);
         // Another job may have recorded it in the meantime.
-        if let (false, Some((mut finding, files))) = (ledger.hit(&id), folder) {
-            (finding.seed, finding.first_case) = exam.origin.unzip();
+        if let (false, Some(Folder { mut finding, files })) = (ledger.hit(&id), folder) {
+            if let Origin::Numbered { seed, number } = exam.origin {
+                finding.seed = Some(seed);
+                finding.first_case = Some(number);
+            }
             finding.merge(&fault.id);
             finding.merged.retain(|id| !ledger.knows(id));
             // And so may another process.
@@ -218,7 +292,8 @@ impl Harness {
             ledger.insert(finding.clone());
             new.extend(is_new.then_some(finding));
         }
-        [&fault.id, &own.finding.id].into_iter().for_each(|other| ledger.merge(other, &id));
+        ledger.merge(&fault.id, &id);
+        ledger.merge(&shown.diagnosis.id, &id);
         Ok(Some(id))
     }
 
@@ -226,14 +301,17 @@ impl Harness {
     /// as `update` leaves it.
     pub fn checkpoint(&self, update: impl FnOnce(&mut State)) -> Result<State, Error> {
         release_memory();
-        let (changed, mut features) = (locked(&self.ledger).take_changed(), locked(&self.features).clone());
-        let (count, _turn) = (self.count(), self.store.turn());
+        let changed = locked(&self.ledger).take_changed();
+        let mut features = locked(&self.features).clone();
+        let count = self.count();
+        let _turn = self.store.turn();
         let mut state = self.store.state(&mut Vec::new())?.unwrap_or_default();
-        (state.toolchain, state.build) =
-            (self.toolchain.version().to_string(), Some(self.toolchain.fingerprint().into()));
+        state.toolchain = self.toolchain.version().to_string();
+        state.build = Some(self.toolchain.fingerprint().into());
         let mut saved = locked(&self.saved_cpu_time);
         let spent = cpu_time().saturating_sub(*saved);
-        (state.counters.cpu_seconds, *saved) = (state.counters.cpu_seconds + spent.as_secs_f64(), *saved + spent);
+        state.counters.cpu_seconds += spent.as_secs_f64();
+        *saved += spent;
         update(&mut state);
         features.add(&self.store.features().unwrap_or_default());
         state.features = features.count();
@@ -257,4 +335,9 @@ impl Harness {
         findings.sort_by_cached_key(Finding::rank);
         findings
     }
+}
+
+/// A reduction that was cut short would give a finding the wrong id. The case is left for the next run instead.
+fn ensure_uninterrupted() -> Result<(), Error> {
+    if is_cancelled() { Err(plumb_check::Error::Interrupted.into()) } else { Ok(()) }
 }

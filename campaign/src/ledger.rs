@@ -1,7 +1,8 @@
 //! What a campaign has found, and which finding a fault is.
 
-use plumb_check::{Detours, Fault, Need};
-use plumb_reports::{Case, Finding};
+use plumb_check::Detours;
+use plumb_diagnose::{Diagnosis, Need, Reproducer};
+use plumb_reports::Finding;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -58,9 +59,9 @@ impl Ledger {
     }
 
     /// The id of the finding that this one is, or is akin to.
-    pub fn id_for(&self, case: &Case) -> String {
-        let finding = &case.finding;
-        let kin = || self.findings.values().find(|other| other.is_akin_to(finding) || case.echoes(other));
+    pub fn id_for(&self, reproducer: &Reproducer) -> String {
+        let finding = &Finding::from(reproducer);
+        let kin = || self.findings.values().find(|other| other.is_akin_to(finding) || other.is_echoed_by(reproducer));
         self.findings.get(&finding.id).or_else(kin).unwrap_or(finding).id.clone()
     }
 
@@ -72,7 +73,7 @@ impl Ledger {
     ///
     /// Faults with no pattern can share an id and differ in cause. One is certainly new if its program lacks what the
     /// others need, and of the rest an ever smaller sample is reduced.
-    pub fn decide(&mut self, fault: &Fault, has: &BTreeSet<Need>, may_reduce: bool) -> Decision {
+    pub fn decide(&mut self, fault: &Diagnosis, has: &BTreeSet<Need>, may_reduce: bool) -> Decision {
         let sightings = self.sightings.entry(fault.id.clone()).or_default();
         *sightings += 1;
         let is_sampled = *sightings < 4 || sightings.is_power_of_two();
@@ -107,7 +108,7 @@ mod tests {
 
     #[test]
     fn a_stored_finding_has_had_its_first_repeats_looked_into() {
-        let fault = Fault::of_audit("some.op", ["operand", "rule"], &Default::default(), String::new());
+        let fault = Diagnosis::of_audit("some.op", ["operand", "rule"], &Default::default(), String::new());
         let looks_into_the_next = |hits| {
             let mut ledger = Ledger::new();
             ledger.insert(Finding { hits, ..(&fault).into() });

@@ -1,10 +1,11 @@
 //! The harness of a cargo-fuzz target, which has environment variables in place of arguments.
 
-use crate::campaign::{CHECKPOINT_INTERVAL, contained};
-use crate::{Error, Exam, Examined, Harness};
-use plumb_check::Checker;
-use plumb_generator::{Case, Config, Focus};
-use plumb_lowering::{Target, Toolchain};
+use crate::campaign::CHECKPOINT_INTERVAL;
+use crate::jobs::contained;
+use crate::{Error, Exam, Examined, Harness, Origin};
+use plumb_check::Tools;
+use plumb_generator::{Bytes, CaseSource, Config, Focus, Generated, TestCase, config_for};
+use plumb_lowering::{Target, Toolchain, exact_syntax};
 use plumb_reports::{Counters, Finding, Known, Store};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -25,7 +26,7 @@ pub enum FuzzTarget {
 
 struct Session {
     harness: Harness,
-    checker: Checker,
+    tools: Tools,
     config: Config,
     fails_on_new: bool,
     unsaved: Counters,
@@ -57,10 +58,11 @@ impl FuzzTarget {
 
     /// The case as a file, which is what `cargo fuzz fmt` shows.
     pub fn text(self, bytes: &[u8]) -> Result<String, Error> {
-        let mut checker = Checker::new(&toolchain()?)?;
-        let mut case = Case::from_bytes(bytes, &checker.config(&self.focus())?);
+        let toolchain = toolchain()?;
+        let compiler = &mut *toolchain.compiler(None)?;
+        let mut case = TestCase::from_bytes(bytes, &config_for(&toolchain, compiler, &self.focus())?);
         case.plan.lowering.retain(|_| self != Self::Optimizations);
-        Ok(format!("// passes: {}\n{}", case.plan.pipeline(), checker.exact(&case.program.to_string())))
+        Ok(format!("// passes: {}\n{}", case.plan.pipeline(), exact_syntax(compiler, &case.program.to_string())))
     }
 
     /// Examines a case, and gives the features of the compiler that it has reached. A finding goes into the folder
@@ -87,25 +89,32 @@ impl Session {
             }
             value => value.is_some(),
         };
-        let (toolchain, mut known) = (toolchain()?, Known::default());
+        let toolchain = toolchain()?;
+        let mut known = Known::default();
         setting("MLIR_PLUMB_KNOWN").iter().try_for_each(|path| known.add(path))?;
-        let mut checker = Checker::new(&toolchain)?;
-        let config = checker.config(&target.focus())?;
+        let mut tools = Tools::new(&toolchain)?;
+        let config = config_for(&toolchain, &mut *tools.compiler, &target.focus())?;
         let store = Store::open(&setting("MLIR_PLUMB_OUT").unwrap_or_else(|| "plumb-out".into()))?;
-        let (_lock, harness) = (store.share()?, Harness::open(store, &toolchain, known, true)?);
+        let _lock = store.share()?;
+        let harness = Harness::open(store, &toolchain, known, true)?;
         harness.damaged.iter().for_each(|damage| eprintln!("warning: {damage}"));
         let mut session =
-            Self { harness, checker, config, fails_on_new, unsaved: Counters::default(), saved: Instant::now(), _lock };
+            Self { harness, tools, config, fails_on_new, unsaved: Counters::default(), saved: Instant::now(), _lock };
         session.save().map(|()| session)
     }
 
     fn examine(&mut self, target: FuzzTarget, bytes: &[u8]) -> Result<BTreeSet<u32>, Error> {
-        let examined = contained(|| {
-            let (case, skips_lowering) = (&Case::from_bytes(bytes, &self.config), target == FuzzTarget::Optimizations);
-            self.harness.examine(&mut self.checker, &Exam { case, skips_lowering, origin: None, is_stopped: &|| false })
-        });
+        let origin = Origin::Bytes(bytes);
+        let mut source = Generated { bytes: Bytes::Given(bytes), config: &self.config };
         let Examined { counters, new_findings, hits, features, .. } =
-            examined.transpose()?.unwrap_or_else(|| Examined::after_panic(&mut self.checker));
+            match contained(|| source.case(0, &mut *self.tools.compiler)) {
+                Ok(Some(Ok(case))) => {
+                    let skips_lowering = target == FuzzTarget::Optimizations;
+                    self.harness.examine(&mut self.tools, &Exam { case: &case, skips_lowering, origin })?
+                }
+                Ok(_) => Examined::default(),
+                Err(panic) => self.harness.save_internal_error(origin, None, panic)?,
+            };
         self.unsaved.add(counters);
         for finding in &new_findings {
             eprintln!("found {}: {}", finding.verdict, finding.dir);
@@ -134,7 +143,7 @@ impl Session {
 /// libFuzzer ends with `exit`, which drops what the main thread holds.
 impl Drop for Session {
     fn drop(&mut self) {
-        self.checker.restart(false);
+        self.tools.restart();
         if let Err(error) = self.save() {
             eprintln!("error: {error}");
         }

@@ -1,6 +1,5 @@
 //! Stepping around faults, so that a known one does not hide the next.
 
-use crate::Fault;
 use plumb_ir::{Attr, Module, Op};
 use plumb_lowering::PATTERN_MARK;
 use plumb_oracle::Flag;
@@ -12,20 +11,38 @@ pub struct Detours {
     pub skip_faulty_passes: bool,
     /// A rewrite pattern that is kept from matching.
     pub disabled: Option<String>,
-    forgiven: Vec<Forgiven>,
+    pub forgiven: Vec<Forgiven>,
 }
 
+/// A flag whose broken promise no longer gives poison, since that fault is recorded.
 #[derive(Clone, Debug)]
-struct Forgiven {
-    id: String,
-    pattern: String,
-    flag: String,
+pub struct Forgiven {
+    /// That of the finding.
+    pub id: String,
+    pub owner: FlagOwner,
+    pub flag: Flag,
+}
+
+/// The ops that a flag is forgiven on.
+#[derive(Clone, Debug, PartialEq)]
+pub enum FlagOwner {
+    /// Those that this pattern makes.
+    Pattern(String),
+    /// All of this name.
+    Op(String),
 }
 
 impl Forgiven {
-    /// No C++ class has a dot in its name.
-    fn is_of_an_op(&self) -> bool {
-        self.pattern.contains('.')
+    /// The id, the pattern or the op, and the flag, as files have them.
+    pub fn to_words(&self) -> [String; 3] {
+        let (FlagOwner::Pattern(owner) | FlagOwner::Op(owner)) = &self.owner;
+        [self.id.clone(), owner.clone(), self.flag.to_string()]
+    }
+
+    pub fn from_words(id: &str, owner: &str, flag: &str) -> Option<Self> {
+        // No C++ class has a dot in its name.
+        let owner = if owner.contains('.') { FlagOwner::Op(owner.into()) } else { FlagOwner::Pattern(owner.into()) };
+        Some(Self { id: id.into(), owner, flag: Flag::ALL.into_iter().find(|own| own.to_string() == flag)? })
     }
 }
 
@@ -35,26 +52,13 @@ impl Detours {
         Self { skip_faulty_passes: true, ..Self::default() }
     }
 
-    /// On the ops that `pattern` makes, or else those that it is the name of, a broken promise of `flag` no longer gives poison.
-    pub fn forgive(&mut self, id: &str, pattern: &str, flag: &str) {
-        self.forgiven.push(Forgiven { id: id.into(), pattern: pattern.into(), flag: flag.into() });
-    }
-
-    /// Forgives the false flag of a fault, if it has one. Says whether that is new.
-    pub fn learn(&mut self, fault: &Fault) -> bool {
-        let excuse = fault
-            .promiser
-            .as_ref()
-            .or(fault.pattern.as_ref())
-            .zip(fault.false_flag)
-            .map(|(pattern, flag)| (pattern, flag.to_string()));
-        let new = excuse.filter(|(pattern, flag)| self.forgiven().all(|known| known[1..] != [pattern, flag]));
-        new.map(|(pattern, flag)| self.forgive(&fault.id, pattern, &flag)).is_some()
-    }
-
-    /// The id, the pattern and the flag of each.
-    pub fn forgiven(&self) -> impl Iterator<Item = [&str; 3]> {
-        self.forgiven.iter().map(|forgiven| [&*forgiven.id, &forgiven.pattern, &forgiven.flag])
+    /// Says whether that is new.
+    pub fn forgive(&mut self, new: Forgiven) -> bool {
+        let is_new = self.forgiven.iter().all(|known| known.owner != new.owner || known.flag != new.flag);
+        if is_new {
+            self.forgiven.push(new);
+        }
+        is_new
     }
 
     /// The same flags forgiven, less those of one fault, and no pass skipped.
@@ -63,24 +67,24 @@ impl Detours {
         Self { forgiven: others.cloned().collect(), ..Self::default() }
     }
 
+    /// Those whose ops the compiler has to mark.
     pub(crate) fn patterns(&self) -> Vec<String> {
-        self.forgiven
-            .iter()
-            .filter(|forgiven| !forgiven.is_of_an_op())
-            .map(|forgiven| forgiven.pattern.clone())
-            .collect()
+        let pattern = |forgiven: &Forgiven| match &forgiven.owner {
+            FlagOwner::Pattern(pattern) => Some(pattern.clone()),
+            FlagOwner::Op(_) => None,
+        };
+        self.forgiven.iter().filter_map(pattern).collect()
     }
 
     /// The module without the flags that are forgiven in it, which LLVM would otherwise make use of.
     pub(crate) fn mended(&self, mut module: Module, is_marked: bool) -> Module {
-        let mend = &mut |op: &mut Op| {
+        module.walk_mut(&mut |op: &mut Op| {
             for flag in Flag::ALL {
                 if self.excuse(op, flag, is_marked).is_some() {
                     plumb_oracle::remove_flag(op, flag);
                 }
             }
-        };
-        module.walk_mut(mend);
+        });
         module
     }
 
@@ -88,12 +92,16 @@ impl Detours {
     ///
     /// Where ops are not marked with the pattern that made them, it is forgiven on every op of the `llvm` dialect.
     pub(crate) fn excuse(&self, op: &Op, flag: Flag, is_marked: bool) -> Option<&str> {
-        let (pattern, flag) = (op.attributes.get(PATTERN_MARK).and_then(Attr::as_str), flag.to_string());
-        let made_it = |forgiven: &Forgiven| match forgiven.is_of_an_op() {
-            true => *op.name == *forgiven.pattern,
-            false if is_marked => pattern == Some(&forgiven.pattern),
-            false => op.dialect() == "llvm",
+        let owns = |owner: &FlagOwner| match owner {
+            FlagOwner::Op(name) => *op.name == **name,
+            FlagOwner::Pattern(name) if is_marked => {
+                op.attributes.get(PATTERN_MARK).and_then(Attr::as_str) == Some(name)
+            }
+            FlagOwner::Pattern(_) => op.dialect() == "llvm",
         };
-        self.forgiven.iter().find(|forgiven| made_it(forgiven) && forgiven.flag == flag).map(|forgiven| &*forgiven.id)
+        self.forgiven
+            .iter()
+            .find(|forgiven| forgiven.flag == flag && owns(&forgiven.owner))
+            .map(|forgiven| &*forgiven.id)
     }
 }

@@ -4,6 +4,7 @@
 //! pass has made another op in its place.
 
 use plumb_ir::{Attr, DYNAMIC, Layout, Module, Op, Type};
+use plumb_lowering::Pass;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, Hash};
@@ -78,6 +79,14 @@ impl Census {
 }
 
 impl Effects {
+    /// A lowering is watched as a whole. It changes every op.
+    pub(crate) fn note_lowering(&mut self, module: &Module, passes: &[Pass]) {
+        self.note("lowering", &Census::of(module), &Census::default());
+        for pass in passes {
+            self.passes.entry(pass.name.clone()).or_default();
+        }
+    }
+
     /// Notes what a pass has made of a module.
     pub(crate) fn note(&mut self, pass: &str, before: &Census, after: &Census) {
         let names = |own: &Census, other| own.beyond(other).map(|kind| kind.0).collect::<BTreeSet<_>>();

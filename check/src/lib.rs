@@ -1,36 +1,43 @@
-//! One case, from a program to a verdict and the blame for it.
+//! From a [`TestCase`](plumb_generator::TestCase) to evidence and a verdict.
 //!
 //! The rule is refinement: if the source is defined, what the compiler makes of it must be defined and observe the
-//! same. The oracle judges the IR between passes, and native code is the second witness. The command line, campaigns,
-//! cargo-fuzz and the benchmarks all go through [`Checker::check`].
+//! same. Every front end calls [`check`]. Its stages each take values and give a value, [`refine`] turns two
+//! observations into evidence, and [`verdict`] is the only place that can say `agree`.
 #![forbid(unsafe_code)]
 
-mod blame;
-mod checker;
 mod detours;
-mod device;
+mod devices;
+mod difference;
 mod effects;
+mod error;
+mod evidence;
+mod executor;
+#[cfg(feature = "fake")]
+pub mod fake;
 mod fault;
-mod function;
-mod judge;
-mod lines;
-mod measure;
-mod memcheck;
-mod native;
-mod needs;
-mod probes;
-mod session;
+mod observation;
+mod options;
+mod outcome;
+mod reference;
+mod refine;
+mod stages;
+mod tools;
 mod verdict;
-mod vocabulary;
 
-pub use blame::only_folds;
-pub use checker::{Checker, Depth, Error, Job, Patience, Program, run_source};
-pub use detours::Detours;
-pub use device::{Devices, VALIDATION};
+pub use detours::{Detours, FlagOwner, Forgiven};
+pub use devices::Devices;
+pub use difference::Difference;
 pub use effects::{Effects, FEATURES};
-pub use fault::{Fault, gist};
-pub use function::{Called, Compiler};
-pub use native::TRANSLATION;
-pub use needs::{Need, needs};
-pub use probes::first_values;
-pub use verdict::{Outcome, Verdict};
+pub use error::Error;
+pub use evidence::{Evidence, Observer, Reason, Symptom, Testimony, Witness};
+pub use executor::{Executor, NotRun, run_source};
+pub use fault::{Doubt, Fault, Step, TRANSLATION, VALIDATION};
+pub use observation::{End, Observation, Place};
+pub use options::{Depth, KERNEL_ALLOWANCE, Options, Pace, Patience};
+pub use outcome::Outcome;
+pub use plumb_execute::OptLevel;
+pub use reference::{Demands, Judged, Reference};
+pub use refine::refine;
+pub use stages::{check, default_route, run_natively};
+pub use tools::Tools;
+pub use verdict::{Basis, Judgement, Verdict, verdict};

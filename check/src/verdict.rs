@@ -1,8 +1,8 @@
-//! What a check concludes.
+//! From evidence to a verdict.
 
-use crate::Fault;
-use plumb_oracle::{Number, Run, Site};
+use crate::evidence::{Evidence, Observer, Reason, Symptom, Testimony};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 /// The faults come first, from the gravest down: a silent one ranks above a crash.
@@ -24,29 +24,125 @@ pub enum Verdict {
     Agree,
 }
 
+/// The kind of evidence that a verdict rests on, from the strongest down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Basis {
+    /// The oracle has run both sides.
+    Oracle,
+    /// On some input, only native code or a device has shown what the compiled program does.
+    Native,
+}
+
+/// A verdict, with what it rests on.
 #[derive(Clone, Debug)]
-pub struct Outcome {
-    /// That of the first fault, if there is one.
+pub struct Judgement {
     pub verdict: Verdict,
-    pub message: String,
-    /// The op of the source that is undefined or unsupported.
-    pub site: Option<Site>,
-    /// What the source prints, if it is defined.
-    pub expected: Option<Vec<Number>>,
-    /// More than one only where the check stepped around a fault and went on.
-    pub faults: Vec<Fault>,
-    /// The ids of the faults that it stepped around.
-    pub stepped_around: Vec<String>,
-    /// Whether the program was lowered fully, and ran natively or on a device.
-    pub executed: bool,
-    /// What it ran on besides the oracle, such as "the CPU".
-    pub ran_on: Option<String>,
-    /// Whether its kernels were compiled to PTX, AMDGCN or valid SPIR-V, from IR that the oracle finds right.
-    pub compiled: bool,
-    /// What a device has been given, or is to be.
-    pub work: Option<plumb_device::Work>,
-    /// Only for a generated case.
-    pub effects: crate::Effects,
+    /// How many definite values and events were compared, and on how many inputs.
+    pub compared: usize,
+    pub inputs: usize,
+    pub basis: Option<Basis>,
+    /// Why there is neither agreement nor a fault.
+    pub reason: Option<Reason>,
+}
+
+/// The first violation decides. Without one, `agree` takes evidence that holds for every input on which there is
+/// something to compare, and there must be such an input. What is unknown never counts for it.
+pub fn verdict(testimonies: &[Testimony]) -> Judgement {
+    for Testimony { observer, evidence, .. } in testimonies {
+        if let Evidence::Violated(witness) = evidence {
+            let basis = observer.basis();
+            let inputs = usize::from(basis.is_some());
+            return Judgement {
+                verdict: witness.symptom.verdict(),
+                compared: witness.compared,
+                inputs,
+                basis,
+                reason: None,
+            };
+        }
+    }
+    let reasons = || testimonies.iter().filter_map(|testimony| testimony.evidence.reason());
+    let is_decisive = |reason: &&Reason| matches!(reason, Reason::Declined { .. } | Reason::ToolFailed { .. });
+    if let Some(reason) = reasons().find(is_decisive) {
+        return Judgement::without_evidence(reason.clone());
+    }
+    let mut by_input = BTreeMap::<usize, Vec<&Testimony>>::new();
+    for testimony in testimonies.iter().filter(|testimony| testimony.observer != Observer::Device) {
+        if let Some(input) = testimony.input {
+            by_input.entry(input).or_default().push(testimony);
+        }
+    }
+    let mut agreement = Judgement { verdict: Verdict::Agree, compared: 0, inputs: 0, basis: None, reason: None };
+    let mut has_indefinite_input = false;
+    for testimonies in by_input.values() {
+        let holding = testimonies.iter().filter_map(|testimony| match testimony.evidence {
+            Evidence::Holds { compared } => Some((testimony.observer.basis()?, compared)),
+            _ => None,
+        });
+        let mut reasons = testimonies.iter().filter_map(|testimony| testimony.evidence.reason());
+        match holding.min() {
+            Some((basis, compared)) => {
+                agreement.compared += compared;
+                agreement.inputs += 1;
+                agreement.basis = agreement.basis.max(Some(basis));
+            }
+            None if reasons.clone().any(|reason| matches!(reason, Reason::NothingDefinite)) => {
+                has_indefinite_input = true
+            }
+            None => return Judgement::without_evidence(reasons.next().cloned().unwrap_or_else(nothing_ran)),
+        }
+    }
+    if has_indefinite_input && agreement.compared == 0 {
+        Judgement::without_evidence(Reason::NothingDefinite)
+    } else if agreement.inputs == 0 {
+        Judgement::without_evidence(reasons().next().cloned().unwrap_or_else(nothing_ran))
+    } else {
+        agreement
+    }
+}
+
+fn nothing_ran() -> Reason {
+    Reason::NotExecuted("the program was only compiled".into())
+}
+
+impl Judgement {
+    fn without_evidence(reason: Reason) -> Self {
+        let verdict = match &reason {
+            Reason::Source { stop, stand_in: None } if stop.is_undefined() => Verdict::Undefined,
+            Reason::Declined { .. } => Verdict::Declined,
+            _ => Verdict::Unsupported,
+        };
+        Self { verdict, compared: 0, inputs: 0, basis: None, reason: Some(reason) }
+    }
+}
+
+impl Observer {
+    fn basis(self) -> Option<Basis> {
+        match self {
+            Self::Compiler => None,
+            Self::Oracle => Some(Basis::Oracle),
+            Self::Native | Self::Device => Some(Basis::Native),
+        }
+    }
+}
+
+impl Symptom {
+    pub fn verdict(&self) -> Verdict {
+        match self {
+            Self::Differs(_) | Self::Runaway { .. } => Verdict::WrongResult,
+            Self::Undefined(_) => Verdict::NewUb,
+            Self::Leaks(_) => Verdict::Leak,
+            Self::BackendDiffers(_) => Verdict::BackendMismatch,
+            Self::InvalidIr(_) | Self::InvalidSpirv(_) => Verdict::InvalidIr,
+            Self::Uninitialized(..)
+            | Self::ProgramMemoryError(_)
+            | Self::KernelMemoryError(_)
+            | Self::CompilerMemoryError(_) => Verdict::UninitRead,
+            Self::CompilerDied(death) if death.is_hang() => Verdict::CompilerHang,
+            Self::CompilerDied(_) => Verdict::CompilerCrash,
+        }
+    }
 }
 
 impl Verdict {
@@ -78,39 +174,5 @@ impl Verdict {
 impl Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.serialize(f)
-    }
-}
-
-impl Outcome {
-    /// The outcome for a source whose run stopped early, if it did.
-    pub fn of_stopped(source: &Run) -> Option<Self> {
-        let stop = source.end.as_ref().err()?;
-        let outcome = match source.calls.first().filter(|_| stop.is_undefined()) {
-            // Another callee might have made it defined.
-            Some(call) => Self::new(
-                Verdict::Unsupported,
-                format!("with a stand-in for @{}, which has no body, {stop}", call.callee),
-            ),
-            None if stop.is_undefined() => Self::new(Verdict::Undefined, stop.to_string()),
-            None => Self::new(Verdict::Unsupported, stop.to_string()),
-        };
-        Some(Self { site: stop.site.clone(), ..outcome })
-    }
-
-    pub fn new(verdict: Verdict, message: impl Into<String>) -> Self {
-        let (site, expected, faults, stepped_around, executed, ran_on, compiled, work, effects) = Default::default();
-        Self {
-            verdict,
-            message: message.into(),
-            site,
-            expected,
-            faults,
-            stepped_around,
-            executed,
-            ran_on,
-            compiled,
-            work,
-            effects,
-        }
     }
 }

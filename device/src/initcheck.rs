@@ -1,29 +1,38 @@
 //! Running PTX under `compute-sanitizer`, which sees reads of uninitialized global memory.
 
 use crate::{Work, open};
-use std::io::Write;
+use plumb_sandbox::{Limits, Writes, on_path, run_tool, scratch_folder};
+use std::io::{self, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
+use std::time::Duration;
 
-/// The first such read that it reports. It is `None` too if the sanitizer is not installed.
+/// The sanitizer slows a kernel down some tens of times, and its driver reserves far more memory than it uses.
+const LIMITS: Limits = Limits { time: Duration::from_secs(60), memory: u64::MAX };
+
+/// The first such read that it reports, or else why it has no answer. It has none if it is not installed.
 ///
 /// The sanitizer starts a program. That one calls [`serve_initcheck`] when its arguments are `worker initcheck FILE`.
-pub fn initcheck(program: &Path, work: &Work) -> Option<String> {
-    let mut file = tempfile::NamedTempFile::new().ok()?;
-    file.write_all(&serde_json::to_vec(work).ok()?).ok()?;
-    let mut command = Command::new("compute-sanitizer");
+pub fn initcheck(program: &Path, work: &Work) -> io::Result<Option<String>> {
+    let sanitizer =
+        on_path("compute-sanitizer").ok_or(io::Error::new(io::ErrorKind::NotFound, "it is not installed"))?;
+    let mut file = tempfile::NamedTempFile::new_in(scratch_folder()?)?;
+    file.write_all(&serde_json::to_vec(work)?)?;
+    let mut command = Command::new(sanitizer);
     command.args(["--tool", "initcheck", "--check-api-memory-access", "no"]).arg(program).args(["worker", "initcheck"]);
-    let done = command.arg(file.path()).stdin(Stdio::null()).output().ok()?;
-    let report = String::from_utf8_lossy(&done.stdout);
-    report
-        .lines()
-        .filter_map(|line| line.strip_prefix("========= "))
-        .find(|line| line.starts_with("Uninitialized"))
-        .map(Into::into)
+    let done = run_tool(command.arg(file.path()), b"", LIMITS, Writes::Anywhere)?;
+    let mut report = done.stdout.lines().filter_map(|line| line.strip_prefix("========= "));
+    match (report.find(|line| line.starts_with("Uninitialized")), done.end) {
+        (Some(read), _) => Ok(Some(read.into())),
+        (None, Ok(true)) => Ok(None),
+        (None, Ok(false)) => Err(io::Error::other(format!("it failed: {:.200}", done.stderr.trim()))),
+        (None, Err(death)) => Err(io::Error::other(format!("it {death}"))),
+    }
 }
 
-/// Runs the work in a file, in this very process. It has run to its end without the sanitizer.
-pub fn serve_initcheck(file: &Path) {
-    let work: Option<Work> = std::fs::read(file).ok().and_then(|text| serde_json::from_slice(&text).ok());
-    work.iter().for_each(|work| drop(open(work.target).and_then(|driver| driver.run(work))));
+/// Runs the work in a file, in this very process.
+pub fn serve_initcheck(file: &Path) -> io::Result<()> {
+    let work: Work = serde_json::from_slice(&std::fs::read(file)?)?;
+    let memory = open(work.target).and_then(|driver| driver.run(&work));
+    memory.map(drop).map_err(|failure| io::Error::other(failure.to_string()))
 }

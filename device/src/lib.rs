@@ -13,8 +13,8 @@ mod vulkan;
 pub use bundle::{Answer, BundleError, Exported, read_bundle};
 pub use initcheck::{initcheck, serve_initcheck};
 use plumb_lowering::Target;
-use plumb_lowering::worker::{Limits, Worker};
 use plumb_oracle::{Argument, Contents, Launch};
+use plumb_sandbox::{Limits, Worker, Writes};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
@@ -89,7 +89,9 @@ impl Device {
                 Ok((driver.description(), work.map_or(Ok(Memory::new()), |work| driver.run(&work))?))
             }
         };
-        let mut worker = Worker::spawn(serve).map_err(|error| format!("cannot start a worker: {error}"))?;
+        // It writes to its device and to its own caches. A kernel has no way to name a file.
+        let mut worker =
+            Worker::spawn(Writes::Anywhere, serve).map_err(|error| format!("cannot start a worker: {error}"))?;
         let (description, _) = call(&mut worker, None).map_err(|failure| failure.to_string())?;
         Ok(Self { target, description, worker, cases: 0 })
     }

@@ -1,8 +1,12 @@
 //! The worker's side: compiling LLVM IR and calling it.
 
 use crate::aggregates::forward_fields;
+use crate::call::{Call, ResultKind};
 use crate::engine::Engine;
-use crate::{OptLevel, Reply, Request, runtime};
+use crate::invoke::{Entry, invoke};
+use crate::protocol::{OptLevel, Reply, Request};
+use crate::runtime;
+use crate::trampoline::{SlotCounts, TRAMPOLINE, add_trampoline};
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
@@ -10,58 +14,104 @@ use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine};
 use inkwell::values::{BasicValue, GlobalValue};
-
-use plumb_lowering::memcheck::{unwatched, watched};
+use plumb_sandbox::memcheck::{unwatched, watched};
 
 type Provided = std::collections::HashMap<std::ffi::CString, *const ()>;
 
-pub(crate) fn start() -> impl FnMut(Request) -> Reply {
-    let (machine, context) = (host_machine(OptimizationLevel::Default), &*Box::leak(Box::new(Context::create())));
-    let (provided, quick_machine) = (runtime::functions(), host_machine(OptimizationLevel::None));
-    for (name, address) in &provided {
-        // SAFETY: the name is a C string, and the address that of a function which lives as long as the process.
-        unsafe { inkwell::llvm_sys::support::LLVMAddSymbol(name.as_ptr(), address.cast_mut().cast()) };
+/// The code that the next call runs.
+#[derive(Clone, Copy)]
+struct Compiled {
+    entry: Entry,
+    slots: SlotCounts,
+}
+
+struct Server {
+    context: &'static Context,
+    machine: TargetMachine,
+    quick_machine: TargetMachine,
+    provided: Provided,
+    /// For -O0 and for -O2.
+    engines: [Engine; 2],
+    compiled: Option<Compiled>,
+}
+
+pub(crate) fn start() -> impl FnMut(Request) -> Result<Reply, String> {
+    let mut server = Server::new();
+    move |request| server.as_mut().map_err(|why| why.clone())?.serve(request)
+}
+
+impl Server {
+    fn new() -> Result<Self, String> {
+        let context = &*Box::leak(Box::new(Context::create()));
+        let provided = runtime::functions();
+        for (name, address) in &provided {
+            // SAFETY: the name is a C string, and the address that of a function which lives as long as the process.
+            unsafe { inkwell::llvm_sys::support::LLVMAddSymbol(name.as_ptr(), address.cast_mut().cast()) };
+        }
+        Ok(Self {
+            context,
+            machine: host_machine(OptimizationLevel::Default)?,
+            quick_machine: host_machine(OptimizationLevel::None)?,
+            provided,
+            engines: [OptimizationLevel::None, OptimizationLevel::Default].map(|level| Engine::new(context, level)),
+            compiled: None,
+        })
     }
-    let mut engines = [OptimizationLevel::None, OptimizationLevel::Default].map(|level| Engine::new(context, level));
-    let mut compiled = None;
-    move |request| match request {
-        Request::Compile { ir, entry, level } => {
-            compiled = None;
-            compiled = Some(unwatched(|| {
-                let machine = machine.as_ref()?;
-                let module = read(context, machine, ir)?;
-                ensure_callable(&module, &entry, &provided)?;
-                if level == OptLevel::O2 {
-                    let optimized = module.run_passes("default<O2>", machine, PassBuilderOptions::create());
-                    optimized.map_err(|error| error.to_string())?;
-                } else {
-                    forward_fields(&module);
-                }
-                engines[usize::from(level == OptLevel::O2)].load(&module, &entry)
-            })?);
-            Ok(Vec::new())
+
+    fn serve(&mut self, request: Request) -> Result<Reply, String> {
+        match request {
+            Request::Compile { ir, entry, level } => unwatched(|| self.compile(ir, &entry, level)),
+            Request::Run(call) => self.run(&call),
+            Request::Emit(ir) => {
+                let module = read(self.context, &self.quick_machine, ir)?;
+                let object = self.quick_machine.write_to_memory_buffer(&module, FileType::Object);
+                object.map(|_| Reply::default()).map_err(|error| error.to_string())
+            }
         }
-        Request::Emit(ir) => {
-            let machine = quick_machine.as_ref()?;
-            let object = machine.write_to_memory_buffer(&read(context, machine, ir)?, FileType::Object);
-            object.map(|_| Vec::new()).map_err(|error| error.to_string())
+    }
+
+    fn compile(&mut self, ir: String, entry: &str, level: OptLevel) -> Result<Reply, String> {
+        self.compiled = None;
+        let module = read(self.context, &self.machine, ir)?;
+        ensure_self_contained(&module, &self.provided)?;
+        let function = module.get_function(entry).ok_or_else(|| format!("the lowered module has no @{entry}"))?;
+        function.set_linkage(inkwell::module::Linkage::External);
+        let has_state = module.get_globals().any(|global| !global.is_constant());
+        let (entry, slots) = if function.count_params() == 0 && function.get_type().get_return_type().is_none() {
+            (entry, SlotCounts::default())
+        } else {
+            let slots = add_trampoline(self.context, &module, &self.machine.get_target_data(), function);
+            (TRAMPOLINE, slots.map_err(|error| error.to_string())?)
+        };
+        if level == OptLevel::O2 {
+            let optimized = module.run_passes("default<O2>", &self.machine, PassBuilderOptions::create());
+            optimized.map_err(|error| error.to_string())?;
+        } else {
+            forward_fields(&module);
         }
-        Request::Run => {
-            let address = compiled.take().ok_or("nothing is compiled")?;
-            // SAFETY: the entry takes no arguments and returns in registers, and nothing has been loaded since. Whatever
-            // else it does is what is being tested, and can harm only this worker.
-            Ok(watched(|| runtime::session(|| unsafe { std::mem::transmute::<usize, extern "C" fn()>(address)() })))
+        let address = self.engines[usize::from(level == OptLevel::O2)].load(&module, entry)?;
+        // SAFETY: it is the trampoline or takes nothing, and is dropped before anything else is loaded. Whatever else
+        // it does is what is being tested, and can harm only this worker.
+        self.compiled = Some(Compiled { entry: unsafe { std::mem::transmute::<usize, Entry>(address) }, slots });
+        Ok(Reply { has_state, ..Reply::default() })
+    }
+
+    fn run(&self, call: &Call) -> Result<Reply, String> {
+        let Compiled { entry, slots } = self.compiled.ok_or("nothing is compiled")?;
+        let results = call.results.iter().map(ResultKind::slots).sum();
+        if slots != (SlotCounts { arguments: call.arguments.len(), results }) {
+            return Err("the entry has another calling convention than MLIR's default".into());
         }
+        Ok(Reply { output: watched(|| invoke(entry, call)), ..Reply::default() })
     }
 }
 
 /// valgrind translates code as it first runs, and a fork inherits that work, so one module goes all the way first.
-pub(crate) fn start_warm() -> impl FnMut(Request) -> Reply {
-    let (mut serve, ir) =
-        (unwatched(start), "declare void @printI64(i64)\ndefine void @f() {\ncall void @printI64(i64 1)\nret void\n}");
-    [Request::Compile { ir: ir.into(), entry: "f".into(), level: OptLevel::O0 }, Request::Run]
-        .into_iter()
-        .for_each(|request| drop(serve(request)));
+pub(crate) fn start_warm() -> impl FnMut(Request) -> Result<Reply, String> {
+    let mut serve = unwatched(start);
+    let ir = "declare void @printI64(i64)\ndefine void @f() {\ncall void @printI64(i64 1)\nret void\n}";
+    drop(serve(Request::Compile { ir: ir.into(), entry: "f".into(), level: OptLevel::O0 }));
+    drop(serve(Request::Run(Call::default())));
     serve
 }
 
@@ -75,8 +125,9 @@ fn host_machine(level: OptimizationLevel) -> Result<TargetMachine, String> {
 }
 
 fn read(context: &'static Context, machine: &TargetMachine, mut ir: String) -> Result<Module<'static>, String> {
-    if ir.lines().any(|line| line.starts_with("module asm")) {
-        return Err("the module holds assembly, which could replace the runtime".into());
+    let is_assembly = |line: &str| line.starts_with("module asm") || (line.starts_with(' ') && line.contains(" asm "));
+    if ir.contains("asm ") && ir.lines().any(is_assembly) {
+        return Err("the module holds assembly, which could read files or replace the runtime".into());
     }
     ir.push('\0');
     let module = context.create_module_from_ir(MemoryBuffer::create_from_memory_range_copy(ir.as_bytes(), "lowered"));
@@ -86,15 +137,8 @@ fn read(context: &'static Context, machine: &TargetMachine, mut ir: String) -> R
     Ok(module)
 }
 
-/// The entry can be called with no arguments, and the module needs nothing but our runtime.
-fn ensure_callable(module: &Module, entry: &str, provided: &Provided) -> Result<(), String> {
-    let function = module.get_function(entry).ok_or_else(|| format!("the lowered module has no @{entry}"))?;
-    let returns_in_memory =
-        function.get_type().get_return_type().is_some_and(|ty| !ty.is_int_type() && !ty.is_float_type());
-    if function.count_params() > 0 || returns_in_memory {
-        return Err(format!("@{entry} takes arguments or returns more than a scalar"));
-    }
-    function.set_linkage(inkwell::module::Linkage::External);
+/// The module needs nothing but our runtime.
+fn ensure_self_contained(module: &Module, provided: &Provided) -> Result<(), String> {
     let functions = module.get_functions().filter(|function| function.get_intrinsic_id() == 0);
     let mut symbols = functions.map(|function| function.as_global_value()).chain(module.get_globals());
     let is_used = |symbol: &GlobalValue| symbol.as_pointer_value().get_first_use().is_some();

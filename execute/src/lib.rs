@@ -6,62 +6,66 @@
 mod aggregates;
 #[allow(unsafe_code)]
 mod apfloat;
+mod call;
 mod engine;
 #[allow(unsafe_code)]
+mod invoke;
+#[allow(unsafe_code)]
 mod jit;
+mod protocol;
 #[allow(unsafe_code)]
 mod runtime;
 #[allow(unsafe_code)]
 mod sections;
+#[allow(unsafe_code)]
+mod trampoline;
 
-use plumb_lowering::memcheck::ErrorCounts;
-use plumb_lowering::worker::{self, Death, Limits, Worker};
-use plumb_lowering::{Memcheck, MemoryError};
-use serde::{Deserialize, Serialize};
+use call::Call;
+pub use call::Output;
+use plumb_ir::FunctionType;
+use plumb_oracle::Input;
+use plumb_sandbox::memcheck::ErrorCounts;
+use plumb_sandbox::{Death, Limits, Memcheck, MemoryError, Worker, Writes};
+pub use protocol::OptLevel;
+use protocol::{Reply, Request};
 use std::time::Duration;
 
 /// LLVM keeps a little from each module, so a worker is replaced after this many.
 const MODULES_PER_WORKER: usize = 4_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum OptLevel {
-    O0,
-    O2,
+/// The text of LLVM IR, and how to run it.
+pub struct LlvmProgram {
+    pub ir: String,
+    pub entry: String,
+    /// The entry's type before it was lowered.
+    pub signature: FunctionType,
+    pub level: OptLevel,
+    pub compiling: Limits,
+    /// For each call.
+    pub running: Limits,
 }
 
-/// The argument of one call of the runner's print functions.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Printed {
-    Int(i128),
-    Float(f64),
+impl LlvmProgram {
+    /// One whose `@main` takes and gives nothing.
+    pub fn closed(ir: String, level: OptLevel, limits: Limits) -> Self {
+        let signature = FunctionType { inputs: Vec::new(), results: Vec::new() };
+        Self { ir, entry: "main".into(), signature, level, compiling: limits, running: limits }
+    }
 }
 
+/// Why the code was not run.
 #[derive(Debug)]
 pub enum Failure {
-    /// The code was not run, for this reason.
     Refused(String),
     /// LLVM died while compiling it.
     Compiling(Death),
-    Running(Death),
+    /// No worker could be started, which says nothing about the code.
+    Unavailable(std::io::Error),
 }
-
-#[derive(Serialize, Deserialize)]
-enum Request {
-    Compile {
-        ir: String,
-        entry: String,
-        level: OptLevel,
-    },
-    Run,
-    /// Machine code at -O0, which is thrown away.
-    Emit(String),
-}
-
-type Reply = Result<Vec<Printed>, String>;
 
 #[derive(Default)]
 pub struct Jit {
-    worker: Option<Worker<Request, Reply>>,
+    worker: Option<Worker<Request, Result<Reply, String>>>,
     modules: usize,
     memcheck: Option<Memcheck>,
     error_counts: ErrorCounts,
@@ -79,67 +83,81 @@ impl Jit {
         std::mem::take(&mut self.memory_errors)
     }
 
-    /// Compiles the text of LLVM IR, calls `entry`, and gives what it printed.
-    pub fn run(
-        &mut self,
-        ir: &str,
-        entry: &str,
-        level: OptLevel,
-        compiling: Limits,
-        running: Limits,
-    ) -> Result<Vec<Printed>, Failure> {
-        if self.modules >= MODULES_PER_WORKER {
-            self.restart();
+    /// Compiles a program, and calls it on each input, up to the first on which it dies.
+    ///
+    /// Each call finds the globals as the program initializes them.
+    pub fn run(&mut self, program: &LlvmProgram, inputs: &[Input]) -> Result<Vec<Result<Output, Death>>, Failure> {
+        let mut outputs = Vec::new();
+        let mut is_fresh = false;
+        for input in inputs {
+            let call = Call::new(&program.signature, input).map_err(Failure::Refused)?;
+            if !is_fresh {
+                is_fresh = !self.compile(program)?.has_state;
+            }
+            match self.call(&Request::Run(call), program.running)? {
+                Ok(reply) => outputs.push(Ok(reply.output.typed(&program.signature, input))),
+                Err(death) => {
+                    outputs.push(Err(death));
+                    break;
+                }
+            }
         }
-        let worker = started(&mut self.worker, self.memcheck.as_ref(), &mut self.error_counts)?;
-        self.modules += 1;
-        let mut call = |request, limits| {
-            let Some(_) = self.memcheck else { return worker.call(&request, limits) };
-            let reply = worker.call(&request, Memcheck::stretched(limits));
-            self.memory_errors.extend(self.error_counts.read(&worker.output()));
-            reply.inspect_err(|_| self.error_counts = ErrorCounts::default())
-        };
-        let reply = match call(Request::Compile { ir: ir.into(), entry: entry.into(), level }, compiling)
-            .map_err(Failure::Compiling)?
-        {
-            Ok(_) => call(Request::Run, running).map_err(Failure::Running)?,
-            refusal => refusal,
-        };
-        reply.map_err(Failure::Refused)
+        Ok(outputs)
     }
 
     /// The CPU time to read the text of LLVM IR and make machine code of it at -O0, if that succeeds.
     pub fn time_to_compile(&mut self, ir: &str, limits: Limits) -> Option<Duration> {
-        let worker = started(&mut self.worker, self.memcheck.as_ref(), &mut self.error_counts).ok()?;
-        worker.call(&Request::Emit(ir.into()), limits).ok()?.ok().map(|_| worker.last_time())
+        self.call(&Request::Emit(ir.into()), limits).ok()?.ok()?;
+        self.worker.as_ref().map(Worker::last_time)
     }
 
     /// Makes the next run start in a process that no other code has run in.
     pub fn restart(&mut self) {
-        (self.modules, self.error_counts) = (0, ErrorCounts::default());
+        self.modules = 0;
+        self.error_counts = ErrorCounts::default();
         self.worker.iter_mut().for_each(Worker::refresh);
     }
-}
 
-fn started<'w>(
-    place: &'w mut Option<Worker<Request, Reply>>,
-    memcheck: Option<&Memcheck>,
-    error_counts: &mut ErrorCounts,
-) -> Result<&'w mut Worker<Request, Reply>, Failure> {
-    if let Some(worker) = place.take().filter(|worker| !worker.is_lost()) {
-        return Ok(place.insert(worker));
+    fn compile(&mut self, program: &LlvmProgram) -> Result<Reply, Failure> {
+        if self.modules >= MODULES_PER_WORKER {
+            self.restart();
+        }
+        self.modules += 1;
+        let request = Request::Compile { ir: program.ir.clone(), entry: program.entry.clone(), level: program.level };
+        self.call(&request, program.compiling)?.map_err(Failure::Compiling)
     }
-    *error_counts = ErrorCounts::default();
-    let worker =
-        memcheck.map_or_else(|| Worker::spawn(jit::start), |memcheck| Worker::start(&mut memcheck.worker("jit")));
-    worker
-        .map(|worker| place.insert(worker))
-        .map_err(|error| Failure::Refused(format!("cannot start a worker: {error}")))
+
+    fn call(&mut self, request: &Request, limits: Limits) -> Result<Result<Reply, Death>, Failure> {
+        let worker = match self.worker.take().filter(|worker| !worker.is_lost()) {
+            Some(worker) => worker,
+            None => self.start().map_err(Failure::Unavailable)?,
+        };
+        let worker = self.worker.insert(worker);
+        let reply = worker.call(request, if self.memcheck.is_some() { Memcheck::stretched(limits) } else { limits });
+        if self.memcheck.is_some() {
+            self.memory_errors.extend(self.error_counts.read(&worker.output()));
+        }
+        match reply {
+            Ok(reply) => reply.map(Ok).map_err(Failure::Refused),
+            Err(death) => {
+                self.error_counts = ErrorCounts::default();
+                Ok(Err(death))
+            }
+        }
+    }
+
+    fn start(&mut self) -> std::io::Result<Worker<Request, Result<Reply, String>>> {
+        self.error_counts = ErrorCounts::default();
+        match &self.memcheck {
+            Some(memcheck) => Worker::start(Writes::ScratchOnly, &mut memcheck.worker("jit")),
+            None => Worker::spawn(Writes::ScratchOnly, jit::start),
+        }
+    }
 }
 
 /// The whole life of a process that [`Memcheck::worker`] has started as a `jit`.
 pub fn serve() {
-    worker::serve(jit::start_warm);
+    plumb_sandbox::serve(jit::start_warm);
 }
 
 /// The version of the LLVM that compiles the code.

@@ -1,6 +1,6 @@
 //! What compiled code may call. Prints are captured as their arguments, not as text.
 
-use crate::Printed;
+use crate::call::Printed;
 use plumb_ir::FloatKind;
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -30,6 +30,11 @@ pub(crate) fn session(run: impl FnOnce()) -> Vec<Printed> {
     // SAFETY: each came from `allocate` and has not been freed.
     allocations.into_values().for_each(|block| unsafe { libc::free(block) });
     printed
+}
+
+/// Whether a buffer from `malloc` has not been freed yet.
+pub(crate) fn is_allocated(buffer: *mut c_void) -> bool {
+    SESSION.with_borrow(|session| session.allocations.contains_key(&buffer))
 }
 
 /// The functions that print a memref of each element type: unranked, and through the C interface unranked and ranked.
@@ -168,7 +173,7 @@ extern "C" fn allocate(alignment: usize, size: usize) -> *mut c_void {
     buffer
 }
 
-extern "C" fn malloc(size: usize) -> *mut c_void {
+pub(crate) extern "C" fn malloc(size: usize) -> *mut c_void {
     allocate(16, size)
 }
 
@@ -193,26 +198,32 @@ extern "C" fn free(pointer: *mut c_void) {
 }
 
 #[repr(C)]
-struct Unranked {
-    rank: usize,
-    descriptor: *const Descriptor,
+pub(crate) struct Unranked {
+    pub rank: usize,
+    pub descriptor: *const Descriptor,
 }
 
 /// Followed by the sizes and then the strides.
 #[repr(C)]
-struct Descriptor {
+pub(crate) struct Descriptor {
     allocated: *mut u8,
     aligned: *mut u8,
     offset: isize,
 }
 
+impl Unranked {
+    pub fn sizes_and_strides(&self) -> (&[isize], &[isize]) {
+        // SAFETY: compiled code passes a live descriptor, which holds two numbers for each dimension after its fixed
+        // fields. If it does not, that is the fault that is being looked for.
+        unsafe { std::slice::from_raw_parts(self.descriptor.add(1).cast(), 2 * self.rank) }.split_at(self.rank)
+    }
+}
+
 /// The address of each element of `size` bytes, in row-major order.
-fn addresses(memref: &Unranked, size: isize) -> impl Iterator<Item = *mut u8> {
-    // SAFETY: compiled code passes a live descriptor, which holds two numbers for each dimension after its fixed
-    // fields. If it does not, that is the fault that is being looked for.
-    let (descriptor, numbers): (_, &[isize]) =
-        unsafe { (&*memref.descriptor, std::slice::from_raw_parts(memref.descriptor.add(1).cast(), 2 * memref.rank)) };
-    let (sizes, strides) = numbers.split_at(memref.rank);
+pub(crate) fn addresses(memref: &Unranked, size: isize) -> impl Iterator<Item = *mut u8> {
+    // SAFETY: as above.
+    let descriptor = unsafe { &*memref.descriptor };
+    let (sizes, strides) = memref.sizes_and_strides();
     (0..sizes.iter().product()).map(move |mut rest: isize| {
         let mut position = descriptor.offset;
         for (length, stride) in sizes.iter().zip(strides).rev() {

@@ -1,10 +1,26 @@
-use plumb_execute::{Failure, Jit, OptLevel, Printed};
-use plumb_lowering::worker::{Fate, Limits};
+use plumb_execute::{Failure, Jit, LlvmProgram, OptLevel};
+use plumb_ir::{FunctionType, Layout, Strided, Type};
+use plumb_oracle::{Input, InputValue, Number};
+use plumb_sandbox::{Death, Fate, Limits};
 use std::time::Duration;
 
-fn run(jit: &mut Jit, body: &str, level: OptLevel) -> Result<Vec<Printed>, Failure> {
-    let ir = format!("declare void @printI64(i64)\ndeclare void @printF32(float)\n{body}");
-    jit.run(&ir, "main", level, Limits::default(), Limits { time: Duration::from_millis(100), ..Limits::default() })
+fn program(body: &str, level: OptLevel) -> LlvmProgram {
+    LlvmProgram {
+        ir: format!("declare void @printI64(i64)\ndeclare void @printF32(float)\n{body}"),
+        entry: "main".into(),
+        signature: FunctionType { inputs: Vec::new(), results: Vec::new() },
+        level,
+        compiling: Limits::default(),
+        running: Limits { time: Duration::from_millis(100), ..Limits::default() },
+    }
+}
+
+fn try_run(jit: &mut Jit, body: &str, level: OptLevel) -> Result<Result<Vec<Number>, Death>, Failure> {
+    Ok(jit.run(&program(body, level), &[Input::default()])?.remove(0).map(|output| output.printed))
+}
+
+fn run(jit: &mut Jit, body: &str, level: OptLevel) -> Result<Vec<Number>, Failure> {
+    try_run(jit, body, level).map(Result::unwrap)
 }
 
 const PRINTS: &str =
@@ -13,7 +29,7 @@ const PRINTS: &str =
 #[test]
 fn prints_are_captured_exactly() {
     for level in [OptLevel::O0, OptLevel::O2] {
-        assert_eq!(run(&mut Jit::default(), PRINTS, level).unwrap(), [Printed::Int(-3), Printed::Float(16_777_215.0)]);
+        assert_eq!(run(&mut Jit::default(), PRINTS, level).unwrap(), [Number::Int(-3), Number::Float(16_777_215.0)]);
     }
 }
 
@@ -24,7 +40,7 @@ fn a_segfault_or_an_endless_loop_costs_only_that_run() {
     let endless =
         ("define void @main() {\n br label %l\nl:\n br label %l\n}", Fate::OutOfTime(Duration::from_millis(100)));
     for (body, fate) in [segfault, endless] {
-        assert!(matches!(run(&mut jit, body, OptLevel::O0), Err(Failure::Running(death)) if death.fate == fate));
+        assert_eq!(try_run(&mut jit, body, OptLevel::O0).unwrap().unwrap_err().fate, fate);
         assert_eq!(run(&mut jit, PRINTS, OptLevel::O0).unwrap().len(), 2);
     }
 }
@@ -46,7 +62,7 @@ fn modules_with_the_same_names_do_not_see_each_other() {
              ret i64 %old\n}}\ndefine void @main() {{\n %n = call i64 @step()\n call void @printI64(i64 %n)\n ret void\n}}"
         );
         let level = if number % 50 < 48 { OptLevel::O0 } else { OptLevel::O2 };
-        assert_eq!(run(&mut jit, &body, level).unwrap(), [Printed::Int(number)]);
+        assert_eq!(run(&mut jit, &body, level).unwrap(), [Number::Int(number)]);
     }
 }
 
@@ -72,12 +88,52 @@ fn a_field_is_the_last_value_that_was_put_there_whole_or_in_part() {
           call void @printI64(i64 %untouched)
           ret void
         }";
-    assert_eq!(run(&mut Jit::default(), body, OptLevel::O0).unwrap(), [2, 4, 6, 5, 0].map(Printed::Int));
+    assert_eq!(run(&mut Jit::default(), body, OptLevel::O0).unwrap(), [2, 4, 6, 5, 0].map(Number::Int));
 }
 
 #[test]
 fn a_constant_cannot_be_written() {
     let body = "@c = constant i8 0\ndefine void @main() {\n store volatile i8 1, ptr @c\n ret void\n}";
-    let ran = run(&mut Jit::default(), body, OptLevel::O0);
-    assert!(matches!(ran, Err(Failure::Running(death)) if death.fate == Fate::Signal(libc::SIGSEGV)));
+    let death = try_run(&mut Jit::default(), body, OptLevel::O0).unwrap().unwrap_err();
+    assert_eq!(death.fate, Fate::Signal(libc::SIGSEGV));
+}
+
+#[test]
+fn assembly_is_refused_even_where_it_does_not_run() {
+    let body =
+        "define void @f() {\n  call void asm \".incbin x\", \"\"()\n  ret void\n}\ndefine void @main() {\n ret void\n}";
+    let refusal = run(&mut Jit::default(), body, OptLevel::O0);
+    assert!(matches!(refusal, Err(Failure::Refused(why)) if why.contains("assembly")));
+}
+
+#[test]
+fn each_input_is_passed_as_mlir_lowers_it_and_finds_the_globals_fresh() {
+    let body = "@calls = global i8 0
+        define { i8, <2 x float> } @main(ptr %allocated, ptr %aligned, i64 %offset, i64 %size, i64 %stride, <2 x float> %v) {
+          %old = atomicrmw add ptr @calls, i8 1 monotonic
+          %first = getelementptr i16, ptr %aligned, i64 %offset
+          %second = getelementptr i16, ptr %first, i64 %stride
+          store i16 -7, ptr %second
+          %negated = fneg <2 x float> %v
+          %half = insertvalue { i8, <2 x float> } poison, i8 %old, 0
+          %whole = insertvalue { i8, <2 x float> } %half, <2 x float> %negated, 1
+          ret { i8, <2 x float> } %whole
+        }";
+    let layout = Strided { strides: vec![-2], offset: 2 };
+    let float = Type::Float(plumb_ir::FloatKind::F32);
+    let vector = Type::vector(vec![2], float.clone());
+    let memref = Type::memref(vec![2], Type::int(16), Layout::Strided(layout.clone()));
+    let value =
+        |element, layout, elements| InputValue { element, shape: Some(vec![2]), layout, elements, same_as: None };
+    let input = Input(vec![value(Type::int(16), Some(layout), vec![1, 2, 3]), value(float, None, vec![0x3F80_0000])]);
+    let signature = FunctionType { inputs: vec![memref, vector.clone()], results: vec![Type::int(8), vector] };
+    for level in [OptLevel::O0, OptLevel::O2] {
+        let program = LlvmProgram { signature: signature.clone(), ..program(body, level) };
+        let outputs = Jit::default().run(&program, &[input.clone(), input.clone()]).unwrap();
+        assert_eq!(outputs.len(), 2);
+        for output in outputs.into_iter().map(Result::unwrap) {
+            assert_eq!(output.results.iter().map(ToString::to_string).collect::<Vec<_>>(), ["0", "[-1.0, -1.0]"]);
+            assert_eq!(output.buffers[0].contents.as_ref().unwrap().to_string(), "[-7, 2, 3]");
+        }
+    }
 }

@@ -2,10 +2,10 @@
 //!
 //! An edit is only a guess. It is kept if the compiler still verifies the module and the function is still defined.
 
-use crate::caller::Caller;
+use crate::caller::{self, Effort};
 use crate::config::PLAN_BYTES;
 use crate::draws::{CHUNK, CHUNKS_OF_THE_OUTLINE};
-use crate::{Case, Config};
+use crate::{Config, TestCase};
 use arbitrary::Unstructured;
 use fastrand::Rng;
 use plumb_ir::{Attr, DYNAMIC, Dense, Layout, Module, Op, ShapedType, Strided, Type};
@@ -47,18 +47,18 @@ fn random_from(bytes: &[u8]) -> Rng {
 impl Seed {
     /// Has the function and what it needs, and no passes.
     pub fn new(module: &Module, function: &str) -> Self {
-        let (module, function) = crate::caller::apart(module, function);
+        let (module, function) = caller::apart(module, function);
         Self { module, function, passes: Vec::new() }
     }
 
     /// The function as it is, with its own passes.
-    pub fn case(&self, config: &Config) -> Option<Case> {
+    pub fn case(&self, config: &Config) -> Option<TestCase> {
         let plan = |_: &Module| if config.aim.is_empty() { self.passes.clone() } else { config.aim.clone() };
         self.called(&self.module, 1, plan)
     }
 
     /// The first bytes choose the passes and the inputs. The chunk of a statement makes one edit.
-    pub fn mutant(&self, bytes: &[u8], config: &Config, verifies: &mut dyn FnMut(&Module) -> bool) -> Option<Case> {
+    pub fn mutant(&self, bytes: &[u8], config: &Config, verifies: &mut dyn FnMut(&Module) -> bool) -> Option<TestCase> {
         let (head, rest) = bytes.split_at(bytes.len().min(PLAN_BYTES));
         let (mut versions, mut random) = (vec![self.module.clone()], random_from(head));
         for chunk in rest.chunks(CHUNK).skip(CHUNKS_OF_THE_OUTLINE).take(MOST_EDITS) {
@@ -80,15 +80,15 @@ impl Seed {
             }
         };
         let case = versions.iter().rev().find_map(|module| self.called(module, inputs, plan))?;
-        Some(Case { bytes_used: bytes.len().min(PLAN_BYTES + (CHUNKS_OF_THE_OUTLINE + MOST_EDITS) * CHUNK), ..case })
+        let used = bytes.len().min(PLAN_BYTES + (CHUNKS_OF_THE_OUTLINE + MOST_EDITS) * CHUNK);
+        Some(TestCase { bytes: bytes[..used].into(), ..case })
     }
 
-    fn called(&self, module: &Module, inputs: u64, plan: impl Fn(&Module) -> Vec<Pass>) -> Option<Case> {
-        let caller = Caller::brief(module, module.symbol(&self.function)?, inputs).ok()?;
-        let program = caller.program(0..Some(caller.undisputed()).filter(|&count| count > 0)?).ok()?;
-        let plan = Plan { optimizations: plan(&program), lowering: Vec::new(), is_aimed: true };
-        let platform = Platform::of(&program, &plan.optimizations, None);
-        Some(Case { program, plan, platform, optimize_natively: false, features: Default::default(), bytes_used: 0 })
+    /// The inputs are written into the program, so that a campaign can store and reduce it as it does its own.
+    fn called(&self, module: &Module, seed: u64, plan: impl Fn(&Module) -> Vec<Pass>) -> Option<TestCase> {
+        let open = caller::open(module, module.symbol(&self.function)?, &[], Effort::Brief { seed }).ok()?;
+        let closed = caller::closed(&open, 0..open.inputs.len()).ok()?.0;
+        Some(TestCase { plan: Plan::of(&plan(&closed.program)), ..closed })
     }
 }
 

@@ -1,26 +1,27 @@
 //! What a few thousand seeded cases must hold between them.
 
-use plumb_generator::{Case, Config, Feature, Lacking};
+use plumb_generator::{Config, Feature, Lacking, TestCase};
 use plumb_ir::{Attr, DYNAMIC, Op, Type};
+use plumb_lowering::{Ir, Settings};
 use plumb_lowering::{Target, Toolchain};
 use plumb_oracle::{Gpu, Number, Options};
 use std::cmp::Ordering::{Equal, Greater, Less};
 use std::collections::BTreeSet;
 
-fn cases(count: u64) -> impl Iterator<Item = Case> {
-    (0..count).map(|number| Case::numbered(7, number, &Config::default()))
+fn cases(count: u64) -> impl Iterator<Item = TestCase> {
+    (0..count).map(|number| TestCase::numbered(7, number, &Config::default()))
 }
 
 /// So many for each GPU target.
-fn kernels(count: u64) -> impl Iterator<Item = Case> {
+fn kernels(count: u64) -> impl Iterator<Item = TestCase> {
     [Target::Nvvm, Target::Rocdl, Target::Spirv].into_iter().flat_map(move |target| {
         let config = Config { targets: vec![(target, Lacking::default())], ..Config::default() };
-        (0..count).map(move |number| Case::numbered(7, number, &config))
+        (0..count).map(move |number| TestCase::numbered(7, number, &config))
     })
 }
 
 /// All that `describe` says of any op in the cases.
-fn census(describe: impl Fn(&Case, &Op) -> Vec<String>) -> BTreeSet<String> {
+fn census(describe: impl Fn(&TestCase, &Op) -> Vec<String>) -> BTreeSet<String> {
     let mut seen = BTreeSet::new();
     cases(12_000).for_each(|case| case.program.walk(&mut |op| seen.extend(describe(&case, op))));
     seen
@@ -31,7 +32,7 @@ fn assert_reached<T: Ord + std::fmt::Debug>(seen: &BTreeSet<T>, wanted: impl Int
     assert!(missing.is_empty(), "never generated: {missing:?}");
 }
 
-fn assert_defined(case: &Case) {
+fn assert_defined(case: &TestCase) {
     let run = plumb_oracle::run(&case.program, "main", Options::default()).unwrap();
     assert!(run.end.is_ok() && run.disputes.is_empty(), "{:?} {:?} in\n{case:?}", run.end, run.disputes);
     assert!(run.printed.iter().all(|number| matches!(number, Number::Int(_))), "{:?} in\n{case:?}", run.printed);
@@ -51,22 +52,24 @@ fn any_bytes_make_a_defined_program() {
     for _ in 0..3_000 {
         let (length, alphabet) = (random.usize(..1_500), [random.u8(..), random.u8(..), 0, 255]);
         let bytes: Vec<u8> = (0..length).map(|_| alphabet[random.usize(..1 + length % 4)]).collect();
-        assert_defined(&Case::from_bytes(&bytes, &Config::default()));
+        assert_defined(&TestCase::from_bytes(&bytes, &Config::default()));
     }
 }
 
 #[test]
 fn mlir_verifies_every_program_and_takes_every_pass() {
-    let mut driver = Toolchain::locate(None).unwrap().driver(None).unwrap();
+    let mut compiler = Toolchain::locate(None).unwrap().compiler(None).unwrap();
     for case in cases(4_000) {
-        driver.load(case.program.to_string().as_bytes(), "case").unwrap_or_else(|error| panic!("{error} in\n{case:?}"));
-        case.plan.pipeline().0.iter().for_each(|pass| driver.validate(pass).unwrap());
+        compiler
+            .verify(&Ir::of(&case.program), &Settings::default())
+            .unwrap_or_else(|error| panic!("{error} in\n{case:?}"));
+        case.plan.pipeline().0.iter().for_each(|pass| compiler.validate(pass).unwrap());
     }
 }
 
 #[test]
 fn a_case_depends_on_its_seed_and_number_alone() {
-    let text = |seed, number| format!("{:?}", Case::numbered(seed, number, &Config::default()));
+    let text = |seed, number| format!("{:?}", TestCase::numbered(seed, number, &Config::default()));
     assert_eq!(text(1, 5), text(1, 5));
     assert_eq!(BTreeSet::from([text(1, 5), text(1, 6), text(2, 5), text(2, 4)]).len(), 4);
 }
@@ -75,13 +78,13 @@ fn a_case_depends_on_its_seed_and_number_alone() {
 fn a_small_change_to_the_bytes_is_a_small_change_to_the_program() {
     let names = |bytes: &[u8]| {
         let mut names = Vec::new();
-        Case::from_bytes(bytes, &Config::default()).program.walk(&mut |op| names.push(op.name.clone()));
+        TestCase::from_bytes(bytes, &Config::default()).program.walk(&mut |op| names.push(op.name.clone()));
         names
     };
     let (mut random, mut shares) = (fastrand::Rng::with_seed(1), Vec::new());
     for number in 0..400 {
         let mut bytes = plumb_generator::inputs::numbered(7, number, &Config::default());
-        let (before, used) = (names(&bytes), Case::from_bytes(&bytes, &Config::default()).bytes_used);
+        let (before, used) = (names(&bytes), TestCase::from_bytes(&bytes, &Config::default()).bytes.len());
         bytes[random.usize(..used)] ^= random.u8(1..);
         let mut after = names(&bytes);
         let kept = before
@@ -99,10 +102,11 @@ fn programs_are_built_around_the_dialects_that_are_asked_for() {
     let larger = ["affine", "complex", "linalg", "tosa", "transform"];
     for asked in plumb_generator::dialects() {
         let config = Config { dialects: vec![asked.into()], ..Config::default() };
-        let cases: Vec<Case> = (0..100).map(|number| Case::numbered(7, number, &config)).collect();
+        let cases: Vec<TestCase> = (0..100).map(|number| TestCase::numbered(7, number, &config)).collect();
         // Any loop may have an `affine.min` for its bound.
-        let has =
-            |case: &Case, dialect: &str| case.program.has(|op| op.dialect() == dialect && &*op.name != "affine.min");
+        let has = |case: &TestCase, dialect: &str| {
+            case.program.has(|op| op.dialect() == dialect && &*op.name != "affine.min")
+        };
         let count = |dialect: &str| cases.iter().filter(|case| has(case, dialect)).count();
         cases.iter().for_each(assert_defined);
         assert!(count(asked) >= 25, "{} have {asked}", count(asked));
@@ -256,9 +260,9 @@ fn optional_attributes_are_absent_at_their_default_and_at_other_values() {
 
 #[test]
 fn every_optimization_and_both_levels_are_chosen() {
-    let mut driver = Toolchain::locate(None).unwrap().with_test_passes().driver(None).unwrap();
-    let config = Config { offer: plumb_lowering::Offer::of(&mut *driver, true), ..Config::default() };
-    let with_test_passes = (0..8_000).map(|number| Case::numbered(7, number, &config));
+    let mut compiler = Toolchain::locate(None).unwrap().with_test_passes().compiler(None).unwrap();
+    let config = Config { offer: plumb_lowering::Offer::of(&mut *compiler, true), ..Config::default() };
+    let with_test_passes = (0..8_000).map(|number| TestCase::numbered(7, number, &config));
     assert!(cases(500).all(|case| case.plan.optimizations.iter().all(|pass| !pass.name.starts_with("test-"))));
     let seen =
         with_test_passes.chain(kernels(300)).flat_map(|case| case.plan.optimizations).map(|pass| pass.name).collect();
@@ -268,16 +272,17 @@ fn every_optimization_and_both_levels_are_chosen() {
 
 #[test]
 fn kernels_are_defined_and_have_each_kind_of_op() {
-    let (mut seen, mut driver) = (BTreeSet::new(), Toolchain::locate(None).unwrap().driver(None).unwrap());
+    let (mut seen, mut compiler) = (BTreeSet::new(), Toolchain::locate(None).unwrap().compiler(None).unwrap());
     for case in kernels(400) {
-        let (subgroup_size, has_narrow_index) = (case.platform.subgroup_size(), case.platform.has_narrow_index);
+        let platform = case.platform.as_ref().unwrap();
+        let (subgroup_size, has_narrow_index) = (platform.subgroup_size(), platform.has_narrow_index);
         let options = Options { gpu: Gpu { subgroup_size, has_narrow_index }, ..Options::default() };
         let run = plumb_oracle::run(&case.program, "main", options).unwrap();
         assert!(run.end.is_ok() && run.disputes.is_empty(), "{:?} {:?} in\n{case:?}", run.end, run.disputes);
         // MLIR 22 lacks these, or some of their forms.
         if !case.program.has(|op| op.name.ends_with("transpose_load") || op.name.ends_with("prefetch")) {
-            driver
-                .load(case.program.to_string().as_bytes(), "case")
+            compiler
+                .verify(&Ir::of(&case.program), &Settings::default())
                 .unwrap_or_else(|error| panic!("{error} in\n{case:?}"));
         }
         case.program.walk(&mut |op| _ = seen.insert(op.name.to_string()));

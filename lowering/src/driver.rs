@@ -1,14 +1,14 @@
-//! What it takes to drive a compiler.
+//! What the `library` and the `tools` driver have in common: a compiler that holds one module at a time.
 
-use crate::worker::{Death, Limits};
-use crate::{Cost, MemoryError, Pass, Pipeline, Version};
-use serde::{Deserialize, Serialize};
+use crate::cost::Cost;
+use crate::failure::{Attempt, Failure};
+use crate::ir::Form;
+use crate::pipeline::{Pass, Pipeline};
+use crate::version::Version;
+use plumb_sandbox::{Limits, MemoryError};
 
-/// The discardable attribute that names the pattern which made an op. See [`Driver::mark`].
-pub const PATTERN_MARK: &str = "plumb_pattern";
-
-/// A compiler that holds one module at a time. After a [`Failure`] it holds none, and [`Self::load`] comes next.
-pub trait Driver {
+/// After a [`Failure`] it holds no module, and [`Self::load`] comes next.
+pub(crate) trait Driver {
     fn version(&self) -> &Version;
 
     /// Parses and verifies a module in any syntax. Its locations will bear `name`.
@@ -61,14 +61,15 @@ pub trait Driver {
     /// Parses a module, runs the passes with no verifier between them, and perhaps translates it. The module is spent afterwards.
     fn measure(&mut self, source: &str, passes: &[Pass], translates: bool) -> Result<Cost, Failure>;
 
-    /// From now on, printed ops that these patterns made carry the pattern's name in [`PATTERN_MARK`].
-    ///
-    /// Says whether the driver can do that.
-    fn mark(&mut self, _patterns: &[String]) -> bool {
+    /// Whether it can do what [`Self::mark`] asks.
+    fn can_mark(&mut self) -> bool {
         false
     }
 
-    /// From now on, this pattern matches nothing, as far as the driver can see to that.
+    /// From the next module on, the printed ops that these patterns made carry the pattern's name.
+    fn mark(&mut self, _patterns: &[String]) {}
+
+    /// From the next module on, this pattern matches nothing, as far as the driver can see to that.
     fn disable(&mut self, _pattern: Option<&str>) {}
 
     /// Under memcheck, the errors since the last call.
@@ -79,56 +80,4 @@ pub trait Driver {
 
     /// Makes the next module start in a compiler that has seen no other.
     fn restart(&mut self);
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub enum Form {
-    Generic,
-    /// Generic, with each op's location.
-    Located,
-    Custom,
-}
-
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum Failure {
-    /// An ordinary diagnostic: the source does not parse, the pass does not exist, or it refuses the module.
-    #[error("{0}")]
-    Refused(String),
-    /// The passes succeeded, and left IR that does not verify.
-    #[error("{0}")]
-    Invalid(String),
-    #[error("the compiler {death}")]
-    Died {
-        death: Box<Death>,
-        /// The position of the pass that was running, among those that were being applied.
-        pass: Option<usize>,
-        /// The attempt that a traced pass was in.
-        attempt: Option<Attempt>,
-    },
-    /// The compiler could not be started. This says nothing about the module.
-    #[error("cannot start the compiler: {0}")]
-    Unavailable(String),
-}
-
-/// One try of a rewrite pattern on an op. It need not have matched.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Attempt {
-    /// The C++ class, without its namespaces.
-    pub pattern: String,
-    pub op: String,
-    /// The op's line in the module that was loaded.
-    pub line: u32,
-    /// Whether the IR is whole before and after it. Within a conversion or another pattern it is not.
-    pub self_contained: bool,
-}
-
-/// The first line of a message about a pipeline, without its place in a text that the user never wrote.
-pub(crate) fn complaint(message: &str) -> String {
-    let line = message.trim().lines().next().unwrap_or_default();
-    ["error: ", "Parser>: "].iter().find_map(|prefix| line.split_once(prefix)).map_or(line, |parts| parts.1).into()
-}
-
-/// The op that a pass runs on, from the complaint about a pipeline that has it elsewhere.
-pub(crate) fn required_anchor(complaint: &str) -> Option<&str> {
-    Some(complaint.split_once("restricted to '")?.1.split_once('\'')?.0)
 }

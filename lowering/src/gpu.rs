@@ -1,19 +1,17 @@
 //! The targets, and the routes from a program with kernels down to each GPU's dialects.
 
-use crate::Pass;
-use crate::passes::{below, variants};
+use crate::draw::below;
+use crate::passes::TO_BINARY;
+use crate::pipeline::Pass;
 use crate::routes::{cleanup, plain};
-use crate::toolchain::cache_folder;
 use crate::traits::Traits;
 use arbitrary::Unstructured;
 use plumb_ir::{DYNAMIC, Module, Op};
+use plumb_sandbox::cache_folder;
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display};
 use std::str::FromStr;
 use std::sync::LazyLock;
-
-/// The pass that makes PTX, AMDGCN or a SPIR-V binary of a lowered GPU module.
-pub const TO_BINARY: &str = "gpu-module-to-binary";
 
 const DEVICE_DIALECTS: [&str; 6] = ["gpu", "nvgpu", "nvvm", "amdgpu", "rocdl", "spirv"];
 
@@ -89,13 +87,13 @@ pub fn is_for_a_gpu(module: &Module) -> bool {
 }
 
 /// The pass that compiles the kernels of a lowered module.
-pub fn to_binary(module: &Module) -> Pass {
+pub(crate) fn to_binary(module: &Module) -> Pass {
     Platform::of(module, &[], None).to_binary()
 }
 
 /// The options that older versions lack.
 pub(crate) fn optional_steps() -> impl Iterator<Item = Pass> {
-    variants("convert-gpu-to-nvvm", &[("has-redux", &["true"])])
+    std::iter::once(Pass::new("convert-gpu-to-nvvm", "has-redux=true"))
 }
 
 impl Platform {

@@ -1,37 +1,46 @@
-//! Finding a toolchain, choosing pipelines, and running real MLIR passes in a worker process.
+//! Finding a toolchain, choosing pipelines, and running real MLIR passes.
 //!
-//! A crash, a hang or a memory blow-up in the compiler kills a worker, never its caller.
+//! A [`Compiler`] takes [`Ir`] and gives [`Ir`]. Behind it stands MLIR's C API in a worker, or any `*-opt` binary.
 
 mod actions;
-mod callgrind;
+mod binaries;
+mod compiler;
 mod cost;
+mod draw;
+mod driven;
 mod driver;
+mod failure;
+mod fallback;
 mod gpu;
+mod guard;
+mod ir;
+mod layout;
 mod library;
 mod llvm_text;
-pub mod memcheck;
 mod offer;
 mod passes;
 mod pipeline;
 mod plan;
 mod routes;
+mod syntax;
 mod toolchain;
 mod tools;
 mod traits;
 mod version;
-pub mod worker;
 
+pub use binaries::kernel_binaries;
+pub use compiler::{Compiler, Phase, Settings};
 pub use cost::{Cost, PARSING};
-pub use driver::{Attempt, Driver, Failure, Form, PATTERN_MARK};
-pub use gpu::{Platform, TO_BINARY, Target, has_kernels, is_for_a_gpu, to_binary};
-use library::LibraryDriver;
+pub use failure::{Attempt, Failure};
+pub use gpu::{Platform, Target, has_kernels, is_for_a_gpu};
+pub use guard::{FileOption, file_option_in_module, file_option_in_passes};
+pub use ir::{Form, Ir, PATTERN_MARK};
 pub use library::serve_compiler;
-pub use memcheck::{Memcheck, MemoryError};
 pub use offer::Offer;
-pub use passes::{optimization_passes, promises_deallocation};
+pub use passes::{Property, TO_BINARY, optimization_passes, passes_with};
 pub use pipeline::{Pass, Pipeline, PipelineError, for_a_shell};
 pub use plan::Plan;
 pub use routes::default_lowering;
+pub use syntax::{custom_syntax, exact_syntax, readable_syntax, renumbered};
 pub use toolchain::{Toolchain, ToolchainError, Wish};
-use tools::ToolsDriver;
 pub use version::Version;

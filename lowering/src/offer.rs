@@ -1,7 +1,10 @@
 //! Which of the passes that we would choose a toolchain has.
 
-use crate::passes::all_optimizations;
-use crate::{Driver, Pass, routes};
+use crate::compiler::Compiler;
+use crate::draw::variants;
+use crate::passes::{INTERPRETER, Property, optimizations};
+use crate::pipeline::Pass;
+use crate::{gpu, routes};
 use std::collections::BTreeSet;
 
 /// With the default, it has them all, but for the `test-` ones.
@@ -15,13 +18,14 @@ pub struct Offer {
 
 impl Offer {
     /// Asks about every optimization and every step of a lowering.
-    pub fn of(driver: &mut dyn Driver, has_test_passes: bool) -> Self {
-        let passes = all_optimizations(has_test_passes).chain(routes::all_steps()).chain(crate::gpu::optional_steps());
-        Self { has_test_passes, ..Self::among(passes, driver) }
+    pub fn of(compiler: &mut dyn Compiler, has_test_passes: bool) -> Self {
+        let optimizations = optimizations(has_test_passes).flat_map(variants).chain([Pass::new(INTERPRETER, "")]);
+        let passes = optimizations.chain(routes::all_steps()).chain(gpu::optional_steps());
+        Self { has_test_passes, ..Self::among(passes, compiler) }
     }
 
     /// Asks only about these, and about whether it can lower to `llvm`.
-    pub fn among(passes: impl Iterator<Item = Pass>, driver: &mut dyn Driver) -> Self {
+    pub fn among(passes: impl Iterator<Item = Pass>, compiler: &mut dyn Compiler) -> Self {
         let questions = |pass: Pass| {
             [""].into_iter()
                 .chain(pass.options.split_whitespace())
@@ -30,11 +34,11 @@ impl Offer {
         };
         let mut lacking: BTreeSet<(String, String)> =
             passes.chain([Pass::new(routes::TO_LLVM_AT_ONCE, "")]).flat_map(questions).collect();
-        lacking.retain(|(name, option)| !driver.offers(&Pass::new(name, option)));
+        lacking.retain(|(name, option)| !compiler.offers(&Pass::new(name, option)));
         Self {
             lacking,
             has_test_passes: false,
-            converts_vectors_apart: !driver.version().converts_vectors_with_the_rest(),
+            converts_vectors_apart: !compiler.version().converts_vectors_with_the_rest(),
         }
     }
 
@@ -57,7 +61,7 @@ impl Offer {
     }
 
     pub fn interprets_schedules(&self) -> bool {
-        self.has(crate::passes::INTERPRETER, "")
+        self.has(INTERPRETER, "")
     }
 
     /// The names of the passes that it lacks.
@@ -67,7 +71,7 @@ impl Offer {
 
     /// Leaves out the passes and the options that it lacks. If it cannot finish a lowering to `llvm`, none is begun.
     pub fn trim(&self, passes: &mut Vec<Pass>) {
-        passes.retain(|pass| self.has(&pass.name, "") && (self.lowers_to_llvm() || !pass.name.contains("llvm")));
+        passes.retain(|pass| self.has(&pass.name, "") && (self.lowers_to_llvm() || !pass.has(Property::TargetsLlvm)));
         for Pass { name, options, .. } in passes.iter_mut().filter(|_| !self.lacking.is_empty()) {
             *options = options.split_whitespace().filter(|option| self.has(name, option)).collect::<Vec<_>>().join(" ");
         }

@@ -1,5 +1,6 @@
 //! Pass pipelines, in both of `mlir-opt`'s spellings.
 
+use crate::passes::{Nesting, Property, row};
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display};
 use std::str::FromStr;
@@ -7,39 +8,6 @@ use std::str::FromStr;
 /// `mlir-opt` flags that do not change what the passes do. Those that begin with `mlir-` are skipped too.
 const INERT_FLAGS: [&str; 5] =
     ["allow-unregistered-dialect", "split-input-file", "verify-diagnostics", "verify-each", "verify-roundtrip"];
-
-/// Passes that run on an interface of functions. Even as flags they are not nested by themselves.
-const ON_ANY_FUNCTION: [&str; 6] = [
-    "linalg-detensorize",
-    "affine-loop-unroll",
-    "affine-loop-unroll-jam",
-    "affine-simplify-min-max",
-    "tosa-to-linalg",
-    "tosa-to-linalg-named",
-];
-
-/// The first words of the passes of a plan that a textual pipeline must nest under `func.func`.
-const ON_FUNC: [&str; 19] = [
-    "affine-data-copy",
-    "affine-loop-coalescing",
-    "affine-loop-invariant",
-    "affine-loop-normalize",
-    "affine-loop-tile",
-    "affine-parallelize",
-    "affine-raise",
-    "affine-scalrep",
-    "affine-simplify",
-    "affine-super",
-    "buffer-hoisting",
-    "buffer-loop-hoisting",
-    "lower-vector-",
-    "optimize-allocation-liveness",
-    "promote-buffers-to-stack",
-    "tosa-infer-shapes",
-    "tosa-layerwise",
-    "tosa-optional",
-    "tosa-reduce-transposes",
-];
 
 const MAX_NESTING: usize = 32;
 
@@ -66,8 +34,16 @@ pub struct PipelineError {
 
 impl Pass {
     pub fn new(name: &str, options: &str) -> Self {
-        let anchors = Vec::from_iter(ON_ANY_FUNCTION.contains(&name).then(|| "func.func".into()));
+        let anchors = Vec::from_iter((row(name).nesting == Nesting::AnyFunction).then(|| "func.func".into()));
         Self { name: name.into(), options: options.into(), anchors }
+    }
+
+    pub fn properties(&self) -> &'static [Property] {
+        row(&self.name).properties
+    }
+
+    pub fn has(&self, property: Property) -> bool {
+        self.properties().contains(&property)
     }
 
     /// As an element of a textual pipeline for a module.
@@ -92,11 +68,10 @@ impl Pipeline {
 
     /// It takes passes that have no flag. `mlir-opt` nests none of them by itself.
     pub(crate) fn as_one_argument(&self) -> String {
-        let nested =
-            |pass: &Pass| match pass.anchors.is_empty() && ON_FUNC.iter().any(|start| pass.name.starts_with(start)) {
-                true => format!("func.func({})", pass.textual()),
-                false => pass.textual(),
-            };
+        let nested = |pass: &Pass| match pass.anchors.is_empty() && row(&pass.name).nesting == Nesting::Func {
+            true => format!("func.func({})", pass.textual()),
+            false => pass.textual(),
+        };
         let elements: Vec<String> = self.0.iter().map(nested).collect();
         format!("--pass-pipeline=builtin.module({})", elements.join(","))
     }

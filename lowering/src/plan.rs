@@ -1,8 +1,12 @@
 //! Choosing a series of passes that suit a program.
 
-use crate::passes::{INTERPRETER, Row, below, rows, with_options};
+use crate::draw::{below, with_options};
+use crate::gpu::{Platform, Target};
+use crate::offer::Offer;
+use crate::passes::{self, INTERPRETER, Property, Row};
+use crate::pipeline::{Pass, Pipeline};
+use crate::routes;
 use crate::traits::Traits;
-use crate::{Offer, Pass, Pipeline, Platform, Target, promises_deallocation, routes};
 use arbitrary::Unstructured;
 use plumb_ir::Module;
 
@@ -16,24 +20,12 @@ pub struct Plan {
     pub is_aimed: bool,
 }
 
-/// The passes, or their first words, that work within kernels and leave what every target converts.
-const FOR_KERNELS: [&str; 13] = [
-    "gpu-",
-    "canonicalize",
-    "cse",
-    "sccp",
-    "control-flow-sink",
-    "loop-invariant-code-motion",
-    "mem2reg",
-    "sroa",
-    "int-range-optimizations",
-    "arith-unsigned-when-equivalent",
-    "arith-expand",
-    "scf-for-",
-    "fold-memref-alias-ops",
-];
-
 impl Plan {
+    /// Just these passes. The lowering is chosen after them.
+    pub fn of(passes: &[Pass]) -> Self {
+        Self { optimizations: passes.into(), lowering: Vec::new(), is_aimed: true }
+    }
+
     /// A series of passes that suit the program, and a route down from there.
     pub fn choose(bytes: &mut Unstructured, program: &Module, offer: &Offer, platform: &Platform) -> Self {
         let mut traits = Traits::of(&[program]);
@@ -48,18 +40,17 @@ impl Plan {
             if traits.tensors && position > 0 && traits.has("tosa.") && below(bytes, 3) == 2 {
                 optimizations.extend(routes::from_tosa(&mut traits));
             }
-            let suits_target = |row: &Row| {
-                platform.target == Target::Cpu || FOR_KERNELS.iter().any(|start| row.name.starts_with(start))
-            };
-            let suitable: Vec<&Row> = rows(offer.has_test_passes)
+            let suits_target =
+                |row: &Row| platform.target == Target::Cpu || row.properties.contains(&Property::WorksInKernels);
+            let suitable: Vec<&Row> = passes::optimizations(offer.has_test_passes)
                 .filter(|row| (row.suits)(&traits) && suits_target(row) && offer.has(row.name, ""))
                 .collect();
-            let mut ticket = below(bytes, suitable.iter().map(|row| row.weight as usize).sum());
-            let drawn =
-                suitable.iter().find(|row| ticket.checked_sub(row.weight as usize).map(|rest| ticket = rest).is_none());
-            optimizations.extend(drawn.map(|row| with_options(bytes, row.name, row.options)));
-            drawn.iter().flat_map(|row| row.makes).for_each(|op| traits.add(op));
-            if optimizations.last().is_some_and(promises_deallocation) {
+            let Some(row) = by_weight(bytes, &suitable) else { continue };
+            optimizations.push(with_options(bytes, row));
+            for op in row.makes {
+                traits.add(op);
+            }
+            if row.properties.contains(&Property::FreesBuffers) {
                 traits.add("memref.dealloc");
             }
         }
@@ -67,7 +58,8 @@ impl Plan {
             Target::Cpu => routes::choose(bytes, traits, offer.converts_vectors_apart),
             _ => platform.route(bytes, program),
         };
-        [&mut optimizations, &mut lowering].into_iter().for_each(|passes| offer.trim(passes));
+        offer.trim(&mut optimizations);
+        offer.trim(&mut lowering);
         Self { optimizations, lowering, is_aimed: false }
     }
 
@@ -84,6 +76,17 @@ impl Plan {
     pub fn pipeline(&self) -> Pipeline {
         Pipeline([&self.optimizations[..], &self.lowering].concat())
     }
+}
+
+fn by_weight<'r>(bytes: &mut Unstructured, rows: &[&'r Row]) -> Option<&'r Row> {
+    let mut ticket = below(bytes, rows.iter().map(|row| row.weight as usize).sum());
+    for row in rows {
+        match ticket.checked_sub(row.weight as usize) {
+            Some(rest) => ticket = rest,
+            None => return Some(row),
+        }
+    }
+    None
 }
 
 /// The passes that run the program's schedule and then remove it, if it has one.

@@ -1,31 +1,20 @@
 //! The routes from a program down to the `llvm` dialect.
 
-use crate::Pass;
-use crate::passes::{BOOL, CANONICALIZE, COMPLEX_TO_STANDARD, Options, VECTOR_TO_SCF, below, variants, with_options};
+use crate::draw::{below, drawn, variants};
+use crate::passes::row;
+use crate::pipeline::Pass;
 use crate::traits::Traits;
 use arbitrary::Unstructured;
 use plumb_ir::Module;
 
-const BUFFERIZE: Options = &[
-    ("function-boundary-type-conversion", &["infer-layout-map", "identity-layout-map", "fully-dynamic-layout-map"]),
-    ("analysis-heuristic", &["bottom-up", "top-down", "bottom-up-from-terminators"]),
-    ("copy-before-write", &["", "", "", "", "", "", "", "true"]),
-    ("buffer-alignment", &["", "0", "16"]),
-];
-
-const TO_LLVM: [(&str, Options); 6] = [
-    ("finalize-memref-to-llvm", &[("use-aligned-alloc", BOOL)]),
-    ("convert-arith-to-llvm", &[]),
-    ("convert-index-to-llvm", &[]),
-    ("convert-ub-to-llvm", &[]),
-    ("convert-func-to-llvm", &[]),
-    ("convert-cf-to-llvm", &[]),
-];
-
-const VECTOR_TO_LLVM: Options = &[
-    ("vector-contract-lowering", &["dot", "outerproduct", "parallelarith"]),
-    ("vector-transpose-lowering", &["eltwise", "shuffle1d", "shuffle16x16"]),
-    ("force-32bit-vector-indices", BOOL),
+/// The passes that together do what [`TO_LLVM_AT_ONCE`] does.
+const TO_LLVM: [&str; 6] = [
+    "finalize-memref-to-llvm",
+    "convert-arith-to-llvm",
+    "convert-index-to-llvm",
+    "convert-ub-to-llvm",
+    "convert-func-to-llvm",
+    "convert-cf-to-llvm",
 ];
 
 /// The ops of `math` that LLVM has no intrinsic for, in some version.
@@ -49,10 +38,8 @@ pub fn default_lowering(programs: &[&Module]) -> Vec<Pass> {
 
 /// Each pass that a route may have, other than the optimizations, with each of its options.
 pub(crate) fn all_steps() -> impl Iterator<Item = Pass> {
-    let with_options = TO_LLVM
-        .into_iter()
-        .chain([("one-shot-bufferize", BUFFERIZE), ("convert-vector-to-llvm", VECTOR_TO_LLVM)])
-        .flat_map(|(name, options)| variants(name, options));
+    let names = TO_LLVM.into_iter().chain(["one-shot-bufferize", "convert-vector-to-llvm"]);
+    let with_options = names.flat_map(|name| variants(row(name)));
     let others = ["convert-linalg-to-parallel-loops", "convert-complex-to-llvm"].map(plain);
     choose(&mut Unstructured::new(&[]), Traits::everything(), true).into_iter().chain(with_options).chain(others)
 }
@@ -76,7 +63,7 @@ pub(crate) fn from_tosa(traits: &mut Traits) -> Vec<Pass> {
 }
 
 pub(crate) fn bufferization(bytes: &mut Unstructured, traits: &mut Traits) -> Vec<Pass> {
-    let mut bufferize = with_options(bytes, "one-shot-bufferize", BUFFERIZE);
+    let mut bufferize = drawn(bytes, "one-shot-bufferize");
     bufferize.options =
         format!("bufferize-function-boundaries allow-return-allocs-from-loops {}", bufferize.options).trim().into();
     traits.tensors = false;
@@ -105,11 +92,11 @@ pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits, converts_vect
         (traits.has("linalg."), plain(loops)),
         (traits.has("memref.realloc"), plain("expand-realloc")),
         (traits.has("memref.reshape") || traits.has("tensor.reshape"), plain("memref-expand")),
-        (traits.has("complex."), with_options(bytes, "convert-complex-to-standard", COMPLEX_TO_STANDARD)),
+        (traits.has("complex."), drawn(bytes, "convert-complex-to-standard")),
         (traits.has("math.clampf"), Pass::new("math-expand-ops", "ops=clampf")),
         (traits.has("math.ipowi") || traits.has("math.fpowi"), plain("convert-math-to-funcs")),
         (traits.has("vector.multi_reduction"), plain("lower-vector-multi-reduction")),
-        (traits.vectors, with_options(bytes, "convert-vector-to-scf", VECTOR_TO_SCF)),
+        (traits.vectors, drawn(bytes, "convert-vector-to-scf")),
         (traits.has("memref.") && below(bytes, 6) == 5, plain("fold-memref-alias-ops")),
         (traits.has("memref."), plain("expand-strided-metadata")),
         (true, plain("lower-affine")),
@@ -124,15 +111,19 @@ pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits, converts_vect
     route.extend(cleanup(bytes, &["canonicalize", "cse", "sccp", "mem2reg"]));
     let one_by_one = below(bytes, 3) == 2;
     if traits.vectors || one_by_one || (converts_vectors_apart && traits.has("vector.")) {
-        route.push(with_options(bytes, "convert-vector-to-llvm", if traits.vectors { VECTOR_TO_LLVM } else { &[] }));
+        route.push(if traits.vectors {
+            drawn(bytes, "convert-vector-to-llvm")
+        } else {
+            plain("convert-vector-to-llvm")
+        });
     }
     route.extend((one_by_one && traits.has("math.")).then(|| plain("convert-math-to-llvm")));
     route.extend((one_by_one && traits.has("complex.")).then(|| plain("convert-complex-to-llvm")));
     if one_by_one {
         let mut remaining = TO_LLVM.to_vec();
         while !remaining.is_empty() {
-            let (name, options) = remaining.remove(below(bytes, remaining.len()));
-            route.push(with_options(bytes, name, options));
+            let name = remaining.remove(below(bytes, remaining.len()));
+            route.push(drawn(bytes, name));
         }
     } else {
         route.push(plain(TO_LLVM_AT_ONCE));
@@ -142,8 +133,8 @@ pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits, converts_vect
     route
 }
 
-/// Now and then, one of these passes.
+/// Now and then, one of these passes. Only the first gets options.
 pub(crate) fn cleanup(bytes: &mut Unstructured, names: &[&str]) -> Option<Pass> {
-    let name = names[below(bytes, 4 * names.len()).checked_sub(3 * names.len())?];
-    Some(with_options(bytes, name, if name == "canonicalize" { CANONICALIZE } else { &[] }))
+    let position = below(bytes, 4 * names.len()).checked_sub(3 * names.len())?;
+    Some(if position == 0 { drawn(bytes, names[0]) } else { plain(names[position]) })
 }

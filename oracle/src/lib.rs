@@ -36,7 +36,7 @@ pub use input::{Input, InputValue};
 pub use int::{Flag, Int};
 pub use observation::{Call, Datum, Number, PROBE, Probe};
 pub use reason::{PoisonReason, Undefined};
-pub use run::{EntryError, Options, Run, call, run};
+pub use run::{EntryError, Options, Run, call, find_entry, run};
 pub use sandbox::Sandbox;
 pub use simt::{Argument, Buffer, Contents, Gpu, Grid, Launch};
 pub use stop::{Cause, Dispute, Limit, Poison, Site, Stop};

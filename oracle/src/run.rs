@@ -122,7 +122,8 @@ pub fn call(module: &Module, entry: &str, input: &Input, options: Options) -> Re
     Ok(run_with_reruns(module, function, &|m| entry.call(m, input), options))
 }
 
-fn find_entry<'m>(module: &'m Module, entry: &str) -> Result<&'m Op, EntryError> {
+/// The function of this name, if it has a body.
+pub fn find_entry<'m>(module: &'m Module, entry: &str) -> Result<&'m Op, EntryError> {
     let is_defined = |op: &&Op| op.defines_function();
     module.symbol(entry).filter(is_defined).ok_or_else(|| EntryError::Missing {
         entry: entry.into(),

@@ -1,6 +1,6 @@
 //! Reading and writing the files of a folder, so that no crash leaves half of one.
 
-use serde::de::DeserializeOwned;
+use crate::migration::Stored;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -53,15 +53,15 @@ pub(crate) fn json(content: &impl Serialize) -> String {
     serde_json::to_string_pretty(&Versioned { format: FORMAT, content }).unwrap_or_default() + "\n"
 }
 
-pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<T, StoreError> {
+pub(crate) fn read<T: Stored>(path: &Path) -> Result<T, StoreError> {
     let bytes = at(path, fs::read(path))?;
-    let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    let Versioned::<serde::de::IgnoredAny> { format, .. } =
-        serde_json::from_slice(text).map_err(|cause| damaged(path, cause))?;
+    let (text, _) = plumb_intake::decode(&bytes);
+    let Versioned { format, mut content } = serde_json::from_str(&text).map_err(|cause| damaged(path, cause))?;
     if format > FORMAT {
         return Err(StoreError::Newer { path: path.into(), format });
     }
-    serde_json::from_slice(text).map_err(|cause| damaged(path, cause))
+    T::migrate(&mut content);
+    serde_json::from_value(content.into()).map_err(|cause| damaged(path, cause))
 }
 
 /// After a crash or a power cut, the file has either its old contents or the new.

@@ -1,13 +1,17 @@
 //! What `finding.json` holds.
 
-use plumb_check::{Detours, Fault, Need, Outcome, Verdict, gist};
+use plumb_check::{Detours, FlagOwner, Forgiven, Verdict};
+use plumb_diagnose::{Culprit, Diagnosis, Examination, Need, Reduction, Reproducer};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
     pub id: String,
+    pub kind: Kind,
     pub verdict: Verdict,
+    /// It tells apart the symptoms of one verdict, whatever the program.
+    pub symptom: String,
     pub pass: Option<String>,
     pub pattern: Option<String>,
     pub op: Option<String>,
@@ -23,8 +27,8 @@ pub struct Finding {
     /// The flag that is forgiven on the ops which the pattern makes.
     pub false_flag: Option<String>,
     /// The op that has that flag, if it is forgiven on every such op instead.
-    #[serde(default)]
-    pub promiser: Option<String>,
+    #[serde(default, rename = "promiser")]
+    pub flagged_op: Option<String>,
     /// The ids that reduction has shown to be this finding too.
     #[serde(default)]
     pub merged: Vec<String>,
@@ -40,37 +44,60 @@ pub struct Finding {
     pub dir: String,
 }
 
-/// The size of `reduced.mlir`, and the time that it took to get there.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Reduction {
-    pub ops: usize,
-    pub passes: usize,
-    pub original_ops: usize,
-    pub seconds: f64,
+/// What it takes to show a finding again.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// A check of its program.
+    Check,
+    /// A compiler that was not ours to run.
+    External,
+    /// The audit whose rule it breaks.
+    Audit,
 }
 
-impl From<&Fault> for Finding {
-    fn from(fault: &Fault) -> Self {
+impl From<&Diagnosis> for Finding {
+    fn from(diagnosis: &Diagnosis) -> Self {
+        let forgiven = diagnosis.forgiven();
+        let flagged_op = |forgiven: Forgiven| if let FlagOwner::Op(op) = forgiven.owner { Some(op) } else { None };
         Self {
-            id: fault.id.clone(),
-            verdict: fault.verdict,
-            pass: fault.pass.clone(),
-            pattern: fault.pattern.clone(),
-            op: fault.op.clone(),
+            id: diagnosis.id.clone(),
+            kind: match diagnosis.culprit {
+                Culprit::External(_) => Kind::External,
+                Culprit::Audit { .. } => Kind::Audit,
+                _ => Kind::Check,
+            },
+            verdict: diagnosis.verdict,
+            symptom: diagnosis.symptom.clone(),
+            pass: diagnosis.pass.clone(),
+            pattern: diagnosis.culprit.pattern().map(Into::into),
+            op: diagnosis.op.clone(),
             hits: 1,
             seed: None,
             first_case: None,
             known: None,
-            disputed: fault.disputed.clone(),
-            message: fault.message.clone(),
-            false_flag: fault.false_flag.map(|flag| flag.to_string()),
-            promiser: fault.promiser.clone(),
+            disputed: diagnosis.disputed.clone(),
+            message: diagnosis.message.clone(),
+            false_flag: forgiven.as_ref().map(|forgiven| forgiven.flag.to_string()),
+            flagged_op: forgiven.and_then(flagged_op),
             merged: Vec::new(),
             needs: BTreeSet::new(),
-            telling_ops: fault.telling_ops.clone(),
+            telling_ops: diagnosis.telling_ops.clone(),
             reduced: None,
             dir: String::new(),
         }
+    }
+}
+
+impl From<&Reproducer> for Finding {
+    fn from(reproducer: &Reproducer) -> Self {
+        let mut finding = Self::from(&reproducer.diagnosis);
+        finding.needs = reproducer.needs.clone();
+        finding.reduced = reproducer.reduction;
+        if let Some(id) = &reproducer.original_id {
+            finding.merge(id);
+        }
+        finding
     }
 }
 
@@ -83,19 +110,22 @@ impl Finding {
     }
 
     pub fn step_around(&self, detours: &mut Detours) {
-        if let (Some(pattern), Some(flag)) = (self.promiser.as_ref().or(self.pattern.as_ref()), &self.false_flag) {
-            detours.forgive(&self.id, pattern, flag);
+        let owner = self.flagged_op.as_deref().or(self.pattern.as_deref());
+        let words = owner.zip(self.false_flag.as_deref());
+        if let Some(forgiven) = words.and_then(|(owner, flag)| Forgiven::from_words(&self.id, owner, flag)) {
+            detours.forgive(forgiven);
         }
     }
 
-    /// Whether it is about IR from a compiler that was not ours to run.
-    pub fn is_elsewhere(&self) -> bool {
-        self.id.starts_with("compiled-elsewhere-")
-    }
-
-    /// Whether it breaks a rule that only its audit checks.
-    pub fn is_of_an_audit(&self) -> bool {
-        self.id.starts_with("audit-")
+    /// Whether no code is blamed for a program's fault, and it has this finding's op and draws the same complaint from
+    /// the verifier.
+    pub fn is_echoed_by(&self, reproducer: &Reproducer) -> bool {
+        let diagnosis = &reproducer.diagnosis;
+        [diagnosis.verdict, self.verdict] == [Verdict::InvalidIr; 2]
+            && !diagnosis.is_settled()
+            && self.reduced.is_some()
+            && diagnosis.symptom == self.symptom
+            && reproducer.module.has(|op| self.op.as_deref() == Some(&op.name))
     }
 
     /// Whether one pass has one symptom on both programs, and one of them has the other's most telling op.
@@ -105,19 +135,19 @@ impl Finding {
         let has_first =
             |own: &Self, other: &Self| other.telling_ops.first().is_some_and(|op| own.telling_ops.contains(op));
         let symptom =
-            |finding: &Self| (finding.verdict, finding.pass.clone(), finding.disputed.clone(), gist(&finding.message));
+            |finding: &Self| (finding.verdict, finding.pass.clone(), finding.disputed.clone(), finding.symptom.clone());
         (has_first(self, other) || has_first(other, self)) && symptom(self) == symptom(other)
     }
 
     /// A fault with no pattern has its id only once it is reduced, so the pass has to do.
-    fn is_shown_by(&self, fault: &Fault) -> bool {
-        let is_nameless = self.pattern.is_none() || fault.pattern.is_none() || self.verdict.is_death();
+    fn is_shown_by(&self, fault: &Diagnosis) -> bool {
+        let is_nameless = self.pattern.is_none() || fault.culprit.pattern().is_none() || self.verdict.is_death();
         self.id == fault.id || self.merged.contains(&fault.id) || (self.pass == fault.pass && is_nameless)
     }
 
     /// Going by a check of its program, if that can tell.
-    pub fn is_fixed_in(&self, outcome: &Outcome) -> Option<bool> {
-        match outcome.faults.first() {
+    pub fn is_fixed_in(&self, Examination { outcome, diagnoses }: &Examination) -> Option<bool> {
+        match diagnoses.first() {
             Some(fault) if self.is_shown_by(fault) => Some(false),
             // Another fault leaves the question open, unless it comes after the finding's own pass.
             Some(fault) => fault
@@ -128,7 +158,9 @@ impl Finding {
                 .any(|own| self.pass.as_ref() == Some(&own.name))
                 .then_some(true),
             // What a device has shown stays open where there is none.
-            None => (outcome.verdict == Verdict::Agree && (outcome.executed || self.pass.is_some())).then_some(true),
+            None => {
+                (outcome.verdict() == Verdict::Agree && (outcome.executed() || self.pass.is_some())).then_some(true)
+            }
         }
     }
 

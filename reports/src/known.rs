@@ -20,7 +20,7 @@ struct Entry {
 
 fn entries(text: &str) -> serde_json::Result<impl Iterator<Item = (String, String)> + use<>> {
     // A Markdown fence becomes a blank line, so that errors keep their line numbers.
-    let lines = text.trim_start_matches('\u{feff}').lines().map(|line| if line.starts_with("```") { "" } else { line });
+    let lines = text.lines().map(|line| if line.starts_with("```") { "" } else { line });
     let entries: Vec<Entry> = serde_json::from_str(&lines.collect::<Vec<_>>().join("\n"))?;
     Ok(entries.into_iter().map(|entry| (entry.id, entry.link)))
 }
@@ -34,7 +34,8 @@ impl Default for Known {
 impl Known {
     /// Adds a user's list, whose links take the place of earlier ones.
     pub fn add(&mut self, path: &Path) -> Result<(), StoreError> {
-        let text = std::fs::read_to_string(path).map_err(|cause| StoreError::Io { path: path.into(), cause })?;
+        let bytes = crate::files::at(path, std::fs::read(path))?;
+        let (text, _) = plumb_intake::decode(&bytes);
         self.0.extend(entries(&text).map_err(|cause| crate::files::damaged(path, cause))?);
         Ok(())
     }

@@ -12,6 +12,11 @@ const MOMENTS: usize = 200;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Counters {
     pub cases: u64,
+    /// The cases in which something was compared.
+    pub judged: u64,
+    /// For the cases with neither agreement nor a fault, how many have each reason.
+    #[serde(default)]
+    pub no_verdict: BTreeMap<String, u64>,
     /// The cases that were lowered fully, and ran natively or on a device.
     pub executed: u64,
     /// How many of those ran on the CPU, and on each device.
@@ -102,42 +107,60 @@ impl Counters {
     /// Those of a case on which mlir-plumb itself has failed.
     pub fn of_internal_error() -> Self {
         let mut counters = Self { internal_errors: 1, ..Self::default() };
-        counters.count(None);
+        counters.count_verdict(Verdict::Error);
         counters
     }
 
-    /// Counts a case. One with no outcome is a source that the compiler refused.
-    pub fn count(&mut self, outcome: Option<&Outcome>) {
+    /// Counts a case of which nothing else is known.
+    pub fn count_verdict(&mut self, verdict: Verdict) {
         self.cases += 1;
-        *self.verdicts.entry(outcome.map_or(Verdict::Error, |outcome| outcome.verdict)).or_default() += 1;
-        self.executed += u64::from(outcome.is_some_and(|outcome| outcome.executed));
-        self.compiled += u64::from(outcome.is_some_and(|outcome| outcome.compiled));
-        outcome
-            .and_then(|outcome| outcome.ran_on.clone())
-            .into_iter()
-            .for_each(|place| *self.ran_on.entry(place).or_default() += 1);
-        for (name, changed) in outcome.iter().flat_map(|outcome| &outcome.effects.passes) {
+        *self.verdicts.entry(verdict).or_default() += 1;
+    }
+
+    pub fn count(&mut self, outcome: &Outcome) {
+        let judgement = outcome.judgement();
+        self.count_verdict(judgement.verdict);
+        self.judged += u64::from(outcome.is_judged());
+        self.executed += u64::from(outcome.executed());
+        self.compiled += u64::from(outcome.compiled);
+        add_counts(&mut self.no_verdict, judgement.reason.map(|reason| (reason.summary(), 1)));
+        add_counts(&mut self.ran_on, outcome.ran_on.clone().map(|place| (place, 1)));
+        for (name, changed) in &outcome.effects.passes {
             let own =
                 PassCounters { cases: 1, watched: changed.is_some().into(), changed: (*changed == Some(true)).into() };
             self.by_pass.entry(name.clone()).or_default().add(own);
-        }
-        for id in outcome.iter().flat_map(|outcome| &outcome.stepped_around) {
-            *self.stepped_around.entry(id.clone()).or_default() += 1;
         }
     }
 
     pub fn add(&mut self, other: Self) {
         self.cases += other.cases;
+        self.judged += other.judged;
         self.executed += other.executed;
         self.compiled += other.compiled;
-        other.ran_on.into_iter().for_each(|(place, count)| *self.ran_on.entry(place).or_default() += count);
         self.cpu_seconds += other.cpu_seconds;
         self.unconfirmed += other.unconfirmed;
         self.internal_errors += other.internal_errors;
-        other.by_pass.into_iter().for_each(|(name, own)| self.by_pass.entry(name).or_default().add(own));
-        other.by_dialect.into_iter().for_each(|(name, count)| *self.by_dialect.entry(name).or_default() += count);
-        other.verdicts.into_iter().for_each(|(verdict, count)| *self.verdicts.entry(verdict).or_default() += count);
-        other.stepped_around.into_iter().for_each(|(id, count)| *self.stepped_around.entry(id).or_default() += count);
+        add_counts(&mut self.no_verdict, other.no_verdict);
+        add_counts(&mut self.ran_on, other.ran_on);
+        add_counts(&mut self.by_dialect, other.by_dialect);
+        add_counts(&mut self.verdicts, other.verdicts);
+        add_counts(&mut self.stepped_around, other.stepped_around);
+        for (name, own) in other.by_pass {
+            self.by_pass.entry(name).or_default().add(own);
+        }
+    }
+
+    /// The reasons of the cases with no verdict, the commonest first.
+    pub fn commonest_reasons(&self) -> Vec<(&str, u64)> {
+        let mut reasons: Vec<_> = self.no_verdict.iter().map(|(reason, &count)| (&**reason, count)).collect();
+        reasons.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        reasons
+    }
+}
+
+fn add_counts<Key: Ord>(counts: &mut BTreeMap<Key, u64>, more: impl IntoIterator<Item = (Key, u64)>) {
+    for (key, count) in more {
+        *counts.entry(key).or_default() += count;
     }
 }
 

@@ -42,7 +42,7 @@ impl Store {
         let holds_finding = |entry: fs::DirEntry| entry.path().join(FINDING).is_file();
         let holds_findings =
             || store.findings_folder().read_dir().is_ok_and(|entries| entries.flatten().any(holds_finding));
-        (folder.join(STATE).is_file() || holds_findings()).then_some(store)
+        ([STATE, SPARE_STATE].iter().any(|name| folder.join(name).is_file()) || holds_findings()).then_some(store)
     }
 
     pub fn folder(&self) -> &Path {
@@ -117,7 +117,7 @@ impl Store {
     /// `None` if no campaign has run here, or both copies of its state are `damaged`.
     pub fn state(&self, damaged: &mut Vec<StoreError>) -> Result<Option<State>, StoreError> {
         let paths = [STATE, SPARE_STATE].map(|name| self.folder.join(name));
-        for path in paths.iter().take_while(|path| path.exists()) {
+        for path in paths.iter().filter(|path| path.exists()) {
             match read(path) {
                 Err(error @ StoreError::Damaged { .. }) => damaged.push(error),
                 other => return other.map(Some),

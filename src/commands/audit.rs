@@ -4,11 +4,10 @@ use crate::policy::Policy;
 use crate::{Common, output};
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser};
-use plumb_campaign::{Audit, Audited, DIALECTS};
+use plumb_audit::{Audit, Audited, DIALECTS};
 use plumb_reports::{Counters, Finding};
 use serde::Serialize;
 use std::collections::BTreeMap;
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 #[derive(clap::Subcommand)]
@@ -45,8 +44,8 @@ pub struct Arguments {
     #[arg(long)]
     memcheck: bool,
     /// How many ops to look at at once [default: one for each core]
-    #[arg(long, value_name = "J")]
-    jobs: Option<NonZeroUsize>,
+    #[arg(long, value_name = "J", value_parser = super::job_count())]
+    jobs: Option<usize>,
     #[command(flatten)]
     outlet: Outlet,
 }

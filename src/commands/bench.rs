@@ -1,14 +1,13 @@
 //! `mlir-plumb bench`.
 
-use crate::input::Input;
-use crate::input::paths::{Target, targets};
+use crate::Common;
 use crate::output::{self, Status};
-use crate::{Common, parts};
+use crate::paths::{Target, targets};
+use crate::reading::{self, Trust};
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser};
-use plumb_campaign::{Bench, WORKLOADS, Workload};
-use plumb_check::Checker;
 use plumb_lowering::Pipeline;
+use plumb_measure::{Bench, Build, WORKLOADS, Workload};
 use plumb_reports::{Measured, Measurements};
 use std::path::{Path, PathBuf};
 
@@ -41,6 +40,8 @@ pub struct Arguments {
     /// Give each time as a ratio to that in a saved baseline
     #[arg(long, value_name = "NAME", value_parser = baseline_name)]
     baseline: Option<String>,
+    #[command(flatten)]
+    trust: Trust,
 }
 
 fn baseline_name(name: &str) -> Result<String> {
@@ -50,16 +51,23 @@ fn baseline_name(name: &str) -> Result<String> {
 }
 
 /// The sections of a file that are meant to verify, through the first passes that it names.
-fn workload_of(path: &Path, passes: Option<&Pipeline>, checkers: &mut [Checker]) -> Result<Workload> {
-    let (input, mut programs, mut passes) = (Input::read(path)?, Vec::new(), passes.cloned());
-    for section in input.sections().filter(|section| !section.expects_errors) {
-        programs.push(parts::read(&mut checkers[0], &section.bytes, &input.name)?);
-        if let (None, Some(command)) = (&passes, section.commands.first()) {
-            passes = Some(parts::trusted(&command.passes, &input.name)?).filter(|passes| !passes.0.is_empty());
+fn workload_of(path: &Path, passes: Option<&Pipeline>, trust: Trust, builds: &mut [Build]) -> Result<Workload> {
+    let mut input = reading::document(path)?;
+    passes.iter().for_each(|passes| input.override_passes(passes));
+    let mut passes = passes.cloned();
+    let mut programs = Vec::new();
+    for program in input.programs.iter().filter(|program| !program.expects_errors) {
+        let module = reading::module(&mut builds[0].tools, &program.source(), &input.name)?;
+        trust.ensure_harmless_module(&module, &input.name)?;
+        programs.push(module);
+        if let (None, Some(command)) = (&passes, program.commands.first()) {
+            let command = command.clone()?;
+            trust.ensure_harmless_command(&command, &input.name)?;
+            passes = Some(command.passes).filter(|passes| !passes.0.is_empty());
         }
     }
     let count = programs.len();
-    let workload = Workload::of(&input.name, programs, passes.as_ref(), usize::MAX, checkers)?;
+    let workload = Workload::of(&input.name, programs, passes.as_ref(), usize::MAX, builds)?;
     if workload.count() < count {
         output::note(format_args!(
             "warning: {}: leaving out {} sections that the passes fail on",
@@ -74,11 +82,16 @@ pub fn main(common: &mut Common, arguments: &Arguments) -> Result<u8> {
     let Arguments { files, workload, samples, max_ops, out, .. } = arguments;
     let baseline = arguments.baseline.as_ref().map(|name| Measurements::read(&out.join(format!("{name}.json"))));
     let baseline = baseline.transpose().context("cannot read the baseline, which `--save-baseline` writes")?;
-    let (passes, toolchain, status) =
-        (common.passes(arguments.passes.as_deref())?, common.toolchain()?, Status::default());
-    let (mut checkers, mut workloads, mut code) = ([Checker::new(&toolchain)?], Vec::new(), 0);
-    passes.iter().try_for_each(|passes| checkers[0].validate(passes))?;
-    output::note(format_args!("timing MLIR {} with {}", toolchain.version(), output::driver(checkers[0].why_tools())));
+    let passes = common.passes(arguments.passes.as_deref())?;
+    let toolchain = if files.is_empty() { common.toolchain()? } else { arguments.trust.toolchain(common.toolchain()?) };
+    let mut builds = [Build::new(&toolchain)?];
+    let asked = passes.as_ref().map_or(&[][..], |passes| &passes.0);
+    builds[0].tools.validate(asked)?;
+    let why_tools = toolchain.why_tools().or(builds[0].tools.compiler.why_tools(asked));
+    output::note(format_args!("timing MLIR {} with {}", toolchain.version(), output::driver(why_tools)));
+    let status = Status::default();
+    let mut workloads = Vec::new();
+    let mut code = 0;
     let takes_all = workload.is_empty() && files.is_empty();
     let mut sources: Vec<Result<&str, PathBuf>> = workload.iter().map(|name| Ok(&**name)).collect();
     sources.extend(WORKLOADS.into_iter().filter(|_| takes_all).map(Ok));
@@ -90,13 +103,13 @@ pub fn main(common: &mut Common, arguments: &Arguments) -> Result<u8> {
     }
     for source in sources {
         let workload = match &source {
-            Ok(name) => Workload::generated(name, passes.as_ref(), &mut checkers).map_err(Into::into),
-            Err(path) => workload_of(path, passes.as_ref(), &mut checkers),
+            Ok(name) => Workload::generated(name, passes.as_ref(), &mut builds).map_err(Into::into),
+            Err(path) => workload_of(path, passes.as_ref(), arguments.trust, &mut builds),
         };
         let measured = workload.and_then(|workload| {
             let earlier = baseline.iter().flat_map(|own| &own.workloads).find(|own| own.name == workload.name);
             let mut bench = Bench {
-                checker: &mut checkers[0],
+                build: &mut builds[0],
                 samples: *samples,
                 most_ops: *max_ops,
                 progress: &|what| status.show(what),
@@ -119,12 +132,15 @@ pub fn main(common: &mut Common, arguments: &Arguments) -> Result<u8> {
             Err(error) if takes_all => {
                 output::note(format_args!("leaving out {}: {error:#}", source.unwrap_or_default()))
             }
-            Err(error) => code = (output::note(format_args!("error: {error:#}")), 2).1,
+            Err(error) => {
+                output::note(format_args!("error: {error:#}"));
+                code = plumb_check::Verdict::Error.exit_code();
+            }
         });
     }
     drop(status);
     ensure!(!workloads.is_empty(), "nothing was timed");
-    let driver = if checkers[0].why_tools().is_some() { "tools" } else { "library" };
+    let driver = if why_tools.is_some() { "tools" } else { "library" };
     let measurements = Measurements { toolchain: toolchain.version().to_string(), driver: driver.into(), workloads };
     [LATEST].into_iter().chain(arguments.save_baseline.as_deref()).try_for_each(|name| measurements.save(out, name))?;
     if common.json {

@@ -5,11 +5,10 @@ use crate::output::{self, Status};
 use crate::policy::Policy;
 use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
-use plumb_campaign::{Compared, Comparison, Ratio, Speed, Tally, WORKLOADS};
-use plumb_check::Checker;
+use plumb_check::Tools;
 use plumb_lowering::{Pipeline, Target, Toolchain};
+use plumb_measure::{Compared, Comparison, Ratio, Speed, Tally, WORKLOADS};
 use serde::Serialize;
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -25,8 +24,8 @@ pub struct Arguments {
     #[arg(long, default_value_t = 0, value_name = "S")]
     seed: u64,
     /// How many cases to compare at once [default: one for each core]
-    #[arg(long, value_name = "J")]
-    jobs: Option<NonZeroUsize>,
+    #[arg(long, value_name = "J", value_parser = super::job_count())]
+    jobs: Option<usize>,
     /// Compare these passes, in place of those that are drawn for each case
     #[arg(long, allow_hyphen_values = true, value_name = "FLAGS")]
     passes: Option<String>,
@@ -76,9 +75,12 @@ fn slowdown(text: &str) -> Result<f64> {
 fn with_one_driver(toolchains: [Toolchain; 2], passes: Option<&Pipeline>, wants_tools: bool) -> Result<[Toolchain; 2]> {
     let mut why = wants_tools.then(|| "only an `*-opt` has the `test-` passes".to_owned());
     for toolchain in &toolchains {
-        let (mut checker, place) = (Checker::new(toolchain)?, toolchain.place().display());
-        passes.iter().try_for_each(|passes| checker.validate(passes)).with_context(|| place.to_string())?;
-        why = why.or(checker.why_tools().map(|why| format!("for {place}, {why}")));
+        let mut tools = Tools::new(toolchain)?;
+        let place = toolchain.place().display();
+        let passes = passes.map_or(&[][..], |passes| &passes.0);
+        tools.validate(passes).with_context(|| place.to_string())?;
+        why =
+            why.or(toolchain.why_tools().or(tools.compiler.why_tools(passes)).map(|why| format!("for {place}, {why}")));
     }
     let Some(why) = why else { return Ok(toolchains) };
     if let Some(lacking) = toolchains.iter().find(|toolchain| toolchain.opt().is_none()) {
@@ -99,9 +101,10 @@ pub fn main(common: &mut Common, arguments: &Arguments) -> Result<u8> {
         output::driver(toolchains[0].why_tools())
     ));
     let counter = arguments.instructions.then(std::env::current_exe).transpose()?;
-    counter.iter().try_for_each(|program| toolchains[0].counting_driver(program).map(drop))?;
-    let (interrupted, jobs, progress) =
-        (&*super::interruption()?, super::jobs(arguments.jobs), &|what: &str| status.show(what));
+    counter.iter().try_for_each(|program| toolchains[0].counting_compiler(program).map(drop))?;
+    let interrupted = crate::signals::interruption()?;
+    let jobs = super::jobs(arguments.jobs);
+    let progress = &|what: &str| status.show(what);
     let comparison = Comparison {
         toolchains,
         known,
@@ -118,7 +121,7 @@ pub fn main(common: &mut Common, arguments: &Arguments) -> Result<u8> {
     if !common.json {
         status.hide(|| print_outputs(&compared));
     }
-    ensure!(!interrupted.load(Relaxed), plumb_campaign::Error::Interrupted);
+    ensure!(!interrupted.load(Relaxed), plumb_measure::Error::Interrupted);
     let speed = if arguments.no_speed {
         Vec::new()
     } else {

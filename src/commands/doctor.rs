@@ -2,7 +2,8 @@
 
 use crate::{Common, output};
 use anyhow::{Result, ensure};
-use plumb_check::{Checker, Detours, Devices, Job, Verdict};
+use plumb_check::{Detours, Devices, Options, Tools, Verdict, check};
+use plumb_generator::{TestCase, config_for};
 use plumb_lowering::{Pipeline, Target, Toolchain};
 use serde::Serialize;
 use std::process::Command;
@@ -29,9 +30,9 @@ pub fn main(common: &Common) -> Result<u8> {
     let mut items = vec![item("MLIR", true, described.map_err(|error| format!("{error:#}")))];
     if let Ok(toolchain) = &toolchain {
         items.push(item("driver", true, try_out(toolchain).map_err(|error| format!("{error:#}"))));
-        let config = Checker::new(toolchain)
+        let config = Tools::new(toolchain)
             .ok()
-            .and_then(|mut checker| checker.config(&Default::default()).ok())
+            .and_then(|mut tools| config_for(toolchain, &mut *tools.compiler, &Default::default()).ok())
             .unwrap_or_default();
         let lacking = [
             ("generated ops", config.lacking.names()),
@@ -74,6 +75,9 @@ pub fn main(common: &Common) -> Result<u8> {
         sanitizer
             .ok_or_else(|| "needed for `--memcheck` on CUDA; `compute-sanitizer` is in NVIDIA's CUDA toolkit".into()),
     ));
+    let confinement = plumb_sandbox::can_confine().then(|| "a user's file can write only in a scratch folder".into());
+    let missing = "needed to keep a user's file from writing outside a scratch folder; Linux has it since 5.13";
+    items.push(item("Landlock", false, confinement.ok_or_else(|| missing.into())));
     items.push(item("JIT", true, Ok(format!("LLVM {}", plumb_execute::llvm_version()))));
     items.push(item(
         "cargo-fuzz",
@@ -92,14 +96,15 @@ pub fn main(common: &Common) -> Result<u8> {
 }
 
 fn try_out(toolchain: &Toolchain) -> Result<String> {
-    let passes = Pipeline::default();
-    let outcome =
-        Checker::new(toolchain)?.check(Job::file(SAMPLE.as_bytes(), "sample", &passes, "main"), &Detours::default())?;
-    ensure!(outcome.verdict == Verdict::Agree, "a small program came out as {}: {}", outcome.verdict, outcome.message);
+    let mut tools = Tools::new(toolchain)?;
+    let case = TestCase::new(tools.read(SAMPLE.as_bytes(), "sample")?, &"--cse".parse::<Pipeline>()?.0);
+    let outcome = check(&mut tools, &case, Options::thorough(&Detours::default()))?;
+    let verdict = outcome.verdict();
+    ensure!(verdict == Verdict::Agree, "a small program came out as {verdict}: {}", outcome.message());
     Ok(format!(
         "{}; it has {} a small program",
         output::driver(toolchain.why_tools()),
-        if outcome.executed { "lowered and run" } else { "compiled" }
+        if outcome.executed() { "lowered and run" } else { "compiled" }
     ))
 }
 

@@ -1,18 +1,20 @@
 //! `mlir-plumb export`.
 
-use crate::input::Input;
 use crate::parts::{self, Request};
+use crate::reading::{self, Trust};
 use crate::{Common, output};
 use anyhow::{Context, Result, ensure};
-use plumb_check::{Checker, Detours, Devices, Outcome};
+use plumb_check::{Detours, Devices, Forgiven, Options, Outcome, Tools, Verdict};
 use plumb_device::Exported;
+use plumb_diagnose::{Diagnosis, Effort, Examination, case_text, examine};
 use plumb_generator::caller::with_entry;
-use plumb_generator::{Case, Focus};
+use plumb_generator::{Focus, TestCase, config_for};
 use plumb_ir::Module;
-use plumb_lowering::{Pipeline, Target};
-use plumb_reports::{Counters, case_text};
+use plumb_lowering::{Pipeline, Target, exact_syntax};
+use plumb_reports::Counters;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::Relaxed;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -37,10 +39,12 @@ pub struct Arguments {
     /// The file to write
     #[arg(long, default_value = "kernels.jsonl", value_name = "FILE")]
     out: PathBuf,
+    #[command(flatten)]
+    trust: Trust,
 }
 
 struct Exporter {
-    checker: Checker,
+    tools: Tools,
     toolchain: String,
     detours: Detours,
     out: tempfile::NamedTempFile,
@@ -52,91 +56,101 @@ impl Exporter {
     /// Checks a program until it has no false flag left to forgive, since LLVM would make use of one.
     fn settled<T>(
         &mut self,
-        check: impl Fn(&mut Checker, &Detours) -> Result<T>,
-        outcomes: impl Fn(&T) -> Vec<&Outcome>,
+        check: impl Fn(&mut Tools, &Detours) -> Result<T>,
+        examinations: impl Fn(&T) -> Vec<&Examination>,
     ) -> Result<T> {
         loop {
-            let checked = check(&mut self.checker, &self.detours)?;
-            let faults = outcomes(&checked).into_iter().flat_map(|outcome| &outcome.faults);
-            if faults.filter(|fault| self.detours.learn(fault)).count() == 0 {
+            let checked = check(&mut self.tools, &self.detours)?;
+            let diagnoses = examinations(&checked).into_iter().flat_map(|examination| &examination.diagnoses);
+            let mut has_learnt = false;
+            for flag in diagnoses.filter_map(Diagnosis::forgiven) {
+                has_learnt |= self.detours.forgive(flag);
+            }
+            if !has_learnt {
                 return Ok(checked);
             }
         }
     }
 
     fn add(&mut self, name: String, program: &Module, passes: &Pipeline, outcome: Outcome) -> Result<()> {
-        self.counters.count(Some(&outcome));
+        self.counters.count(&outcome);
         let Some(work) = outcome.work else { return Ok(()) };
-        let source = case_text(passes, None, &self.checker.exact(&program.to_string()));
+        let source = case_text(passes, None, &exact_syntax(&mut *self.tools.compiler, &program.to_string()));
         let mut case = Exported::new(name, self.toolchain.clone(), source, work);
-        case.forgiven = self.detours.forgiven().map(|words| words.map(String::from)).collect();
+        case.forgiven = self.detours.forgiven.iter().map(Forgiven::to_words).collect();
         self.exported += 1;
         Ok(self.out.write_all(case.to_line().as_bytes())?)
     }
 
-    fn add_file(&mut self, path: &Path) -> Result<()> {
-        let input = Input::read(path)?;
-        let check = |checker: &mut Checker, detours: &Detours| {
-            parts::check(checker, &input, Request { passes: None, after: None, entry: None, detours })
-        };
-        for part in self.settled(check, |parts| {
-            parts.iter().filter_map(|part| Some(&part.result.as_ref().ok()?.outcome)).collect()
-        })? {
-            let (called, name) = (part.result?, format!("{}:{}", input.name, part.line));
-            if called.outcome.work.is_none() {
-                output::note(format_args!(
-                    "{name} is left out: {}: {}",
-                    called.outcome.verdict, called.outcome.message
-                ));
+    fn add_file(&mut self, path: &Path, trust: Trust) -> Result<()> {
+        let document = reading::document(path)?;
+        let checked = self.settled(
+            |tools, detours| parts::check(tools, document.clone(), Request { trust, ..Request::plain(detours) }),
+            |checked| checked.parts.iter().filter_map(|part| Some(&part.result.as_ref().ok()?.examination)).collect(),
+        )?;
+        for part in checked.parts {
+            let answer = part.result?;
+            let name = format!("{}:{}", document.name, part.line);
+            if answer.examination.outcome.work.is_none() {
+                output::note(format_args!("{name} is left out: {}: {}", answer.verdict(), answer.message));
             }
-            self.add(
-                name,
-                &with_entry(&called.program, &called.entry),
-                &part.passes.unwrap_or_default().parse()?,
-                called.outcome,
-            )?;
+            let program = with_entry(&answer.case.program, &answer.case.entry);
+            self.add(name, &program, &part.passes.unwrap_or_default(), answer.examination.outcome)?;
+        }
+        Ok(())
+    }
+
+    fn add_generated(&mut self, name: String, case: &TestCase) -> Result<()> {
+        let examined = self.settled(
+            |tools, detours| match examine(tools, case, Options::in_campaign(case, detours), Effort::Culprit) {
+                Err(plumb_check::Error::Source(_)) => Ok(None),
+                examination => Ok(Some(examination?)),
+            },
+            |examination| examination.iter().collect(),
+        )?;
+        match examined {
+            Some(examination) => self.add(name, &case.program, &case.plan.pipeline(), examination.outcome)?,
+            None => self.counters.count_verdict(Verdict::Error),
         }
         Ok(())
     }
 }
 
 pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
-    let Arguments { files, target, seed, count, ops, subgroup_size, out } = arguments;
+    let Arguments { files, target, seed, count, ops, subgroup_size, out, trust } = arguments;
     ensure!(matches!(target, Target::Nvvm | Target::Spirv), "only kernels for nvvm and spirv can be replayed");
-    let (toolchain, unwritable) = (common.toolchain()?, || format!("cannot write {}", out.display()));
-    let mut checker = Checker::new(&toolchain)?;
-    (checker.devices, checker.target) = (Devices::Later(*subgroup_size), Some(*target));
+    let interrupted = crate::signals::interruption()?;
+    let toolchain = if files.is_empty() { common.toolchain()? } else { trust.toolchain(common.toolchain()?) };
+    let mut tools = Tools::new(&toolchain)?;
+    tools.devices = Devices::Later(*subgroup_size);
+    tools.target = Some(*target);
+    let unwritable = || format!("cannot write {}", out.display());
     let folder = out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let draft =
         tempfile::Builder::new().permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666)).tempfile_in(folder);
-    let (detours, counters) = Default::default();
     let mut exporter = Exporter {
-        checker,
+        tools,
         toolchain: toolchain.version().to_string(),
-        detours,
+        detours: Detours::default(),
         out: draft.with_context(unwritable)?,
-        counters,
+        counters: Counters::default(),
         exported: 0,
     };
-    let failures = files
-        .iter()
-        .filter_map(|file| exporter.add_file(file).err())
-        .map(|error| output::note(format_args!("error: {error:#}")))
-        .count();
-    if files.is_empty() {
-        let config = exporter.checker.config(&Focus { ops: *ops, ..Focus::on(*target) })?;
-        for number in 0..*count {
-            let case = Case::numbered(*seed, number, &config);
-            let check = |checker: &mut Checker, detours: &Detours| match checker.check((&case).into(), detours) {
-                Err(plumb_check::Error::Source(why)) => Ok(Outcome::new(plumb_check::Verdict::Error, why)),
-                outcome => Ok(outcome?),
-            };
-            let outcome = exporter.settled(check, |outcome| vec![outcome])?;
-            exporter
-                .add(format!("seed-{seed}-case-{number}"), &case.program, &case.plan.pipeline(), outcome)
-                .with_context(unwritable)?;
+    let mut has_failed = false;
+    for file in files.iter().take_while(|_| !interrupted.load(Relaxed)) {
+        if let Err(error) = exporter.add_file(file, *trust) {
+            output::note(format_args!("error: {error:#}"));
+            has_failed = true;
         }
     }
+    if files.is_empty() {
+        let config = config_for(&toolchain, &mut *exporter.tools.compiler, &Focus { ops: *ops, ..Focus::on(*target) })?;
+        for number in (0..*count).take_while(|_| !interrupted.load(Relaxed)) {
+            let case = TestCase::numbered(*seed, number, &config);
+            exporter.add_generated(format!("seed-{seed}-case-{number}"), &case).with_context(unwritable)?;
+        }
+    }
+    ensure!(!interrupted.load(Relaxed), "it was interrupted");
     let Exporter { out: draft, counters, exported, .. } = exporter;
     ensure!(exported > 0, "there is no kernel to export");
     draft.persist(out).with_context(unwritable)?;
@@ -151,5 +165,5 @@ pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
             out.display()
         ));
     }
-    Ok(if failures > 0 { plumb_check::Verdict::Error.exit_code() } else { 0 })
+    Ok(if has_failed { Verdict::Error.exit_code() } else { 0 })
 }

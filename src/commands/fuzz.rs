@@ -1,17 +1,17 @@
 //! `mlir-plumb fuzz`.
 
 use crate::policy::Policy;
+use crate::reading::Trust;
 use crate::{Common, output, seeds, summary};
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 use plumb_campaign::{Campaign, Event, Settings, Summary};
-use plumb_check::{Checker, Devices};
-use plumb_lowering::Target;
+use plumb_check::{Devices, Tools, Verdict};
+use plumb_lowering::{Pipeline, Target};
 use plumb_reports::{Counters, Finding, Merged, Shard, Store};
 use serde::Serialize;
-use std::num::NonZeroUsize;
-use std::path::PathBuf;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,8 +25,8 @@ pub struct Arguments {
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
     /// How many cases to check at once [default: one for each core]
-    #[arg(long, value_name = "J")]
-    jobs: Option<NonZeroUsize>,
+    #[arg(long, value_name = "J", value_parser = super::job_count())]
+    jobs: Option<usize>,
     /// Where findings go. A folder that holds a campaign is resumed
     #[arg(long, default_value = "plumb-out", value_name = "DIR")]
     out: PathBuf,
@@ -53,6 +53,11 @@ pub struct Arguments {
     /// Record findings as they are. `triage` on the folder reduces them later
     #[arg(long)]
     no_reduce: bool,
+    /// Exit with 4 unless each of `--passes` has changed some IR
+    #[arg(long)]
+    require_change: bool,
+    #[command(flatten)]
+    trust: Trust,
     #[command(flatten)]
     policy: Policy,
 }
@@ -72,10 +77,12 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
         unguided: _,
         memcheck,
         no_reduce,
+        require_change,
+        trust,
         policy,
     } = arguments;
     let (passes, memcheck) = (common.passes(passes.as_deref())?, crate::memcheck(memcheck)?);
-    let stop = super::interruption()?;
+    let stop = crate::signals::interruption()?;
     let toolchain = common.toolchain()?;
     let jobs = super::jobs(jobs);
     let (folder, known) = (out.clone(), policy.known()?);
@@ -88,22 +95,64 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
             out,
             seed,
             focus: programs.focus(),
-            time,
             cases,
             jobs,
             known: known.clone(),
             reduces: !no_reduce,
             shard,
             corpus,
+            confines_corpus: !trust.trust_files,
             is_guided: guided,
             passes,
             memcheck,
         },
     )?;
     campaign.damaged().iter().for_each(|damage| output::note(format_args!("warning: {damage}")));
+    let started = Instant::now();
     if !campaign.series().corpus.is_empty() {
-        campaign.seeds = seeds::read(&mut Checker::new(&toolchain)?, &campaign.series().corpus)?;
+        let deadline = time.and_then(|time| started.checked_add(time / 2));
+        let mut tools = Tools::new(campaign.toolchain())?;
+        campaign.seeds = seeds::read(&mut tools, &campaign.series().corpus, trust, deadline)?;
     }
+    announce(&campaign, &folder, jobs);
+    let driver = if campaign.toolchain().why_tools().is_some() { "tools" } else { "library" };
+    let asked: Pipeline = campaign.series().passes.as_deref().unwrap_or_default().parse()?;
+    let mut progress = Progress { bar: ProgressBar::new_spinner(), next_line: Duration::from_secs(10) };
+    let summary = campaign.run(time.and_then(|time| started.checked_add(time)), stop, |event| progress.show(&event));
+    progress.bar.finish_and_clear();
+    let summary = summary?;
+    let counters = &summary.state.counters;
+    let written = Merged::of(Store::existing(&folder).as_slice(), &known).and_then(|merged| merged.write(&folder));
+    if common.json {
+        print_json(&summary, driver)
+    } else {
+        summary::print(counters, summary.state.features, &summary.findings);
+        summary::print_changes(counters, &asked);
+    }
+    match written {
+        Ok([page, _]) => output::note(format_args!("report: {}", page.display())),
+        Err(error) => output::note(format_args!("warning: {error}")),
+    }
+    let unchanging = summary::unchanging(counters, &asked);
+    if !unchanging.is_empty() {
+        output::note(format_args!("warning: no IR was changed by {}, so that was not tested", unchanging.join(", ")));
+    }
+    let has_judged_nothing = counters.judged == 0 && summary.findings.is_empty();
+    if has_judged_nothing {
+        output::note("warning: no case was judged, so this run says nothing about the compiler");
+    }
+    Ok(if summary.findings.iter().any(|finding| policy.fails_on(finding.known.as_deref())) {
+        1
+    } else if has_judged_nothing || (require_change && !unchanging.is_empty()) {
+        Verdict::Unsupported.exit_code()
+    } else {
+        0
+    })
+}
+
+/// Says what will be tested, on what, and what is left out.
+fn announce(campaign: &Campaign, folder: &Path, jobs: usize) {
+    let toolchain = campaign.toolchain();
     let series = campaign.series();
     let shard = series.shard.map(|shard| format!(", shard {shard}")).unwrap_or_default();
     let resumed = if series.next_case > 0 { format!(", resuming at case {}", series.next_case) } else { String::new() };
@@ -113,8 +162,8 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
         folder.display(),
         series.seed
     ));
-    let (config, driver) = (campaign.config(), if campaign.why_tools().is_some() { "tools" } else { "library" });
-    output::note(format_args!("using {}", output::driver(campaign.why_tools())));
+    output::note(format_args!("using {}", output::driver(toolchain.why_tools())));
+    let config = campaign.config();
     let (ops, passes) = (config.lacking.names().len(), config.offer.lacking_passes().count());
     if ops + passes > 0 {
         output::note(format_args!(
@@ -134,21 +183,6 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
             output::note(format_args!("leaving out what it does not lower to {target}: {}", lacking.ops().join(", ")));
         }
     }
-    let mut progress = Progress { bar: ProgressBar::new_spinner(), next_line: Duration::from_secs(10) };
-    let summary = campaign.run(&stop, |event| progress.show(&event));
-    progress.bar.finish_and_clear();
-    let summary = summary?;
-    let written = Merged::of(Store::existing(&folder).as_slice(), &known).and_then(|merged| merged.write(&folder));
-    if common.json {
-        print_json(&summary, driver)
-    } else {
-        summary::print(&summary.state.counters, summary.state.features, &summary.findings)
-    }
-    match written {
-        Ok([page, _]) => output::note(format_args!("report: {}", page.display())),
-        Err(error) => output::note(format_args!("warning: {error}")),
-    }
-    Ok(u8::from(summary.findings.iter().any(|finding| policy.fails_on(finding.known.as_deref()))))
 }
 
 /// One live line on a terminal. In a log, plain lines that grow rarer as the run goes on.

@@ -2,10 +2,9 @@
 
 use crate::{Common, output};
 use anyhow::{Context, Result};
-use plumb_check::Checker;
-use plumb_generator::Case;
-
-use plumb_reports::case_text;
+use plumb_diagnose::case_text;
+use plumb_generator::{TestCase, config_for};
+use plumb_lowering::exact_syntax;
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -25,16 +24,18 @@ pub struct Arguments {
 }
 
 pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
-    let (toolchain, focus) = (common.toolchain()?, arguments.programs.focus());
-    let mut checker = Checker::new(&if focus.test_passes { toolchain.with_test_passes() } else { toolchain })?;
-    let config = checker.config(&focus)?;
+    let focus = arguments.programs.focus();
+    let toolchain = if focus.test_passes { common.toolchain()?.with_test_passes() } else { common.toolchain()? };
+    let compiler = &mut *toolchain.compiler(None)?;
+    let config = config_for(&toolchain, compiler, &focus)?;
     if let Some(folder) = &arguments.out {
         std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
     }
     for number in 0..arguments.count {
-        let case = Case::numbered(arguments.seed, number, &config);
+        let case = TestCase::numbered(arguments.seed, number, &config);
         let expected = plumb_check::run_source(&case.program, &case.plan.lowering, "main")?.printed;
-        let text = case_text(&case.plan.pipeline(), Some(&expected), &checker.exact(&case.program.to_string()));
+        let text =
+            case_text(&case.plan.pipeline(), Some(&expected), &exact_syntax(compiler, &case.program.to_string()));
         match arguments.out.as_ref().map(|folder| folder.join(format!("case-{number:06}.mlir"))) {
             Some(path) => {
                 std::fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;

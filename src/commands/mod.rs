@@ -6,6 +6,7 @@ pub mod check;
 pub mod compare;
 pub mod doctor;
 pub mod export;
+mod files;
 pub mod fuzz;
 pub mod generate;
 pub mod ops;
@@ -13,27 +14,23 @@ mod replay;
 pub mod report;
 pub mod run;
 pub mod triage;
+mod write_up;
 
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use plumb_generator::Focus;
 use plumb_lowering::Target;
-use signal_hook::consts::{SIGINT, SIGTERM};
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-/// Reads `--jobs`.
-fn jobs(asked: Option<NonZeroUsize>) -> usize {
-    asked.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+/// Reads `--jobs`. Each job has a thread and several processes.
+fn job_count() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=1_024)
 }
 
-/// Is set by Ctrl-C, or by a request to end.
-fn interruption() -> std::io::Result<Arc<AtomicBool>> {
-    let flag = Arc::new(AtomicBool::new(false));
-    [SIGINT, SIGTERM].into_iter().try_for_each(|signal| signal_hook::flag::register(signal, flag.clone()).map(drop))?;
-    Ok(flag)
+/// So many jobs as were asked for, or else one for each core.
+fn jobs(asked: Option<usize>) -> usize {
+    asked.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get))
 }
 
 /// Reads `--samples`. An interval takes a few.

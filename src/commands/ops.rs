@@ -2,8 +2,7 @@
 
 use crate::{Common, output};
 use anyhow::{Result, ensure};
-use plumb_check::Checker;
-use plumb_generator::{Case, Focus};
+use plumb_generator::{Focus, TestCase, config_for};
 use plumb_lowering::Target;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -40,11 +39,12 @@ pub fn main(common: &Common) -> Result<u8> {
         !names.is_empty(),
         "the toolchain has no headers that list its ops\n  help: on Debian they are in libmlir-22-dev"
     );
-    let (mut checker, mut generated) = (Checker::new(&toolchain)?, BTreeSet::new());
+    let compiler = &mut *toolchain.compiler(None)?;
+    let mut generated = BTreeSet::new();
     for target in [Target::Cpu, Target::Nvvm, Target::Rocdl, Target::Spirv] {
-        let Ok(config) = checker.config(&Focus::on(target)) else { continue };
+        let Ok(config) = config_for(&toolchain, compiler, &Focus::on(target)) else { continue };
         for number in 0..if target == Target::Cpu { SAMPLED_CASES } else { SAMPLED_CASES / 20 } {
-            Case::numbered(0, number, &config).program.walk(&mut |op| _ = generated.insert(op.name.clone()));
+            TestCase::numbered(0, number, &config).program.walk(&mut |op| _ = generated.insert(op.name.clone()));
         }
     }
     let (interpreted, mut dialects) =

@@ -1,15 +1,18 @@
 //! Checking stored findings again, to see which are fixed.
 
-use super::check::Bench;
-use super::triage::write_up;
-use crate::input::Input;
-use crate::output;
+use super::files::{Job, Station};
+use super::write_up::write_up;
 use crate::parts::{self, Request};
 use crate::verdict_line::Line;
-use anyhow::{Context, Result};
-use plumb_check::{Called, Detours, Outcome, Verdict};
-use plumb_reports::{Finding, Store, read_finding};
+use crate::{output, reading};
+use anyhow::{Context, Result, anyhow};
+use plumb_campaign::locked;
+use plumb_check::{Detours, Verdict};
+use plumb_diagnose::Answer;
+use plumb_lowering::Toolchain;
+use plumb_reports::{Finding, Folder, Kind, Store, read_finding};
 use std::path::Path;
+use std::sync::Mutex;
 use std::time::Duration;
 
 /// The findings that have been replayed.
@@ -22,86 +25,88 @@ pub struct Tally {
 
 impl Tally {
     /// Sums them up, if there are any.
-    pub fn show(&self, path: &Path, bench: &Bench) {
-        let (Self { all, fixed, live }, path, version) = (self, path.display(), bench.toolchain.version());
+    pub fn show(&self, toolchain: &Toolchain) {
+        let Self { all, fixed, live } = self;
         if *all > 0 {
-            output::note(format_args!(
-                "{path}: of {all} findings, MLIR {version} has {live} still, and {fixed} are fixed"
-            ));
+            let version = toolchain.version();
+            output::note(format_args!("of {all} findings, MLIR {version} has {live} still, and {fixed} are fixed"));
         }
     }
 }
 
 /// Shows a line for each finding of a campaign's folder, or for the one finding whose folder this is.
 ///
-/// With `time_to_reduce`, a campaign's findings that have not been reduced are, unless it ran on another toolchain.
-pub fn folder(
-    bench: &mut Bench,
-    folder: &Path,
-    time_to_reduce: Option<Duration>,
-    tally: &mut Tally,
-    show: &mut impl FnMut(Line),
-) {
+/// `triage` reduces a campaign's findings that have not been, unless it ran on another toolchain.
+pub fn folder(station: &mut Station, folder: &Path, job: Job, tally: &Mutex<Tally>, show: &mut dyn FnMut(Line)) {
+    let time_to_reduce = if let Job::Triage { time_to_reduce, .. } = job { Some(time_to_reduce) } else { None };
     let store = Store::existing(folder);
     let stored = store.as_ref().map_or_else(|| vec![read_finding(folder)], Store::findings);
     let detours = Finding::detours(stored.iter().flatten());
     let is_same_toolchain = |store: &&Store| {
-        store
-            .state(&mut Vec::new())
-            .is_ok_and(|state| state.is_none_or(|state| state.build.as_deref() == Some(bench.toolchain.fingerprint())))
+        store.state(&mut Vec::new()).is_ok_and(|state| {
+            state.is_none_or(|state| state.build.as_deref() == Some(station.toolchain.fingerprint()))
+        })
     };
     // A campaign that is still running keeps its findings to itself.
     let writable = store.as_ref().filter(is_same_toolchain).and_then(|store| Some((store, store.lock().ok()?)));
-    tally.all += stored.len();
+    let reduce = writable.as_ref().map(|writable| writable.0).zip(time_to_reduce);
     for stored in &stored {
-        let reduce = writable.as_ref().map(|writable| writable.0).zip(time_to_reduce);
         let line = match stored {
-            Ok(finding) => replay(bench, finding, &detours.to_reach(&finding.id), reduce)
+            Ok(finding) => replay(station, finding, &detours.to_reach(&finding.id), reduce)
                 .unwrap_or_else(|error| Line::of_error(&finding.dir, &error)),
-            Err(error) => Line::of_error(&folder.display().to_string(), &anyhow::anyhow!("{error}")),
+            Err(error) => Line::of_error(&folder.display().to_string(), &anyhow!("{error}")),
         };
+        let mut tally = locked(tally);
+        tally.all += 1;
         tally.fixed += usize::from(line.fixed == Some(Some(true)));
         tally.live += usize::from(line.fixed == Some(Some(false)));
+        drop(tally);
         show(line);
     }
 }
 
-fn replay(bench: &mut Bench, finding: &Finding, detours: &Detours, reduce: Option<(&Store, Duration)>) -> Result<Line> {
+fn replay(
+    station: &mut Station,
+    finding: &Finding,
+    detours: &Detours,
+    reduce: Option<(&Store, Duration)>,
+) -> Result<Line> {
     let reduced = Path::new(&finding.dir).join("reduced.mlir");
     let is_reduced = reduced.is_file();
-    let input = Input::read(&if is_reduced { reduced } else { reduced.with_file_name("original.mlir") })?;
-    let called = if finding.verdict == Verdict::UninitRead && !bench.checker.has_memcheck() {
-        Err(anyhow::anyhow!("it takes `--memcheck`"))
-    } else if finding.is_of_an_audit() {
-        Err(anyhow::anyhow!("it takes its `audit`"))
-    } else if finding.is_elsewhere() {
-        Err(anyhow::anyhow!("it came from another compiler, with `--after`"))
-    } else {
-        let parts =
-            parts::check(&mut bench.checker, &input, Request { passes: None, after: None, entry: None, detours })?;
-        let is_fault = |called: &Result<Called>| called.as_ref().is_ok_and(|called| called.outcome.verdict.is_fault());
-        parts
-            .into_iter()
-            .map(|part| part.result)
-            .min_by_key(|called| !is_fault(called))
-            .context("there is nothing to check")?
+    let document = reading::document(&if is_reduced { reduced } else { reduced.with_file_name("original.mlir") })?;
+    let name = document.name.clone();
+    let answer = match finding.kind {
+        _ if finding.verdict == Verdict::UninitRead && !station.tools.has_memcheck() => {
+            Err(anyhow!("it takes `--memcheck`"))
+        }
+        Kind::Audit => Err(anyhow!("it takes its `audit`")),
+        Kind::External => Err(anyhow!("it came from another compiler, with `--after`")),
+        _ => {
+            let request = Request { trust: station.trust, ..Request::plain(detours) };
+            let answers =
+                parts::check(&mut station.tools, document, request)?.parts.into_iter().map(|part| part.result);
+            let is_fault = |answer: &Result<Answer>| answer.as_ref().is_ok_and(|answer| answer.verdict().is_fault());
+            answers.min_by_key(|answer| !is_fault(answer)).context("there is nothing to check")?
+        }
     };
     // Another version of MLIR may lack a pass, or read the program no more.
-    let outcome = called
-        .as_ref()
-        .map_or_else(|why| Outcome::new(Verdict::Declined, why.to_string()), |called| called.outcome.clone());
-    let fixed = finding.is_fixed_in(&outcome);
-    let (mut line, mut finding) = (Line::new(&input.name, &outcome), finding.clone());
+    let (mut line, fixed) = match &answer {
+        Ok(answer) => (Line::of_answer(&name, answer), finding.is_fixed_in(&answer.examination)),
+        Err(why) => (Line::without_a_check(&name, Verdict::Declined, why.to_string()), None),
+    };
+    let mut finding = finding.clone();
     if let (Some(false), false, Some((store, time))) = (fixed, is_reduced, reduce)
-        && let Some(case) = called.ok().and_then(|called| bench.case(&called))
+        && let Some(original) = answer.ok().and_then(|answer| station.reproducer(&answer))
     {
-        let (mut reduced, files) = write_up(bench, &case, time, detours);
+        let Folder { finding: mut reduced, files } = write_up(station, &original, time, detours);
         if reduced.reduced.is_some() {
             reduced.merge(&finding.id);
             finding = store.supersede(&finding, reduced, &files)?;
         }
     }
-    line.known = bench.known.link(&finding.id).map(Into::into);
-    (line.id, line.dir, line.fixed) = (Some(finding.id), Some(finding.dir), Some(fixed));
+    line.known = station.known.link(&finding.id).map(Into::into);
+    line.id = Some(finding.id);
+    line.dir = Some(finding.dir);
+    line.fixed = Some(fixed);
     Ok(line)
 }

@@ -1,10 +1,13 @@
 //! `mlir-plumb triage`.
 
-use super::check::{self, Bench};
-use crate::{Common, output};
+use super::files::{self, Job, Settings, Station};
+use super::write_up::write_up;
+use crate::Common;
+use crate::verdict_line::Line;
 use anyhow::Result;
 use plumb_check::Detours;
-use plumb_reports::{Case, Files, Finding, Reduction, Store};
+use plumb_diagnose::Answer;
+use plumb_reports::{Folder, Store};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -12,7 +15,7 @@ use std::time::Duration;
 #[group(skip)]
 pub struct Arguments {
     #[command(flatten)]
-    check: check::Arguments,
+    files: files::Arguments,
     /// Where findings go
     #[arg(long, default_value = "plumb-out", value_name = "DIR")]
     out: PathBuf,
@@ -22,29 +25,16 @@ pub struct Arguments {
 }
 
 pub fn main(common: &mut Common, arguments: &Arguments) -> Result<u8> {
-    check::each_file(common, &arguments.check, Some(arguments.time), |bench, called, line| {
-        let (store, Some(case)) = (Store::open(&arguments.out)?, bench.case(called)) else { return Ok(()) };
-        let (finding, files) = write_up(bench, &case, arguments.time, &Detours::default());
+    let look_into = &|station: &mut Station, answer: &Answer, line: &mut Line| {
+        let store = Store::open(&arguments.out)?;
+        let Some(original) = station.reproducer(answer) else { return Ok(()) };
+        let Folder { finding, files } = write_up(station, &original, arguments.time, &Detours::default());
         line.identify(&finding);
         let stored = store.record(finding, &files)?;
-        (line.id, line.dir) = (Some(stored.id), Some(stored.dir));
+        line.id = Some(stored.id);
+        line.dir = Some(stored.dir);
         Ok(())
-    })
-}
-
-/// Reduces a case, says how that went, and gives the contents of its folder.
-pub fn write_up(bench: &mut Bench, case: &Case, time: Duration, detours: &Detours) -> (Finding, Files) {
-    bench.triage(time, detours, |triage, checker| {
-        let is_elsewhere = case.fault.is_elsewhere();
-        let reduced = (!is_elsewhere).then(|| triage.reduce(checker, case)).flatten();
-        output::note(match reduced.as_ref().and_then(|reduced| reduced.finding.reduced) {
-            Some(Reduction { ops, passes, original_ops, seconds }) => {
-                format!("reduced {original_ops} ops to {ops}, and the passes to {passes}, in {seconds:.1} s")
-            }
-            None if is_elsewhere => "not reduced: that takes the compiler".into(),
-            None if case.fault.is_on_device() => "not reduced: that takes the device".into(),
-            None => "not reduced: the fault does not show every time".into(),
-        });
-        triage.folder(checker, case, reduced.as_ref(), true)
-    })
+    };
+    let job = Job::Triage { out: &arguments.out, time_to_reduce: arguments.time };
+    files::run(common, &arguments.files, &Settings { job, time_for_a_file: None, look_into })
 }

@@ -1,26 +1,12 @@
 //! Choosing the arguments of a call: edge values, shapes, layouts and aliasing.
 
 use plumb_ir::{Attr, DYNAMIC, Layout, Module, Signedness, Strided, Type};
-use plumb_oracle::{Datum, Int, Number};
-use std::fmt::{self, Display};
+use plumb_oracle::{Input, InputValue, Int};
 
 /// The oracle takes no more elements in one value.
 const MOST_ELEMENTS: i64 = 1 << 20;
 /// A larger input holds one number all over, which takes no more text than a small one.
 const MOST_DISTINCT: i64 = 1 << 14;
-
-#[derive(Clone, PartialEq)]
-pub(super) struct Input {
-    pub element: Type,
-    /// `None` for a scalar.
-    pub shape: Option<Vec<i64>>,
-    /// For a memref that is a view of a longer buffer.
-    pub layout: Option<Strided>,
-    /// The bits of each element of the value or of that buffer, or of one that stands for all.
-    pub elements: Vec<u128>,
-    /// The earlier argument whose buffer this is too.
-    pub same_as: Option<usize>,
-}
 
 pub(super) struct Chooser {
     random: fastrand::Rng,
@@ -67,7 +53,7 @@ impl Chooser {
     }
 
     /// The arguments of try `number`. The first tries are the most ordinary.
-    pub fn inputs(&mut self, types: &[Type], number: usize) -> Vec<Input> {
+    pub fn inputs(&mut self, types: &[Type], number: usize) -> Input {
         self.tameness = [4, 2, 3, 0, 2, 1][number % 6];
         let largest = self.numbers.iter().copied().filter(|number| (1..=64).contains(number)).max();
         self.size = match number % 5 {
@@ -76,18 +62,18 @@ impl Chooser {
             2 => Some(self.random.i64(0..6)),
             _ => None,
         };
-        let mut inputs: Vec<Input> = Vec::new();
+        let mut inputs: Vec<InputValue> = Vec::new();
         for ty in types {
             let twin = types[..inputs.len()].iter().position(|other| other == ty && matches!(ty, Type::MemRef(_)));
             inputs.push(match twin.filter(|_| number % 7 == 6 && self.random.bool()) {
-                Some(twin) => Input { same_as: Some(twin), ..inputs[twin].clone() },
+                Some(twin) => InputValue { same_as: Some(twin), ..inputs[twin].clone() },
                 None => self.input(ty, number > 0),
             });
         }
-        inputs
+        Input(inputs)
     }
 
-    fn input(&mut self, ty: &Type, is_odd: bool) -> Input {
+    fn input(&mut self, ty: &Type, is_odd: bool) -> InputValue {
         let shape = ty.shaped().map(|shaped| {
             let (claimed, mut room) =
                 (shaped.shape.clone().unwrap_or_else(|| vec![DYNAMIC; self.random.usize(1..3)]), MOST_DISTINCT);
@@ -106,7 +92,8 @@ impl Chooser {
             (Some(Layout::Strided(claimed)), Some(shape)) => Some(self.layout(claimed, shape, is_odd)),
             _ => None,
         };
-        let mut input = Input { element: ty.element().clone(), shape, layout, elements: Vec::new(), same_as: None };
+        let mut input =
+            InputValue { element: ty.element().clone(), shape, layout, elements: Vec::new(), same_as: None };
         let count = input.stored_shape().iter().fold(1_i64, |count, &size| count.saturating_mul(size));
         input.elements =
             (0..if count > MOST_DISTINCT { 1 } else { count }).map(|_| self.bits(ty.element(), count > 1)).collect();
@@ -157,36 +144,5 @@ impl Chooser {
             _ => self.random.i128(..) >> self.random.u32(128 - width..128),
         };
         Int::from_signed(value, width).unsigned()
-    }
-}
-
-impl Input {
-    /// The shape of the constant or of the buffer that holds it.
-    pub fn stored_shape(&self) -> Vec<i64> {
-        let shape = self.shape.clone().unwrap_or_default();
-        let Some(Strided { strides, offset }) = &self.layout else { return shape };
-        let spans = shape.iter().zip(strides).map(|(&size, &stride)| (size - 1).max(0).saturating_mul(stride).max(0));
-        vec![spans.fold(*offset, i64::saturating_add).saturating_add(1).max(1)]
-    }
-}
-
-impl Display for Input {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if let Some(twin) = self.same_as {
-            return write!(f, "argument {} again", twin + 1);
-        }
-        let number = |&bits: &u128| match self.element {
-            Type::Float(kind) => Number::Float(kind.decode(bits)),
-            Type::Int(1, _) => Number::Int(bits as i128),
-            _ => Number::Int(Int::new(bits, self.element.width().unwrap_or(64)).signed()),
-        };
-        let (elements, stored): (Vec<Number>, _) = (self.elements.iter().map(number).collect(), self.stored_shape());
-        if let (Some(shape), Some(layout)) = (&self.shape, &self.layout) {
-            write!(f, "{shape:?} {layout} of ")?;
-        }
-        match elements[..] {
-            [only] if stored.iter().any(|&size| size > 1) => write!(f, "{stored:?} times {only}"),
-            _ => Datum { shape: self.shape.as_ref().map(|_| stored), elements }.fmt(f),
-        }
     }
 }

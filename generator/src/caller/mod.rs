@@ -1,181 +1,141 @@
-//! A `main` for somebody else's function: it makes inputs, calls the function, and prints its results and its buffers.
+//! Test cases of somebody else's functions.
+//!
+//! An *open* case has the function as it is, with inputs that are made for it. A *closed* one has a `main` that makes
+//! some of those inputs, calls the function, and prints its results and its buffers. That is what the stock tools can
+//! run, and what a pass needs if it changes how the function is called.
 
 mod inputs;
 mod isolate;
+mod search;
 mod writer;
 
-use inputs::{Chooser, Input};
+pub use crate::case::ENTRY;
+use crate::{CaseSource, NoCase, TestCase};
 pub use isolate::with_entry;
-use plumb_ir::{FunctionType, Module, Op};
-use plumb_oracle::{Cause, Datum, Options, Run};
+use plumb_ir::{Attr, Block, Module, Op};
+use plumb_lowering::{Compiler, Pass};
+use plumb_oracle::{Datum, Input, Options, signature};
+pub use search::Effort;
 use std::ops::Range;
 use writer::Writer;
 
-/// The name of the function that is written.
-pub const ENTRY: &str = "main";
-
-/// Most functions are defined on a good part of the inputs. One that is on none of these needs a caller of its own.
-const MOST_TRIED: usize = 400;
-/// All calls go into one program. This many ops take about a tenth of a second to check.
+/// The calls of a closed case have about this many ops at most, which take a tenth of a second to check.
 const MOST_OPS: usize = 1_200;
-/// For all tries together. An extreme bound makes a loop that never ends, so later tries get far less.
-const MOST_STEPS: u64 = 8_000_000;
-const STEPS_OF_A_LATER_TRY: u64 = 50_000;
 
-/// A function, with inputs on which it is defined.
-pub struct Caller {
-    /// The function, and what it needs of its module.
-    module: Module,
-    /// Its name in the module that it came from.
-    function: String,
-    signature: FunctionType,
-    calls: Vec<Call>,
+/// Some functions of a module, each as a case.
+pub struct Functions<'a> {
+    /// It must verify.
+    pub module: &'a Module,
+    pub functions: &'a [&'a Op],
+    pub passes: &'a [Pass],
+    /// What another compiler has made of the module.
+    pub compiled: Option<&'a Module>,
 }
 
-struct Call {
-    inputs: Vec<Input>,
-    /// What each result and each buffer holds afterwards, if it can be read. Poison is not printed.
-    seen: Vec<Option<Datum>>,
-    is_disputed: bool,
-}
-
-pub enum NoCaller {
-    /// The type of an argument or a result is not one that can be made or printed.
-    Type(String),
-    /// The function was undefined or unsupported on every input. This is the most telling run.
-    Stopped(Box<Run>),
-}
-
-impl Caller {
-    /// `function` is a function with a body, in a module that verifies. The inputs depend on nothing else.
-    pub fn new(module: &Module, function: &Op) -> Result<Self, NoCaller> {
-        Self::searching(module, function, 1, 1)
-    }
-
-    /// With other inputs for each seed, and far fewer.
-    pub(crate) fn brief(module: &Module, function: &Op, seed: u64) -> Result<Self, NoCaller> {
-        Self::searching(module, function, seed, 20)
-    }
-
-    /// `haste` divides each limit.
-    fn searching(module: &Module, function: &Op, seed: u64, haste: usize) -> Result<Self, NoCaller> {
-        let (most_ops, most_steps) = (MOST_OPS / haste, MOST_STEPS / haste as u64);
-        let (name, signature) = (function.symbol_name().unwrap_or_default(), writer::signature(module, function));
-        let unprintable = signature.results.iter().find(|ty| !inputs::is_plain(ty));
-        if let Some(ty) = signature.inputs.iter().find(|ty| !inputs::can_make(ty)).or(unprintable) {
-            return Err(NoCaller::Type(format!("cannot call @{name}, which takes or returns {ty}")));
+impl CaseSource for Functions<'_> {
+    fn case(&mut self, number: u64, _: &mut dyn Compiler) -> Option<Result<TestCase, NoCase>> {
+        let function = self.functions.get(number as usize)?;
+        let name = function.symbol_name().unwrap_or_default();
+        let signature = signature(self.module, function);
+        // One that takes nothing is a program by itself, unless there are results that a `main` could print.
+        let is_program = signature.inputs.is_empty()
+            && (signature.results.is_empty() || !signature.results.iter().all(inputs::is_plain));
+        if is_program {
+            let whole = TestCase::new(self.module.clone(), self.passes);
+            return Some(Ok(TestCase { entry: name.into(), compiled: self.compiled.cloned(), ..whole }));
         }
-        let module = isolate::isolated(module, name);
-        let mut caller = Self { module, function: name.into(), signature, calls: Vec::new() };
-        let (mut chooser, mut tried) = (Chooser::new(&caller.module, seed), Vec::new());
-        let (mut ops, mut steps, mut longest, mut stopped) = (0, 0, 0, None::<Run>);
-        for number in 0..MOST_TRIED / haste {
-            let inputs = chooser.inputs(&caller.signature.inputs, number + (seed.wrapping_sub(1) % 30) as usize);
-            if tried.contains(&inputs) {
-                continue;
+        let case = open(self.module, function, self.passes, Effort::Full);
+        Some(case.map(|case| match self.compiled {
+            Some(compiled) => TestCase { compiled: Some(isolate::isolated(compiled, name)), ..case },
+            None => with_public_entry(case),
+        }))
+    }
+}
+
+/// A function with a body, with what it needs of its module, and with inputs on which it is defined.
+pub(crate) fn open(module: &Module, function: &Op, passes: &[Pass], effort: Effort) -> Result<TestCase, NoCase> {
+    let name = function.symbol_name().unwrap_or_default();
+    let signature = signature(module, function);
+    let unprintable = signature.results.iter().find(|ty| !inputs::is_plain(ty));
+    if let Some(ty) = signature.inputs.iter().find(|ty| !inputs::can_make(ty)).or(unprintable) {
+        return Err(NoCase::Unsupported(format!("cannot call @{name}, which takes or returns {ty}")));
+    }
+    let (program, entry) = apart(module, name);
+    let inputs = search::defined_inputs(&program, &entry, &signature.inputs, effort)
+        .map_err(|run| NoCase::NoInput { function: name.into(), run })?;
+    Ok(TestCase { entry, inputs, ..TestCase::new(program, passes) })
+}
+
+fn is_private(function: &Op) -> bool {
+    let is_local = |linkage| matches!(linkage, "private" | "internal");
+    function.attr("sym_visibility").and_then(Attr::as_str).is_some_and(|visibility| visibility != "public")
+        || function.keyword("linkage").is_some_and(is_local)
+}
+
+/// A pass may do what it likes with a private function that nothing calls, so one gets an [`ENTRY`] that forwards to it.
+fn with_public_entry(mut case: TestCase) -> TestCase {
+    let Some(function) = case.program.symbol(&case.entry).filter(|function| is_private(function)).cloned() else {
+        return case;
+    };
+    let signature = signature(&case.program, &function);
+    let mut values = |types: &[_]| types.iter().cloned().map(|ty| case.program.new_value(ty)).collect::<Vec<_>>();
+    let arguments = values(&signature.inputs);
+    let results = values(&signature.results);
+    let exit = Op::new(format!("{}.return", function.dialect())).with_operands(&results);
+    let call = Op { results, ..writer::call_of(&function, &arguments) };
+    let mut entry = Op::new(function.name.clone()).with("sym_name", Attr::string(ENTRY));
+    entry.properties.set("function_type", function.attr("function_type").cloned().unwrap_or(Attr::Unit));
+    case.program.body_mut().push(entry.with_regions(vec![Block { arguments, ops: vec![call, exit] }.into()]));
+    TestCase { entry: ENTRY.into(), ..case }
+}
+
+/// Whether the case's entry takes or returns something, so that it has to be [`closed`] to be a program.
+pub fn is_open(case: &TestCase) -> bool {
+    case.program.symbol(&case.entry).map(|entry| signature(&case.program, entry)).is_some_and(|signature| {
+        let has_plain_results = !signature.results.is_empty() && signature.results.iter().all(inputs::is_plain);
+        !signature.inputs.is_empty() || has_plain_results
+    })
+}
+
+/// An open case with the first of these inputs written into it, and how many of them it has room for.
+pub fn closed(case: &TestCase, inputs: Range<usize>) -> Result<(TestCase, usize), String> {
+    let mut program = case.program.clone();
+    // No function of the user's has that name any more, so it is the one that forwards.
+    let forwarder = program.body_mut().pop_if(|last| last.symbol_name() == Some(ENTRY));
+    let callee =
+        forwarder.and_then(|entry| entry.symbols_named().pop()).map_or(case.entry.clone(), |name| name.to_string());
+    let declared = signature(&program, program.symbol(&callee).ok_or("the function is gone")?);
+    let mut source = Writer::new(program.clone(), &callee, &declared)?;
+    let mut compiled = case.compiled.clone().map(|compiled| Writer::new(compiled, &callee, &declared)).transpose()?;
+    let mut count = 0;
+    for input in &case.inputs[inputs] {
+        let seen = what_is_left(&program, &callee, input);
+        for writer in [&mut source].into_iter().chain(&mut compiled) {
+            for (value, seen) in writer.call(&input.0)?.into_iter().zip(&seen) {
+                seen.iter().for_each(|seen| writer.print(value, seen));
             }
-            tried.push(inputs.clone());
-            let mut call = Call { inputs, seen: Vec::new(), is_disputed: false };
-            let budget = if number == 0 { most_steps / 2 } else { STEPS_OF_A_LATER_TRY + 2 * longest };
-            let Some(run) = caller.try_out(&call, budget) else { continue };
-            steps += run.steps;
-            if let Err(stop) = &run.end {
-                let is_hopeless = caller.calls.is_empty() && matches!(stop.cause, Cause::Unsupported(_)) && number > 20;
-                // That one input is unsupported says more than that others are undefined.
-                let is_weaker =
-                    |earlier: &Run| !stop.is_undefined() && earlier.end.as_ref().is_err_and(|stop| stop.is_undefined());
-                if stopped.as_ref().is_none_or(is_weaker) {
-                    stopped = Some(run);
-                }
-                if is_hopeless {
-                    break;
-                }
-            } else {
-                (longest, call.is_disputed) = (longest.max(run.steps), !run.disputes.is_empty());
-                call.seen = run.probes.into_iter().map(|probe| probe.value).collect();
-                ops += caller
-                    .written(&caller.module, [&call])
-                    .map_or(0, |program| program.op_count() - caller.module.op_count());
-                caller.calls.push(call);
-            }
-            if ops > most_ops || steps > most_steps {
-                break;
-            }
         }
-        caller.calls.sort_by_key(|call| call.is_disputed || call.aliases());
-        match stopped {
-            Some(run) if caller.calls.is_empty() => Err(NoCaller::Stopped(Box::new(run))),
-            _ => Ok(caller),
+        count += 1;
+        if source.op_count() > MOST_OPS {
+            break;
         }
     }
-
-    /// Runs one call, with a probe on whatever might be printed.
-    fn try_out(&self, call: &Call, steps: u64) -> Option<Run> {
-        let mut writer = Writer::new(self.module.clone(), &self.callee(), &self.signature).ok()?;
-        writer.call(&call.inputs).ok()?.into_iter().for_each(|value| writer.probe(value));
-        plumb_oracle::run(&writer.finish(), ENTRY, Options { steps, ..Options::default() }).ok()
-    }
-
-    fn callee(&self) -> String {
-        isolate::new_name(&self.function)
-    }
-
-    fn written<'c>(&self, module: &Module, calls: impl IntoIterator<Item = &'c Call>) -> Result<Module, String> {
-        let mut writer = Writer::new(module.clone(), &self.callee(), &self.signature)?;
-        for call in calls {
-            let values = writer.call(&call.inputs)?;
-            values
-                .into_iter()
-                .zip(&call.seen)
-                .for_each(|(value, seen)| seen.iter().for_each(|seen| writer.print(value, seen)));
-        }
-        Ok(writer.finish())
-    }
-
-    /// How many inputs there are. Those that rest on a disputed reading, as aliased arguments do, come last.
-    pub fn count(&self) -> usize {
-        self.calls.len()
-    }
-
-    pub(crate) fn undisputed(&self) -> usize {
-        self.calls.iter().take_while(|call| !call.is_disputed && !call.aliases()).count()
-    }
-
-    pub fn aliases(&self, call: usize) -> bool {
-        self.calls[call].aliases()
-    }
-
-    /// The call as it might be written, such as `@f(3, [1, 2])`.
-    pub fn describe(&self, call: usize) -> String {
-        let short = |text: String| if text.len() > 70 { format!("{text:.60}…") } else { text };
-        let inputs: Vec<String> = self.calls[call].inputs.iter().map(|input| short(input.to_string())).collect();
-        format!("@{}({})", self.function, inputs.join(", "))
-    }
-
-    /// The function, with an [`ENTRY`] that makes these calls.
-    pub fn program(&self, calls: Range<usize>) -> Result<Module, String> {
-        self.written(&self.module, &self.calls[calls])
-    }
-
-    /// The same for the function as a compiler left it, perhaps bufferized or lowered to the `llvm` dialect.
-    pub fn compiled_program(&self, compiled: &Module, calls: Range<usize>) -> Result<Module, String> {
-        self.written(&isolate::isolated(compiled, &self.function), &self.calls[calls])
-    }
+    let closed = TestCase::new(source.finish(), &case.plan.optimizations);
+    Ok((TestCase { compiled: compiled.map(Writer::finish), ..closed }, count))
 }
 
-impl Call {
-    fn aliases(&self) -> bool {
-        self.inputs.iter().any(|input| input.same_as.is_some())
-    }
+/// What each result and each buffer holds after a call, if it can be read.
+fn what_is_left(module: &Module, function: &str, input: &Input) -> Vec<Option<Datum>> {
+    let run = plumb_oracle::call(module, function, input, Options::default()).unwrap_or_default();
+    let results = run.end.into_iter().flatten().map(Some);
+    results.chain(run.buffers.into_iter().map(|buffer| buffer.contents)).collect()
 }
 
 /// The functions of a module that nothing in it calls, or that something outside it may.
 pub fn roots(module: &Module) -> Vec<&Op> {
     let named: std::collections::HashSet<_> = module.body().iter().flat_map(Op::symbols_named).collect();
-    let is_root = |function: &&Op| {
-        let is_private = function.attr("sym_visibility").and_then(|visibility| visibility.as_str()) == Some("private");
-        !is_private || !function.symbol_name().is_some_and(|name| named.contains(name))
-    };
+    let is_root =
+        |function: &&Op| !is_private(function) || !function.symbol_name().is_some_and(|name| named.contains(name));
     module.body().iter().filter(|op| isolate::is_function(op) && op.defines_function()).filter(is_root).collect()
 }
 

@@ -1,9 +1,8 @@
 //! Writing the ops of the entry. They are kept plain, since the passes under test see them too.
 
 use super::ENTRY;
-use super::inputs::Input;
 use plumb_ir::{Attr, Block, DYNAMIC, Dense, FunctionType, Layout, Module, Op, ShapedType, Strided, Type, ValueId};
-use plumb_oracle::{Datum, Number, PROBE};
+use plumb_oracle::{Datum, InputValue, Number, bufferized, signature};
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -24,24 +23,17 @@ pub(super) struct Writer<'s> {
     globals: Vec<Op>,
 }
 
-/// The type of a function with a body, in any dialect.
-pub(super) fn signature(module: &Module, function: &Op) -> FunctionType {
-    let types = |values: &[ValueId]| values.iter().map(|&value| module.type_of(value).clone()).collect();
-    let exit = function.blocks().filter_map(|block| block.ops.last()).find(|op| op.name.ends_with(".return"));
-    function.signature().cloned().unwrap_or_else(|| FunctionType {
-        inputs: function.blocks().next().map_or_else(Vec::new, |entry| types(&entry.arguments)),
-        results: exit.map_or_else(Vec::new, |exit| types(&exit.operands)),
-    })
-}
-
-/// The type of a buffer that holds what `ty` does. A tensor's may have any layout.
-fn bufferized(ty: &Type) -> Type {
-    match (ty, ty.shape()) {
-        (Type::Tensor(_), Some(shape)) => {
-            let layout = Strided { strides: vec![DYNAMIC; shape.len()], offset: DYNAMIC };
-            Type::memref(shape.to_vec(), ty.element().clone(), Layout::Strided(layout))
-        }
-        _ => ty.clone(),
+/// An op that calls a function of either dialect. It has no results yet.
+pub(super) fn call_of(function: &Op, arguments: &[ValueId]) -> Op {
+    let callee = Attr::Symbol(function.symbol_name().unwrap_or_default().into());
+    if &*function.name != "llvm.func" {
+        return Op::new("func.call").with_operands(arguments).with("callee", callee);
+    }
+    let call = Op::new("llvm.call").with_segments(&[arguments, &[]]).with("op_bundle_sizes", Attr::Ints(32, [].into()));
+    // Such as `!llvm.func<i32 (i32, ...)>`.
+    match function.attr("function_type").filter(|ty| ty.to_string().ends_with("...)>")) {
+        Some(variadic) => call.with("callee", callee).with("var_callee_type", variadic.clone()),
+        None => call.with("callee", callee),
     }
 }
 
@@ -49,14 +41,10 @@ impl<'s> Writer<'s> {
     pub fn new(module: Module, callee: &str, declared: &'s FunctionType) -> Result<Self, String> {
         let function = module.symbol(callee).filter(|op| op.defines_function());
         let function = function.ok_or_else(|| format!("the compiled IR has no function @{callee}"))?;
-        let call = match &*function.name {
-            "llvm.func" => Op::new("llvm.call").with("op_bundle_sizes", Attr::Ints(32, [].into())),
-            _ => Op::new("func.call"),
-        };
-        let (actual, mut frees) = (signature(&module, function), false);
-        module.walk(&mut |op| frees |= op.name.ends_with("dealloc") || op.name.ends_with(".realloc"));
-        frees |= module.symbol("free").is_some();
-        let callee = call.with("callee", Attr::Symbol(callee.into()));
+        let frees = module.has(|op| op.name.ends_with("dealloc") || op.name.ends_with(".realloc"))
+            || module.symbol("free").is_some();
+        let actual = signature(&module, function);
+        let callee = function.clone();
         Ok(Self {
             module,
             callee,
@@ -67,6 +55,13 @@ impl<'s> Writer<'s> {
             indices: HashMap::new(),
             globals: Vec::new(),
         })
+    }
+
+    /// How many ops have been written.
+    pub fn op_count(&self) -> usize {
+        let mut count = self.globals.len();
+        self.ops.iter().for_each(|op| op.walk(&mut |_| count += 1));
+        count
     }
 
     pub fn finish(mut self) -> Module {
@@ -110,8 +105,8 @@ impl<'s> Writer<'s> {
     }
 
     /// Calls the function, and gives what there is to see afterwards: its results, and the buffer of each memref.
-    pub fn call(&mut self, inputs: &[Input]) -> Result<Vec<ValueId>, String> {
-        let is_lowered = &*self.callee.name == "llvm.call";
+    pub fn call(&mut self, inputs: &[InputValue]) -> Result<Vec<ValueId>, String> {
+        let is_lowered = &*self.callee.name == "llvm.func";
         let (mut values, mut buffers, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
         for (input, declared) in inputs.iter().zip(&self.declared.inputs) {
             let actual = self.actual.inputs.get(arguments.len()).unwrap_or(declared).clone();
@@ -136,9 +131,7 @@ impl<'s> Writer<'s> {
         }
         let mut results: Vec<ValueId> =
             self.actual.results.iter().map(|ty| self.module.new_value(ty.clone())).collect();
-        let call = self.callee.clone();
-        let call = if is_lowered { call.with_segments(&[&arguments, &[]]) } else { call.with_operands(&arguments) };
-        self.ops.push(Op { results: results.clone(), ..call });
+        self.ops.push(Op { results: results.clone(), ..call_of(&self.callee, &arguments) });
         if let (true, Some(Type::Struct(fields))) = (is_packed, self.actual.results.first().cloned()) {
             let packed = results[0];
             results =
@@ -155,7 +148,7 @@ impl<'s> Writer<'s> {
     }
 
     /// The value, and for a memref the whole buffer that it is a view of.
-    fn input(&mut self, input: &Input, ty: &Type) -> (ValueId, Option<ValueId>) {
+    fn input(&mut self, input: &InputValue, ty: &Type) -> (ValueId, Option<ValueId>) {
         let (stored, element) = (input.stored_shape(), input.element.clone());
         let dense = |ty: &Type| Attr::Dense(Rc::new(Dense { ty: ty.clone(), elements: input.elements.clone() }));
         let tensor = Type::tensor(stored.clone(), element.clone());
@@ -209,12 +202,6 @@ impl<'s> Writer<'s> {
             fields.extend((0..rank as i64).map(|dim| self.field(descriptor, &[array, dim], Type::I64)));
         }
         fields
-    }
-
-    pub fn probe(&mut self, value: ValueId) {
-        let mut probe = Op::new(PROBE).with_operands(&[value]);
-        probe.attributes.set("id", Attr::i64(0));
-        self.ops.push(probe);
     }
 
     /// Prints the dynamic sizes of a value, and what is not poison in it. `seen` is what it is in the source.

@@ -3,7 +3,7 @@
 //! The library and its one context live as long as the worker, on its only thread. Each `Mlir*` handle of the C API is
 //! a struct of one pointer, which is passed as that pointer is.
 
-use crate::{Form, PATTERN_MARK};
+use crate::ir::{Form, PATTERN_MARK};
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_void};
@@ -197,6 +197,12 @@ impl Context {
             );
             Ok(context)
         }
+    }
+
+    /// Says whether there is one of that name.
+    pub fn load_dialect(&self, name: &str) -> bool {
+        // SAFETY: the context is live, and the name outlives the call.
+        !unsafe { (self.api.mlirContextGetOrLoadDialect)(self.handle, Text::of(name)) }.is_null()
     }
 
     pub fn has_hooks(&self) -> bool {

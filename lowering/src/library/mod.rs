@@ -5,12 +5,14 @@ mod capi;
 pub(crate) mod link;
 mod server;
 
-use crate::callgrind::Callgrind;
-use crate::cost::{PARSING, TRANSLATING, VERIFYING};
-use crate::driver::complaint;
-use crate::memcheck::ErrorCounts;
-use crate::worker::{self, Limits, Worker};
-use crate::{Attempt, Cost, Driver, Failure, Form, Memcheck, MemoryError, Pass, Version};
+use crate::cost::{Cost, PARSING, TRANSLATING, VERIFYING};
+use crate::driver::Driver;
+use crate::failure::{Attempt, Failure, complaint};
+use crate::ir::Form;
+use crate::pipeline::Pass;
+use crate::version::Version;
+use plumb_sandbox::memcheck::ErrorCounts;
+use plumb_sandbox::{Callgrind, Limits, Memcheck, MemoryError, Worker, Writes, take_peak_memory};
 use server::{Abilities, Refusal, Reply, Request};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -21,6 +23,7 @@ const MODULES_PER_WORKER: usize = 4_000;
 pub(crate) struct LibraryDriver {
     library: PathBuf,
     version: Version,
+    writes: Writes,
     memcheck: Option<Memcheck>,
     error_counts: ErrorCounts,
     memory_errors: Vec<MemoryError>,
@@ -38,26 +41,34 @@ pub(crate) struct LibraryDriver {
 }
 
 impl LibraryDriver {
-    pub fn new(library: &Path, version: &Version, memcheck: Option<&Memcheck>) -> Self {
-        let (library, version, memcheck) = (library.into(), version.clone(), memcheck.cloned());
-        let (error_counts, memory_errors, abilities, worker, modules, passes, deaths, marked, disabled, limits) =
-            Default::default();
+    pub fn new(library: &Path, version: &Version, writes: Writes, memcheck: Option<&Memcheck>) -> Self {
         Self {
-            library,
-            version,
-            memcheck,
+            library: library.into(),
+            version: version.clone(),
+            writes,
+            memcheck: memcheck.cloned(),
+            error_counts: ErrorCounts::default(),
+            memory_errors: Vec::new(),
+            abilities: Abilities::default(),
+            worker: None,
             callgrind: None,
-            error_counts,
-            memory_errors,
-            abilities,
-            worker,
-            modules,
-            passes,
-            deaths,
-            marked,
-            disabled,
-            limits,
+            modules: 0,
+            passes: BTreeSet::new(),
+            deaths: 0,
+            marked: Vec::new(),
+            disabled: None,
+            limits: Limits::default(),
         }
+    }
+
+    /// The dialect is loaded, as it is by any module that has it.
+    pub fn has_dialect(&mut self, name: &str) -> bool {
+        self.call(&Request::LoadDialect(name.into())).is_ok()
+    }
+
+    /// The most bytes that the worker has had resident since the last call.
+    fn take_peak_memory(&mut self) -> Result<u64, Failure> {
+        self.call(&Request::Ready).map(|reply| take_peak_memory(reply.process))
     }
 
     pub fn under(self, callgrind: Callgrind) -> Self {
@@ -88,9 +99,13 @@ impl LibraryDriver {
             self.memory_errors.extend(self.error_counts.read(&worker.output()));
         }
         let reply = reply.map_err(|death| {
-            (self.deaths, self.error_counts) = (self.deaths + 1, ErrorCounts::default());
+            self.deaths += 1;
+            self.error_counts = ErrorCounts::default();
             let (pass, attempt) = server::whereabouts(&death.output);
-            Failure::Died { death: Box::new(death), pass, attempt }
+            match Failure::of_death(death) {
+                Failure::Died { death, .. } => Failure::Died { death, pass, attempt },
+                other => other,
+            }
         })?;
         reply.map_err(|refusal| match refusal {
             Refusal::Refused(message) => Failure::Refused(message),
@@ -114,8 +129,8 @@ impl LibraryDriver {
     fn start(&mut self) -> Result<Worker<Request, Result<Reply, Refusal>>, String> {
         let counted = self.callgrind.as_ref().map(|callgrind| callgrind.worker("compiler"));
         let worker = match counted.or(self.memcheck.as_ref().map(|memcheck| memcheck.worker("compiler"))) {
-            Some(mut command) => Worker::start(command.arg(&self.library)),
-            None => Worker::spawn(|| server::start(&self.library, &self.passes)),
+            Some(mut command) => Worker::start(self.writes, command.arg(&self.library)),
+            None => Worker::spawn(self.writes, || server::start(&self.library, &self.passes)),
         };
         let mut worker = worker.map_err(|error| error.to_string())?;
         self.error_counts = ErrorCounts::default();
@@ -144,7 +159,8 @@ impl Driver for LibraryDriver {
         self.modules += 1;
         // Forks inherit the passes that their worker set up. Now and then a new worker takes in those seen since.
         if !self.is_under_valgrind() && self.deaths >= 4 && self.deaths.is_power_of_two() {
-            (self.worker, self.deaths) = (None, self.deaths + 1);
+            self.worker = None;
+            self.deaths += 1;
         }
         self.call(&Request::Load {
             source: source.into(),
@@ -204,7 +220,7 @@ impl Driver for LibraryDriver {
         // Setting a pass up and dropping the last module are no part of any stage.
         passes.iter().try_for_each(|pass| self.validate(pass))?;
         self.load(b"", "")?;
-        self.call(&Request::PeakMemory)?;
+        self.take_peak_memory()?;
         self.take_cost();
         let load = Request::Load { source: source.into(), name: "workload".into(), marked: Vec::new(), disabled: None };
         let runs = passes.iter().map(|pass| (&*pass.name, Request::Run(pass.clone())));
@@ -219,16 +235,19 @@ impl Driver for LibraryDriver {
             cost.llvm_ir = Some(self.translate()?);
             cost.add(TRANSLATING, self.take_cost());
         }
-        Ok(Cost { peak_memory: self.call(&Request::PeakMemory)?.peak_memory, ..cost })
+        Ok(Cost { peak_memory: self.take_peak_memory()?, ..cost })
     }
 
     fn take_memory_errors(&mut self) -> Vec<MemoryError> {
         std::mem::take(&mut self.memory_errors)
     }
 
-    fn mark(&mut self, patterns: &[String]) -> bool {
-        patterns.clone_into(&mut self.marked);
+    fn can_mark(&mut self) -> bool {
         (self.worker.is_some() || self.call(&Request::Ready).is_ok()) && self.abilities.has_hooks
+    }
+
+    fn mark(&mut self, patterns: &[String]) {
+        patterns.clone_into(&mut self.marked);
     }
 
     fn disable(&mut self, pattern: Option<&str>) {
@@ -240,12 +259,13 @@ impl Driver for LibraryDriver {
     }
 
     fn restart(&mut self) {
-        (self.modules, self.error_counts) = (0, ErrorCounts::default());
+        self.modules = 0;
+        self.error_counts = ErrorCounts::default();
         self.worker.iter_mut().for_each(Worker::refresh);
     }
 }
 
 /// The whole life of a process that [`Memcheck::worker`] has started as a `compiler`.
 pub fn serve_compiler(library: &Path) {
-    worker::serve(|| server::start_warm(library));
+    plumb_sandbox::serve(|| server::start_warm(library));
 }

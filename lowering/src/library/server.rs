@@ -2,11 +2,12 @@
 
 use super::capi::{Action, Context, Module, PassManager};
 use crate::actions::{Nesting, without_namespaces};
-use crate::callgrind::counted;
-use crate::driver::required_anchor;
-use crate::memcheck::{unwatched, watched};
-use crate::worker::{print_at_hangs, print_line, take_peak_memory};
-use crate::{Attempt, Form, Pass};
+use crate::failure::{Attempt, required_anchor};
+use crate::ir::Form;
+use crate::passes::Property;
+use crate::pipeline::Pass;
+use plumb_sandbox::memcheck::{unwatched, watched};
+use plumb_sandbox::{counted, print_at_hangs, print_line};
 use serde::{Deserialize, Serialize};
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
@@ -32,10 +33,6 @@ const DIALECTS: [&str; 16] = [
     "ub",
     "vector",
 ];
-
-/// Building their patterns costs more than running them, so these passes are used again. Every other runs once, as it
-/// does in `mlir-opt`: one may remember ops of its last module.
-const KEPT: [&str; 3] = ["canonicalize", "convert-to-llvm", "inline"];
 
 /// The worker prints these lines before each pass and, while tracing, around each attempt, so that a crash can be placed.
 const PASS: &str = "plumb-pass";
@@ -66,8 +63,7 @@ pub(super) enum Request {
     Snapshot(Pass, usize, Form),
     Print(Form),
     Translate,
-    /// Since this was last asked.
-    PeakMemory,
+    LoadDialect(String),
 }
 
 /// Sends a `Vec<u8>` in one piece, not byte by byte.
@@ -86,7 +82,8 @@ pub(super) struct Reply {
     pub text: String,
     pub attempts: Vec<Attempt>,
     pub abilities: Abilities,
-    pub peak_memory: u64,
+    /// The id of the fork that serves.
+    pub process: u32,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -153,7 +150,8 @@ impl Server {
         match request {
             Request::Ready => {
                 reply.abilities =
-                    Abilities { has_hooks: self.context.has_hooks(), refuses_gracefully: self.context.has_llvm() }
+                    Abilities { has_hooks: self.context.has_hooks(), refuses_gracefully: self.context.has_llvm() };
+                reply.process = std::process::id();
             }
             Request::Load { source, name, marked, disabled } => {
                 (self.module, self.marked, self.disabled) = (None, marked, disabled);
@@ -183,7 +181,8 @@ impl Server {
                 reply.text = form.map(|form| self.print(form)).transpose()?.unwrap_or_default();
             }
             Request::Run(pass) => self.run(&pass)?,
-            Request::PeakMemory => reply.peak_memory = take_peak_memory(),
+            Request::LoadDialect(name) if self.context.load_dialect(&name) => {}
+            Request::LoadDialect(name) => return Err(Refusal::Refused(format!("there is no dialect `{name}`"))),
             Request::Trace(pass, conversions) => {
                 reply.attempts = self.prepare(&pass).and_then(|()| self.trace(&pass, conversions))?
             }
@@ -225,7 +224,8 @@ impl Server {
         self.prepare(pass)?;
         print_line(PASS);
         let has_succeeded = self.managers.borrow()[pass].run(self.module()?);
-        if !KEPT.contains(&&*pass.name) {
+        // Any other pass runs once, as it does in `mlir-opt`: it may remember ops of its last module.
+        if !pass.has(Property::Reusable) {
             self.managers.borrow_mut().remove(pass);
         }
         if has_succeeded { Ok(()) } else { Err(self.refused()) }

@@ -4,13 +4,17 @@
 //! [`Driver::prepare`] is told of runs in one process, each part with its own pipeline, and the answers are kept.
 
 mod output;
-pub(crate) mod process;
 mod tool;
 
-use crate::toolchain::{Layout, default_place};
-use crate::worker::Limits;
-use crate::{Attempt, Cost, Driver, Failure, Form, Memcheck, MemoryError, Pass, Pipeline, Toolchain, Version};
+use crate::cost::Cost;
+use crate::driver::Driver;
+use crate::failure::{Attempt, Failure, complaint};
+use crate::ir::Form;
+use crate::layout::{Layout, default_place};
+use crate::pipeline::{Pass, Pipeline};
+use crate::version::Version;
 use output::{diagnostics, without_locations};
+use plumb_sandbox::{Limits, Memcheck, MemoryError, Writes};
 use sha2::{Digest, Sha256};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -23,7 +27,7 @@ const TRANSLATION: &str = "--mlir-to-llvmir";
 
 type Key = ([u8; 32], Vec<Pass>);
 
-pub struct ToolsDriver {
+pub(crate) struct ToolsDriver {
     tool: Tool,
     version: Version,
     translator: Option<PathBuf>,
@@ -45,14 +49,31 @@ fn words(flags: &[&str]) -> Vec<String> {
 }
 
 impl ToolsDriver {
-    pub(crate) fn new(toolchain: &Toolchain, opt: &Path, memcheck: Option<&Memcheck>) -> Result<Self, String> {
-        let default =
-            || Some(Layout::at(&default_place()).ok()?.bin?.join("mlir-translate")).filter(|tool| tool.is_file());
+    pub fn new(
+        layout: &Layout,
+        opt: &Path,
+        plugin_flags: &[String],
+        writes: Writes,
+        memcheck: Option<&Memcheck>,
+    ) -> Result<Self, String> {
         // Another build's translation is not under test.
-        let translator = toolchain.tool("mlir-translate").or_else(|| default().filter(|_| memcheck.is_none()));
-        let (source, name, applied, batch, recent, translations) = Default::default();
-        let (tool, version) = (Tool::new(opt, &toolchain.plugin_flags, memcheck)?, toolchain.version().clone());
-        Ok(Self { tool, version, translator, source, name, applied, batch, recent, translations })
+        let borrowed = || Layout::at(&default_place()).ok()?.tool("mlir-translate").filter(|_| memcheck.is_none());
+        Ok(Self {
+            tool: Tool::new(opt, plugin_flags, writes, memcheck)?,
+            version: layout.version.clone(),
+            translator: layout.tool("mlir-translate").or_else(borrowed),
+            source: Vec::new(),
+            name: String::new(),
+            applied: Vec::new(),
+            batch: HashMap::new(),
+            recent: HashMap::new(),
+            translations: HashMap::new(),
+        })
+    }
+
+    pub fn has_dialect(&mut self, name: &str) -> bool {
+        let listed = self.tool.unwatched(|tool| tool.opt(&words(&["--show-dialects"]), b""));
+        listed.is_ok_and(|done| done.stdout.split([',', ' ', '\n']).any(|word| word == name))
     }
 
     fn known(&self, key: &Key) -> Option<&String> {
@@ -70,7 +91,7 @@ impl ToolsDriver {
     fn run(&mut self, passes: &[Pass], flags: &[&str]) -> Result<String, Failure> {
         let arguments = [self.tool.arguments(passes), words(flags)].concat();
         let done = self.tool.opt(&arguments, &self.source)?;
-        if done.end.map_err(|death| Failure::Died { death, pass: None, attempt: None })? {
+        if done.end.map_err(|death| Failure::of_death(*death))? {
             return Ok(done.stdout.trim_end().into());
         }
         // A pass's own complaint and the verifier's look alike.
@@ -143,7 +164,7 @@ impl Driver for ToolsDriver {
         let is_unknown = ["Parser", "option"].iter().any(|sign| done.stderr.contains(sign));
         match done.end {
             Ok(false) if is_unknown && !done.stderr.contains("restricted to") => {
-                Err(Failure::Refused(crate::driver::complaint(&done.stderr)))
+                Err(Failure::Refused(complaint(&done.stderr)))
             }
             _ => Ok(()),
         }
@@ -200,7 +221,7 @@ impl Driver for ToolsDriver {
         ]
         .concat();
         let done = self.tool.opt(&arguments, &self.source)?;
-        done.end.map_err(|death| Failure::Died { death, pass: None, attempt: None })?;
+        done.end.map_err(|death| Failure::of_death(*death))?;
         Ok(output::attempts(&done.stdout, self.version.announces_conversions()))
     }
 
@@ -232,7 +253,7 @@ impl Driver for ToolsDriver {
             Some(ir) => ir.clone(),
             None => {
                 let done = self.tool.run(&translator, &words(&[TRANSLATION]), module.as_bytes())?;
-                match done.end.map_err(|death| Failure::Died { death, pass: None, attempt: None })? {
+                match done.end.map_err(|death| Failure::of_death(*death))? {
                     true => done.stdout,
                     false => return Err(Failure::Refused(diagnostics(&done.stderr, "lowered"))),
                 }
@@ -245,7 +266,7 @@ impl Driver for ToolsDriver {
     fn measure(&mut self, source: &str, passes: &[Pass], _translates: bool) -> Result<Cost, Failure> {
         let arguments = [self.tool.arguments(passes), words(&["--mlir-timing", "--verify-each=0", "-o", "/dev/null"])];
         let done = self.tool.opt(&arguments.concat(), source.as_bytes())?;
-        if !done.end.map_err(|death| Failure::Died { death, pass: None, attempt: None })? {
+        if !done.end.map_err(|death| Failure::of_death(*death))? {
             return Err(Failure::Refused(diagnostics(&done.stderr, "workload")));
         }
         let mut cost = Cost { peak_memory: done.peak_memory, ..output::timing(&done.stderr) };

@@ -1,8 +1,9 @@
 //! Reading what an `*-opt` tool prints.
 
 use crate::actions::{Nesting, without_namespaces};
-use crate::cost::PARSING;
-use crate::{Attempt, Cost, Pass};
+use crate::cost::{Cost, PARSING};
+use crate::failure::Attempt;
+use crate::pipeline::Pass;
 use std::collections::HashMap;
 
 /// For each pass, its options, and the values of those that take only some.

@@ -1,11 +1,10 @@
 //! One `*-opt` binary, and how to start it.
 
 use super::output::{Help, diagnostics};
-use super::process::{Budget, Done, run};
-use crate::driver::required_anchor;
-use crate::memcheck::errors_in;
-use crate::worker::Limits;
-use crate::{Failure, Memcheck, MemoryError, Pass, Pipeline};
+use crate::failure::{Failure, required_anchor};
+use crate::pipeline::{Pass, Pipeline};
+use plumb_sandbox::memcheck::errors_in;
+use plumb_sandbox::{Done, Limits, Memcheck, MemoryError, Writes, run_tool};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -17,6 +16,7 @@ const MARKER: &str = "// -----";
 pub(super) struct Tool {
     opt: PathBuf,
     plugin_flags: Vec<String>,
+    writes: Writes,
     memcheck: Option<Memcheck>,
     pub memory_errors: Vec<MemoryError>,
     pub limits: Limits,
@@ -28,10 +28,23 @@ pub(super) struct Tool {
 }
 
 impl Tool {
-    pub fn new(opt: &Path, plugin_flags: &[String], memcheck: Option<&Memcheck>) -> Result<Self, String> {
-        let (opt, plugin_flags, limits) = (opt.into(), plugin_flags.into(), Limits::default());
-        let (memory_errors, start_up, help, anchors) = Default::default();
-        let mut tool = Self { opt, plugin_flags, memcheck: None, memory_errors, limits, start_up, help, anchors };
+    pub fn new(
+        opt: &Path,
+        plugin_flags: &[String],
+        writes: Writes,
+        memcheck: Option<&Memcheck>,
+    ) -> Result<Self, String> {
+        let mut tool = Self {
+            opt: opt.into(),
+            plugin_flags: plugin_flags.into(),
+            writes,
+            memcheck: None,
+            memory_errors: Vec::new(),
+            limits: Limits::default(),
+            start_up: Duration::ZERO,
+            help: None,
+            anchors: HashMap::new(),
+        };
         let done = tool.opt(&LOCATED.map(String::from), b"").map_err(|failure| failure.to_string())?;
         match done.end {
             // A plugin that does not load is no error to the tool.
@@ -55,7 +68,7 @@ impl Tool {
             Some(memcheck) => (memcheck.command(program), Memcheck::stretched(limits)),
             None => (Command::new(program), limits),
         };
-        let done = run(command.args(arguments), input, Budget(limits));
+        let done = run_tool(command.args(arguments), input, limits, self.writes);
         let done = done.map_err(|error| Failure::Unavailable(format!("{}: {error}", program.display())))?;
         self.memory_errors.extend(self.memcheck.iter().flat_map(|_| errors_in(&done.stderr)));
         Ok(done)

@@ -50,7 +50,14 @@ pub(crate) fn text(merged: &Merged) -> String {
     let figures = [
         (grouped(groups[0].2.len() as u64), format!("new findings, {silent} of them silent")),
         (grouped(groups[2].2.len() as u64), "known findings".into()),
-        (grouped(counters.cases), format!("cases, {} executed", share(counters.executed, counters.cases))),
+        (
+            grouped(counters.cases),
+            format!(
+                "cases, {} judged, {} executed",
+                share(counters.judged, counters.cases),
+                share(counters.executed, counters.cases)
+            ),
+        ),
         (duration(counters.cpu_seconds), "of CPU time".into()),
         (grouped(merged.features), "compiler features".into()),
     ];
@@ -65,7 +72,7 @@ pub(crate) fn text(merged: &Merged) -> String {
             ul.figures { @for (number, what) in &figures { li { b { (number) } " " (what) } } }
             @if merged.folders > 1 { p { (merged.folders) " folders are merged here, and a fault counts once." } }
             @for damage in &merged.damaged { p.warning { (damage) } }
-            @if counters.internal_errors > 0 { p.warning { "mlir-plumb itself failed on " (counters.internal_errors) " cases." } }
+            @if counters.internal_errors > 0 { p.warning { "mlir-plumb itself failed on " (counters.internal_errors) " cases, which are in " code { "errors/" } "." } }
         }
         main {
             @for (id, name, own) in groups.iter().filter(|group| group.0 != "disputed" || !group.2.is_empty()) {

@@ -2,9 +2,12 @@
 
 use super::{Subject, script};
 use plumb_check::{TRANSLATION, VALIDATION, Verdict};
+use plumb_diagnose::BrokenPromise;
 use plumb_ir::Attr;
 use plumb_oracle::{Number, is_provided, modelled_ops};
-use std::process::{Command, Output};
+use plumb_sandbox::{Done, Limits, run_tool, scratch_folder};
+use std::process::Command;
+use std::time::Duration;
 
 /// Leaves one number to a line of what the runner's library prints. The address of a memref is dropped.
 pub(super) const NUMBERS: &str = "grep -v 'base@' | grep -oE -e '-?[0-9][0-9.e+-]*|nan|-?inf'";
@@ -35,11 +38,12 @@ pub(super) enum Evidence {
 
 /// The most convincing that holds.
 pub(super) fn find(subject: &Subject) -> Option<Evidence> {
-    let shows =
-        |evidence: &Evidence| bash(&script::text(subject, evidence)).is_some_and(|done| done.status.code() == Some(1));
+    let shows = |evidence: &Evidence| {
+        bash(subject, &script::text(subject, evidence)).is_some_and(|done| done.exit_code == Some(1))
+    };
     let verdict = subject.finding.verdict;
     let in_translation = subject.finding.pass.as_deref() == Some(TRANSLATION);
-    if let Some(function) = subject.fault.misreader() {
+    if let Some(function) = subject.fault.function_with_memory_error() {
         return Some(Evidence::Memcheck {
             function: function.rsplit("::").next().unwrap_or_default().into(),
             in_translation,
@@ -62,19 +66,25 @@ pub(super) fn find(subject: &Subject) -> Option<Evidence> {
     output.or_else(|| in_the_ir(subject).filter(shows))
 }
 
-fn bash(script: &str) -> Option<Output> {
-    let file = tempfile::NamedTempFile::new().ok()?;
+fn bash(subject: &Subject, script: &str) -> Option<Done> {
+    // The script sets tighter limits on each tool, but for valgrind.
+    const LIMITS: Limits = Limits { time: Duration::from_secs(120), memory: u64::MAX };
+    let scratch = tempfile::tempdir_in(scratch_folder().ok()?).ok()?;
+    let file = scratch.path().join("reproduce.sh");
     std::fs::write(&file, script).ok()?;
-    Command::new("bash").arg(file.path()).env_remove("MLIR_BIN").env("MLIR_SECONDS", "1").output().ok()
+    let mut command = Command::new("bash");
+    // Without JITDUMPDIR, the stock runner leaves a `.debug/jit` in the home folder.
+    command.arg(file).env_remove("MLIR_BIN").env("MLIR_SECONDS", "1").env("JITDUMPDIR", scratch.path());
+    run_tool(&mut command, b"", LIMITS, subject.toolchain.writes()).ok()
 }
 
 /// The stock runner lets a program call anything. It gets only one that can do no more than compute and print.
 fn is_safe_to_run(subject: &Subject) -> bool {
-    let is_elsewhere = subject.fault.is_elsewhere();
-    let compiled = subject.fault.after.as_deref().filter(|_| is_elsewhere).and_then(|ir| plumb_ir::read(ir).ok());
-    let module = compiled.as_ref().unwrap_or(subject.module);
+    let is_external = subject.fault.is_external();
+    let compiled = subject.fault.after.as_ref().filter(|_| is_external).and_then(|ir| ir.module().ok());
+    let module = compiled.unwrap_or(subject.module);
     let mut is_safe = !plumb_lowering::is_for_a_gpu(module)
-        && (!is_elsewhere || subject.finding.verdict == Verdict::WrongResult)
+        && (!is_external || subject.finding.verdict == Verdict::WrongResult)
         && !subject.program.contains("module_asm");
     module.walk(&mut |op| {
         let is_declared = op.attr("function_type").is_some() && !op.defines_function();
@@ -116,11 +126,11 @@ fn as_the_runner_prints(number: Number) -> Option<String> {
 }
 
 fn in_the_ir(subject: &Subject) -> Option<Evidence> {
-    subject.after.filter(|_| !subject.fault.is_elsewhere())?;
-    let done = bash(&format!("{}compile", script::setup(subject))).filter(|done| done.status.success())?;
-    let faulty = String::from_utf8_lossy(&done.stdout).trim_end().to_owned();
+    subject.after.filter(|_| !subject.fault.is_external())?;
+    let done = bash(subject, &format!("{}compile", script::setup(subject))).filter(|done| done.exit_code == Some(0))?;
+    let faulty = done.stdout.trim_end().to_owned();
     // Counting the flag does not depend on the rest of the IR, which differs between versions.
-    let flagged = subject.fault.broken_promise.clone().and_then(|(op, flag)| {
+    let flagged = subject.fault.broken_promise.clone().and_then(|BrokenPromise { op, flag }| {
         let flag = flag.to_string();
         let count = |ir: &str| {
             ir.lines().filter(|line| line.split_once(&op).is_some_and(|(_, rest)| rest.contains(&flag))).count()

@@ -4,6 +4,7 @@ use super::Subject;
 use super::evidence::{Evidence, SERIALIZE, TO_SPIRV, VALIDATE};
 use crate::Finding;
 use plumb_check::Verdict;
+use plumb_diagnose::{Culprit, case_text};
 use plumb_oracle::Number;
 
 /// A code block that nothing in the text can close.
@@ -27,17 +28,17 @@ fn title(subject: &Subject) -> String {
     let pass = pass.as_ref().map(|name| code(&format!("{}{name}", if is_flag { "--" } else { "" })));
     let culprit = match (pattern, pass) {
         (Some(pattern), Some(pass)) => format!("{} in {pass}", code(pattern)),
-        (None, Some(pass)) if subject.fault.is_fold() => format!("A fold in {pass}"),
+        (None, Some(pass)) if matches!(subject.fault.culprit, Culprit::Folder { .. }) => format!("A fold in {pass}"),
         (_, Some(_)) if subject.finding.pass.as_deref() == Some(plumb_check::VALIDATION) => {
             "The lowering to SPIR-V".into()
         }
         (_, Some(pass)) => pass,
         (_, None) if subject.fault.is_on_device() => "The device's compiler".into(),
-        (_, None) => if subject.fault.is_elsewhere() { "The compiler" } else { "Code generation" }.into(),
+        (_, None) => if subject.fault.is_external() { "The compiler" } else { "Code generation" }.into(),
     };
     let (wrong, link) = match verdict {
         Verdict::NewUb => ("introduces undefined behavior", "on"),
-        Verdict::UninitRead if subject.fault.misreader().is_some() => {
+        Verdict::UninitRead if subject.fault.function_with_memory_error().is_some() => {
             ("reads memory that is uninitialized or not its own", "on")
         }
         Verdict::UninitRead => ("makes the program read uninitialized memory", "at"),
@@ -56,7 +57,7 @@ pub(super) fn draft(subject: &Subject, evidence: Option<&Evidence>) -> String {
     let mut text = format!("# {}\n\n{}", title(subject), fenced("text", message));
     text.extend(known.iter().map(|link| format!("This has been reported already: {}.\n\n", code(link))));
     text.extend(disputed.iter().map(|reading| format!("It rests on a disputed reading: that {reading}.\n\n")));
-    if subject.fault.misreader().is_some() {
+    if subject.fault.function_with_memory_error().is_some() {
         text += "The read is the compiler's own. Nothing is known to be wrong with its output.\n\n";
     }
     if plumb_lowering::is_for_a_gpu(subject.module) && verdict.is_silent() && !subject.fault.is_on_device() {
@@ -66,9 +67,9 @@ pub(super) fn draft(subject: &Subject, evidence: Option<&Evidence>) -> String {
         let names: Vec<&str> = needs.iter().map(|need| need.name()).collect();
         text += &format!("Reduction could not do without: {}.\n\n", names.join(", "));
     }
-    if !subject.fault.is_elsewhere() {
+    if !subject.fault.is_external() {
         // A message counts the lines of `reduced.mlir`, which begins with two of its own.
-        let program = crate::case_text(subject.passes, subject.expected, subject.program);
+        let program = case_text(subject.passes, subject.expected, subject.program);
         text += &format!(
             "## Program\n\n{}## Command\n\n{}",
             fenced("mlir", &program),
@@ -87,14 +88,14 @@ pub(super) fn draft(subject: &Subject, evidence: Option<&Evidence>) -> String {
         let output = format!("expected:{}\nactual:  {}{end}", numbers(expected), numbers(actual));
         text += &format!("## Output\n\n{}", fenced("text", &output));
     }
-    let step = if subject.fault.shows_later() { "the later step that shows it" } else { "the pass" };
+    let step = if subject.fault.culprit == Culprit::Unjudged { "the later step that shows it" } else { "the pass" };
     if subject.before == Some(subject.program) {
         text += &format!("## IR before {step}\n\nThe program above.\n\n");
     } else {
         text.extend(subject.before.map(|ir| format!("## IR before {step}\n\n{}", fenced("mlir", ir))));
     }
     text.extend(subject.after.map(|ir| format!("## IR after {step}\n\n{}", fenced("mlir", ir))));
-    let version = if subject.fault.is_elsewhere() { "The IR was read with MLIR" } else { "MLIR" };
+    let version = if subject.fault.is_external() { "The IR was read with MLIR" } else { "MLIR" };
     text + &format!("{version} {}. Found with mlir-plumb, a differential fuzzer.\n", subject.toolchain.version())
 }
 
@@ -111,7 +112,9 @@ fn command(subject: &Subject, evidence: Option<&Evidence>) -> String {
         Some(Evidence::Memcheck { in_translation: true, .. }) => {
             return format!("{} | valgrind mlir-translate --mlir-to-llvmir", opt(&subject.flags));
         }
-        _ if subject.fault.misreader().is_some() => return format!("valgrind {}", opt(&subject.flags)),
+        _ if subject.fault.function_with_memory_error().is_some() => {
+            return format!("valgrind {}", opt(&subject.flags));
+        }
         _ => return opt(&subject.flags),
     }
     let libraries: Vec<String> = subject.libraries().iter().map(|name| format!("lib{name}.so")).collect();

@@ -5,16 +5,17 @@ mod issue;
 mod lit;
 mod script;
 
-use crate::{Case, Files, Finding};
-use plumb_check::{Checker, Fault};
+use crate::{Files, Finding};
+use plumb_check::Tools;
+use plumb_diagnose::{Diagnosis, Reproducer};
 use plumb_ir::Module;
-use plumb_lowering::{Pass, Pipeline, TO_BINARY, Toolchain, default_lowering, for_a_shell, has_kernels};
+use plumb_lowering::{Pass, Pipeline, Property, TO_BINARY, Toolchain, default_lowering, for_a_shell, has_kernels};
 use plumb_oracle::Number;
 
 /// A program, and what is known of it.
 pub(crate) struct Subject<'a> {
     finding: &'a Finding,
-    fault: &'a Fault,
+    fault: &'a Diagnosis,
     toolchain: &'a Toolchain,
     module: &'a Module,
     /// What the stock tools are given: the source, or what a compiler that is not to be had made of it.
@@ -32,30 +33,30 @@ pub(crate) struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     pub fn new(
-        checker: &mut Checker,
+        tools: &mut Tools,
         finding: &'a Finding,
-        case: &'a Case,
+        case: &'a Reproducer,
         [before, after]: &'a [Option<String>; 2],
         toolchain: &'a Toolchain,
     ) -> Self {
-        let Case { fault, module, passes, expected, .. } = case;
+        let Reproducer { diagnosis: fault, module, passes, expected, .. } = case;
         // The lowering must also take what the pass will make once it is fixed, which may be what it was given.
-        let sides: Vec<Module> =
-            [&fault.before, &fault.after].into_iter().flatten().filter_map(|ir| plumb_ir::read(ir).ok()).collect();
-        let completion = default_lowering(&if sides.is_empty() || passes.0.is_empty() && !fault.is_elsewhere() {
+        let sides: Vec<&Module> =
+            [&fault.before, &fault.after].into_iter().flatten().filter_map(|ir| ir.module().ok()).collect();
+        let completion = default_lowering(&if sides.is_empty() || passes.0.is_empty() && !fault.is_external() {
             vec![module]
         } else {
-            sides.iter().collect()
+            sides
         });
-        let program = after.as_deref().filter(|_| fault.is_elsewhere()).unwrap_or(&case.program);
+        let program = after.as_deref().filter(|_| fault.is_external()).unwrap_or(&case.program);
         let mut shown = passes.0.clone();
         if has_kernels(module) && !fault.is_in_a_pass() {
             shown.clone_from(&fault.passes.0);
             shown.extend((fault.pass.as_deref() == Some(TO_BINARY)).then(|| Pass::new(TO_BINARY, "format=isa")));
         }
-        let for_nothing = shown.iter().filter(|pass| !pass.name.starts_with("transform-")).cloned().collect();
+        let for_nothing = shown.iter().filter(|pass| !pass.has(Property::NeedsSchedule)).cloned().collect();
         let [flags, all_flags, flags_for_nothing] = [shown, [passes.0.clone(), completion].concat(), for_nothing]
-            .map(|passes| for_a_shell(&checker.arguments(&passes)));
+            .map(|passes| for_a_shell(&[toolchain.plugin_flags(), &tools.compiler.arguments(&passes)].concat()));
         Self {
             finding,
             fault,
@@ -88,7 +89,16 @@ impl<'a> Subject<'a> {
 
 /// `reproduce.sh`, `test.mlir` and `issue.md`. The first two are left out unless the script really shows the fault.
 pub(crate) fn files(subject: &Subject) -> Files {
-    let shown = evidence::find(subject);
+    let shown = match plumb_sandbox::scratch_folder() {
+        Ok(_) => evidence::find(subject),
+        Err(error) => {
+            tracing::warn!(
+                "{} gets no `reproduce.sh` and no `test.mlir`, which cannot be tried: {error}",
+                subject.finding.id
+            );
+            None
+        }
+    };
     let mut files = vec![("issue.md", issue::draft(subject, shown.as_ref()))];
     if let Some(evidence) = shown {
         files

@@ -26,7 +26,7 @@ export LLVM_DISABLE_SYMBOLIZATION=1
 seconds=${{MLIR_SECONDS:-10}}
 ulimit -S -c 0 -d 4000000 -t "$seconds"
 # A tool that has wrecked its heap can also wait for ever.
-limited() {{ timeout -s KILL $((5 * seconds + 5)) "$@"; }}
+limited() {{ timeout --foreground -s KILL $((5 * seconds + 5)) "$@"; }}
 
 program={program}
 

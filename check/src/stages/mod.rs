@@ -1,0 +1,178 @@
+//! The stages of a check, in order: run the source, run the passes, lower, execute, and run the compiler under memcheck.
+
+mod compilation;
+mod execution;
+mod kernels;
+mod lower;
+mod memcheck;
+mod native;
+mod passes;
+mod source;
+
+use crate::error::Error;
+use crate::evidence::{Evidence, Observer, Reason, Testimony};
+use crate::fault::Fault;
+use crate::options::{Depth, Options, Pace};
+use crate::outcome::Outcome;
+use crate::reference::{Judged, Reference};
+use crate::tools::Tools;
+use compilation::{Compilation, Halt};
+use execution::Execution;
+pub use lower::{default_route, run_natively};
+use passes::{Noting, Stride};
+use plumb_generator::TestCase;
+use plumb_lowering::{Ir, Target, has_kernels};
+use source::Source;
+
+/// Do these passes keep this program's meaning?
+pub fn check(tools: &mut Tools, case: &TestCase, options: Options) -> Result<Outcome, Error> {
+    let outcome = run_stages(tools, case, options);
+    // A stage that was cut short may have taken that for an answer.
+    if plumb_sandbox::is_cancelled() { Err(Error::Interrupted) } else { outcome }
+}
+
+fn run_stages(tools: &mut Tools, case: &TestCase, options: Options) -> Result<Outcome, Error> {
+    let Source { reference, ir, passes, left_out } = match source::run(tools, case, options)? {
+        Ok(source) => source,
+        Err(reason) => return Ok(Outcome::unknown(reason)),
+    };
+    let asked = case.plan.optimizations.len().min(passes.len());
+    let start = Compilation::new(ir.clone(), passes);
+    let optimized = match &case.compiled {
+        Some(compiled) => passes::adopt(tools, &reference, options, start, Ir::located(compiled))?,
+        None => passes::run(tools, &reference, options, start, Stride::of_optimizations(asked, case, options))?,
+    };
+    let mut outcome = Outcome {
+        ran: optimized.passes_that_ran(),
+        left_out,
+        judged_optimizations: optimized.halt.is_none() && optimized.current.evidence.iter().any(compares_something),
+        ..Outcome::default()
+    };
+    // A user's passes are what is under test. With none, and in a campaign, the lowering is too.
+    let is_lowering_under_test = options.pace == Pace::EachStage || (asked == 0 && case.compiled.is_none());
+    let after_optimizations = optimized.halt.is_none().then(|| optimized.current.clone());
+    // IR from a stranger becomes native code only if the oracle has seen all that it does.
+    let is_safe = case.compiled.is_none() || optimized.unjudged_since.is_none();
+    let goes_on = optimized.halt.is_none() && options.depth > Depth::Passes && is_safe;
+    let mut compilation = optimized;
+    let mut execution = Execution::default();
+    if goes_on {
+        compilation = run_lowering(tools, &reference, options, case, compilation, is_lowering_under_test)?;
+    }
+    if compilation.halt.is_none() && is_safe {
+        execution = execute(tools, &reference, options, &compilation)?;
+    }
+    let memcheck = match case.compiled {
+        None if options.uses_memcheck => {
+            memcheck::compiler(tools, &reference, &ir, &compilation, execution.is_translated)?
+        }
+        _ => Execution::default(),
+    };
+
+    outcome.testimonies = compilation.testimonies();
+    outcome.testimonies.extend(execution.testimonies.into_iter().chain(memcheck.testimonies));
+    outcome.faults = compilation.faults.into_iter().chain(execution.faults).chain(memcheck.faults).collect();
+    outcome.actual = compilation.current.observations;
+    if let Some(judged) = after_optimizations.filter(|_| goes_on && !is_lowering_under_test) {
+        set_own_lowering_aside(&mut outcome, &judged, options);
+        if compilation.halt.is_some() {
+            outcome.actual = judged.observations;
+        }
+    }
+    if execution.observations.len() == reference.inputs.len() && outcome.faults.is_empty() {
+        outcome.actual = execution.observations;
+    }
+    let outcome = Outcome {
+        expected: reference.observations,
+        effects: compilation.effects,
+        forgiven: compilation.current.forgiven,
+        ran_on: execution.ran_on,
+        compiled: execution.compiled,
+        work: execution.work,
+        ..outcome
+    };
+    tracing::debug!(verdict = %outcome.verdict(), "{}", outcome.message());
+    Ok(outcome)
+}
+
+fn compares_something(evidence: &Evidence) -> bool {
+    matches!(evidence, Evidence::Holds { compared: 1.. })
+}
+
+/// Runs the rest of the plan. If that has no lowering, it gets the default one for the IR as it is now.
+fn run_lowering(
+    tools: &mut Tools,
+    reference: &Reference,
+    options: Options,
+    case: &TestCase,
+    mut compilation: Compilation,
+    is_under_test: bool,
+) -> Result<Compilation, Error> {
+    if let Ok(module) = compilation.current.ir.module() {
+        if case.plan.is_aimed {
+            compilation.passes.extend(default_route(&mut *tools.compiler, module, &reference.platform));
+        }
+        if options.pace == Pace::EachStage {
+            compilation.effects.note_lowering(module, &compilation.passes[compilation.done..]);
+        }
+    }
+    let stride = Stride {
+        count: compilation.passes.len() - compilation.done,
+        is_joint: options.pace == Pace::EachStage || !is_under_test,
+        noting: Noting::Nothing,
+    };
+    passes::run(tools, reference, options, compilation, stride)
+}
+
+/// The second witness, as far as the depth asks for one.
+fn execute(
+    tools: &mut Tools,
+    reference: &Reference,
+    options: Options,
+    lowered: &Compilation,
+) -> Result<Execution, Error> {
+    let launches = || lowered.current.ir.module().is_ok_and(has_kernels);
+    match options.depth {
+        Depth::Compiler => native::translate_only(tools, reference, lowered),
+        Depth::Passes => Ok(Execution::default()),
+        _ if reference.platform.target != Target::Cpu && launches() => kernels::run(tools, reference, options, lowered),
+        _ => native::run(tools, reference, options, lowered),
+    }
+}
+
+/// Where the lowering is only our way to native code, its failures are nothing against the passes before it.
+///
+/// `judged` is the IR after those passes. The oracle's word on that stands, and what the lowering has refused or got
+/// wrong only explains why there is no second witness.
+fn set_own_lowering_aside(outcome: &mut Outcome, judged: &Judged, options: Options) {
+    let not_executed = |why| Testimony::unknown(Observer::Native, Reason::NotExecuted(why));
+    for testimony in &mut outcome.testimonies {
+        if let Some(refusal @ Reason::Declined { .. }) = testimony.evidence.reason() {
+            *testimony = not_executed(refusal.to_string());
+        }
+    }
+    let asked = outcome.ran.len();
+    let settles_a_doubt = |fault: &Fault| {
+        fault.doubt.is_some() && judged.evidence.get(fault.input).is_some_and(|own| own.reason().is_some())
+    };
+    let is_ours =
+        |fault: &mut Fault| !options.reports_own_lowering && fault.position >= asked && !settles_a_doubt(fault);
+    let ours: Vec<Fault> = outcome.faults.extract_if(.., is_ours).collect();
+    if let Some(fault) = ours.first() {
+        outcome.testimonies.retain(|testimony| testimony.observer == Observer::Compiler);
+        let step = fault.step.name().unwrap_or("native code");
+        outcome.testimonies.push(not_executed(format!("{step} has a fault of its own here")));
+    }
+    outcome.testimonies.splice(0..0, compilation::oracle_testimonies(judged));
+}
+
+impl Compilation {
+    /// What it says of all the passes that were to run.
+    fn testimonies(&self) -> Vec<Testimony> {
+        match &self.halt {
+            None => compilation::oracle_testimonies(&self.current).collect(),
+            Some(Halt::Declined(reason)) => vec![Testimony::unknown(Observer::Compiler, reason.clone())],
+            Some(Halt::Fault) => Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! The first stage: verifying the source, and running it in the oracle on each input.
+
+use crate::error::Error;
+use crate::evidence::Reason;
+use crate::executor::{Executor, NotRun, Oracle, gpu_of};
+use crate::observation::Observation;
+use crate::options::{Depth, KERNEL_ALLOWANCE, Options, Pace, Patience};
+use crate::reference::Reference;
+use crate::tools::Tools;
+use plumb_generator::TestCase;
+use plumb_lowering::{Form, Ir, Pass, Platform, Property, Settings, Target};
+use plumb_oracle::{Dispute, Gpu};
+use std::rc::Rc;
+
+pub(super) struct Source {
+    pub reference: Reference,
+    pub ir: Ir,
+    /// Those of the plan that are to run, and those that the oracle could not follow.
+    pub passes: Vec<Pass>,
+    pub left_out: Vec<Pass>,
+}
+
+/// Gives the reason instead, if the source is defined on none of its inputs.
+pub(super) fn run(tools: &mut Tools, case: &TestCase, options: Options) -> Result<Result<Source, Reason>, Error> {
+    let runs = options.depth > Depth::Compiler;
+    let mut passes = case.plan.pipeline().0;
+    let platform = match (&case.platform, &case.compiled) {
+        // A lowering that was drawn says itself what it is for, and may have changed the width of `index`.
+        (Some(platform), _) if case.plan.is_aimed => platform.clone(),
+        (_, Some(compiled)) => Platform::of(compiled, &[], tools.target),
+        _ => Platform::of(&case.program, &passes, tools.target),
+    };
+    let is_for_a_gpu = platform.target != Target::Cpu;
+    // The check makes its own binaries, and launches them itself.
+    let end = passes.iter().position(|pass| runs && is_for_a_gpu && pass.has(Property::LeavesGpuDialect));
+    let left_out = passes.split_off(end.unwrap_or(passes.len()));
+
+    let ir = if options.keeps_locations { Ir::located(&case.program) } else { Ir::of(&case.program) };
+    let size = ir.text().len();
+    let settings = Settings {
+        limits: options.patience.limits(size + if is_for_a_gpu { KERNEL_ALLOWANCE } else { 0 }),
+        form: if options.keeps_locations { Form::Located } else { Form::Generic },
+        marked: options.detours.patterns(),
+        disabled: options.detours.disabled.clone(),
+    };
+    if options.pace == Pace::EachPass && tools.compiler.batch_size() > 1 {
+        let prefixes: Vec<_> = (0..=passes.len()).map(|length| (ir.text(), &passes[..length])).collect();
+        tools.compiler.prepare(&prefixes, settings.limits);
+    }
+    let is_marked = tools.compiler.can_mark();
+    let verified = tools.compiler.verify(&ir, &Settings { limits: Patience::Ample.limits(size), ..settings.clone() });
+    verified.map_err(|failure| Error::of_source(ir.name(), failure))?;
+
+    let mut reference = Reference {
+        program: Rc::new(case.program.clone()),
+        entry: case.entry.clone(),
+        platform,
+        settings,
+        detours: options.detours.clone(),
+        is_marked,
+        inputs: Vec::new(),
+        observations: Vec::new(),
+    };
+    let mut first_stop = None;
+    if runs {
+        for (input, observation) in case.inputs.iter().zip(observe(case, &reference.platform, options)?) {
+            if let Some(stop) = observation.stop() {
+                first_stop.get_or_insert_with(|| Reason::of_source(stop, &observation.calls));
+            } else {
+                reference.inputs.push(input.clone());
+                reference.observations.push(observation);
+            }
+        }
+    }
+    Ok(match first_stop {
+        Some(reason) if reference.inputs.is_empty() => Err(reason),
+        _ => Ok(Source { reference, ir, passes, left_out }),
+    })
+}
+
+fn observe(case: &TestCase, platform: &Platform, options: Options) -> Result<Vec<Observation>, Error> {
+    let run_on = |gpu| {
+        let options = plumb_oracle::Options { steps: options.steps, gpu, ..Default::default() };
+        Oracle { entry: &case.entry, options }.run(&case.program, &case.inputs).map_err(|not_run| match not_run {
+            NotRun::Entry(error) => Error::Entry(error),
+            other => Error::Internal(format!("{other:?}")),
+        })
+    };
+    let gpu = gpu_of(platform);
+    let mut observations = run_on(gpu)?;
+    // The generator sees to it that its programs mean the same at either width.
+    if gpu.has_narrow_index && options.pace == Pace::EachPass {
+        for (narrow, wide) in observations.iter_mut().zip(run_on(Gpu { has_narrow_index: false, ..gpu })?) {
+            if !wide.has_returned() || wide.printed != narrow.printed {
+                narrow.details.disputes.push(Dispute::NarrowIndex);
+            }
+        }
+    }
+    Ok(observations)
+}

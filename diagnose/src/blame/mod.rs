@@ -1,0 +1,138 @@
+//! From the step that has shown a fault to the rewrite pattern, the folder or the op.
+
+mod backend;
+mod death;
+mod invalid;
+mod lines;
+mod miscompile;
+mod parting;
+mod patterns;
+
+use crate::culprit::Culprit;
+use crate::diagnosis::{BrokenPromise, Diagnosis};
+use crate::signature::{diagnostic_signature, symptom_signature};
+use patterns::Scene;
+pub(crate) use patterns::only_folds;
+use plumb_check::{Demands, Doubt, Fault, Observation, Place, Step, Symptom, Tools, Verdict};
+use plumb_generator::TestCase;
+use plumb_lowering::{Ir, Property};
+
+/// How closely to look.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effort {
+    /// No further than the pass, which costs nothing.
+    Pass,
+    /// Within the pass, which costs more than the rest of a check.
+    Culprit,
+}
+
+/// A culprit, and a sentence on what became of the op.
+struct Blamed {
+    culprit: Culprit,
+    explanation: Option<String>,
+}
+
+impl From<Culprit> for Blamed {
+    fn from(culprit: Culprit) -> Self {
+        Self { culprit, explanation: None }
+    }
+}
+
+/// Finds the culprit of a fault of this case.
+pub fn blame(tools: &mut Tools, case: &TestCase, fault: &Fault, effort: Effort) -> Diagnosis {
+    let symptom = &fault.witness.symptom;
+    let mut diagnosis = match (&case.compiled, &fault.doubt) {
+        (Some(compiled), _) => {
+            let culprit = Culprit::External(format!("{}{compiled}", case.program));
+            let diagnosis = Diagnosis::new(fault.verdict(), None, culprit, fault.to_string());
+            Diagnosis { before: Some(Ir::of(&case.program)), after: Some(Ir::located(compiled)), ..diagnosis }
+        }
+        (None, doubt) => Diagnosis {
+            needs_native_code: matches!(fault.step, Step::Native(_) | Step::Device(_)),
+            passes: fault.passes.clone(),
+            position: fault.position,
+            before: fault.before.clone(),
+            after: fault.after.clone(),
+            ..match doubt {
+                Some(doubt) => in_doubt(tools, fault, doubt),
+                None => in_its_step(tools, fault, effort),
+            }
+        },
+    };
+    diagnosis.symptom = symptom_signature(symptom);
+    diagnosis.disputed = fault.dispute.map(|dispute| dispute.to_string());
+    diagnosis.source_ran = !fault.reference.inputs.is_empty();
+    diagnosis.is_endless |= matches!(symptom, Symptom::CompilerDied(death) if death.recurses);
+    let lives = |observation: &&Observation| observation.has_returned() || observation.stop().is_some();
+    diagnosis.actual = fault.observation.as_ref().filter(lives).map(|observation| observation.printed.clone());
+    let poison = symptom.stop().and_then(|stop| stop.poison());
+    let promise = poison.and_then(|poison| Some(BrokenPromise { op: poison.site.op.to_string(), flag: poison.flag? }));
+    let diagnosis = diagnosis.with_broken_promise(promise);
+    tracing::debug!(id = diagnosis.id, "blamed");
+    diagnosis
+}
+
+/// For a fault that an earlier step may have caused.
+fn in_doubt(tools: &mut Tools, fault: &Fault, doubt: &Doubt) -> Diagnosis {
+    let (pass, why) = match doubt {
+        Doubt::Unjudged { since, reason } => (since.name(), reason.to_string()),
+        Doubt::Open(place) => (first_pass_to_open(tools, fault, *place), "the IR leaves that number open".into()),
+    };
+    let message = format!("{fault}. This pass or a later one is at fault: after it, {why}");
+    Diagnosis::new(fault.verdict(), pass.or(fault.step.name()), Culprit::Unjudged, message)
+}
+
+/// The first pass after which the IR leaves a number open.
+fn first_pass_to_open<'f>(tools: &mut Tools, fault: &'f Fault, place: Place) -> Option<&'f str> {
+    let reference = &fault.reference;
+    let mut ir = Ir::of(&reference.program);
+    for pass in &fault.passes.0[..fault.position] {
+        ir = tools.compiler.compile(&ir, std::slice::from_ref(pass), &reference.settings).ok()?;
+        let judged = reference.judge(ir.clone(), Demands::default());
+        if judged.observations.first().is_some_and(|observation| observation.is_open_at(place)) {
+            return Some(&pass.name);
+        }
+    }
+    None
+}
+
+/// For a fault that the step which shows it has caused.
+fn in_its_step(tools: &mut Tools, fault: &Fault, effort: Effort) -> Diagnosis {
+    let looks_closely = effort == Effort::Culprit;
+    let scene = match (&fault.step, &fault.before) {
+        (Step::Pass(pass), Some(before)) if looks_closely => Some(Scene { fault, pass, before }),
+        _ => None,
+    };
+    let mut message = fault.to_string();
+    let Blamed { culprit, explanation } = match (&fault.witness.symptom, &fault.step) {
+        (Symptom::CompilerDied(death), _) => death::culprit(tools, scene, death).into(),
+        (Symptom::CompilerMemoryError(errors), step) => {
+            let (error, culprit) = death::most_telling(errors, step.name());
+            message = Symptom::CompilerMemoryError(vec![error.clone()]).to_string();
+            culprit.into()
+        }
+        (Symptom::InvalidIr(complaint), _) => {
+            scene.map_or(Culprit::PASS, |scene| invalid::culprit(tools, scene, complaint)).into()
+        }
+        (Symptom::InvalidSpirv(complaint), _) => {
+            Culprit::Pass { op: None, damage: Some(diagnostic_signature(complaint)) }.into()
+        }
+        (_, Step::Device(_)) => Culprit::Device(fault.reference.platform.target).into(),
+        (Symptom::ProgramMemoryError(error), _) => {
+            Culprit::Backend { op: None, detail: Some(diagnostic_signature(&error.what)) }.into()
+        }
+        (_, &Step::Native(level)) => {
+            let culprit = looks_closely.then(|| backend::culprit(tools, fault, level)).flatten();
+            culprit.unwrap_or(Culprit::Backend { op: None, detail: None }).into()
+        }
+        // The IR leaks all through the pass that frees its buffers.
+        (Symptom::Leaks(_), Step::Pass(pass)) if pass.has(Property::FreesBuffers) => {
+            Culprit::Pass { op: None, damage: Some(Verdict::Leak.to_string()) }.into()
+        }
+        _ => scene.map_or(Culprit::PASS.into(), |scene| miscompile::culprit(tools, scene)),
+    };
+    if let Some(explanation) = explanation {
+        message = format!("{message}. {explanation}");
+    }
+    Diagnosis::new(fault.verdict(), fault.step.name(), culprit, message)
+}

@@ -1,0 +1,28 @@
+//! From a fault to its culprit, its id and its smallest program.
+//!
+//! A check says which step has shown a fault. [`blame`] looks within that step for the pattern, the folder or the op,
+//! and [`Triage`] confirms the fault and reduces its program.
+#![forbid(unsafe_code)]
+
+mod blame;
+mod case_file;
+mod culprit;
+mod diagnosis;
+mod examine;
+mod function;
+mod needs;
+mod probes;
+mod reduce;
+mod signature;
+mod triage;
+
+pub use blame::{Effort, blame};
+pub use case_file::case_text;
+pub use culprit::Culprit;
+pub use diagnosis::{BrokenPromise, Diagnosis};
+pub use examine::{Examination, examine};
+pub use function::{Answer, examine_function};
+pub use needs::{Need, needs};
+pub use reduce::reduced_while;
+pub use signature::diagnostic_signature;
+pub use triage::{Reduction, Reproducer, Triage};

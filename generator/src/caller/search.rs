@@ -1,0 +1,85 @@
+//! Searching for inputs on which a function is defined.
+
+use super::inputs::Chooser;
+use plumb_ir::{Module, Type};
+use plumb_oracle::{Cause, Input, Options, Run};
+
+/// Most functions are defined on a good part of the inputs. One that is on none of these needs a caller of its own.
+const MOST_TRIES: usize = 400;
+/// For the first try. An extreme bound makes a loop that never ends, so later ones get far less.
+const STEPS_OF_THE_FIRST_TRY: u64 = 4_000_000;
+const STEPS_OF_A_LATER_TRY: u64 = 50_000;
+/// No try begins after so many steps in all.
+const MOST_STEPS: u64 = 8_000_000;
+/// Each input that is kept is run again after every pass, in far more steps once it is lowered.
+const MOST_STEPS_KEPT: u64 = 500_000;
+/// An op that the oracle lacks on so many inputs is on every path.
+const TRIES_OF_AN_UNSUPPORTED_FUNCTION: usize = 20;
+
+#[derive(Clone, Copy)]
+pub enum Effort {
+    /// For a check. The inputs depend on nothing but the function.
+    Full,
+    /// For one case of many. There are far fewer, other ones for each seed, and none rests on a disputed reading.
+    Brief { seed: u64 },
+}
+
+/// The inputs on which the function is defined, or else the most telling run. Those that rest on a disputed reading, as
+/// aliased arguments do, come last.
+pub(super) fn defined_inputs(
+    module: &Module,
+    function: &str,
+    parameters: &[Type],
+    effort: Effort,
+) -> Result<Vec<Input>, Box<Run>> {
+    let (seed, divisor) = match effort {
+        Effort::Full => (1, 1),
+        Effort::Brief { seed } => (seed, 20),
+    };
+    let mut chooser = Chooser::new(module, seed);
+    let mut tried = Vec::new();
+    let mut undisputed = Vec::new();
+    let mut disputed = Vec::new();
+    let mut most_telling: Option<Run> = None;
+    let mut steps = 0;
+    let mut steps_kept = 0;
+    let mut longest = 0;
+    for number in 0..MOST_TRIES / divisor as usize {
+        let input = chooser.inputs(parameters, number + (seed.wrapping_sub(1) % 30) as usize);
+        if tried.contains(&input) {
+            continue;
+        }
+        tried.push(input.clone());
+        let budget = if number == 0 { STEPS_OF_THE_FIRST_TRY / divisor } else { STEPS_OF_A_LATER_TRY + 2 * longest };
+        let options = Options { steps: budget, ..Options::default() };
+        let Ok(run) = plumb_oracle::call(module, function, &input, options) else { continue };
+        steps += run.steps;
+        match &run.end {
+            Ok(_) => {
+                longest = longest.max(run.steps);
+                steps_kept += run.steps;
+                if run.disputes.is_empty() && !input.aliases() { &mut undisputed } else { &mut disputed }.push(input);
+            }
+            Err(stop) => {
+                let is_hopeless = matches!(stop.cause, Cause::Unsupported(_))
+                    && number > TRIES_OF_AN_UNSUPPORTED_FUNCTION
+                    && steps_kept == 0;
+                // That one input is unsupported says more than that others are undefined.
+                let is_undefined = |run: &Run| run.end.as_ref().is_err_and(|stop| stop.is_undefined());
+                if most_telling.as_ref().is_none_or(|earlier| is_undefined(earlier) && !is_undefined(&run)) {
+                    most_telling = Some(run);
+                }
+                if is_hopeless {
+                    break;
+                }
+            }
+        }
+        if steps > MOST_STEPS / divisor || steps_kept > MOST_STEPS_KEPT / divisor {
+            break;
+        }
+    }
+    if let Effort::Full = effort {
+        undisputed.append(&mut disputed);
+    }
+    if undisputed.is_empty() { Err(Box::new(most_telling.unwrap_or_default())) } else { Ok(undisputed) }
+}

@@ -1,0 +1,104 @@
+//! What a check takes: a program, its inputs and its passes.
+
+use crate::config::{self, Config};
+use crate::{Feature, inputs, recipes};
+use arbitrary::Unstructured;
+use plumb_ir::Module;
+use plumb_lowering::{Pass, Plan, Platform};
+use plumb_oracle::Input;
+use std::collections::BTreeSet;
+use std::fmt;
+
+/// The entry of every program that we write.
+pub const ENTRY: &str = "main";
+
+#[derive(Clone)]
+pub struct TestCase {
+    pub program: Module,
+    /// The function that is run.
+    pub entry: String,
+    /// There is at least one. The program is compiled once, and run on each.
+    pub inputs: Vec<Input>,
+    pub plan: Plan,
+    /// What another compiler has made of the program. It stands in for the plan's optimizations.
+    pub compiled: Option<Module>,
+    /// What the generator has written it for.
+    pub platform: Option<Platform>,
+    /// Whether a campaign runs its native code at -O2 as well as at -O0.
+    pub optimize_natively: bool,
+    /// Those of the generator that it has.
+    pub features: BTreeSet<Feature>,
+    /// The bytes that it is made from, if it is, as far as it depends on them.
+    pub bytes: Vec<u8>,
+}
+
+impl TestCase {
+    /// A program whose [`ENTRY`] takes nothing, with these passes.
+    pub fn new(program: Module, passes: &[Pass]) -> Self {
+        Self {
+            program,
+            entry: ENTRY.into(),
+            inputs: vec![Input::default()],
+            plan: Plan::of(passes),
+            compiled: None,
+            platform: None,
+            optimize_natively: false,
+            features: BTreeSet::new(),
+            bytes: Vec::new(),
+        }
+    }
+
+    /// Any bytes make a case. The first few choose the passes, so that changing them keeps the program.
+    pub fn from_bytes(bytes: &[u8], config: &Config) -> Self {
+        let (head, rest) = bytes.split_at(bytes.len().min(config::PLAN_BYTES));
+        // The last two of those choose the target and its chip.
+        let [first, second] = head.last_chunk().copied().unwrap_or_default();
+        let (target, unconverted) = &config.targets[usize::from(first) % config.targets.len()];
+        let platform = Platform::numbered(*target, second.into());
+        let lacking = config.lacking.and(unconverted);
+        let write = |bytes: &[u8]| recipes::program(bytes, config, lacking.clone(), &platform);
+        let mut written = write(rest);
+        let mut rest = rest.to_vec();
+        for turn in 1..=config::REWRITES {
+            if !lacking.rules_out_any(&written.0) {
+                break;
+            }
+            for byte in &mut rest {
+                *byte = byte.wrapping_mul(5).wrapping_add(turn as u8);
+            }
+            written = write(&rest);
+        }
+        let (program, features, unused) = written;
+        let mut head = Unstructured::new(head);
+        let optimize_natively = head.choose_index(config::ONE_IN_OPTIMIZED) == Ok(1);
+        let plan = match &config.aim[..] {
+            [] => Plan::choose(&mut head, &program, &config.offer, &platform),
+            passes => Plan::aimed_at(passes, &mut head, &program, &config.offer),
+        };
+        Self {
+            platform: Some(platform),
+            plan,
+            optimize_natively,
+            features,
+            bytes: bytes[..bytes.len() - unused].into(),
+            ..Self::new(program, &[])
+        }
+    }
+
+    /// Case `number` of an unguided campaign. It depends on the seed, the number and the config alone.
+    pub fn numbered(seed: u64, number: u64, config: &Config) -> Self {
+        Self::from_bytes(&inputs::numbered(seed, number, config), config)
+    }
+
+    /// Whether its entry takes arguments.
+    pub fn has_arguments(&self) -> bool {
+        self.inputs.iter().any(|input| !input.0.is_empty())
+    }
+}
+
+/// The passes and the program, as a file.
+impl fmt::Debug for TestCase {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "// passes: {}\n{}", self.plan.pipeline(), self.program)
+    }
+}

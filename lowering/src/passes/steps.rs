@@ -1,0 +1,46 @@
+//! The passes that only lowerings and users' pipelines have. One with nothing to say of it needs no row.
+
+use super::Nesting::AnyFunction;
+use super::Property::{FreesBuffers, LeavesGpuDialect, MakesBlocks, NeedsSchedule, Reusable, TargetsLlvm};
+use super::{BOOL, INTERPRETER, Row, TO_BINARY, step};
+
+pub(super) const STEPS: &[Row] = &[
+    step(INTERPRETER, &[]).with(&[NeedsSchedule]),
+    step("tosa-to-linalg", &[]).on(AnyFunction),
+    step("tosa-to-linalg-named", &[]).on(AnyFunction),
+    step(
+        "one-shot-bufferize",
+        &[
+            (
+                "function-boundary-type-conversion",
+                &["infer-layout-map", "identity-layout-map", "fully-dynamic-layout-map"],
+            ),
+            ("analysis-heuristic", &["bottom-up", "top-down", "bottom-up-from-terminators"]),
+            ("copy-before-write", &["", "", "", "", "", "", "", "true"]),
+            ("buffer-alignment", &["", "0", "16"]),
+        ],
+    ),
+    step("ownership-based-buffer-deallocation", &[]).with(&[FreesBuffers]),
+    step("convert-scf-to-cf", &[]).with(&[MakesBlocks]),
+    step("set-llvm-module-datalayout", &[]).with(&[TargetsLlvm]),
+    step(
+        "convert-vector-to-llvm",
+        &[
+            ("vector-contract-lowering", &["dot", "outerproduct", "parallelarith"]),
+            ("vector-transpose-lowering", &["eltwise", "shuffle1d", "shuffle16x16"]),
+            ("force-32bit-vector-indices", BOOL),
+        ],
+    )
+    .with(&[TargetsLlvm]),
+    step("finalize-memref-to-llvm", &[("use-aligned-alloc", BOOL)]).with(&[TargetsLlvm]),
+    step("convert-arith-to-llvm", &[]).with(&[TargetsLlvm]),
+    step("convert-cf-to-llvm", &[]).with(&[TargetsLlvm]),
+    step("convert-complex-to-llvm", &[]).with(&[TargetsLlvm]),
+    step("convert-func-to-llvm", &[]).with(&[TargetsLlvm]),
+    step("convert-index-to-llvm", &[]).with(&[TargetsLlvm]),
+    step("convert-math-to-llvm", &[]).with(&[TargetsLlvm]),
+    step("convert-ub-to-llvm", &[]).with(&[TargetsLlvm]),
+    step("convert-to-llvm", &[]).with(&[TargetsLlvm, Reusable]),
+    step("gpu-to-llvm", &[]).with(&[LeavesGpuDialect, TargetsLlvm]),
+    step(TO_BINARY, &[]).with(&[LeavesGpuDialect]),
+];

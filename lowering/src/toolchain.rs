@@ -1,0 +1,204 @@
+//! A build of MLIR, and the choice of a driver for it.
+
+use crate::compiler::Compiler;
+use crate::driven::Driven;
+use crate::fallback::Fallback;
+use crate::layout::{Layout, default_place, fingerprint};
+use crate::library::{LibraryDriver, link};
+use crate::tools::ToolsDriver;
+use crate::version::Version;
+use plumb_sandbox::{Callgrind, Memcheck, ValgrindError, Writes, cache_folder, on_path};
+use sha2::{Digest, Sha256};
+use std::path::{Path, PathBuf};
+
+const WHAT_WORKS: &str = "`--mlir` takes an install prefix, a CMake build folder, an `*-opt` binary or a C API library; on \
+                          Debian, `scripts/setup` installs MLIR 22, which is the default";
+
+/// What the user asks for.
+#[derive(Clone, Default)]
+pub struct Wish {
+    /// By default MLIR 22.
+    pub place: Option<PathBuf>,
+    /// `--load-pass-plugin=…` and its like, for the `*-opt` binary.
+    pub plugin_flags: Vec<String>,
+    /// Use the `tools` driver even where the `library` driver would work.
+    pub wants_tools: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Toolchain {
+    layout: Layout,
+    plugin_flags: Vec<String>,
+    writes: Writes,
+    /// The C API as one shared library, or why the `library` driver is not used.
+    library: Result<PathBuf, String>,
+    fingerprint: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ToolchainError {
+    #[error("no MLIR toolchain at {}: {missing}\n  help: {WHAT_WORKS}", .place.display())]
+    NotFound { place: PathBuf, missing: String },
+    #[error("{} is MLIR {version}, and the oldest that works is {}\n  help: {WHAT_WORKS}", .place.display(), Version::OLDEST)]
+    TooOld { place: PathBuf, version: Version },
+    #[error("cannot use {}: {why}, and it has no `mlir-opt`\n  help: {WHAT_WORKS}", .place.display())]
+    NoDriver { place: PathBuf, why: String },
+    #[error("{} does not work as an `*-opt` tool: {why}\n  help: it must read and print an empty module", .opt.display())]
+    BrokenTool { opt: PathBuf, why: String },
+    #[error(transparent)]
+    Valgrind(#[from] ValgrindError),
+    #[error("cannot count instructions: {0}")]
+    NoCounts(String),
+}
+
+impl Toolchain {
+    pub fn locate(place: Option<&Path>) -> Result<Self, ToolchainError> {
+        Self::open(Wish { place: place.map(Into::into), ..Wish::default() })
+    }
+
+    /// Those with an `*-opt` binary that are on the PATH or that `scripts/toolchains` has installed, with the `tools` driver.
+    pub fn installed() -> impl Iterator<Item = Self> {
+        let on_the_path = (Version::OLDEST..Version::OLDEST + 20)
+            .map(|major| format!("mlir-opt-{major}"))
+            .chain(["mlir-opt".into(), "iree-opt".into()]);
+        let mut folders: Vec<_> = cache_folder()
+            .join("toolchains")
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .collect();
+        folders.sort();
+        let in_the_cache =
+            folders.into_iter().flat_map(|folder| [folder.join("iree/compiler/_mlir_libs/iree-opt"), folder]);
+        let places = on_the_path.filter_map(|name| on_path(&name)).chain(in_the_cache);
+        places.filter_map(|place| Self::open(Wish { place: Some(place), wants_tools: true, ..Wish::default() }).ok())
+    }
+
+    /// The first time for a toolchain, and after it has changed, this links its C API, which takes a few seconds.
+    pub fn open(Wish { place, plugin_flags, wants_tools }: Wish) -> Result<Self, ToolchainError> {
+        let place = place.unwrap_or_else(default_place);
+        let layout =
+            Layout::at(&place).map_err(|missing| ToolchainError::NotFound { place: place.clone(), missing })?;
+        if layout.version.is_too_old() {
+            return Err(ToolchainError::TooOld { place, version: layout.version });
+        }
+        let library = match &layout.libraries {
+            _ if wants_tools => Err("the `tools` driver was asked for".into()),
+            _ if !plugin_flags.is_empty() => Err("a plugin is loaded by the `*-opt` binary".into()),
+            Ok(libraries) => link::shared_library(&layout, libraries),
+            Err(missing) => Err(missing.clone()),
+        };
+        if let (Err(why), None) = (&library, &layout.opt) {
+            return Err(ToolchainError::NoDriver { place, why: why.clone() });
+        }
+        let mut toolchain =
+            Self { layout, plugin_flags, writes: Writes::Anywhere, library, fingerprint: String::new() };
+        toolchain.fingerprint = toolchain.fingerprint_now();
+        Ok(toolchain)
+    }
+
+    /// The same toolchain for programs from a user's file. Its processes can write only in the scratch folder.
+    pub fn confined(self) -> Self {
+        Self { writes: Writes::ScratchOnly, ..self }
+    }
+
+    pub fn writes(&self) -> Writes {
+        self.writes
+    }
+
+    /// With the best driver that works, perhaps under memcheck.
+    pub fn compiler(&self, memcheck: Option<&Memcheck>) -> Result<Box<dyn Compiler>, ToolchainError> {
+        let Ok(library) = &self.library else { return Ok(Box::new(Driven::new(self.tools_driver(memcheck)?))) };
+        let library = LibraryDriver::new(library, self.version(), self.writes, memcheck);
+        let toolchain = self.clone();
+        let memcheck = memcheck.cloned();
+        Ok(Box::new(Fallback::new(library, Box::new(move || toolchain.tools_driver(memcheck.as_ref()).ok()))))
+    }
+
+    /// One whose costs are instructions: the `library` driver under callgrind, with `program` as its worker.
+    pub fn counting_compiler(&self, program: &Path) -> Result<Box<dyn Compiler>, ToolchainError> {
+        let no_library = |why| ToolchainError::NoCounts(format!("it takes the `library` driver, and {why}"));
+        let driver = LibraryDriver::new(self.library.as_ref().map_err(no_library)?, self.version(), self.writes, None);
+        Ok(Box::new(Driven::new(driver.under(Callgrind::locate(program)?))))
+    }
+
+    /// The same toolchain with the `tools` driver, which alone has the `test-` passes.
+    pub fn with_test_passes(&self) -> Self {
+        self.with_tools("only its `*-opt` has the `test-` passes")
+    }
+
+    pub fn with_tools(&self, why: &str) -> Self {
+        Self { library: Err(why.into()), ..self.clone() }
+    }
+
+    /// A file for what this program has found out about this toolchain, and a stamp that changes when either is rebuilt.
+    pub fn notes(&self, topic: &str) -> Option<(PathBuf, String)> {
+        let program = std::env::current_exe().ok()?;
+        let name = Sha256::digest(format!(
+            "{program:?}{:?}{:?}{:?}{topic}",
+            self.place(),
+            self.plugin_flags,
+            self.why_tools()
+        ));
+        Some((
+            cache_folder().join(format!("notes/{name:.16x}.json")),
+            self.fingerprint.clone() + &fingerprint([&*program].into_iter()),
+        ))
+    }
+
+    fn tools_driver(&self, memcheck: Option<&Memcheck>) -> Result<ToolsDriver, ToolchainError> {
+        let no_opt = || ToolchainError::NoDriver { place: self.place().into(), why: "its library lacks a pass".into() };
+        let opt = self.opt().ok_or_else(no_opt)?;
+        ToolsDriver::new(&self.layout, opt, &self.plugin_flags, self.writes, memcheck)
+            .map_err(|why| ToolchainError::BrokenTool { opt: opt.into(), why })
+    }
+
+    /// `None` if the `library` driver is used.
+    pub fn why_tools(&self) -> Option<&str> {
+        self.library.as_ref().err().map(String::as_str)
+    }
+
+    /// The folder or the file that it is.
+    pub fn place(&self) -> &Path {
+        &self.layout.place
+    }
+
+    pub fn version(&self) -> &Version {
+        &self.layout.version
+    }
+
+    /// Its `*-opt` binary, if it has one.
+    pub fn opt(&self) -> Option<&Path> {
+        self.layout.opt.as_deref()
+    }
+
+    pub fn plugin_flags(&self) -> &[String] {
+        &self.plugin_flags
+    }
+
+    /// One of its other programs, such as `mlir-translate`.
+    pub fn tool(&self, name: &str) -> Option<PathBuf> {
+        self.layout.tool(name)
+    }
+
+    /// The folders with its headers and its op definitions.
+    pub fn includes(&self) -> &[PathBuf] {
+        &self.layout.includes
+    }
+
+    /// Changes whenever the toolchain is rebuilt, and does not depend on where it lies.
+    pub fn fingerprint(&self) -> &str {
+        &self.fingerprint
+    }
+
+    pub fn has_changed(&self) -> bool {
+        self.fingerprint_now() != self.fingerprint
+    }
+
+    fn fingerprint_now(&self) -> String {
+        let plugins = self.plugin_flags.iter().filter_map(|flag| Some(Path::new(flag.split_once('=')?.1)));
+        fingerprint(self.layout.files().chain(plugins))
+    }
+}

@@ -1,0 +1,50 @@
+//! The contents of a finding's folder.
+
+use crate::{Finding, Known, writeup};
+use plumb_check::Tools;
+use plumb_diagnose::Reproducer;
+use plumb_lowering::{Toolchain, readable_syntax};
+
+/// The names and the texts of the files beside `finding.json`.
+pub type Files = Vec<(&'static str, String)>;
+
+pub struct Folder {
+    pub finding: Finding,
+    pub files: Files,
+}
+
+impl Folder {
+    /// With the original and the two sides of the pass, and no write-up.
+    pub fn plain(tools: &mut Tools, known: &Known, original: &Reproducer, reduced: Option<&Reproducer>) -> Self {
+        let shown = reduced.unwrap_or(original);
+        let mut finding = Finding::from(shown);
+        known.label(&mut finding);
+        let mut files = vec![("original.mlir", original.text())];
+        files.extend(reduced.map(|reduced| ("reduced.mlir", reduced.text())));
+        for (name, ir) in [("before.mlir", &shown.diagnosis.before), ("after.mlir", &shown.diagnosis.after)] {
+            files.extend(ir.as_ref().map(|ir| (name, readable_syntax(&mut *tools.compiler, ir.text()))));
+        }
+        Self { finding, files }
+    }
+
+    /// With a draft of the report, and with a script and a lit test if the stock tools can show the fault.
+    pub fn written_up(
+        tools: &mut Tools,
+        toolchain: &Toolchain,
+        known: &Known,
+        original: &Reproducer,
+        reduced: Option<&Reproducer>,
+    ) -> Self {
+        let Self { finding, mut files } = Self::plain(tools, known, original, reduced);
+        let side = |name| files.iter().find(|file| file.0 == name).map(|file| file.1.clone());
+        let sides = ["before.mlir", "after.mlir"].map(side);
+        files.extend(writeup::files(&writeup::Subject::new(
+            tools,
+            &finding,
+            reduced.unwrap_or(original),
+            &sides,
+            toolchain,
+        )));
+        Self { finding, files }
+    }
+}
