@@ -6,7 +6,7 @@ TIME ?= 60s
 NIGHT ?= 28800
 TARGET ?= lowering
 
-.PHONY: fuzz overnight build replay dist cargo-fuzz test test-cargo-fuzz test-slurm test-toolchains toolchains lint bench setup setup-dev
+.PHONY: fuzz overnight build replay dist cargo-fuzz test test-gpu test-cargo-fuzz test-slurm test-toolchains toolchains lint bench setup setup-dev
 
 # Exit code 1 means that there are findings, which is the purpose.
 fuzz: build
@@ -33,6 +33,10 @@ dist: build
 
 test: setup-dev
 	cargo test --workspace --locked
+
+# The tests that need an NVIDIA GPU, which `test` reports as ignored.
+test-gpu: setup-dev
+	cargo test --locked --test gpus -- --ignored
 
 # This compiles everything again, with instrumentation, which CI has no time for.
 test-cargo-fuzz: build cargo-fuzz setup-dev

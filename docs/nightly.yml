@@ -17,8 +17,8 @@ jobs:
     timeout-minutes: 330
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
-      - uses: actions/checkout@v4
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
+      - uses: actions/checkout@v6
         with:
           repository: ${{ vars.MLIR_PLUMB_REPOSITORY }}
           path: mlir-plumb
@@ -29,7 +29,7 @@ jobs:
           [ -f plumb-known.json ] || echo '[]' >plumb-known.json
           mlir-plumb/target/release/mlir-plumb fuzz --time 5h --seed "$GITHUB_RUN_NUMBER" \
             --known plumb-known.json --fail-on new
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: always()
         with:
           name: plumb-out

@@ -253,16 +253,22 @@ impl File<'_> {
     /// A test of a diagnostic may well have a pass leave IR that does not verify, and `not --crash` expects a crash.
     fn allow_for_expected_failure(&self, command: &Command, part: &mut Part) {
         let Ok(answer) = &part.result else { return };
+        let expects_a_diagnostic =
+            (self.program.expects_errors && command.verifies_diagnostics) || command.exit == Exit::Failure;
+        let declined = |step, diagnostic| Ok(answer_of(Outcome::unknown(Reason::Declined { step, diagnostic })));
+        // A pass may report an error and still succeed. What it then leaves is not offered as a result.
+        if expects_a_diagnostic && answer.verdict() == Verdict::Agree && !command.passes.0.is_empty() {
+            let names: Vec<&str> = command.passes.0.iter().map(|pass| &*pass.name).collect();
+            part.result = declined(names.join(","), "the test expects an error".into());
+            return;
+        }
         let Some(diagnosis) = answer.examination.diagnoses.first().filter(|diagnosis| diagnosis.is_in_a_pass()) else {
             return;
         };
-        let expects_a_diagnostic =
-            (self.program.expects_errors && command.verifies_diagnostics) || command.exit == Exit::Failure;
         match diagnosis.verdict {
             Verdict::InvalidIr if expects_a_diagnostic => {
                 let diagnostic = format!("{}, and the test expects an error", diagnosis.message);
-                let reason = Reason::Declined { step: diagnosis.pass.clone().unwrap_or_default(), diagnostic };
-                part.result = Ok(answer_of(Outcome::unknown(reason)));
+                part.result = declined(diagnosis.pass.clone().unwrap_or_default(), diagnostic);
             }
             Verdict::CompilerCrash if command.exit == Exit::Crash => {
                 part.expected_failure = Some(format!("`not --crash` at {}:{}", self.name, command.line));

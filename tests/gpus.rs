@@ -5,7 +5,6 @@ use common::{command, corpus, plumb, plumb_on, script};
 use plumb_device::Device;
 use plumb_lowering::Target;
 use serde_json::Value;
-use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
@@ -46,11 +45,9 @@ fn kernels_for_nvidia_and_amd_are_compiled_and_judged() {
 }
 
 #[test]
+#[ignore = "it needs an NVIDIA GPU; `make test-gpu` runs it"]
 fn ptx_runs_on_an_nvidia_gpu() {
-    if let Err(why) = Device::open(Target::Nvvm) {
-        // The harness would hide `eprintln!`.
-        return writeln!(std::io::stderr(), "skipped, since it needs an NVIDIA GPU: {why}").unwrap();
-    }
+    Device::open(Target::Nvvm).unwrap();
     let summary = fuzz(tempfile::tempdir().unwrap().path(), "nvvm", "300");
     assert!(summary["executed"].as_u64() >= Some(260), "{summary}");
     assert!(summary["verdicts"]["backend-mismatch"].is_null(), "{summary}");

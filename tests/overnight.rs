@@ -118,7 +118,7 @@ fn shards_take_each_case_once_and_their_report_counts_a_fault_once() {
 #[test]
 fn mutants_of_a_users_functions_show_faults_that_the_functions_do_not() {
     let folder = tempfile::tempdir().unwrap();
-    let test = "// RUN: mlir-opt %s --cse | FileCheck %s
+    let test = "// RUN: mlir-opt %s --split-input-file --cse | FileCheck %s
         func.func @pick(%buffer: memref<4xi32>, %at: index) -> i32 {
           %0 = memref.load %buffer[%at] : memref<4xi32>
           return %0 : i32

@@ -8,6 +8,7 @@ use plumb_sandbox::{Death, MemoryError};
 use std::fmt::{self, Display};
 
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "a case has one for each input, and matching on a witness is common")]
 pub enum Evidence {
     /// On this many definite values and events. It is 0 only if the source has nothing to observe.
     Holds {
@@ -58,7 +59,7 @@ pub enum Symptom {
 #[derive(Clone, Debug)]
 pub enum Reason {
     /// The source is undefined or unsupported. `stand_in` names a function with no body that it has called by then.
-    Source { stop: Stop, stand_in: Option<Name> },
+    Source { stop: Box<Stop>, stand_in: Option<Name> },
     /// It was not checked at all, for this reason, which names nothing of the program.
     NotChecked(String),
     /// No input can be made for it.
@@ -68,7 +69,7 @@ pub enum Reason {
     /// The compiled IR leaves open a number that the source does not.
     LessDefinite(Place),
     /// The oracle does not model something in the compiled IR, or has reached a limit there.
-    Target(Stop),
+    Target(Box<Stop>),
     /// Our own reader does not take the compiled IR.
     Unreadable(String),
     /// The entry of the compiled IR is gone, or cannot be called as that of the source is.
@@ -120,7 +121,7 @@ impl Evidence {
     /// The limit that the compiled IR has exceeded, though its source is far within it.
     pub fn runaway(&self) -> Option<&Stop> {
         match self {
-            Self::Unknown(Reason::Target(stop @ Stop { cause: Cause::Limit(_), .. })) => Some(stop),
+            Self::Unknown(Reason::Target(stop)) if matches!(stop.cause, Cause::Limit(_)) => Some(stop),
             _ => None,
         }
     }
@@ -137,7 +138,7 @@ impl Reason {
     pub(crate) fn of_source(stop: &Stop, calls: &[plumb_oracle::Call]) -> Self {
         // Another callee might have made it defined.
         let stand_in = calls.first().filter(|_| stop.is_undefined()).map(|call| call.callee.clone());
-        Self::Source { stop: stop.clone(), stand_in }
+        Self::Source { stop: Box::new(stop.clone()), stand_in }
     }
 
     /// The same for all cases that have no verdict for one cause. It names no line and no value.

@@ -21,7 +21,7 @@ pub fn refine(source: &Observation, target: &Observation) -> Evidence {
             let so_far = &source.printed[..target.printed.len().min(source.printed.len())];
             return match output_difference(so_far, &target.printed) {
                 Some(difference) => violated(Symptom::Differs(difference)),
-                None => Evidence::Unknown(Reason::Target(stop.clone())),
+                None => Evidence::Unknown(Reason::Target(Box::new(stop.clone()))),
             };
         }
         End::Returned(_) => {}

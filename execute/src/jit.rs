@@ -134,6 +134,11 @@ fn read(context: &'static Context, machine: &TargetMachine, mut ir: String) -> R
     let module = module.map_err(|error| format!("LLVM cannot read the translated module: {error}"))?;
     module.set_triple(&machine.get_triple());
     module.set_data_layout(&machine.get_target_data().get_data_layout());
+    // No code generator takes these, and no default pipeline lowers them.
+    if ir.contains("@llvm.matrix.") {
+        let lowered = module.run_passes("lower-matrix-intrinsics", machine, PassBuilderOptions::create());
+        lowered.map_err(|error| error.to_string())?;
+    }
     Ok(module)
 }
 

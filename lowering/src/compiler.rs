@@ -61,6 +61,11 @@ pub trait Compiler {
         self.validate(pass).is_ok()
     }
 
+    /// Whether it knows a dialect, and does not just let its ops pass.
+    fn has_dialect(&mut self, _name: &str) -> bool {
+        false
+    }
+
     /// The arguments that make the toolchain's `*-opt` run these passes, less those that load its plugins.
     fn arguments(&mut self, passes: &[Pass]) -> Vec<String> {
         Pipeline(passes.into()).arguments()

@@ -105,6 +105,10 @@ impl<D: Driver> Compiler for Driven<D> {
         self.driver.validate(pass).inspect_err(|_| self.held = None)
     }
 
+    fn has_dialect(&mut self, name: &str) -> bool {
+        self.driver.has_dialect(name)
+    }
+
     fn offers(&mut self, pass: &Pass) -> bool {
         self.driver.limit(Limits::default());
         let is_offered = self.driver.offers(pass);

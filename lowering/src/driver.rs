@@ -17,6 +17,8 @@ pub(crate) trait Driver {
     /// Checks that the pass exists and takes these options, without running it.
     fn validate(&mut self, pass: &Pass) -> Result<(), Failure>;
 
+    fn has_dialect(&mut self, name: &str) -> bool;
+
     /// The same question about a pass that we would choose, which may be quicker to answer.
     fn offers(&mut self, pass: &Pass) -> bool {
         self.validate(pass).is_ok()

@@ -1,4 +1,6 @@
-//! The `library` driver, with the `tools` driver for the passes and dialects that only the `*-opt` binary has.
+//! The `library` driver, with a fuller compiler for the passes and dialects that it lacks.
+//!
+//! That is the library with MLIR's `test` dialect and passes, which falls back on the `*-opt` binary in its turn.
 
 use crate::compiler::{Compiler, Phase, Settings};
 use crate::cost::Cost;
@@ -7,47 +9,48 @@ use crate::failure::{Attempt, Failure};
 use crate::ir::Ir;
 use crate::library::LibraryDriver;
 use crate::pipeline::Pass;
-use crate::tools::ToolsDriver;
 use crate::version::Version;
 use plumb_sandbox::{Limits, MemoryError};
 use std::collections::{BTreeSet, HashMap};
 
-pub(crate) type StartTools = Box<dyn FnOnce() -> Option<ToolsDriver>>;
+pub(crate) const LACKS_A_PASS: &str = "its library lacks a pass that its `mlir-opt` has";
+
+pub(crate) type Start = Box<dyn FnOnce() -> Option<Box<dyn Compiler>>>;
 
 pub(crate) struct Fallback {
     library: Driven<LibraryDriver>,
-    /// Starting the tool costs as much as a small check, so that waits until it is needed.
-    start_tools: Option<StartTools>,
-    tools: Option<Driven<ToolsDriver>>,
-    /// For each pass that has been validated, whether only the tool has it.
+    /// Starting it may take a link, so that waits until it is needed.
+    start_fuller: Option<Start>,
+    fuller: Option<Box<dyn Compiler>>,
+    /// For each pass that has been validated, whether only the fuller compiler has it.
     passes: HashMap<Pass, bool>,
     /// The same for each dialect that a parsed module has had.
     dialects: HashMap<String, bool>,
 }
 
 impl Fallback {
-    pub fn new(library: LibraryDriver, start_tools: StartTools) -> Self {
+    pub fn new(library: LibraryDriver, start_fuller: Start) -> Self {
         Self {
             library: Driven::new(library),
-            start_tools: Some(start_tools),
-            tools: None,
+            start_fuller: Some(start_fuller),
+            fuller: None,
             passes: HashMap::new(),
             dialects: HashMap::new(),
         }
     }
 
-    fn tools(&mut self) -> Option<&mut Driven<ToolsDriver>> {
-        if let Some(start) = self.start_tools.take() {
-            self.tools = start().map(Driven::new);
+    fn fuller(&mut self) -> Option<&mut Box<dyn Compiler>> {
+        if let Some(start) = self.start_fuller.take() {
+            self.fuller = start();
         }
-        self.tools.as_mut()
+        self.fuller.as_mut()
     }
 
     fn lacks_a_pass(&mut self, passes: &[Pass]) -> bool {
         passes.iter().any(|pass| self.validate(pass).is_ok() && self.passes[pass])
     }
 
-    /// Whether a text has an op, a type or an attribute of a dialect that only the tool has.
+    /// Whether a text has an op, a type or an attribute of a dialect that only the fuller compiler has.
     fn lacks_a_dialect(&self, text: &str) -> bool {
         let mut lacking = self.dialects.iter().filter(|entry| *entry.1).map(|entry| entry.0);
         lacking.any(|dialect| ["\"", "!", "#", " "].iter().any(|start| text.contains(&format!("{start}{dialect}."))))
@@ -55,9 +58,9 @@ impl Fallback {
 
     /// The compiler that can take this text through these passes.
     fn able_to(&mut self, text: &str, passes: &[Pass]) -> &mut dyn Compiler {
-        let needs_tools = self.lacks_a_pass(passes) || self.lacks_a_dialect(text);
-        match &mut self.tools {
-            Some(tools) if needs_tools => tools,
+        let needs_more = self.lacks_a_pass(passes) || self.lacks_a_dialect(text);
+        match &mut self.fuller {
+            Some(fuller) if needs_more => &mut **fuller,
             _ => &mut self.library,
         }
     }
@@ -69,9 +72,9 @@ impl Fallback {
             module.walk(&mut |op| names.extend((!self.dialects.contains_key(op.dialect())).then(|| op.dialect())));
         }
         for name in names {
-            let lacks = !self.library.driver.has_dialect(name);
-            let only_tools_have = lacks && self.tools().is_some_and(|tools| tools.driver.has_dialect(name));
-            self.dialects.insert(name.into(), only_tools_have);
+            let lacks = !self.library.has_dialect(name);
+            let only_fuller_has = lacks && self.fuller().is_some_and(|fuller| fuller.has_dialect(name));
+            self.dialects.insert(name.into(), only_fuller_has);
         }
     }
 }
@@ -84,7 +87,7 @@ impl Compiler for Fallback {
     fn parse(&mut self, source: &[u8], name: &str, limits: Limits) -> Result<Ir, Failure> {
         let ir = match self.library.parse(source, name, limits) {
             Err(refusal @ Failure::Unreadable(_)) if refusal.to_string().to_lowercase().contains("dialect") => {
-                self.tools().ok_or(refusal)?.parse(source, name, limits)?
+                self.fuller().ok_or(refusal)?.parse(source, name, limits)?
             }
             parsed => parsed?,
         };
@@ -101,7 +104,7 @@ impl Compiler for Fallback {
     }
 
     fn translate(&mut self, ir: &Ir, settings: &Settings) -> Result<String, Failure> {
-        self.library.translate(ir, settings)
+        self.able_to(ir.text(), &[]).translate(ir, settings)
     }
 
     fn trace(&mut self, ir: &Ir, pass: &Pass, settings: &Settings) -> Result<Vec<Attempt>, Failure> {
@@ -116,18 +119,22 @@ impl Compiler for Fallback {
         if self.passes.contains_key(pass) {
             return Ok(());
         }
-        let only_tools_have = match self.library.validate(pass) {
+        let only_fuller_has = match self.library.validate(pass) {
             Ok(()) => false,
-            Err(Failure::Refused(_)) if self.tools().is_some_and(|tools| tools.validate(pass).is_ok()) => true,
+            Err(Failure::Refused(_)) if self.fuller().is_some_and(|fuller| fuller.validate(pass).is_ok()) => true,
             Err(failure) => return Err(failure),
         };
-        self.passes.insert(pass.clone(), only_tools_have);
+        self.passes.insert(pass.clone(), only_fuller_has);
         Ok(())
     }
 
     /// We choose only among the passes that the library has.
     fn offers(&mut self, pass: &Pass) -> bool {
         self.passes.get(pass) == Some(&false) || self.library.offers(pass)
+    }
+
+    fn has_dialect(&mut self, name: &str) -> bool {
+        self.library.has_dialect(name) || self.fuller().is_some_and(|fuller| fuller.has_dialect(name))
     }
 
     fn arguments(&mut self, passes: &[Pass]) -> Vec<String> {
@@ -139,7 +146,9 @@ impl Compiler for Fallback {
     }
 
     fn why_tools(&mut self, passes: &[Pass]) -> Option<&'static str> {
-        self.lacks_a_pass(passes).then_some("its library lacks a pass that its `mlir-opt` has")
+        let lacks_a_pass = self.lacks_a_pass(passes);
+        let fuller = self.fuller.as_mut().filter(|_| lacks_a_pass)?;
+        if fuller.batch_size() > 1 { Some(LACKS_A_PASS) } else { fuller.why_tools(passes) }
     }
 
     fn measure(&mut self, text: &str, passes: &[Pass], translates: bool, limits: Limits) -> Result<Cost, Failure> {
@@ -158,8 +167,8 @@ impl Compiler for Fallback {
 
     fn restart(&mut self) {
         self.library.restart();
-        if let Some(tools) = &mut self.tools {
-            tools.restart();
+        if let Some(fuller) = &mut self.fuller {
+            fuller.restart();
         }
     }
 }

@@ -31,6 +31,8 @@ pub(crate) struct Libraries {
     /// Archives of which all is needed.
     pub whole: Vec<PathBuf>,
     pub rest: Vec<PathBuf>,
+    /// The archives of MLIR's `test` dialect and passes.
+    pub tests: Vec<PathBuf>,
 }
 
 impl Layout {
@@ -44,8 +46,10 @@ impl Layout {
         let mut layout = if real.is_dir() {
             Self::of_prefix(if name == "bin" && !real.join("bin").exists() { folder } else { &real })
         } else if name.contains(".so") {
-            let (libraries, own) =
-                (Ok(Libraries { whole: Vec::new(), rest: vec![real.clone()] }), Self::of_prefix(prefix));
+            let (libraries, own) = (
+                Ok(Libraries { whole: Vec::new(), rest: vec![real.clone()], tests: Vec::new() }),
+                Self::of_prefix(prefix),
+            );
             let own = Self { libraries, place: real.clone(), ..own };
             if own.includes.is_empty() { Self { opt: None, bin: None, ..own } } else { own }
         } else if real.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o111 == 0) {
@@ -154,7 +158,9 @@ impl Libraries {
             let archives = || files(lib, family, ".a").into_iter().filter(|archive| !whole.contains(archive)).collect();
             rest.extend(part(family, ".so").map_or_else(archives, |shared| vec![shared]));
         }
-        Ok(Self { whole, rest })
+        let mut tests = files(lib, "libMLIR", "Test");
+        tests.retain(|file| file.extension().is_some_and(|kind| kind == "a"));
+        Ok(Self { whole, rest, tests })
     }
 }
 

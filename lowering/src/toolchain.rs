@@ -2,7 +2,7 @@
 
 use crate::compiler::Compiler;
 use crate::driven::Driven;
-use crate::fallback::Fallback;
+use crate::fallback::{Fallback, LACKS_A_PASS};
 use crate::layout::{Layout, default_place, fingerprint};
 use crate::library::{LibraryDriver, link};
 use crate::tools::ToolsDriver;
@@ -114,7 +114,12 @@ impl Toolchain {
         let library = LibraryDriver::new(library, self.version(), self.writes, memcheck);
         let toolchain = self.clone();
         let memcheck = memcheck.cloned();
-        Ok(Box::new(Fallback::new(library, Box::new(move || toolchain.tools_driver(memcheck.as_ref()).ok()))))
+        let start_fuller = move || {
+            let fuller = toolchain.with_test_passes();
+            let fuller = if fuller.library == toolchain.library { fuller.with_tools(LACKS_A_PASS) } else { fuller };
+            fuller.compiler(memcheck.as_ref()).ok()
+        };
+        Ok(Box::new(Fallback::new(library, Box::new(start_fuller))))
     }
 
     /// One whose costs are instructions: the `library` driver under callgrind, with `program` as its worker.
@@ -124,9 +129,9 @@ impl Toolchain {
         Ok(Box::new(Driven::new(driver.under(Callgrind::locate(program)?))))
     }
 
-    /// The same toolchain with the `tools` driver, which alone has the `test-` passes.
+    /// The same toolchain with a library that has the `test` dialect and passes, or else with the `tools` driver.
     pub fn with_test_passes(&self) -> Self {
-        self.with_tools("only its `*-opt` has the `test-` passes")
+        Self { library: self.library.clone().and_then(|_| link::with_tests(&self.layout)), ..self.clone() }
     }
 
     pub fn with_tools(&self, why: &str) -> Self {

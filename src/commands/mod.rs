@@ -59,7 +59,7 @@ pub struct Programs {
     /// Build the programs for the CPU around these dialects [default: all]
     #[arg(long, value_delimiter = ',', value_name = "D,…", value_parser = PossibleValuesParser::new(plumb_generator::dialects()))]
     dialects: Vec<String>,
-    /// Also draw the `--test-*` passes that keep a program's meaning. This takes the slower `tools` driver
+    /// Also draw the `--test-*` passes that keep a program's meaning
     #[arg(long)]
     test_passes: bool,
 }

@@ -11,7 +11,7 @@ use plumb_sandbox::{Death, Fate, MemoryError};
 pub(super) fn culprit(tools: &mut Tools, scene: Option<Scene>, death: &Death) -> Culprit {
     let by_stack = by_stack(death);
     let is_in_a_dialect = by_stack.is_settled();
-    let Some(scene) = scene.filter(|_| !death.is_hang() && !(death.recurses && is_in_a_dialect)) else {
+    let Some(scene) = scene.filter(|_| !(death.is_hang() || (death.recurses && is_in_a_dialect))) else {
         return by_stack;
     };
     // What dies of IR that was broken before the first pattern is only a victim.

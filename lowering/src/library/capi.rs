@@ -100,6 +100,11 @@ functions! { Hooks:
     plumbShowStamps(Handle, Text, bool);
 }
 
+// Only in a library that has MLIR's `test` dialect and passes.
+functions! { Tests:
+    plumbRegisterTests(Handle);
+}
+
 // Only with the toolchain's own headers.
 functions! { Printer:
     plumbPrintGeneric(Handle, Text, Sink, *mut c_void) -> bool;
@@ -182,6 +187,9 @@ impl Context {
             (api.mlirRegisterAllPasses)();
             let registry = (api.mlirDialectRegistryCreate)();
             (api.mlirRegisterAllDialects)(registry);
+            if let Ok(tests) = Tests::find(library) {
+                (tests.plumbRegisterTests)(registry);
+            }
             let handle = (api.mlirContextCreateWithRegistry)(registry, false);
             (api.mlirRegisterAllLLVMTranslations)(handle);
             (api.mlirContextSetAllowUnregisteredDialects)(handle, true);

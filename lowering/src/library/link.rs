@@ -1,6 +1,6 @@
 //! Makes one shared library of a toolchain's C API and our hooks, and keeps it in the user's cache.
 
-use super::LibraryDriver;
+use super::{LibraryDriver, test_archives};
 use crate::driver::Driver;
 use crate::layout::{Layout, Libraries, default_place, fingerprint};
 use crate::pipeline::Pass;
@@ -26,7 +26,7 @@ const SAMPLE: &str = "func.func @f(%x: i32) -> i32 {\n  %0 = arith.muli %x, %x :
 
 /// The library's path, or why there is none. It is linked on first use, and again whenever an input has changed.
 pub(crate) fn shared_library(layout: &Layout, libraries: &Libraries) -> Result<PathBuf, String> {
-    let linked = cached(layout, libraries);
+    let linked = cached(layout, libraries, &[]);
     match (&linked, &libraries.rest[..]) {
         // One that is complete can do without hooks, though no pattern is then named.
         (Err(_), [complete]) if libraries.whole.is_empty() => {
@@ -34,6 +34,15 @@ pub(crate) fn shared_library(layout: &Layout, libraries: &Libraries) -> Result<P
         }
         _ => linked,
     }
+}
+
+/// A second library, which also has MLIR's `test` dialect and passes. It is several times the size of the first.
+pub(crate) fn with_tests(layout: &Layout) -> Result<PathBuf, String> {
+    let libraries = layout.libraries.as_ref()?;
+    if libraries.tests.is_empty() {
+        return Err("only its `*-opt` has the `test-` passes".into());
+    }
+    cached(layout, libraries, &libraries.tests)
 }
 
 fn compiler() -> OsString {
@@ -86,12 +95,13 @@ impl CacheEntry {
     }
 }
 
-fn cached(layout: &Layout, libraries: &Libraries) -> Result<PathBuf, String> {
+fn cached(layout: &Layout, libraries: &Libraries, tests: &[PathBuf]) -> Result<PathBuf, String> {
     // A rebuild replaces the library of its family. That of another version of our hooks may be in use, and stays.
-    let family = Sha256::digest(format!("{HOOKS}{:?}{:?}", compiler(), layout.place));
+    let family = Sha256::digest(format!("{HOOKS}{:?}{:?}{}", compiler(), layout.place, tests.is_empty()));
     let family = format!("libmlir-c-{family:.12x}-");
     let folder = cache_folder();
-    let library = folder.join(format!("{family}{}.so", fingerprint(layout.files())));
+    let library =
+        folder.join(format!("{family}{}.so", fingerprint(layout.files().chain(tests.iter().map(PathBuf::as_path)))));
     let entry =
         CacheEntry { length: library.with_extension("length"), failure: library.with_extension("failed"), library };
     if let Some(stored) = entry.stored() {
@@ -104,7 +114,7 @@ fn cached(layout: &Layout, libraries: &Libraries) -> Result<PathBuf, String> {
     if let Some(stored) = lock.lock().ok().and_then(|()| entry.stored()) {
         return stored;
     }
-    if !compiler().to_str().is_some_and(|name| on_path(name).is_some()) {
+    if compiler().to_str().and_then(on_path).is_none() {
         return Err(format!("`{}` cannot be run to link its C API", compiler().display()));
     }
     for stale in folder.read_dir().into_iter().flatten().flatten() {
@@ -116,8 +126,10 @@ fn cached(layout: &Layout, libraries: &Libraries) -> Result<PathBuf, String> {
     let scratch = tempfile::tempdir_in(scratch_folder().unwrap_or(&folder)).map_err(unwritable)?;
     let source = scratch.path().join("hooks.cpp");
     let linked = scratch.path().join("linked.so");
-    fs::write(&source, HOOKS).map_err(unwritable)?;
-    link(layout, libraries, &source, &linked).or_else(|unlinked| entry.refuse(unlinked))?;
+    let registration = if tests.is_empty() { String::new() } else { test_archives::registration(tests)? };
+    fs::write(&source, format!("{HOOKS}{registration}")).map_err(unwritable)?;
+    let libraries = Libraries { rest: [tests, &libraries.rest].concat(), ..libraries.clone() };
+    link(layout, &libraries, &source, &linked).or_else(|unlinked| entry.refuse(unlinked))?;
     // The scratch folder may be on a file system that loads no code, so the library is tried out in the cache.
     let length = entry.store(&linked).map_err(unwritable)?;
     try_out(&entry.library, layout, true).or_else(|why| entry.refuse(Unlinked::Lasting(why)))?;

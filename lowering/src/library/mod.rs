@@ -4,6 +4,7 @@
 mod capi;
 pub(crate) mod link;
 mod server;
+mod test_archives;
 
 use crate::cost::{Cost, PARSING, TRANSLATING, VERIFYING};
 use crate::driver::Driver;
@@ -59,11 +60,6 @@ impl LibraryDriver {
             disabled: None,
             limits: Limits::default(),
         }
-    }
-
-    /// The dialect is loaded, as it is by any module that has it.
-    pub fn has_dialect(&mut self, name: &str) -> bool {
-        self.call(&Request::LoadDialect(name.into())).is_ok()
     }
 
     /// The most bytes that the worker has had resident since the last call.
@@ -169,6 +165,10 @@ impl Driver for LibraryDriver {
             disabled: self.disabled.clone(),
         })
         .map(drop)
+    }
+
+    fn has_dialect(&mut self, name: &str) -> bool {
+        self.call(&Request::LoadDialect(name.into())).is_ok()
     }
 
     fn validate(&mut self, pass: &Pass) -> Result<(), Failure> {

@@ -71,11 +71,6 @@ impl ToolsDriver {
         })
     }
 
-    pub fn has_dialect(&mut self, name: &str) -> bool {
-        let listed = self.tool.unwatched(|tool| tool.opt(&words(&["--show-dialects"]), b""));
-        listed.is_ok_and(|done| done.stdout.split([',', ' ', '\n']).any(|word| word == name))
-    }
-
     fn known(&self, key: &Key) -> Option<&String> {
         self.batch.get(key).or_else(|| self.recent.get(key))
     }
@@ -146,6 +141,11 @@ impl Driver for ToolsDriver {
         let hash = key(source, &[]).0;
         let has_verified = self.batch.keys().chain(self.recent.keys()).any(|key| key.0 == hash);
         if has_verified { Ok(()) } else { self.located().map(drop) }
+    }
+
+    fn has_dialect(&mut self, name: &str) -> bool {
+        let listed = self.tool.unwatched(|tool| tool.opt(&words(&["--show-dialects"]), b""));
+        listed.is_ok_and(|done| done.stdout.split([',', ' ', '\n']).any(|word| word == name))
     }
 
     fn validate(&mut self, pass: &Pass) -> Result<(), Failure> {
