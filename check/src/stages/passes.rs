@@ -11,7 +11,7 @@ use crate::reference::{Demands, Judged, Reference};
 use crate::tools::Tools;
 use plumb_execute::OptLevel;
 use plumb_generator::TestCase;
-use plumb_lowering::{Failure, Ir, Pass, Property, optimization_passes};
+use plumb_lowering::{Failure, Form, Ir, Pass, Property, optimization_passes};
 use plumb_sandbox::Death;
 
 /// Some passes that come next, and how to run them.
@@ -238,7 +238,7 @@ fn compile_noting(
             }
             other => other,
         })?;
-        let after = (current.text() != printed.text()).then(|| census(&current));
+        let after = differ(&current, &printed, settings.form).then(|| census(&current));
         for pass in step {
             let changed = effects.passes.entry(pass.name.clone()).or_default();
             *changed = is_apart.then_some(after.is_some()).max(*changed);
@@ -252,4 +252,10 @@ fn compile_noting(
         }
     }
     Ok(current)
+}
+
+/// Locations do not count. A tool gives a block's arguments the line that they have in its batch.
+fn differ(one: &Ir, other: &Ir, form: Form) -> bool {
+    let plain = |ir: &Ir| ir.module().map_or_else(|_| ir.text().into(), ToString::to_string);
+    one.text() != other.text() && (form != Form::Located || plain(one) != plain(other))
 }
