@@ -11,7 +11,7 @@ use crate::draws::Draws;
 use crate::kernel::Kernel;
 use crate::schedule::Structured;
 use plumb_ir::{Module, Op, Type, ValueId};
-use plumb_oracle::{Array, Sandbox, Scalar, Value};
+use plumb_oracle::{Array, Elements, Sandbox, Scalar, Value};
 use std::collections::BTreeSet;
 
 /// The values of one SSA value, lane by lane.
@@ -319,7 +319,8 @@ pub(crate) fn blurred(value: &Value) -> Value {
     match value {
         Value::Scalar(_) => Scalar::Unspecified.into(),
         Value::Array(array) => {
-            Array { shape: array.shape.clone(), elements: vec![Scalar::Unspecified; array.elements.len()] }.into()
+            Array { shape: array.shape.clone(), elements: Elements::splat(Scalar::Unspecified, array.elements.len()) }
+                .into()
         }
         other => other.clone(),
     }

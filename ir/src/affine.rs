@@ -50,7 +50,7 @@ impl AffineExpr {
     }
 
     /// The factor of each of so many dimensions and then the constant term, if it is linear in them.
-    pub(crate) fn coefficients(&self, dims: usize) -> Option<Vec<i64>> {
+    pub fn coefficients(&self, dims: usize) -> Option<Vec<i64>> {
         let only = |place: usize, number: i64| (0..=dims).map(|own| if own == place { number } else { 0 }).collect();
         match self {
             Self::Constant(number) => Some(only(dims, *number)),

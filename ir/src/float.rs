@@ -56,6 +56,7 @@ impl FloatKind {
         SPELLINGS[Self::NATIVE.len()..].iter().map(|row| row.1)
     }
 
+    #[inline]
     pub fn width(self) -> u32 {
         match self {
             Self::Byte(_) => 8,
@@ -66,8 +67,14 @@ impl FloatKind {
     }
 
     /// The bits of the nearest value of this kind.
+    #[inline]
     pub fn encode(self, value: f64) -> u128 {
-        self.encode_rounding(value, Round::NearestTiesToEven)
+        match self {
+            // The processor may give a NaN any bits.
+            Self::F32 if !value.is_nan() => (value as f32).to_bits().into(),
+            Self::F64 => value.to_bits().into(),
+            _ => self.encode_rounding(value, Round::NearestTiesToEven),
+        }
     }
 
     pub fn encode_rounding(self, value: f64, round: Round) -> u128 {
@@ -87,7 +94,16 @@ impl FloatKind {
     }
 
     /// The value that these bits have. Every kind converts to `f64` exactly.
+    #[inline]
     pub fn decode(self, bits: u128) -> f64 {
+        match self {
+            Self::F32 if !f32::from_bits(bits as u32).is_nan() => f32::from_bits(bits as u32).into(),
+            Self::F64 => f64::from_bits(bits as u64),
+            _ => self.decode_in_software(bits),
+        }
+    }
+
+    fn decode_in_software(self, bits: u128) -> f64 {
         fn widened<From: FloatConvert<ieee::Double>>(bits: u128) -> u128 {
             From::from_bits(bits).convert(&mut false).value.to_bits()
         }

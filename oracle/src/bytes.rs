@@ -2,10 +2,12 @@
 
 use crate::float::Float;
 use crate::layout::{extent, field_offsets};
-use crate::memory::{Byte, Pointer};
+use crate::marks::Mark;
+use crate::memory::Pointer;
 use crate::stop::{Result, unsupported};
+use crate::store::Byte;
 use crate::value::element_count;
-use crate::{Array, Int, Scalar, Value};
+use crate::{Array, Int, Near, Scalar, Value};
 use plumb_ir::Type;
 
 /// The type and the offset of each part of a struct or an array.
@@ -51,9 +53,9 @@ pub(crate) fn decode(bytes: &[Byte], ty: &Type) -> Result<Value> {
 }
 
 fn decode_bits(bytes: &[Byte], bits: std::ops::Range<usize>) -> Scalar {
-    let with_next = |high: u128, bit: usize| match bytes[bit / 8] {
-        Byte::Data(data) => Ok(high << 1 | u128::from(data >> (bit % 8) & 1)),
-        Byte::Poison(poison) => Err(Scalar::Poison(poison)),
+    let with_next = |high: u128, bit: usize| match bytes[bit / 8].mark {
+        None => Ok(high << 1 | u128::from(bytes[bit / 8].data >> (bit % 8) & 1)),
+        Some(Mark::Poison(poison)) => Err(Scalar::Poison(poison)),
         _ => Err(Scalar::Unspecified),
     };
     bits.rev().try_fold(0, with_next).map_or_else(|indefinite| indefinite, Scalar::Bits)
@@ -63,36 +65,50 @@ fn decode_bits(bytes: &[Byte], bits: std::ops::Range<usize>) -> Scalar {
 fn encode_bits(bytes: &mut [Byte], bits: std::ops::Range<usize>, scalar: Scalar) {
     for (place, bit) in bits.enumerate() {
         let byte = &mut bytes[bit / 8];
-        *byte = match (if bit % 8 == 0 { Byte::Data(0) } else { *byte }, scalar) {
-            (Byte::Data(low), Scalar::Bits(own)) => Byte::Data(low | ((own >> place & 1) as u8) << (bit % 8)),
-            _ => Byte::Unspecified,
+        *byte = match (if bit % 8 == 0 { Byte::plain(0) } else { *byte }, scalar) {
+            (Byte { data: low, mark: None }, Scalar::Bits(own)) => {
+                Byte::plain(low | ((own >> place & 1) as u8) << (bit % 8))
+            }
+            _ => Byte::UNSPECIFIED,
         };
     }
 }
 
 fn decode_scalar(bytes: &[Byte], ty: &Type) -> Scalar {
-    let width = ty.stored_width().unwrap_or(64);
-    let bytes = &bytes[..width.div_ceil(8) as usize];
-    let (mut bits, mut unspecified, mut nan) = (0_u128, false, false);
-    for byte in bytes.iter().rev() {
-        let data = match *byte {
-            Byte::Poison(poison) => return Scalar::Poison(poison),
-            Byte::Data(data) | Byte::Pointer(data, _) | Byte::Nan(data) => data,
-            Byte::Unspecified => 0,
-        };
-        nan |= matches!(byte, Byte::Nan(_));
-        unspecified |= matches!(byte, Byte::Unspecified) || (matches!(byte, Byte::Pointer(..)) && !ty.is_pointer());
-        bits = bits << 8 | u128::from(data);
+    let bytes = &bytes[..ty.stored_width().unwrap_or(64).div_ceil(8) as usize];
+    let word = bytes.iter().rev().fold(0, |high, byte| high << 8 | u128::from(byte.data));
+    let mark = bytes.iter().rev().map(|byte| byte.mark).reduce(|first, second| joined(first, second, ty));
+    decode_word(word, mark.flatten(), ty)
+}
+
+/// The mark of a scalar of this type, some of whose bytes have one mark and some another.
+fn joined(first: Option<Mark>, second: Option<Mark>, ty: &Type) -> Option<Mark> {
+    match (first, second) {
+        _ if first == second => first,
+        (Some(Mark::Poison(_)), _) => first,
+        (_, Some(Mark::Poison(_))) => second,
+        (None | Some(Mark::Nan), None | Some(Mark::Nan)) => Some(Mark::Nan),
+        (None | Some(Mark::Pointer(_)), None | Some(Mark::Pointer(_))) if ty.is_pointer() => Some(Mark::Pointer(None)),
+        _ => Some(Mark::Unspecified),
     }
-    if unspecified || (nan && !matches!(*ty, Type::Float(kind) if Float { bits, kind }.is_nan())) {
-        return Scalar::Unspecified;
+}
+
+/// The scalar whose bytes have these bits, and all have this mark.
+#[inline]
+pub(crate) fn decode_word(bits: u128, mark: Option<Mark>, ty: &Type) -> Scalar {
+    match (mark, ty) {
+        (None, Type::Pointer(_)) => Scalar::Pointer(Pointer { address: bits as u64, provenance: None }),
+        (None, _) => Int::new(bits, ty.stored_width().unwrap_or(64)).into(),
+        (Some(Mark::Poison(poison)), _) => Scalar::Poison(poison),
+        (Some(Mark::Pointer(provenance)), Type::Pointer(_)) => {
+            Scalar::Pointer(Pointer { address: bits as u64, provenance })
+        }
+        (Some(Mark::Nan), &Type::Float(kind)) if (Float { bits, kind }).is_nan() => Scalar::Bits(bits),
+        (Some(Mark::Near(kind, radius)), &Type::Float(read)) if kind == read => {
+            Scalar::Near(Near { bits: bits as u64, kind, radius })
+        }
+        _ => Scalar::Unspecified,
     }
-    if !ty.is_pointer() {
-        return Int::new(bits, width).into();
-    }
-    let provenance_of = |byte: &Byte| if let Byte::Pointer(_, id) = byte { Some(*id) } else { None };
-    let provenance = provenance_of(&bytes[0]).filter(|&id| bytes.iter().all(|byte| provenance_of(byte) == Some(id)));
-    Scalar::Pointer(Pointer { address: bits as u64, provenance })
 }
 
 pub(crate) fn encode(bytes: &mut [Byte], ty: &Type, value: &Value) -> Result<()> {
@@ -100,7 +116,7 @@ pub(crate) fn encode(bytes: &mut [Byte], ty: &Type, value: &Value) -> Result<()>
         Value::Scalar(scalar) => encode_scalar(bytes, ty, *scalar),
         Value::Array(vector) => {
             let (width, starts) = lanes(ty)?;
-            starts.zip(&vector.elements).for_each(|(start, &lane)| match width % 8 {
+            starts.zip(vector.elements.iter()).for_each(|(start, lane)| match width % 8 {
                 0 => encode_scalar(&mut bytes[start / 8..], ty.element(), lane),
                 _ => encode_bits(bytes, start..start + width, lane),
             });
@@ -116,16 +132,24 @@ pub(crate) fn encode(bytes: &mut [Byte], ty: &Type, value: &Value) -> Result<()>
 }
 
 fn encode_scalar(bytes: &mut [Byte], ty: &Type, scalar: Scalar) {
-    let is_nan = matches!((ty, scalar), (&Type::Float(kind), Scalar::Bits(bits)) if Float { bits, kind }.is_nan());
-    for (position, byte) in bytes[..ty.stored_width().unwrap_or(64).div_ceil(8) as usize].iter_mut().enumerate() {
-        let part = |bits: u128| (bits >> (8 * position)) as u8;
-        *byte = match scalar {
-            Scalar::Bits(bits) if is_nan => Byte::Nan(part(bits)),
-            Scalar::Bits(bits) => Byte::Data(part(bits)),
-            Scalar::Pointer(Pointer { address, provenance: Some(id) }) => Byte::Pointer(part(address.into()), id),
-            Scalar::Pointer(Pointer { address, provenance: None }) => Byte::Data(part(address.into())),
-            Scalar::Unspecified => Byte::Unspecified,
-            Scalar::Poison(poison) => Byte::Poison(poison),
-        };
+    let (word, mark) = encode_word(scalar, ty);
+    let size = ty.stored_width().unwrap_or(64).div_ceil(8) as usize;
+    for (byte, data) in bytes[..size].iter_mut().zip(word.to_le_bytes()) {
+        *byte = Byte { data, mark };
+    }
+}
+
+/// The bits of a scalar in memory, and the mark that each of its bytes has.
+#[inline]
+pub(crate) fn encode_word(scalar: Scalar, ty: &Type) -> (u128, Option<Mark>) {
+    match (scalar, ty) {
+        (Scalar::Bits(bits), &Type::Float(kind)) if (Float { bits, kind }).is_nan() => (bits, Some(Mark::Nan)),
+        (Scalar::Bits(bits), _) => (bits, None),
+        (Scalar::Pointer(Pointer { address, provenance }), _) => {
+            (address.into(), provenance.map(|id| Mark::Pointer(Some(id))))
+        }
+        (Scalar::Near(near), _) => (near.bits.into(), Some(Mark::Near(near.kind, near.radius))),
+        (Scalar::Unspecified, _) => (0, Some(Mark::Unspecified)),
+        (Scalar::Poison(poison), _) => (0, Some(Mark::Poison(poison))),
     }
 }

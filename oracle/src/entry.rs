@@ -8,7 +8,7 @@ use crate::layout::extent;
 use crate::machine::{Machine, at};
 use crate::memory::Storage;
 use crate::stop::{Result, unsupported};
-use crate::{Array, Datum, Input, InputValue, Int, Scalar, Value, View};
+use crate::{Array, Datum, Elements, Input, InputValue, Int, Value, View};
 use plumb_ir::{DYNAMIC, FunctionType, Layout, Module, Op, Strided, Type, ValueId};
 
 /// The type of a function with a body, in any dialect.
@@ -153,7 +153,7 @@ impl Entry<'_> {
             // Bufferization may write in place to the memory of a tensor.
             if let Type::MemRef(_) = declared {
                 let whole = Type::memref(buffer.sizes.clone(), declared.element().clone(), Layout::Identity);
-                let is_live = m.state.memory.contents(buffer.aligned).is_some();
+                let is_live = m.state.memory.is_live(buffer.aligned);
                 let contents = is_live.then(|| m.datum(&buffer.clone().into(), &whole)).transpose()?;
                 observed.push(ArgumentBuffer { argument, contents });
             }
@@ -164,10 +164,9 @@ impl Entry<'_> {
 
     /// A scalar, a tensor or a vector.
     fn immediate(&self, m: &mut Machine, value: &InputValue, [declared, actual]: [&Type; 2]) -> Result<Value> {
-        let mut elements = scalars(value, declared.element());
-        let Some(shape) = value.shape.clone() else { return Ok(elements.remove(0).into()) };
-        m.reserve(&shape)?;
-        let array = Array { shape, elements }.into();
+        let Some(shape) = value.shape.clone() else { return Ok(scalars(value, declared.element()).at(0).into()) };
+        m.reserve_packed(&shape)?;
+        let array = Array { shape, elements: scalars(value, declared.element()) }.into();
         if let Type::Vector(_) = declared { convert(m, self.function, array, declared, actual) } else { Ok(array) }
     }
 
@@ -175,7 +174,7 @@ impl Entry<'_> {
     fn allocate(&self, m: &mut Machine, value: &InputValue) -> Result<View> {
         let shape = value.stored_shape();
         let element = extent(&value.element)?;
-        let size = m.reserve(&shape)? as u64 * element.stride();
+        let size = m.reserve_packed(&shape)? as u64 * element.stride();
         Ok(View::contiguous(m.allocate(self.function, size, element.align, Storage::Heap)?, shape))
     }
 
@@ -217,7 +216,7 @@ impl Entry<'_> {
 }
 
 /// The stored elements of a value. An `index` is cut to the width that it has in this run.
-fn scalars(value: &InputValue, element: &Type) -> Vec<Scalar> {
+fn scalars(value: &InputValue, element: &Type) -> Elements {
     let width = element.width().unwrap_or(128);
     value.stored_elements().map(|bits| Int::new(bits, width).into()).collect()
 }

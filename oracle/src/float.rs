@@ -60,7 +60,7 @@ impl Float {
     }
 
     pub fn is_nan(self) -> bool {
-        in_format!(self.kind, F => F::from_bits(self.widened().bits).is_nan())
+        self.value().is_nan()
     }
 
     /// Whether every device treats it alike: it is no NaN, no infinity, no denormal and no negative zero.
@@ -169,7 +169,31 @@ impl FloatOp {
     }
 
     /// `None` where the result is left open.
+    #[inline]
     pub fn apply(self, lhs: Float, rhs: Float) -> Option<Float> {
+        self.in_hardware(lhs, rhs).or_else(|| self.in_software(lhs, rhs))
+    }
+
+    /// `None` for the cases that need care. `f64` is so much wider than `f32` that rounding twice does no harm.
+    #[inline]
+    fn in_hardware(self, lhs: Float, rhs: Float) -> Option<Float> {
+        let kind @ (FloatKind::F32 | FloatKind::F64) = lhs.kind else { return None };
+        let (a, b) = (lhs.value(), rhs.value());
+        let result = match self {
+            Self::Add => a + b,
+            Self::Sub => a - b,
+            Self::Mul => a * b,
+            Self::Div => a / b,
+            Self::Minimum | Self::MinNum if a < b => a,
+            Self::Minimum | Self::MinNum if a > b => b,
+            Self::Maximum | Self::MaxNum if a > b => a,
+            Self::Maximum | Self::MaxNum if a < b => b,
+            _ => return None,
+        };
+        (!result.is_nan()).then(|| Float { bits: kind.encode(result), kind })
+    }
+
+    fn in_software(self, lhs: Float, rhs: Float) -> Option<Float> {
         let may_signal = lhs.kind.width() == 8 && (lhs.is_nan() || rhs.is_nan());
         let bits = in_format!(lhs.kind, F => {
             let (a, b) = (F::from_bits(lhs.widened().bits), F::from_bits(rhs.widened().bits));
@@ -193,5 +217,27 @@ impl FloatOp {
             result.to_bits()
         });
         Some(Float::narrowed(bits, lhs.kind))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_processor_computes_what_apfloat_does() {
+        use FloatOp::*;
+        let mut random = fastrand::Rng::with_seed(1);
+        for kind in [FloatKind::F32, FloatKind::F64] {
+            for _ in 0..5_000 {
+                let bits = random.u128(..1 << kind.width());
+                let changed = (random.u128(..1 << kind.width()) >> random.u32(..kind.width())) ^ bits;
+                let [lhs, rhs] = [bits, changed].map(|bits| Float { bits, kind });
+                for op in [Add, Sub, Mul, Div, Minimum, Maximum, MinNum, MaxNum] {
+                    let bits = |result: Option<Float>| result.map(|float| float.bits);
+                    assert_eq!(bits(op.apply(lhs, rhs)), bits(op.in_software(lhs, rhs)), "{op:?} {lhs:?} {rhs:?}");
+                }
+            }
+        }
     }
 }

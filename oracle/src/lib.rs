@@ -5,16 +5,19 @@
 //! unsupported: it never guesses. Each op's meaning is a row in `dialects/`, and `docs/semantics.md` has the rulings.
 #![forbid(unsafe_code)]
 
+mod bounds;
 mod bytes;
 mod data_layout;
 mod dialects;
 mod effects;
+mod elements;
 mod entry;
 mod float;
 mod input;
 mod int;
 mod layout;
 mod machine;
+mod marks;
 mod memory;
 mod observation;
 mod operands;
@@ -24,13 +27,16 @@ mod run;
 mod sandbox;
 mod simt;
 mod stop;
+mod store;
 mod tolerance;
 mod value;
 mod view;
 
+pub use bounds::Near;
 pub use dialects::{
     APFLOAT_PREFIX, apfloat_functions, evaluate, is_provided, libm_functions, modelled_ops, remove_flag,
 };
+pub use elements::Elements;
 pub use entry::{ArgumentBuffer, bufferized, follows_convention, signature};
 pub use input::{Input, InputValue};
 pub use int::{Flag, Int};

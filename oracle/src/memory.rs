@@ -1,15 +1,22 @@
 //! Memory as bytes with provenance, bounds, liveness and an initialized bit.
 
-use crate::bytes::{decode, encode};
+use crate::bytes::{decode, decode_word, encode, encode_word};
 use crate::effects::Effects;
 use crate::layout::extent;
+use crate::marks::Mark;
 use crate::races::Races;
 use crate::stop::{Cause, Limit, Result, stop, undefined};
+use crate::store::{Byte, Span, Store};
 use crate::value::PoisonId;
-use crate::{Undefined, Value};
+use crate::{Scalar, Undefined, Value};
 use plumb_ir::Type;
 
-const MAX_LIVE_BYTES: u64 = 32 << 20;
+/// Of allocations and tensors together.
+pub(crate) const MAX_LIVE_BYTES: u64 = 512 << 20;
+/// How many bytes are unpacked at a time.
+const CHUNK: u64 = 1 << 12;
+/// For one load or store, whose value is unpacked as a whole.
+const MAX_ACCESSED_BYTES: u64 = 16 << 20;
 
 /// What `malloc` guarantees.
 pub(crate) const HEAP_ALIGNMENT: u64 = 16;
@@ -22,7 +29,7 @@ pub struct Pointer {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct AllocationId(u32);
+pub(crate) struct AllocationId(pub u32);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Storage {
@@ -34,17 +41,6 @@ pub(crate) enum Storage {
     Workgroup,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) enum Byte {
-    Data(u8),
-    /// Part of a NaN: a NaN when read as a float, and unspecified when read as an integer.
-    Nan(u8),
-    Pointer(u8, AllocationId),
-    Unspecified,
-    /// Uninitialized memory holds the poison of the op that allocated it.
-    Poison(PoisonId),
-}
-
 #[derive(Clone)]
 pub(crate) struct Allocation {
     pub base: u64,
@@ -52,7 +48,7 @@ pub(crate) struct Allocation {
     pub alignment: u64,
     pub storage: Storage,
     /// `None` once it is released.
-    bytes: Option<Vec<Byte>>,
+    bytes: Option<Store>,
     exposed: bool,
 }
 
@@ -60,7 +56,7 @@ pub(crate) struct Allocation {
 pub(crate) struct Memory {
     /// In order of address. No address is used twice.
     allocations: Vec<Allocation>,
-    live_bytes: u64,
+    pub live_bytes: u64,
     /// Moves every allocation, so that a second run can show what depends on addresses.
     pub displacement: u64,
     pub is_zeroed: bool,
@@ -86,7 +82,7 @@ impl Memory {
         self.live_bytes += size;
         let free = self.allocations.last().map_or(1 << 32, |last| last.base + last.size) + self.displacement;
         let base = (free + 64).next_multiple_of(2 * alignment) + alignment;
-        let bytes = Some(vec![if self.is_zeroed { Byte::Data(0) } else { Byte::Poison(fill) }; size as usize]);
+        let bytes = Some(Store::new(size as usize, (!self.is_zeroed).then_some(Mark::Poison(fill))));
         self.allocations.push(Allocation { base, size, alignment, storage, bytes, exposed: false });
         Ok(Pointer { address: base, provenance: Some(AllocationId(self.allocations.len() as u32 - 1)) })
     }
@@ -107,8 +103,8 @@ impl Memory {
 
     /// Ends an allocation's life without asking who may.
     pub fn release(&mut self, pointer: Pointer) {
-        let bytes = self.allocation_mut(pointer).and_then(|allocation| allocation.bytes.take());
-        self.live_bytes -= bytes.map_or(0, |bytes| bytes.len() as u64);
+        let size = self.allocation_mut(pointer).and_then(|allocation| allocation.bytes.take().map(|_| allocation.size));
+        self.live_bytes -= size.unwrap_or(0);
     }
 
     pub fn free(&mut self, pointer: Pointer) -> Result<()> {
@@ -166,7 +162,7 @@ impl Memory {
     }
 
     /// The bytes of one access, if it is allowed.
-    pub fn access(&mut self, pointer: Pointer, length: u64, writes: bool) -> Result<&mut [Byte]> {
+    pub fn access(&mut self, pointer: Pointer, length: u64, writes: bool) -> Result<Span<'_>> {
         let refused = |on_read, on_write| undefined(if writes { on_write } else { on_read });
         let Pointer { address, provenance } = pointer;
         let Some(id) = provenance else {
@@ -192,31 +188,98 @@ impl Memory {
         for effects in &self.effects {
             effects.ensure_allowed(id, *storage, writes)?;
         }
-        self.races.record(pointer.address, length, writes, *storage)?;
-        Ok(&mut bytes[start as usize..(start + length) as usize])
+        if self.races.is_concurrent() {
+            self.races.record(pointer.address, length, writes, *storage)?;
+        }
+        Ok(bytes.span(start as usize..(start + length) as usize))
     }
 
     pub fn load(&mut self, pointer: Pointer, ty: &Type) -> Result<Value> {
-        decode(self.access(pointer, extent(ty)?.stored, false)?, ty)
+        let size = accessed_size(ty)?;
+        if is_word(ty) {
+            return self.load_scalar(pointer, ty, size).map(Value::from);
+        }
+        decode(&self.access(pointer, size, false)?.bytes(), ty)
+    }
+
+    /// For a type that [`is_word`], and takes `size` bytes.
+    #[inline]
+    pub fn load_scalar(&mut self, pointer: Pointer, ty: &Type, size: u64) -> Result<Scalar> {
+        let span = self.access(pointer, size, false)?;
+        match span.word() {
+            Some((word, mark)) => Ok(decode_word(word, mark, ty)),
+            None => crate::operands::as_scalar(&decode(&span.bytes(), ty)?),
+        }
     }
 
     pub fn store(&mut self, pointer: Pointer, ty: &Type, value: &Value) -> Result<()> {
-        encode(self.access(pointer, extent(ty)?.stored, true)?, ty, value)
+        let size = accessed_size(ty)?;
+        if let (&Value::Scalar(scalar), true) = (value, is_word(ty)) {
+            return self.store_scalar(pointer, ty, size, scalar);
+        }
+        let mut span = self.access(pointer, size, true)?;
+        // Padding keeps what it held.
+        let mut bytes = span.bytes();
+        encode(&mut bytes, ty, value)?;
+        span.write(&bytes);
+        Ok(())
+    }
+
+    /// For a type that [`is_word`], and takes `size` bytes.
+    #[inline]
+    pub fn store_scalar(&mut self, pointer: Pointer, ty: &Type, size: u64, scalar: Scalar) -> Result<()> {
+        let (word, mark) = encode_word(scalar, ty);
+        self.access(pointer, size, true)?.write_word(word, mark);
+        Ok(())
+    }
+
+    pub fn is_live(&self, pointer: Pointer) -> bool {
+        self.allocation(pointer).is_some_and(|allocation| allocation.bytes.is_some())
     }
 
     /// What the live allocation that `pointer` belongs to holds. Looking is no access.
-    pub fn contents(&self, pointer: Pointer) -> Option<&[Byte]> {
-        self.allocation(pointer)?.bytes.as_deref()
+    pub fn contents(&self, pointer: Pointer) -> Option<Vec<Byte>> {
+        let allocation = self.allocation(pointer).filter(|allocation| allocation.size <= MAX_ACCESSED_BYTES)?;
+        Some(allocation.bytes.as_ref()?.bytes(0..allocation.size as usize))
     }
 
-    /// Copies bytes as they are, poison and provenance included.
+    /// Copies bytes as they are, poison and provenance included. The ranges may overlap.
     pub fn copy(&mut self, from: Pointer, to: Pointer, length: u64) -> Result<()> {
-        if length > 0 {
-            let bytes = self.access(from, length, false)?.to_vec();
-            self.access(to, length, true)?.copy_from_slice(&bytes);
+        if length == 0 {
+            return Ok(());
+        }
+        if let Some(data) = self.access(from, length, false)?.plain().map(<[u8]>::to_vec) {
+            self.access(to, length, true)?.write_plain(&data);
+            return Ok(());
+        }
+        self.access(to, length, true)?;
+        let chunks = length.div_ceil(CHUNK);
+        for turn in 0..chunks {
+            let start = CHUNK * if to.address > from.address { chunks - 1 - turn } else { turn };
+            let size = CHUNK.min(length - start);
+            let mut bytes = self.access(from.offset(start as i64), size, false)?.bytes();
+            for byte in &mut bytes {
+                // A bound is one on a whole float, and says nothing of a part.
+                if let Some(Mark::Near(kind, _)) = byte.mark
+                    && !(from.address | to.address | length).is_multiple_of((kind.width() / 8).into())
+                {
+                    *byte = Byte::UNSPECIFIED;
+                }
+            }
+            self.access(to.offset(start as i64), size, true)?.write(&bytes);
         }
         Ok(())
     }
+}
+
+/// Whether it is an integer, a float or a pointer.
+pub(crate) fn is_word(ty: &Type) -> bool {
+    matches!(ty, Type::Int(1..=128, _) | Type::Index | Type::Float(_) | Type::Pointer(_))
+}
+
+fn accessed_size(ty: &Type) -> Result<u64> {
+    let size = extent(ty)?.stored;
+    if size > MAX_ACCESSED_BYTES { stop(Cause::Limit(Limit::Access(MAX_ACCESSED_BYTES))) } else { Ok(size) }
 }
 
 pub(crate) fn ensure_aligned(pointer: Pointer, alignment: u64) -> Result<()> {

@@ -14,7 +14,7 @@ pub const PROBE: &str = "plumb.probe";
 pub enum Number {
     Int(i128),
     Float(f64),
-    /// A float that is computed from approximate results, and how far from it another implementation may be.
+    /// A float that the IR does not fix to the last bit, and how far from it another implementation may be.
     Near(f64, f64),
     /// The IR leaves it open.
     Unspecified,
@@ -68,6 +68,9 @@ impl Number {
     pub(crate) fn of(scalar: Scalar, ty: &Type) -> Self {
         match (scalar, ty, ty.width()) {
             (Scalar::Poison(_), ..) => Self::Poison,
+            (Scalar::Near(near), &Type::Float(kind), _) if near.kind == kind => {
+                Self::Near(near.ball().center, near.ball().radius)
+            }
             (Scalar::Bits(bits), &Type::Float(kind), _) => Self::Float(Float { bits, kind }.value()),
             (Scalar::Bits(bits), Type::Int(1, _) | Type::Int(_, Signedness::Unsigned), _) => Self::Int(bits as i128),
             (Scalar::Bits(bits), _, Some(width @ 1..=128)) => Self::Int(Int::new(bits, width).signed()),
@@ -91,16 +94,19 @@ impl Number {
 
     /// What stands for it and for the number that another run gives. If that run was nudged, floats may be near.
     pub(crate) fn widened(self, other: Self, is_nudged: bool) -> Self {
-        match (self, other) {
-            (Self::Near(own, _) | Self::Float(own), Self::Float(other)) if Self::Float(own) == Self::Float(other) => {
-                self
-            }
-            (Self::Near(own, _) | Self::Float(own), Self::Float(other)) if is_nudged && (own - other).is_finite() => {
-                Self::Near(own, self.radius().max(2.0 * (own - other).abs()).max(f64::MIN_POSITIVE))
-            }
-            _ if self == other => self,
-            _ => Self::Unspecified,
+        let (Self::Near(own, _) | Self::Float(own), Self::Near(theirs, _) | Self::Float(theirs)) = (self, other) else {
+            return if self == other { self } else { Self::Unspecified };
+        };
+        let is_bounded = self.radius() + other.radius() > 0.0;
+        if !is_bounded && self == other {
+            return self;
         }
+        let distance = (own - theirs).abs();
+        // Two bounds that meet are on one result, which each run has reached in another order.
+        if distance.is_finite() && (is_nudged || (is_bounded && self.allows(other))) {
+            return Self::Near(own, self.radius().max(2.0 * distance + other.radius()).max(f64::MIN_POSITIVE));
+        }
+        Self::Unspecified
     }
 
     /// Whether a compiled program may show `actual` where its source shows this.

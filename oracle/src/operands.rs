@@ -1,14 +1,19 @@
 //! Reading an op's operands, types and attributes, with the checks that every use of them needs.
 
 use crate::machine::Machine;
-use crate::memory::Pointer;
+use crate::memory::{MAX_LIVE_BYTES, Pointer};
 use crate::stop::{Cause, Limit, Result, stop, unsupported};
 use crate::value::element_count;
-use crate::{Array, Int, Scalar, Value, View};
+use crate::{Array, Elements, Int, Scalar, Value, View};
 use plumb_ir::{Attr, DYNAMIC, FloatKind, Op, Type, ValueId};
 use std::rc::Rc;
 
-const MAX_ELEMENTS: u64 = 1 << 20;
+/// For a tensor that is only ever held as [`Elements`].
+const MAX_PACKED_ELEMENTS: u64 = 1 << 26;
+/// For an op that lists the elements, their positions or what is observed of them, at up to 48 bytes each.
+const MAX_ELEMENTS: u64 = 1 << 22;
+/// A value with fewer elements is charged for in steps alone.
+const MANY_ELEMENTS: u64 = 1 << 14;
 
 impl<'m> Machine<'m> {
     pub fn value(&self, id: ValueId) -> Result<&Value> {
@@ -112,19 +117,46 @@ impl<'m> Machine<'m> {
         }
     }
 
-    /// Charges for the elements of a shape, and gives their number.
+    /// Charges for an op that works on each element of a shape, and gives their number.
     pub fn reserve(&mut self, shape: &[i64]) -> Result<usize> {
+        self.charge(shape, MAX_ELEMENTS, |count| count / 2)
+    }
+
+    /// The same for one that goes through them one at a time, and so can take far more.
+    pub fn reserve_packed(&mut self, shape: &[i64]) -> Result<usize> {
+        self.charge(shape, MAX_PACKED_ELEMENTS, |count| discounted(count / 2, 2))
+    }
+
+    /// The same for one that only fills or copies them all at once.
+    pub fn reserve_in_bulk(&mut self, shape: &[i64]) -> Result<usize> {
+        self.charge(shape, MAX_PACKED_ELEMENTS, |count| discounted(count / 2, 32))
+    }
+
+    fn charge(&mut self, shape: &[i64], limit: u64, steps: impl Fn(u64) -> u64) -> Result<usize> {
         // An empty shape can still have a huge number of rows.
         let extent = shape.iter().fold(1_u64, |count, &size| count.saturating_mul(size.unsigned_abs().max(1)));
-        if extent > MAX_ELEMENTS {
-            return stop(Cause::Limit(Limit::Elements(MAX_ELEMENTS)));
+        if extent > limit {
+            return stop(Cause::Limit(Limit::Elements(limit)));
         }
         let count = element_count(shape);
-        self.spend(count / 2).map(|()| count as usize)
+        self.spend(steps(count))?;
+        if count >= MANY_ELEMENTS && self.live_bytes() > MAX_LIVE_BYTES {
+            return stop(Cause::Limit(Limit::Memory(MAX_LIVE_BYTES)));
+        }
+        Ok(count as usize)
+    }
+
+    /// What the allocations and the tensors take. Values that share a tensor each count for their part of it.
+    fn live_bytes(&self) -> u64 {
+        let share = |value: &Value| match value {
+            Value::Array(array) => (array.elements.heap_size() / Rc::strong_count(array)) as u64,
+            _ => 0,
+        };
+        self.state.memory.live_bytes + self.state.values.iter().flatten().map(share).sum::<u64>()
     }
 
     pub fn splat(&mut self, shape: Vec<i64>, element: Scalar) -> Result<Array> {
-        Ok(Array { elements: vec![element; self.reserve(&shape)?], shape })
+        Ok(Array { elements: Elements::splat(element, self.reserve_in_bulk(&shape)?), shape })
     }
 
     /// A value of any type with the same scalar everywhere.
@@ -137,7 +169,11 @@ impl<'m> Machine<'m> {
                 let length = self.reserve(&[*length as i64])?;
                 Value::Aggregate(vec![self.uniform(element, scalar)?; length].into())
             }
-            (Type::Tensor(_) | Type::Vector(_), Some(shape)) if !shape.contains(&DYNAMIC) => {
+            (Type::Vector(_), Some(shape)) => {
+                Array { elements: Elements::splat(scalar(ty.element()), self.reserve(shape)?), shape: shape.to_vec() }
+                    .into()
+            }
+            (Type::Tensor(_), Some(shape)) if !shape.contains(&DYNAMIC) => {
                 self.splat(shape.to_vec(), scalar(ty.element()))?.into()
             }
             _ => scalar(ty).into(),
@@ -147,7 +183,11 @@ impl<'m> Machine<'m> {
     /// The value that a number or an attribute of elements has as a constant of this type.
     pub fn constant(&mut self, attr: &Attr, ty: &Type) -> Result<Value> {
         if let Some(dense) = self.module.elements(attr) {
-            let count = self.reserve(dense.ty.shape().unwrap_or_default())?;
+            let shape = dense.ty.shape().unwrap_or_default();
+            if let (Type::Tensor(_), &[bits], true) = (ty, &dense.elements[..], ty.shape() == Some(shape)) {
+                return self.splat(shape.to_vec(), number(bits, dense.ty.element(), ty.element())?).map(Value::from);
+            }
+            let count = if let Type::Tensor(_) = ty { self.reserve_packed(shape)? } else { self.reserve(shape)? };
             let mut elements = dense.elements.iter().cycle().take(count).copied();
             return from_elements(ty, dense.ty.element(), &mut elements);
         }
@@ -167,6 +207,19 @@ impl<'m> Machine<'m> {
             },
         }
     }
+}
+
+/// Refuses a value that is too large to be observed element by element.
+pub(crate) fn ensure_listable(shape: &[i64]) -> Result<()> {
+    if element_count(shape) > MAX_ELEMENTS { stop(Cause::Limit(Limit::Elements(MAX_ELEMENTS))) } else { Ok(()) }
+}
+
+/// The steps for work that takes only a fraction of the usual time once there is much of it.
+///
+/// A little work is charged in full, since the budget of compiled IR goes by the steps of its source.
+pub(crate) fn discounted(steps: u64, divisor: u64) -> u64 {
+    const IN_FULL: u64 = 1 << 12;
+    steps.min(IN_FULL) + steps.saturating_sub(IN_FULL) / divisor
 }
 
 fn number(bits: u128, own: &Type, ty: &Type) -> Result<Scalar> {

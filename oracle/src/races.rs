@@ -2,7 +2,7 @@
 
 use crate::Undefined;
 use crate::memory::Storage;
-use crate::stop::{Result, undefined};
+use crate::stop::{Cause, Limit, Result, stop, undefined};
 use rustc_hash::FxHashMap;
 
 /// One log for each parallel loop and kernel that is running, outermost first.
@@ -49,8 +49,32 @@ struct Log {
     thread: u32,
     /// How many barriers have ordered the memory of the workgroup, and all other memory.
     epochs: [u32; 2],
-    /// For each byte, who has made each kind of [`Access`] to it.
-    bytes: FxHashMap<u64, [Option<Accessor>; Access::ALL.len()]>,
+    /// By the address of each word that has only been accessed as a whole.
+    words: FxHashMap<u64, Accessors>,
+    /// For each byte of the other words.
+    bytes: FxHashMap<u64, Accessors>,
+}
+
+/// Who has made each kind of [`Access`] to one place.
+type Accessors = [Option<Accessor>; Access::ALL.len()];
+
+const WORD: u64 = 4;
+/// For one log, which takes about 140 bytes for each.
+const MAX_WATCHED: usize = 1 << 20;
+
+impl Log {
+    /// Those of the next piece of an access that has `rest` bytes left, and the size of that piece.
+    fn piece(&mut self, address: u64, rest: u64) -> (&mut Accessors, u64) {
+        let word = address / WORD * WORD;
+        if !self.bytes.contains_key(&word) {
+            if address == word && rest >= WORD {
+                return (self.words.entry(word).or_default(), WORD);
+            }
+            let whole = self.words.remove(&word).unwrap_or_default();
+            self.bytes.extend((word..word + WORD).map(|byte| (byte, whole)));
+        }
+        (self.bytes.entry(address).or_default(), 1)
+    }
 }
 
 /// An iteration of a loop is a group of one thread.
@@ -116,13 +140,19 @@ impl Races {
             };
             let epoch = log.epochs[usize::from(storage != Storage::Workgroup)];
             let now = Accessor { group: Some(log.group), thread: Some(log.thread), epoch };
-            for byte in address..address + length {
-                let seen = log.bytes.entry(byte).or_default();
+            let is_kernel = log.is_kernel;
+            let mut done = 0;
+            while done < length {
+                if log.words.len() + log.bytes.len() >= MAX_WATCHED {
+                    return stop(Cause::Limit(Limit::Watched(MAX_WATCHED)));
+                }
+                let (seen, size) = log.piece(address + done, length - done);
+                done += size;
                 for (other, rival) in Access::ALL.into_iter().zip(seen.iter()) {
                     let Some(rival) = rival.filter(|rival| !rival.precedes(now)) else { continue };
                     let is_one_group = rival.group == now.group;
                     if access.conflicts_with(other, is_one_group) {
-                        return undefined(match (log.is_kernel, is_one_group) {
+                        return undefined(match (is_kernel, is_one_group) {
                             (false, _) => Undefined::RaceBetweenIterations,
                             (true, false) => Undefined::RaceBetweenWorkgroups,
                             (true, true) => Undefined::RaceWithinWorkgroup,

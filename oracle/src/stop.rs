@@ -33,6 +33,12 @@ pub enum Limit {
     CallDepth(usize),
     Memory(u64),
     Elements(u64),
+    /// The bytes of one load or store.
+    Access(u64),
+    /// The places in memory whose accesses are kept, in order to find races.
+    Watched(usize),
+    /// The different results of ops that fast-math allows to be rewritten.
+    Rewritable(usize),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -151,6 +157,9 @@ impl Display for Limit {
             Self::CallDepth(depth) => write!(f, "{depth} nested calls"),
             Self::Memory(bytes) => write!(f, "{} MiB of live memory", bytes >> 20),
             Self::Elements(count) => write!(f, "{count} elements in one value"),
+            Self::Access(bytes) => write!(f, "{} MiB in one access", bytes >> 20),
+            Self::Watched(count) => write!(f, "{count} words of memory in one parallel loop or kernel"),
+            Self::Rewritable(count) => write!(f, "{count} different results under fast-math"),
         }
     }
 }

@@ -23,7 +23,7 @@ pub(crate) struct Tolerance {
 }
 
 /// As a share of the result, or of 1 if that is greater. It allows for `powf` as `exp(y * log(x))`.
-fn share(kind: FloatKind) -> f64 {
+pub(crate) fn share(kind: FloatKind) -> f64 {
     2_f64.powi(match kind {
         FloatKind::Byte(_) => -1,
         FloatKind::BF16 => -3,

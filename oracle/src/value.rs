@@ -1,7 +1,7 @@
 //! Run-time values. They carry no type: that of the SSA value says how to read them.
 
-use crate::View;
 use crate::memory::Pointer;
+use crate::{Elements, Near, View};
 use plumb_ir::Name;
 use std::rc::Rc;
 
@@ -10,6 +10,8 @@ pub enum Scalar {
     /// An integer or a float. The bits above its width are zero.
     Bits(u128),
     Pointer(Pointer),
+    /// A float that the IR fixes only to within a bound.
+    Near(Near),
     /// Some value, but the IR leaves open which.
     Unspecified,
     Poison(PoisonId),
@@ -35,7 +37,7 @@ pub enum Value {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Array {
     pub shape: Vec<i64>,
-    pub elements: Vec<Scalar>,
+    pub elements: Elements,
 }
 
 impl Scalar {

@@ -31,6 +31,18 @@ impl View {
         self.sizes.contains(&0)
     }
 
+    /// Whether its elements follow each other in row-major order, with no gaps.
+    pub(crate) fn is_contiguous(&self) -> bool {
+        let mut span = 1_i64;
+        for (&size, &stride) in self.sizes.iter().zip(&self.strides).rev() {
+            if size != 1 && stride != span {
+                return false;
+            }
+            span = span.saturating_mul(size);
+        }
+        true
+    }
+
     pub fn shares_allocation(&self, other: &Self) -> bool {
         self.aligned.provenance == other.aligned.provenance
     }
@@ -65,6 +77,9 @@ impl View {
 
     /// Whether two indices name one element.
     pub(crate) fn aliases_itself(&self) -> Result<bool> {
+        if self.is_contiguous() {
+            return Ok(false);
+        }
         let dims =
             || self.sizes.iter().zip(&self.strides).filter(|dim| *dim.0 > 1).map(|(&n, &s)| (n, s.unsigned_abs()));
         // No two indices meet if each stride steps over everything that the smaller strides span.

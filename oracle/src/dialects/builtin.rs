@@ -3,10 +3,10 @@
 use super::{Rule, complex, op};
 use crate::machine::Machine;
 use crate::memory::{Storage, ensure_aligned};
-use crate::operands::{as_scalar, attr};
+use crate::operands::{as_scalar, attr, ensure_listable};
 use crate::simt::Thread;
 use crate::stop::{Result, unsupported};
-use crate::{Array, Datum, Number, PROBE, PoisonReason, Probe, Scalar, Value, View};
+use crate::{Array, Datum, Elements, Number, PROBE, PoisonReason, Probe, Scalar, Value, View};
 use plumb_ir::{Attr, DYNAMIC, Op, Type};
 use std::rc::Rc;
 
@@ -17,7 +17,7 @@ impl Machine<'_> {
         // A complex number is one more dimension, with its two parts.
         let of = |array: &Array| match ty.element() {
             whole @ &Type::Complex(kind) => {
-                let parts = array.elements.iter().flat_map(|&number| complex::parts(number, whole));
+                let parts = array.elements.iter().flat_map(|number| complex::parts(number, whole));
                 Datum {
                     shape: Some([&array.shape[..], &[2]].concat()),
                     elements: parts.map(|part| Number::of(part, &Type::Float(kind))).collect(),
@@ -25,15 +25,15 @@ impl Machine<'_> {
             }
             element => Datum {
                 shape: Some(array.shape.clone()),
-                elements: array.elements.iter().map(|&own| Number::of(own, element)).collect(),
+                elements: array.elements.iter().map(|own| Number::of(own, element)).collect(),
             },
         };
         match value {
             &Value::Scalar(number) if matches!(ty, Type::Complex(_)) => {
-                Ok(of(&Array { shape: Vec::new(), elements: vec![number] }))
+                Ok(of(&Array { shape: Vec::new(), elements: vec![number].into() }))
             }
             Value::Scalar(scalar) => Ok(Datum { shape: None, elements: vec![Number::of(*scalar, ty)] }),
-            Value::Array(array) => Ok(of(array)),
+            Value::Array(array) => ensure_listable(&array.shape).map(|()| of(array)),
             // Normalizing such a layout changes the shape.
             Value::MemRef(_)
                 if matches!(ty.shaped().map(|shaped| &shaped.layout), Some(plumb_ir::Layout::Other(_))) =>
@@ -50,7 +50,10 @@ impl Machine<'_> {
                 })?;
                 Ok(Datum { shape: Some(shape), elements })
             }
-            Value::MemRef(view) => Ok(of(&self.read_all(view, ty.element())?)),
+            Value::MemRef(view) => {
+                ensure_listable(&view.sizes)?;
+                Ok(of(&self.read_all(view, ty.element())?))
+            }
             Value::Aggregate(_) | Value::Function(_) => unsupported(format!("a result of the type {ty}")),
         }
     }
@@ -177,7 +180,7 @@ fn from_descriptor(m: &mut Machine, op: &Op, descriptor: &Value, [from, ty]: [&T
 
 fn flatten(value: &Value, scalars: &mut Vec<Scalar>) -> Result<()> {
     match value {
-        Value::Array(array) => scalars.extend(&array.elements),
+        Value::Array(array) => scalars.extend(array.elements.iter()),
         Value::Aggregate(parts) => parts.iter().try_for_each(|part| flatten(part, scalars))?,
         other => scalars.push(as_scalar(other)?),
     }
@@ -191,6 +194,6 @@ pub(super) fn regroup(ty: &Type, lanes: &mut dyn Iterator<Item = Scalar>) -> Res
     }
     let shape = crate::operands::ranked(ty)?.to_vec();
     let count = crate::value::element_count(&shape) as usize;
-    let elements: Vec<Scalar> = lanes.take(count).collect();
+    let elements: Elements = lanes.take(count).collect();
     if elements.len() == count { Ok(Array { shape, elements }.into()) } else { unsupported("a cast that adds lanes") }
 }

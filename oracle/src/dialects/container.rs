@@ -34,7 +34,7 @@ impl<'m> Container<'m> {
     pub fn get(&self, m: &mut Machine, indices: &[i64]) -> Result<Scalar> {
         ensure_in_bounds(indices, &self.shape)?;
         match &self.value {
-            Value::Array(array) => Ok(array.elements[linear(indices, &self.shape)]),
+            Value::Array(array) => Ok(array.elements.at(linear(indices, &self.shape))),
             Value::MemRef(view) => {
                 let (outer, inner) = indices.split_at(view.sizes.len());
                 Ok(elements(&m.read(view, outer, self.element)?)?[linear(inner, &self.shape[outer.len()..])])
@@ -46,13 +46,13 @@ impl<'m> Container<'m> {
     pub fn set(&mut self, m: &mut Machine, indices: &[i64], scalar: Scalar) -> Result<()> {
         ensure_in_bounds(indices, &self.shape)?;
         match &mut self.value {
-            Value::Array(array) => Rc::make_mut(array).elements[linear(indices, &self.shape)] = scalar,
+            Value::Array(array) => Rc::make_mut(array).elements.set(linear(indices, &self.shape), scalar),
             Value::MemRef(view) => {
                 let (outer, inner) = indices.split_at(view.sizes.len());
                 let mut element =
                     if self.element.shaped().is_some() { m.read(view, outer, self.element)? } else { scalar.into() };
                 if let Value::Array(vector) = &mut element {
-                    Rc::make_mut(vector).elements[linear(inner, &self.shape[outer.len()..])] = scalar;
+                    Rc::make_mut(vector).elements.set(linear(inner, &self.shape[outer.len()..]), scalar);
                 }
                 m.write(view, outer, self.element, &element)?;
             }

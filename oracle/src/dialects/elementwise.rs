@@ -33,8 +33,8 @@ pub(super) fn map<const N: usize>(
     }
     let Some((_, first)) = arrays.first() else { return lane(m, scalars).map(Value::from) };
     arrays.iter().try_for_each(|(_, other)| ensure_same_shape(first, other))?;
-    let elements = (0..m.reserve(&first.shape)?).map(|index| {
-        arrays.iter().for_each(|(position, array)| scalars[*position] = array.elements[index]);
+    let elements = (0..m.reserve_packed(&first.shape)?).map(|index| {
+        arrays.iter().for_each(|(position, array)| scalars[*position] = array.elements.at(index));
         lane(m, scalars)
     });
     Ok(Array { shape: first.shape.clone(), elements: elements.collect::<Result<_>>()? }.into())
@@ -60,7 +60,7 @@ pub(super) fn definite<const N: usize>(
         match scalar {
             Scalar::Bits(own) => *bits = own,
             Scalar::Pointer(pointer) => *bits = pointer.address.into(),
-            Scalar::Unspecified => unspecified = true,
+            Scalar::Unspecified | Scalar::Near(_) => unspecified = true,
             Scalar::Poison(_) => return Ok(scalar),
         }
     }
@@ -259,13 +259,15 @@ pub(super) fn bitcast(m: &mut Machine, op: &Op) -> Result<()> {
 
 /// The elements of a scalar or a vector.
 pub(super) fn elements(value: &Value) -> Result<Vec<Scalar>> {
-    if let Value::Array(array) = value { Ok(array.elements.clone()) } else { Ok(vec![as_scalar(value)?]) }
+    if let Value::Array(array) = value { Ok(array.elements.to_vec()) } else { Ok(vec![as_scalar(value)?]) }
 }
 
 /// A scalar or a vector of this type.
 pub(super) fn of_elements(ty: &Type, elements: Vec<Scalar>) -> Value {
-    ty.shape()
-        .map_or_else(|| elements[0].into(), |shape| Array { shape: shape.into(), elements: elements.clone() }.into())
+    match ty.shape() {
+        Some(shape) => Array { shape: shape.into(), elements: elements.into() }.into(),
+        None => elements[0].into(),
+    }
 }
 
 /// The same bits in elements of another width. The first element has the lowest.

@@ -115,7 +115,7 @@ fn results(m: &mut Machine, op: &Op, declared: &[Type], number: usize) -> Result
                 if let Type::Struct(_) = taken { descriptor(&view) } else { view.into() }
             }
             (Type::Tensor(_) | Type::Vector(_), _) if ty == taken && ty.shape().is_some() => contents.into(),
-            _ if ty.width().is_some() => contents.elements[0].into(),
+            _ if ty.width().is_some() => contents.elements.at(0).into(),
             _ => return unsupported(format!("a result of the type {taken} from a function with no body")),
         });
     }

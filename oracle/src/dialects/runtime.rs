@@ -114,5 +114,5 @@ fn print_memref(
         Value::Array(tensor) => tensor.elements.clone(),
         other => return m.indefinite(as_scalar(&other)?, "the output"),
     };
-    contents.into_iter().try_for_each(|scalar| m.print(scalar, element))
+    contents.iter().try_for_each(|scalar| m.print(scalar, element))
 }

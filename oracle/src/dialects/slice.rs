@@ -65,7 +65,10 @@ impl Slice {
         {
             return undefined(Undefined::ZeroStrideInsert);
         }
-        positions.iter().zip(&source.elements).for_each(|(&position, &element)| dest.elements[position] = element);
+        positions
+            .iter()
+            .zip(source.elements.iter())
+            .for_each(|(&position, element)| dest.elements.set(position, element));
         Ok(positions)
     }
 }
@@ -124,7 +127,7 @@ pub(super) fn dim(m: &mut Machine, op: &Op, shape: &[i64]) -> Result<()> {
 
 /// The sizes that the shape operand of a `reshape` holds. They must keep the number of elements.
 pub(super) fn reshaped(m: &Machine, sizes: &Array, source: &[i64]) -> Result<Vec<i64>> {
-    let shape = sizes.elements.iter().map(|&size| Ok(m.bits_of(&size.into(), "a size")? as i64));
+    let shape = sizes.elements.iter().map(|size| Ok(m.bits_of(&size.into(), "a size")? as i64));
     let shape = shape.collect::<Result<Vec<_>>>()?;
     if crate::value::element_count(&shape) == crate::value::element_count(source) {
         Ok(shape)

@@ -7,7 +7,7 @@ use crate::operands::{as_scalar, attr, int_width, operands, ranked, segment};
 use crate::stop::{Result, undefined, unsupported};
 use crate::value::{for_each_index, linear};
 use crate::view::{ensure_in_bounds, ensure_shape};
-use crate::{Array, Int, PoisonReason, Scalar, Undefined, Value};
+use crate::{Array, Elements, Int, PoisonReason, Scalar, Undefined, Value};
 use plumb_ir::{Attr, Op, ValueId};
 use std::rc::Rc;
 
@@ -39,9 +39,9 @@ pub(super) fn source(m: &Machine, op: &Op) -> Result<Rc<Array>> {
 }
 
 /// Sets the result, which must have the static sizes of its type.
-pub(super) fn define(m: &mut Machine, op: &Op, shape: Vec<i64>, elements: Vec<Scalar>) -> Result<()> {
+pub(super) fn define(m: &mut Machine, op: &Op, shape: Vec<i64>, elements: Elements) -> Result<()> {
     ensure_shape(&shape, m.result_type(op)?)?;
-    m.reserve(&shape)?;
+    m.reserve_in_bulk(&shape)?;
     m.define(op, Array { shape, elements })
 }
 
@@ -87,7 +87,7 @@ pub(super) fn tabulate(
     mut element: impl FnMut(&mut Machine, &[i64]) -> Result<Scalar>,
 ) -> Result<()> {
     ensure_shape(&shape, m.result_type(op)?)?;
-    let mut elements = Vec::with_capacity(m.reserve(&shape)?);
+    let mut elements = Elements::with_capacity(m.reserve_packed(&shape)?);
     for_each_index(&shape, |indices| element(m, indices).map(|element| elements.push(element)))?;
     m.define(op, Array { shape, elements })
 }
@@ -103,20 +103,21 @@ fn position(m: &Machine, tensor: &Array, indices: &[ValueId]) -> Result<usize> {
 
 fn extract(m: &mut Machine, op: &Op) -> Result<()> {
     let tensor = source(m, op)?;
-    m.define(op, tensor.elements[position(m, &tensor, &op.operands[1..])?])
+    m.define(op, tensor.elements.at(position(m, &tensor, &op.operands[1..])?))
 }
 
 fn insert(m: &mut Machine, op: &Op) -> Result<()> {
     let [element, dest] = operands(op)?;
     let mut tensor = (*m.array(dest)?).clone();
     let position = position(m, &tensor, &op.operands[2..])?;
-    tensor.elements[position] = m.scalar(element)?;
+    tensor.elements.set(position, m.scalar(element)?);
     define(m, op, tensor.shape, tensor.elements)
 }
 
 fn extract_slice(m: &mut Machine, op: &Op) -> Result<()> {
     let (tensor, slice) = (source(m, op)?, Slice::of(m, op, 1)?);
-    let elements = slice.positions(m, &tensor.shape)?.into_iter().map(|position| tensor.elements[position]).collect();
+    let elements =
+        slice.positions(m, &tensor.shape)?.into_iter().map(|position| tensor.elements.at(position)).collect();
     let shape = slice::kept_dims(op, ranked(m.result_type(op)?)?)?.into_iter().map(|dim| slice.sizes[dim]).collect();
     define(m, op, shape, elements)
 }
@@ -173,7 +174,7 @@ pub(super) fn concat(m: &mut Machine, op: &Op, dim: usize) -> Result<()> {
             indices[dim] -= inputs[input].shape[dim];
             input += 1;
         }
-        Ok(inputs[input].elements[linear(&indices, &inputs[input].shape)])
+        Ok(inputs[input].elements.at(linear(&indices, &inputs[input].shape)))
     })
 }
 
@@ -189,7 +190,7 @@ fn pad(m: &mut Machine, op: &Op) -> Result<()> {
     tabulate(m, op, shape.collect(), |m, indices| {
         let inner: Vec<i64> = indices.iter().zip(&low).map(|(index, low)| index - low).collect();
         let inside = inner.iter().zip(&tensor.shape).all(|(index, &size)| (0..size).contains(index));
-        if inside { Ok(tensor.elements[linear(&inner, &tensor.shape)]) } else { yielded(m, op, indices) }
+        if inside { Ok(tensor.elements.at(linear(&inner, &tensor.shape))) } else { yielded(m, op, indices) }
     })
 }
 
@@ -197,7 +198,7 @@ fn pad(m: &mut Machine, op: &Op) -> Result<()> {
 fn picked(m: &mut Machine, op: &Op, (tensor, coordinates): (&Array, ValueId), dims: &[i64]) -> Result<Vec<usize>> {
     let (width, mut slice, mut positions) = (int_width(m.type_of(coordinates))?, tensor.shape.clone(), Vec::new());
     dims.iter().for_each(|&dim| slice[dim as usize] = 1);
-    for point in m.array(coordinates)?.elements.chunks(dims.len().max(1)) {
+    for point in m.array(coordinates)?.elements.to_vec().chunks(dims.len().max(1)) {
         m.reserve(&slice)?;
         for_each_index(&slice, |within| {
             let mut place = within.to_vec();
@@ -220,13 +221,16 @@ fn gather(m: &mut Machine, op: &Op) -> Result<()> {
         return unsupported("a result with dynamic sizes");
     }
     let positions = picked(m, op, (&tensor, coordinates), attr(op, "gather_dims", Attr::as_ints)?)?;
-    define(m, op, shape.to_vec(), positions.into_iter().map(|position| tensor.elements[position]).collect())
+    define(m, op, shape.to_vec(), positions.into_iter().map(|position| tensor.elements.at(position)).collect())
 }
 
 fn scatter(m: &mut Machine, op: &Op) -> Result<()> {
     let ([_, dest, coordinates], slices) = (operands(op)?, source(m, op)?);
     let mut tensor = (*m.array(dest)?).clone();
     let positions = picked(m, op, (&tensor, coordinates), attr(op, "scatter_dims", Attr::as_ints)?)?;
-    positions.into_iter().zip(&slices.elements).for_each(|(position, &element)| tensor.elements[position] = element);
+    positions
+        .into_iter()
+        .zip(slices.elements.iter())
+        .for_each(|(position, element)| tensor.elements.set(position, element));
     define(m, op, tensor.shape, tensor.elements)
 }

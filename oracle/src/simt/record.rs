@@ -4,8 +4,10 @@ use super::Grid;
 use crate::bytes::encode;
 use crate::layout::extent;
 use crate::machine::Machine;
-use crate::memory::{Byte, Pointer};
+use crate::marks::Mark;
+use crate::memory::Pointer;
 use crate::stop::Result;
+use crate::store::Byte;
 use crate::{Scalar, Value};
 use plumb_ir::Type;
 use serde::{Deserialize, Serialize};
@@ -82,11 +84,11 @@ impl Launch {
 
 /// `None` if they hold an address, which means nothing on a device. A NaN is given as it is, and may come back as any.
 fn contents(bytes: &[Byte], is_given: bool) -> Option<Contents> {
-    let plain = |byte: &Byte| match *byte {
-        Byte::Data(data) => Some(Some(data)),
-        Byte::Nan(data) => Some(is_given.then_some(data)),
-        Byte::Unspecified | Byte::Poison(_) => Some(None),
-        Byte::Pointer(..) => None,
+    let plain = |byte: &Byte| match byte.mark {
+        None => Some(Some(byte.data)),
+        Some(Mark::Nan) => Some(is_given.then_some(byte.data)),
+        Some(Mark::Unspecified | Mark::Near(..) | Mark::Poison(_)) => Some(None),
+        Some(Mark::Pointer(_)) => None,
     };
     bytes.iter().map(plain).collect::<Option<_>>().map(Contents)
 }
@@ -107,7 +109,7 @@ impl Machine<'_> {
         let arguments: Option<Vec<_>> =
             parameters.iter().map(|parameter| self.argument(parameter, &mut allocations)).collect();
         let snapshot = |m: &Self, is_given| -> Option<Vec<Contents>> {
-            allocations.iter().map(|&pointer| contents(m.state.memory.contents(pointer)?, is_given)).collect()
+            allocations.iter().map(|&pointer| contents(&m.state.memory.contents(pointer)?, is_given)).collect()
         };
         let before = snapshot(self, true);
         self.state.simt.depends_on_subgroups = false;
@@ -133,7 +135,7 @@ impl Machine<'_> {
 
     fn argument(&self, (value, ty): &Parameter, allocations: &mut Vec<Pointer>) -> Option<Argument> {
         let Value::Scalar(Scalar::Pointer(pointer)) = *value else {
-            let mut bytes = vec![Byte::Data(0); extent(ty).ok()?.stride() as usize];
+            let mut bytes = vec![Byte::plain(0); extent(ty).ok()?.stride() as usize];
             encode(&mut bytes, ty, value).ok()?;
             return contents(&bytes, true).map(Argument::Bytes);
         };

@@ -10,9 +10,9 @@ impl Builder<'_> {
     /// Whether it has integers, or floats that are known to be small whole numbers.
     pub(in crate::recipes) fn is_tame(&self, value: ValueId) -> bool {
         let &Type::Float(kind) = self.module.type_of(value).element() else { return true };
-        let is_small = |scalar: &Scalar| matches!(*scalar, Scalar::Bits(bits) if bits == 0 || ((1.0..=16.0).contains(&kind.decode(bits).abs()) && kind.decode(bits).fract() == 0.0));
+        let is_small = |scalar: Scalar| matches!(scalar, Scalar::Bits(bits) if bits == 0 || ((1.0..=16.0).contains(&kind.decode(bits).abs()) && kind.decode(bits).fract() == 0.0));
         self.facts(value).all(|fact| match fact {
-            Value::Scalar(scalar) => is_small(scalar),
+            Value::Scalar(scalar) => is_small(*scalar),
             Value::Array(array) => array.elements.iter().all(is_small),
             _ => false,
         })

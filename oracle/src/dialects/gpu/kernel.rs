@@ -130,7 +130,7 @@ fn unpacked(m: &Machine, operands: &[ValueId], types: &[&Type]) -> Result<Vec<Pa
             (Value::Scalar(Scalar::Bits(bits)), &Type::Int(width, _)) if from == Type::Index => {
                 Scalar::from(Int::new(bits, width)).into()
             }
-            (Value::Array(vector), Type::Array(..)) => regroup(to, &mut vector.elements.iter().copied())?,
+            (Value::Array(vector), Type::Array(..)) => regroup(to, &mut vector.elements.iter())?,
             (value, _) => value,
         };
         Ok((value, to.clone()))

@@ -80,7 +80,7 @@ fn nvvm(m: &mut Machine, op: &Op) -> Result<()> {
                 )?)?,
             });
         }
-        Ok(Array { shape: vec![all.len() as i64], elements: all }.into())
+        Ok(Array { shape: vec![all.len() as i64], elements: all.into() }.into())
     };
     let fragments = groups.into_iter().zip(&types).map(fragment).collect::<Result<_>>()?;
     let overflow =
@@ -117,7 +117,7 @@ impl Product {
             .as_ref()
             .map(|brought| &brought[matrix])
         {
-            Some(Value::Array(fragment)) => fragment.elements[position],
+            Some(Value::Array(fragment)) => fragment.elements.at(position),
             _ => Scalar::Unspecified,
         };
         let dot = |(position, accumulator): (usize, Scalar)| {

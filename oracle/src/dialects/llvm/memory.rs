@@ -3,9 +3,11 @@
 use crate::dialects::{Rule, elementwise, nothing, op};
 use crate::layout::{extent, field_offsets};
 use crate::machine::Machine;
-use crate::memory::{Byte, Pointer, Storage, ensure_aligned};
+use crate::marks::Mark;
+use crate::memory::{Pointer, Storage, ensure_aligned};
 use crate::operands::{alignment, attr, int_width, operands};
 use crate::stop::{Result, undefined, unsupported};
+use crate::store::Byte;
 use crate::{Flag, Int, PoisonReason, Scalar, Undefined, Value};
 use plumb_ir::{Attr, Op, Type};
 
@@ -123,7 +125,7 @@ fn terms(m: &Machine, op: &Op, lane: usize) -> Result<std::result::Result<Vec<(i
 
 /// A scalar stands on every lane.
 fn on_lane(m: &Machine, operand: plumb_ir::ValueId, lane: usize) -> Result<Scalar> {
-    if let Value::Array(vector) = m.value(operand)? { Ok(vector.elements[lane]) } else { m.scalar(operand) }
+    if let Value::Array(vector) = m.value(operand)? { Ok(vector.elements.at(lane)) } else { m.scalar(operand) }
 }
 
 fn get_element_pointer(m: &mut Machine, op: &Op) -> Result<()> {
@@ -236,9 +238,9 @@ fn fill(m: &mut Machine, op: &Op) -> Result<()> {
     let [to, byte, length] = operands(op)?;
     let length = m.int(length, "the length")?.unsigned() as u64;
     let byte = match m.scalar(byte)? {
-        Scalar::Bits(bits) => Byte::Data(bits as u8),
-        Scalar::Poison(poison) => Byte::Poison(poison),
-        _ => Byte::Unspecified,
+        Scalar::Bits(bits) => Byte::plain(bits as u8),
+        Scalar::Poison(poison) => Byte::marked(Mark::Poison(poison)),
+        _ => Byte::UNSPECIFIED,
     };
     if length > 0 {
         m.state.memory.access(m.pointer(to)?, length, true)?.fill(byte);
@@ -251,6 +253,6 @@ fn forget(m: &mut Machine, op: &Op) -> Result<()> {
     let pointer = m.pointer(operands::<1>(op)?[0])?;
     let size = m.state.memory.allocation(pointer).map_or(0, |allocation| allocation.size);
     let poison = m.new_poison(op, None, PoisonReason::UninitializedMemory);
-    m.state.memory.access(pointer, size, true)?.fill(Byte::Poison(poison));
+    m.state.memory.access(pointer, size, true)?.fill(Byte::marked(Mark::Poison(poison)));
     m.spend(size / 16)
 }

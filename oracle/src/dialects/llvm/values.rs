@@ -5,7 +5,7 @@ use crate::machine::Machine;
 use crate::memory::Pointer;
 use crate::operands::{attr, operands};
 use crate::stop::{Result, unsupported};
-use crate::{Array, PoisonReason, Scalar, Value};
+use crate::{Array, Elements, PoisonReason, Scalar, Value};
 use plumb_ir::{Attr, Op, Type, ValueId};
 use std::rc::Rc;
 
@@ -76,7 +76,7 @@ fn lane(m: &mut Machine, op: &Op, vector: &Array, position: ValueId) -> Result<s
 fn extract_element(m: &mut Machine, op: &Op) -> Result<()> {
     let [vector, position] = operands(op)?;
     let vector = m.array(vector)?;
-    let element = lane(m, op, &vector, position)?.map_or_else(|poison| poison, |lane| vector.elements[lane]);
+    let element = lane(m, op, &vector, position)?.map_or_else(|poison| poison, |lane| vector.elements.at(lane));
     m.define(op, element)
 }
 
@@ -85,7 +85,7 @@ fn insert_element(m: &mut Machine, op: &Op) -> Result<()> {
     let mut vector = (*m.array(vector)?).clone();
     m.reserve(&vector.shape)?;
     match lane(m, op, &vector, position)? {
-        Ok(lane) => vector.elements[lane] = m.scalar(element)?,
+        Ok(lane) => vector.elements.set(lane, m.scalar(element)?),
         Err(poison) => vector.elements.fill(poison),
     }
     m.define(op, vector)
@@ -94,8 +94,8 @@ fn insert_element(m: &mut Machine, op: &Op) -> Result<()> {
 /// A negative entry in the mask gives poison.
 fn shuffle_vector(m: &mut Machine, op: &Op) -> Result<()> {
     let [first, second] = operands(op)?;
-    let lanes = [&m.array(first)?.elements[..], &m.array(second)?.elements].concat();
+    let lanes = [m.array(first)?.elements.to_vec(), m.array(second)?.elements.to_vec()].concat();
     let pick = |&lane: &i64| lanes.get(lane as usize).copied().unwrap_or_else(|| m.poison(op, PoisonReason::OpenLane));
-    let elements: Vec<Scalar> = attr(op, "mask", Attr::as_ints)?.iter().map(pick).collect();
+    let elements: Elements = attr(op, "mask", Attr::as_ints)?.iter().map(pick).collect();
     m.define(op, Array { shape: vec![elements.len() as i64], elements })
 }

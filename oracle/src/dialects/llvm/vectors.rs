@@ -70,13 +70,13 @@ fn addresses(m: &mut Machine, op: &Op, [base, mask]: [ValueId; 2], element: &Typ
     let is_compressed = op.name.contains("expand") || op.name.contains("compress");
     let alignment = promised_alignment(op)?;
     m.reserve(&mask.shape)?;
-    for (lane, &bit) in mask.elements.iter().enumerate() {
+    for (lane, bit) in mask.elements.iter().enumerate() {
         if m.bits_of(&bit.into(), "the mask")? == 0 {
             addresses.push(None);
             continue;
         }
         let (start, step) = match m.value(base)? {
-            Value::Array(pointers) => (m.pointer_of(&pointers.elements[lane].into())?, 0),
+            Value::Array(pointers) => (m.pointer_of(&pointers.elements.at(lane).into())?, 0),
             start => (m.pointer_of(start)?, if is_compressed { addresses.iter().flatten().count() } else { lane }),
         };
         ensure_aligned(start, alignment)?;
@@ -91,18 +91,18 @@ fn load(m: &mut Machine, op: &Op) -> Result<()> {
     for (lane, address) in addresses(m, op, operands(op)?, element)?.into_iter().enumerate() {
         lanes.push(match (address, &passed) {
             (Some(address), _) => as_scalar(&m.state.memory.load(address, element)?)?,
-            (None, Some(passed)) => passed.elements[lane],
+            (None, Some(passed)) => passed.elements.at(lane),
             (None, None) => m.poison(op, PoisonReason::OpenLane),
         });
     }
-    m.define(op, Array { shape: vec![lanes.len() as i64], elements: lanes })
+    m.define(op, Array { shape: vec![lanes.len() as i64], elements: lanes.into() })
 }
 
 fn store(m: &mut Machine, op: &Op) -> Result<()> {
     let [vector, base, mask] = operands(op)?;
     let (element, vector) = (m.type_of(vector).element(), m.array(vector)?);
-    let mut lanes = addresses(m, op, [base, mask], element)?.into_iter().zip(&vector.elements);
-    lanes.try_for_each(|(address, &lane)| address.map_or(Ok(()), |at| m.state.memory.store(at, element, &lane.into())))
+    let mut lanes = addresses(m, op, [base, mask], element)?.into_iter().zip(vector.elements.iter());
+    lanes.try_for_each(|(address, lane)| address.map_or(Ok(()), |at| m.state.memory.store(at, element, &lane.into())))
 }
 
 /// The operands are perhaps a start, then the vector, and then perhaps a mask and a length. Without fast-math flags,
@@ -115,7 +115,7 @@ fn reduce(m: &mut Machine, op: &Op) -> Result<()> {
     }
     if let [_, _, mask, length] = op.operands[..] {
         let (mask, lanes) = (m.array(mask)?, terms.split_off(1));
-        for (lane, &bit) in lanes.into_iter().zip(&mask.elements).take(m.index(length, "the length")? as usize) {
+        for (lane, bit) in lanes.into_iter().zip(mask.elements.iter()).take(m.index(length, "the length")? as usize) {
             if bit != Scalar::Bits(0) {
                 terms.push(definite([bit], |_| Ok(lane))?);
             }
@@ -144,7 +144,7 @@ fn transpose(m: &mut Machine, op: &Op) -> Result<()> {
         return unsupported("a matrix of another size than its vector");
     }
     tabulate(m, op, matrix.shape.clone(), |_, at| {
-        Ok(matrix.elements[(at[0] % columns * rows + at[0] / columns) as usize])
+        Ok(matrix.elements.at((at[0] % columns * rows + at[0] / columns) as usize))
     })
 }
 
@@ -159,7 +159,7 @@ fn multiply(m: &mut Machine, op: &Op) -> Result<()> {
             lhs.elements.get((k * rows + at[0] % rows) as usize),
             rhs.elements.get((at[0] / rows * inner + k) as usize),
         ) {
-            (Some(&lhs), Some(&rhs)) => times.scalars(element, &[lhs, rhs]),
+            (Some(lhs), Some(rhs)) => times.scalars(element, &[lhs, rhs]),
             _ => unsupported("a matrix of another size than its vector"),
         };
         plus.scalars(element, &(0..inner).map(product).collect::<Result<Vec<_>>>()?)

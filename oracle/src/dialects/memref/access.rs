@@ -8,7 +8,7 @@ use crate::operands::{alignment, as_scalar, operands};
 use crate::stop::{Result, undefined};
 use crate::value::for_each_index;
 use crate::view::ensure_in_bounds;
-use crate::{Array, Dispute, Undefined, Value, View};
+use crate::{Array, Dispute, Elements, Undefined, Value, View};
 use plumb_ir::{Op, Type};
 
 const ACCESS: &[&str] = &["nontemporal", "alignment"];
@@ -51,25 +51,47 @@ impl Machine<'_> {
     }
 
     pub fn read_all(&mut self, view: &View, element: &Type) -> Result<Array> {
-        let mut elements = Vec::with_capacity(self.reserve(&view.sizes)?);
-        for_each_index(&view.sizes, |indices| {
-            as_scalar(&self.read(view, indices, element)?).map(|e| elements.push(e))
+        let mut elements = Elements::with_capacity(self.reserve_packed(&view.sizes)?);
+        self.for_each_address(view, element, false, |m, pointer| {
+            elements.push(as_scalar(&m.state.memory.load(pointer, element)?)?);
+            Ok(())
         })?;
         Ok(Array { shape: view.sizes.clone(), elements })
     }
 
     pub fn write_all(&mut self, view: &View, element: &Type, contents: &Array) -> Result<()> {
         ensure_same_shape(&contents.shape, &view.sizes)?;
-        self.reserve(&view.sizes)?;
+        self.reserve_packed(&view.sizes)?;
         let mut elements = contents.elements.iter();
-        for_each_index(&view.sizes, |indices| {
-            elements.next().map_or(Ok(()), |&e| self.write(view, indices, element, &e.into()))
+        self.for_each_address(view, element, true, |m, pointer| {
+            elements.next().map_or(Ok(()), |scalar| m.state.memory.store(pointer, element, &scalar.into()))
         })
+    }
+
+    /// Visits the [address](Self::address) of each element. What holds of the first holds of them all.
+    fn for_each_address(
+        &mut self,
+        view: &View,
+        element: &Type,
+        writes: bool,
+        mut visit: impl FnMut(&mut Self, Pointer) -> Result<()>,
+    ) -> Result<()> {
+        if view.is_empty() {
+            return Ok(());
+        }
+        self.address(view, &vec![0; view.sizes.len()], element, writes)?;
+        let stride = extent(element)?.stride();
+        for_each_index(&view.sizes, |indices| visit(self, view.pointer(indices, stride)))
     }
 
     /// Copies elements of `size` bytes. The views must have one shape, and be disjoint or the very same.
     pub fn copy_view(&mut self, from: &View, to: &View, size: u64) -> Result<()> {
         ensure_same_shape(&from.sizes, &to.sizes)?;
+        if from.is_contiguous() && to.is_contiguous() && !from.shares_allocation(to) {
+            let length = self.reserve_in_bulk(&from.sizes)? as u64 * size;
+            let first = vec![0; from.sizes.len()];
+            return self.state.memory.copy(from.pointer(&first, size), to.pointer(&first, size), length);
+        }
         self.reserve(&from.sizes)?;
         self.ensure_unaliased(from, false)?;
         self.ensure_unaliased(to, true)?;

@@ -40,7 +40,7 @@ fn construct(m: &mut Machine, op: &Op) -> Result<()> {
     let parts = m.values(&op.operands)?;
     let Some(shape) = m.result_type(op)?.shape() else { return m.define(op, Value::Aggregate(parts.into())) };
     let elements = parts.iter().map(elementwise::elements).collect::<Result<Vec<_>>>()?.concat();
-    m.define(op, Array { shape: shape.into(), elements })
+    m.define(op, Array { shape: shape.into(), elements: elements.into() })
 }
 
 fn extract(m: &mut Machine, op: &Op) -> Result<()> {
@@ -48,7 +48,7 @@ fn extract(m: &mut Machine, op: &Op) -> Result<()> {
     for index in attr(op, "indices", Attr::as_array)?.iter().filter_map(Attr::as_i64) {
         let part = match &value {
             Value::Aggregate(parts) => parts.get(index as usize).cloned(),
-            Value::Array(vector) => vector.elements.get(index as usize).map(|&element| element.into()),
+            Value::Array(vector) => vector.elements.get(index as usize).map(Value::from),
             _ => None,
         };
         value = part.map_or_else(|| unsupported("this kind of composite"), Ok)?;

@@ -78,7 +78,7 @@ fn with_numbers(
 fn constants(m: &Machine, op: &Op, operand: usize) -> Result<Vec<Number>> {
     let Some(&id) = op.operands.get(operand) else { return unsupported("the form of this op before MLIR 21") };
     let ty = if m.type_of(id).shaped().is_some() { m.type_of(id) } else { &Type::Index };
-    m.array(id)?.elements.iter().map(|&element| Number::of(m.bits_of(&element.into(), "a parameter")?, ty)).collect()
+    m.array(id)?.elements.iter().map(|element| Number::of(m.bits_of(&element.into(), "a parameter")?, ty)).collect()
 }
 
 fn sizes(m: &Machine, op: &Op, operand: usize) -> Result<Vec<i64>> {

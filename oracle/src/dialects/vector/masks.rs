@@ -32,7 +32,7 @@ impl Mask {
     /// The bit of a lane, which may be poison.
     pub fn bit(&self, lane: &[i64]) -> Result<Scalar> {
         let Some(mask) = &self.0 else { return Ok(true.into()) };
-        mask.elements.get(linear(lane, &mask.shape)).map_or_else(|| unsupported("a mask of this shape"), |&bit| Ok(bit))
+        mask.elements.get(linear(lane, &mask.shape)).map_or_else(|| unsupported("a mask of this shape"), Ok)
     }
 
     /// Whether a lane of an access is on. Poison makes that undefined.
@@ -71,15 +71,14 @@ fn masked(m: &mut Machine, op: &Op) -> Result<()> {
         if result.shape != mask.shape {
             return unsupported("passing lanes through this op");
         }
-        for ((lane, &bit), &passed) in
-            Rc::make_mut(result).elements.iter_mut().zip(&mask.elements).zip(&m.array(passed)?.elements)
-        {
-            *lane = match bit {
-                Scalar::Bits(0) => passed,
-                Scalar::Bits(_) => *lane,
-                indefinite => indefinite,
-            };
-        }
+        let passed = m.array(passed)?;
+        let lanes = result.elements.iter().zip(mask.elements.iter()).zip(passed.elements.iter());
+        let chosen = lanes.map(|((lane, bit), passed)| match bit {
+            Scalar::Bits(0) => passed,
+            Scalar::Bits(_) => lane,
+            indefinite => indefinite,
+        });
+        Rc::make_mut(result).elements = chosen.collect();
     }
     m.bind(&op.results, results)
 }

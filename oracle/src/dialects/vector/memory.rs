@@ -84,7 +84,7 @@ pub(in crate::dialects) fn store(m: &mut Machine, op: &Op, start: Vec<i64>) -> R
     m.reserve(&vector.shape)?;
     for_each_index(&vector.shape, |lane| {
         let place = access.place_in_bounds(lane)?;
-        access.base.set(m, &place, vector.elements[linear(lane, &vector.shape)])
+        access.base.set(m, &place, vector.elements.at(linear(lane, &vector.shape)))
     })
 }
 
@@ -125,11 +125,11 @@ impl<'m> Masked<'m> {
         for_each_index(&vector.shape.clone(), |lane| {
             let (position, is_on) = (places.len(), [masks[0].has(m, lane)?, masks[1].has(m, lane)?]);
             if !is_on[0] {
-                vector.elements[position] = Scalar::Unspecified;
+                vector.elements.set(position, Scalar::Unspecified);
             }
             let step = match (is_on, offsets) {
                 ([true, true], &[offsets]) => {
-                    let bits = m.bits_of(&m.array(offsets)?.elements[position].into(), "an index")?;
+                    let bits = m.bits_of(&m.array(offsets)?.elements.at(position).into(), "an index")?;
                     Some(Int::new(bits, int_width(m.type_of(offsets))?).signed() as i64)
                 }
                 ([true, true], _) if spread == Spread::Compressed => Some(places.iter().flatten().count() as i64),
@@ -155,15 +155,17 @@ impl<'m> Masked<'m> {
     }
 
     fn load(mut self, m: &mut Machine, op: &Op) -> Result<()> {
-        for (lane, place) in self.vector.elements.iter_mut().zip(&self.places) {
-            *lane = place.as_ref().map_or(Ok(*lane), |place| self.base.get(m, place))?;
+        for (lane, place) in self.places.iter().enumerate() {
+            if let Some(place) = place {
+                self.vector.elements.set(lane, self.base.get(m, place)?);
+            }
         }
         m.define(op, self.vector)
     }
 
     fn store(mut self, m: &mut Machine, op: &Op) -> Result<()> {
         let mut written = HashSet::new();
-        for (&lane, place) in self.vector.elements.iter().zip(&self.places) {
+        for (lane, place) in self.vector.elements.iter().zip(&self.places) {
             match place {
                 Some(place) if !written.insert(place) => {
                     return undefined(Undefined::RepeatedScatterIndex { indices: place.clone() });
@@ -233,7 +235,7 @@ fn transfer_write(m: &mut Machine, op: &Op) -> Result<()> {
     let (vector, mut transfer) = (m.array(operands::<2>(op)?[0])?, Transfer::of(m, op, 1)?);
     m.reserve(&vector.shape)?;
     for_each_index(&vector.shape, |lane| match transfer.place(m, lane)? {
-        Some(place) => transfer.access.base.set(m, &place, vector.elements[linear(lane, &vector.shape)]),
+        Some(place) => transfer.access.base.set(m, &place, vector.elements.at(linear(lane, &vector.shape))),
         None => Ok(()),
     })?;
     transfer.access.base.finish(m, op)

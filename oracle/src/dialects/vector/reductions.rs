@@ -94,7 +94,7 @@ fn outer_product(m: &mut Machine, op: &Op) -> Result<()> {
     let initial = op.operands.get(2).map(|&initial| m.array(initial)).transpose()?;
     tabulate(m, op, shape.to_vec(), |m, lane| {
         let (lhs, rhs) = (factors[0].get(m, &lane[..1])?, factors[1].get(m, &lane[1..])?);
-        let initial = initial.as_ref().map(|initial| initial.elements[linear(lane, shape)]);
+        let initial = initial.as_ref().map(|initial| initial.elements.at(linear(lane, shape)));
         match mask.bit(lane)? {
             Scalar::Bits(0) => return Ok(initial.unwrap_or(Scalar::Unspecified)),
             Scalar::Bits(_) => {}
@@ -126,12 +126,12 @@ fn scan(m: &mut Machine, op: &Op) -> Result<()> {
     m.reserve(&[&source.shape[..], &[source.shape[dim]]].concat())?;
     for_each_index(&source.shape, |lane| {
         let (line, own) =
-            (linear(&[&lane[..dim], &lane[dim + 1..]].concat(), &last.shape), source.elements[scanned.len()]);
-        terms[line].extend((lane[dim] == 0 && !is_inclusive).then_some(last.elements[line]));
+            (linear(&[&lane[..dim], &lane[dim + 1..]].concat(), &last.shape), source.elements.at(scanned.len()));
+        terms[line].extend((lane[dim] == 0 && !is_inclusive).then_some(last.elements.at(line)));
         terms[line].push(own);
-        last.elements[line] = combiner.scalars(element, &terms[line][..=lane[dim] as usize])?;
-        scanned.push(last.elements[line]);
+        last.elements.set(line, combiner.scalars(element, &terms[line][..=lane[dim] as usize])?);
+        scanned.push(last.elements.at(line));
         Result::Ok(())
     })?;
-    m.bind(&op.results, vec![Array { shape: source.shape.clone(), elements: scanned }.into(), last.into()])
+    m.bind(&op.results, vec![Array { shape: source.shape.clone(), elements: scanned.into() }.into(), last.into()])
 }

@@ -20,7 +20,7 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
         tensor::define(m, op, ranked(m.result_type(op)?)?.to_vec(), elements)
     }),
     op("vector.to_elements", &[], |m, op| {
-        m.bind(&op.results, tensor::source(m, op)?.elements.iter().map(|&lane| lane.into()).collect())
+        m.bind(&op.results, tensor::source(m, op)?.elements.iter().map(|lane| lane.into()).collect())
     }),
     op("vector.broadcast", &[], broadcast),
     op("vector.splat", &[], broadcast),
@@ -59,7 +59,7 @@ fn print(m: &mut Machine, op: &Op) -> Result<()> {
         other => other,
     };
     match m.value(source)?.clone() {
-        Value::Array(vector) => vector.elements.iter().try_for_each(|&lane| m.print(lane, ty)),
+        Value::Array(vector) => vector.elements.iter().try_for_each(|lane| m.print(lane, ty)),
         other => m.print(as_scalar(&other)?, ty),
     }
 }
@@ -78,10 +78,13 @@ fn extract(m: &mut Machine, op: &Op) -> Result<()> {
         return m.define(op, value);
     }
     let length = element_count(inner) as usize;
-    let elements = &vector.elements[linear(&position, outer) * length..][..length];
+    let start = linear(&position, outer) * length;
     match ty.shape() {
-        Some(shape) => m.define(op, Array { shape: shape.to_vec(), elements: elements.to_vec() }),
-        None => m.define(op, elements[0]),
+        Some(shape) => {
+            let elements = (start..start + length).map(|lane| vector.elements.at(lane)).collect();
+            m.define(op, Array { shape: shape.to_vec(), elements })
+        }
+        None => m.define(op, vector.elements.at(start)),
     }
 }
 
@@ -96,7 +99,9 @@ fn insert(m: &mut Machine, op: &Op) -> Result<()> {
     m.reserve(&vector.shape)?;
     let outer = &vector.shape[..position.len().min(vector.shape.len())];
     if ensure_in_bounds(&position, outer).is_ok() {
-        vector.elements[linear(&position, outer) * inserted.len()..][..inserted.len()].copy_from_slice(&inserted);
+        for (lane, &scalar) in (linear(&position, outer) * inserted.len()..).zip(&inserted) {
+            vector.elements.set(lane, scalar);
+        }
     } else {
         let poison = m.poison(op, PoisonReason::InsertOutOfBounds { position, shape: outer.into() });
         vector.elements.fill(poison);
@@ -115,7 +120,7 @@ fn broadcast(m: &mut Machine, op: &Op) -> Result<()> {
         elements.push(from[linear(&inner, own)]);
         Result::Ok(())
     })?;
-    tensor::define(m, op, shape.to_vec(), elements)
+    tensor::define(m, op, shape.to_vec(), elements.into())
 }
 
 pub(in crate::dialects) fn step(m: &mut Machine, op: &Op) -> Result<()> {
@@ -137,7 +142,7 @@ pub(in crate::dialects) fn transpose(m: &mut Machine, op: &Op, order: &[i64]) ->
 fn shuffle(m: &mut Machine, op: &Op) -> Result<()> {
     let ([first, second], mask, shape) =
         (operands(op)?, attr(op, "mask", Attr::integers)?, ranked(m.result_type(op)?)?);
-    let lanes = [&m.array(first)?.elements[..], &m.array(second)?.elements].concat();
+    let lanes = [m.array(first)?.elements.to_vec(), m.array(second)?.elements.to_vec()].concat();
     tabulate(m, op, shape.to_vec(), |m, lane| match mask[lane[0] as usize] {
         ..0 => Ok(m.poison(op, PoisonReason::OpenLane)),
         row => Ok(lanes[linear(&[&[row], &lane[1..]].concat(), shape)]),
@@ -147,16 +152,14 @@ fn shuffle(m: &mut Machine, op: &Op) -> Result<()> {
 fn interleave(m: &mut Machine, op: &Op) -> Result<()> {
     let [even, odd] = operands(op)?;
     let lanes =
-        m.array(even)?.elements.iter().zip(&m.array(odd)?.elements).flat_map(|(&even, &odd)| [even, odd]).collect();
+        m.array(even)?.elements.iter().zip(m.array(odd)?.elements.iter()).flat_map(|(even, odd)| [even, odd]).collect();
     tensor::define(m, op, ranked(m.result_type(op)?)?.to_vec(), lanes)
 }
 
 fn deinterleave(m: &mut Machine, op: &Op) -> Result<()> {
     let (source, shape) = (tensor::source(m, op)?, ranked(m.result_type(op)?)?);
-    let half = |first| Array {
-        shape: shape.to_vec(),
-        elements: source.elements.iter().skip(first).step_by(2).copied().collect(),
-    };
+    let half =
+        |first| Array { shape: shape.to_vec(), elements: source.elements.iter().skip(first).step_by(2).collect() };
     m.bind(&op.results, vec![half(0).into(), half(1).into()])
 }
 
@@ -176,7 +179,7 @@ fn insert_slice(m: &mut Machine, op: &Op) -> Result<()> {
     for_each_index(&source.shape, |lane| {
         let mut place = offsets.clone();
         place.iter_mut().rev().zip(lane.iter().rev()).for_each(|(index, step)| *index += step);
-        dest.set(m, &place, source.elements[linear(lane, &source.shape)])
+        dest.set(m, &place, source.elements.at(linear(lane, &source.shape)))
     })?;
     dest.finish(m, op)
 }
