@@ -85,12 +85,11 @@ impl Machine<'_> {
             on_arguments: Permission::of(function, "argMem"),
             on_other: Permission::of(function, "other"),
         });
-        let events = |m: &Self| m.state.printed.len() + m.state.calls.len();
-        let events_before = events(self);
+        let events_before = self.events();
         // A thread that came back in would have lost track of what is its own.
         let result = call(self, arguments).inspect_err(|_| self.state.simt.cannot_wait())?;
         self.state.memory.effects.pop();
-        let has_side_effects = events(self) > events_before || self.state.memory.has_heap_allocation_from(first_own);
+        let has_side_effects = self.events() > events_before || self.state.memory.has_heap_allocation_from(first_own);
         if has_side_effects && !Permission::of(function, "inaccessibleMem").writes {
             return undefined(Undefined::SideEffectAgainstEffects);
         }

@@ -128,6 +128,12 @@ impl Float {
     }
 }
 
+/// Whether it is an ordinary number of this kind, without rounding.
+pub(crate) fn holds(value: f64, kind: FloatKind) -> bool {
+    let float = Float { bits: kind.encode(value), kind };
+    float.value() == value && float.is_ordinary()
+}
+
 /// The type of the scale in `arith.scaling_extf`, which holds only an exponent. Expanding that op makes constants,
 /// conversions and bitcasts of it, and no more of it is modelled.
 const SCALE: &str = "f8E8M0FNU";
@@ -158,6 +164,11 @@ impl From<Float> for Scalar {
 }
 
 impl FloatOp {
+    /// Whether it is a minimum or a maximum.
+    pub fn picks_an_operand(self) -> bool {
+        matches!(self, Self::Minimum | Self::Maximum | Self::MinNum | Self::MaxNum)
+    }
+
     /// Whether this is a sum or a product whose result has been rounded.
     pub fn has_rounded(self, [lhs, rhs, result]: [f64; 3]) -> bool {
         let rhs = if self == Self::Sub { -rhs } else { rhs };

@@ -21,6 +21,8 @@ mod marks;
 mod memory;
 mod observation;
 mod operands;
+mod pace;
+mod prepared;
 mod races;
 mod reason;
 mod run;

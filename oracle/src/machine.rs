@@ -3,6 +3,7 @@
 use crate::dialects::{self, Action};
 use crate::effects::has_memory_effects;
 use crate::memory::{AllocationId, Memory, Pointer, Storage};
+use crate::prepared::PreparedBlocks;
 use crate::simt::{Simt, Step};
 use crate::stop::{Cause, Limit, Result, stop, unsupported};
 use crate::value::PoisonId;
@@ -59,6 +60,7 @@ pub(crate) struct Machine<'m> {
     pub budget: u64,
     pub forgives: &'m dyn Fn(&Op, Flag) -> bool,
     pub on_op: Option<&'m dyn Fn(&Op)>,
+    pub blocks: PreparedBlocks,
 }
 
 impl<'m> Machine<'m> {
@@ -68,20 +70,36 @@ impl<'m> Machine<'m> {
             state.symbols.extend(op.symbol_name().map(|name| (name.into(), position)));
         }
         state.indexed = module.body().len();
-        Self { module, source: module, device_module: None, state, budget, forgives: &|_, _| false, on_op: None }
+        Self {
+            module,
+            source: module,
+            device_module: None,
+            state,
+            budget,
+            forgives: &|_, _| false,
+            on_op: None,
+            blocks: PreparedBlocks::default(),
+        }
     }
 
+    /// Refuses work whose cost is known to be beyond the budget, before any of it is done.
+    pub fn ensure_affordable(&self, steps: u64) -> Result<()> {
+        if self.state.steps.saturating_add(steps) > self.budget {
+            stop(Cause::Limit(Limit::Steps(self.budget)))
+        } else {
+            Ok(())
+        }
+    }
+
+    #[inline]
     pub fn spend(&mut self, steps: u64) -> Result<()> {
         self.state.steps = self.state.steps.saturating_add(steps);
-        if self.state.steps > self.budget { stop(Cause::Limit(Limit::Steps(self.budget))) } else { Ok(()) }
+        self.ensure_affordable(0)
     }
 
     /// Runs one op that is no terminator.
     pub fn execute(&mut self, op: &Op) -> Result<()> {
-        let result = self.begin(op).and_then(|action| match action {
-            Action::Run(run) => run(self, op),
-            Action::Branch(_) | Action::Exit => unsupported("a terminator in the middle of a block"),
-        });
+        let result = self.begin(op).and_then(|action| action.run(self, op));
         at(op, result)
     }
 
@@ -111,21 +129,34 @@ impl<'m> Machine<'m> {
                 };
                 let first = match resumed.take() {
                     Some(step) => step.op,
-                    None => self.bind(&current.arguments, std::mem::take(&mut arguments)).map(|()| 0)?,
+                    None => self.bind_from(&current.arguments, &mut arguments).map(|()| 0)?,
                 };
+                let prepared = self.prepared(current);
                 for (index, op) in ops.iter().enumerate().skip(first) {
-                    self.execute(op)
-                        .inspect_err(|_| self.state.simt.unwind(op, Step { block: position, op: index }))?;
+                    let result = match &prepared {
+                        Some(prepared) => self.execute_prepared(op, &prepared[index]),
+                        None => self.execute(op),
+                    };
+                    result.inspect_err(|_| self.state.simt.unwind(op, Step { block: position, op: index }))?;
                 }
-                match at(last, self.begin(last))? {
+                let action = match &prepared {
+                    Some(prepared) => self.spend(1).map(|()| prepared[ops.len()].action),
+                    None => self.begin(last),
+                };
+                match at(last, action)? {
                     Action::Exit => return Ok(last),
                     Action::Branch(choose) => {
                         let (successor, operands) = at(last, choose(self, last))?;
-                        arguments = self.values(operands)?;
+                        for &operand in operands {
+                            arguments.push(self.value(operand)?.clone());
+                        }
                         position = last.successors.get(successor).copied().unwrap_or(usize::MAX);
                     }
-                    Action::Run(run) => {
-                        return at(last, run(self, last).and_then(|()| unsupported("a block with no terminator")));
+                    action => {
+                        return at(
+                            last,
+                            action.run(self, last).and_then(|()| unsupported("a block with no terminator")),
+                        );
                     }
                 }
             }
@@ -253,11 +284,16 @@ impl<'m> Machine<'m> {
         Ok(finished)
     }
 
-    pub fn bind(&mut self, ids: &[ValueId], values: Vec<Value>) -> Result<()> {
+    pub fn bind(&mut self, ids: &[ValueId], mut values: Vec<Value>) -> Result<()> {
+        self.bind_from(ids, &mut values)
+    }
+
+    /// Leaves `values` empty, to be used again.
+    fn bind_from(&mut self, ids: &[ValueId], values: &mut Vec<Value>) -> Result<()> {
         if ids.len() != values.len() {
             return unsupported(format!("{} values where {} are expected", values.len(), ids.len()));
         }
-        ids.iter().zip(values).for_each(|(id, value)| self.state.values[id.index()] = Some(value));
+        ids.iter().zip(values.drain(..)).for_each(|(id, value)| self.state.values[id.index()] = Some(value));
         Ok(())
     }
 
@@ -282,6 +318,11 @@ impl<'m> Machine<'m> {
     /// The poison for a promise that `op` broke, unless that flag is forgiven there.
     pub fn broken(&mut self, op: &Op, flag: Flag, reason: PoisonReason) -> Option<Scalar> {
         (!(self.forgives)(op, flag)).then(|| Scalar::Poison(self.new_poison(op, Some(flag), reason)))
+    }
+
+    /// How many numbers have been printed, and calls been observed.
+    pub fn events(&self) -> usize {
+        self.state.printed.len() + self.state.calls.len()
     }
 
     pub fn dispute(&mut self, dispute: Dispute) {

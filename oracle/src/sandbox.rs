@@ -40,7 +40,8 @@ impl Sandbox {
 
     /// Whether an op has given an approximate result since the last call.
     pub fn take_approximate(&mut self) -> bool {
-        std::mem::take(&mut self.0.tolerance).count > 0
+        let tolerance = std::mem::take(&mut self.0.tolerance);
+        tolerance.count > 0 || tolerance.has_bounded_sums
     }
 
     pub fn is_writable(&self, view: &View) -> bool {

@@ -15,11 +15,23 @@ pub(crate) struct Tolerance {
     pub nudges: [i8; 2],
     /// How many approximate results there have been.
     pub count: usize,
-    /// A `linalg` reduction is running. Its order is open, so a sum or a product that rounds is approximate.
-    pub is_reducing: bool,
+    /// Whether a `linalg` reduction has had a result that is only bounded.
+    pub has_bounded_sums: bool,
+    pub reduction: Reduction,
     /// Whether there has been a zero of either sign, and which sign this run gives those.
     pub has_open_zeros: bool,
     pub has_negative_zeros: bool,
+}
+
+/// The kind of `linalg` reduction that is running, as far as that changes what the ops of its body give.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Reduction {
+    #[default]
+    None,
+    /// A sum, which is bounded as a whole. A product in it may be fused.
+    Sum,
+    /// One whose form says nothing of what its order can change. A sum or a product that rounds is approximate.
+    Unknown,
 }
 
 /// As a share of the result, or of 1 if that is greater. It allows for `powf` as `exp(y * log(x))`.

@@ -1,9 +1,9 @@
 //! What one op, evaluated as it is written, makes of operands that are only bounded.
 
 use super::{Ball, Format};
-use crate::Scalar;
 use crate::float::{Float, FloatOp};
 use crate::tolerance::share;
+use crate::{Near, Scalar};
 use plumb_ir::FloatKind;
 
 /// What an op on floats computes.
@@ -40,6 +40,10 @@ pub(crate) enum Curve {
 impl Formula {
     /// The result for operands of this kind. It is unspecified if one has no bound, or if the result has none.
     pub fn bound(self, kind: FloatKind, operands: &[Scalar]) -> Scalar {
+        // It keeps the very radius, by which `Rewritings` knows a number.
+        if let (Self::Negate, &[Scalar::Near(near)]) = (self, operands) {
+            return Scalar::Near(Near { bits: near.bits ^ 1 << (near.kind.width() - 1), ..near });
+        }
         let mut balls = [Ball::default(); 3];
         for (ball, &operand) in balls.iter_mut().zip(operands) {
             let Some(own) = Ball::of(operand, kind) else { return Scalar::Unspecified };

@@ -5,12 +5,14 @@
 
 mod formula;
 mod reduction;
+mod rewriting;
 
 use crate::Scalar;
 use crate::marks::PAYLOAD_BITS;
 pub(crate) use formula::{Curve, Formula};
 use plumb_ir::FloatKind;
 pub(crate) use reduction::{Sum, product};
+pub(crate) use rewriting::Rewritings;
 
 /// A finite float that is within a radius of a center.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

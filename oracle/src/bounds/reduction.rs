@@ -49,9 +49,18 @@ impl Sum {
         }
     }
 
-    /// Any other term leaves the sum not [finite](Self::is_finite).
+    /// A term that is no finite number leaves the sum not [finite](Self::is_finite).
+    pub fn add_all(&mut self, terms: &[Ball], are_negated: bool) {
+        // A copy stays in registers.
+        let mut sum = *self;
+        for &term in terms {
+            sum.add_finite(if are_negated { term.negated() } else { term });
+        }
+        *self = sum;
+    }
+
     #[inline]
-    pub fn add_finite(&mut self, term: Ball) {
+    fn add_finite(&mut self, term: Ball) {
         self.total += term.center;
         self.magnitude += term.center.abs();
         self.inherited += term.radius;
@@ -60,6 +69,11 @@ impl Sum {
             let unit = lowest_bit(term.center);
             self.unit = if unit < self.unit { unit } else { self.unit };
         }
+    }
+
+    /// Whether no term is poison or unspecified.
+    pub fn has_only_numbers(&self) -> bool {
+        self.indefinite.is_none()
     }
 
     pub fn is_finite(&self) -> bool {

@@ -54,19 +54,20 @@ fn binary(op: AffineOp, lhs: i64, rhs: i64) -> Result<i64> {
 
 /// `inputs` are the dimensions, followed by the symbols.
 pub fn evaluate(map: &AffineMap, inputs: &[i64]) -> Result<Vec<i64>> {
-    fn value(expr: &AffineExpr, dims: &[i64], symbols: &[i64]) -> Result<i64> {
-        match expr {
-            AffineExpr::Constant(value) => Ok(*value),
-            AffineExpr::Dim(position) => Ok(dims[*position]),
-            AffineExpr::Symbol(position) => Ok(symbols[*position]),
-            AffineExpr::Binary(op, lhs, rhs) => binary(*op, value(lhs, dims, symbols)?, value(rhs, dims, symbols)?),
-        }
-    }
     if inputs.len() != map.dims + map.symbols {
         return unsupported("a map with this number of inputs");
     }
     let (dims, symbols) = inputs.split_at(map.dims);
     map.results.iter().map(|expr| value(expr, dims, symbols)).collect()
+}
+
+pub(super) fn value(expr: &AffineExpr, dims: &[i64], symbols: &[i64]) -> Result<i64> {
+    match expr {
+        AffineExpr::Constant(value) => Ok(*value),
+        AffineExpr::Dim(position) => Ok(dims[*position]),
+        AffineExpr::Symbol(position) => Ok(symbols[*position]),
+        AffineExpr::Binary(op, lhs, rhs) => binary(*op, value(lhs, dims, symbols)?, value(rhs, dims, symbols)?),
+    }
 }
 
 fn apply(m: &Machine, op: &Op, map: &str, inputs: &[ValueId]) -> Result<Vec<i64>> {

@@ -1,7 +1,8 @@
 //! The operations that reductions and atomics combine values with, in an order that is left open.
 
-use super::elementwise::{all_bits, definite, elements, of_elements};
-use crate::float::{Float, FloatOp};
+use super::elementwise::{all_bits, definite, elements, is_near, of_elements};
+use crate::bounds::{self, Ball, Format, Formula, Sum, lowest_bit};
+use crate::float::{Float, FloatOp, holds};
 use crate::int::IntOp;
 use crate::operands::{float_kind, int_width};
 use crate::stop::{Result, unsupported};
@@ -42,10 +43,12 @@ impl Combiner {
         })
     }
 
-    /// Combines scalars, or vectors lane by lane. There is at least one.
+    /// Combines scalars, or vectors lane by lane, as threads do. There is at least one.
+    ///
+    /// A float that may round is unspecified, since a device need not round as the bounds assume.
     pub fn reduce(self, ty: &Type, terms: &[&Value]) -> Result<Value> {
         let terms = terms.iter().map(|term| elements(term)).collect::<Result<Vec<_>>>()?;
-        let lane = |lane: usize| self.scalars(ty.element(), &terms.iter().map(|term| term[lane]).collect::<Vec<_>>());
+        let lane = |lane: usize| self.exactly(ty.element(), &terms.iter().map(|term| term[lane]).collect::<Vec<_>>());
         Ok(of_elements(ty, (0..terms[0].len()).map(lane).collect::<Result<_>>()?))
     }
 
@@ -74,16 +77,35 @@ impl Combiner {
             Self::Int(op) => definite([sum, term], |[lhs, rhs]| {
                 int_width(ty).map(|width| op.wrapping(Int::new(lhs, width), Int::new(rhs, width)).into())
             }),
-            Self::Float(op) => definite([sum, term], |bits| {
+            Self::Float(op) => {
                 let kind = float_kind(ty)?;
-                let [lhs, rhs] = bits.map(|bits| Float { bits, kind });
-                Ok(op.apply(lhs, rhs).map_or(Scalar::Unspecified, Scalar::from))
-            }),
+                let result = definite([sum, term], |bits| {
+                    let [lhs, rhs] = bits.map(|bits| Float { bits, kind });
+                    Ok(op.apply(lhs, rhs).map_or(Scalar::Unspecified, Scalar::from))
+                })?;
+                let is_bounded = result == Scalar::Unspecified && [sum, term].iter().any(is_near);
+                Ok(if is_bounded { Formula::Binary(op).bound(kind, &[sum, term]) } else { result })
+            }
         })
     }
 
-    /// Combines in any order.
+    /// Combines in any order. A float that some order rounds is only bounded.
     pub fn scalars(self, ty: &Type, terms: &[Scalar]) -> Result<Scalar> {
+        let exact = self.exactly(ty, terms)?;
+        let format = float_kind(ty).ok().and_then(Format::of).filter(|_| exact == Scalar::Unspecified);
+        Ok(match (self, format) {
+            (Self::Float(FloatOp::Add), Some(format)) => bounded_sum(terms, format),
+            (Self::Float(FloatOp::Mul), Some(format)) => {
+                let factors: Option<Vec<Ball>> = terms.iter().map(|&term| Ball::of(term, format.kind)).collect();
+                let product = factors.and_then(|factors| bounds::product(&factors, format));
+                product.map_or(Scalar::Unspecified, |product| product.scalar(format))
+            }
+            _ => exact,
+        })
+    }
+
+    /// Combines in any order. A float that some order rounds is unspecified.
+    fn exactly(self, ty: &Type, terms: &[Scalar]) -> Result<Scalar> {
         let exact: fn(&[f64], FloatKind) -> Scalar = match self {
             Self::Float(FloatOp::Add) if !terms.is_empty() => exact_sum,
             Self::Float(FloatOp::Mul) => exact_product,
@@ -94,24 +116,28 @@ impl Combiner {
     }
 }
 
+fn bounded_sum(terms: &[Scalar], format: Format) -> Scalar {
+    let mut sum = Sum::new(format);
+    for &term in terms {
+        sum.add(term, false);
+    }
+    match sum.result() {
+        // A lowering may start from +0, which a -0 among the terms would notice.
+        Scalar::Bits(bits) if format.kind.decode(bits) == 0.0 => Ball::ZERO.scalar(format),
+        result => result,
+    }
+}
+
 /// Calls `compute` if every scalar is definite.
 pub(super) fn with_bits(scalars: &[Scalar], compute: impl FnOnce(&[u128]) -> Scalar) -> Result<Scalar> {
     Ok(all_bits(scalars).map_or_else(|indefinite| indefinite, |bits| compute(&bits)))
 }
 
-/// Whether it is an ordinary number of this kind, without rounding.
-pub(super) fn holds(value: f64, kind: FloatKind) -> bool {
-    kind.decode(kind.encode(value)) == value && Float { bits: kind.encode(value), kind }.is_ordinary()
-}
-
-/// The value of the lowest bit that is set in a normal number.
-pub(super) fn lowest_bit(value: f64) -> f64 {
-    let (exponent, fraction) = ((value.to_bits() >> 52 & 0x7FF) as i32, value.to_bits() | 1 << 52);
-    2_f64.powi(exponent - 1075 + fraction.trailing_zeros() as i32)
-}
-
 /// The product, if no order of multiplying can round, overflow or meet a denormal. Otherwise it is unspecified.
 fn exact_product(factors: &[f64], kind: FloatKind) -> Scalar {
+    if factors.iter().any(|factor| !factor.is_finite()) {
+        return Scalar::Unspecified;
+    }
     let magnitudes = || factors.iter().filter(|&&factor| factor != 0.0).map(|factor| factor.abs());
     let odd_part: f64 = magnitudes().map(|factor| factor / lowest_bit(factor)).product();
     let extremes = [magnitudes().map(|own| own.max(1.0)).product(), magnitudes().map(|own| own.min(1.0)).product()];
@@ -123,6 +149,9 @@ fn exact_product(factors: &[f64], kind: FloatKind) -> Scalar {
 
 /// The sum, if no order of adding can round, overflow or meet a denormal. Otherwise it is unspecified.
 pub(super) fn exact_sum(terms: &[f64], kind: FloatKind) -> Scalar {
+    if terms.iter().any(|term| !term.is_finite()) {
+        return Scalar::Unspecified;
+    }
     let unit = terms.iter().copied().filter(|&term| term != 0.0).map(lowest_bit).fold(f64::INFINITY, f64::min);
     let (sum, magnitude) = (terms.iter().sum::<f64>(), terms.iter().map(|term| term.abs()).sum::<f64>());
     let holds = |value: f64| holds(value, kind);

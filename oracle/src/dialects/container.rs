@@ -15,7 +15,7 @@ pub(super) struct Container<'m> {
     pub value: Value,
     /// With that of the elements, if those are vectors.
     pub shape: Vec<i64>,
-    element: &'m Type,
+    pub element: &'m Type,
 }
 
 impl<'m> Container<'m> {

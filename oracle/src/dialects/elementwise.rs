@@ -1,13 +1,16 @@
 //! Scalar ops, applied lane by lane to vectors and tensors. `arith`, `index` and `llvm` differ only in their tables.
 //!
-//! An op on poison gives poison, and an op on an unspecified value gives an unspecified one.
+//! An op on poison gives poison, and an op on an unspecified value gives an unspecified one. A float that is
+//! only bounded counts as unspecified, except in the ops that go through [`map_floats`].
 
-use super::fast_math::{FastMath, Role};
+use super::fast_math::{FastMath, Lane};
+use crate::bounds::{Ball, Format, Formula};
 use crate::float::{Float, FloatOp, is_scale, scale_bits, scale_value};
 use crate::int::{IntOp, PREDICATES};
 use crate::machine::Machine;
 use crate::operands::{as_scalar, attr, float_kind, int_width, operands};
 use crate::stop::{Result, undefined, unsupported};
+use crate::tolerance::Reduction;
 use crate::{Array, Dispute, Flag, Int, PoisonReason, Scalar, Undefined, Value};
 use plumb_ir::{Attr, FloatKind, Op, Type};
 use rustc_apfloat::Round;
@@ -101,7 +104,7 @@ const UNIT_FLAGS: [(&str, Flag); 3] =
     [("isExact", Flag::Exact), ("isDisjoint", Flag::Disjoint), ("nonNeg", Flag::NonNegative)];
 
 /// The promises that an op makes. `arith` spells its overflow flags out, and `llvm` gives them as bits.
-fn flags(op: &Op) -> [Option<Flag>; 2] {
+pub(super) fn flags(op: &Op) -> [Option<Flag>; 2] {
     let either = |nsw: bool, nuw: bool| [nsw.then_some(Flag::Nsw), nuw.then_some(Flag::Nuw)];
     if op.properties.entries().is_empty() && op.attributes.entries().is_empty() {
         return [None; 2];
@@ -297,51 +300,69 @@ pub(super) fn regrouped(value: &Value, from: &Type, to: &Type) -> Result<Value> 
 pub(super) fn map_floats<const N: usize>(
     m: &mut Machine,
     op: &Op,
-    role: Role,
+    formula: Formula,
     result_kind: Option<FloatKind>,
     mut lane: impl FnMut(&mut Machine, [Float; N]) -> Result<Scalar>,
 ) -> Result<Value> {
     let kind = float_kind(operand_type(m, op)?)?;
     let flags = FastMath::of(op);
-    map(m, op, |m, scalars: [Scalar; N]| {
-        let result = definite(scalars, |bits| lane(m, bits.map(|bits| Float { bits, kind })))?;
-        let Some(flags) = flags else { return Ok(result) };
-        let mut floats: Vec<Float> = scalars.iter().filter_map(|&scalar| Float::of(scalar, kind)).collect();
-        floats.extend(result_kind.and_then(|kind| Float::of(result, kind)));
-        Ok(match result {
-            Scalar::Poison(_) => result,
-            // One operand can break a promise, whatever the others are.
-            Scalar::Unspecified => flags.breach(m, op, &floats).unwrap_or(result),
-            _ => flags.apply(m, op, role, &floats, result),
-        })
+    map(m, op, |m, operands: [Scalar; N]| {
+        let mut as_written =
+            |m: &mut Machine, scalars| definite(scalars, |bits| lane(m, bits.map(|bits| Float { bits, kind })));
+        let Some(flags) = flags else {
+            return Ok(match as_written(m, operands)? {
+                Scalar::Unspecified if operands.iter().any(is_near) => formula.bound(kind, &operands),
+                result => result,
+            });
+        };
+        // Under rewriting, the sign of every zero is open anyway.
+        let settled = operands.map(|operand| match operand {
+            Scalar::Near(near) if near.is_zero() && flags.rewrites() => Scalar::Bits(0),
+            other => other,
+        });
+        match as_written(m, settled)? {
+            poison @ Scalar::Poison(_) => Ok(poison),
+            result => flags.apply(m, op, Lane { formula, kind, operands: &operands, result, result_kind }),
+        }
     })
+}
+
+pub(super) fn is_near(scalar: &Scalar) -> bool {
+    matches!(scalar, Scalar::Near(_))
 }
 
 pub(super) fn float_binary(m: &mut Machine, op: &Op, operation: FloatOp) -> Result<()> {
     let kind = float_kind(operand_type(m, op)?)?;
-    let role = match operation {
-        FloatOp::Mul => Role::Product,
-        FloatOp::Div | FloatOp::Rem => Role::Other,
-        _ => Role::Sum,
-    };
-    let value = map_floats(m, op, role, Some(kind), |m, [lhs, rhs]| {
-        let Some(result) = operation.apply(lhs, rhs) else { return Ok(Scalar::Unspecified) };
-        let is_approximate =
-            m.state.tolerance.is_reducing && operation.has_rounded([lhs, rhs, result].map(Float::value));
-        Ok(if is_approximate { m.approximately(result.value(), kind) } else { result.into() })
-    })?;
+    let formula = Formula::Binary(operation);
+    let value = map_floats(m, op, formula, Some(kind), |m, [lhs, rhs]| Ok(of_two_floats(m, operation, lhs, rhs)))?;
     m.define(op, value)
+}
+
+/// One lane of [`float_binary`], apart from its flags.
+#[inline]
+pub(super) fn of_two_floats(m: &mut Machine, operation: FloatOp, lhs: Float, rhs: Float) -> Scalar {
+    let Some(result) = operation.apply(lhs, rhs) else { return Scalar::Unspecified };
+    match m.state.tolerance.reduction {
+        Reduction::Sum if operation == FloatOp::Mul && result.value().is_finite() => Format::of(lhs.kind)
+            .map_or(result.into(), |format| {
+                Ball::exact(lhs.value()).times_maybe_fused(Ball::exact(rhs.value()), format).scalar(format)
+            }),
+        Reduction::Unknown if operation.has_rounded([lhs, rhs, result].map(Float::value)) => {
+            m.approximately(result.value(), lhs.kind)
+        }
+        _ => result.into(),
+    }
 }
 
 pub(super) fn float_negate(m: &mut Machine, op: &Op) -> Result<()> {
     let kind = float_kind(operand_type(m, op)?)?;
-    let value = map_floats(m, op, Role::Copy, Some(kind), |_, [float]| Ok(float.negated().into()))?;
+    let value = map_floats(m, op, Formula::Negate, Some(kind), |_, [float]| Ok(float.negated().into()))?;
     m.define(op, value)
 }
 
 pub(super) fn float_compare(m: &mut Machine, op: &Op) -> Result<()> {
     let predicate = attr(op, "predicate", Attr::as_i64)?;
-    let value = map_floats(m, op, Role::Sum, None, |_, [lhs, rhs]| {
+    let value = map_floats(m, op, Formula::Compare(predicate), None, |_, [lhs, rhs]| {
         lhs.compare(predicate, rhs).map_or_else(|| unsupported("this predicate"), |holds| Ok(holds.into()))
     })?;
     m.define(op, value)
@@ -358,7 +379,8 @@ pub(super) fn float_convert(m: &mut Machine, op: &Op, round: Round) -> Result<()
         return define(m, op, |_, [bits]| Ok(scale_bits(kind.decode(bits)).map_or(Scalar::Unspecified, Scalar::Bits)));
     }
     let to = float_kind(to)?;
-    let value = map_floats(m, op, Role::Copy, Some(to), |_, [float]| Ok(float.convert(to, round).into()))?;
+    let formula = if round == Round::NearestTiesToEven { Formula::Convert(to) } else { Formula::Other };
+    let value = map_floats(m, op, formula, Some(to), |_, [float]| Ok(float.convert(to, round).into()))?;
     m.define(op, value)
 }
 

@@ -1,8 +1,9 @@
 //! The `math` dialect, and the intrinsics and functions of libm that it is lowered to. All three go by one set of names.
 
 use super::elementwise::{self as lanes, definite, operand_type};
-use super::fast_math::{FastMath, Role};
+use super::fast_math::{FastMath, Lane};
 use super::{Rule, op};
+use crate::bounds::{Curve, Formula};
 use crate::float::{Float, FloatOp};
 use crate::machine::Machine;
 use crate::operands::{as_scalar, attr, float_kind, int_width, operands};
@@ -148,7 +149,12 @@ impl Function {
             (Self::MaybeFused, &[x, y, z]) => {
                 let (fused, apart) = (x.fused(y, z), FloatOp::Mul.apply(x, y).and_then(|xy| FloatOp::Add.apply(xy, z)));
                 let is_alike = |apart: Float| apart.bits == fused.bits || (apart.is_nan() && fused.is_nan());
-                if apart.is_some_and(is_alike) { fused.into() } else { Scalar::Unspecified }
+                let bound = || Formula::MultiplyAdd.bound(x.kind, &[x, y, z].map(Scalar::from));
+                if apart.is_some_and(is_alike) {
+                    fused.into()
+                } else {
+                    Some(bound()).filter(lanes::is_near).unwrap_or(Scalar::Unspecified)
+                }
             }
             // Its documentation does not say which minimum and maximum it takes.
             (Self::Clamp, &[x, least, greatest]) if floats.iter().all(|float| !float.is_nan()) => {
@@ -171,8 +177,25 @@ impl Function {
 
     fn over<const N: usize>(self, m: &mut Machine, op: &Op) -> Result<Value> {
         let kind = float_kind(operand_type(m, op)?)?;
-        let role = if matches!(self, Self::Fused | Self::MaybeFused) { Role::ProductAndSum } else { Role::Other };
-        lanes::map_floats::<N>(m, op, role, Some(kind), |m, floats| self.apply(m, &floats))
+        lanes::map_floats::<N>(m, op, self.formula(op), Some(kind), |m, floats| self.apply(m, &floats))
+    }
+
+    /// How a bound on the operands of this op becomes one on its result.
+    pub fn formula(self, op: &Op) -> Formula {
+        let curve = match op.name.rsplit('.').next().unwrap_or_default() {
+            "acos" | "acosh" | "asin" | "asinh" | "atan" | "atanh" | "cbrt" | "ceil" | "erf" | "erfc" | "exp"
+            | "exp2" | "expm1" | "floor" | "log" | "log10" | "log1p" | "log2" | "round" | "roundeven" | "sigmoid"
+            | "sinh" | "sqrt" | "tanh" | "trunc" => Some(Curve::Monotone),
+            "reciprocal" | "rsqrt" => Some(Curve::PoleAtZero),
+            "abs" | "absf" | "fabs" | "cos" | "sin" | "sincos" => Some(Curve::Gentle),
+            _ => None,
+        };
+        match (self, curve) {
+            (Self::Exact(compute), Some(curve)) => Formula::Function { compute, curve, is_approximate: false },
+            (Self::Approximate(compute), Some(curve)) => Formula::Function { compute, curve, is_approximate: true },
+            (Self::Fused | Self::MaybeFused, _) => Formula::MultiplyAdd,
+            _ => Formula::Other,
+        }
     }
 }
 
@@ -199,8 +222,8 @@ fn power(m: &mut Machine, op: &Op) -> Result<()> {
         let sign = if exponent % 2 == 0 { 1.0 } else { base.value() };
         let result = m.approximately(libm::pow(base.value().abs(), exponent as f64).copysign(sign), kind);
         let Some(flags) = FastMath::of(op) else { return Ok(result) };
-        let floats: Vec<Float> = [base].into_iter().chain(Float::of(result, kind)).collect();
-        Ok(flags.apply(m, op, Role::Other, &floats, result))
+        let operands = &[base.into()];
+        flags.apply(m, op, Lane { formula: Formula::Other, kind, operands, result, result_kind: Some(kind) })
     })
 }
 

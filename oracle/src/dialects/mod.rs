@@ -23,6 +23,7 @@ mod math;
 mod memref;
 mod runtime;
 mod scf;
+mod shortcut;
 mod slice;
 mod spirv;
 mod tensor;
@@ -30,6 +31,8 @@ mod tosa;
 mod ub;
 mod vector;
 
+use crate::float::FloatOp;
+use crate::int::IntOp;
 use crate::machine::Machine;
 use crate::stop::{Result, unsupported};
 pub use affine::evaluate;
@@ -43,6 +46,7 @@ use plumb_ir::{Op, ValueId};
 pub(crate) use runtime::call_external;
 pub use runtime::is_provided;
 use rustc_hash::FxHashMap;
+pub(crate) use shortcut::Shortcut;
 pub(crate) use spirv::Pointee;
 use std::sync::LazyLock;
 
@@ -53,9 +57,25 @@ type Branch = for<'o> fn(&mut Machine, &'o Op) -> Result<(usize, &'o [ValueId])>
 #[derive(Clone, Copy)]
 pub(crate) enum Action {
     Run(Run),
+    /// Arithmetic on two integers, lane by lane.
+    Int(IntOp),
+    /// Arithmetic on two floats, lane by lane.
+    Float(FloatOp),
     Branch(Branch),
     /// A terminator that hands its operands to the enclosing op.
     Exit,
+}
+
+impl Action {
+    /// Runs an op that is no terminator.
+    pub fn run(self, m: &mut Machine, op: &Op) -> Result<()> {
+        match self {
+            Self::Run(run) => run(m, op),
+            Self::Int(operation) => elementwise::int_binary(m, op, operation),
+            Self::Float(operation) => elementwise::float_binary(m, op, operation),
+            Self::Branch(_) | Self::Exit => unsupported("a terminator in the middle of a block"),
+        }
+    }
 }
 
 struct Rule {
@@ -67,6 +87,14 @@ struct Rule {
 
 const fn op(name: &'static str, attrs: &'static [&'static str], run: Run) -> Rule {
     Rule { name, attrs, action: Action::Run(run) }
+}
+
+const fn int(name: &'static str, attrs: &'static [&'static str], operation: IntOp) -> Rule {
+    Rule { name, attrs, action: Action::Int(operation) }
+}
+
+const fn float(name: &'static str, attrs: &'static [&'static str], operation: FloatOp) -> Rule {
+    Rule { name, attrs, action: Action::Float(operation) }
 }
 
 const fn branch(name: &'static str, attrs: &'static [&'static str], choose: Branch) -> Rule {

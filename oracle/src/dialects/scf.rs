@@ -1,13 +1,17 @@
 //! The `scf` dialect.
 
+use super::combiner::Combiner;
+use super::fast_math::FastMath;
 use super::slice::Slice;
-use super::{Rule, exit, op};
+use super::{Action, Rule, exit, op};
+use crate::float::FloatOp;
 use crate::machine::{Machine, at, region};
-use crate::operands::{attr, int_width, operands, segment};
+use crate::operands::{as_scalar, attr, int_width, operands, segment};
+use crate::pace::Pace;
 use crate::stop::{Result, undefined, unsupported};
-use crate::value::for_each_index;
+use crate::value::{element_count, for_each_index};
 use crate::{Array, Int, Scalar, Undefined, Value};
-use plumb_ir::{Attr, Op, Type};
+use plumb_ir::{Attr, Op, Region, Type};
 
 pub(super) const OPS: &[Rule] = &[
     op("scf.for", &["unsignedCmp"], for_loop),
@@ -51,7 +55,11 @@ pub(super) fn trip_count([lower, upper, step]: [Int; 3], width: u32, signed: boo
 /// Runs a counted loop whose body takes the induction variable and then the carried values.
 pub(super) fn count(m: &mut Machine, op: &Op, bounds: [Int; 3], width: u32, mut carried: Vec<Value>) -> Result<()> {
     let [lower, _, step] = bounds;
-    for trip in m.state.simt.resumed_turn() as u128..trip_count(bounds, width, op.attr("unsignedCmp").is_none())? {
+    let first = m.state.simt.resumed_turn() as u128;
+    let trips = trip_count(bounds, width, op.attr("unsignedCmp").is_none())?;
+    let mut pace = Pace::new(m);
+    for trip in first..trips {
+        pace.ensure_affordable(m, trips - trip)?;
         let induction = Int::new(lower.unsigned().wrapping_add(trip * step.unsigned()), width);
         carried.insert(0, Scalar::from(induction).into());
         carried = m.turn(trip as usize, |m| m.allocation_scope(|m| m.run_region(op, 0, carried)))?;
@@ -109,17 +117,20 @@ pub(super) fn in_parallel(
     let bounds =
         (0..lower.len()).map(|dim| [lower[dim], upper[dim], steps[dim]].map(|n| Int::from_signed(n.into(), 64)));
     let trips = bounds.map(|bounds| Ok(trip_count(bounds, 64, true)?.min(i64::MAX as u128) as i64));
-    let events = |m: &Machine| m.state.printed.len() + m.state.calls.len();
-    let (trips, printed) = (trips.collect::<Result<Vec<_>>>()?, events(m));
+    let (trips, printed) = (trips.collect::<Result<Vec<_>>>()?, m.events());
+    let mut pace = Pace::new(m);
+    let mut remaining = u128::from(element_count(&trips));
     m.state.memory.races.enter(false);
     for_each_index(&trips, |point| {
-        let (before, is_reversed) = (events(m), m.state.simt.is_reversed);
+        pace.ensure_affordable(m, remaining)?;
+        remaining -= 1;
+        let (before, is_reversed) = (m.events(), m.state.simt.is_reversed);
         let trip = |dim: usize| if is_reversed { trips[dim] - 1 - point[dim] } else { point[dim] };
         let induction = (0..point.len())
             .map(|dim| Scalar::index(lower[dim].wrapping_add(trip(dim).wrapping_mul(steps[dim]))).into());
         m.allocation_scope(|m| body(m, induction.collect()))?;
         m.state.memory.races.next_group();
-        if before > printed && events(m) > before {
+        if before > printed && m.events() > before {
             return unsupported("the order in which parallel iterations print or call out");
         }
         Ok(())
@@ -144,7 +155,8 @@ fn parallel(m: &mut Machine, op: &Op) -> Result<()> {
     m.bind(&op.results, results)
 }
 
-/// The order of a reduction is open. Its result is unspecified if it changes from the left, from the right or as a tree.
+/// The order of a reduction is open. If its result changes from the left, from the right or as a tree, it is
+/// bounded or unspecified.
 fn reduction(m: &mut Machine, reduce: &Op, index: usize, terms: &[Value]) -> Result<Value> {
     fn tree(
         terms: &[&Value],
@@ -171,7 +183,26 @@ fn reduction(m: &mut Machine, reduce: &Op, index: usize, terms: &[Value]) -> Res
         return Ok(result);
     }
     let ty: &Type = m.type_of(reduce.operands[index]);
-    m.uniform(ty, &|_| Scalar::Unspecified)
+    match (sole_float_op(region(reduce, index)?), ty) {
+        (Some(operation), Type::Float(_)) => {
+            let terms = terms.iter().map(as_scalar).collect::<Result<Vec<_>>>()?;
+            Combiner::Float(operation).scalars(ty, &terms).map(Value::from)
+        }
+        _ => m.uniform(ty, &|_| Scalar::Unspecified),
+    }
+}
+
+/// The op of a region that only adds or multiplies its two arguments, without flags.
+fn sole_float_op(region: &Region) -> Option<FloatOp> {
+    let [block] = &region.blocks[..] else { return None };
+    let [combine, exit] = &block.ops[..] else { return None };
+    let uses_both = block.arguments.iter().all(|argument| combine.operands.contains(argument));
+    match super::action(combine).ok()? {
+        Action::Float(operation @ (FloatOp::Add | FloatOp::Mul)) if uses_both && exit.operands == combine.results => {
+            FastMath::of(combine).is_none().then_some(operation)
+        }
+        _ => None,
+    }
 }
 
 /// Each iteration sees the shared tensors as they were before the loop. Two must not write one element.

@@ -71,11 +71,11 @@ fn from_elements(m: &mut Machine, op: &Op) -> Result<()> {
 
 /// The element that the op's region yields at these indices.
 fn yielded(m: &mut Machine, op: &Op, indices: &[i64]) -> Result<Scalar> {
-    let printed = m.state.printed.len();
+    let events = m.events();
     let results = m.run_region(op, 0, indices.iter().map(|&index| Scalar::index(index).into()).collect())?;
     match &results[..] {
-        [element] if m.state.printed.len() == printed => as_scalar(element),
-        _ => unsupported("a region that prints, in an op that runs it in no fixed order"),
+        [element] if m.events() == events => as_scalar(element),
+        _ => unsupported("a region that prints or calls out, in an op that runs it in no fixed order"),
     }
 }
 

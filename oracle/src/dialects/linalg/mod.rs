@@ -1,6 +1,11 @@
 //! The `linalg` dialect.
 
+mod nest;
+mod operand;
 pub(super) mod packing;
+mod reduction;
+mod rows;
+mod softmax;
 pub(super) mod structured;
 
-pub(super) use structured::loop_sizes;
+pub(super) use nest::loop_sizes;

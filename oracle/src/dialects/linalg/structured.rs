@@ -1,15 +1,14 @@
 //! The structured ops. Each runs through its region and its indexing maps, which MLIR prints for the named ops too.
 
-use crate::dialects::affine::evaluate;
+use super::nest;
+use super::softmax::softmax;
+use crate::Scalar;
 use crate::dialects::container::Container;
 use crate::dialects::{Rule, exit, op};
 use crate::machine::Machine;
-use crate::operands::{as_scalar, attr, float_kind, operands};
-use crate::stop::{Result, undefined, unsupported};
-use crate::value::for_each_index;
-use crate::{Scalar, Undefined, Value};
-use plumb_ir::{AffineExpr, AffineMap, Attr, Op};
-use std::collections::HashMap;
+use crate::operands::attr;
+use crate::stop::{Result, unsupported};
+use plumb_ir::{AffineMap, Attr, Op};
 
 /// The region or the maps say all that these do.
 const ATTRS: &[&str] = &[
@@ -61,7 +60,7 @@ fn containers<'m>(m: &Machine<'m>, op: &Op) -> Result<Vec<Container<'m>>> {
 fn with_maps(m: &mut Machine, op: &Op) -> Result<()> {
     let name = if op.attr("indexing_maps").is_some() { "indexing_maps" } else { "linalg.memoized_indexing_maps" };
     let maps: Vec<_> = attr(op, name, |maps| maps.as_array()?.iter().map(Attr::as_map).collect())?;
-    structured(m, op, &maps, containers(m, op)?)
+    nest::run(m, op, &maps, containers(m, op)?)
 }
 
 /// There is a loop for each dimension of the largest operand. A smaller one lacks the op's `dimensions`, or all.
@@ -80,86 +79,7 @@ fn of_any_rank(m: &mut Machine, op: &Op) -> Result<()> {
         AffineMap { dims, ..AffineMap::permutation(&own) }
     };
     let maps: Vec<AffineMap> = operands.iter().enumerate().map(map).collect();
-    structured(m, op, &maps.iter().collect::<Vec<_>>(), operands)
-}
-
-/// The size of each loop, from the operand dimensions that it indexes directly. They must agree.
-pub(in crate::dialects) fn loop_sizes(maps: &[&AffineMap], operands: &[Container]) -> Result<Vec<i64>> {
-    let mut sizes = vec![None; maps.first().map_or(0, |map| map.dims)];
-    for (expr, &size) in maps.iter().zip(operands).flat_map(|(map, operand)| map.results.iter().zip(&operand.shape)) {
-        if let AffineExpr::Dim(dim) = *expr
-            && let Some(other) = sizes[dim].replace(size).filter(|&other| other != size)
-        {
-            return undefined(Undefined::LoopSizesDiffer { first: other, other: size, dim });
-        }
-    }
-    sizes.into_iter().collect::<Option<_>>().map_or_else(|| unsupported("a loop that indexes no operand directly"), Ok)
-}
-
-/// Runs the region at each point. It reads an element of each operand, and yields one for each of the last few.
-///
-/// The iterations of the parallel loops must not race. The order of all loops is open.
-fn structured(m: &mut Machine, op: &Op, maps: &[&AffineMap], mut operands: Vec<Container>) -> Result<()> {
-    let (Some(body), true) = (op.blocks().next(), maps.len() == operands.len()) else {
-        return unsupported("this form");
-    };
-    let (sizes, mut used) = (loop_sizes(maps, &operands)?, Vec::new());
-    op.walk(&mut |inner| {
-        used.extend(inner.operands.iter().filter(|&operand| body.arguments.contains(operand)).copied())
-    });
-    let first_output = operands.len().saturating_sub(body.ops.last().map_or(0, |exit| exit.operands.len()));
-    let is_in_output = |dim: usize| maps[maps.len() - 1].results.contains(&AffineExpr::Dim(dim));
-    let is_parallel = |&dim: &usize| match op.attr("iterator_types").and_then(Attr::as_array) {
-        Some(iterators) => iterators.get(dim).is_some_and(|iterator| iterator.keywords().eq(["parallel"])),
-        None => is_in_output(dim),
-    };
-    let (parallel, others): (Vec<usize>, Vec<usize>) = (0..sizes.len()).partition(is_parallel);
-    let is_reducing = (0..sizes.len()).any(|dim| sizes[dim] > 1 && !is_in_output(dim));
-    let was_reducing = std::mem::replace(&mut m.state.tolerance.is_reducing, is_reducing);
-    m.state.simt.depends_on_order |= is_reducing;
-    let order = [&parallel[..], &others].concat();
-    // Tensors are not in memory, where races are seen. One that each parallel loop indexes directly can have none.
-    let may_race = |&result: &usize| parallel.iter().any(|&dim| !maps[result].results.contains(&AffineExpr::Dim(dim)));
-    let racy: Vec<usize> = (maps.len().saturating_sub(op.results.len())..maps.len()).filter(may_race).collect();
-    let (mut writers, mut iteration) = (HashMap::new(), 0_u64);
-    m.state.memory.races.enter(false);
-    for_each_index(&order.iter().map(|&dim| sizes[dim]).collect::<Vec<_>>(), |turn| {
-        let mut point = vec![0; sizes.len()];
-        for (&dim, &index) in order.iter().zip(turn) {
-            point[dim] = if m.state.simt.is_reversed { sizes[dim] - 1 - index } else { index };
-        }
-        if turn[parallel.len()..].iter().all(|&index| index == 0) {
-            m.state.memory.races.next_group();
-            iteration += 1;
-        }
-        let places = maps.iter().map(|map| evaluate(map, &point)).collect::<Result<Vec<_>>>()?;
-        let is_taken =
-            |&result: &usize| *writers.entry((result, places[result].clone())).or_insert(iteration) != iteration;
-        if racy.iter().any(is_taken) {
-            return undefined(Undefined::RaceOnResult);
-        }
-        let mut arguments = Vec::new();
-        for ((operand, place), argument) in operands.iter().zip(&places).zip(&body.arguments) {
-            arguments.push(Value::from(if used.contains(argument) {
-                operand.get(m, place)?
-            } else {
-                Scalar::Unspecified
-            }));
-        }
-        m.state.linalg_indices.push(point);
-        let printed = m.state.printed.len();
-        let yielded = m.run_region(op, 0, arguments)?;
-        m.state.linalg_indices.pop();
-        if m.state.printed.len() > printed {
-            return unsupported("a region that prints, in an op that runs it in no fixed order");
-        }
-        let mut outputs = operands.iter_mut().zip(&places).skip(first_output).zip(yielded);
-        outputs.try_for_each(|((output, place), value)| output.set(m, place, as_scalar(&value)?))
-    })?;
-    m.state.memory.races.leave();
-    m.state.tolerance.is_reducing = was_reducing;
-    let results = operands.split_off(operands.len().saturating_sub(op.results.len()));
-    m.bind(&op.results, results.into_iter().map(|result| result.value).collect())
+    nest::run(m, op, &maps.iter().collect::<Vec<_>>(), operands)
 }
 
 fn index(m: &mut Machine, op: &Op) -> Result<()> {
@@ -168,29 +88,4 @@ fn index(m: &mut Machine, op: &Op) -> Result<()> {
         Some(&index) => m.define(op, Scalar::index(index)),
         None => unsupported("an index outside any `linalg` op"),
     }
-}
-
-fn softmax(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([input, output], dim) = (operands(op)?, attr(op, "dimension", Attr::as_i64)? as usize);
-    let (kind, input, mut output) =
-        (float_kind(m.type_of(input))?, Container::new(m, input)?, Container::new(m, output)?);
-    let mut lines = input.shape.clone();
-    m.reserve(&lines)?;
-    let length = std::mem::replace(&mut lines[dim], 1);
-    for_each_index(&lines, |line| {
-        let place = |index: i64| [&line[..dim], &[index], &line[dim + 1..]].concat();
-        let scalars = (0..length).map(|index| input.get(m, &place(index))).collect::<Result<Vec<_>>>()?;
-        let powers = crate::dialects::elementwise::all_bits(&scalars).map(|bits| {
-            let greatest = bits.iter().map(|&bits| kind.decode(bits)).fold(f64::NEG_INFINITY, f64::max);
-            bits.into_iter().map(|bits| libm::exp(kind.decode(bits) - greatest)).collect::<Vec<_>>()
-        });
-        let sum: f64 = powers.iter().flatten().sum();
-        (0..length).try_for_each(|index| {
-            let share = powers
-                .as_ref()
-                .map_or_else(|&indefinite| indefinite, |all| m.approximately(all[index as usize] / sum, kind));
-            output.set(m, &place(index), share)
-        })
-    })?;
-    output.finish(m, op)
 }

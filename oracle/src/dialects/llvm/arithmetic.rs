@@ -1,8 +1,8 @@
 //! Arithmetic, comparisons and conversions.
 
 use crate::dialects::arith::{overflowing, rounding};
-use crate::dialects::elementwise::{self as lanes, float_binary, int_binary, int_resize};
-use crate::dialects::{Rule, op};
+use crate::dialects::elementwise::{self as lanes, int_resize};
+use crate::dialects::{Rule, float, int, op};
 use crate::float::FloatOp;
 use crate::int::IntOp;
 use crate::machine::Machine;
@@ -16,23 +16,23 @@ const EXACT: &[&str] = &["isExact"];
 const FAST_MATH: &[&str] = &["fastmathFlags"];
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
-    op("llvm.add", OVERFLOW, |m, op| int_binary(m, op, IntOp::Add)),
-    op("llvm.sub", OVERFLOW, |m, op| int_binary(m, op, IntOp::Sub)),
-    op("llvm.mul", OVERFLOW, |m, op| int_binary(m, op, IntOp::Mul)),
-    op("llvm.sdiv", EXACT, |m, op| int_binary(m, op, IntOp::DivS)),
-    op("llvm.udiv", EXACT, |m, op| int_binary(m, op, IntOp::DivU)),
-    op("llvm.srem", &[], |m, op| int_binary(m, op, IntOp::RemS)),
-    op("llvm.urem", &[], |m, op| int_binary(m, op, IntOp::RemU)),
-    op("llvm.and", &[], |m, op| int_binary(m, op, IntOp::And)),
-    op("llvm.or", &["isDisjoint"], |m, op| int_binary(m, op, IntOp::Or)),
-    op("llvm.xor", &[], |m, op| int_binary(m, op, IntOp::Xor)),
-    op("llvm.shl", OVERFLOW, |m, op| int_binary(m, op, IntOp::Shl)),
-    op("llvm.ashr", EXACT, |m, op| int_binary(m, op, IntOp::ShrS)),
-    op("llvm.lshr", EXACT, |m, op| int_binary(m, op, IntOp::ShrU)),
-    op("llvm.intr.smin", &[], |m, op| int_binary(m, op, IntOp::MinS)),
-    op("llvm.intr.umin", &[], |m, op| int_binary(m, op, IntOp::MinU)),
-    op("llvm.intr.smax", &[], |m, op| int_binary(m, op, IntOp::MaxS)),
-    op("llvm.intr.umax", &[], |m, op| int_binary(m, op, IntOp::MaxU)),
+    int("llvm.add", OVERFLOW, IntOp::Add),
+    int("llvm.sub", OVERFLOW, IntOp::Sub),
+    int("llvm.mul", OVERFLOW, IntOp::Mul),
+    int("llvm.sdiv", EXACT, IntOp::DivS),
+    int("llvm.udiv", EXACT, IntOp::DivU),
+    int("llvm.srem", &[], IntOp::RemS),
+    int("llvm.urem", &[], IntOp::RemU),
+    int("llvm.and", &[], IntOp::And),
+    int("llvm.or", &["isDisjoint"], IntOp::Or),
+    int("llvm.xor", &[], IntOp::Xor),
+    int("llvm.shl", OVERFLOW, IntOp::Shl),
+    int("llvm.ashr", EXACT, IntOp::ShrS),
+    int("llvm.lshr", EXACT, IntOp::ShrU),
+    int("llvm.intr.smin", &[], IntOp::MinS),
+    int("llvm.intr.umin", &[], IntOp::MinU),
+    int("llvm.intr.smax", &[], IntOp::MaxS),
+    int("llvm.intr.umax", &[], IntOp::MaxU),
     op("llvm.intr.sadd.with.overflow", &[], |m, op| with_overflow(m, op, IntOp::Add, Flag::Nsw)),
     op("llvm.intr.uadd.with.overflow", &[], |m, op| with_overflow(m, op, IntOp::Add, Flag::Nuw)),
     op("llvm.intr.ssub.with.overflow", &[], |m, op| with_overflow(m, op, IntOp::Sub, Flag::Nsw)),
@@ -45,15 +45,15 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
     op("llvm.zext", &["nonNeg"], |m, op| int_resize(m, op, false)),
     op("llvm.trunc", OVERFLOW, |m, op| int_resize(m, op, false)),
     op("llvm.bitcast", &[], lanes::bitcast),
-    op("llvm.fadd", FAST_MATH, |m, op| float_binary(m, op, FloatOp::Add)),
-    op("llvm.fsub", FAST_MATH, |m, op| float_binary(m, op, FloatOp::Sub)),
-    op("llvm.fmul", FAST_MATH, |m, op| float_binary(m, op, FloatOp::Mul)),
-    op("llvm.fdiv", FAST_MATH, |m, op| float_binary(m, op, FloatOp::Div)),
-    op("llvm.frem", FAST_MATH, |m, op| float_binary(m, op, FloatOp::Rem)),
-    op("llvm.intr.minimum", FAST_MATH, |m, op| float_binary(m, op, FloatOp::Minimum)),
-    op("llvm.intr.maximum", FAST_MATH, |m, op| float_binary(m, op, FloatOp::Maximum)),
-    op("llvm.intr.minnum", FAST_MATH, |m, op| float_binary(m, op, FloatOp::MinNum)),
-    op("llvm.intr.maxnum", FAST_MATH, |m, op| float_binary(m, op, FloatOp::MaxNum)),
+    float("llvm.fadd", FAST_MATH, FloatOp::Add),
+    float("llvm.fsub", FAST_MATH, FloatOp::Sub),
+    float("llvm.fmul", FAST_MATH, FloatOp::Mul),
+    float("llvm.fdiv", FAST_MATH, FloatOp::Div),
+    float("llvm.frem", FAST_MATH, FloatOp::Rem),
+    float("llvm.intr.minimum", FAST_MATH, FloatOp::Minimum),
+    float("llvm.intr.maximum", FAST_MATH, FloatOp::Maximum),
+    float("llvm.intr.minnum", FAST_MATH, FloatOp::MinNum),
+    float("llvm.intr.maxnum", FAST_MATH, FloatOp::MaxNum),
     op("llvm.fneg", FAST_MATH, lanes::float_negate),
     op("llvm.fcmp", &["predicate", "fastmathFlags"], lanes::float_compare),
     op("llvm.fpext", FAST_MATH, |m, op| lanes::float_convert(m, op, Round::NearestTiesToEven)),

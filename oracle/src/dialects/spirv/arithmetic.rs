@@ -1,7 +1,7 @@
 //! Integers and booleans.
 
-use crate::dialects::elementwise::{self as lanes, int_binary, int_compare_by, int_resize, operand_type};
-use crate::dialects::{Rule, op};
+use crate::dialects::elementwise::{self as lanes, int_compare_by, int_resize, operand_type};
+use crate::dialects::{Rule, int, op};
 use crate::int::IntOp;
 use crate::machine::Machine;
 use crate::operands::int_width;
@@ -10,20 +10,20 @@ use crate::{Flag, Int, PoisonReason, Scalar, Undefined, Value};
 use plumb_ir::Op;
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
-    op("spirv.IAdd", &[], |m, op| int_binary(m, op, IntOp::Add)),
-    op("spirv.ISub", &[], |m, op| int_binary(m, op, IntOp::Sub)),
-    op("spirv.IMul", &[], |m, op| int_binary(m, op, IntOp::Mul)),
-    op("spirv.SDiv", &[], |m, op| int_binary(m, op, IntOp::DivS)),
-    op("spirv.UDiv", &[], |m, op| int_binary(m, op, IntOp::DivU)),
-    op("spirv.UMod", &[], |m, op| int_binary(m, op, IntOp::RemU)),
+    int("spirv.IAdd", &[], IntOp::Add),
+    int("spirv.ISub", &[], IntOp::Sub),
+    int("spirv.IMul", &[], IntOp::Mul),
+    int("spirv.SDiv", &[], IntOp::DivS),
+    int("spirv.UDiv", &[], IntOp::DivU),
+    int("spirv.UMod", &[], IntOp::RemU),
     op("spirv.SRem", &[], signed_remainder),
     op("spirv.SMod", &[], signed_remainder),
     op("spirv.SNegate", &[], negate),
     op("spirv.GL.SAbs", &[], |m, op| unary(m, op, i128::wrapping_abs)),
-    op("spirv.GL.SMin", &[], |m, op| int_binary(m, op, IntOp::MinS)),
-    op("spirv.GL.UMin", &[], |m, op| int_binary(m, op, IntOp::MinU)),
-    op("spirv.GL.SMax", &[], |m, op| int_binary(m, op, IntOp::MaxS)),
-    op("spirv.GL.UMax", &[], |m, op| int_binary(m, op, IntOp::MaxU)),
+    int("spirv.GL.SMin", &[], IntOp::MinS),
+    int("spirv.GL.UMin", &[], IntOp::MinU),
+    int("spirv.GL.SMax", &[], IntOp::MaxS),
+    int("spirv.GL.UMax", &[], IntOp::MaxU),
     op("spirv.IAddCarry", &[], |m, op| {
         pair(m, op, |lhs, rhs| [IntOp::Add.wrapping(lhs, rhs).into(), (!IntOp::Add.keeps(Flag::Nuw, lhs, rhs)).into()])
     }),
@@ -34,12 +34,12 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
         pair(m, op, |lhs, rhs| [IntOp::Mul.wrapping(lhs, rhs), lhs.mul_high(rhs, false)].map(Scalar::from))
     }),
     op("spirv.Not", &[], |m, op| unary(m, op, |number| !number)),
-    op("spirv.BitwiseAnd", &[], |m, op| int_binary(m, op, IntOp::And)),
-    op("spirv.BitwiseOr", &[], |m, op| int_binary(m, op, IntOp::Or)),
-    op("spirv.BitwiseXor", &[], |m, op| int_binary(m, op, IntOp::Xor)),
-    op("spirv.ShiftLeftLogical", &[], |m, op| int_binary(m, op, IntOp::Shl)),
-    op("spirv.ShiftRightArithmetic", &[], |m, op| int_binary(m, op, IntOp::ShrS)),
-    op("spirv.ShiftRightLogical", &[], |m, op| int_binary(m, op, IntOp::ShrU)),
+    int("spirv.BitwiseAnd", &[], IntOp::And),
+    int("spirv.BitwiseOr", &[], IntOp::Or),
+    int("spirv.BitwiseXor", &[], IntOp::Xor),
+    int("spirv.ShiftLeftLogical", &[], IntOp::Shl),
+    int("spirv.ShiftRightArithmetic", &[], IntOp::ShrS),
+    int("spirv.ShiftRightLogical", &[], IntOp::ShrU),
     op("spirv.LogicalNot", &[], |m, op| unary(m, op, |number| !number)),
     op("spirv.LogicalAnd", &[], |m, op| logical(m, op, false)),
     op("spirv.LogicalOr", &[], |m, op| logical(m, op, true)),

@@ -1,10 +1,11 @@
-//! Reductions and products of vectors. Their order is open, so a float is specified only if no order rounds it.
+//! Reductions and products of vectors. Their order is open, so a float is only bounded if some order rounds it.
 
 use super::masks::Mask;
+use crate::bounds::Formula;
 use crate::dialects::affine::evaluate;
 use crate::dialects::combiner::Combiner;
 use crate::dialects::container::Container;
-use crate::dialects::elementwise::{definite, elements, of_elements};
+use crate::dialects::elementwise::{definite, elements, is_near, of_elements};
 use crate::dialects::linalg::loop_sizes;
 use crate::dialects::tensor::tabulate;
 use crate::dialects::{Rule, op};
@@ -65,6 +66,9 @@ fn reduce(m: &mut Machine, op: &Op, dims: &[i64]) -> Result<()> {
 
 /// An integer is extended by its sign.
 fn promoted(scalar: Scalar, from: &Type, to: &Type) -> Result<Scalar> {
+    if let (Scalar::Near(_), &Type::Float(kind), &Type::Float(to)) = (scalar, from, to) {
+        return Ok(Formula::Convert(to).bound(kind, &[scalar]));
+    }
     definite([scalar], |[bits]| match (from, to) {
         (&Type::Float(kind), &Type::Float(to)) => Ok(Float { bits, kind }.convert(to, Round::NearestTiesToEven).into()),
         _ => Ok(Int::from_signed(Int::new(bits, int_width(from)?).signed(), int_width(to)?).into()),
@@ -101,10 +105,15 @@ fn outer_product(m: &mut Machine, op: &Op) -> Result<()> {
             indefinite => return Ok(indefinite),
         }
         match (initial, combiner, ty.element()) {
-            (Some(sum), Combiner::Float(FloatOp::Add), &Type::Float(kind)) => definite([lhs, rhs, sum], |bits| {
-                let [lhs, rhs, sum] = bits.map(|bits| Float { bits, kind });
-                Ok(lhs.fused(rhs, sum).into())
-            }),
+            (Some(sum), Combiner::Float(FloatOp::Add), &Type::Float(kind)) => {
+                let operands = [lhs, rhs, sum];
+                let fused = definite(operands, |bits| {
+                    let [lhs, rhs, sum] = bits.map(|bits| Float { bits, kind });
+                    Ok(lhs.fused(rhs, sum).into())
+                })?;
+                let is_bounded = fused == Scalar::Unspecified && operands.iter().any(is_near);
+                Ok(if is_bounded { Formula::MultiplyAdd.bound(kind, &operands) } else { fused })
+            }
             (_, _, element) => {
                 let product = Combiner::named("mul", element)?.scalars(element, &[lhs, rhs])?;
                 initial.map_or(Ok(product), |initial| combiner.scalars(element, &[initial, product]))
