@@ -36,7 +36,8 @@ mod view;
 
 pub use bounds::Near;
 pub use dialects::{
-    APFLOAT_PREFIX, apfloat_functions, evaluate, is_provided, libm_functions, modelled_ops, remove_flag,
+    APFLOAT_PREFIX, Declared, OpaqueOp, apfloat_functions, evaluate, is_provided, libm_functions, modelled_ops,
+    remove_flag,
 };
 pub use elements::Elements;
 pub use entry::{ArgumentBuffer, bufferized, follows_convention, signature};

@@ -7,7 +7,7 @@ use crate::prepared::PreparedBlocks;
 use crate::simt::{Simt, Step};
 use crate::stop::{Cause, Limit, Result, stop, unsupported};
 use crate::value::PoisonId;
-use crate::{Call, Dispute, Flag, Number, Poison, PoisonReason, Probe, Scalar, Value};
+use crate::{Call, Declared, Dispute, Flag, Number, Poison, PoisonReason, Probe, Scalar, Value};
 use plumb_ir::{Module, Name, Op, Region, ValueId};
 use rustc_hash::FxHashMap;
 
@@ -25,6 +25,7 @@ pub(crate) struct State {
     pub poisons: Vec<Poison>,
     pub printed: Vec<Number>,
     pub calls: Vec<Call>,
+    pub opaque: dialects::OpaqueOps,
     pub mixes_buffers_and_tensors: Option<bool>,
     pub lenders: FxHashMap<AllocationId, dialects::Lender>,
     pub computes_with_poison: bool,
@@ -59,6 +60,7 @@ pub(crate) struct Machine<'m> {
     pub state: &'m mut State,
     pub budget: u64,
     pub forgives: &'m dyn Fn(&Op, Flag) -> bool,
+    pub declared: &'m dyn Fn(&str) -> Declared,
     pub on_op: Option<&'m dyn Fn(&Op)>,
     pub blocks: PreparedBlocks,
 }
@@ -77,6 +79,7 @@ impl<'m> Machine<'m> {
             state,
             budget,
             forgives: &|_, _| false,
+            declared: &|_| Declared::Unknown,
             on_op: None,
             blocks: PreparedBlocks::default(),
         }
@@ -145,6 +148,8 @@ impl<'m> Machine<'m> {
                 };
                 match at(last, action)? {
                     Action::Exit => return Ok(last),
+                    Action::Unknown if dialects::is_return(self, region, last) => return Ok(last),
+                    Action::Unknown => return at(last, dialects::unknown(last)),
                     Action::Branch(choose) => {
                         let (successor, operands) = at(last, choose(self, last))?;
                         for &operand in operands {

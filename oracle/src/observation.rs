@@ -38,7 +38,7 @@ pub struct Probe {
     pub value: Option<Datum>,
 }
 
-/// A call of a function that has no body.
+/// A call of a function that has no body, or a run of an opaque op.
 #[derive(Clone, Debug)]
 pub struct Call {
     pub callee: Name,

@@ -4,7 +4,7 @@ use crate::dialects::attributes::ensure_understood;
 use crate::entry::{ArgumentBuffer, Entry, Returned, follows_convention, signature};
 use crate::machine::{Machine, State, at};
 use crate::tolerance::NUDGES;
-use crate::{Call, Cause, Datum, Dispute, Flag, Gpu, Input, Launch, Number, Probe, Stop};
+use crate::{Call, Cause, Datum, Declared, Dispute, Flag, Gpu, Input, Launch, Number, OpaqueOp, Probe, Stop};
 use crate::{data_layout, stop};
 use plumb_ir::{FunctionType, Module, Op, Type};
 use std::borrow::Cow;
@@ -16,6 +16,8 @@ pub struct Options<'a> {
     pub steps: u64,
     /// Asked when an op breaks a flag's promise. If it says yes, the op behaves as it would without the flag.
     pub forgives: &'a dyn Fn(&Op, Flag) -> bool,
+    /// Asked for the name of each op of a dialect that the oracle does not know.
+    pub declared: &'a dyn Fn(&str) -> Declared,
     /// For compiled IR, its source. That says which functions without a body are the program's own, and their types.
     pub source: Option<&'a Module>,
     /// New memory holds zeros, instead of being uninitialized.
@@ -23,7 +25,7 @@ pub struct Options<'a> {
     pub gpu: Gpu,
     /// Whether to keep what a device needs to repeat each launch of a lowered kernel.
     pub records_launches: bool,
-    /// Called with each op that begins to run.
+    /// Called with each op that begins to run. No block is prepared then, so that the run is slower.
     pub on_op: Option<&'a dyn Fn(&Op)>,
 }
 
@@ -31,7 +33,10 @@ pub struct Options<'a> {
 pub struct Run {
     /// The numbers that were printed, up to the end or the stop.
     pub printed: Vec<Number>,
+    /// Those of functions with no body, and each run of an opaque op that is not pure.
     pub calls: Vec<Call>,
+    /// The ops of unknown dialects that have run with a made-up meaning.
+    pub opaque: Vec<OpaqueOp>,
     /// The entry's results, or why it did not return.
     pub end: Result<Vec<Datum>, Stop>,
     /// What the buffers of its memref arguments hold once it has returned.
@@ -68,6 +73,7 @@ impl Default for Options<'_> {
         Self {
             steps: 10_000_000,
             forgives: &|_, _| false,
+            declared: &|_| Declared::Unknown,
             source: None,
             zeroes_memory: false,
             gpu: Gpu::default(),
@@ -273,6 +279,7 @@ fn run_once(module: &Module, start: Start, options: Options, varied: Reliance) -
     let source = options.source.unwrap_or(module);
     let mut machine = Machine {
         forgives: options.forgives,
+        declared: options.declared,
         on_op: options.on_op,
         source,
         ..Machine::new(module, &mut state, options.steps)
@@ -280,7 +287,14 @@ fn run_once(module: &Module, start: Start, options: Options, varied: Reliance) -
     let returned = prepare(&mut machine).and_then(|()| start(&mut machine));
     let (end, buffers) = match returned {
         Ok((results, buffers)) => (Ok(results), buffers),
-        Err(stop) => (Err(*stop), Vec::new()),
+        Err(stop) => match state.opaque.first_stand_in.take() {
+            // It may be defined with what the op really gives.
+            Some(site) if stop.is_undefined() && options.source.is_none() => {
+                let cause = Cause::Unsupported(format!("what this op gives, and with a stand-in {stop}"));
+                (Err(Stop { cause, site: Some(site) }), Vec::new())
+            }
+            _ => (Err(*stop), Vec::new()),
+        },
     };
     let reliance = Reliance {
         on_addresses: state.memory.has_exposed_addresses(),
@@ -289,10 +303,25 @@ fn run_once(module: &Module, start: Start, options: Options, varied: Reliance) -
         on_signs_of_zeros: state.tolerance.has_open_zeros,
         nudges: (state.tolerance.count > 0).then_some(state.tolerance.nudges),
     };
-    let State { printed, calls, computes_with_poison, steps, disputes, probes, memory, simt, .. } = state;
+    let State { printed, calls, computes_with_poison, steps, disputes, probes, memory, simt, opaque, .. } = state;
     let leaked = memory.leaked();
     let launches = simt.launches;
-    (Run { printed, calls, computes_with_poison, end, buffers, steps, leaked, disputes, probes, launches }, reliance)
+    (
+        Run {
+            printed,
+            calls,
+            opaque: opaque.ran,
+            computes_with_poison,
+            end,
+            buffers,
+            steps,
+            leaked,
+            disputes,
+            probes,
+            launches,
+        },
+        reliance,
+    )
 }
 
 impl Display for EntryError {
@@ -319,6 +348,7 @@ impl Default for Run {
         Self {
             printed,
             calls,
+            opaque: Vec::new(),
             end: Ok(Vec::new()),
             buffers: Vec::new(),
             steps: 0,

@@ -15,12 +15,14 @@ mod elementwise;
 mod fast_math;
 mod foreign;
 mod func;
+mod function_like;
 mod gpu;
 mod index;
 mod linalg;
 mod llvm;
 mod math;
 mod memref;
+mod opaque;
 mod runtime;
 mod scf;
 mod shortcut;
@@ -40,12 +42,15 @@ pub use apfloat::{APFLOAT_PREFIX, apfloat_functions};
 pub(crate) use bufferization::Lender;
 pub use elementwise::remove_flag;
 pub(crate) use fast_math::FastMathState;
+pub(crate) use function_like::is_return;
 pub(crate) use gpu::kernel::ensure_callable;
 pub use math::libm_functions;
+pub(crate) use opaque::OpaqueOps;
+pub use opaque::{Declared, OpaqueOp};
 use plumb_ir::{Op, ValueId};
 pub(crate) use runtime::call_external;
 pub use runtime::is_provided;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use shortcut::Shortcut;
 pub(crate) use spirv::Pointee;
 use std::sync::LazyLock;
@@ -64,6 +69,8 @@ pub(crate) enum Action {
     Branch(Branch),
     /// A terminator that hands its operands to the enclosing op.
     Exit,
+    /// It is of a dialect that has no table, and has no regions. It is a call, a return or an opaque op.
+    Unknown,
 }
 
 impl Action {
@@ -73,6 +80,8 @@ impl Action {
             Self::Run(run) => run(m, op),
             Self::Int(operation) => elementwise::int_binary(m, op, operation),
             Self::Float(operation) => elementwise::float_binary(m, op, operation),
+            Self::Unknown if function_like::is_call(m, op) => func::call(m, op),
+            Self::Unknown => opaque::run(m, op),
             Self::Branch(_) | Self::Exit => unsupported("a terminator in the middle of a block"),
         }
     }
@@ -158,6 +167,10 @@ const TABLES: &[&[Rule]] = &[
 static RULES: LazyLock<FxHashMap<&str, &Rule>> =
     LazyLock::new(|| TABLES.iter().copied().flatten().map(|rule| (rule.name, rule)).collect());
 
+/// Those that have a table. The ops that it lacks are unsupported, and never opaque.
+static DIALECTS: LazyLock<FxHashSet<&str>> =
+    LazyLock::new(|| modelled_ops().filter_map(|name| name.split('.').next()).collect());
+
 /// The name of every op that the oracle models.
 pub fn modelled_ops() -> impl Iterator<Item = &'static str> {
     TABLES.iter().copied().flatten().map(|rule| rule.name)
@@ -165,11 +178,21 @@ pub fn modelled_ops() -> impl Iterator<Item = &'static str> {
 
 pub(crate) fn action(op: &Op) -> Result<Action> {
     let Some(rule) = RULES.get(&*op.name) else {
-        let knows_dialect = modelled_ops().any(|name| name.split('.').next() == Some(op.dialect()));
-        return unsupported(if knows_dialect { "this op".to_owned() } else { format!("the {} dialect", op.dialect()) });
+        if DIALECTS.contains(op.dialect()) {
+            return unsupported("this op");
+        }
+        if function_like::is_function(op) {
+            return Ok(Action::Run(nothing));
+        }
+        return if op.regions.is_empty() && op.successors.is_empty() { Ok(Action::Unknown) } else { unknown(op) };
     };
     attributes::ensure_understood(op, rule.attrs)?;
     Ok(rule.action)
+}
+
+/// Stops at an op of an unknown dialect that can be given no meaning.
+pub(crate) fn unknown<T>(op: &Op) -> Result<T> {
+    unsupported(if op.dialect().is_empty() { "this op".to_owned() } else { format!("the {} dialect", op.dialect()) })
 }
 
 /// The rule of an op that has no effect where it stands, such as a function's definition.
