@@ -9,6 +9,8 @@ mod never_undefined;
 mod sections;
 
 use mlir::Mlir;
+use plumb_generator::{Config, TestCase};
+use plumb_ir::{Module, Op};
 use plumb_oracle::{Cause, Options, PoisonReason, Run, Stop, Undefined, modelled_ops};
 use sections::Section;
 use std::collections::BTreeSet;
@@ -57,6 +59,27 @@ fn each_section_means_what_its_header_says() {
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+/// No block is prepared while each op is reported, so that such a run goes by the rules alone.
+#[test]
+fn prepared_blocks_do_what_the_rules_do() {
+    let mut mlir = Mlir::new();
+    let mut programs: Vec<Module> = sections::all().iter().filter_map(|section| section.read(&mut mlir).ok()).collect();
+    for number in 0..150 {
+        let case = TestCase::numbered(3, number, &Config::default());
+        let passes = case.plan.pipeline().0;
+        let lowered = passes.iter().try_fold(case.program.clone(), |module, pass| mlir.tools.compile(&module, pass));
+        programs.extend(lowered.into_iter().chain([case.program]));
+    }
+    assert!(programs.iter().filter(|program| program.has(|op| &*op.name == "llvm.cond_br")).count() > 50);
+    for program in &programs {
+        let [prepared, by_rules] = [None, Some(&(|_: &Op| ()) as &dyn Fn(&Op))].map(|on_op| {
+            let run = plumb_oracle::run(program, "main", Options { on_op, steps: 300_000, ..Options::default() });
+            run.map(|run| (run.printed, run.end.map_err(|stop| stop.to_string()), run.disputes))
+        });
+        assert_eq!(prepared, by_rules, "{program}");
+    }
 }
 
 /// Where and why each `// undefined:` section stops.

@@ -54,6 +54,7 @@ pub struct Loc {
 }
 
 impl ValueId {
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }

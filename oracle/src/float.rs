@@ -45,6 +45,7 @@ impl Float {
         if let Scalar::Bits(bits) = scalar { Some(Self { bits, kind }) } else { None }
     }
 
+    #[inline]
     pub fn value(self) -> f64 {
         self.kind.decode(self.bits)
     }
@@ -59,6 +60,7 @@ impl Float {
         Self { bits: if kind.width() == 8 { kind.encode(FloatKind::F64.decode(bits)) } else { bits }, kind }
     }
 
+    #[inline]
     pub fn is_nan(self) -> bool {
         self.value().is_nan()
     }

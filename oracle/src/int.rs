@@ -69,6 +69,10 @@ impl Int {
         Self::new((1 << (width - 1)) - 1, width)
     }
 
+    pub(crate) fn width(self) -> u32 {
+        self.width
+    }
+
     pub fn unsigned(self) -> u128 {
         self.bits
     }

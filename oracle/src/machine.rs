@@ -298,7 +298,9 @@ impl<'m> Machine<'m> {
         if ids.len() != values.len() {
             return unsupported(format!("{} values where {} are expected", values.len(), ids.len()));
         }
-        ids.iter().zip(values.drain(..)).for_each(|(id, value)| self.state.values[id.index()] = Some(value));
+        for (id, value) in ids.iter().zip(values.drain(..)) {
+            self.state.values[id.index()] = Some(value);
+        }
         Ok(())
     }
 
@@ -342,6 +344,7 @@ pub(crate) fn region(op: &Op, index: usize) -> Result<&Region> {
 }
 
 /// Names `op` as the place of a stop that has none yet.
+#[inline]
 pub(crate) fn at<T>(op: &Op, result: Result<T>) -> Result<T> {
     result.map_err(|mut stop| {
         stop.site.get_or_insert_with(|| op.into());

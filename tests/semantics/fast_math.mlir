@@ -15,7 +15,7 @@ func.func @main() {
 }
 // -----
 // Each step is exact, but adding the half to a large term first is not. The difference goes through memory.
-// oracle: 700.0 ?
+// expect: 700.0 ~700.5
 %c = arith.constant 8388700.0 : f32
 %d = arith.constant 8388000.0 : f32
 %half = arith.constant 0.5 : f32
@@ -28,7 +28,7 @@ vector.print %difference : f32
 vector.print %sum : f32
 // -----
 // A sum that starts from zero, a comparison, a result of zero, a division, and a product that rounds.
-// oracle: 3.0 1 ? ? ?
+// expect: 3.0 1 ~0.0 ~1.5 ~0.30000001192092896
 %zero = arith.constant 0.0 : f32
 %tenth = arith.constant 0.1 : f32
 %two = arith.constant 2.0 : f32
@@ -44,7 +44,7 @@ vector.print %2 : f32
 vector.print %3 : f32
 vector.print %4 : f32
 // -----
-// The product is unspecified, and the NaN beside it breaks the promise all the same.
+// The product is only bounded, and the NaN beside it breaks the promise all the same.
 // undefined: `arith.addf nnan`
 %tenth = arith.constant 0.1 : f32
 %nan = arith.constant 0x7FC00000 : f32

@@ -238,8 +238,9 @@ fn words(lowered: &Module, function: &str, arguments: &[u64]) -> Result<Words, S
     body.arguments.iter().zip(arguments).for_each(|(&id, &number)| sandbox.set(id, Scalar::Bits(number.into()).into()));
     for op in &body.ops {
         if op.name.starts_with("rocdl.tensor.") {
-            let lanes =
-                |&id| if let Some(Value::Array(group)) = sandbox.get(id) { group.elements.clone() } else { Vec::new() };
+            let lanes = |&id| {
+                if let Some(Value::Array(group)) = sandbox.get(id) { group.elements.to_vec() } else { Vec::new() }
+            };
             let mut words: Words = op
                 .operands
                 .iter()

@@ -1,7 +1,7 @@
 //! The ordinary case of the scalar ops that loop nests are made of, with their types and attributes already read.
 //!
 //! A shortcut gives no op a meaning. Where an operand is poison, a flag is broken or an access is out of bounds, it
-//! declines, and the op's rule runs instead. `tests/prepared.rs` compares the two.
+//! declines, and the op's rule runs instead. `tests/semantics.rs` compares the two.
 
 use super::elementwise::{flags, of_two_floats, operand_type};
 use super::fast_math::FastMath;
@@ -47,7 +47,8 @@ pub(crate) enum Shortcut {
     Offset {
         stride: i64,
     },
-    Field(usize),
+    /// `llvm.extractvalue` of a scalar, with its position.
+    Field(Box<[i64]>),
 }
 
 pub(crate) struct Access {
@@ -108,10 +109,7 @@ impl Shortcut {
                 let stride = extent(op.attr("elem_type")?.as_type()?).ok()?.stride() as i64;
                 is_plain.then_some(Self::Offset { stride })
             }
-            (_, "llvm.extractvalue") => match *op.attr("position")?.as_ints()? {
-                [position] => Some(Self::Field(position as usize)),
-                _ => None,
-            },
+            (_, "llvm.extractvalue") => Some(Self::Field(op.attr("position")?.as_ints()?.into())),
             _ => None,
         }
     }
@@ -122,14 +120,14 @@ impl Shortcut {
         let result = match *self {
             Self::Constant(scalar) => scalar,
             Self::Int { operation, width, flags } => {
-                let [lhs, rhs] = two_operands(m, op)?.map(|bits| Int::new(bits, width));
-                let is_special = (operation.divides() && rhs.signed() <= 0)
-                    || (operation.shifts() && rhs.unsigned() >= width.into())
-                    || flags.iter().flatten().any(|&flag| !operation.keeps(flag, lhs, rhs));
-                if is_special {
-                    return None;
-                }
-                operation.wrapping(lhs, rhs).into()
+                let [lhs, rhs] = two_operands(m, op)?;
+                // The arithmetic of indices is far from any overflow.
+                let are_small = width == 64 && (lhs | rhs) < 1 << 31;
+                Scalar::Bits(match operation {
+                    IntOp::Add if are_small => lhs + rhs,
+                    IntOp::Mul if are_small => lhs * rhs,
+                    _ => of_two_ints(operation, flags, Int::new(lhs, width), Int::new(rhs, width))?.unsigned(),
+                })
             }
             Self::Compare { width, is_signed, outcomes } => {
                 let [lhs, rhs] = two_operands(m, op)?.map(|bits| Int::new(bits, width));
@@ -163,13 +161,21 @@ impl Shortcut {
                 (m.state.memory.in_bounds(base) && m.state.memory.in_bounds(pointer))
                     .then_some(Scalar::Pointer(pointer))?
             }
-            Self::Field(position) => {
-                let Value::Aggregate(fields) = value(m, *op.operands.first()?)? else { return None };
-                let &Value::Scalar(scalar) = fields.get(position)? else { return None };
+            Self::Field(ref positions) => {
+                let mut part = value(m, *op.operands.first()?)?;
+                for &position in positions {
+                    let Value::Aggregate(fields) = part else { return None };
+                    part = fields.get(position as usize)?;
+                }
+                let &Value::Scalar(scalar) = part else { return None };
                 scalar
             }
         };
-        m.state.values[op.results.first()?.index()] = Some(Value::Scalar(result));
+        // Mostly only the bits change from one iteration to the next.
+        match (&mut m.state.values[op.results.first()?.index()], result) {
+            (Some(Value::Scalar(Scalar::Bits(slot))), Scalar::Bits(bits)) => *slot = bits,
+            (slot, _) => *slot = Some(Value::Scalar(result)),
+        }
         Some(())
     }
 }
@@ -228,6 +234,13 @@ impl Access {
         }
         Some(mapped)
     }
+}
+
+fn of_two_ints(operation: IntOp, flags: [Option<Flag>; 2], lhs: Int, rhs: Int) -> Option<Int> {
+    let is_special = (operation.divides() && rhs.signed() <= 0)
+        || (operation.shifts() && rhs.unsigned() >= lhs.width().into())
+        || flags.iter().flatten().any(|&flag| !operation.keeps(flag, lhs, rhs));
+    (!is_special).then(|| operation.wrapping(lhs, rhs))
 }
 
 #[inline]
