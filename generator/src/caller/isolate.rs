@@ -4,8 +4,10 @@ use super::ENTRY;
 use plumb_ir::{Module, Name, Op};
 use std::collections::{HashMap, HashSet};
 
+/// Of any dialect but those of kernels and schedules, whose functions no program calls.
 pub(super) fn is_function(op: &Op) -> bool {
-    matches!(&*op.name, "func.func" | "llvm.func")
+    let is_function_like = op.symbol_name().is_some() && op.signature().is_some() && op.regions.len() == 1;
+    &*op.name == "llvm.func" || (is_function_like && !matches!(op.dialect(), "gpu" | "spirv" | "transform"))
 }
 
 /// The name that a symbol has once there is room for the entry.

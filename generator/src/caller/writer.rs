@@ -23,11 +23,11 @@ pub(super) struct Writer<'s> {
     globals: Vec<Op>,
 }
 
-/// An op that calls a function of either dialect. It has no results yet.
+/// An op that calls a function of any dialect. It has no results yet.
 pub(super) fn call_of(function: &Op, arguments: &[ValueId]) -> Op {
     let callee = Attr::Symbol(function.symbol_name().unwrap_or_default().into());
     if &*function.name != "llvm.func" {
-        return Op::new("func.call").with_operands(arguments).with("callee", callee);
+        return Op::new(format!("{}.call", function.dialect())).with_operands(arguments).with("callee", callee);
     }
     let call = Op::new("llvm.call").with_segments(&[arguments, &[]]).with("op_bundle_sizes", Attr::Ints(32, [].into()));
     // Such as `!llvm.func<i32 (i32, ...)>`.
