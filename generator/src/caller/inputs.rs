@@ -3,10 +3,12 @@
 use plumb_ir::{Attr, DYNAMIC, Layout, Module, Signedness, Strided, Type};
 use plumb_oracle::{Input, InputValue, Int};
 
-/// The oracle takes no more elements in one value.
-const MOST_ELEMENTS: i64 = 1 << 20;
+/// The oracle observes no more elements of one value.
+const MOST_ELEMENTS: i64 = 1 << 22;
 /// A larger input holds one number all over, which takes no more text than a small one.
 const MOST_DISTINCT: i64 = 1 << 14;
+/// So many floats are likely to be the data of a model, which whole numbers saturate and any NaN spoils.
+const LEAST_FRACTIONS: i64 = 64;
 
 pub(super) struct Chooser {
     random: fastrand::Rng,
@@ -14,6 +16,8 @@ pub(super) struct Chooser {
     numbers: Vec<i64>,
     /// Out of 4, how many numbers of this call are small. Those make good indices and bounds.
     tameness: u8,
+    /// Whether the larger arrays of floats of this call are between 0 and 1.
+    has_fractions: bool,
     /// The size of every dynamic dimension of this call, if they are all alike.
     size: Option<i64>,
 }
@@ -49,12 +53,13 @@ impl Chooser {
         });
         numbers.sort_unstable();
         numbers.dedup();
-        Self { random: fastrand::Rng::with_seed(seed), numbers, tameness: 4, size: None }
+        Self { random: fastrand::Rng::with_seed(seed), numbers, tameness: 4, has_fractions: false, size: None }
     }
 
     /// The arguments of try `number`. The first tries are the most ordinary.
     pub fn inputs(&mut self, types: &[Type], number: usize) -> Input {
         self.tameness = [4, 2, 3, 0, 2, 1][number % 6];
+        self.has_fractions = number % 3 == 1;
         let largest = self.numbers.iter().copied().filter(|number| (1..=64).contains(number)).max();
         self.size = match number % 5 {
             0 => Some(4),
@@ -95,8 +100,11 @@ impl Chooser {
         let mut input =
             InputValue { element: ty.element().clone(), shape, layout, elements: Vec::new(), same_as: None };
         let count = input.stored_shape().iter().fold(1_i64, |count, &size| count.saturating_mul(size));
-        input.elements =
-            (0..if count > MOST_DISTINCT { 1 } else { count }).map(|_| self.bits(ty.element(), count > 1)).collect();
+        let element = |_| match ty.element() {
+            Type::Float(kind) if self.has_fractions && count >= LEAST_FRACTIONS => kind.encode(self.random.f64()),
+            other => self.bits(other, count > 1),
+        };
+        input.elements = (0..if count > MOST_DISTINCT { 1 } else { count }).map(element).collect();
         input
     }
 

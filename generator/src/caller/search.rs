@@ -6,13 +6,14 @@ use plumb_oracle::{Cause, Input, Options, Run};
 
 /// Most functions are defined on a good part of the inputs. One that is on none of these needs a caller of its own.
 const MOST_TRIES: usize = 400;
-/// For the first try. An extreme bound makes a loop that never ends, so later ones get far less.
-const STEPS_OF_THE_FIRST_TRY: u64 = 4_000_000;
+/// The first try has the oracle's whole budget. An extreme bound makes a loop that never ends, so later ones get less.
 const STEPS_OF_A_LATER_TRY: u64 = 50_000;
 /// No try begins after so many steps in all.
 const MOST_STEPS: u64 = 8_000_000;
 /// Each input that is kept is run again after every pass, in far more steps once it is lowered.
 const MOST_STEPS_KEPT: u64 = 500_000;
+/// Lowered code loops over what the source takes as a whole, and each element of a result is compared.
+const STEPS_KEPT_PER_ELEMENT: u64 = 4;
 /// An op that the oracle lacks on so many inputs is on every path.
 const TRIES_OF_AN_UNSUPPORTED_FUNCTION: usize = 20;
 
@@ -50,14 +51,15 @@ pub(super) fn defined_inputs(
             continue;
         }
         tried.push(input.clone());
-        let budget = if number == 0 { STEPS_OF_THE_FIRST_TRY / divisor } else { STEPS_OF_A_LATER_TRY + 2 * longest };
+        let budget = if number == 0 { Options::default().steps / divisor } else { STEPS_OF_A_LATER_TRY + 2 * longest };
         let options = Options { steps: budget, ..Options::default() };
         let Ok(run) = plumb_oracle::call(module, function, &input, options) else { continue };
         steps += run.steps;
         match &run.end {
             Ok(_) => {
                 longest = longest.max(run.steps);
-                steps_kept += run.steps;
+                let elements: usize = run.end.iter().flatten().map(|result| result.elements.len()).sum();
+                steps_kept += run.steps + STEPS_KEPT_PER_ELEMENT * elements as u64;
                 if run.disputes.is_empty() && !input.aliases() { &mut undisputed } else { &mut disputed }.push(input);
             }
             Err(stop) => {
