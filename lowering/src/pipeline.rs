@@ -118,7 +118,7 @@ fn read_flags(text: &str, passes: &mut Vec<Pass>) -> Result<(), String> {
         if matches!(name, "pass-pipeline" | "p") {
             read_textual(&value.or_else(|| words.next()).ok_or("`--pass-pipeline` has no value")?, passes)?;
         } else if !INERT_FLAGS.contains(&name) && !name.starts_with("mlir-") {
-            passes.push(checked(name, &value.unwrap_or_default(), &[])?);
+            passes.push(checked(name, &value.unwrap_or_default(), &Pass::new(name, "").anchors)?);
         }
     }
     Ok(())
