@@ -81,7 +81,7 @@ impl Builder<'_> {
 
     /// Prints whether each part of an approximate number is near what it should be. The margin is far above the tolerance.
     pub fn observe_roughly(&mut self, parts: &[ValueId]) -> Option<()> {
-        let ty @ Type::Float(kind) = self.ty(parts[0]) else { return None };
+        let Type::Float(kind) = self.ty(parts[0]) else { return None };
         let value_of = |&part: &ValueId| match *self.fact(part, 0) {
             Value::Scalar(Scalar::Bits(bits)) => Some(kind.decode(bits)),
             _ => None,
@@ -94,14 +94,19 @@ impl Builder<'_> {
         let margin = values.iter().fold(1.0, |size, value| value.abs().max(size))
             * 2_f64.powi(if kind.width() == 64 { -30 } else { -8 });
         for (&part, value) in parts.iter().zip(values) {
-            for (predicate, bound) in [(IS_GREATER, value - margin), (IS_LESS, value + margin)] {
-                let operands = [part, self.constant(&ty, kind.encode(bound))];
-                let holds = self.emit(
-                    Op::new("arith.cmpf").with_operands(&operands).with("predicate", Attr::i64(predicate)),
-                    Type::I1,
-                )?;
-                self.observe(holds);
-            }
+            self.observe_between(part, [value - margin, value + margin])?;
+        }
+        Some(())
+    }
+
+    /// Prints whether a float is above one number, and whether it is below another.
+    pub fn observe_between(&mut self, value: ValueId, [low, high]: [f64; 2]) -> Option<()> {
+        let ty @ Type::Float(kind) = self.ty(value) else { return None };
+        for (predicate, bound) in [(IS_GREATER, low), (IS_LESS, high)] {
+            let operands = [value, self.constant(&ty, kind.encode(bound))];
+            let comparison = Op::new("arith.cmpf").with_operands(&operands).with("predicate", Attr::i64(predicate));
+            let holds = self.emit(comparison, Type::I1)?;
+            self.observe(holds);
         }
         Some(())
     }

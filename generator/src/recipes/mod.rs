@@ -15,6 +15,7 @@ mod loops;
 mod math;
 mod parallel;
 mod payload;
+mod rounding;
 mod scalars;
 mod slices;
 mod swarm;
@@ -140,6 +141,10 @@ const RECIPES: &[Recipe] = &[
     recipe(Math, 30, 3, Nothing, math::of_floats),
     recipe(Math, 10, 0, Nothing, math::of_integers),
     recipe(Math, 20, 8, Effects, math::approximate),
+    recipe(Math, 20, 16, Effects, rounding::fast_math),
+    recipe(Arithmetic, 2, 16, Effects, rounding::fast_math),
+    recipe(Vectors, 5, 12, Effects, rounding::vector_reduction),
+    recipe(Linalg, 8, 18, Regions, rounding::dot_product),
     recipe(Complex, 30, 8, Nothing, complex::exact),
     recipe(Complex, 20, 16, Effects, complex::approximate),
     recipe(ByteFloats, 40, 6, Nothing, byte_floats::chain),

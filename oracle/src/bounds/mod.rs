@@ -13,6 +13,7 @@ pub(crate) use formula::{Curve, Formula};
 use plumb_ir::FloatKind;
 pub(crate) use reduction::{Sum, product};
 pub(crate) use rewriting::Rewritings;
+use rustc_apfloat::Round;
 
 /// A finite float that is within a radius of a center.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +46,14 @@ impl Radius {
 impl Near {
     pub(crate) fn ball(self) -> Ball {
         Ball { center: self.kind.decode(self.bits.into()), radius: self.radius.value() }
+    }
+
+    /// A float of its kind that is just below all that it may be, and one that is just above.
+    pub fn enclosure(self) -> [f64; 2] {
+        let ball = self.ball();
+        let below = self.kind.encode_rounding(ball.low().next_down(), Round::TowardNegative);
+        let above = self.kind.encode_rounding(ball.high().next_up(), Round::TowardPositive);
+        [below, above].map(|bits| self.kind.decode(bits))
     }
 
     /// Whether it is a zero of which only the sign is open.
