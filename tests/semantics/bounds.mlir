@@ -78,3 +78,21 @@ vector.print %0 : f32
 %terms = arith.constant dense<[3.0e38, -3.0e38, 3.0e38]> : vector<3xf32>
 %0 = vector.reduction <add>, %terms : vector<3xf32> into f32
 vector.print %0 : f32
+// -----
+// A layer of `tosa` whose terms cancel. Its sum is 0.7, and the result 2.014.
+// expect: 1 1
+%inputs = arith.constant dense<[[[100.1, 0.7, 100.1]]]> : tensor<1x1x3xf32>
+%weights = arith.constant dense<[[[1.1], [1.0], [-1.1]]]> : tensor<1x3x1xf32>
+%point = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
+%product = tosa.matmul %inputs, %weights, %point, %point
+    : (tensor<1x1x3xf32>, tensor<1x3x1xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x1x1xf32>
+%active = tosa.clamp %product {min_val = 0.0 : f32, max_val = 6.0 : f32} : (tensor<1x1x1xf32>) -> tensor<1x1x1xf32>
+%powers = tosa.exp %active : (tensor<1x1x1xf32>) -> tensor<1x1x1xf32>
+%first = arith.constant 0 : index
+%power = tensor.extract %powers[%first, %first, %first] : tensor<1x1x1xf32>
+%low = arith.constant 2.013 : f32
+%high = arith.constant 2.015 : f32
+%0 = arith.cmpf ogt, %power, %low : f32
+%1 = arith.cmpf olt, %power, %high : f32
+vector.print %0 : i1
+vector.print %1 : i1

@@ -1,11 +1,12 @@
 //! The `tosa` dialect, in its forms since MLIR 21. What breaks a `REQUIRE` of the specification is undefined.
 
+mod bounded;
 pub(super) mod movement;
 pub(super) mod pointwise;
 pub(super) mod sums;
 
 use super::container::Container;
-use super::elementwise::all_bits;
+use super::elementwise::{all_bits, is_near};
 use crate::machine::Machine;
 use crate::operands::{float_kind, int_width};
 use crate::stop::{Result, undefined, unsupported};
@@ -61,6 +62,7 @@ fn fitting(int: i128, width: u32) -> Result<i128> {
 /// Calls `compute` with elements of these operands, if each is definite.
 fn with_numbers(
     m: &mut Machine,
+    op: &Op,
     elements: &[(Scalar, ValueId)],
     compute: impl FnOnce(&mut Machine, &[Number]) -> Result<Scalar>,
 ) -> Result<Scalar> {
@@ -69,6 +71,9 @@ fn with_numbers(
             let numbers = bits.into_iter().zip(elements).map(|(bits, element)| Number::of(bits, m.type_of(element.1)));
             let numbers = numbers.collect::<Result<Vec<_>>>()?;
             compute(m, &numbers)
+        }
+        Err(Scalar::Unspecified) if elements.iter().any(|element| is_near(&element.0)) => {
+            Ok(bounded::result(m, op, elements).unwrap_or(Scalar::Unspecified))
         }
         Err(indefinite) => Ok(indefinite),
     }

@@ -112,7 +112,7 @@ fn broadcast(
             let own: Vec<i64> = index.iter().zip(&input.shape).map(|(index, size)| index % size).collect();
             elements.push((input.get(m, &own)?, id));
         }
-        with_numbers(m, &elements, |m, numbers| compute(m, index, numbers))
+        with_numbers(m, op, &elements, |m, numbers| compute(m, index, numbers))
     })
 }
 
@@ -222,9 +222,11 @@ fn apply_scale(m: &mut Machine, op: &Op) -> Result<()> {
     let ty = m.result_type(op)?;
     let value = crate::dialects::elementwise::map(m, op, |m, scalars: [Scalar; 3]| {
         let elements: Vec<_> = scalars.into_iter().zip(op.operands.iter().copied()).collect();
-        with_numbers(m, &elements, |_, own| match rounded(op, [own[0].int()?, own[1].int()?, own[2].int()?], true)? {
-            result if crate::Int::fits_signed(result, 32) => Int(result).scalar(ty),
-            _ => Ok(Scalar::Unspecified),
+        with_numbers(m, op, &elements, |_, own| {
+            match rounded(op, [own[0].int()?, own[1].int()?, own[2].int()?], true)? {
+                result if crate::Int::fits_signed(result, 32) => Int(result).scalar(ty),
+                _ => Ok(Scalar::Unspecified),
+            }
         })
     })?;
     m.define(op, value)

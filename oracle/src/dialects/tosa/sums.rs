@@ -2,7 +2,8 @@
 
 use super::Number::{self, Float, Int};
 use super::pointwise::scaled;
-use super::{extreme, fitting, input, range, with_numbers, zero_point};
+use super::{bounded, extreme, fitting, input, range, with_numbers, zero_point};
+use crate::bounds::Ball;
 use crate::dialects::combiner::{Combiner, exact_sum};
 use crate::dialects::tensor::tabulate;
 use crate::dialects::{Rule, op};
@@ -13,6 +14,9 @@ use crate::value::for_each_index;
 use crate::view::ensure_in_bounds;
 use crate::{Scalar, Undefined};
 use plumb_ir::{Attr, Op, Type};
+
+/// The errors of more terms than this may add up to more than the tolerance of an approximate result.
+const MOST_APPROXIMATE_TERMS: usize = 64;
 
 const AXIS: &[&str] = &["axis", "nan_mode"];
 const WINDOW: &[&str] = &["pad", "stride", "dilation", "kernel", "acc_type", "local_bound", "nan_mode"];
@@ -51,7 +55,7 @@ fn accumulator<'t>(m: &Machine<'t>, op: &'t Op) -> Result<&'t Type> {
 
 /// Combines in the type of the accumulator, and gives a value of that type.
 ///
-/// Integers are combined in order. Floats are approximate, unless no order rounds them.
+/// Integers are combined in order. Floats are approximate or bounded, unless no order rounds them.
 fn total(m: &mut Machine, op: &Op, kind: &str, terms: &[Number]) -> Result<Scalar> {
     let ty = accumulator(m, op)?;
     let adds = kind == "add";
@@ -65,9 +69,17 @@ fn total(m: &mut Machine, op: &Op, kind: &str, terms: &[Number]) -> Result<Scala
     let is_whole = floats().all(|term| float.decode(float.encode(term)) == term);
     // What cancels may leave an error that is large beside the sum.
     let cancels = adds && floats().map(f64::abs).sum::<f64>() > 16.0 * floats().sum::<f64>().abs().max(1.0);
-    Ok(match Combiner::named(kind, ty)?.scalars(ty, &scalars)? {
-        exact @ Scalar::Bits(_) if is_whole => exact,
-        _ if cancels || floats().any(|term| !term.is_finite()) => Scalar::Unspecified,
+    let is_beyond_tolerance = cancels || (adds && terms.len() > MOST_APPROXIMATE_TERMS);
+    if floats().any(|term| !term.is_finite()) {
+        return Ok(Scalar::Unspecified);
+    }
+    Ok(match (Combiner::named(kind, ty)?.scalars(ty, &scalars)?, bounded::format_of(m, op)) {
+        (exact @ Scalar::Bits(_), _) if is_whole => exact,
+        // Each term is a product that has not been rounded yet.
+        (_, Some(format)) if is_beyond_tolerance => {
+            bounded::sum(floats().map(|term| Ball::exact(term).widened(format.rounding_error(term.abs()))), format)
+        }
+        _ if cancels => Scalar::Unspecified,
         _ => m.approximately(if adds { floats().sum() } else { floats().product() }, float),
     })
 }
@@ -100,7 +112,7 @@ fn reduce(m: &mut Machine, op: &Op, combine: impl Fn(&mut Machine, &[Number]) ->
         let element =
             |own: i64| Ok((source.get(m, &[&index[..axis], &[own], &index[axis + kept..]].concat())?, op.operands[0]));
         let elements = (0..length).map(element).collect::<Result<Vec<_>>>()?;
-        with_numbers(m, &elements, &combine)
+        with_numbers(m, op, &elements, &combine)
     })
 }
 
@@ -108,7 +120,7 @@ fn reduce(m: &mut Machine, op: &Op, combine: impl Fn(&mut Machine, &[Number]) ->
 fn sum_of_products(m: &mut Machine, op: &Op, elements: &[(Scalar, plumb_ir::ValueId)]) -> Result<Scalar> {
     let points = [zero_point(m, op, op.operands.len().max(4) - 2)?, zero_point(m, op, op.operands.len().max(4) - 1)?];
     m.spend(elements.len() as u64)?;
-    with_numbers(m, elements, |m, numbers| {
+    with_numbers(m, op, elements, |m, numbers| {
         let term = |factors: &[Number]| match *factors {
             [Int(lhs), Int(rhs)] => Int((lhs - points[0]).saturating_mul(rhs - points[1])),
             [lhs, rhs] => Float(lhs.float() * rhs.float() + 0.0),
@@ -230,7 +242,7 @@ fn pool(m: &mut Machine, op: &Op, combine: impl Fn(&mut Machine, &[Number]) -> R
         window.for_each(index, |_, place| {
             source.get(m, &[place, &index[place.len()..]].concat()).map(|own| elements.push((own, op.operands[0])))
         })?;
-        with_numbers(m, &elements, &combine)
+        with_numbers(m, op, &elements, &combine)
     })
 }
 
@@ -238,7 +250,12 @@ fn pool(m: &mut Machine, op: &Op, combine: impl Fn(&mut Machine, &[Number]) -> R
 fn average(m: &mut Machine, op: &Op, terms: &[Number]) -> Result<Scalar> {
     let (ty, count) = (m.result_type(op)?.element(), terms.len().max(1) as i128);
     if let &Type::Float(kind) = ty {
-        let Scalar::Bits(sum) = total(m, op, "add", terms)? else { return Ok(Scalar::Unspecified) };
+        let sum = total(m, op, "add", terms)?;
+        let Scalar::Bits(sum) = sum else {
+            return Ok(
+                bounded::format_of(m, op).map_or(Scalar::Unspecified, |format| bounded::mean(sum, terms.len(), format))
+            );
+        };
         return Ok(m.approximately(float_kind(accumulator(m, op)?)?.decode(sum) / count as f64, kind));
     }
     let (before, after, (least, greatest)) =
