@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 const FORMAT: u32 = 1;
 
-/// The oracle's memory is at most 32 MiB, which is twice that in digits, before and after.
+/// The oracle records at most 32 MiB of memory, which is twice that in digits, before and after.
 const LONGEST_LINE: u64 = 256 << 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -239,7 +239,7 @@ impl Memory {
 
     /// What the live allocation that `pointer` belongs to holds. Looking is no access.
     pub fn contents(&self, pointer: Pointer) -> Option<Vec<Byte>> {
-        let allocation = self.allocation(pointer).filter(|allocation| allocation.size <= MAX_ACCESSED_BYTES)?;
+        let allocation = self.allocation(pointer)?;
         Some(allocation.bytes.as_ref()?.bytes(0..allocation.size as usize))
     }
 

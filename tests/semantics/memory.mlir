@@ -61,7 +61,7 @@ func.func @main() {
 }
 // -----
 // An address is no part of the meaning.
-// expect: ?
+// oracle: ?
 memref.global "private" @g : memref<2x3xi32> = dense<[[1, 2, 3], [4, 5, 6]]>
 func.func @main() {
   %g = memref.get_global @g : memref<2x3xi32>
@@ -96,7 +96,7 @@ memref.dealloc %a : memref<i8>
 %a = memref.alloca() : memref<i8>
 memref.dealloc %a : memref<i8>
 // -----
-// unsupported: limit of 32 MiB of live memory
+// unsupported: limit of 512 MiB of live memory
 %a = memref.alloc() : memref<1000000000000xi64>
 // -----
 // unsupported: elements in one value

@@ -72,7 +72,7 @@ linalg.copy ins(%front : memref<2xi32, strided<[1]>>) outs(%back : memref<2xi32,
 %1 = tensor.extract %0[%two] : tensor<4xi32>
 vector.print %1 : i32
 // -----
-// expect: ?
+// oracle: ?
 %x = arith.constant dense<[1, 2]> : tensor<2xi32>
 %start = arith.constant dense<0> : tensor<i32>
 %last = linalg.reduce ins(%x : tensor<2xi32>) outs(%start : tensor<i32>) dimensions = [0] (%own: i32, %earlier: i32) {

@@ -87,8 +87,8 @@ vector.print %2 : f32
 vector.print %3 : f32
 vector.print %4 : f64
 // -----
-// The bits of a NaN, the lesser zero and a reassociated sum are left open.
-// expect: ? ? ?
+// The bits of a NaN, the lesser zero and the sign of a reassociated zero are left open.
+// expect: ? ? ~0.0
 %z = arith.constant 0.0 : f32
 %nz = arith.constant -0.0 : f32
 %nan = arith.divf %nz, %z : f32
@@ -122,7 +122,7 @@ vector.print %0 : i8
 %0 = arith.extsi %a : i8 to i129
 // -----
 // unsupported: the foo dialect
-"foo.bar"() : () -> ()
+%0 = "foo.bar"() : () -> !foo.handle
 // -----
 // As a signed number, `true` is -1.
 // expect: -1.0

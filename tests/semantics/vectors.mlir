@@ -39,7 +39,7 @@ memref.store %mask, %cell[] : memref<vector<3xi1>>
 %again = memref.load %cell[] : memref<vector<3xi1>>
 vector.print %again : vector<3xi1>
 // -----
-// expect: 6.5 ?
+// expect: 6.5 ~0.0
 %exact = arith.constant dense<[1.5, 2.0, 3.0]> : vector<3xf32>
 %rounds = arith.constant dense<[1.0e30, 1.0, -1.0e30]> : vector<3xf32>
 %0 = vector.reduction <add>, %exact : vector<3xf32> into f32

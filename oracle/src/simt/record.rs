@@ -12,6 +12,9 @@ use crate::{Scalar, Value};
 use plumb_ir::Type;
 use serde::{Deserialize, Serialize};
 
+/// A launch is not recorded while more memory than this is live.
+const MAX_RECORDED_BYTES: u64 = 32 << 20;
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Launch {
     /// The names of the GPU module and of the kernel in it.
@@ -109,6 +112,7 @@ impl Machine<'_> {
         let arguments: Option<Vec<_>> =
             parameters.iter().map(|parameter| self.argument(parameter, &mut allocations)).collect();
         let snapshot = |m: &Self, is_given| -> Option<Vec<Contents>> {
+            (m.state.memory.live_bytes <= MAX_RECORDED_BYTES).then_some(())?;
             allocations.iter().map(|&pointer| contents(&m.state.memory.contents(pointer)?, is_given)).collect()
         };
         let before = snapshot(self, true);
