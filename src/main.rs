@@ -3,6 +3,7 @@
 
 mod commands;
 mod log;
+mod npy;
 mod output;
 mod parts;
 mod paths;
@@ -13,6 +14,7 @@ mod seeds;
 mod signals;
 mod suite;
 mod summary;
+mod terms;
 mod verdict_line;
 
 use anyhow::{Context, Result, anyhow};

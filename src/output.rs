@@ -9,6 +9,7 @@ use serde::Serialize;
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 use std::sync::OnceLock;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 /// How often a log that is no terminal gets a line on the progress.
@@ -158,5 +159,25 @@ impl Status {
     /// While `print` prints.
     pub fn hide(&self, print: impl FnOnce()) {
         self.bar.suspend(print);
+    }
+}
+
+/// For as long as this lives, it now and then says on standard error that a file is still being worked on.
+pub struct Reminder {
+    _ends_it_when_dropped: mpsc::Sender<()>,
+}
+
+impl Reminder {
+    pub fn of(file: String) -> Self {
+        let (sender, receiver) = mpsc::channel();
+        let started = Instant::now();
+        let remind = move || {
+            while receiver.recv_timeout(LOG_INTERVAL.max(started.elapsed() / 4)) == Err(RecvTimeoutError::Timeout) {
+                note(format_args!("{file}: still at work after {} s; `-v` says on what", started.elapsed().as_secs()));
+            }
+        };
+        // The work can do without it.
+        drop(std::thread::Builder::new().spawn(remind));
+        Self { _ends_it_when_dropped: sender }
     }
 }

@@ -1,13 +1,14 @@
 //! Checking all that a file holds: each program, through each of its pipelines, from each of its entries.
 
+use crate::npy::{self, Array};
 use crate::reading::{self, Trust, with_remedy};
 use crate::scopes::{Scope, scopes};
 use anyhow::{Context, Result, anyhow, bail};
 use plumb_check::{Depth, Detours, Error, Options, Outcome, Reason, Tools, Verdict};
 use plumb_diagnose::{Answer, Effort, Examination, examine, examine_function};
-use plumb_generator::caller::{ENTRY, Functions, is_open, roots};
+use plumb_generator::caller::{self, ENTRY, Functions, Inputs, is_open, roots};
 use plumb_generator::{CaseSource, NoCase, TestCase};
-use plumb_intake::{Command, Document, Exit, Expectation, Program};
+use plumb_intake::{Command, Document, Exit, Expectation, Program, Step};
 use plumb_ir::{Module, Op};
 use plumb_lowering::{Pass, Pipeline};
 
@@ -17,6 +18,9 @@ pub struct Request<'a> {
     pub passes: Option<&'a Pipeline>,
     pub after: Option<&'a Document>,
     pub entry: Option<&'a str>,
+    /// How many inputs to make, or the user's own arguments.
+    pub inputs: Option<usize>,
+    pub arrays: &'a [Array],
     pub detours: &'a Detours,
     pub trust: Trust,
 }
@@ -27,6 +31,8 @@ pub struct Part {
     pub function: Option<String>,
     /// The passes that were asked for. There are none with `--after`.
     pub passes: Option<Pipeline>,
+    /// In a dump, the pass between its two sides.
+    pub dumped_pass: Option<String>,
     pub result: Result<Answer>,
     /// Where the file says that it expects the compiler to fail like this.
     pub expected_failure: Option<String>,
@@ -43,13 +49,17 @@ pub struct Checked {
 impl<'a> Request<'a> {
     /// With all taken from the file.
     pub fn plain(detours: &'a Detours) -> Self {
-        Self { passes: None, after: None, entry: None, detours, trust: Trust::default() }
+        Self { passes: None, after: None, entry: None, inputs: None, arrays: &[], detours, trust: Trust::default() }
     }
 }
 
 impl Part {
     fn new(line: usize, result: Result<Answer>) -> Self {
-        Self { line, function: None, passes: None, result, expected_failure: None }
+        Self { line, function: None, passes: None, dumped_pass: None, result, expected_failure: None }
+    }
+
+    fn out_of_time(line: usize) -> Self {
+        Self::without_a_verdict(line, Reason::NotChecked("the time for this file ran out".into()))
     }
 
     fn without_a_verdict(line: usize, reason: Reason) -> Self {
@@ -82,6 +92,9 @@ pub fn check(tools: &mut Tools, mut document: Document, request: Request) -> Res
         );
         return Ok(Checked { parts: vec![part], changed: Vec::new() });
     }
+    if let Some(steps) = &document.steps {
+        return Ok(check_dump(tools, &document.name, steps, request));
+    }
     let mut checked = Checked::default();
     let mut missing_entry = None;
     for (position, program) in document.programs.iter().enumerate() {
@@ -98,10 +111,7 @@ pub fn check(tools: &mut Tools, mut document: Document, request: Request) -> Res
             Err(error) => checked.add_error(program.line, anyhow!("{error:#}")),
         }
         if plumb_sandbox::is_cancelled() {
-            checked.parts.push(Part::without_a_verdict(
-                program.line,
-                Reason::NotChecked("the time for this file ran out".into()),
-            ));
+            checked.parts.push(Part::out_of_time(program.line));
             break;
         }
     }
@@ -115,6 +125,45 @@ pub fn check(tools: &mut Tools, mut document: Document, request: Request) -> Res
         Some(error) => Err(with_remedy(&document.name, error.into())),
         None => bail!("{}: every section is a test of a diagnostic, and none verifies", document.name),
     }
+}
+
+/// Holds the IR after each pass of a dump against that before it, up to the first pass that has a fault.
+fn check_dump(tools: &mut Tools, name: &str, steps: &[Step], request: Request) -> Checked {
+    let mut checked = Checked::default();
+    let is_wanted = |step: &&Step| request.entry.zip(step.function.as_deref()).is_none_or(|(entry, own)| entry == own);
+    for step in steps.iter().filter(is_wanted) {
+        let first = checked.parts.len();
+        let sides = [&step.before, &step.after].map(|side| {
+            let module = reading::module(tools, &side.source(), name)?;
+            request.trust.ensure_harmless_module(&module, name).map(|()| module)
+        });
+        match sides {
+            _ if plumb_sandbox::is_cancelled() => {}
+            [Ok(module), Ok(after)] => {
+                let request = Request { entry: step.function.as_deref().or(request.entry), ..request };
+                File { name, program: &step.before, module: &module, after: Some(&after), request }.check(tools, &mut checked);
+            }
+            [Err(error), _] | [_, Err(error)] => checked.add_error(step.after.line, error),
+        }
+        let mut has_a_fault = false;
+        for part in &mut checked.parts[first..] {
+            part.dumped_pass = Some(step.pass.clone());
+            for diagnosis in part.result.iter_mut().flat_map(|answer| &mut answer.examination.diagnoses) {
+                diagnosis.pass = Some(step.pass.clone());
+                has_a_fault = true;
+            }
+        }
+        if plumb_sandbox::is_cancelled() {
+            checked.parts.push(Part::out_of_time(step.after.line));
+        }
+        if has_a_fault || plumb_sandbox::is_cancelled() {
+            break;
+        }
+    }
+    if checked.parts.is_empty() {
+        checked.parts.push(Part::without_a_verdict(1, Reason::NotChecked("no pass of the dump has changed a function".into())));
+    }
+    checked
 }
 
 /// A program, and what another compiler has made of it.
@@ -199,25 +248,34 @@ impl File<'_> {
     ) -> Vec<Part> {
         let functions = &entries(&scope.module, self.request.entry, command.entry.as_deref());
         let passes = &scope.passes(&command.passes);
-        let mut source = Functions { module: &scope.module, functions, passes, compiled };
         let mut parts = Vec::new();
-        for (number, function) in (0..).zip(functions) {
+        for &function in functions {
             let name = function.symbol_name().unwrap_or_default();
-            let result = match source.case(number, &mut *tools.compiler) {
-                _ if passes.is_empty() && !command.passes.0.is_empty() => Ok(answer_of(Outcome::unknown(
-                    Reason::NotChecked("none of the passes is nested under its module".into()),
-                ))),
-                Some(Ok(case)) => examine_function(tools, case, name, self.request.detours),
-                Some(Err(why)) => Ok(answer_without_a_case(&why)),
-                None => break,
+            let result = if passes.is_empty() && !command.passes.0.is_empty() {
+                Ok(answer_of(Outcome::unknown(Reason::NotChecked("none of the passes is nested under its module".into()))))
+            } else {
+                self.answer_for(tools, function, &scope.module, passes, compiled)
             };
             if plumb_sandbox::is_cancelled() {
                 break;
             }
-            let result = result.map_err(|error| with_remedy(self.name, error));
             parts.push(Part { function: Some(name.into()), ..Part::new(function.loc.line as usize, result) });
         }
         parts
+    }
+
+    fn answer_for(&self, tools: &mut Tools, function: &Op, module: &Module, passes: &[Pass], compiled: Option<&Module>) -> Result<Answer> {
+        let Request { inputs, arrays, detours, .. } = self.request;
+        let name = function.symbol_name().unwrap_or_default();
+        let given = (!arrays.is_empty()).then(|| npy::input(arrays, &plumb_oracle::signature(module, function).inputs));
+        let given = given.transpose().with_context(|| format!("{}:{}: cannot call @{name}", self.name, function.loc.line))?;
+        let searched = Inputs::Searched(inputs.map_or(caller::Effort::Full, caller::Effort::Count));
+        let inputs = given.as_ref().map_or(searched, Inputs::Given);
+        let mut source = Functions { module, functions: &[function], passes, compiled, meaning: &tools.meaning, inputs };
+        match source.case(0, &mut *tools.compiler).context("the function is gone")? {
+            Ok(case) => examine_function(tools, case, name, detours).map_err(|error| with_remedy(self.name, error)),
+            Err(why) => Ok(answer_without_a_case(&why)),
+        }
     }
 
     /// A compiler must not crash on any module that verifies, whether or not it can be run. Gives the names of the passes

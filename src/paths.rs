@@ -14,6 +14,13 @@ pub enum Target {
     Findings(PathBuf),
 }
 
+impl Target {
+    pub fn path(&self) -> &Path {
+        let (Self::File(path) | Self::Mismatches(path) | Self::Findings(path)) = self;
+        path
+    }
+}
+
 /// A folder stands for the programs, reports, fuzzer inputs and findings in it, at any depth and in order of name.
 pub fn targets(path: &Path) -> Result<Vec<Target>> {
     let mut found = Vec::new();
@@ -28,7 +35,7 @@ pub fn targets(path: &Path) -> Result<Vec<Target>> {
 }
 
 fn collect(path: &Path, found: &mut Vec<Target>) -> Result<()> {
-    if !path.is_dir() {
+    if !path.is_dir() || plumb_intake::is_dump_tree(path) {
         let is_replayed = path.extension().is_some_and(|extension| extension == "jsonl");
         found.push(if is_replayed { Target::Mismatches } else { Target::File }(path.into()));
     } else if Store::existing(path).is_some() || path.join("finding.json").is_file() {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Policy {
-    /// A list of known faults, on top of the built-in one: JSON such as `[{"id": "…", "link": "…"}]`
+    /// A list of known faults, on top of the built-in one: JSON such as `[{"id": "…", "link": "…"}]`. `"pass"` in place of `"id"` mutes a pass
     #[arg(long, value_name = "FILE")]
     known: Vec<PathBuf>,
     /// The faults that give exit code 1 [default: any, or none for `report`]

@@ -135,6 +135,10 @@ impl Line {
         line.function = part.function.clone();
         line.asked = part.passes.clone();
         line.passes.take_if(|_| part.passes.is_none());
+        if let Some(pass) = &part.dumped_pass {
+            line.passes = Some(format!("--{pass}"));
+            line.changed = vec![pass.clone()];
+        }
         line.known = part.expected_failure.clone().filter(|_| line.verdict.is_fault());
         if line.verdict == Verdict::Agree && part.passes.as_ref().is_some_and(|passes| passes.0.is_empty()) {
             line.message += "; no pass was given, so only the default lowering was checked";

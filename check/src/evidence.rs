@@ -3,7 +3,7 @@
 use crate::difference::Difference;
 use crate::observation::Place;
 use plumb_ir::Name;
-use plumb_oracle::{Cause, EntryError, Stop};
+use plumb_oracle::{Cause, EntryError, Site, Stop};
 use plumb_sandbox::{Death, MemoryError};
 use std::fmt::{self, Display};
 
@@ -70,6 +70,12 @@ pub enum Reason {
     LessDefinite(Place),
     /// The oracle does not model something in the compiled IR, or has reached a limit there.
     Target(Box<Stop>),
+    /// The oracle was not run on lowered IR that would take it too long.
+    TooCostly,
+    /// The reference passes have failed like this.
+    NoMeaning(String),
+    /// A pass has changed or removed this opaque op, whose meaning only it knows.
+    Rewritten(Site),
     /// Our own reader does not take the compiled IR.
     Unreadable(String),
     /// The entry of the compiled IR is gone, or cannot be called as that of the source is.
@@ -141,6 +147,11 @@ impl Reason {
         Self::Source { stop: Box::new(stop.clone()), stand_in }
     }
 
+    /// Whether the source is beyond one of the oracle's limits.
+    pub(crate) fn is_a_limit(&self) -> bool {
+        matches!(self, Self::Source { stop, .. } if matches!(stop.cause, Cause::Limit(_)))
+    }
+
     /// The same for all cases that have no verdict for one cause. It names no line and no value.
     pub fn summary(&self) -> String {
         let stopped = |stop: &Stop| {
@@ -161,7 +172,9 @@ impl Reason {
             Self::Declined { step, .. } => format!("`{step}` refused the program"),
             Self::ToolFailed { tool, .. } => format!("`{tool}` gave no answer"),
             Self::NotExecuted(_) => "nothing was compiled or executed".into(),
-            Self::NothingDefinite | Self::NotChecked(_) => self.to_string(),
+            Self::NoMeaning(_) => "the reference passes fail".into(),
+            Self::Rewritten(site) => format!("a pass has rewritten the opaque `{}`", site.op),
+            Self::NothingDefinite | Self::NotChecked(_) | Self::TooCostly => self.to_string(),
         }
     }
 }
@@ -177,6 +190,11 @@ impl Display for Reason {
                 f.write_str("nothing can be compared: all that the source observes is unspecified or poison")
             }
             Self::LessDefinite(place) => write!(f, "the IR leaves {place} open, which the source does not"),
+            Self::TooCostly => f.write_str("the oracle would take too long"),
+            Self::NoMeaning(why) => write!(f, "the reference passes fail: {why}"),
+            Self::Rewritten(site) => {
+                write!(f, "a pass has rewritten {site}, whose meaning is not known; `--reference` can give it one")
+            }
             Self::Unreadable(why) => write!(f, "cannot read the compiled IR: {why}"),
             Self::Entry(error) => write!(f, "in the compiled IR {error}"),
             Self::Declined { step, diagnostic } => write!(f, "`{step}` refused the program: {diagnostic}"),

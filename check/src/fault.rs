@@ -64,6 +64,9 @@ pub enum Doubt {
     Unjudged { since: Step, reason: Reason },
     /// The IR before the step left the wrong number open already. What has made it definite has broken no promise.
     Open(Place),
+    /// Only native code has run the source, which so is not known to be defined. It first differs after these passes,
+    /// which are one unless some IR between them does not lower.
+    BeyondTheOracle { suspects: Vec<Pass> },
 }
 
 impl Step {

@@ -16,6 +16,7 @@ mod executor;
 pub mod fake;
 mod fault;
 mod observation;
+mod opaque;
 mod options;
 mod outcome;
 mod reference;

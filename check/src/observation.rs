@@ -1,6 +1,7 @@
 //! What one run of a program shows, whichever executor has run it.
 
-use plumb_oracle::{ArgumentBuffer, Call, Datum, Dispute, Number, Poison, Probe, Run, Stop};
+use plumb_lowering::Tolerance;
+use plumb_oracle::{ArgumentBuffer, Call, Datum, Dispute, Number, OpaqueOp, Poison, Probe, Run, Stop};
 use plumb_sandbox::Death;
 use std::fmt::{self, Display};
 
@@ -33,6 +34,7 @@ pub struct Details {
     pub computes_with_poison: bool,
     pub disputes: Vec<Dispute>,
     pub probes: Vec<Probe>,
+    pub opaque: Vec<OpaqueOp>,
 }
 
 /// Where a number stands in an observation. Everything counts from 0.
@@ -52,14 +54,14 @@ impl Default for End {
 
 impl From<Run> for Observation {
     fn from(run: Run) -> Self {
-        let Run { printed, calls, end, buffers, steps, leaked, computes_with_poison, disputes, probes, .. } = run;
+        let Run { printed, calls, end, buffers, steps, leaked, computes_with_poison, disputes, probes, opaque, .. } = run;
         let end = end.map_or_else(End::Stopped, End::Returned);
         Self {
             printed,
             calls,
             end,
             buffers,
-            details: Details { steps, leaked, computes_with_poison, disputes, probes },
+            details: Details { steps, leaked, computes_with_poison, disputes, probes, opaque },
         }
     }
 }
@@ -100,6 +102,26 @@ impl Observation {
         let buffers =
             buffers.flat_map(|(argument, datum)| elements(datum, move |element| Place::Buffer { argument, element }));
         printed.chain(arguments).chain(results).chain(buffers)
+    }
+
+    /// The same, with each finite float allowing those that are this near.
+    pub(crate) fn within(mut self, tolerance: Tolerance) -> Self {
+        if tolerance == Tolerance::default() {
+            return self;
+        }
+        let results = if let End::Returned(results) = &mut self.end { &mut results[..] } else { &mut [] };
+        let arguments = self.calls.iter_mut().flat_map(|call| &mut call.arguments);
+        let buffers = self.buffers.iter_mut().flat_map(|buffer| &mut buffer.contents);
+        let data = results.iter_mut().chain(arguments).chain(buffers);
+        for number in data.flat_map(|datum| &mut datum.elements).chain(&mut self.printed) {
+            let (center, radius) = match *number {
+                Number::Float(center) if center.is_finite() => (center, 0.0),
+                Number::Near(center, radius) => (center, radius),
+                _ => continue,
+            };
+            *number = Number::Near(center, radius + tolerance.absolute + tolerance.relative * center.abs());
+        }
+        self
     }
 
     pub fn buffer(&self, argument: usize) -> Option<&Datum> {

@@ -17,6 +17,8 @@ pub struct Options<'a> {
     pub patience: Patience,
     /// The oracle's budget for the source.
     pub steps: u64,
+    /// Whether a source that is beyond the oracle's limits is run natively instead.
+    pub goes_beyond_the_oracle: bool,
     /// Whether memcheck has a say, if the tools have it.
     pub uses_memcheck: bool,
     /// Whether IR keeps its locations, so that messages give lines of the source. Printing and reading it is slower.
@@ -70,6 +72,7 @@ impl<'a> Options<'a> {
             pace: Pace::EachPass,
             patience: Patience::Ample,
             steps: plumb_oracle::Options::default().steps,
+            goes_beyond_the_oracle: false,
             uses_memcheck: true,
             keeps_locations: true,
             notes_effects: true,

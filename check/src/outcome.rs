@@ -129,6 +129,9 @@ impl Outcome {
         match (&self.ran_on, doubts.rfind(|reason| !matches!(reason, Reason::NothingDefinite))) {
             (Some(device), _) if by(Observer::Device).any(holds) => format!("the oracle and {device} agree"),
             _ if !by(Observer::Native).any(holds) => "the oracle finds the meaning kept".into(),
+            _ if by(Observer::Oracle).next().is_none() => {
+                "native code does the same before and after the passes; it is too large for the oracle".into()
+            }
             (_, Some(doubt)) => format!("native code agrees; in the lowered IR, {doubt}"),
             (_, None) => "the oracle and native code agree".into(),
         }

@@ -4,9 +4,10 @@ use crate::detours::Detours;
 use crate::evidence::{Evidence, Reason, Symptom, Witness};
 use crate::executor::{Executor, NotRun, Oracle, gpu_of};
 use crate::observation::Observation;
+use crate::opaque::OpaqueOps;
 use crate::refine::refine;
 use plumb_ir::Module;
-use plumb_lowering::{Ir, Platform, Settings};
+use plumb_lowering::{Ir, Meaning, Platform, Settings};
 use plumb_oracle::{Input, Options};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -14,6 +15,8 @@ use std::rc::Rc;
 /// Lowering turns one op on a tensor into loops over it, and one access into a dozen ops.
 const STEPS_PER_SOURCE_STEP: u64 = 200;
 const STEPS_FOR_ANY_PROGRAM: u64 = 100_000;
+/// The lowered form of a source that takes more is left to native code.
+const MOST_SOURCE_STEPS_ONCE_LOWERED: u64 = 1_000_000;
 /// IR with a probe on each value takes this many times as long.
 const STEPS_PER_INSTRUMENTED_STEP: u64 = 20;
 
@@ -21,6 +24,10 @@ const STEPS_PER_INSTRUMENTED_STEP: u64 = 20;
 #[derive(Clone, Debug)]
 pub struct Reference {
     pub program: Rc<Module>,
+    /// The same after the reference passes, which is what the oracle has run.
+    pub meant: Rc<Module>,
+    pub meaning: Meaning,
+    pub(crate) opaque_ops: OpaqueOps,
     pub entry: String,
     pub platform: Platform,
     pub settings: Settings,
@@ -90,6 +97,9 @@ impl Reference {
     pub(crate) fn on_input(&self, input: usize) -> Self {
         Self {
             program: self.program.clone(),
+            meant: self.meant.clone(),
+            meaning: self.meaning.clone(),
+            opaque_ops: self.opaque_ops.clone(),
             entry: self.entry.clone(),
             platform: self.platform.clone(),
             settings: self.settings.clone(),
@@ -105,6 +115,14 @@ impl Reference {
         self.detours.mended(module.clone(), self.is_marked)
     }
 
+    /// What the oracle is to run for some IR, if it is to.
+    fn runnable(&self, ir: &Ir) -> Result<Ir, Reason> {
+        let meant = self.meaning.of(ir).map_err(|failure| Reason::NoMeaning(failure.to_string()))?;
+        let is_lowered = |module: &Module| module.symbol(&self.entry).is_some_and(|entry| entry.dialect() == "llvm");
+        let is_large = self.observations.iter().any(|source| source.details.steps > MOST_SOURCE_STEPS_ONCE_LOWERED);
+        if is_large && !is_lowered(&self.meant) && meant.module().is_ok_and(is_lowered) { Err(Reason::TooCostly) } else { Ok(meant) }
+    }
+
     pub fn judge(&self, ir: Ir, demands: Demands) -> Judged {
         let forgiven = RefCell::new(Vec::<String>::new());
         let forgives = |op: &_, flag| {
@@ -118,16 +136,19 @@ impl Reference {
         let options = Options {
             steps: self.steps() * if demands.is_instrumented { STEPS_PER_INSTRUMENTED_STEP } else { 1 },
             forgives: &forgives,
-            source: Some(&self.program),
+            source: Some(&self.meant),
+            declared: &|name| self.opaque_ops.declared(name),
             gpu: gpu_of(&self.platform),
             ..Options::default()
         };
         let mut oracle = Oracle { entry: &self.entry, options };
-        let mut judged = Judged::taken_as_right(ir.clone());
+        let meant = if self.inputs.is_empty() { Ok(ir.clone()) } else { self.runnable(&ir) };
+        let mut judged = Judged::taken_as_right(ir);
         for (input, source) in self.inputs.iter().zip(&self.observations) {
-            let evidence = match observe(&mut oracle, &ir, input) {
+            let evidence = match meant.clone().and_then(|ir| observe(&mut oracle, &ir, input)) {
                 Ok(target) => {
                     let evidence = with_demands(refine(source, &target), &target, demands);
+                    let evidence = self.opaque_ops.discounted(evidence, source, &target);
                     judged.observations.push(target);
                     evidence
                 }

@@ -3,11 +3,12 @@
 use crate::devices::Devices;
 use crate::error::Error;
 use crate::executor::Executor;
+use crate::opaque::OpaqueOps;
 use crate::options::Patience;
 use plumb_execute::{Jit, LlvmProgram};
 use plumb_generator::TestCase;
 use plumb_ir::Module;
-use plumb_lowering::{Compiler, Ir, Pass, Settings, Target, Toolchain, ToolchainError};
+use plumb_lowering::{Compiler, Ir, Meaning, Pass, Settings, Target, Toolchain, ToolchainError};
 use plumb_sandbox::Memcheck;
 
 /// A thread needs its own.
@@ -17,6 +18,8 @@ pub struct Tools {
     pub devices: Devices,
     /// What to lower kernels to, where the passes do not say.
     pub target: Option<Target>,
+    pub meaning: Meaning,
+    pub(crate) opaque_ops: OpaqueOps,
     pub(crate) memcheck: Option<UnderMemcheck>,
 }
 
@@ -35,6 +38,7 @@ impl Tools {
     /// With memcheck, if it is given.
     pub fn under(toolchain: &Toolchain, memcheck: Option<&Memcheck>) -> Result<Self, ToolchainError> {
         let mut tools = Self::with(toolchain.compiler(None)?, Box::new(Jit::default()));
+        tools.meaning = toolchain.meaning()?;
         if let Some(valgrind) = memcheck {
             let compiler = toolchain.compiler(memcheck)?;
             tools.memcheck = Some(UnderMemcheck { valgrind: valgrind.clone(), compiler, jit: Jit::under(valgrind) });
@@ -43,7 +47,7 @@ impl Tools {
     }
 
     pub fn with(compiler: Box<dyn Compiler>, native: Box<dyn Executor<LlvmProgram>>) -> Self {
-        Self { compiler, native, devices: Devices::default(), target: None, memcheck: None }
+        Self { compiler, native, devices: Devices::default(), target: None, meaning: Meaning::default(), opaque_ops: OpaqueOps::default(), memcheck: None }
     }
 
     pub fn has_memcheck(&self) -> bool {

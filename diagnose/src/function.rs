@@ -5,12 +5,16 @@
 use crate::blame::{Effort, blame};
 use crate::diagnosis::ARGUMENTS_MAY_ALIAS;
 use crate::examine::{Examination, examine};
-use plumb_check::{Detours, Error, Observation, Options, Outcome, Reason, Tools, Verdict, check};
-use plumb_generator::TestCase;
-use plumb_generator::caller::{closed, is_open};
+use crate::reduce::scaled_down;
+use plumb_check::{Detours, Doubt, Error, Fault, Observation, Options, Outcome, Reason, Tools, Verdict, check};
+use plumb_generator::caller::{self, Functions, Inputs, closed, is_open};
+use plumb_generator::{CaseSource, TestCase};
 use plumb_lowering::has_kernels;
 use plumb_oracle::Number;
 use std::ops::Range;
+
+/// What large sizes are brought down to, in turn. A fault in tiling may need more than one tile.
+const SMALL_SIZES: [i64; 3] = [3, 9, 33];
 
 /// What there is to say of one function through one pipeline.
 #[derive(Clone)]
@@ -52,9 +56,58 @@ impl Answer {
 
 /// `name` is what the user calls the function.
 pub fn examine_function(tools: &mut Tools, case: TestCase, name: &str, detours: &Detours) -> Result<Answer, Error> {
+    let answer = examine_as_it_is(tools, case, name, Options { goes_beyond_the_oracle: true, ..Options::thorough(detours) })?;
+    if !answer.examination.outcome.faults.first().is_some_and(is_beyond_the_oracle) {
+        return Ok(answer);
+    }
+    for least in SMALL_SIZES {
+        if let Some(small) = on_smaller_shapes(tools, &answer, name, least, detours)? {
+            let native = answer.examination.outcome.message();
+            let message = format!("{native}. The oracle confirms it on smaller shapes: {}", small.message);
+            let examination = Examination { outcome: answer.examination.outcome, ..small.examination };
+            return Ok(Answer { message, examination, ..small });
+        }
+    }
+    Ok(with_a_caller(tools, answer))
+}
+
+fn is_beyond_the_oracle(fault: &Fault) -> bool {
+    matches!(fault.doubt, Some(Doubt::BeyondTheOracle { .. }))
+}
+
+/// The answer for the function with its sizes brought down to about `least`, if the same pass has a fault there.
+fn on_smaller_shapes(tools: &mut Tools, large: &Answer, name: &str, least: i64, detours: &Detours) -> Result<Option<Answer>, Error> {
+    let Answer { case, examination, .. } = large;
+    let compiled = case.compiled.as_ref().and_then(|compiled| scaled_down(compiled, least));
+    let Some(module) = scaled_down(&case.program, least) else { return Ok(None) };
+    let verifies = [&module].into_iter().chain(&compiled).all(|module| tools.verify(module).is_ok());
+    let Some(function) = module.symbol(&case.entry).filter(|_| verifies) else { return Ok(None) };
+    let mut functions = Functions {
+        module: &module,
+        functions: &[function],
+        passes: &case.plan.optimizations,
+        compiled: compiled.as_ref(),
+        meaning: &tools.meaning,
+        inputs: Inputs::Searched(caller::Effort::Full),
+    };
+    let Some(Ok(small)) = functions.case(0, &mut *tools.compiler) else { return Ok(None) };
+    let small = examine_as_it_is(tools, small, name, Options::thorough(detours))?;
+    let found = small.examination.diagnoses.first();
+    Ok(found.is_some_and(|own| own.verdict.is_silent() && own.pass == examination.diagnoses[0].pass).then_some(small))
+}
+
+/// For a fault that only native code shows, on the only input that it has run.
+fn with_a_caller(tools: &Tools, answer: Answer) -> Answer {
+    let numbers = |run: &Observation| run.numbers().map(|(_, number)| number).collect();
+    let actual = answer.examination.outcome.faults[0].observation.as_ref().map(numbers);
+    let closed = is_open(&answer.case).then(|| closed(&answer.case, 0..1, &tools.meaning).ok()).flatten();
+    Answer { case: closed.map_or(answer.case, |closed| closed.0), actual, ..answer }
+}
+
+fn examine_as_it_is(tools: &mut Tools, case: TestCase, name: &str, options: Options) -> Result<Answer, Error> {
     let tests_the_lowering = case.plan.optimizations.is_empty() || !case.has_arguments();
     let options =
-        Options { reports_own_lowering: tests_the_lowering && case.compiled.is_none(), ..Options::thorough(detours) };
+        Options { reports_own_lowering: tests_the_lowering && case.compiled.is_none(), ..options };
     if !is_open(&case) {
         let examination = examine(tools, &case, options, Effort::Culprit)?;
         return Ok(Answer::new(case, examination));
@@ -62,6 +115,10 @@ pub fn examine_function(tools: &mut Tools, case: TestCase, name: &str, detours: 
     // A device repeats the launches of one run.
     let open = (!has_kernels(&case.program)).then(|| check(tools, &case, options)).transpose()?;
     let (mut answer, input) = match open {
+        Some(outcome) if outcome.faults.first().is_some_and(is_beyond_the_oracle) => {
+            let diagnoses = vec![blame(tools, &case, &outcome.faults[0], Effort::Pass)];
+            return Ok(Answer::new(case, Examination { outcome, diagnoses }));
+        }
         Some(outcome) if !outcome.faults.is_empty() => shown_by_one_input(tools, &case, options, outcome)?,
         Some(outcome) if !outcome.lost_the_entry() => {
             (Answer::new(case.clone(), Examination { outcome, diagnoses: Vec::new() }), None)
@@ -69,7 +126,7 @@ pub fn examine_function(tools: &mut Tools, case: TestCase, name: &str, detours: 
         _ => through_a_caller(tools, &case, options)?,
     };
     if !case.has_arguments() {
-        leave_out_right_results(&case, &mut answer);
+        leave_out_right_results(tools, &case, &mut answer);
     } else if answer.verdict() == Verdict::Agree {
         answer.message =
             format!("on {} input{}, {}", answer.inputs, if answer.inputs == 1 { "" } else { "s" }, answer.message);
@@ -96,7 +153,7 @@ fn examine_closed(
         let outcome = Outcome::unknown(Reason::NoInput(why));
         Ok((Answer::new(case.clone(), Examination { outcome, diagnoses: Vec::new() }), 0))
     };
-    let (program, count) = match closed(case, inputs) {
+    let (program, count) = match closed(case, inputs, &tools.meaning) {
         Ok(closed) => closed,
         Err(why) => return unsupported(why),
     };
@@ -151,8 +208,8 @@ fn through_a_caller(tools: &mut Tools, case: &TestCase, options: Options) -> Res
 }
 
 /// The results of a function that takes nothing count as output only where they are what is wrong.
-fn leave_out_right_results(case: &TestCase, answer: &mut Answer) {
-    let Ok(source) = plumb_oracle::run(&case.program, &case.entry, Default::default()) else { return };
+fn leave_out_right_results(tools: &Tools, case: &TestCase, answer: &mut Answer) {
+    let Ok(source) = plumb_oracle::run(&tools.meaning.of_module(&case.program), &case.entry, Default::default()) else { return };
     let printed = source.printed.len();
     let Some(expected) = &mut answer.expected else { return };
     let first_wrong =

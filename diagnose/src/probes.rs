@@ -3,7 +3,7 @@
 use plumb_check::run_source;
 use plumb_ir::{Attr, Block, Module, Op, Type, ValueId};
 use plumb_lowering::Ir;
-use plumb_oracle::{Datum, PROBE, Site};
+use plumb_oracle::{Datum, PROBE, Site, modelled_ops};
 use std::collections::HashMap;
 
 /// Which values get a probe.
@@ -38,8 +38,12 @@ pub(crate) fn instrument(module: &Module, mut probe: impl FnMut(&mut Module, Opt
         block.ops = ops;
     };
     // The regions of `linalg` and `tensor` ops compute one element, in no fixed order, and allow no side effects.
+    // Those of an unknown op may not either.
     fn visit(op: &mut Op, rewrite: &mut impl FnMut(&mut Block)) {
-        if !matches!(op.dialect(), "linalg" | "tensor")
+        let is_known = || op.attr("function_type").is_some() || modelled_ops().any(|name| name == &*op.name);
+        if !op.regions.is_empty()
+            && is_known()
+            && !matches!(op.dialect(), "linalg" | "tensor")
             && !matches!(&*op.name, "scf.reduce" | "scf.forall.in_parallel" | "gpu.all_reduce" | "vector.mask")
         {
             for block in op.blocks_mut() {

@@ -63,17 +63,17 @@ impl Reproducer {
     /// Takes a fault as it was seen, without a second look.
     pub fn unconfirmed(tools: &mut Tools, module: &Module, diagnosis: Diagnosis) -> Self {
         let program = readable_syntax(&mut *tools.compiler, &module.to_string());
-        Self::new(module, diagnosis.passes.clone(), program, diagnosis)
+        Self::new(tools, module, diagnosis.passes.clone(), program, diagnosis)
     }
 
-    fn new(module: &Module, passes: Pipeline, program: String, diagnosis: Diagnosis) -> Self {
-        let run = diagnosis.source_ran.then(|| run_source(module, &passes.0, ENTRY).ok()).flatten();
+    fn new(tools: &Tools, module: &Module, passes: Pipeline, program: String, diagnosis: Diagnosis) -> Self {
+        let run = diagnosis.source_ran.then(|| run_source(&tools.meaning.of_module(module), &passes.0, ENTRY).ok()).flatten();
         Self {
             diagnosis,
             module: module.clone(),
             passes,
             program,
-            expected: run.map(|run| run.printed),
+            expected: run.filter(|run| run.end.is_ok()).map(|run| run.printed),
             reduction: None,
             needs: BTreeSet::new(),
             original_id: None,
@@ -108,7 +108,7 @@ impl Trial<'_> {
             let read = tools.read(case_text(passes, None, &program).as_bytes(), self.name).ok()?;
             let examination = examine(tools, &TestCase::new(read, &passes.0), options, Effort::Culprit).ok()?;
             let diagnosis = examination.diagnoses.into_iter().find(self.is_wanted)?;
-            Some(Reproducer::new(module, passes.clone(), program, diagnosis))
+            Some(Reproducer::new(tools, module, passes.clone(), program, diagnosis))
         })
     }
 }

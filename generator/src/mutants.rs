@@ -2,7 +2,7 @@
 //!
 //! An edit is only a guess. It is kept if the compiler still verifies the module and the function is still defined.
 
-use crate::caller::{self, Effort};
+use crate::caller::{self, Effort, Inputs};
 use crate::config::PLAN_BYTES;
 use crate::draws::{CHUNK, CHUNKS_OF_THE_OUTLINE};
 use crate::{Config, TestCase};
@@ -86,8 +86,8 @@ impl Seed {
 
     /// The inputs are written into the program, so that a campaign can store and reduce it as it does its own.
     fn called(&self, module: &Module, seed: u64, plan: impl Fn(&Module) -> Vec<Pass>) -> Option<TestCase> {
-        let open = caller::open(module, module.symbol(&self.function)?, &[], Effort::Brief { seed }).ok()?;
-        let closed = caller::closed(&open, 0..open.inputs.len()).ok()?.0;
+        let open = caller::open(module, module.symbol(&self.function)?, &[], &Default::default(), Inputs::Searched(Effort::Brief { seed })).ok()?;
+        let closed = caller::closed(&open, 0..open.inputs.len(), &Default::default()).ok()?.0;
         Some(TestCase { plan: Plan::of(&plan(&closed.program)), ..closed })
     }
 }

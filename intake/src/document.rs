@@ -1,18 +1,19 @@
 //! Telling what kind of file it is.
 
 use crate::context::Context;
+use crate::dump::{self, Step};
 use crate::error::{Cause, Error};
 use crate::file::MlirFile;
 use crate::lit::Expectation;
 use crate::program::{Command, Program};
 use crate::syntax::{self, Token};
 use crate::text::{Excerpt, decode, normalized};
-use crate::{report, tools};
+use crate::{report, tools, tree};
 use plumb_lowering::Pipeline;
 use std::io::Read;
 use std::path::Path;
 
-const MAX_BYTES: usize = 64 << 20;
+pub(crate) const MAX_BYTES: usize = 64 << 20;
 const BYTECODE: &[u8] = b"ML\xefR";
 
 #[derive(Clone, Debug)]
@@ -23,12 +24,15 @@ pub struct Document {
     pub programs: Vec<Program>,
     /// What a lit test says of itself, given the features.
     pub expectation: Expectation,
+    /// If it is a dump of the IR around each pass, the passes that have changed it. Its program is the first module.
+    pub steps: Option<Vec<Step>>,
 }
 
 impl Document {
     /// `-` is standard input. `features` are those that hold for lit's `REQUIRES`, `UNSUPPORTED`, `XFAIL` and `%if`.
     pub fn read(path: &Path, features: &[&str]) -> Result<Self, Error> {
-        Self::new(&name_of(path), &read_bytes(path)?, features)
+        let bytes = if tree::is_dump_tree(path) { tree::joined(path)? } else { read_bytes(path)? };
+        Self::new(&name_of(path), &bytes, features)
     }
 
     pub fn new(name: &str, bytes: &[u8], features: &[&str]) -> Result<Self, Error> {
@@ -36,22 +40,24 @@ impl Document {
         if bytes.len() > MAX_BYTES {
             return Err(whole_file(Cause::TooLarge(MAX_BYTES >> 20)));
         }
-        let (programs, expectation) = if bytes.starts_with(BYTECODE) {
+        let document = if bytes.starts_with(BYTECODE) {
             let program =
                 Program { line: 1, expects_errors: false, commands: Vec::new(), bytes: bytes.into(), is_repeat: false };
-            (vec![program], Expectation::Passes)
+            Self::of(name, vec![program])
         } else {
             read_text(name, bytes, features)?
         };
-        if programs.is_empty() {
-            return Err(whole_file(Cause::NoProgram));
-        }
-        Ok(Self { name: name.into(), programs, expectation })
+        if document.programs.is_empty() { Err(whole_file(Cause::NoProgram)) } else { Ok(document) }
+    }
+
+    fn of(name: &str, programs: Vec<Program>) -> Self {
+        Self { name: name.into(), programs, expectation: Expectation::Passes, steps: None }
     }
 
     /// Gives each program one command, with these passes and the entry that it had. If a lit test is compiled both
     /// whole and in sections, only the sections stay.
     pub fn override_passes(&mut self, passes: &Pipeline) {
+        self.steps = None;
         self.programs.retain(|program| !program.is_repeat);
         for program in &mut self.programs {
             let entry = program.entry().map(Into::into);
@@ -62,19 +68,22 @@ impl Document {
     }
 }
 
-fn read_text(name: &str, bytes: &[u8], features: &[&str]) -> Result<(Vec<Program>, Expectation), Error> {
+fn read_text(name: &str, bytes: &[u8], features: &[&str]) -> Result<Document, Error> {
     let (text, is_lossy) = decode(bytes);
     let context = Context::new(name, features, is_lossy);
     let text = normalized(&text);
     if let Some(zero) = text.find('\0') {
         return Err(context.error(1 + text[..zero].matches('\n').count(), Cause::NotText));
     }
+    if dump::is_dump(&text) && !name.to_ascii_lowercase().ends_with(".md") && let Some((first, steps)) = dump::read(&text) {
+        return Ok(Document { steps: Some(steps), ..Document::of(name, vec![first]) });
+    }
     if is_report(name, &text) {
-        return Ok((report::programs(&context, &text)?, Expectation::Passes));
+        return Ok(Document::of(name, report::programs(&context, &text)?));
     }
     let file = MlirFile::read(&context, Excerpt { line: 1, text: &text })?;
     let expectation = file.expectation.clone();
-    Ok((file.programs(&context)?, expectation))
+    Ok(Document { expectation, ..Document::of(name, file.programs(&context)?) })
 }
 
 /// A name proves little: reports are saved as `.mlir`, and standard input has none. But a `.mlir` file that only

@@ -8,6 +8,7 @@
 
 mod context;
 mod document;
+mod dump;
 mod error;
 mod file;
 mod lit;
@@ -19,9 +20,12 @@ mod shell;
 mod syntax;
 mod text;
 mod tools;
+mod tree;
 
 pub use document::{Document, name_of, read_bytes};
+pub use dump::Step;
 pub use error::{Cause, Error, Problem};
 pub use lit::Expectation;
 pub use program::{Command, Exit, Program};
 pub use text::decode;
+pub use tree::is_dump_tree;

@@ -74,3 +74,8 @@ impl fmt::Debug for Ir {
         f.write_str(self.text())
     }
 }
+
+/// Whether printed IR refers to blobs. MLIR leaves those out when it prints in local scope.
+pub(crate) fn has_resources(text: &str) -> bool {
+    text.contains("dense_resource<")
+}

@@ -5,6 +5,7 @@ use crate::driven::Driven;
 use crate::fallback::{Fallback, LACKS_A_PASS};
 use crate::layout::{Layout, default_place, fingerprint};
 use crate::library::{LibraryDriver, link};
+use crate::meaning::{Meaning, Terms};
 use crate::tools::ToolsDriver;
 use crate::version::Version;
 use plumb_sandbox::{Callgrind, Memcheck, ValgrindError, Writes, cache_folder, on_path};
@@ -33,6 +34,7 @@ pub struct Toolchain {
     /// The C API as one shared library, or why the `library` driver is not used.
     library: Result<PathBuf, String>,
     fingerprint: String,
+    terms: Terms,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -94,7 +96,7 @@ impl Toolchain {
             return Err(ToolchainError::NoDriver { place, why: why.clone() });
         }
         let mut toolchain =
-            Self { layout, plugin_flags, writes: Writes::Anywhere, library, fingerprint: String::new() };
+            Self { layout, plugin_flags, writes: Writes::Anywhere, library, fingerprint: String::new(), terms: Terms::default() };
         toolchain.fingerprint = toolchain.fingerprint_now();
         Ok(toolchain)
     }
@@ -102,6 +104,16 @@ impl Toolchain {
     /// The same toolchain for programs from a user's file. Its processes can write only in the scratch folder.
     pub fn confined(self) -> Self {
         Self { writes: Writes::ScratchOnly, ..self }
+    }
+
+    pub fn on_terms(self, terms: Terms) -> Self {
+        Self { terms, ..self }
+    }
+
+    /// With reference passes, this starts a compiler for them.
+    pub fn meaning(&self) -> Result<Meaning, ToolchainError> {
+        let compiler = (!self.terms.reference.is_empty()).then(|| self.compiler(None)).transpose()?;
+        Ok(Meaning::new(self.terms.clone(), compiler))
     }
 
     pub fn writes(&self) -> Writes {

@@ -17,7 +17,7 @@ pub struct InputValue {
     pub shape: Option<Vec<i64>>,
     /// For a memref that is a view of a longer buffer.
     pub layout: Option<Strided>,
-    /// The bits of each element of the value or of that buffer, or of one that stands for all.
+    /// The bits of each element of the value or of that buffer, or fewer that repeat.
     pub elements: Vec<u128>,
     /// The earlier argument whose buffer this is too.
     pub same_as: Option<usize>,
@@ -65,14 +65,11 @@ impl Display for InputValue {
         if let Some(twin) = self.same_as {
             return write!(f, "argument {} again", twin + 1);
         }
-        let elements: Vec<Number> = self.elements.iter().map(|&bits| Number::of_bits(bits, &self.element)).collect();
+        let elements: Vec<Number> = self.stored_elements().map(|bits| Number::of_bits(bits, &self.element)).collect();
         let stored = self.stored_shape();
         if let (Some(shape), Some(layout)) = (&self.shape, &self.layout) {
             write!(f, "{shape:?} {layout} of ")?;
         }
-        match elements[..] {
-            [only] if stored.iter().any(|&size| size > 1) => write!(f, "{stored:?} times {only}"),
-            _ => Datum { shape: self.shape.as_ref().map(|_| stored), elements }.fmt(f),
-        }
+        Datum { shape: self.shape.as_ref().map(|_| stored), elements }.fmt(f)
     }
 }

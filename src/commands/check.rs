@@ -31,7 +31,7 @@ pub fn main(common: &mut Common, arguments: &Arguments) -> Result<u8> {
             let has_time = &|| started.elapsed() < TIME_TO_IDENTIFY && !plumb_sandbox::is_cancelled();
             let triage = Triage { detours: &Detours::default(), patience: Patience::Ample, has_time };
             let reduced = station.reproducer(answer).and_then(|original| triage.reduce(&mut station.tools, &original));
-            line.known = reduced.and_then(|reduced| station.known.link(&reduced.diagnosis.id).map(Into::into));
+            line.known = reduced.and_then(|reduced| station.link_of(&reduced.diagnosis));
         }
         Ok(())
     };

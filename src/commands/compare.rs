@@ -31,6 +31,8 @@ pub struct Arguments {
     passes: Option<String>,
     #[command(flatten)]
     programs: super::Programs,
+    #[command(flatten)]
+    terms: crate::terms::Arguments,
     /// Time these workloads, and compare the output on programs like theirs [default: those of the targets]
     #[arg(long, value_delimiter = ',', value_name = "W,…", value_parser = PossibleValuesParser::new(WORKLOADS))]
     workload: Vec<String>,
@@ -94,6 +96,8 @@ pub fn main(common: &mut Common, arguments: &Arguments) -> Result<u8> {
     let (passes, focus, known) =
         (common.passes(arguments.passes.as_deref())?, arguments.programs.focus(), &policy.known()?);
     let toolchains = [common.toolchain()?, common.toolchain_at(Some(&arguments.against)).context("--against")?];
+    let [tested, baseline] = toolchains.map(|toolchain| arguments.terms.applied_to(toolchain));
+    let toolchains = [tested?, baseline?];
     let (toolchains, status) = (&with_one_driver(toolchains, passes.as_ref(), focus.test_passes)?, Status::default());
     let [toolchain, baseline] = toolchains.each_ref().map(|toolchain| toolchain.version().to_string());
     output::note(format_args!(

@@ -2,7 +2,8 @@
 
 use super::replay;
 use crate::Common;
-use crate::output::{self, Status};
+use crate::npy::Array;
+use crate::output::{self, Reminder, Status};
 use crate::parts::{self, Request};
 use crate::paths::{Target, is_fuzzer_input, targets};
 use crate::policy::Policy;
@@ -10,10 +11,11 @@ use crate::reading::{self, Trust};
 use crate::suite::Suite;
 use crate::verdict_line::Line;
 use anyhow::{Context, Result, anyhow};
+use clap::builder::RangedU64ValueParser;
 use plumb_campaign::{FuzzTarget, contained, locked, on_jobs};
 use plumb_check::{Detours, Devices, Forgiven, Tools, Verdict};
 use plumb_device::Exported;
-use plumb_diagnose::{Answer, Reproducer};
+use plumb_diagnose::{Answer, Diagnosis, Reproducer};
 use plumb_generator::caller::with_entry;
 use plumb_generator::{TestCase, config_for};
 use plumb_intake::{Document, name_of};
@@ -39,6 +41,14 @@ pub struct Arguments {
     /// The function to run [default: `main`, or else each function, on inputs that are made for it]
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
+    /// How many inputs to try on a function that takes arguments [default: up to 400, and fewer as they get dearer]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=100_000))]
+    inputs: Option<usize>,
+    /// An argument of the function, in place of those that are made for it. Give one for each, in order
+    #[arg(long, value_name = "FILE.npy", conflicts_with = "inputs")]
+    input: Vec<PathBuf>,
+    #[command(flatten)]
+    terms: crate::terms::Arguments,
     /// What to lower kernels to [default: what the passes or the program are for, or else nvvm]
     #[arg(long, value_name = "T", value_parser = super::target())]
     target: Option<plumb_lowering::Target>,
@@ -88,6 +98,10 @@ pub struct Station<'a> {
 }
 
 impl Station<'_> {
+    pub fn link_of(&self, fault: &Diagnosis) -> Option<String> {
+        self.known.link(&fault.id, fault.verdict, fault.pass.as_deref())
+    }
+
     /// The first fault of an answer that has one, with its program.
     pub fn reproducer(&mut self, answer: &Answer) -> Option<Reproducer> {
         let fault = answer.examination.diagnoses.first()?.clone();
@@ -134,14 +148,15 @@ pub fn run(common: &mut Common, arguments: &Arguments, settings: &Settings) -> R
     let memcheck = crate::memcheck(arguments.memcheck)?;
     let mut after = arguments.after.as_deref().map(reading::document).transpose()?;
     after.iter_mut().for_each(|after| after.override_passes(&Default::default()));
-    let toolchain = &arguments.trust.toolchain(common.toolchain()?);
+    let toolchain = &arguments.terms.applied_to(arguments.trust.toolchain(common.toolchain()?))?;
+    let arrays = &arguments.input.iter().map(|path| Array::read(path)).collect::<Result<Vec<_>>>()?;
     let known = &arguments.policy.known()?;
     if let Some(why) = toolchain.why_tools() {
         output::note(format_args!("using {}", output::driver(Some(why))));
     }
     let entry = arguments.entry.as_deref().map(|entry| entry.trim_start_matches('@'));
     let detours = &Detours::default();
-    let request = Request { passes: passes.as_ref(), after: after.as_ref(), entry, detours, trust: arguments.trust };
+    let request = Request { passes: passes.as_ref(), after: after.as_ref(), entry, inputs: arguments.inputs, arrays, detours, trust: arguments.trust };
 
     let mut queue = Vec::new();
     let mut has_a_suite = false;
@@ -185,7 +200,10 @@ pub fn run(common: &mut Common, arguments: &Arguments, settings: &Settings) -> R
             };
             cancel_at(settings.time_for_a_file.and_then(|time| Instant::now().checked_add(time)));
             let has_ended_well = match target {
-                Ok(target) => take(&mut station, &target, request, settings, &replayed, &mut show),
+                Ok(target) => {
+                    let _reminder = Reminder::of(name_of(target.path()));
+                    take(&mut station, &target, request, settings, &replayed, &mut show)
+                }
                 Err(line) => {
                     show((line, Vec::new()));
                     true
@@ -236,7 +254,7 @@ fn take(
     replayed: &Mutex<replay::Tally>,
     show: &mut dyn FnMut(Answered),
 ) -> bool {
-    let (Target::File(path) | Target::Findings(path) | Target::Mismatches(path)) = target;
+    let path = target.path();
     let _span = tracing::info_span!("file", path = %path.display()).entered();
     let failed = |error: anyhow::Error| (Line::of_error(&name_of(path), &error), Vec::new());
     let ended = contained(|| match target {
@@ -321,7 +339,7 @@ fn answer(station: &mut Station, document: Document, request: Request, settings:
         if let Ok(answer) = &part.result
             && let Some(fault) = answer.examination.diagnoses.first()
         {
-            line.known = station.known.link(&fault.id).map(Into::into).or(line.known);
+            line.known = station.link_of(fault).or(line.known);
             (settings.look_into)(station, answer, &mut line)?;
         }
         lines.push(line);

@@ -35,6 +35,8 @@ pub struct Arguments {
     passes: Option<String>,
     #[command(flatten)]
     programs: super::Programs,
+    #[command(flatten)]
+    terms: crate::terms::Arguments,
     /// Mutate the functions in these `.mlir` files, such as a project's lit tests, in place of generating programs
     #[arg(long, value_name = "DIR", conflicts_with_all = ["ops", "target", "dialects"])]
     corpus: Vec<PathBuf>,
@@ -71,6 +73,7 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
         out,
         passes,
         programs,
+        terms,
         corpus,
         shard,
         guided,
@@ -83,7 +86,7 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
     } = arguments;
     let (passes, memcheck) = (common.passes(passes.as_deref())?, crate::memcheck(memcheck)?);
     let stop = crate::signals::interruption()?;
-    let toolchain = common.toolchain()?;
+    let toolchain = terms.applied_to(common.toolchain()?)?;
     let jobs = super::jobs(jobs);
     let (folder, known) = (out.clone(), policy.known()?);
     let absolute =

@@ -104,7 +104,7 @@ fn replay(
             finding = store.supersede(&finding, reduced, &files)?;
         }
     }
-    line.known = station.known.link(&finding.id).map(Into::into);
+    line.known = station.known.link_of(&finding);
     line.id = Some(finding.id);
     line.dir = Some(finding.dir);
     line.fixed = Some(fixed);

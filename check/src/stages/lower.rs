@@ -38,6 +38,7 @@ pub(super) fn lowered(
     ir: &Ir,
     level: OptLevel,
 ) -> Option<LlvmProgram> {
+    let ir = &reference.meaning.of(ir).ok()?;
     let module = ir.module().ok().filter(|module| !is_for_a_gpu(module))?;
     let passes = default_route(compiler, module, &reference.platform);
     let lowered = compiler.compile(ir, &passes, &reference.settings).ok()?;

@@ -1,5 +1,6 @@
 //! The stages of a check, in order: run the source, run the passes, lower, execute, and run the compiler under memcheck.
 
+mod beyond;
 mod compilation;
 mod execution;
 mod kernels;
@@ -16,6 +17,7 @@ use crate::options::{Depth, Options, Pace};
 use crate::outcome::Outcome;
 use crate::reference::{Judged, Reference};
 use crate::tools::Tools;
+use beyond::Sides;
 use compilation::{Compilation, Halt};
 use execution::Execution;
 pub use lower::{default_route, run_natively};
@@ -34,14 +36,11 @@ pub fn check(tools: &mut Tools, case: &TestCase, options: Options) -> Result<Out
 fn run_stages(tools: &mut Tools, case: &TestCase, options: Options) -> Result<Outcome, Error> {
     let Source { reference, ir, passes, left_out } = match source::run(tools, case, options)? {
         Ok(source) => source,
+        Err(limit) if limit.is_a_limit() && options.goes_beyond_the_oracle => return natively(tools, case, options, limit),
         Err(reason) => return Ok(Outcome::unknown(reason)),
     };
     let asked = case.plan.optimizations.len().min(passes.len());
-    let start = Compilation::new(ir.clone(), passes);
-    let optimized = match &case.compiled {
-        Some(compiled) => passes::adopt(tools, &reference, options, start, Ir::located(compiled))?,
-        None => passes::run(tools, &reference, options, start, Stride::of_optimizations(asked, case, options))?,
-    };
+    let optimized = optimize(tools, &reference, options, case, Compilation::new(ir.clone(), passes))?;
     let mut outcome = Outcome {
         ran: optimized.passes_that_ran(),
         left_out,
@@ -95,6 +94,30 @@ fn run_stages(tools: &mut Tools, case: &TestCase, options: Options) -> Result<Ou
     Ok(outcome)
 }
 
+/// Runs the plan's optimizations, or takes what another compiler has made in their place.
+fn optimize(tools: &mut Tools, reference: &Reference, options: Options, case: &TestCase, start: Compilation) -> Result<Compilation, Error> {
+    let count = case.plan.optimizations.len().min(start.passes.len());
+    match &case.compiled {
+        Some(compiled) => passes::adopt(tools, reference, options, start, Ir::located(compiled)),
+        None => passes::run(tools, reference, options, start, Stride::of_optimizations(count, case, options)),
+    }
+}
+
+/// The stages for a source that is beyond a limit of the oracle's.
+fn natively(tools: &mut Tools, case: &TestCase, options: Options, limit: Reason) -> Result<Outcome, Error> {
+    let options = Options { depth: Depth::Compiler, ..options };
+    let has_two_sides = case.compiled.is_some() || !case.plan.optimizations.is_empty();
+    let Some(Source { reference, ir, passes, left_out }) = source::run(tools, case, options)?.ok().filter(|_| has_two_sides) else {
+        return Ok(Outcome::unknown(limit));
+    };
+    let compiled = optimize(tools, &reference, options, case, Compilation::new(ir.clone(), passes))?;
+    let outcome = match compiled.halt {
+        None => beyond::compare(tools, &Sides { reference: &reference, source: &ir, compiled: &compiled }, &case.inputs, limit),
+        Some(_) => Outcome { testimonies: compiled.testimonies(), faults: compiled.faults.clone(), ..Outcome::default() },
+    };
+    Ok(Outcome { ran: compiled.passes_that_ran(), left_out, effects: compiled.effects, ..outcome })
+}
+
 fn compares_something(evidence: &Evidence) -> bool {
     matches!(evidence, Evidence::Holds { compared: 1.. })
 }
@@ -110,7 +133,10 @@ fn run_lowering(
 ) -> Result<Compilation, Error> {
     if let Ok(module) = compilation.current.ir.module() {
         if case.plan.is_aimed {
-            compilation.passes.extend(default_route(&mut *tools.compiler, module, &reference.platform));
+            let route = default_route(&mut *tools.compiler, &reference.meaning.of_module(module), &reference.platform);
+            if !route.is_empty() {
+                compilation.passes.extend(reference.meaning.terms.reference.iter().cloned().chain(route));
+            }
         }
         if options.pace == Pace::EachStage {
             compilation.effects.note_lowering(module, &compilation.passes[compilation.done..]);

@@ -68,6 +68,12 @@ pub(super) fn run(
                 compilation.advance(next, Step::Pass(compilation.passes[compilation.done - 1].clone()));
                 return Ok(compilation);
             }
+            // One by one would cost more still.
+            Ok(next) if matches!(next.why_unjudged(), Some(Reason::TooCostly)) => {
+                compilation.advance(next, Step::Pass(compilation.passes[compilation.done].clone()));
+                compilation.done += stride.count;
+                return Ok(compilation);
+            }
             Err(Mishap::Died(death, Some(position))) => seen_death = Some((position, death)),
             _ => {}
         }

@@ -8,6 +8,7 @@ use crate::options::{Depth, KERNEL_ALLOWANCE, Options, Pace, Patience};
 use crate::reference::Reference;
 use crate::tools::Tools;
 use plumb_generator::TestCase;
+use plumb_ir::Module;
 use plumb_lowering::{Form, Ir, Pass, Platform, Property, Settings, Target};
 use plumb_oracle::{Dispute, Gpu};
 use std::rc::Rc;
@@ -51,8 +52,24 @@ pub(super) fn run(tools: &mut Tools, case: &TestCase, options: Options) -> Resul
     let verified = tools.compiler.verify(&ir, &Settings { limits: Patience::Ample.limits(size), ..settings.clone() });
     verified.map_err(|failure| Error::of_source(ir.name(), failure))?;
 
+    let program = Rc::new(case.program.clone());
+    let meant = match tools.meaning.terms.reference[..] {
+        [_, ..] if runs => match meant(tools, &ir)? {
+            Ok(meant) => Rc::new(meant),
+            Err(reason) => return Ok(Err(reason)),
+        },
+        _ => program.clone(),
+    };
+    let mut observations = if runs { observe(tools, &meant, case, &platform, options)? } else { Vec::new() };
+    let has_opaque_ops = observations.iter().any(|observation| !observation.details.opaque.is_empty());
+    if has_opaque_ops && tools.opaque_ops.learn(&mut *tools.compiler, &meant) {
+        observations = observe(tools, &meant, case, &platform, options)?;
+    }
     let mut reference = Reference {
-        program: Rc::new(case.program.clone()),
+        program,
+        meant,
+        meaning: tools.meaning.clone(),
+        opaque_ops: tools.opaque_ops.clone(),
         entry: case.entry.clone(),
         platform,
         settings,
@@ -62,14 +79,12 @@ pub(super) fn run(tools: &mut Tools, case: &TestCase, options: Options) -> Resul
         observations: Vec::new(),
     };
     let mut first_stop = None;
-    if runs {
-        for (input, observation) in case.inputs.iter().zip(observe(case, &reference.platform, options)?) {
-            if let Some(stop) = observation.stop() {
-                first_stop.get_or_insert_with(|| Reason::of_source(stop, &observation.calls));
-            } else {
-                reference.inputs.push(input.clone());
-                reference.observations.push(observation);
-            }
+    for (input, observation) in case.inputs.iter().zip(observations) {
+        if let Some(stop) = observation.stop() {
+            first_stop.get_or_insert_with(|| Reason::of_source(stop, &observation.calls));
+        } else {
+            reference.inputs.push(input.clone());
+            reference.observations.push(observation.within(tools.meaning.terms.tolerance));
         }
     }
     Ok(match first_stop {
@@ -78,10 +93,19 @@ pub(super) fn run(tools: &mut Tools, case: &TestCase, options: Options) -> Resul
     })
 }
 
-fn observe(case: &TestCase, platform: &Platform, options: Options) -> Result<Vec<Observation>, Error> {
+/// The source after the reference passes.
+fn meant(tools: &Tools, ir: &Ir) -> Result<Result<Module, Reason>, Error> {
+    Ok(match tools.meaning.of(ir) {
+        Ok(meant) => meant.module().cloned().map_err(|error| Reason::NoMeaning(error.to_string())),
+        Err(failure) => Err(Reason::NoMeaning(Error::unless_about_the_ir(failure)?.to_string())),
+    })
+}
+
+fn observe(tools: &Tools, module: &Module, case: &TestCase, platform: &Platform, options: Options) -> Result<Vec<Observation>, Error> {
     let run_on = |gpu| {
-        let options = plumb_oracle::Options { steps: options.steps, gpu, ..Default::default() };
-        Oracle { entry: &case.entry, options }.run(&case.program, &case.inputs).map_err(|not_run| match not_run {
+        let declared = &|name: &str| tools.opaque_ops.declared(name);
+        let options = plumb_oracle::Options { steps: options.steps, gpu, declared, ..Default::default() };
+        Oracle { entry: &case.entry, options }.run(module, &case.inputs).map_err(|not_run| match not_run {
             NotRun::Entry(error) => Error::Entry(error),
             other => Error::Internal(format!("{other:?}")),
         })

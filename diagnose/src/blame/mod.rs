@@ -7,6 +7,7 @@ mod lines;
 mod miscompile;
 mod parting;
 mod patterns;
+mod side_by_side;
 
 use crate::culprit::Culprit;
 use crate::diagnosis::{BrokenPromise, Diagnosis};
@@ -44,7 +45,12 @@ pub fn blame(tools: &mut Tools, case: &TestCase, fault: &Fault, effort: Effort) 
     let mut diagnosis = match (&case.compiled, &fault.doubt) {
         (Some(compiled), _) => {
             let culprit = Culprit::External(format!("{}{compiled}", case.program));
-            let diagnosis = Diagnosis::new(fault.verdict(), None, culprit, fault.to_string());
+            let mut diagnosis = Diagnosis::new(fault.verdict(), None, culprit, fault.to_string());
+            let looks_closely = effort == Effort::Culprit && fault.step == Step::OtherCompiler;
+            if let Some((op, how)) = looks_closely.then(|| side_by_side::parting(fault, &case.program, compiled)).flatten() {
+                diagnosis.op = Some(op);
+                diagnosis.message += &format!(". {how}");
+            }
             Diagnosis { before: Some(Ir::of(&case.program)), after: Some(Ir::located(compiled)), ..diagnosis }
         }
         (None, doubt) => Diagnosis {
@@ -77,6 +83,11 @@ fn in_doubt(tools: &mut Tools, fault: &Fault, doubt: &Doubt) -> Diagnosis {
     let (pass, why) = match doubt {
         Doubt::Unjudged { since, reason } => (since.name(), reason.to_string()),
         Doubt::Open(place) => (first_pass_to_open(tools, fault, *place), "the IR leaves that number open".into()),
+        Doubt::BeyondTheOracle { suspects } => {
+            let which = if suspects.len() > 1 { "this pass or a later one" } else { "this pass" };
+            let message = format!("{fault}. It first differs after {which}. The source is too large for the oracle, and so is not known to be defined");
+            return Diagnosis::new(fault.verdict(), suspects.first().map(|pass| &*pass.name), Culprit::Unjudged, message);
+        }
     };
     let message = format!("{fault}. This pass or a later one is at fault: after it, {why}");
     Diagnosis::new(fault.verdict(), pass.or(fault.step.name()), Culprit::Unjudged, message)

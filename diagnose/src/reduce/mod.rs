@@ -21,6 +21,7 @@ use plumb_generator::TestCase;
 use plumb_generator::caller::ENTRY;
 use plumb_ir::{Module, Op};
 use plumb_lowering::{Pass, Pipeline, Property, passes_with};
+pub(crate) use shapes::scaled_down;
 use size::size;
 use std::collections::HashSet;
 use std::hash::BuildHasher;
@@ -80,7 +81,7 @@ impl<'a> Reducer<'a> {
         if let Goal::Fault { fault, .. } = goal {
             passes.0.truncate(fault.position + 1);
         }
-        let steps = 2 * run_source(&module, &passes.0, ENTRY).map_or(0, |run| run.steps) + 2_000;
+        let steps = 2 * run_source(&tools.meaning.of_module(&module), &passes.0, ENTRY).map_or(0, |run| run.steps) + 2_000;
         Self { tools, goal, has_time, steps, module, passes, needs: 0, refused: HashSet::new() }
     }
 

@@ -30,6 +30,15 @@ pub(super) fn edits(module: &Module) -> Vec<Edit> {
         .collect()
 }
 
+/// The module with each size from `least` on made as small as it can be while it differs from the others.
+pub(crate) fn scaled_down(module: &Module, least: i64) -> Option<Module> {
+    let values = module.root().definitions();
+    let sizes = values.iter().filter_map(|&value| module.type_of(value).shape()).flatten();
+    let large: BTreeSet<i64> = sizes.copied().filter(|&size| size >= least).collect();
+    let mut edits = large.into_iter().zip(least..).map(|(from, to)| Edit::Resize { from, to, with_indices: true });
+    edits.try_fold(module.clone(), |module, edit| edit.applied(&module))
+}
+
 impl Edit {
     pub fn applied(self, original: &Module) -> Option<Module> {
         let (mut module, mut constants, mut fits) = (original.clone(), HashMap::new(), true);

@@ -5,8 +5,8 @@ use plumb_oracle::{Input, InputValue, Int};
 
 /// The oracle observes no more elements of one value.
 const MOST_ELEMENTS: i64 = 1 << 22;
-/// A larger input holds one number all over, which takes no more text than a small one.
-const MOST_DISTINCT: i64 = 1 << 14;
+/// A larger input repeats its numbers with this period. As a prime, it is out of step with the rows.
+const MOST_DISTINCT: i64 = 16_381;
 /// So many floats are likely to be the data of a model, which whole numbers saturate and any NaN spoils.
 const LEAST_FRACTIONS: i64 = 64;
 
@@ -104,7 +104,7 @@ impl Chooser {
             Type::Float(kind) if self.has_fractions && count >= LEAST_FRACTIONS => kind.encode(self.random.f64()),
             other => self.bits(other, count > 1),
         };
-        input.elements = (0..if count > MOST_DISTINCT { 1 } else { count }).map(element).collect();
+        input.elements = (0..count.min(MOST_DISTINCT)).map(element).collect();
         input
     }
 

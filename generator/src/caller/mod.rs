@@ -13,7 +13,7 @@ pub use crate::case::ENTRY;
 use crate::{CaseSource, NoCase, TestCase};
 pub use isolate::with_entry;
 use plumb_ir::{Attr, Block, Module, Op};
-use plumb_lowering::{Compiler, Pass};
+use plumb_lowering::{Compiler, Meaning, Pass};
 use plumb_oracle::{Datum, Input, Options, signature};
 pub use search::Effort;
 use std::ops::Range;
@@ -30,6 +30,16 @@ pub struct Functions<'a> {
     pub passes: &'a [Pass],
     /// What another compiler has made of the module.
     pub compiled: Option<&'a Module>,
+    pub meaning: &'a Meaning,
+    pub inputs: Inputs<'a>,
+}
+
+/// Where the inputs of a function come from.
+#[derive(Clone, Copy)]
+pub enum Inputs<'a> {
+    Searched(Effort),
+    /// It fits the function's parameters.
+    Given(&'a Input),
 }
 
 impl CaseSource for Functions<'_> {
@@ -44,7 +54,7 @@ impl CaseSource for Functions<'_> {
             let whole = TestCase::new(self.module.clone(), self.passes);
             return Some(Ok(TestCase { entry: name.into(), compiled: self.compiled.cloned(), ..whole }));
         }
-        let case = open(self.module, function, self.passes, Effort::Full);
+        let case = open(self.module, function, self.passes, self.meaning, self.inputs);
         Some(case.map(|case| match self.compiled {
             Some(compiled) => TestCase { compiled: Some(isolate::isolated(compiled, name)), ..case },
             None => with_public_entry(case),
@@ -53,7 +63,7 @@ impl CaseSource for Functions<'_> {
 }
 
 /// A function with a body, with what it needs of its module, and with inputs on which it is defined.
-pub(crate) fn open(module: &Module, function: &Op, passes: &[Pass], effort: Effort) -> Result<TestCase, NoCase> {
+pub(crate) fn open(module: &Module, function: &Op, passes: &[Pass], meaning: &Meaning, inputs: Inputs) -> Result<TestCase, NoCase> {
     let name = function.symbol_name().unwrap_or_default();
     let signature = signature(module, function);
     let unprintable = signature.results.iter().find(|ty| !inputs::is_plain(ty));
@@ -61,8 +71,11 @@ pub(crate) fn open(module: &Module, function: &Op, passes: &[Pass], effort: Effo
         return Err(NoCase::Unsupported(format!("cannot call @{name}, which takes or returns {ty}")));
     }
     let (program, entry) = apart(module, name);
-    let inputs = search::defined_inputs(&program, &entry, &signature.inputs, effort)
-        .map_err(|run| NoCase::NoInput { function: name.into(), run })?;
+    let inputs = match inputs {
+        Inputs::Given(input) => vec![input.clone()],
+        Inputs::Searched(effort) => search::defined_inputs(&meaning.of_module(&program), &entry, &signature.inputs, effort)
+            .map_err(|run| NoCase::NoInput { function: name.into(), run })?,
+    };
     Ok(TestCase { entry, inputs, ..TestCase::new(program, passes) })
 }
 
@@ -98,7 +111,7 @@ pub fn is_open(case: &TestCase) -> bool {
 }
 
 /// An open case with the first of these inputs written into it, and how many of them it has room for.
-pub fn closed(case: &TestCase, inputs: Range<usize>) -> Result<(TestCase, usize), String> {
+pub fn closed(case: &TestCase, inputs: Range<usize>, meaning: &Meaning) -> Result<(TestCase, usize), String> {
     let mut program = case.program.clone();
     // No function of the user's has that name any more, so it is the one that forwards.
     let forwarder = program.body_mut().pop_if(|last| last.symbol_name() == Some(ENTRY));
@@ -107,9 +120,10 @@ pub fn closed(case: &TestCase, inputs: Range<usize>) -> Result<(TestCase, usize)
     let declared = signature(&program, program.symbol(&callee).ok_or("the function is gone")?);
     let mut source = Writer::new(program.clone(), &callee, &declared)?;
     let mut compiled = case.compiled.clone().map(|compiled| Writer::new(compiled, &callee, &declared)).transpose()?;
+    let meant = meaning.of_module(&program);
     let mut count = 0;
     for input in &case.inputs[inputs] {
-        let seen = what_is_left(&program, &callee, input);
+        let seen = what_is_left(&meant, &callee, input);
         for writer in [&mut source].into_iter().chain(&mut compiled) {
             for (value, seen) in writer.call(&input.0)?.into_iter().zip(&seen) {
                 seen.iter().for_each(|seen| writer.print(value, seen));

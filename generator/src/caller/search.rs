@@ -1,7 +1,7 @@
 //! Searching for inputs on which a function is defined.
 
 use super::inputs::Chooser;
-use plumb_ir::{Module, Type};
+use plumb_ir::{DYNAMIC, Module, Type};
 use plumb_oracle::{Cause, Input, Options, Run};
 
 /// Most functions are defined on a good part of the inputs. One that is on none of these needs a caller of its own.
@@ -21,12 +21,14 @@ const TRIES_OF_AN_UNSUPPORTED_FUNCTION: usize = 20;
 pub enum Effort {
     /// For a check. The inputs depend on nothing but the function.
     Full,
+    /// So many that the function is defined on, if they can be found, whatever they cost.
+    Count(usize),
     /// For one case of many. There are far fewer, other ones for each seed, and none rests on a disputed reading.
     Brief { seed: u64 },
 }
 
 /// The inputs on which the function is defined, or else the most telling run. Those that rest on a disputed reading, as
-/// aliased arguments do, come last.
+/// aliased arguments do, come last. A function that is too large for the oracle gets the first try, for native code.
 pub(super) fn defined_inputs(
     module: &Module,
     function: &str,
@@ -34,7 +36,7 @@ pub(super) fn defined_inputs(
     effort: Effort,
 ) -> Result<Vec<Input>, Box<Run>> {
     let (seed, divisor) = match effort {
-        Effort::Full => (1, 1),
+        Effort::Full | Effort::Count(_) => (1, 1),
         Effort::Brief { seed } => (seed, 20),
     };
     let mut chooser = Chooser::new(module, seed);
@@ -45,7 +47,9 @@ pub(super) fn defined_inputs(
     let mut steps = 0;
     let mut steps_kept = 0;
     let mut longest = 0;
-    for number in 0..MOST_TRIES / divisor as usize {
+    let tries = if let Effort::Count(count) = effort { MOST_TRIES.max(4 * count) } else { MOST_TRIES / divisor as usize };
+    let mut is_too_large = false;
+    for number in (0..tries).take_while(|_| !plumb_sandbox::is_cancelled()) {
         let input = chooser.inputs(parameters, number + (seed.wrapping_sub(1) % 30) as usize);
         if tried.contains(&input) {
             continue;
@@ -63,6 +67,7 @@ pub(super) fn defined_inputs(
                 if run.disputes.is_empty() && !input.aliases() { &mut undisputed } else { &mut disputed }.push(input);
             }
             Err(stop) => {
+                is_too_large |= number == 0 && matches!(stop.cause, Cause::Limit(_));
                 let is_hopeless = matches!(stop.cause, Cause::Unsupported(_))
                     && number > TRIES_OF_AN_UNSUPPORTED_FUNCTION
                     && steps_kept == 0;
@@ -76,12 +81,24 @@ pub(super) fn defined_inputs(
                 }
             }
         }
-        if steps > MOST_STEPS / divisor || steps_kept > MOST_STEPS_KEPT / divisor {
+        let has_enough = match effort {
+            Effort::Count(count) if steps_kept > 0 => undisputed.len() + disputed.len() >= count,
+            _ => steps > MOST_STEPS / divisor || steps_kept > MOST_STEPS_KEPT / divisor,
+        };
+        // With no size or bound left to choose, another try is as large.
+        if has_enough || (is_too_large && parameters.iter().all(has_a_static_shape)) {
             break;
         }
     }
-    if let Effort::Full = effort {
+    if !matches!(effort, Effort::Brief { .. }) {
         undisputed.append(&mut disputed);
+        if is_too_large && undisputed.is_empty() {
+            undisputed.push(tried.swap_remove(0));
+        }
     }
     if undisputed.is_empty() { Err(Box::new(most_telling.unwrap_or_default())) } else { Ok(undisputed) }
+}
+
+fn has_a_static_shape(ty: &Type) -> bool {
+    ty.shape().is_some_and(|shape| !shape.contains(&DYNAMIC))
 }

@@ -3,7 +3,7 @@
 //! The library and its one context live as long as the worker, on its only thread. Each `Mlir*` handle of the C API is
 //! a struct of one pointer, which is passed as that pointer is.
 
-use crate::ir::{Form, PATTERN_MARK};
+use crate::ir::{Form, PATTERN_MARK, has_resources};
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_void};
@@ -332,7 +332,8 @@ impl Module {
     /// The module must verify.
     pub fn print(&self, form: Form, show_stamps: bool) -> String {
         let quick = matches!(form, Form::Generic).then(|| self.print_quickly(show_stamps)).flatten();
-        quick.unwrap_or_else(|| self.have_printed(form, show_stamps))
+        let text = quick.unwrap_or_else(|| self.have_printed(form, show_stamps, true));
+        if has_resources(&text) { self.have_printed(form, show_stamps, false) } else { text }
     }
 
     fn print_quickly(&self, show_stamps: bool) -> Option<String> {
@@ -343,7 +344,7 @@ impl Module {
         is_done.then_some(text)
     }
 
-    fn have_printed(&self, form: Form, show_stamps: bool) -> String {
+    fn have_printed(&self, form: Form, show_stamps: bool, is_local: bool) -> String {
         let api = &self.0.api;
         // SAFETY: the op is live, and so are the flags until they are destroyed.
         unsafe {
@@ -353,7 +354,9 @@ impl Module {
                 (api.mlirOpPrintingFlagsPrintGenericOpForm)(flags);
             }
             // Finding aliases takes a second walk, and a located op's line should hold its whole location.
-            (api.mlirOpPrintingFlagsUseLocalScope)(flags);
+            if is_local {
+                (api.mlirOpPrintingFlagsUseLocalScope)(flags);
+            }
             (api.mlirOpPrintingFlagsEnableDebugInfo)(flags, matches!(form, Form::Located), false);
             let stamps = |show| {
                 if let Some(hooks) = self.0.hooks.as_ref().filter(|_| show_stamps) {

@@ -9,7 +9,7 @@ mod tool;
 use crate::cost::Cost;
 use crate::driver::Driver;
 use crate::failure::{Attempt, Failure, complaint};
-use crate::ir::Form;
+use crate::ir::{Form, has_resources};
 use crate::layout::{Layout, default_place};
 use crate::pipeline::{Pass, Pipeline};
 use crate::version::Version;
@@ -18,7 +18,7 @@ use plumb_sandbox::{Limits, Memcheck, MemoryError, Writes};
 use sha2::{Digest, Sha256};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use tool::{LOCATED, Tool};
+use tool::{LOCAL_SCOPE, LOCATED, Tool};
 
 /// Starting a process costs as much as some ten cases.
 const CASES_IN_A_BATCH: usize = 48;
@@ -87,6 +87,10 @@ impl ToolsDriver {
         let arguments = [self.tool.arguments(passes), words(flags)].concat();
         let done = self.tool.opt(&arguments, &self.source)?;
         if done.end.map_err(|death| Failure::of_death(*death))? {
+            if flags.contains(&LOCAL_SCOPE) && has_resources(&done.stdout) {
+                let others: Vec<&str> = flags.iter().copied().filter(|&flag| flag != LOCAL_SCOPE).collect();
+                return self.run(passes, &others);
+            }
             return Ok(done.stdout.trim_end().into());
         }
         // A pass's own complaint and the verifier's look alike.
@@ -198,7 +202,7 @@ impl Driver for ToolsDriver {
         };
         let inputs: Vec<String> = jobs.iter().map(&mut with_pipeline).collect();
         let outputs = self.tool.batch(None, &[&LOCATED[..], &["--run-reproducer"]].concat(), &inputs);
-        let answers = jobs.iter().zip(outputs).filter_map(|(job, ir)| Some((key(job.0, job.1), ir?)));
+        let answers = jobs.iter().zip(outputs).filter_map(|(job, ir)| Some((key(job.0, job.1), ir.filter(|ir| !has_resources(ir))?)));
         if is_batch_of_cases {
             self.batch = answers.collect();
             self.translator.clone().into_iter().for_each(|translator| self.translate_all(&translator));
@@ -240,7 +244,7 @@ impl Driver for ToolsDriver {
 
     fn print(&mut self, form: Form) -> Result<String, Failure> {
         match form {
-            Form::Custom => self.run(&self.applied.clone(), &["--mlir-print-local-scope"]),
+            Form::Custom => self.run(&self.applied.clone(), &[LOCAL_SCOPE]),
             _ => self.located().map(|ir| self.in_form(&ir, form)),
         }
     }

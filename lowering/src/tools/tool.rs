@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-pub(super) const LOCATED: [&str; 3] = ["--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-print-local-scope"];
+pub(super) const LOCAL_SCOPE: &str = "--mlir-print-local-scope";
+pub(super) const LOCATED: [&str; 3] = ["--mlir-print-op-generic", "--mlir-print-debuginfo", LOCAL_SCOPE];
 const MARKER: &str = "// -----";
 
 pub(super) struct Tool {
