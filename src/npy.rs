@@ -36,16 +36,31 @@ impl Array {
             (TypeChar::Float, 8) => (Some(FloatKind::F64), 64),
             _ => bail!("it holds `{dtype}`, and not booleans, integers or floats"),
         };
-        ensure!(header.order() == Order::C || header.shape().len() < 2, "it is in Fortran order; save `np.ascontiguousarray` of it");
+        ensure!(
+            header.order() == Order::C || header.shape().len() < 2,
+            "it is in Fortran order; save `np.ascontiguousarray` of it"
+        );
         let length = header.shape().iter().try_fold(size as u64, |length, &extent| length.checked_mul(extent));
-        ensure!(length == Some(bytes.len() as u64), "its {} bytes of data do not fill its shape {:?}", bytes.len(), header.shape());
+        ensure!(
+            length == Some(bytes.len() as u64),
+            "its {} bytes of data do not fill its shape {:?}",
+            bytes.len(),
+            header.shape()
+        );
         let append = |bits: u128, &byte: &u8| bits << 8 | u128::from(byte);
         let bits = |element: &[u8]| match dtype.endianness() {
             Endianness::Big => element.iter().fold(0, append),
             _ => element.iter().rev().fold(0, append),
         };
         let shape = header.shape().iter().map(|&extent| i64::try_from(extent)).collect::<Result<_, _>>()?;
-        Ok(Self { name, dtype: dtype.to_string(), float, width, shape, elements: bytes.chunks(size).map(bits).collect() })
+        Ok(Self {
+            name,
+            dtype: dtype.to_string(),
+            float,
+            width,
+            shape,
+            elements: bytes.chunks(size).map(bits).collect(),
+        })
     }
 
     fn as_argument(&self, ty: &Type) -> Result<InputValue> {
@@ -55,17 +70,33 @@ impl Array {
             other => self.float.is_none() && other.width() == Some(self.width),
         };
         let fits = |claimed: &[i64]| {
-            claimed.len() == self.shape.len() && claimed.iter().zip(&self.shape).all(|(&own, &size)| own == DYNAMIC || own == size)
+            claimed.len() == self.shape.len()
+                && claimed.iter().zip(&self.shape).all(|(&own, &size)| own == DYNAMIC || own == size)
         };
-        let has_the_shape = ty.shaped().map_or(self.shape.is_empty(), |shaped| shaped.shape.as_deref().is_none_or(fits));
-        ensure!(has_the_element && has_the_shape, "{} holds {:?} of `{}`, and the argument is {ty}", self.name, self.shape, self.dtype);
+        let has_the_shape =
+            ty.shaped().map_or(self.shape.is_empty(), |shaped| shaped.shape.as_deref().is_none_or(fits));
+        ensure!(
+            has_the_element && has_the_shape,
+            "{} holds {:?} of `{}`, and the argument is {ty}",
+            self.name,
+            self.shape,
+            self.dtype
+        );
         let shape = ty.shaped().map(|_| self.shape.clone());
-        let value = InputValue { element: ty.element().clone(), shape, layout: None, elements: self.elements.clone(), same_as: None };
+        let value = InputValue {
+            element: ty.element().clone(),
+            shape,
+            layout: None,
+            elements: self.elements.clone(),
+            same_as: None,
+        };
         let dense = value.strided();
         let allows = |claimed: i64, actual: i64| claimed == DYNAMIC || claimed == actual;
         match ty.shaped().map(|shaped| &shaped.layout) {
             None | Some(Layout::Identity) => Ok(value),
-            Some(Layout::Strided(own)) if allows(own.offset, 0) && own.strides.iter().zip(&dense.strides).all(|(&a, &b)| allows(a, b)) => {
+            Some(Layout::Strided(own))
+                if allows(own.offset, 0) && own.strides.iter().zip(&dense.strides).all(|(&a, &b)| allows(a, b)) =>
+            {
                 Ok(InputValue { layout: Some(dense), ..value })
             }
             _ => bail!("{} is dense, and the argument is {ty}", self.name),
@@ -75,6 +106,11 @@ impl Array {
 
 /// One file for each parameter, in order.
 pub fn input(arrays: &[Array], parameters: &[Type]) -> Result<Input> {
-    ensure!(arrays.len() == parameters.len(), "it takes {} arguments, and `--input` gives {}", parameters.len(), arrays.len());
+    ensure!(
+        arrays.len() == parameters.len(),
+        "it takes {} arguments, and `--input` gives {}",
+        parameters.len(),
+        arrays.len()
+    );
     arrays.iter().zip(parameters).map(|(array, ty)| array.as_argument(ty)).collect::<Result<_>>().map(Input)
 }

@@ -141,7 +141,8 @@ fn check_dump(tools: &mut Tools, name: &str, steps: &[Step], request: Request) -
             _ if plumb_sandbox::is_cancelled() => {}
             [Ok(module), Ok(after)] => {
                 let request = Request { entry: step.function.as_deref().or(request.entry), ..request };
-                File { name, program: &step.before, module: &module, after: Some(&after), request }.check(tools, &mut checked);
+                File { name, program: &step.before, module: &module, after: Some(&after), request }
+                    .check(tools, &mut checked);
             }
             [Err(error), _] | [_, Err(error)] => checked.add_error(step.after.line, error),
         }
@@ -161,7 +162,9 @@ fn check_dump(tools: &mut Tools, name: &str, steps: &[Step], request: Request) -
         }
     }
     if checked.parts.is_empty() {
-        checked.parts.push(Part::without_a_verdict(1, Reason::NotChecked("no pass of the dump has changed a function".into())));
+        checked
+            .parts
+            .push(Part::without_a_verdict(1, Reason::NotChecked("no pass of the dump has changed a function".into())));
     }
     checked
 }
@@ -252,7 +255,9 @@ impl File<'_> {
         for &function in functions {
             let name = function.symbol_name().unwrap_or_default();
             let result = if passes.is_empty() && !command.passes.0.is_empty() {
-                Ok(answer_of(Outcome::unknown(Reason::NotChecked("none of the passes is nested under its module".into()))))
+                Ok(answer_of(Outcome::unknown(Reason::NotChecked(
+                    "none of the passes is nested under its module".into(),
+                ))))
             } else {
                 self.answer_for(tools, function, &scope.module, passes, compiled)
             };
@@ -264,14 +269,23 @@ impl File<'_> {
         parts
     }
 
-    fn answer_for(&self, tools: &mut Tools, function: &Op, module: &Module, passes: &[Pass], compiled: Option<&Module>) -> Result<Answer> {
+    fn answer_for(
+        &self,
+        tools: &mut Tools,
+        function: &Op,
+        module: &Module,
+        passes: &[Pass],
+        compiled: Option<&Module>,
+    ) -> Result<Answer> {
         let Request { inputs, arrays, detours, .. } = self.request;
         let name = function.symbol_name().unwrap_or_default();
         let given = (!arrays.is_empty()).then(|| npy::input(arrays, &plumb_oracle::signature(module, function).inputs));
-        let given = given.transpose().with_context(|| format!("{}:{}: cannot call @{name}", self.name, function.loc.line))?;
+        let given =
+            given.transpose().with_context(|| format!("{}:{}: cannot call @{name}", self.name, function.loc.line))?;
         let searched = Inputs::Searched(inputs.map_or(caller::Effort::Full, caller::Effort::Count));
         let inputs = given.as_ref().map_or(searched, Inputs::Given);
-        let mut source = Functions { module, functions: &[function], passes, compiled, meaning: &tools.meaning, inputs };
+        let mut source =
+            Functions { module, functions: &[function], passes, compiled, meaning: &tools.meaning, inputs };
         match source.case(0, &mut *tools.compiler).context("the function is gone")? {
             Ok(case) => examine_function(tools, case, name, detours).map_err(|error| with_remedy(self.name, error)),
             Err(why) => Ok(answer_without_a_case(&why)),

@@ -19,7 +19,10 @@ pub struct Arguments {
 }
 
 fn tolerance(text: &str) -> Result<f64> {
-    text.parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0).context("write a number such as `1e-5`")
+    text.parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite() && *number >= 0.0)
+        .context("write a number such as `1e-5`")
 }
 
 impl Arguments {

@@ -54,7 +54,8 @@ impl Default for End {
 
 impl From<Run> for Observation {
     fn from(run: Run) -> Self {
-        let Run { printed, calls, end, buffers, steps, leaked, computes_with_poison, disputes, probes, opaque, .. } = run;
+        let Run { printed, calls, end, buffers, steps, leaked, computes_with_poison, disputes, probes, opaque, .. } =
+            run;
         let end = end.map_or_else(End::Stopped, End::Returned);
         Self {
             printed,

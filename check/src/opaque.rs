@@ -57,7 +57,8 @@ impl OpaqueOps {
     pub(crate) fn discounted(&self, evidence: Evidence, source: &Observation, target: &Observation) -> Evidence {
         let Evidence::Violated(Witness { symptom, .. }) = &evidence else { return evidence };
         let events = |run: &Observation| run.calls.iter().map(|call| call.callee.clone()).collect::<Vec<_>>();
-        let has_other_events = matches!(symptom, Symptom::Differs(Difference::Call { .. })) && events(source) != events(target);
+        let has_other_events =
+            matches!(symptom, Symptom::Differs(Difference::Call { .. })) && events(source) != events(target);
         let is_effectful = |name: &str| self.0.get(name) == Some(&Acquaintance::Effectful);
         let mut ops = source.details.opaque.iter();
         match ops.find(|op| !op.is_kept_in(&target.details.opaque) || (has_other_events && is_effectful(&op.site.op))) {
@@ -95,13 +96,18 @@ fn merged(compiler: &mut dyn Compiler, module: &Module, names: &BTreeSet<Name>) 
     *doubled.body_mut() = body;
     let ir = Ir::of(&doubled);
     let settings = Settings { limits: Patience::Ample.limits(ir.text().len()), ..Settings::default() };
-    let Ok(compiled) = compiler.compile(&ir, &[Pass::new(MERGES_PURE_OPS, "")], &settings) else { return BTreeSet::new() };
+    let Ok(compiled) = compiler.compile(&ir, &[Pass::new(MERGES_PURE_OPS, "")], &settings) else {
+        return BTreeSet::new();
+    };
     let mut probes = Vec::new();
     compiled.module().iter().for_each(|module| {
-        module.walk(&mut |op| probes.extend(op.attr("of").filter(|_| &*op.name == PROBE).map(|name| (name, op.operands[0]))))
+        module.walk(&mut |op| {
+            probes.extend(op.attr("of").filter(|_| &*op.name == PROBE).map(|name| (name, op.operands[0])))
+        })
     });
     let is_merged = |name: &&Name| {
-        let own: Vec<ValueId> = probes.iter().filter(|probe| probe.0.as_str() == Some(name)).map(|probe| probe.1).collect();
+        let own: Vec<ValueId> =
+            probes.iter().filter(|probe| probe.0.as_str() == Some(name)).map(|probe| probe.1).collect();
         !own.is_empty() && own.chunks(2).all(|pair| pair.first() == pair.last())
     };
     names.iter().filter(is_merged).cloned().collect()

@@ -120,7 +120,11 @@ impl Reference {
         let meant = self.meaning.of(ir).map_err(|failure| Reason::NoMeaning(failure.to_string()))?;
         let is_lowered = |module: &Module| module.symbol(&self.entry).is_some_and(|entry| entry.dialect() == "llvm");
         let is_large = self.observations.iter().any(|source| source.details.steps > MOST_SOURCE_STEPS_ONCE_LOWERED);
-        if is_large && !is_lowered(&self.meant) && meant.module().is_ok_and(is_lowered) { Err(Reason::TooCostly) } else { Ok(meant) }
+        if is_large && !is_lowered(&self.meant) && meant.module().is_ok_and(is_lowered) {
+            Err(Reason::TooCostly)
+        } else {
+            Ok(meant)
+        }
     }
 
     pub fn judge(&self, ir: Ir, demands: Demands) -> Judged {

@@ -47,7 +47,15 @@ impl Tools {
     }
 
     pub fn with(compiler: Box<dyn Compiler>, native: Box<dyn Executor<LlvmProgram>>) -> Self {
-        Self { compiler, native, devices: Devices::default(), target: None, meaning: Meaning::default(), opaque_ops: OpaqueOps::default(), memcheck: None }
+        Self {
+            compiler,
+            native,
+            devices: Devices::default(),
+            target: None,
+            meaning: Meaning::default(),
+            opaque_ops: OpaqueOps::default(),
+            memcheck: None,
+        }
     }
 
     pub fn has_memcheck(&self) -> bool {

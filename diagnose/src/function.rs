@@ -56,7 +56,8 @@ impl Answer {
 
 /// `name` is what the user calls the function.
 pub fn examine_function(tools: &mut Tools, case: TestCase, name: &str, detours: &Detours) -> Result<Answer, Error> {
-    let answer = examine_as_it_is(tools, case, name, Options { goes_beyond_the_oracle: true, ..Options::thorough(detours) })?;
+    let answer =
+        examine_as_it_is(tools, case, name, Options { goes_beyond_the_oracle: true, ..Options::thorough(detours) })?;
     if !answer.examination.outcome.faults.first().is_some_and(is_beyond_the_oracle) {
         return Ok(answer);
     }
@@ -76,7 +77,13 @@ fn is_beyond_the_oracle(fault: &Fault) -> bool {
 }
 
 /// The answer for the function with its sizes brought down to about `least`, if the same pass has a fault there.
-fn on_smaller_shapes(tools: &mut Tools, large: &Answer, name: &str, least: i64, detours: &Detours) -> Result<Option<Answer>, Error> {
+fn on_smaller_shapes(
+    tools: &mut Tools,
+    large: &Answer,
+    name: &str,
+    least: i64,
+    detours: &Detours,
+) -> Result<Option<Answer>, Error> {
     let Answer { case, examination, .. } = large;
     let compiled = case.compiled.as_ref().and_then(|compiled| scaled_down(compiled, least));
     let Some(module) = scaled_down(&case.program, least) else { return Ok(None) };
@@ -106,8 +113,7 @@ fn with_a_caller(tools: &Tools, answer: Answer) -> Answer {
 
 fn examine_as_it_is(tools: &mut Tools, case: TestCase, name: &str, options: Options) -> Result<Answer, Error> {
     let tests_the_lowering = case.plan.optimizations.is_empty() || !case.has_arguments();
-    let options =
-        Options { reports_own_lowering: tests_the_lowering && case.compiled.is_none(), ..options };
+    let options = Options { reports_own_lowering: tests_the_lowering && case.compiled.is_none(), ..options };
     if !is_open(&case) {
         let examination = examine(tools, &case, options, Effort::Culprit)?;
         return Ok(Answer::new(case, examination));
@@ -209,7 +215,9 @@ fn through_a_caller(tools: &mut Tools, case: &TestCase, options: Options) -> Res
 
 /// The results of a function that takes nothing count as output only where they are what is wrong.
 fn leave_out_right_results(tools: &Tools, case: &TestCase, answer: &mut Answer) {
-    let Ok(source) = plumb_oracle::run(&tools.meaning.of_module(&case.program), &case.entry, Default::default()) else { return };
+    let Ok(source) = plumb_oracle::run(&tools.meaning.of_module(&case.program), &case.entry, Default::default()) else {
+        return;
+    };
     let printed = source.printed.len();
     let Some(expected) = &mut answer.expected else { return };
     let first_wrong =

@@ -67,7 +67,8 @@ impl Reproducer {
     }
 
     fn new(tools: &Tools, module: &Module, passes: Pipeline, program: String, diagnosis: Diagnosis) -> Self {
-        let run = diagnosis.source_ran.then(|| run_source(&tools.meaning.of_module(module), &passes.0, ENTRY).ok()).flatten();
+        let run =
+            diagnosis.source_ran.then(|| run_source(&tools.meaning.of_module(module), &passes.0, ENTRY).ok()).flatten();
         Self {
             diagnosis,
             module: module.clone(),

@@ -86,7 +86,14 @@ impl Seed {
 
     /// The inputs are written into the program, so that a campaign can store and reduce it as it does its own.
     fn called(&self, module: &Module, seed: u64, plan: impl Fn(&Module) -> Vec<Pass>) -> Option<TestCase> {
-        let open = caller::open(module, module.symbol(&self.function)?, &[], &Default::default(), Inputs::Searched(Effort::Brief { seed })).ok()?;
+        let open = caller::open(
+            module,
+            module.symbol(&self.function)?,
+            &[],
+            &Default::default(),
+            Inputs::Searched(Effort::Brief { seed }),
+        )
+        .ok()?;
         let closed = caller::closed(&open, 0..open.inputs.len(), &Default::default()).ok()?.0;
         Some(TestCase { plan: Plan::of(&plan(&closed.program)), ..closed })
     }

@@ -75,7 +75,10 @@ fn read_text(name: &str, bytes: &[u8], features: &[&str]) -> Result<Document, Er
     if let Some(zero) = text.find('\0') {
         return Err(context.error(1 + text[..zero].matches('\n').count(), Cause::NotText));
     }
-    if dump::is_dump(&text) && !name.to_ascii_lowercase().ends_with(".md") && let Some((first, steps)) = dump::read(&text) {
+    if dump::is_dump(&text)
+        && !name.to_ascii_lowercase().ends_with(".md")
+        && let Some((first, steps)) = dump::read(&text)
+    {
         return Ok(Document { steps: Some(steps), ..Document::of(name, vec![first]) });
     }
     if is_report(name, &text) {

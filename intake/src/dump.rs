@@ -39,7 +39,8 @@ struct State<'t> {
 
 /// Whether the text is the output of those flags, and not a test or a report that speaks of them.
 pub(crate) fn is_dump(text: &str) -> bool {
-    let names_passes = |line: &str| line.starts_with("// RUN:") || line.starts_with("// passes:") || line.starts_with("```");
+    let names_passes =
+        |line: &str| line.starts_with("// RUN:") || line.starts_with("// passes:") || line.starts_with("```");
     text.lines().filter(|line| line.starts_with(HEADER)).count() > 1 && !text.lines().any(names_passes)
 }
 
@@ -140,7 +141,8 @@ impl<'t> State<'t> {
 
     fn with(&self, dump: &Dump<'t>) -> Self {
         let Some(name) = dump.function else {
-            let defined = (dump.line..).zip(&dump.lines).filter_map(|(line, text)| Some((symbol_defined_by(text)?, line)));
+            let defined =
+                (dump.line..).zip(&dump.lines).filter_map(|(line, text)| Some((symbol_defined_by(text)?, line)));
             return Self { lines: dump.lines.clone(), line: Some(dump.line), functions: defined.collect() };
         };
         let mut next = self.clone();
@@ -170,6 +172,12 @@ impl<'t> State<'t> {
     fn program(&self, function: Option<&str>) -> Program {
         let aligned = function.and_then(|name| self.functions.get(name)?.checked_sub(self.place_of(name)?.start));
         let line = aligned.or(self.line).unwrap_or(1);
-        Program { line, expects_errors: false, commands: Vec::new(), bytes: self.lines.join("\n").into(), is_repeat: false }
+        Program {
+            line,
+            expects_errors: false,
+            commands: Vec::new(),
+            bytes: self.lines.join("\n").into(),
+            is_repeat: false,
+        }
     }
 }

@@ -95,8 +95,14 @@ impl Toolchain {
         if let (Err(why), None) = (&library, &layout.opt) {
             return Err(ToolchainError::NoDriver { place, why: why.clone() });
         }
-        let mut toolchain =
-            Self { layout, plugin_flags, writes: Writes::Anywhere, library, fingerprint: String::new(), terms: Terms::default() };
+        let mut toolchain = Self {
+            layout,
+            plugin_flags,
+            writes: Writes::Anywhere,
+            library,
+            fingerprint: String::new(),
+            terms: Terms::default(),
+        };
         toolchain.fingerprint = toolchain.fingerprint_now();
         Ok(toolchain)
     }

@@ -156,7 +156,15 @@ pub fn run(common: &mut Common, arguments: &Arguments, settings: &Settings) -> R
     }
     let entry = arguments.entry.as_deref().map(|entry| entry.trim_start_matches('@'));
     let detours = &Detours::default();
-    let request = Request { passes: passes.as_ref(), after: after.as_ref(), entry, inputs: arguments.inputs, arrays, detours, trust: arguments.trust };
+    let request = Request {
+        passes: passes.as_ref(),
+        after: after.as_ref(),
+        entry,
+        inputs: arguments.inputs,
+        arrays,
+        detours,
+        trust: arguments.trust,
+    };
 
     let mut queue = Vec::new();
     let mut has_a_suite = false;

@@ -69,7 +69,8 @@ impl Sides<'_> {
             return evidence;
         }
         if self.departure(expected, actual).is_none() {
-            let why = "natively the floats differ as rounding might, which only the oracle can bound; `--rtol` allows it";
+            let why =
+                "natively the floats differ as rounding might, which only the oracle can bound; `--rtol` allows it";
             return Evidence::Unknown(Reason::NotExecuted(why.into()));
         }
         match self.run(tools, self.source, input, OptLevel::O0) {
@@ -90,18 +91,31 @@ impl Sides<'_> {
         let largest = expected.numbers().map(magnitude).fold(0.0, f64::max);
         let share = if has_short_floats(&self.reference.program) { f64::INFINITY } else { ROUNDING };
         let rounding = Tolerance { relative: 0.0, absolute: share * largest.max(f64::MIN_POSITIVE) };
-        if let Evidence::Violated(witness) = refine(&expected.clone().within(rounding), actual) { Some(witness) } else { None }
+        if let Evidence::Violated(witness) = refine(&expected.clone().within(rounding), actual) {
+            Some(witness)
+        } else {
+            None
+        }
     }
 
     /// Bisects the passes. `wrong` is what the IR after the last one shows.
-    fn first_fault(&self, tools: &mut Tools, input: &Input, expected: Observation, mut wrong: (Witness, Observation)) -> Fault {
+    fn first_fault(
+        &self,
+        tools: &mut Tools,
+        input: &Input,
+        expected: Observation,
+        mut wrong: (Witness, Observation),
+    ) -> Fault {
         let passes = &self.compiled.passes[..self.compiled.done];
         let mut before = self.source.clone();
         let mut after = self.compiled.current.ir.clone();
         let mut suspects = 0..passes.len();
         while suspects.len() > 1 {
             let middle = suspects.start + suspects.len() / 2;
-            let Ok(ir) = tools.compiler.compile(&before, &passes[suspects.start..middle], &self.reference.settings) else { break };
+            let Ok(ir) = tools.compiler.compile(&before, &passes[suspects.start..middle], &self.reference.settings)
+            else {
+                break;
+            };
             let Some(run) = self.run(tools, &ir, input, OptLevel::O2) else { break };
             match self.departure(&expected, &run) {
                 Some(witness) => {
@@ -119,7 +133,8 @@ impl Sides<'_> {
         if let Evidence::Violated(exact) = refine(&expected, &observation) {
             witness.symptom = exact.symptom;
         }
-        let reference = Reference { inputs: vec![input.clone()], observations: vec![expected], ..self.reference.clone() };
+        let reference =
+            Reference { inputs: vec![input.clone()], observations: vec![expected], ..self.reference.clone() };
         let fault = self.compiled.fault(&reference, Step::Native(OptLevel::O2), 0, witness);
         Fault {
             doubt: Some(Doubt::BeyondTheOracle { suspects: passes[suspects.clone()].into() }),

@@ -36,7 +36,9 @@ pub fn check(tools: &mut Tools, case: &TestCase, options: Options) -> Result<Out
 fn run_stages(tools: &mut Tools, case: &TestCase, options: Options) -> Result<Outcome, Error> {
     let Source { reference, ir, passes, left_out } = match source::run(tools, case, options)? {
         Ok(source) => source,
-        Err(limit) if limit.is_a_limit() && options.goes_beyond_the_oracle => return natively(tools, case, options, limit),
+        Err(limit) if limit.is_a_limit() && options.goes_beyond_the_oracle => {
+            return natively(tools, case, options, limit);
+        }
         Err(reason) => return Ok(Outcome::unknown(reason)),
     };
     let asked = case.plan.optimizations.len().min(passes.len());
@@ -95,7 +97,13 @@ fn run_stages(tools: &mut Tools, case: &TestCase, options: Options) -> Result<Ou
 }
 
 /// Runs the plan's optimizations, or takes what another compiler has made in their place.
-fn optimize(tools: &mut Tools, reference: &Reference, options: Options, case: &TestCase, start: Compilation) -> Result<Compilation, Error> {
+fn optimize(
+    tools: &mut Tools,
+    reference: &Reference,
+    options: Options,
+    case: &TestCase,
+    start: Compilation,
+) -> Result<Compilation, Error> {
     let count = case.plan.optimizations.len().min(start.passes.len());
     match &case.compiled {
         Some(compiled) => passes::adopt(tools, reference, options, start, Ir::located(compiled)),
@@ -107,13 +115,22 @@ fn optimize(tools: &mut Tools, reference: &Reference, options: Options, case: &T
 fn natively(tools: &mut Tools, case: &TestCase, options: Options, limit: Reason) -> Result<Outcome, Error> {
     let options = Options { depth: Depth::Compiler, ..options };
     let has_two_sides = case.compiled.is_some() || !case.plan.optimizations.is_empty();
-    let Some(Source { reference, ir, passes, left_out }) = source::run(tools, case, options)?.ok().filter(|_| has_two_sides) else {
+    let Some(Source { reference, ir, passes, left_out }) =
+        source::run(tools, case, options)?.ok().filter(|_| has_two_sides)
+    else {
         return Ok(Outcome::unknown(limit));
     };
     let compiled = optimize(tools, &reference, options, case, Compilation::new(ir.clone(), passes))?;
     let outcome = match compiled.halt {
-        None => beyond::compare(tools, &Sides { reference: &reference, source: &ir, compiled: &compiled }, &case.inputs, limit),
-        Some(_) => Outcome { testimonies: compiled.testimonies(), faults: compiled.faults.clone(), ..Outcome::default() },
+        None => beyond::compare(
+            tools,
+            &Sides { reference: &reference, source: &ir, compiled: &compiled },
+            &case.inputs,
+            limit,
+        ),
+        Some(_) => {
+            Outcome { testimonies: compiled.testimonies(), faults: compiled.faults.clone(), ..Outcome::default() }
+        }
     };
     Ok(Outcome { ran: compiled.passes_that_ran(), left_out, effects: compiled.effects, ..outcome })
 }

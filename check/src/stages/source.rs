@@ -101,7 +101,13 @@ fn meant(tools: &Tools, ir: &Ir) -> Result<Result<Module, Reason>, Error> {
     })
 }
 
-fn observe(tools: &Tools, module: &Module, case: &TestCase, platform: &Platform, options: Options) -> Result<Vec<Observation>, Error> {
+fn observe(
+    tools: &Tools,
+    module: &Module,
+    case: &TestCase,
+    platform: &Platform,
+    options: Options,
+) -> Result<Vec<Observation>, Error> {
     let run_on = |gpu| {
         let declared = &|name: &str| tools.opaque_ops.declared(name);
         let options = plumb_oracle::Options { steps: options.steps, gpu, declared, ..Default::default() };

@@ -47,7 +47,9 @@ pub fn blame(tools: &mut Tools, case: &TestCase, fault: &Fault, effort: Effort) 
             let culprit = Culprit::External(format!("{}{compiled}", case.program));
             let mut diagnosis = Diagnosis::new(fault.verdict(), None, culprit, fault.to_string());
             let looks_closely = effort == Effort::Culprit && fault.step == Step::OtherCompiler;
-            if let Some((op, how)) = looks_closely.then(|| side_by_side::parting(fault, &case.program, compiled)).flatten() {
+            if let Some((op, how)) =
+                looks_closely.then(|| side_by_side::parting(fault, &case.program, compiled)).flatten()
+            {
                 diagnosis.op = Some(op);
                 diagnosis.message += &format!(". {how}");
             }
@@ -85,8 +87,15 @@ fn in_doubt(tools: &mut Tools, fault: &Fault, doubt: &Doubt) -> Diagnosis {
         Doubt::Open(place) => (first_pass_to_open(tools, fault, *place), "the IR leaves that number open".into()),
         Doubt::BeyondTheOracle { suspects } => {
             let which = if suspects.len() > 1 { "this pass or a later one" } else { "this pass" };
-            let message = format!("{fault}. It first differs after {which}. The source is too large for the oracle, and so is not known to be defined");
-            return Diagnosis::new(fault.verdict(), suspects.first().map(|pass| &*pass.name), Culprit::Unjudged, message);
+            let message = format!(
+                "{fault}. It first differs after {which}. The source is too large for the oracle, and so is not known to be defined"
+            );
+            return Diagnosis::new(
+                fault.verdict(),
+                suspects.first().map(|pass| &*pass.name),
+                Culprit::Unjudged,
+                message,
+            );
         }
     };
     let message = format!("{fault}. This pass or a later one is at fault: after it, {why}");

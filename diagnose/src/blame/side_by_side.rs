@@ -15,7 +15,10 @@ pub(super) fn parting(fault: &Fault, source: &Module, compiled: &Module) -> Opti
     };
     let right = probes_of(&source)?;
     let wrong = probes_of(&compiled).filter(|wrong| wrong.len() == right.len())?;
-    let mut pairs = right.iter().zip(&wrong).filter_map(|(own, other)| Some((own.id, own.value.as_ref()?, other.id, other.value.as_ref()?)));
+    let mut pairs = right
+        .iter()
+        .zip(&wrong)
+        .filter_map(|(own, other)| Some((own.id, own.value.as_ref()?, other.id, other.value.as_ref()?)));
     let (old, was, new, is) = pairs.find(|(_, was, _, is)| !was.allows(is))?;
     let old = definer(&source, old)?;
     let new = definer(&compiled, new).filter(|_| was.shape == is.shape)?;

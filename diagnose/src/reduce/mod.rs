@@ -81,7 +81,8 @@ impl<'a> Reducer<'a> {
         if let Goal::Fault { fault, .. } = goal {
             passes.0.truncate(fault.position + 1);
         }
-        let steps = 2 * run_source(&tools.meaning.of_module(&module), &passes.0, ENTRY).map_or(0, |run| run.steps) + 2_000;
+        let steps =
+            2 * run_source(&tools.meaning.of_module(&module), &passes.0, ENTRY).map_or(0, |run| run.steps) + 2_000;
         Self { tools, goal, has_time, steps, module, passes, needs: 0, refused: HashSet::new() }
     }
 

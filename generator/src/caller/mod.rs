@@ -63,7 +63,13 @@ impl CaseSource for Functions<'_> {
 }
 
 /// A function with a body, with what it needs of its module, and with inputs on which it is defined.
-pub(crate) fn open(module: &Module, function: &Op, passes: &[Pass], meaning: &Meaning, inputs: Inputs) -> Result<TestCase, NoCase> {
+pub(crate) fn open(
+    module: &Module,
+    function: &Op,
+    passes: &[Pass],
+    meaning: &Meaning,
+    inputs: Inputs,
+) -> Result<TestCase, NoCase> {
     let name = function.symbol_name().unwrap_or_default();
     let signature = signature(module, function);
     let unprintable = signature.results.iter().find(|ty| !inputs::is_plain(ty));
@@ -73,8 +79,10 @@ pub(crate) fn open(module: &Module, function: &Op, passes: &[Pass], meaning: &Me
     let (program, entry) = apart(module, name);
     let inputs = match inputs {
         Inputs::Given(input) => vec![input.clone()],
-        Inputs::Searched(effort) => search::defined_inputs(&meaning.of_module(&program), &entry, &signature.inputs, effort)
-            .map_err(|run| NoCase::NoInput { function: name.into(), run })?,
+        Inputs::Searched(effort) => {
+            search::defined_inputs(&meaning.of_module(&program), &entry, &signature.inputs, effort)
+                .map_err(|run| NoCase::NoInput { function: name.into(), run })?
+        }
     };
     Ok(TestCase { entry, inputs, ..TestCase::new(program, passes) })
 }

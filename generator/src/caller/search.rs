@@ -47,7 +47,8 @@ pub(super) fn defined_inputs(
     let mut steps = 0;
     let mut steps_kept = 0;
     let mut longest = 0;
-    let tries = if let Effort::Count(count) = effort { MOST_TRIES.max(4 * count) } else { MOST_TRIES / divisor as usize };
+    let tries =
+        if let Effort::Count(count) = effort { MOST_TRIES.max(4 * count) } else { MOST_TRIES / divisor as usize };
     let mut is_too_large = false;
     for number in (0..tries).take_while(|_| !plumb_sandbox::is_cancelled()) {
         let input = chooser.inputs(parameters, number + (seed.wrapping_sub(1) % 30) as usize);

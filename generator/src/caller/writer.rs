@@ -150,7 +150,8 @@ impl<'s> Writer<'s> {
     /// The value, and for a memref the whole buffer that it is a view of.
     fn input(&mut self, input: &InputValue, ty: &Type) -> (ValueId, Option<ValueId>) {
         let (stored, element) = (input.stored_shape(), input.element.clone());
-        let dense = |ty: &Type| Attr::Dense(Rc::new(Dense { ty: ty.clone(), elements: input.stored_elements().collect() }));
+        let dense =
+            |ty: &Type| Attr::Dense(Rc::new(Dense { ty: ty.clone(), elements: input.stored_elements().collect() }));
         let tensor = Type::tensor(stored.clone(), element.clone());
         let shaped = match ty {
             Type::MemRef(shaped) => shaped,

@@ -202,7 +202,10 @@ impl Driver for ToolsDriver {
         };
         let inputs: Vec<String> = jobs.iter().map(&mut with_pipeline).collect();
         let outputs = self.tool.batch(None, &[&LOCATED[..], &["--run-reproducer"]].concat(), &inputs);
-        let answers = jobs.iter().zip(outputs).filter_map(|(job, ir)| Some((key(job.0, job.1), ir.filter(|ir| !has_resources(ir))?)));
+        let answers = jobs
+            .iter()
+            .zip(outputs)
+            .filter_map(|(job, ir)| Some((key(job.0, job.1), ir.filter(|ir| !has_resources(ir))?)));
         if is_batch_of_cases {
             self.batch = answers.collect();
             self.translator.clone().into_iter().for_each(|translator| self.translate_all(&translator));

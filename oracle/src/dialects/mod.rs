@@ -16,6 +16,7 @@ mod fast_math;
 mod foreign;
 mod func;
 mod function_like;
+mod global_like;
 mod gpu;
 mod index;
 mod linalg;
@@ -69,7 +70,8 @@ pub(crate) enum Action {
     Branch(Branch),
     /// A terminator that hands its operands to the enclosing op.
     Exit,
-    /// It is of a dialect that has no table, and has no regions. It is a call, a return or an opaque op.
+    /// It is of a dialect that has no table, and has no regions. It is a call, a return, a load of a
+    /// constant global or an opaque op.
     Unknown,
 }
 
@@ -81,7 +83,10 @@ impl Action {
             Self::Int(operation) => elementwise::int_binary(m, op, operation),
             Self::Float(operation) => elementwise::float_binary(m, op, operation),
             Self::Unknown if function_like::is_call(m, op) => func::call(m, op),
-            Self::Unknown => opaque::run(m, op),
+            Self::Unknown => match global_like::loaded_constant(m, op) {
+                Some(constant) => global_like::load(m, op, constant),
+                None => opaque::run(m, op),
+            },
             Self::Branch(_) | Self::Exit => unsupported("a terminator in the middle of a block"),
         }
     }
