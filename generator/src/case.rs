@@ -73,7 +73,7 @@ impl TestCase {
         let optimize_natively = head.choose_index(config::ONE_IN_OPTIMIZED) == Ok(1);
         let plan = match &config.aim[..] {
             [] => Plan::choose(&mut head, &program, &config.offer, &platform),
-            passes => Plan::aimed_at(passes, &mut head, &program, &config.offer),
+            passes => Plan::of(passes),
         };
         Self {
             platform: Some(platform),

@@ -50,6 +50,16 @@ pub(crate) fn without_namespaces(name: &str) -> String {
     short
 }
 
+/// Whether the pattern is a plain function, and so has no class to be named by.
+pub fn is_nameless(pattern: &str) -> bool {
+    pattern.is_empty() || pattern.contains("FnPattern")
+}
+
+/// What a summary calls a pattern that was tried on this op.
+pub(crate) fn name_of_pattern(class: &str, op: &str) -> String {
+    if is_nameless(class) { format!("a function for {op}") } else { without_namespaces(class) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::without_namespaces;

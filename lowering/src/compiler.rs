@@ -4,6 +4,7 @@ use crate::cost::Cost;
 use crate::failure::{Attempt, Failure};
 use crate::ir::{Form, Ir};
 use crate::pipeline::{Pass, Pipeline};
+use crate::trial::PatternCounts;
 use crate::version::Version;
 use plumb_sandbox::{Limits, MemoryError};
 
@@ -40,6 +41,11 @@ pub trait Compiler {
 
     /// Runs passes, and verifies the result. With none, it gives the IR as the compiler prints it.
     fn compile(&mut self, ir: &Ir, passes: &[Pass], settings: &Settings) -> Result<Ir, Failure>;
+
+    /// The same, with how often each pattern was tried and applied, if it can tell.
+    fn compile_counting(&mut self, ir: &Ir, passes: &[Pass], settings: &Settings) -> Result<(Ir, Option<PatternCounts>), Failure> {
+        Ok((self.compile(ir, passes, settings)?, None))
+    }
 
     /// Translates IR that is all in the `llvm` dialect to the text of LLVM IR.
     fn translate(&mut self, ir: &Ir, settings: &Settings) -> Result<String, Failure>;

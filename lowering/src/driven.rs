@@ -6,6 +6,7 @@ use crate::driver::Driver;
 use crate::failure::{Attempt, Failure};
 use crate::ir::{Form, Ir};
 use crate::pipeline::Pass;
+use crate::trial::PatternCounts;
 use crate::version::Version;
 use plumb_sandbox::{Limits, MemoryError};
 
@@ -81,6 +82,12 @@ impl<D: Driver> Compiler for Driven<D> {
         }
         let text = self.driver.apply_and_print(passes, settings.form)?;
         Ok(self.keep(Ir::new(text, "compiled"), settings))
+    }
+
+    fn compile_counting(&mut self, ir: &Ir, passes: &[Pass], settings: &Settings) -> Result<(Ir, Option<PatternCounts>), Failure> {
+        self.take(ir, settings)?;
+        let (text, counts) = self.driver.apply_counting(passes, settings.form)?;
+        Ok((self.keep(Ir::new(text, "compiled"), settings), counts))
     }
 
     fn translate(&mut self, ir: &Ir, settings: &Settings) -> Result<String, Failure> {

@@ -4,6 +4,7 @@ use crate::cost::Cost;
 use crate::failure::{Attempt, Failure};
 use crate::ir::Form;
 use crate::pipeline::{Pass, Pipeline};
+use crate::trial::PatternCounts;
 use crate::version::Version;
 use plumb_sandbox::{Limits, MemoryError};
 
@@ -43,6 +44,11 @@ pub(crate) trait Driver {
     /// The same, and prints the module.
     fn apply_and_print(&mut self, passes: &[Pass], form: Form) -> Result<String, Failure> {
         self.apply(passes).and_then(|()| self.print(form))
+    }
+
+    /// The same, with how often each pattern was tried and applied, if the driver can tell.
+    fn apply_counting(&mut self, passes: &[Pass], form: Form) -> Result<(String, Option<PatternCounts>), Failure> {
+        Ok((self.apply_and_print(passes, form)?, None))
     }
 
     /// Runs one pass, and lists the patterns that it tries. The module is spent afterwards.

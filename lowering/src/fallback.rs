@@ -9,6 +9,7 @@ use crate::failure::{Attempt, Failure};
 use crate::ir::Ir;
 use crate::library::LibraryDriver;
 use crate::pipeline::Pass;
+use crate::trial::PatternCounts;
 use crate::version::Version;
 use plumb_sandbox::{Limits, MemoryError};
 use std::collections::{BTreeSet, HashMap};
@@ -101,6 +102,10 @@ impl Compiler for Fallback {
 
     fn compile(&mut self, ir: &Ir, passes: &[Pass], settings: &Settings) -> Result<Ir, Failure> {
         self.able_to(ir.text(), passes).compile(ir, passes, settings)
+    }
+
+    fn compile_counting(&mut self, ir: &Ir, passes: &[Pass], settings: &Settings) -> Result<(Ir, Option<PatternCounts>), Failure> {
+        self.able_to(ir.text(), passes).compile_counting(ir, passes, settings)
     }
 
     fn translate(&mut self, ir: &Ir, settings: &Settings) -> Result<String, Failure> {

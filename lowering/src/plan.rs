@@ -63,16 +63,6 @@ impl Plan {
         Self { optimizations, lowering, is_aimed: false }
     }
 
-    /// These passes, on the program as it is or, now and then, as it is after bufferization.
-    pub fn aimed_at(passes: &[Pass], bytes: &mut Unstructured, program: &Module, offer: &Offer) -> Self {
-        let mut traits = Traits::of(&[program]);
-        let mut optimizations =
-            if traits.tensors && below(bytes, 4) == 3 { routes::bufferization(bytes, &mut traits) } else { Vec::new() };
-        offer.trim(&mut optimizations);
-        optimizations.extend_from_slice(passes);
-        Self { optimizations, lowering: Vec::new(), is_aimed: true }
-    }
-
     pub fn pipeline(&self) -> Pipeline {
         Pipeline([&self.optimizations[..], &self.lowering].concat())
     }

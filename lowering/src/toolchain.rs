@@ -4,6 +4,7 @@ use crate::compiler::Compiler;
 use crate::driven::Driven;
 use crate::fallback::{Fallback, LACKS_A_PASS};
 use crate::layout::{Layout, default_place, fingerprint};
+use crate::library::plugins::{Plugin, with_plugins};
 use crate::library::{LibraryDriver, link};
 use crate::meaning::{Meaning, Terms};
 use crate::tools::ToolsDriver;
@@ -20,8 +21,7 @@ const WHAT_WORKS: &str = "`--mlir` takes an install prefix, a CMake build folder
 pub struct Wish {
     /// By default MLIR 22.
     pub place: Option<PathBuf>,
-    /// `--load-pass-plugin=…` and its like, for the `*-opt` binary.
-    pub plugin_flags: Vec<String>,
+    pub plugins: Vec<Plugin>,
     /// Use the `tools` driver even where the `library` driver would work.
     pub wants_tools: bool,
 }
@@ -29,10 +29,12 @@ pub struct Wish {
 #[derive(Clone, Debug)]
 pub struct Toolchain {
     layout: Layout,
-    plugin_flags: Vec<String>,
+    plugins: Vec<Plugin>,
     writes: Writes,
     /// The C API as one shared library, or why the `library` driver is not used.
     library: Result<PathBuf, String>,
+    /// Whether that is the second library, with MLIR's `test` dialect and passes.
+    has_test_passes: bool,
     fingerprint: String,
     terms: Terms,
 }
@@ -79,7 +81,7 @@ impl Toolchain {
     }
 
     /// The first time for a toolchain, and after it has changed, this links its C API, which takes a few seconds.
-    pub fn open(Wish { place, plugin_flags, wants_tools }: Wish) -> Result<Self, ToolchainError> {
+    pub fn open(Wish { place, plugins, wants_tools }: Wish) -> Result<Self, ToolchainError> {
         let place = place.unwrap_or_else(default_place);
         let layout =
             Layout::at(&place).map_err(|missing| ToolchainError::NotFound { place: place.clone(), missing })?;
@@ -88,8 +90,7 @@ impl Toolchain {
         }
         let library = match &layout.libraries {
             _ if wants_tools => Err("the `tools` driver was asked for".into()),
-            _ if !plugin_flags.is_empty() => Err("a plugin is loaded by the `*-opt` binary".into()),
-            Ok(libraries) => link::shared_library(&layout, libraries),
+            Ok(libraries) => link::shared_library(&layout, libraries).and_then(|library| with_plugins(library, &layout, &plugins)),
             Err(missing) => Err(missing.clone()),
         };
         if let (Err(why), None) = (&library, &layout.opt) {
@@ -97,9 +98,10 @@ impl Toolchain {
         }
         let mut toolchain = Self {
             layout,
-            plugin_flags,
+            plugins,
             writes: Writes::Anywhere,
             library,
+            has_test_passes: false,
             fingerprint: String::new(),
             terms: Terms::default(),
         };
@@ -133,8 +135,7 @@ impl Toolchain {
         let toolchain = self.clone();
         let memcheck = memcheck.cloned();
         let start_fuller = move || {
-            let fuller = toolchain.with_test_passes();
-            let fuller = if fuller.library == toolchain.library { fuller.with_tools(LACKS_A_PASS) } else { fuller };
+            let fuller = if toolchain.has_test_passes { toolchain.with_tools(LACKS_A_PASS) } else { toolchain.with_test_passes() };
             fuller.compiler(memcheck.as_ref()).ok()
         };
         Ok(Box::new(Fallback::new(library, Box::new(start_fuller))))
@@ -149,7 +150,9 @@ impl Toolchain {
 
     /// The same toolchain with a library that has the `test` dialect and passes, or else with the `tools` driver.
     pub fn with_test_passes(&self) -> Self {
-        Self { library: self.library.clone().and_then(|_| link::with_tests(&self.layout)), ..self.clone() }
+        let library = self.library.clone().and_then(|_| link::with_tests(&self.layout));
+        let library = library.and_then(|library| with_plugins(library, &self.layout, &self.plugins));
+        Self { library, has_test_passes: true, ..self.clone() }
     }
 
     pub fn with_tools(&self, why: &str) -> Self {
@@ -162,7 +165,7 @@ impl Toolchain {
         let name = Sha256::digest(format!(
             "{program:?}{:?}{:?}{:?}{topic}",
             self.place(),
-            self.plugin_flags,
+            self.plugin_flags(),
             self.why_tools()
         ));
         Some((
@@ -174,7 +177,7 @@ impl Toolchain {
     fn tools_driver(&self, memcheck: Option<&Memcheck>) -> Result<ToolsDriver, ToolchainError> {
         let no_opt = || ToolchainError::NoDriver { place: self.place().into(), why: "its library lacks a pass".into() };
         let opt = self.opt().ok_or_else(no_opt)?;
-        ToolsDriver::new(&self.layout, opt, &self.plugin_flags, self.writes, memcheck)
+        ToolsDriver::new(&self.layout, opt, &self.plugin_flags(), self.writes, memcheck)
             .map_err(|why| ToolchainError::BrokenTool { opt: opt.into(), why })
     }
 
@@ -197,8 +200,9 @@ impl Toolchain {
         self.layout.opt.as_deref()
     }
 
-    pub fn plugin_flags(&self) -> &[String] {
-        &self.plugin_flags
+    /// Those that make its `*-opt` binary load the plugins.
+    pub fn plugin_flags(&self) -> Vec<String> {
+        self.plugins.iter().map(Plugin::flag).collect()
     }
 
     /// One of its other programs, such as `mlir-translate`.
@@ -221,7 +225,7 @@ impl Toolchain {
     }
 
     fn fingerprint_now(&self) -> String {
-        let plugins = self.plugin_flags.iter().filter_map(|flag| Some(Path::new(flag.split_once('=')?.1)));
+        let plugins = self.plugins.iter().map(|plugin| &*plugin.path);
         fingerprint(self.layout.files().chain(plugins))
     }
 }

@@ -51,7 +51,7 @@ impl<'f> Scene<'f> {
 
     pub fn culprit_of(self, attempt: &Attempt) -> Culprit {
         // A pattern that is a plain function has no name of its own, and an op has at most one for each purpose.
-        let is_nameless = attempt.pattern.is_empty() || attempt.pattern.contains("FnPattern");
+        let is_nameless = plumb_lowering::is_nameless(&attempt.pattern);
         let purpose = if self.pass.has(Property::Expands) { "expand" } else { "canonicalize" };
         let name = if is_nameless { format!("{}::{purpose}", attempt.op) } else { attempt.pattern.clone() };
         Culprit::Pattern { name, op: attempt.op.clone(), is_conversion: !attempt.self_contained }

@@ -98,6 +98,12 @@ functions! { Hooks:
     plumbSetActionHook(Handle, Option<extern "C" fn(&Action, *const c_void)>, *const c_void);
     plumbStamp(Handle, Text);
     plumbShowStamps(Handle, Text, bool);
+    plumbFingerprint(Handle) -> usize;
+}
+
+// Only in a library that has a user's plugins.
+functions! { Plugins:
+    plumbRegisterPlugins(Handle) -> bool;
 }
 
 // Only in a library that has MLIR's `test` dialect and passes.
@@ -189,6 +195,9 @@ impl Context {
             (api.mlirRegisterAllDialects)(registry);
             if let Ok(tests) = Tests::find(library) {
                 (tests.plumbRegisterTests)(registry);
+            }
+            if Plugins::find(library).is_ok_and(|plugins| !(plugins.plumbRegisterPlugins)(registry)) {
+                return Err("a plugin lacks its entry point, or is for another version of MLIR's interface".into());
             }
             let handle = (api.mlirContextCreateWithRegistry)(registry, false);
             (api.mlirRegisterAllLLVMTranslations)(handle);
@@ -327,6 +336,12 @@ impl Module {
     pub fn verify(&self) -> bool {
         // SAFETY: the op is live until `self` is dropped.
         unsafe { (self.0.api.mlirOperationVerify)(self.1) }
+    }
+
+    /// It changes with any edit of the module. Without hooks it is 0.
+    pub fn fingerprint(&self) -> usize {
+        // SAFETY: the op is live.
+        self.0.hooks.as_ref().map_or(0, |hooks| unsafe { (hooks.plumbFingerprint)(self.1) })
     }
 
     /// The module must verify.

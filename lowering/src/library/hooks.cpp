@@ -81,6 +81,26 @@ void plumbStamp(Operation *op, Text name) {
   op->setLoc(NameLoc::get(stamp, op->getLoc()));
 }
 
+// It changes with any edit of the IR, which tells that a pattern has been applied.
+size_t plumbFingerprint(MlirOperation root) {
+  size_t print = 0;
+  auto visit = [](MlirOperation op, void *user) {
+    size_t &print = *static_cast<size_t *>(user);
+    auto add = [&](const void *pointer) { print = (print ^ reinterpret_cast<size_t>(pointer)) * 0x9e3779b97f4a7c15; };
+    add(op.ptr);
+    add(mlirOperationGetBlock(op).ptr);
+    for (intptr_t i = 0, count = mlirOperationGetNumOperands(op); i < count; ++i)
+      add(mlirOperationGetOperand(op, i).ptr);
+    for (intptr_t i = 0, count = mlirOperationGetNumResults(op); i < count; ++i)
+      add(mlirValueGetType(mlirOperationGetResult(op, i)).ptr);
+    for (intptr_t i = 0, count = mlirOperationGetNumAttributes(op); i < count; ++i)
+      add(mlirOperationGetAttribute(op, i).attribute.ptr);
+    return MlirWalkResultAdvance;
+  };
+  mlirOperationWalk(root, visit, &print, MlirWalkPreOrder);
+  return print;
+}
+
 // Shows each stamp as the attribute `mark`, or takes those attributes off again. How ops are linked differs between
 // versions, so the C API does the walking.
 void plumbShowStamps(MlirOperation root, MlirStringRef mark, bool show) {

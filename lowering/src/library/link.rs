@@ -14,7 +14,7 @@ use std::process::Command;
 use std::time::Duration;
 
 /// Linking a static LLVM takes minutes and gigabytes.
-const LIMITS: Limits = Limits { time: Duration::from_secs(1_800), memory: u64::MAX };
+pub(super) const LIMITS: Limits = Limits { time: Duration::from_secs(1_800), memory: u64::MAX };
 
 const HOOKS: &str = concat!(include_str!("hooks.cpp"), include_str!("printer.cpp"));
 
@@ -45,7 +45,7 @@ pub(crate) fn with_tests(layout: &Layout) -> Result<PathBuf, String> {
     cached(layout, libraries, &libraries.tests)
 }
 
-fn compiler() -> OsString {
+pub(super) fn compiler() -> OsString {
     std::env::var_os("CXX").unwrap_or_else(|| "g++".into())
 }
 
@@ -212,7 +212,7 @@ fn system_libraries(layout: &Layout) -> Vec<String> {
         .unwrap_or_default()
 }
 
-fn try_out(library: &Path, layout: &Layout, has_hooks: bool) -> Result<(), String> {
+pub(super) fn try_out(library: &Path, layout: &Layout, has_hooks: bool) -> Result<(), String> {
     let mut driver = LibraryDriver::new(library, &layout.version, Writes::Anywhere, None);
     let attempts = driver.load(SAMPLE.as_bytes(), "sample").and_then(|()| driver.trace(&Pass::new("canonicalize", "")));
     let attempts = attempts.map_err(|failure| format!("its C API does not load: {failure}"))?;

@@ -3,6 +3,7 @@
 #[allow(unsafe_code)]
 mod capi;
 pub(crate) mod link;
+pub(crate) mod plugins;
 mod server;
 mod test_archives;
 
@@ -11,6 +12,7 @@ use crate::driver::Driver;
 use crate::failure::{Attempt, Failure, complaint};
 use crate::ir::Form;
 use crate::pipeline::Pass;
+use crate::trial::PatternCounts;
 use crate::version::Version;
 use plumb_sandbox::memcheck::ErrorCounts;
 use plumb_sandbox::{Callgrind, Limits, Memcheck, MemoryError, Worker, Writes, take_peak_memory};
@@ -185,6 +187,11 @@ impl Driver for LibraryDriver {
 
     fn apply_and_print(&mut self, passes: &[Pass], form: Form) -> Result<String, Failure> {
         self.run(passes, Some(form))
+    }
+
+    fn apply_counting(&mut self, passes: &[Pass], form: Form) -> Result<(String, Option<PatternCounts>), Failure> {
+        let Reply { text, patterns, .. } = self.call(&Request::Count(passes.into(), form))?;
+        Ok((self.version.with_kinds_marked(text), self.abilities.has_hooks.then_some(patterns)))
     }
 
     fn trace(&mut self, pass: &Pass) -> Result<Vec<Attempt>, Failure> {

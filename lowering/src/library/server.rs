@@ -1,11 +1,12 @@
 //! The worker's side of the `library` driver.
 
 use super::capi::{Action, Context, Module, PassManager};
-use crate::actions::{Nesting, without_namespaces};
+use crate::actions::{Nesting, name_of_pattern, without_namespaces};
 use crate::failure::{Attempt, required_anchor};
 use crate::ir::Form;
 use crate::passes::Property;
 use crate::pipeline::Pass;
+use crate::trial::PatternCounts;
 use plumb_sandbox::memcheck::{unwatched, watched};
 use plumb_sandbox::{counted, print_at_hangs, print_line};
 use serde::{Deserialize, Serialize};
@@ -56,6 +57,8 @@ pub(super) enum Request {
     Validate(Pass),
     /// With the form to print the result in, if it is wanted.
     Apply(Vec<Pass>, Option<Form>),
+    /// The same, counting the patterns.
+    Count(Vec<Pass>, Form),
     /// One pass that has been validated, and no verifier.
     Run(Pass),
     /// With whether conversions are actions.
@@ -81,6 +84,7 @@ mod bytes {
 pub(super) struct Reply {
     pub text: String,
     pub attempts: Vec<Attempt>,
+    pub patterns: PatternCounts,
     pub abilities: Abilities,
     /// The id of the fork that serves.
     pub process: u32,
@@ -175,10 +179,13 @@ impl Server {
                 if passes.len() > 1 {
                     print_line(AFTER_PASSES);
                 }
-                if !self.module()?.verify() {
-                    return Err(Refusal::Invalid(self.context.take_diagnostics()));
-                }
+                self.verify()?;
                 reply.text = form.map(|form| self.print(form)).transpose()?.unwrap_or_default();
+            }
+            Request::Count(passes, form) => {
+                reply.patterns = self.count_patterns(&passes)?;
+                self.verify()?;
+                reply.text = self.print(form)?;
             }
             Request::Run(pass) => self.run(&pass)?,
             Request::LoadDialect(name) if self.context.load_dialect(&name) => {}
@@ -201,6 +208,10 @@ impl Server {
 
     fn module(&self) -> Result<&Module, Refusal> {
         self.module.as_ref().ok_or_else(|| Refusal::Refused("no module is loaded".into()))
+    }
+
+    fn verify(&self) -> Result<(), Refusal> {
+        if self.module()?.verify() { Ok(()) } else { Err(Refusal::Invalid(self.context.take_diagnostics())) }
     }
 
     fn print(&self, form: Form) -> Result<String, Refusal> {
@@ -238,6 +249,24 @@ impl Server {
         if let Some(marked) = self.marked.iter().filter(may_be).find(|marked| **marked == without_namespaces(pattern)) {
             self.context.stamp(action, marked);
         }
+    }
+
+    fn count_patterns(&self, passes: &[Pass]) -> Result<PatternCounts, Refusal> {
+        let module = self.module()?;
+        let counts = RefCell::new(PatternCounts::new());
+        let hook = |action: &Action| {
+            let Some(pattern) = action.pattern() else { return action.perform() };
+            let name = name_of_pattern(pattern, action.op_name());
+            let before = module.fingerprint();
+            self.stamp(action);
+            action.perform();
+            let mut counts = counts.borrow_mut();
+            let count = counts.entry(name).or_default();
+            count.tried += 1;
+            count.applied += u64::from(module.fingerprint() != before);
+        };
+        self.context.with_hook(&hook, || passes.iter().try_for_each(|pass| self.run(pass)))?;
+        Ok(counts.into_inner())
     }
 
     fn trace(&self, pass: &Pass, announces_conversions: bool) -> Result<Vec<Attempt>, Refusal> {

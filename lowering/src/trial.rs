@@ -1,0 +1,43 @@
+//! One compile that only asks whether some passes do anything with a program.
+
+use crate::compiler::{Compiler, Settings};
+use crate::ir::Ir;
+use crate::pipeline::Pass;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PatternCount {
+    pub tried: u64,
+    pub applied: u64,
+}
+
+/// By the pattern's name.
+pub type PatternCounts = BTreeMap<String, PatternCount>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Trial {
+    /// The passes have changed the IR, or have failed on it. Either takes a check.
+    pub has_an_effect: bool,
+    /// `None` unless they were counted.
+    pub patterns: Option<PatternCounts>,
+}
+
+impl Trial {
+    /// Counting the patterns looks at the whole module twice for each attempt.
+    pub fn run(compiler: &mut dyn Compiler, ir: &Ir, passes: &[Pass], counts_patterns: bool, settings: &Settings) -> Self {
+        let outputs = compiler.compile(ir, &[], settings).and_then(|before| {
+            let (after, patterns) = match counts_patterns {
+                true => compiler.compile_counting(ir, passes, settings)?,
+                false => (compiler.compile(ir, passes, settings)?, None),
+            };
+            Ok(Self { has_an_effect: after.text() != before.text(), patterns })
+        });
+        outputs.unwrap_or(Self { has_an_effect: true, patterns: None })
+    }
+
+    /// `None` unless the patterns were counted.
+    pub fn has_applied_a_pattern(&self) -> Option<bool> {
+        Some(self.patterns.as_ref()?.values().any(|count| count.applied > 0))
+    }
+}
