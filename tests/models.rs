@@ -91,7 +91,10 @@ fn beyond_the_oracle_native_code_compares_and_smaller_shapes_confirm() {
     let passes = ["check", "--json", "a.mlir", "--passes", "--linalg-generalize-named-ops"];
     let line = plumb_on(&source, &passes).json();
     assert_eq!(json!([line["verdict"], line["evidence"], line["compared"]]), json!(["agree", "native", 512 * 512]));
+    // Beside sums of 512 products, a flipped bias is as small as rounding might be.
     let line = against(&source, &layer(512, "subf"), &[]);
+    assert_eq!(json!([line["verdict"], line["evidence"], line["op"]]), json!(["wrong-result", "oracle", "arith.addf"]));
+    let line = against(&source, &layer(512, "mulf"), &[]);
     assert_eq!(json!([line["verdict"], line["evidence"], line["op"]]), json!(["wrong-result", "native", "arith.addf"]));
     assert!(line["message"].as_str().unwrap().contains("The oracle confirms it on smaller shapes"), "{line}");
 }
@@ -176,19 +179,19 @@ fn as_many_inputs_are_tried_as_are_asked_for() {
 
 #[test]
 fn a_known_list_can_mute_a_whole_pass() {
+    let dump = |when: &str, number: &str| {
+        format!(
+            "// -----// IR Dump {when} Round (round) //----- //\nmodule {{\n  func.func @f() -> f32 {{
+            %c = arith.constant {number} : f32\n    return %c : f32\n  }}\n}}\n"
+        )
+    };
+    let dumps = dump("Before", "1.25") + &dump("After", "1.0");
     let exit_code = |pass: &str| {
         let list = json!([{"pass": pass, "link": "it is meant to"}]).to_string();
-        let source = "func.func @main() {
-          %x = arith.constant 1.00000001 : f64
-          %y = arith.addf %x, %x : f64
-          vector.print %y : f64
-          return
-        }";
-        let files = [("a.mlir", source.as_bytes()), ("known.json", list.as_bytes())];
-        let passes = "--arith-emulate-unsupported-floats='source-types=f64 target-type=f32'";
-        in_folder(&files, &["check", "a.mlir", "--passes", passes, "--known", "known.json", "--fail-on", "new"]).code
+        let files = [("log.txt", dumps.as_bytes()), ("known.json", list.as_bytes())];
+        in_folder(&files, &["check", "log.txt", "--known", "known.json", "--fail-on", "new"]).code
     };
-    assert_eq!(["cse", "arith-emulate-unsupported-floats"].map(exit_code), [1, 0]);
+    assert_eq!(["cse", "round"].map(exit_code), [1, 0]);
 }
 
 #[test]

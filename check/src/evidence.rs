@@ -72,6 +72,8 @@ pub enum Reason {
     Target(Box<Stop>),
     /// The oracle was not run on lowered IR that would take it too long.
     TooCostly,
+    /// The source is too large for the oracle, and natively the floats differ by no more than rounding might make them.
+    MayBeRounding,
     /// The reference passes have failed like this.
     NoMeaning(String),
     /// A pass has changed or removed this opaque op, whose meaning only it knows.
@@ -174,7 +176,7 @@ impl Reason {
             Self::NotExecuted(_) => "nothing was compiled or executed".into(),
             Self::NoMeaning(_) => "the reference passes fail".into(),
             Self::Rewritten(site) => format!("a pass has rewritten the opaque `{}`", site.op),
-            Self::NothingDefinite | Self::NotChecked(_) | Self::TooCostly => self.to_string(),
+            Self::NothingDefinite | Self::NotChecked(_) | Self::TooCostly | Self::MayBeRounding => self.to_string(),
         }
     }
 }
@@ -191,6 +193,9 @@ impl Display for Reason {
             }
             Self::LessDefinite(place) => write!(f, "the IR leaves {place} open, which the source does not"),
             Self::TooCostly => f.write_str("the oracle would take too long"),
+            Self::MayBeRounding => f.write_str(
+                "natively the floats differ as rounding might, which only the oracle can bound; `--rtol` allows it",
+            ),
             Self::NoMeaning(why) => write!(f, "the reference passes fail: {why}"),
             Self::Rewritten(site) => {
                 write!(f, "a pass has rewritten {site}, whose meaning is not known; `--reference` can give it one")

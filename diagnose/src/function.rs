@@ -58,25 +58,29 @@ impl Answer {
 pub fn examine_function(tools: &mut Tools, case: TestCase, name: &str, detours: &Detours) -> Result<Answer, Error> {
     let answer =
         examine_as_it_is(tools, case, name, Options { goes_beyond_the_oracle: true, ..Options::thorough(detours) })?;
-    if !answer.examination.outcome.faults.first().is_some_and(is_beyond_the_oracle) {
+    let outcome = &answer.examination.outcome;
+    let is_native_fault = outcome.faults.first().is_some_and(is_beyond_the_oracle);
+    if !is_native_fault && !matches!(outcome.judgement().reason, Some(Reason::MayBeRounding)) {
         return Ok(answer);
     }
     for least in SMALL_SIZES {
-        if let Some(small) = on_smaller_shapes(tools, &answer, name, least, detours)? {
-            let native = answer.examination.outcome.message();
-            let message = format!("{native}. The oracle confirms it on smaller shapes: {}", small.message);
-            let examination = Examination { outcome: answer.examination.outcome, ..small.examination };
-            return Ok(Answer { message, examination, ..small });
+        let Some(small) = on_smaller_shapes(tools, &answer, name, least, detours)? else { continue };
+        if !is_native_fault {
+            return Ok(Answer { message: format!("with its shapes made smaller, {}", small.message), ..small });
         }
+        let message = format!("{}. The oracle confirms it on smaller shapes: {}", outcome.message(), small.message);
+        let examination = Examination { outcome: answer.examination.outcome, ..small.examination };
+        return Ok(Answer { message, examination, ..small });
     }
-    Ok(with_a_caller(tools, answer))
+    Ok(if is_native_fault { with_a_caller(tools, answer) } else { answer })
 }
 
 fn is_beyond_the_oracle(fault: &Fault) -> bool {
     matches!(fault.doubt, Some(Doubt::BeyondTheOracle { .. }))
 }
 
-/// The answer for the function with its sizes brought down to about `least`, if the same pass has a fault there.
+/// The answer for the function with its sizes brought down to about `least`, if it has a fault there, and in the same
+/// pass if native code has named one.
 fn on_smaller_shapes(
     tools: &mut Tools,
     large: &Answer,
@@ -100,7 +104,9 @@ fn on_smaller_shapes(
     let Some(Ok(small)) = functions.case(0, &mut *tools.compiler) else { return Ok(None) };
     let small = examine_as_it_is(tools, small, name, Options::thorough(detours))?;
     let found = small.examination.diagnoses.first();
-    Ok(found.is_some_and(|own| own.verdict.is_silent() && own.pass == examination.diagnoses[0].pass).then_some(small))
+    Ok(found
+        .is_some_and(|own| own.verdict.is_silent() && examination.diagnoses.iter().all(|large| large.pass == own.pass))
+        .then_some(small))
 }
 
 /// For a fault that only native code shows, on the only input that it has run.

@@ -131,7 +131,11 @@ impl<'m> Machine<'m> {
                     return unsupported("an empty region");
                 };
                 let first = match resumed.take() {
-                    Some(step) => step.op,
+                    // The block's arguments have the values that they had when the thread stopped.
+                    Some(step) => {
+                        arguments.clear();
+                        step.op
+                    }
                     None => self.bind_from(&current.arguments, &mut arguments).map(|()| 0)?,
                 };
                 let prepared = self.prepared(current);

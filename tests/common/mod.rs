@@ -31,6 +31,8 @@ pub fn command(folder: &Path, arguments: &[&str]) -> Command {
 pub fn plumb(folder: &Path, arguments: &[&str]) -> Answer {
     let done = command(folder, arguments).output().unwrap();
     let [stdout, stderr] = [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    // Whether there is a reminder depends on how busy the machine is.
+    let stderr = stderr.split_inclusive('\n').filter(|line| !line.contains(": still at work after ")).collect();
     Answer { code: done.status.code().unwrap(), stdout, stderr }
 }
 

@@ -181,3 +181,14 @@ func.func @main() {
   %x = memref.load %buffer[%at] : memref<1xi32>
   return
 }
+// -----
+// An address is open, but not the alignment that it was allocated with.
+// expect: 0
+func.func @main() {
+  %buffer = memref.alloc() {alignment = 64} : memref<3xi8>
+  %address = memref.extract_aligned_pointer_as_index %buffer : memref<3xi8> -> index
+  %alignment = arith.constant 64 : index
+  %rest = arith.remui %address, %alignment : index
+  vector.print %rest : index
+  return
+}

@@ -69,9 +69,7 @@ impl Sides<'_> {
             return evidence;
         }
         if self.departure(expected, actual).is_none() {
-            let why =
-                "natively the floats differ as rounding might, which only the oracle can bound; `--rtol` allows it";
-            return Evidence::Unknown(Reason::NotExecuted(why.into()));
+            return Evidence::Unknown(Reason::MayBeRounding);
         }
         match self.run(tools, self.source, input, OptLevel::O0) {
             Some(again) if self.departure(expected, &again).is_none() => evidence,
