@@ -15,6 +15,8 @@ mod outcome;
 mod refinement;
 mod regions;
 mod term;
+#[cfg(test)]
+mod tests;
 mod value;
 mod why;
 mod z3;
