@@ -3,7 +3,6 @@
 
 mod commands;
 mod log;
-mod npy;
 mod output;
 mod parts;
 mod paths;

@@ -1,11 +1,11 @@
 //! Checking all that a file holds: each program, through each of its pipelines, from each of its entries.
 
-use crate::npy::{self, Array};
 use crate::reading::{self, Trust, with_remedy};
 use crate::scopes::{Scope, scopes};
 use anyhow::{Context, Result, anyhow, bail};
+use plumb_check::npy::{self, Array};
 use plumb_check::{Depth, Detours, Error, Options, Outcome, Reason, Tools, Verdict};
-use plumb_diagnose::{Answer, Effort, Examination, examine, examine_function};
+use plumb_diagnose::{Answer, Effort, Examination, examine, examine_externally, examine_function};
 use plumb_generator::caller::{self, ENTRY, Functions, Inputs, is_open, roots};
 use plumb_generator::{CaseSource, NoCase, TestCase};
 use plumb_intake::{Command, Document, Exit, Expectation, Program, Step};
@@ -83,7 +83,7 @@ impl Checked {
 
 /// If the thread's time is up before all is done, the last part says so.
 pub fn check(tools: &mut Tools, mut document: Document, request: Request) -> Result<Checked> {
-    if request.passes.is_some() || request.after.is_some() {
+    if request.passes.is_some() || request.after.is_some() || tools.meaning.terms.runner.is_some() {
         document.override_passes(&request.passes.cloned().unwrap_or_default());
     } else if let Expectation::Unsupported { line, directive } = &document.expectation {
         let part = Part::without_a_verdict(
@@ -236,7 +236,8 @@ impl File<'_> {
             changed.extend(self.add_whole_module(tools, &command.passes.0, &mut parts));
         }
         for part in &mut parts {
-            part.passes = self.after.is_none().then(|| command.passes.clone());
+            part.passes =
+                (self.after.is_none() && tools.meaning.terms.runner.is_none()).then(|| command.passes.clone());
             self.allow_for_expected_failure(command, part);
         }
         Ok(parts)
@@ -287,6 +288,9 @@ impl File<'_> {
         let mut source =
             Functions { module, functions: &[function], passes, compiled, meaning: &tools.meaning, inputs };
         match source.case(0, &mut *tools.compiler).context("the function is gone")? {
+            Ok(case) if tools.meaning.terms.runner.is_some() => {
+                examine_externally(tools, case, name).map_err(|error| with_remedy(self.name, error))
+            }
             Ok(case) => examine_function(tools, case, name, detours).map_err(|error| with_remedy(self.name, error)),
             Err(why) => Ok(answer_without_a_case(&why)),
         }

@@ -1,6 +1,7 @@
 //! Reading a user's programs with the toolchain, and refusing what a stranger's file must not do.
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail};
+use plumb_check::npy::Array;
 use plumb_check::{Error, Tools};
 use plumb_intake::{Command, Document};
 use plumb_ir::Module;
@@ -63,6 +64,12 @@ pub fn document(path: &Path) -> Result<Document> {
     let of_the_host = [format!("target={arch}-unknown-linux-gnu"), format!("{arch}-linux")];
     let features: Vec<&str> = of_the_host.iter().map(String::as_str).chain(LIT_FEATURES).collect();
     Ok(Document::read(path, &features)?)
+}
+
+/// A `.npy` file.
+pub fn array(path: &Path) -> Result<Array> {
+    let bytes = plumb_intake::read_bytes(path)?;
+    Array::parse(plumb_intake::name_of(path), &bytes).with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// Each program gets a context of its own, as it does under `--split-input-file`.

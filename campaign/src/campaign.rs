@@ -4,7 +4,7 @@ use crate::jobs::{STACK, contained, locked};
 use crate::{Error, Exam, Examined, Harness, Origin};
 use crossbeam::channel::{RecvTimeoutError, Sender, unbounded};
 use plumb_check::Tools;
-use plumb_generator::{Bytes, CaseSource, Config, Focus, Generated, Guide, Mutants, SeedText, config_for};
+use plumb_generator::{Bytes, CaseSource, Config, Focus, Generated, Guide, Mutants, Profile, SeedText, config_for};
 use plumb_lowering::{Pipeline, Toolchain};
 use plumb_reports::{Counters, Finding, Known, Series, Shard, State, Store, StoreError};
 use plumb_sandbox::{Memcheck, cancel_at};
@@ -95,6 +95,9 @@ impl Campaign {
         let _lock = store.lock()?;
         let mut harness = Harness::open(store, toolchain, settings.known.clone(), settings.reduces)?;
         let mut series = settings.series(harness.state.as_ref().map(|state| &state.series));
+        if tools.meaning.terms.runner.is_some() && series.corpus.is_empty() {
+            series.focus.profile = Some(Profile::Tensors);
+        }
         let stored = harness.state.iter().flat_map(|state| state.earlier_series.iter().chain([&state.series]));
         series.next_case =
             stored.filter(|stored| is_same(stored, &series)).map(|stored| stored.next_case).max().unwrap_or(0);

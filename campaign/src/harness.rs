@@ -1,5 +1,7 @@
 //! Examining one case of a campaign, and recording what is new.
 
+mod external;
+
 use crate::Error;
 use crate::jobs::{contained, locked};
 use crate::ledger::{Decision, Ledger};
@@ -219,6 +221,9 @@ impl Harness {
         detours: &Detours,
         examined: &mut Examined,
     ) -> Result<Option<String>, Error> {
+        if fault.is_of_a_command() {
+            return self.identify_external(tools, exam, fault, examined);
+        }
         let before = fault.before.as_ref().filter(|_| !fault.is_settled()).and_then(|ir| ir.module().ok());
         let has = before.map_or_else(BTreeSet::new, |before| needs(before, ENTRY));
         let SecondLooks { cases, looks } = *locked(&self.effort);

@@ -1,6 +1,7 @@
 //! How one observation departs from another.
 
 use crate::observation::Place;
+use plumb_ir::Strided;
 use plumb_oracle::{Call, Datum, Number};
 use plumb_sandbox::Death;
 use std::fmt::{self, Display};
@@ -57,6 +58,19 @@ impl Difference {
             }
             Self::OutputLength { .. } | Self::Call { .. } | Self::Died(_) | Self::OnDevice(_) => None,
         }
+    }
+
+    /// In words. Of a result, which may be long, they give only the first wrong element or the shape.
+    pub(crate) fn closely(&self) -> String {
+        let Self::Result { position, expected, actual } = self else { return self.to_string() };
+        let [right_shape, shape] = [expected, actual].map(|datum| datum.shape.as_deref().unwrap_or_default());
+        let Some(element) = first_wrong_element(expected, actual) else {
+            return format!("result {} has the shape {shape:?}, not {right_shape:?}", position + 1);
+        };
+        let strides = Strided::row_major(shape).strides;
+        let index: Vec<i64> = strides.iter().zip(shape).map(|(stride, size)| element as i64 / stride % size).collect();
+        let [right, wrong] = [expected, actual].map(|datum| datum.elements[element]);
+        format!("result {} is {wrong} at {index:?}, not {right}", position + 1)
     }
 }
 

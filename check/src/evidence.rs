@@ -97,6 +97,8 @@ pub enum Observer {
     Native,
     /// It is compared with the lowered IR, and so can show a fault, but not that the source's meaning is kept.
     Device,
+    /// A user's own compiler and runtime, which have been given the source.
+    External,
 }
 
 /// Evidence about all of the passes that are under test.

@@ -2,12 +2,14 @@
 
 use crate::devices::VALIDATOR;
 use crate::evidence::{Evidence, Observer, Reason, Symptom, Testimony, Witness};
+use crate::executor::diagnostic;
 use crate::observation::{Observation, Place};
 use crate::reference::{Demands, Reference};
 use crate::verdict::Verdict;
 use plumb_execute::OptLevel;
 use plumb_lowering::{Ir, Pass, Pipeline, TO_BINARY};
 use plumb_oracle::Dispute;
+use plumb_sandbox::Fate;
 use std::fmt::{self, Display};
 use std::rc::Rc;
 
@@ -56,6 +58,8 @@ pub enum Step {
     SpirvValidation,
     /// With the description of the device.
     Device(String),
+    /// With the name of the user's command, which has compiled and run the source.
+    External(String),
 }
 
 #[derive(Clone, Debug)]
@@ -79,7 +83,7 @@ impl Step {
             Self::CodeGeneration => Some(CODE_GENERATION),
             Self::KernelBinaries => Some(TO_BINARY),
             Self::SpirvValidation => Some(VALIDATION),
-            Self::OtherCompiler | Self::Native(_) | Self::Device(_) => None,
+            Self::OtherCompiler | Self::Native(_) | Self::Device(_) | Self::External(_) => None,
         }
     }
 }
@@ -93,6 +97,7 @@ impl Fault {
         let observer = match (&self.step, &self.witness.symptom) {
             (Step::Native(_), _) | (_, Symptom::Runaway { .. }) => Observer::Native,
             (Step::Device(_), _) => Observer::Device,
+            (Step::External(_), Symptom::Differs(_)) => Observer::External,
             _ if self.observation.is_some() => Observer::Oracle,
             _ => Observer::Compiler,
         };
@@ -107,6 +112,15 @@ impl Display for Fault {
                 write!(f, "natively at -{level:?}, {symptom}")
             }
             (Step::Device(device), symptom) => write!(f, "on {device}, {symptom}"),
+            (Step::External(name), Symptom::Differs(difference)) => {
+                write!(f, "with `{name}`, {}", difference.closely())
+            }
+            (Step::External(name), Symptom::CompilerDied(death)) => match death.fate {
+                Fate::Exit(_) if death.complaint.is_none() => {
+                    write!(f, "`{name}` {death}: {}", diagnostic(&death.output))
+                }
+                _ => write!(f, "`{name}` {death}"),
+            },
             (_, symptom) => symptom.fmt(f),
         }
     }

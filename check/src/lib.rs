@@ -15,6 +15,7 @@ mod executor;
 #[cfg(feature = "fake")]
 pub mod fake;
 mod fault;
+pub mod npy;
 mod observation;
 mod opaque;
 mod options;
@@ -31,7 +32,7 @@ pub use difference::Difference;
 pub use effects::{Effects, FEATURES};
 pub use error::Error;
 pub use evidence::{Evidence, Observer, Reason, Symptom, Testimony, Witness};
-pub use executor::{Executor, NotRun, run_source};
+pub use executor::{Executor, NotRun, argument_file, run_source};
 pub use fault::{Doubt, Fault, Step, TRANSLATION, VALIDATION};
 pub use observation::{End, Observation, Place};
 pub use options::{Depth, KERNEL_ALLOWANCE, Options, Pace, Patience};

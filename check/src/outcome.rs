@@ -128,6 +128,7 @@ impl Outcome {
         let mut doubts = by(Observer::Oracle).filter_map(|testimony| testimony.evidence.reason());
         match (&self.ran_on, doubts.rfind(|reason| !matches!(reason, Reason::NothingDefinite))) {
             (Some(device), _) if by(Observer::Device).any(holds) => format!("the oracle and {device} agree"),
+            (Some(command), _) if by(Observer::External).any(holds) => format!("the oracle and {command} agree"),
             _ if !by(Observer::Native).any(holds) => "the oracle finds the meaning kept".into(),
             _ if by(Observer::Oracle).next().is_none() => {
                 "native code does the same before and after the passes; it is too large for the oracle".into()

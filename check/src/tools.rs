@@ -9,7 +9,7 @@ use plumb_execute::{Jit, LlvmProgram};
 use plumb_generator::TestCase;
 use plumb_ir::Module;
 use plumb_lowering::{Compiler, Ir, Meaning, Pass, Settings, Target, Toolchain, ToolchainError};
-use plumb_sandbox::Memcheck;
+use plumb_sandbox::{Memcheck, Writes};
 
 /// A thread needs its own.
 pub struct Tools {
@@ -19,6 +19,8 @@ pub struct Tools {
     /// What to lower kernels to, where the passes do not say.
     pub target: Option<Target>,
     pub meaning: Meaning,
+    /// Where a user's command may write.
+    pub(crate) writes: Writes,
     pub(crate) opaque_ops: OpaqueOps,
     pub(crate) memcheck: Option<UnderMemcheck>,
 }
@@ -39,6 +41,7 @@ impl Tools {
     pub fn under(toolchain: &Toolchain, memcheck: Option<&Memcheck>) -> Result<Self, ToolchainError> {
         let mut tools = Self::with(toolchain.compiler(None)?, Box::new(Jit::default()));
         tools.meaning = toolchain.meaning()?;
+        tools.writes = toolchain.writes();
         if let Some(valgrind) = memcheck {
             let compiler = toolchain.compiler(memcheck)?;
             tools.memcheck = Some(UnderMemcheck { valgrind: valgrind.clone(), compiler, jit: Jit::under(valgrind) });
@@ -53,6 +56,7 @@ impl Tools {
             devices: Devices::default(),
             target: None,
             meaning: Meaning::default(),
+            writes: Writes::default(),
             opaque_ops: OpaqueOps::default(),
             memcheck: None,
         }

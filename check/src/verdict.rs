@@ -122,7 +122,7 @@ impl Observer {
         match self {
             Self::Compiler => None,
             Self::Oracle => Some(Basis::Oracle),
-            Self::Native | Self::Device => Some(Basis::Native),
+            Self::Native | Self::Device | Self::External => Some(Basis::Native),
         }
     }
 }

@@ -29,10 +29,19 @@ pub enum Culprit {
     Backend { op: Option<String>, detail: Option<String> },
     /// A device has run the code, and does not do what the oracle does.
     Device(Target),
-    /// A compiler that is not ours to run. This is the text of its source and of its output.
-    External(String),
+    /// A compiler that we cannot look into.
+    External(Elsewhere),
     /// An operand or an attribute breaks a rule of an audit.
     Audit { subject: String, rule: String },
+}
+
+/// How such a compiler has shown a fault.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Elsewhere {
+    /// It is not ours to run. This is the text of its source and of its output.
+    Compiled(String),
+    /// The user's command of this name has compiled and run a function. Once that is reduced, these are its ops.
+    Ran { command: String, ops: Vec<String> },
 }
 
 /// What an id is made of. All but the detail can be read in it.
@@ -59,6 +68,7 @@ impl Culprit {
             Self::Folder { op } | Self::Speculated { op } | Self::Pass { op, .. } | Self::Backend { op, .. } => {
                 op.as_deref()
             }
+            Self::External(Elsewhere::Ran { ops, .. }) if ops.len() == 1 => Some(&ops[0]),
             _ => None,
         }
     }
@@ -66,7 +76,8 @@ impl Culprit {
     /// Whether it names the code at fault, so that no other program can tell more.
     pub(crate) fn is_settled(&self) -> bool {
         match self {
-            Self::Pattern { .. } | Self::Speculated { .. } | Self::Backend { .. } | Self::External(_) => true,
+            Self::Pattern { .. } | Self::Speculated { .. } | Self::Backend { .. } => true,
+            Self::External(elsewhere) => matches!(elsewhere, Elsewhere::Compiled(_)),
             Self::Folder { op: name }
             | Self::Crash { function: name, .. }
             | Self::MemoryError { function: name, .. } => name.is_some(),
@@ -77,7 +88,7 @@ impl Culprit {
     /// A pattern or a folder is at fault whichever pass ran it, and whatever symptom it had short of killing the compiler.
     pub(crate) fn id_parts<'a>(&'a self, verdict: Verdict, pass: Option<&'a str>) -> IdParts<'a> {
         let kind = match (verdict, self) {
-            (_, Self::BrokenIr(_) | Self::External(_)) => "",
+            (_, Self::BrokenIr(_) | Self::External(Elsewhere::Compiled(_))) => "",
             (Verdict::CompilerCrash, _) => "crash",
             (Verdict::CompilerHang, _) => "hang",
             (_, Self::MemoryError { .. }) => "memcheck",
@@ -110,14 +121,18 @@ impl Culprit {
             Self::Backend { op, detail } => IdParts { op: text(op), detail: text(detail), ..in_pass },
             Self::Unjudged => IdParts { detail: "unjudged", ..in_pass },
             Self::Device(target) => IdParts { op: Target::NAMES[*target as usize], ..named(kind, "device") },
-            Self::External(detail) => IdParts { detail, ..named(kind, "compiled elsewhere") },
+            Self::External(Elsewhere::Compiled(detail)) => IdParts { detail, ..named(kind, "compiled elsewhere") },
+            Self::External(Elsewhere::Ran { command, .. }) => IdParts { detail: command, ..named(kind, "external") },
             Self::Audit { subject, rule } => IdParts { op: rule, ..named("audit", subject) },
         }
     }
 
     pub(crate) fn id(&self, verdict: Verdict, pass: Option<&str>) -> String {
         let IdParts { kind, code, op, detail } = self.id_parts(verdict, pass);
-        id(&[kind, code, op], detail)
+        match self {
+            Self::External(Elsewhere::Ran { ops, .. }) => id(&[kind, code, &ops.join(" ")], detail),
+            _ => id(&[kind, code, op], detail),
+        }
     }
 }
 

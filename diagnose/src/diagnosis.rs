@@ -1,6 +1,6 @@
 //! A fault with its culprit, and the id that groups it with others of the same cause.
 
-use crate::culprit::{Culprit, IdParts, id};
+use crate::culprit::{Culprit, Elsewhere, IdParts, id};
 use crate::needs::{Need, is_accessory, needs, telling_ops};
 use plumb_check::{Depth, FlagOwner, Forgiven, Verdict};
 use plumb_lowering::{Ir, Pass, Pipeline, Property};
@@ -141,7 +141,12 @@ impl Diagnosis {
 
     /// Whether the IR came from a compiler that is not ours to run.
     pub fn is_external(&self) -> bool {
-        matches!(self.culprit, Culprit::External(_))
+        matches!(self.culprit, Culprit::External(Elsewhere::Compiled(_)))
+    }
+
+    /// Whether the user's own compiler and runtime have shown it.
+    pub fn is_of_a_command(&self) -> bool {
+        matches!(self.culprit, Culprit::External(Elsewhere::Ran { .. }))
     }
 
     /// For the fault of a reduced program: takes the id from what that program cannot do without, and gives those needs.

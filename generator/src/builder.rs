@@ -20,6 +20,8 @@ pub(crate) type Facts = Vec<Value>;
 pub(crate) struct Builder<'a> {
     pub lacking: Lacking,
     pub kernel: Option<Kernel>,
+    /// Those of the function, if it writes a model.
+    pub arguments: Option<Vec<ValueId>>,
     pub bytes: Draws<'a>,
     pub module: Module,
     pub sandbox: Sandbox,
@@ -88,6 +90,7 @@ impl<'a> Builder<'a> {
         Self {
             lacking,
             kernel: None,
+            arguments: None,
             bytes: Draws::new(bytes),
             module: Module::default(),
             sandbox: Sandbox::default(),
@@ -107,6 +110,11 @@ impl<'a> Builder<'a> {
             features: BTreeSet::new(),
             symbols: 0,
         }
+    }
+
+    /// Whether it writes for [`Profile::Tensors`](crate::Profile::Tensors), where every size is static and none is 0.
+    pub fn is_model(&self) -> bool {
+        self.arguments.is_some()
     }
 
     pub fn scope(&self) -> &Scope {

@@ -1,6 +1,6 @@
 //! What a check takes: a program, its inputs and its passes.
 
-use crate::config::{self, Config};
+use crate::config::{self, Config, Profile};
 use crate::{Feature, inputs, recipes};
 use arbitrary::Unstructured;
 use plumb_ir::Module;
@@ -51,6 +51,15 @@ impl TestCase {
     /// Any bytes make a case. The first few choose the passes, so that changing them keeps the program.
     pub fn from_bytes(bytes: &[u8], config: &Config) -> Self {
         let (head, rest) = bytes.split_at(bytes.len().min(config::PLAN_BYTES));
+        if config.profile == Some(Profile::Tensors) {
+            let model = recipes::model::write(rest, config, config.lacking.clone());
+            return Self {
+                entry: recipes::model::FUNCTION.into(),
+                inputs: model.inputs,
+                bytes: bytes[..bytes.len() - model.unused_bytes].into(),
+                ..Self::planned(model.module, head, config, Platform::default())
+            };
+        }
         // The last two of those choose the target and its chip.
         let [first, second] = head.last_chunk().copied().unwrap_or_default();
         let (target, unconverted) = &config.targets[usize::from(first) % config.targets.len()];
@@ -69,20 +78,18 @@ impl TestCase {
             written = write(&rest);
         }
         let (program, features, unused) = written;
+        Self { features, bytes: bytes[..bytes.len() - unused].into(), ..Self::planned(program, head, config, platform) }
+    }
+
+    /// A program with the passes that the first bytes choose for it.
+    fn planned(program: Module, head: &[u8], config: &Config, platform: Platform) -> Self {
         let mut head = Unstructured::new(head);
         let optimize_natively = head.choose_index(config::ONE_IN_OPTIMIZED) == Ok(1);
         let plan = match &config.aim[..] {
             [] => Plan::choose(&mut head, &program, &config.offer, &platform),
             passes => Plan::aimed_at(passes, &mut head, &program, &config.offer),
         };
-        Self {
-            platform: Some(platform),
-            plan,
-            optimize_natively,
-            features,
-            bytes: bytes[..bytes.len() - unused].into(),
-            ..Self::new(program, &[])
-        }
+        Self { platform: Some(platform), plan, optimize_natively, ..Self::new(program, &[]) }
     }
 
     /// Case `number` of an unguided campaign. It depends on the seed, the number and the config alone.

@@ -54,7 +54,8 @@ impl Builder<'_> {
         let rank = self.one_of(&[1, 1, 1, 2, 2, 2, 0, 3, 3, MAX_RANK]);
         let mut room = MAX_ELEMENTS;
         let size = |_| {
-            let size = if self.one_in(24) { 0 } else { self.one_of(&[2, 3, 4, 1, 2, 3, 5, 6]).min(room) };
+            let size =
+                if self.one_in(24) && !self.is_model() { 0 } else { self.one_of(&[2, 3, 4, 1, 2, 3, 5, 6]).min(room) };
             room /= size.max(1);
             size
         };
@@ -80,7 +81,7 @@ impl Builder<'_> {
                 16_777_216.0,
             ];
             return match self.below(4) {
-                _ if self.kernel.is_some() => {
+                _ if self.kernel.is_some() || self.is_model() => {
                     kind.encode(self.between(-20..=20) as f64 / self.one_of(&[1.0, 1.0, 4.0]))
                 }
                 0 => kind.encode(self.one_of(&SPECIAL)),

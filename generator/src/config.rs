@@ -17,6 +17,16 @@ pub struct Focus {
     pub dialects: Vec<String>,
     /// Whether the `test-` passes are drawn too.
     pub test_passes: bool,
+    /// With none, a program is a `main` that prints.
+    pub profile: Option<Profile>,
+}
+
+/// A form of program that some kind of compiler takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Profile {
+    /// One function whose arguments and results are static tensors of usual types.
+    Tensors,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,6 +41,7 @@ pub struct Config {
     pub dialects: Vec<String>,
     /// Each case is for one of these. Each comes with the ops that its lowering does not take.
     pub targets: Vec<(Target, Lacking)>,
+    pub profile: Option<Profile>,
 }
 
 impl Default for Config {
@@ -42,6 +53,7 @@ impl Default for Config {
             aim: Vec::new(),
             dialects: Vec::new(),
             targets: vec![(Target::Cpu, Lacking::default())],
+            profile: None,
         }
     }
 }
@@ -55,6 +67,7 @@ impl Focus {
             targets: if targets == [Target::Cpu] { Vec::new() } else { targets },
             dialects: if self.dialects.is_empty() { earlier.dialects } else { self.dialects },
             test_passes: self.test_passes || earlier.test_passes,
+            profile: self.profile.or(earlier.profile),
         }
     }
 
@@ -67,6 +80,11 @@ impl Config {
     /// Programs of about this many ops.
     pub fn with_ops(ops: usize) -> Self {
         Self { ops: ops - ops / 5..=ops + ops / 5, ..Self::default() }
+    }
+
+    /// Programs of this form, and of the size that suits it.
+    pub fn of_profile(profile: Profile) -> Self {
+        Self { ops: MODEL_OPS, profile: Some(profile), ..Self::default() }
     }
 
     /// What a second toolchain has too. Where the generic forms of kernels differ, they stay this one's.
@@ -116,6 +134,15 @@ pub(crate) const MAX_RANK: usize = 4;
 
 /// A fresh tensor or view has at most this many elements. A fault that needs more is rare, and hard to read.
 pub(crate) const MAX_ELEMENTS: i64 = 24;
+
+/// An ML compiler takes a tenth of a second for each kernel that it makes, so a model has few.
+const MODEL_OPS: RangeInclusive<usize> = 10..=50;
+
+/// Two inputs of small numbers, and one that may have extreme ones. Each further one would rule out more ops.
+pub(crate) const MODEL_INPUTS: usize = 3;
+
+/// No layer of a model goes on from a larger tensor. This is room for several vectors in each of two dimensions.
+pub(crate) const MAX_MODEL_ELEMENTS: i64 = 600;
 
 /// Growing stops here.
 pub(crate) const MAX_GROWN_ELEMENTS: i64 = 200;

@@ -25,7 +25,7 @@ mod source;
 mod vocabulary;
 
 pub use case::TestCase;
-pub use config::{Config, Focus};
+pub use config::{Config, Focus, Profile};
 pub use feature::Feature;
 pub use guide::Guide;
 pub use lacking::Lacking;

@@ -145,7 +145,7 @@ impl Builder<'_> {
     }
 
     pub fn mixed(&mut self, number: i64) -> Mixed {
-        if self.one_in(3) && !self.needs_static_layouts() {
+        if self.one_in(3) && !self.needs_static_layouts() && !self.is_model() {
             Mixed::Dynamic(self.index(number))
         } else {
             Mixed::Static(number)

@@ -48,7 +48,7 @@ pub fn config_for(
         }
         Ok((offer, lacking))
     })?;
-    let mut config = Config { offer, lacking, ..Config::default() };
+    let mut config = Config { offer, lacking, ..focus.profile.map_or_else(Config::default, Config::of_profile) };
     let mut targets = Vec::new();
     for &target in &focus.targets {
         targets.push((target, cached(toolchain, &target.to_string(), || unconverted(compiler, &config, target))?));

@@ -10,6 +10,7 @@ mod elements;
 mod float;
 mod op;
 mod printer;
+mod pruning;
 mod reader;
 mod types;
 

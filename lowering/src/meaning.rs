@@ -4,6 +4,7 @@ use crate::compiler::{Compiler, Settings};
 use crate::failure::Failure;
 use crate::ir::{Form, Ir};
 use crate::pipeline::Pass;
+use crate::runner::Runner;
 use plumb_ir::Module;
 use plumb_sandbox::Limits;
 use std::borrow::Cow;
@@ -21,6 +22,8 @@ pub struct Terms {
     /// Trusted passes that turn the user's own ops into those that the oracle knows.
     pub reference: Vec<Pass>,
     pub tolerance: Tolerance,
+    /// What compiles and runs each program, in place of the toolchain's passes and the JIT.
+    pub runner: Option<Runner>,
 }
 
 /// How far a float may be from that of the source, besides what the IR itself leaves open.

@@ -40,6 +40,9 @@ pub struct Finding {
     pub telling_ops: Vec<String>,
     #[serde(default)]
     pub reduced: Option<Reduction>,
+    /// The `--run-with` that has shown it. It is never run from here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
     /// Where it lies now, whatever was stored.
     pub dir: String,
 }
@@ -50,7 +53,7 @@ pub struct Finding {
 pub enum Kind {
     /// A check of its program.
     Check,
-    /// A compiler that was not ours to run.
+    /// Another compiler: the one that made the IR for `--after`, or that of `--run-with`.
     External,
     /// The audit whose rule it breaks.
     Audit,
@@ -84,6 +87,7 @@ impl From<&Diagnosis> for Finding {
             needs: BTreeSet::new(),
             telling_ops: diagnosis.telling_ops.clone(),
             reduced: None,
+            command: None,
             dir: String::new(),
         }
     }

@@ -5,8 +5,10 @@ use plumb_check::Tools;
 use plumb_diagnose::Reproducer;
 use plumb_lowering::{Toolchain, readable_syntax};
 
-/// The names and the texts of the files beside `finding.json`.
-pub type Files = Vec<(&'static str, String)>;
+/// The names and the contents of the files beside `finding.json`.
+pub type Files = Vec<(String, Vec<u8>)>;
+
+pub(crate) type Texts = Vec<(&'static str, String)>;
 
 pub struct Folder {
     pub finding: Finding,
@@ -16,15 +18,8 @@ pub struct Folder {
 impl Folder {
     /// With the original and the two sides of the pass, and no write-up.
     pub fn plain(tools: &mut Tools, known: &Known, original: &Reproducer, reduced: Option<&Reproducer>) -> Self {
-        let shown = reduced.unwrap_or(original);
-        let mut finding = Finding::from(shown);
-        known.label(&mut finding);
-        let mut files = vec![("original.mlir", original.text())];
-        files.extend(reduced.map(|reduced| ("reduced.mlir", reduced.text())));
-        for (name, ir) in [("before.mlir", &shown.diagnosis.before), ("after.mlir", &shown.diagnosis.after)] {
-            files.extend(ir.as_ref().map(|ir| (name, readable_syntax(&mut *tools.compiler, ir.text()))));
-        }
-        Self { finding, files }
+        let (finding, texts) = plain_texts(tools, known, original, reduced);
+        Self::of_texts(finding, texts)
     }
 
     /// With a draft of the report, and with a script and a lit test if the stock tools can show the fault.
@@ -35,7 +30,7 @@ impl Folder {
         original: &Reproducer,
         reduced: Option<&Reproducer>,
     ) -> Self {
-        let Self { finding, mut files } = Self::plain(tools, known, original, reduced);
+        let (finding, mut files) = plain_texts(tools, known, original, reduced);
         let side = |name| files.iter().find(|file| file.0 == name).map(|file| file.1.clone());
         let sides = ["before.mlir", "after.mlir"].map(side);
         files.extend(writeup::files(&writeup::Subject::new(
@@ -45,6 +40,27 @@ impl Folder {
             &sides,
             toolchain,
         )));
-        Self { finding, files }
+        Self::of_texts(finding, files)
     }
+
+    fn of_texts(finding: Finding, texts: Texts) -> Self {
+        Self { finding, files: texts.into_iter().map(|(name, text)| (name.into(), text.into())).collect() }
+    }
+}
+
+fn plain_texts(
+    tools: &mut Tools,
+    known: &Known,
+    original: &Reproducer,
+    reduced: Option<&Reproducer>,
+) -> (Finding, Texts) {
+    let shown = reduced.unwrap_or(original);
+    let mut finding = Finding::from(shown);
+    known.label(&mut finding);
+    let mut files = vec![("original.mlir", original.text())];
+    files.extend(reduced.map(|reduced| ("reduced.mlir", reduced.text())));
+    for (name, ir) in [("before.mlir", &shown.diagnosis.before), ("after.mlir", &shown.diagnosis.after)] {
+        files.extend(ir.as_ref().map(|ir| (name, readable_syntax(&mut *tools.compiler, ir.text()))));
+    }
+    (finding, files)
 }

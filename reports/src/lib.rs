@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 
 mod example;
+mod external;
 mod features;
 mod files;
 mod finding;

@@ -167,12 +167,12 @@ impl Store {
     }
 
     /// Adds a finding, or else its hits, its other ids and any missing files to the one with its id. Gives what is stored.
-    pub fn record(&self, finding: Finding, files: &[(&str, String)]) -> Result<Finding, StoreError> {
+    pub fn record(&self, finding: Finding, files: &[(String, Vec<u8>)]) -> Result<Finding, StoreError> {
         self.add(finding, files).map(|(stored, _)| stored)
     }
 
     /// As [`Self::record`], and says whether the finding is new. A new one is written all or nothing.
-    pub fn add(&self, mut finding: Finding, files: &[(&str, String)]) -> Result<(Finding, bool), StoreError> {
+    pub fn add(&self, mut finding: Finding, files: &[(String, Vec<u8>)]) -> Result<(Finding, bool), StoreError> {
         let (parent, folder, _turn) = (self.findings_folder(), self.findings_folder().join(&finding.id), self.turn());
         finding.dir = folder.display().to_string();
         if !folder.is_dir() {
@@ -191,7 +191,12 @@ impl Store {
     }
 
     /// Puts `reduced` in place of the stored finding that it came from, whose folder moves into its `merged/`.
-    pub fn supersede(&self, old: &Finding, reduced: Finding, files: &[(&str, String)]) -> Result<Finding, StoreError> {
+    pub fn supersede(
+        &self,
+        old: &Finding,
+        reduced: Finding,
+        files: &[(String, Vec<u8>)],
+    ) -> Result<Finding, StoreError> {
         let hits = if reduced.id == old.id { 0 } else { old.hits };
         let stored = self.record(Finding { hits, seed: old.seed, first_case: old.first_case, ..reduced }, files)?;
         if stored.id == old.id {
@@ -222,11 +227,11 @@ fn lengths(folder: &Path) -> BTreeMap<String, u64> {
     fs::read(folder.join(LENGTHS)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
 }
 
-fn write_files<'f>(folder: &Path, files: impl Iterator<Item = &'f (&'f str, String)>) -> Result<(), StoreError> {
+fn write_files<'f>(folder: &Path, files: impl Iterator<Item = &'f (String, Vec<u8>)>) -> Result<(), StoreError> {
     let mut lengths = lengths(folder);
-    for (name, text) in files {
-        replace(&folder.join(name), text)?;
-        lengths.insert((*name).into(), text.len() as u64);
+    for (name, contents) in files {
+        replace(&folder.join(name), contents)?;
+        lengths.insert(name.clone(), contents.len() as u64);
     }
     replace(&folder.join(LENGTHS), serde_json::to_vec(&lengths).unwrap_or_default())
 }

@@ -1,6 +1,7 @@
 //! `mlir-plumb check`.
 
 use super::files::{self, Job, Settings, Station};
+use super::write_up;
 use crate::Common;
 use crate::verdict_line::Line;
 use anyhow::Result;
@@ -26,7 +27,10 @@ pub fn main(common: &mut Common, arguments: &Arguments) -> Result<u8> {
     let look_into = &|station: &mut Station, answer: &Answer, line: &mut Line| {
         let fault = &answer.examination.diagnoses[0];
         let may_be_known = must_know || fault.pass.as_ref().is_some_and(|pass| station.known.mentions(pass));
-        if line.known.is_none() && !fault.is_settled() && may_be_known {
+        if line.known.is_none() && fault.is_of_a_command() && must_know {
+            line.known =
+                write_up::of_a_command(station, answer, TIME_TO_IDENTIFY).and_then(|folder| folder.finding.known);
+        } else if line.known.is_none() && !fault.is_settled() && may_be_known {
             let started = Instant::now();
             let has_time = &|| started.elapsed() < TIME_TO_IDENTIFY && !plumb_sandbox::is_cancelled();
             let triage = Triage { detours: &Detours::default(), patience: Patience::Ample, has_time };

@@ -2,7 +2,6 @@
 
 use super::replay;
 use crate::Common;
-use crate::npy::Array;
 use crate::output::{self, Reminder, Status};
 use crate::parts::{self, Request};
 use crate::paths::{Target, is_fuzzer_input, targets};
@@ -36,7 +35,7 @@ pub struct Arguments {
     #[arg(long, allow_hyphen_values = true, value_name = "FLAGS")]
     passes: Option<String>,
     /// What a compiler made of the file, in place of passes
-    #[arg(long, value_name = "FILE", conflicts_with = "passes")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["passes", "run_with"])]
     after: Option<PathBuf>,
     /// The function to run [default: `main`, or else each function, on inputs that are made for it]
     #[arg(long, value_name = "NAME")]
@@ -48,7 +47,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE.npy", conflicts_with = "inputs")]
     input: Vec<PathBuf>,
     #[command(flatten)]
-    terms: crate::terms::Arguments,
+    terms: crate::terms::WithRunner,
     /// What to lower kernels to [default: what the passes or the program are for, or else nvvm]
     #[arg(long, value_name = "T", value_parser = super::target())]
     target: Option<plumb_lowering::Target>,
@@ -149,7 +148,7 @@ pub fn run(common: &mut Common, arguments: &Arguments, settings: &Settings) -> R
     let mut after = arguments.after.as_deref().map(reading::document).transpose()?;
     after.iter_mut().for_each(|after| after.override_passes(&Default::default()));
     let toolchain = &arguments.terms.applied_to(arguments.trust.toolchain(common.toolchain()?))?;
-    let arrays = &arguments.input.iter().map(|path| Array::read(path)).collect::<Result<Vec<_>>>()?;
+    let arrays = &arguments.input.iter().map(|path| reading::array(path)).collect::<Result<Vec<_>>>()?;
     let known = &arguments.policy.known()?;
     if let Some(why) = toolchain.why_tools() {
         output::note(format_args!("using {}", output::driver(Some(why))));
@@ -160,7 +159,7 @@ pub fn run(common: &mut Common, arguments: &Arguments, settings: &Settings) -> R
         passes: passes.as_ref(),
         after: after.as_ref(),
         entry,
-        inputs: arguments.inputs,
+        inputs: arguments.inputs.or(arguments.terms.usual_inputs()),
         arrays,
         detours,
         trust: arguments.trust,

@@ -34,11 +34,11 @@ pub struct Arguments {
     #[arg(long, allow_hyphen_values = true, value_name = "FLAGS")]
     passes: Option<String>,
     #[command(flatten)]
-    programs: super::Programs,
+    programs: super::ProgramsWithProfile,
     #[command(flatten)]
-    terms: crate::terms::Arguments,
+    terms: crate::terms::WithRunner,
     /// Mutate the functions in these `.mlir` files, such as a project's lit tests, in place of generating programs
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["ops", "target", "dialects"])]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["ops", "target", "dialects", "profile"])]
     corpus: Vec<PathBuf>,
     /// Take only every Nth case, from case K on. Shards of one seed are disjoint and unguided [default seed: 0]
     #[arg(long, value_name = "K/N")]

@@ -17,7 +17,7 @@ pub mod triage;
 mod write_up;
 
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
-use plumb_generator::Focus;
+use plumb_generator::{Focus, Profile};
 use plumb_lowering::Target;
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
@@ -44,7 +44,7 @@ fn program_size() -> RangedU64ValueParser<usize> {
 }
 
 /// Reads `--time`. A bare number is seconds.
-fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
+pub fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
     text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
 }
 
@@ -74,8 +74,29 @@ impl Programs {
             targets: targets.into_iter().collect(),
             dialects: dialects.into_iter().collect(),
             test_passes: self.test_passes,
+            profile: None,
         }
     }
+}
+
+/// The same for the commands that can write another form of program.
+#[derive(clap::Args)]
+pub struct ProgramsWithProfile {
+    #[command(flatten)]
+    programs: Programs,
+    /// Write what an ML compiler takes: one function of 10 to 50 ops, from static tensors to static tensors
+    #[arg(long, value_parser = profile(), conflicts_with_all = ["target", "dialects"])]
+    profile: Option<Profile>,
+}
+
+impl ProgramsWithProfile {
+    fn focus(&self) -> Focus {
+        Focus { profile: self.profile, ..self.programs.focus() }
+    }
+}
+
+fn profile() -> impl TypedValueParser<Value = Profile> {
+    PossibleValuesParser::new(["tensors"]).map(|_| Profile::Tensors)
 }
 
 fn target() -> impl TypedValueParser<Value = Target> {

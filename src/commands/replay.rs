@@ -7,7 +7,8 @@ use crate::verdict_line::Line;
 use crate::{output, reading};
 use anyhow::{Context, Result, anyhow};
 use plumb_campaign::locked;
-use plumb_check::{Detours, Verdict};
+use plumb_check::npy::Array;
+use plumb_check::{Detours, Verdict, argument_file};
 use plumb_diagnose::Answer;
 use plumb_lowering::Toolchain;
 use plumb_reports::{Finding, Folder, Kind, Store, read_finding};
@@ -65,6 +66,12 @@ pub fn folder(station: &mut Station, folder: &Path, job: Job, tally: &Mutex<Tall
     }
 }
 
+/// Those of a finding whose function takes any.
+fn stored_arguments(folder: &Path) -> Result<Vec<Array>> {
+    let paths = (0..).map(|position| folder.join(argument_file(position)));
+    paths.take_while(|path| path.is_file()).map(|path| reading::array(&path)).collect()
+}
+
 fn replay(
     station: &mut Station,
     finding: &Finding,
@@ -75,14 +82,18 @@ fn replay(
     let is_reduced = reduced.is_file();
     let document = reading::document(&if is_reduced { reduced } else { reduced.with_file_name("original.mlir") })?;
     let name = document.name.clone();
+    let has_runner = station.tools.meaning.terms.runner.is_some();
     let answer = match finding.kind {
         _ if finding.verdict == Verdict::UninitRead && !station.tools.has_memcheck() => {
             Err(anyhow!("it takes `--memcheck`"))
         }
         Kind::Audit => Err(anyhow!("it takes its `audit`")),
-        Kind::External => Err(anyhow!("it came from another compiler, with `--after`")),
+        Kind::External if finding.command.is_none() => Err(anyhow!("it came from another compiler, with `--after`")),
+        Kind::External if !has_runner => Err(anyhow!("it takes `--run-with`")),
+        Kind::Check if has_runner => Err(anyhow!("it is a fault of the toolchain, and takes no `--run-with`")),
         _ => {
-            let request = Request { trust: station.trust, ..Request::plain(detours) };
+            let arrays = &stored_arguments(Path::new(&finding.dir))?;
+            let request = Request { trust: station.trust, arrays, ..Request::plain(detours) };
             let answers =
                 parts::check(&mut station.tools, document, request)?.parts.into_iter().map(|part| part.result);
             let is_fault = |answer: &Result<Answer>| answer.as_ref().is_ok_and(|answer| answer.verdict().is_fault());
@@ -96,13 +107,12 @@ fn replay(
     };
     let mut finding = finding.clone();
     if let (Some(false), false, Some((store, time))) = (fixed, is_reduced, reduce)
-        && let Some(original) = answer.ok().and_then(|answer| station.reproducer(&answer))
+        && let Some(Folder { finding: mut reduced, files }) =
+            answer.ok().and_then(|answer| write_up(station, &answer, time, detours))
+        && reduced.reduced.is_some()
     {
-        let Folder { finding: mut reduced, files } = write_up(station, &original, time, detours);
-        if reduced.reduced.is_some() {
-            reduced.merge(&finding.id);
-            finding = store.supersede(&finding, reduced, &files)?;
-        }
+        reduced.merge(&finding.id);
+        finding = store.supersede(&finding, reduced, &files)?;
     }
     line.known = station.known.link_of(&finding);
     line.id = Some(finding.id);

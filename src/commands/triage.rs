@@ -27,8 +27,9 @@ pub struct Arguments {
 pub fn main(common: &mut Common, arguments: &Arguments) -> Result<u8> {
     let look_into = &|station: &mut Station, answer: &Answer, line: &mut Line| {
         let store = Store::open(&arguments.out)?;
-        let Some(original) = station.reproducer(answer) else { return Ok(()) };
-        let Folder { finding, files } = write_up(station, &original, arguments.time, &Detours::default());
+        let Some(Folder { finding, files }) = write_up(station, answer, arguments.time, &Detours::default()) else {
+            return Ok(());
+        };
         line.identify(&finding);
         let stored = store.record(finding, &files)?;
         line.id = Some(stored.id);

@@ -1,11 +1,14 @@
-//! Whatever can run a program: the oracle, the JIT and a GPU.
+//! Whatever can run a program: the oracle, the JIT, a GPU and a user's own compiler.
 
 mod device;
+mod external;
 mod native;
 mod oracle;
 
 use crate::observation::Observation;
 pub(crate) use device::{expected_memory, memory_in};
+pub use external::argument_file;
+pub(crate) use external::{External, TensorProgram, diagnostic};
 pub use oracle::run_source;
 pub(crate) use oracle::{Oracle, gpu_of};
 use plumb_oracle::{EntryError, Input};
@@ -25,10 +28,12 @@ pub trait Executor<Code> {
 pub enum NotRun {
     Entry(EntryError),
     Refused(String),
-    /// LLVM has died while compiling the code.
+    /// LLVM has died while compiling the code, or a user's command has.
     CodeGeneration(Box<Death>),
     /// A GPU's driver has died, or the kernel has faulted or hung.
     DeviceLost(String),
+    /// A user's command has ended well, and has left no results that can be read.
+    NoAnswer(String),
     /// It could not be started or was interrupted, which says nothing about the code.
     Unavailable(String),
     /// Our own code in its worker has failed.

@@ -3,6 +3,7 @@
 mod beyond;
 mod compilation;
 mod execution;
+mod external;
 mod kernels;
 mod lower;
 mod memcheck;
@@ -28,7 +29,10 @@ use source::Source;
 
 /// Do these passes keep this program's meaning?
 pub fn check(tools: &mut Tools, case: &TestCase, options: Options) -> Result<Outcome, Error> {
-    let outcome = run_stages(tools, case, options);
+    let outcome = match tools.meaning.terms.runner.clone() {
+        Some(runner) => external::run(tools, case, options, &runner),
+        None => run_stages(tools, case, options),
+    };
     // A stage that was cut short may have taken that for an answer.
     if plumb_sandbox::is_cancelled() { Err(Error::Interrupted) } else { outcome }
 }

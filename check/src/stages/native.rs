@@ -164,7 +164,9 @@ fn without_a_run(
                 so_far.with_fault(Fault { before: None, ..fault })
             }
         }),
-        NotRun::Refused(why) | NotRun::DeviceLost(why) => Ok(so_far.declined(CODE_GENERATION, why)),
+        NotRun::Refused(why) | NotRun::DeviceLost(why) | NotRun::NoAnswer(why) => {
+            Ok(so_far.declined(CODE_GENERATION, why))
+        }
         NotRun::Entry(error) => Ok(so_far.not_executed(error.to_string())),
         NotRun::Unavailable(cause) => Err(Error::Unavailable(cause)),
         NotRun::Internal(cause) => Err(Error::Internal(cause)),

@@ -9,7 +9,7 @@ mod parting;
 mod patterns;
 mod side_by_side;
 
-use crate::culprit::Culprit;
+use crate::culprit::{Culprit, Elsewhere};
 use crate::diagnosis::{BrokenPromise, Diagnosis};
 use crate::signature::{diagnostic_signature, symptom_signature};
 use patterns::Scene;
@@ -44,7 +44,7 @@ pub fn blame(tools: &mut Tools, case: &TestCase, fault: &Fault, effort: Effort) 
     let symptom = &fault.witness.symptom;
     let mut diagnosis = match (&case.compiled, &fault.doubt) {
         (Some(compiled), _) => {
-            let culprit = Culprit::External(format!("{}{compiled}", case.program));
+            let culprit = Culprit::External(Elsewhere::Compiled(format!("{}{compiled}", case.program)));
             let mut diagnosis = Diagnosis::new(fault.verdict(), None, culprit, fault.to_string());
             let looks_closely = effort == Effort::Culprit && fault.step == Step::OtherCompiler;
             if let Some((op, how)) =
@@ -125,6 +125,9 @@ fn in_its_step(tools: &mut Tools, fault: &Fault, effort: Effort) -> Diagnosis {
     };
     let mut message = fault.to_string();
     let Blamed { culprit, explanation } = match (&fault.witness.symptom, &fault.step) {
+        (_, Step::External(command)) => {
+            Culprit::External(Elsewhere::Ran { command: command.clone(), ops: Vec::new() }).into()
+        }
         (Symptom::CompilerDied(death), _) => death::culprit(tools, scene, death).into(),
         (Symptom::CompilerMemoryError(errors), step) => {
             let (error, culprit) = death::most_telling(errors, step.name());

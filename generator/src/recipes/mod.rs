@@ -13,6 +13,7 @@ mod kernels;
 mod linalg;
 mod loops;
 mod math;
+pub(crate) mod model;
 mod parallel;
 mod payload;
 mod rounding;

@@ -40,7 +40,8 @@ impl Builder<'_> {
                 [Mixed::Static(0), size, Mixed::Static(1)]
             } else {
                 let step = self.one_of(&[1, 1, 1, 2, 3]);
-                let size = if self.one_in(24) { 0 } else { self.between(1..=(least - 1) / step + 1) };
+                let size =
+                    if self.one_in(24) && !self.is_model() { 0 } else { self.between(1..=(least - 1) / step + 1) };
                 // The verifier wants the last element in bounds even where there is none, so an empty slice is not reversed.
                 let (span, reversed) = ((size - 1).max(0) * step, size > 0 && self.one_in(3));
                 let offsets = if reversed { span..=least - 1 } else { 0..=least - 1 - span };

@@ -2,6 +2,7 @@
 
 use super::scalars::is_float;
 use crate::builder::{Builder, Domain};
+use crate::config::MAX_MODEL_ELEMENTS;
 use plumb_ir::{Attr, Dense, FloatKind, Op, Type, ValueId};
 use plumb_oracle::Int;
 use std::rc::Rc;
@@ -9,6 +10,9 @@ use std::rc::Rc;
 const MAX_ELEMENTS: i64 = 48;
 const F32: Type = Type::Float(FloatKind::F32);
 const I8: Type = Type::int(8);
+
+/// The element types that a chain can begin with, the commoner ones twice.
+pub(super) const ELEMENTS: [Type; 6] = [Type::I32, I8, F32, Type::I32, I8, Type::int(16)];
 
 type Step = fn(&mut Builder, ValueId) -> Option<ValueId>;
 
@@ -35,7 +39,8 @@ impl Builder<'_> {
     }
 
     fn tosa(&mut self, op: Op, shape: Vec<i64>, element: &Type) -> Option<ValueId> {
-        (shape.iter().product::<i64>() <= MAX_ELEMENTS)
+        let most = if self.is_model() { MAX_MODEL_ELEMENTS } else { MAX_ELEMENTS };
+        (shape.iter().product::<i64>() <= most)
             .then(|| self.pure(op, Type::tensor(shape, element.clone()), Domain::Partial, None))?
     }
 
@@ -56,7 +61,7 @@ impl Builder<'_> {
             }
             _ => {
                 let constant = Op::new("arith.constant").with("value", self.small_numbers(&ty));
-                self.in_main(|b| b.emit(constant, ty))
+                self.unseen_tensor(constant, ty)
             }
         }
     }
@@ -331,9 +336,14 @@ fn window(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
 pub(super) fn chain(b: &mut Builder) -> Option<()> {
     b.lanes().len().le(&3).then_some(())?;
     let shape: Vec<i64> = (0..b.one_of(&[2, 1, 2, 3])).map(|_| b.one_of(&[2, 3, 1, 3])).collect();
-    let element = b.one_of(&[Type::I32, I8, F32, Type::I32, I8, Type::int(16)]);
+    let element = b.one_of(&ELEMENTS);
     let first = b.tosa_operand(&shape, &element)?;
-    let last = (0..b.between(1..=5)).fold(first, |tensor, _| b.one_of(&STEPS)(b, tensor).unwrap_or(tensor));
+    let last = chain_from(b, first);
     b.show(last);
     Some(())
+}
+
+/// Takes a few steps from a tensor of rank 1 to 4, and gives where they end.
+pub(super) fn chain_from(b: &mut Builder, first: ValueId) -> ValueId {
+    (0..b.between(1..=5)).fold(first, |tensor, _| b.one_of(&STEPS)(b, tensor).unwrap_or(tensor))
 }

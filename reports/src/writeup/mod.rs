@@ -5,7 +5,9 @@ mod issue;
 mod lit;
 mod script;
 
-use crate::{Files, Finding};
+use crate::Finding;
+use crate::folder::Texts;
+pub(crate) use issue::{code, fenced};
 use plumb_check::Tools;
 use plumb_diagnose::{Diagnosis, Reproducer};
 use plumb_ir::Module;
@@ -88,7 +90,7 @@ impl<'a> Subject<'a> {
 }
 
 /// `reproduce.sh`, `test.mlir` and `issue.md`. The first two are left out unless the script really shows the fault.
-pub(crate) fn files(subject: &Subject) -> Files {
+pub(crate) fn files(subject: &Subject) -> Texts {
     let shown = match plumb_sandbox::scratch_folder() {
         Ok(_) => evidence::find(subject),
         Err(error) => {
@@ -108,6 +110,6 @@ pub(crate) fn files(subject: &Subject) -> Files {
 }
 
 /// Text from a report stays text: it is only ever put between single quotes.
-fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }

@@ -72,7 +72,7 @@ impl Builder<'_> {
     pub(super) fn small_tensor(&mut self, shape: &[i64], element: &Type) -> Option<ValueId> {
         let ty = Type::tensor(shape.into(), element.clone());
         let (constant, is_seen) = (Op::new("arith.constant").with("value", self.small_numbers(&ty)), self.one_in(4));
-        if is_seen { self.emit(constant, ty) } else { self.in_main(|b| b.emit(constant, ty)) }
+        if is_seen { self.emit(constant, ty) } else { self.unseen_tensor(constant, ty) }
     }
 
     /// A new global of small numbers.
@@ -117,7 +117,9 @@ impl Chain {
         own: Structure,
         body: impl FnOnce(&mut Builder, &mut Payload, &[ValueId]) -> ValueId,
     ) -> Option<()> {
-        let (must_be_tame, count) = (own.reduces() && is_float(&self.element), own.maps.len());
+        // Every element of a model is known, so the oracle itself refuses a sum that rounds.
+        let must_be_tame = own.reduces() && is_float(&self.element) && !b.is_model();
+        let count = own.maps.len();
         if must_be_tame && !self.on_tensors && !b.scope().exact {
             return None;
         }
@@ -177,6 +179,20 @@ impl Chain {
 pub(super) fn chain(b: &mut Builder) -> Option<()> {
     b.lanes().len().le(&6).then_some(())?;
     let mut chain = Chain { element: b.plain_type(), on_tensors: b.tensors && !(b.memrefs && b.one_in(3)), last: None };
+    extend(b, &mut chain);
+    b.show(chain.last?);
+    b.share(chain.last?);
+    Some(())
+}
+
+/// The same, beginning with a tensor. Gives the last result, unless no op was written.
+pub(super) fn chain_from(b: &mut Builder, first: ValueId) -> Option<ValueId> {
+    let mut chain = Chain { element: b.ty(first).element().clone(), on_tensors: true, last: Some(first) };
+    extend(b, &mut chain);
+    chain.last.filter(|&last| last != first)
+}
+
+fn extend(b: &mut Builder, chain: &mut Chain) {
     for _ in 0..b.one_of(&[2, 1, 2, 3]) {
         b.one_of(&[
             generic::any,
@@ -186,9 +202,6 @@ pub(super) fn chain(b: &mut Builder) -> Option<()> {
             named::layout,
             named::product,
             packing::packed,
-        ])(b, &mut chain);
+        ])(b, chain);
     }
-    b.show(chain.last?);
-    b.share(chain.last?);
-    Some(())
 }
