@@ -20,7 +20,7 @@ use anyhow::{Context, Result, anyhow};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use commands::{audit, bench, check, compare, doctor, export, fuzz, generate, ops, report, run, triage};
 use plumb_check::Verdict;
-use plumb_lowering::{Pipeline, Toolchain, Wish};
+use plumb_lowering::{Pipeline, Plugin, PluginKind, Toolchain, Wish};
 use plumb_sandbox::Memcheck;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -46,10 +46,10 @@ struct Common {
     /// How to drive it
     #[arg(long, global = true, value_enum, default_value = "auto")]
     driver: DriverChoice,
-    /// A plugin for its `*-opt` binary
+    /// A plugin with passes
     #[arg(long, global = true, value_name = "FILE")]
     load_pass_plugin: Vec<PathBuf>,
-    /// A plugin with dialects for its `*-opt` binary
+    /// A plugin with dialects
     #[arg(long, global = true, value_name = "FILE")]
     load_dialect_plugin: Vec<PathBuf>,
     /// Print only JSON on standard output
@@ -106,23 +106,23 @@ enum Command {
 
 impl Common {
     fn toolchain(&self) -> Result<Toolchain> {
-        self.toolchain_at(self.mlir.as_deref())
+        Ok(Toolchain::open(self.wish()?)?)
     }
 
-    fn toolchain_at(&self, place: Option<&Path>) -> Result<Toolchain> {
-        let mut plugin_flags = Vec::new();
-        for (kind, plugins) in [("pass", &self.load_pass_plugin), ("dialect", &self.load_dialect_plugin)] {
-            for plugin in plugins {
-                let path =
-                    plugin.canonicalize().with_context(|| format!("cannot read the plugin {}", plugin.display()))?;
-                plugin_flags.push(format!("--load-{kind}-plugin={}", path.display()));
+    fn wish(&self) -> Result<Wish> {
+        let mut plugins = Vec::new();
+        for (kind, paths) in [(PluginKind::Pass, &self.load_pass_plugin), (PluginKind::Dialect, &self.load_dialect_plugin)] {
+            for path in paths {
+                let path = path.canonicalize().with_context(|| format!("cannot read the plugin {}", path.display()))?;
+                plugins.push(Plugin { kind, path });
             }
         }
-        Ok(Toolchain::open(Wish {
-            place: place.map(Into::into),
-            plugin_flags,
-            wants_tools: self.driver == DriverChoice::Tools,
-        })?)
+        Ok(Wish { place: self.mlir.clone(), plugins, wants_tools: self.driver == DriverChoice::Tools })
+    }
+
+    /// What `--against` names: another toolchain with the same plugins, or the same with another build of a plugin.
+    fn baseline(&self, place: &Path) -> Result<Toolchain> {
+        Toolchain::open(self.wish()?.with_baseline(place).context("--against")?).context("--against")
     }
 
     /// Reads `--passes`. A plugin that is among them counts as if it had been given by itself.

@@ -157,8 +157,8 @@ impl Status {
     }
 
     /// While `print` prints.
-    pub fn hide(&self, print: impl FnOnce()) {
-        self.bar.suspend(print);
+    pub fn hide<T>(&self, print: impl FnOnce() -> T) -> T {
+        self.bar.suspend(print)
     }
 }
 
@@ -168,12 +168,16 @@ pub struct Reminder {
 }
 
 impl Reminder {
-    pub fn of(file: String) -> Self {
+    pub fn of(file: String, status: &Status) -> Self {
+        let bar = status.bar.downgrade();
         let (sender, receiver) = mpsc::channel();
         let started = Instant::now();
         let remind = move || {
             while receiver.recv_timeout(LOG_INTERVAL.max(started.elapsed() / 4)) == Err(RecvTimeoutError::Timeout) {
-                note(format_args!("{file}: still at work after {} s; `-v` says on what", started.elapsed().as_secs()));
+                let seconds = started.elapsed().as_secs();
+                if let Some(bar) = bar.upgrade() {
+                    bar.suspend(|| note(format_args!("{file}: still at work after {seconds} s; `-v` says on what")));
+                }
             }
         };
         // The work can do without it.

@@ -4,7 +4,7 @@ use crate::reading::{self, Trust, with_remedy};
 use crate::scopes::{Scope, scopes};
 use anyhow::{Context, Result, anyhow, bail};
 use plumb_check::npy::{self, Array};
-use plumb_check::{Depth, Detours, Error, Options, Outcome, Reason, Tools, Verdict};
+use plumb_check::{Depth, Detours, Error, Options, Outcome, Reason, Search, Tools, Verdict};
 use plumb_diagnose::{Answer, Effort, Examination, examine, examine_externally, examine_function};
 use plumb_generator::caller::{self, ENTRY, Functions, Inputs, is_open, roots};
 use plumb_generator::{CaseSource, NoCase, TestCase};
@@ -50,6 +50,15 @@ impl<'a> Request<'a> {
     /// With all taken from the file.
     pub fn plain(detours: &'a Detours) -> Self {
         Self { passes: None, after: None, entry: None, inputs: None, arrays: &[], detours, trust: Trust::default() }
+    }
+
+    /// The user's own input is the only one that counts. A number of inputs still leaves room for a proof.
+    fn search(&self) -> Search {
+        match self.inputs {
+            _ if !self.arrays.is_empty() => Search::NONE,
+            Some(_) => Search { tries: 0, ..Search::FULL },
+            None => Search::FULL,
+        }
     }
 }
 
@@ -291,7 +300,7 @@ impl File<'_> {
             Ok(case) if tools.meaning.terms.runner.is_some() => {
                 examine_externally(tools, case, name).map_err(|error| with_remedy(self.name, error))
             }
-            Ok(case) => examine_function(tools, case, name, detours).map_err(|error| with_remedy(self.name, error)),
+            Ok(case) => examine_function(tools, case, name, self.request.search(), detours).map_err(|error| with_remedy(self.name, error)),
             Err(why) => Ok(answer_without_a_case(&why)),
         }
     }

@@ -7,7 +7,7 @@ use crate::reading::{self, Trust, with_remedy};
 use crate::scopes::scopes;
 use anyhow::{Result, anyhow, ensure};
 use plumb_check::Tools;
-use plumb_generator::{Config, Seed, SeedText};
+use plumb_generator::Seed;
 use plumb_intake::Program;
 use plumb_lowering::Pipeline;
 use plumb_sandbox::{cancel_at, is_cancelled};
@@ -20,17 +20,19 @@ const WARNINGS: usize = 5;
 
 #[derive(Default)]
 struct Corpus {
-    seeds: Vec<SeedText>,
-    /// Why functions or files are left out.
+    seeds: Vec<Seed>,
+    /// Why sections or files are left out.
     left_out: Vec<String>,
+    /// The functions that can show only a crash or invalid IR.
+    unrunnable: Vec<String>,
     /// Why commands cannot be used. Each names its place, and so is here once.
     unusable_commands: BTreeSet<String>,
 }
 
-/// Each function that can be run, with each pipeline that its file names. The others are counted, and do not stop it.
+/// Each function, with each pipeline that its file names. What cannot be read is counted, and does not stop it.
 ///
 /// The files that it has not come to by the deadline are left out.
-pub fn read(tools: &mut Tools, paths: &[PathBuf], trust: Trust, deadline: Option<Instant>) -> Result<Vec<SeedText>> {
+pub fn read(tools: &mut Tools, paths: &[PathBuf], trust: Trust, deadline: Option<Instant>) -> Result<Vec<Seed>> {
     let mut files = Vec::new();
     for path in paths {
         for target in targets(path)? {
@@ -60,20 +62,23 @@ pub fn read(tools: &mut Tools, paths: &[PathBuf], trust: Trust, deadline: Option
     }
     cancel_at(None);
     drop(status);
-    let Corpus { seeds, left_out, unusable_commands } = corpus;
-    for reason in left_out.iter().take(WARNINGS).chain(unusable_commands.iter().take(WARNINGS)) {
+    let Corpus { seeds, left_out, unrunnable, unusable_commands } = corpus;
+    for reason in left_out.iter().take(WARNINGS).chain(unrunnable.iter().take(WARNINGS)).chain(unusable_commands.iter().take(WARNINGS)) {
         output::note(format_args!("warning: {}", reason.lines().next().unwrap_or_default()));
     }
     if done < files.len() {
         output::note(format_args!("warning: only {done} of {} files were read in half of `--time`", files.len()));
     }
-    ensure!(!seeds.is_empty(), "the corpus has no function that can be run\n  help: `mlir-plumb check` on it says why");
+    ensure!(!seeds.is_empty(), "the corpus has no function that can be read\n  help: `mlir-plumb check` on it says why");
     output::note(format_args!(
-        "mutating {} functions of the corpus, and leaving out {} functions or files and {}",
+        "mutating {} functions of the corpus, and leaving out {} sections or files and {}",
         seeds.len(),
         left_out.len(),
         output::counted(unusable_commands.len() as u64, "`RUN` line")
     ));
+    if !unrunnable.is_empty() {
+        output::note(format_args!("{} of those cannot be run, and can show only a crash or invalid IR", unrunnable.len()));
+    }
     Ok(seeds)
 }
 
@@ -97,19 +102,15 @@ impl Corpus {
         for scope in scopes(&module) {
             for function in entries(&scope.module, None, program.entry()).into_iter().take_while(|_| !is_cancelled()) {
                 let name = function.symbol_name().unwrap_or_default();
-                let seed = Seed::new(&scope.module, name);
-                if seed.case(&Config::default()).is_none() {
-                    self.left_out.push(format!(
+                let seed = |passes| Seed::new(&scope.module, name, Pipeline(scope.passes(passes)));
+                let seeds: Vec<Seed> = pipelines.iter().map(seed).collect();
+                if !seeds[0].can_run(&tools.meaning) {
+                    self.unrunnable.push(format!(
                         "{file}:{}: the oracle finds no input on which it can run @{name}",
                         function.loc.line
                     ));
-                    continue;
                 }
-                self.seeds.extend(pipelines.iter().map(|passes| SeedText {
-                    module: seed.module.to_string(),
-                    function: seed.function.clone(),
-                    passes: Pipeline(scope.passes(passes)),
-                }));
+                self.seeds.extend(seeds);
             }
         }
         Ok(())

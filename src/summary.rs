@@ -1,7 +1,7 @@
 //! What a campaign or a report says at its end.
 
 use crate::output;
-use plumb_lowering::Pipeline;
+use plumb_lowering::{PatternCount, Pipeline};
 use plumb_reports::{Counters, Finding, PassCounters};
 use std::collections::BTreeMap;
 
@@ -80,4 +80,33 @@ pub fn print_changes(counters: &Counters, asked: &Pipeline) {
 /// Those of the user's passes that never have.
 pub fn unchanging<'p>(counters: &Counters, asked: &'p Pipeline) -> Vec<&'p str> {
     by_pass(counters, asked).into_iter().filter(|(_, own)| own.changed == 0).map(|(name, _)| name).collect()
+}
+
+/// Those that were never applied come first, since nothing has tested them.
+pub fn print_patterns(counters: &Counters) {
+    let mut patterns: Vec<_> = counters.patterns.iter().collect();
+    patterns.sort_by_key(|(_, count)| count.applied);
+    let row = |(name, count): (&String, &PatternCount)| vec![format!("{name:.80}"), count.tried.to_string(), count.applied.to_string()];
+    if !patterns.is_empty() {
+        output::table(&["pattern", "tried", "applied"], patterns.into_iter().map(row).collect());
+    }
+}
+
+/// Findings that do not count for the exit code.
+pub fn print_apart(why: &str, findings: &[Finding]) {
+    if !findings.is_empty() {
+        output::line(format_args!("{} {why}:", output::counted(findings.len() as u64, "finding")));
+    }
+    for finding in findings {
+        output::line(format_args!("  {}: {}", finding.headline(), finding.dir));
+    }
+}
+
+/// `shared` are the findings of earlier runs that the baseline has too.
+pub fn print_baseline(counters: &Counters, shared: &[Finding]) {
+    output::line(format_args!(
+        "the baseline has the same fault in {}, which were not recorded",
+        output::counted(counters.in_baseline.values().sum(), "case")
+    ));
+    print_apart("of earlier runs, which the baseline has too", shared);
 }

@@ -20,6 +20,9 @@ pub struct Arguments {
     /// Let a float also differ by this much
     #[arg(long, default_value_t = 0.0, value_name = "X", value_parser = tolerance)]
     atol: f64,
+    /// Try concrete inputs only, and do not ask Z3 about all
+    #[arg(long)]
+    no_solver: bool,
 }
 
 /// The same for the commands that can leave compiling and running to another compiler.
@@ -62,7 +65,7 @@ impl Arguments {
             Tools::new(toolchain)?.validate(&reference.0).context("--reference")?;
         }
         let tolerance = Tolerance { relative: self.rtol, absolute: self.atol };
-        Ok(Terms { reference: reference.0, tolerance, runner: None })
+        Ok(Terms { reference: reference.0, tolerance, runner: None, forgoes_the_solver: self.no_solver })
     }
 }
 

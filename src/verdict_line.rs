@@ -202,6 +202,7 @@ impl Line {
     /// Such as "3 values compared on 1 input by the oracle; changed by canonicalize".
     fn evidence_in_words(&self) -> Option<String> {
         let witness = match self.evidence? {
+            Basis::Proof => "the oracle, with a proof for all",
             Basis::Oracle => "the oracle",
             Basis::Native => "native code",
         };

@@ -1,6 +1,7 @@
 //! The ways to name a toolchain and to drive it, all on the default MLIR.
 
 mod common;
+mod plugin;
 use common::{command, corpus, plumb, plumb_on, script};
 use plumb_lowering::Toolchain;
 use serde_json::Value;
@@ -94,26 +95,7 @@ fn a_pass_that_only_the_binary_has_is_run_there() {
 #[test]
 fn a_campaign_finds_the_fault_in_a_users_plugin() {
     let folder = tempfile::tempdir().unwrap();
-    let mut compile = Command::new("g++");
-    compile.args([
-        "-std=c++17",
-        "-fPIC",
-        "-shared",
-        "-fno-exceptions",
-        "-DNDEBUG",
-        "-w",
-        "tests/plugin/drop_stores.cpp",
-        "-I",
-    ]);
-    assert!(
-        compile
-            .arg(prefix().join("include"))
-            .arg("-o")
-            .arg(folder.path().join("my plugin.so"))
-            .status()
-            .unwrap()
-            .success()
-    );
+    plugin::compile("drop_stores.cpp", &["-shared"], &folder.path().join("my plugin.so"));
     let text = "func.func @main() {\n%c = arith.constant 0 : index\n%m = memref.alloc() : memref<1xindex>\nmemref.store %c, %m[%c] : memref<1xindex>\n%x = memref.load %m[%c] : memref<1xindex>\nvector.print %x : index\nreturn\n}";
     std::fs::write(folder.path().join("a.mlir"), text).unwrap();
     let line = plumb(

@@ -1,13 +1,13 @@
 //! Running numbered cases on several jobs, until the time or the cases run out.
 
 use crate::jobs::{STACK, contained, locked};
-use crate::{Error, Exam, Examined, Harness, Origin};
+use crate::{Error, Exam, Examined, Harness, Origin, is_fixed};
 use crossbeam::channel::{RecvTimeoutError, Sender, unbounded};
-use plumb_check::Tools;
-use plumb_generator::{Bytes, CaseSource, Config, Focus, Generated, Guide, Mutants, Profile, SeedText, config_for};
-use plumb_lowering::{Pipeline, Toolchain};
+use plumb_check::{Depth, Patience, Tools};
+use plumb_generator::{Bytes, CaseSource, Config, Focus, Generated, Guide, Mutants, Profile, Seed, TestCase, config_for};
+use plumb_lowering::{Ir, Pipeline, Toolchain, Trial};
 use plumb_reports::{Counters, Finding, Known, Series, Shard, State, Store, StoreError};
-use plumb_sandbox::{Memcheck, cancel_at};
+use plumb_sandbox::{Limits, Memcheck, cancel_at};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -28,6 +28,12 @@ pub struct Settings {
     pub focus: Focus,
     /// The passes under test.
     pub passes: Option<Pipeline>,
+    /// Whether the stock lowering and native code follow those even where nothing needs them.
+    pub always_lowers: bool,
+    /// How many inputs a function gets.
+    pub inputs: Option<usize>,
+    /// A fault that this has too is not recorded.
+    pub baseline: Option<Toolchain>,
     pub shard: Option<Shard>,
     pub corpus: Vec<PathBuf>,
     /// Whether the compiler can write only in the scratch folder while it has programs from there.
@@ -54,6 +60,8 @@ pub enum Event<'a> {
 pub struct Summary {
     pub state: State,
     pub findings: Vec<Finding>,
+    /// The findings of earlier runs that the baseline has too. They are not among the others.
+    pub shared: Vec<Finding>,
 }
 
 pub struct Campaign {
@@ -64,7 +72,7 @@ pub struct Campaign {
     config: Config,
     guide: Option<Mutex<Guide>>,
     /// The functions of the series' corpus. It is for the caller to read them.
-    pub seeds: Vec<SeedText>,
+    pub seeds: Vec<Seed>,
     _lock: std::fs::File,
 }
 
@@ -86,7 +94,7 @@ impl Settings {
 
 impl Campaign {
     /// Opens the folder, to start a campaign or to resume the one that it holds.
-    pub fn open(toolchain: &Toolchain, settings: Settings) -> Result<Self, Error> {
+    pub fn open(toolchain: &Toolchain, mut settings: Settings) -> Result<Self, Error> {
         // A toolchain that does not work is refused before anything is written.
         let mut tools = Tools::new(toolchain)?;
         tools.read(b"", "")?;
@@ -110,10 +118,15 @@ impl Campaign {
         };
         if !series.corpus.is_empty() && settings.confines_corpus {
             toolchain = toolchain.confined();
+            settings.baseline = settings.baseline.map(|baseline| baseline.confined());
         }
         let mut tools = Tools::new(&toolchain)?;
         tools.validate(&aim.0)?;
-        let config = Config { aim: aim.0, ..config_for(&toolchain, &mut *tools.compiler, &series.focus)? };
+        let mut config = config_for(&toolchain, &mut *tools.compiler, &series.focus)?;
+        if let Some(baseline) = settings.baseline.as_ref().filter(|baseline| baseline.place() != toolchain.place()) {
+            config = config.and(&config_for(baseline, &mut *baseline.compiler(None)?, &series.focus)?);
+        }
+        let config = Config { aim: aim.0, inputs: settings.inputs, ..config };
         // What a guide has kept depends on the order in which cases end, and a shard must be repeatable.
         let guide = (settings.is_guided && series.shard.is_none()).then(|| {
             let kept = harness.store.inputs().map_err(|error| harness.damaged.push(error)).unwrap_or_default();
@@ -220,16 +233,50 @@ impl Campaign {
             }
         });
         let state = self.checkpoint(&mut tally);
-        ended.and(state).map(|state| Summary { state, findings: self.harness.findings() })
+        let state = ended.and(state)?;
+        let (shared, findings) = self.sorted_by_the_baseline()?;
+        Ok(Summary { state, findings, shared })
     }
 
-    fn source(&self) -> Box<dyn CaseSource + '_> {
+    /// The findings that the baseline has too, and the others.
+    fn sorted_by_the_baseline(&self) -> Result<(Vec<Finding>, Vec<Finding>), Error> {
+        let findings = self.harness.findings();
+        let is_stored = |finding: &Finding| !self.harness.is_brought(&finding.id);
+        let Some(baseline) = self.settings.baseline.as_ref().filter(|_| findings.iter().any(is_stored)) else {
+            return Ok((Vec::new(), findings));
+        };
+        let mut tools = Tools::new(&self.toolchain)?;
+        let mut baseline = Tools::new(baseline)?;
+        let is_shared =
+            |finding: &Finding| is_stored(finding) && is_fixed(finding, &mut tools, &mut baseline) == Some(false);
+        Ok(findings.into_iter().partition(is_shared))
+    }
+
+    fn source(&self, tools: &Tools) -> Box<dyn CaseSource + '_> {
         let seed = self.series.seed;
         let bytes = self.guide.as_ref().map_or(Bytes::Seeded { seed }, |guide| Bytes::Guided { seed, guide });
+        let stride = self.series.shard.unwrap_or_default().stride();
         match &self.seeds[..] {
             [] => Box::new(Generated { bytes, config: &self.config }),
-            seeds => Box::new(Mutants { seeds, bytes, config: &self.config }),
+            seeds => Box::new(Mutants::new(seeds, &self.config, tools.meaning.clone(), limits, seed, stride)),
         }
+    }
+
+    /// Whether the lowering is under test besides a user's own passes. A kernel is nothing without its own.
+    pub fn always_lowers(&self) -> bool {
+        self.settings.always_lowers || self.settings.memcheck.is_some() || !self.series.focus.targets.is_empty()
+    }
+
+    fn examine(&self, tools: &mut Tools, baseline: Option<&mut Tools>, case: &mut TestCase, number: u64) -> Result<Examined, Error> {
+        if case.trial.is_none() && !self.config.aim.is_empty() {
+            let ir = Ir::of(&case.program);
+            let settings = plumb_lowering::Settings { limits: limits(ir.text().len()), ..Default::default() };
+            let is_counted = Trial::is_counted(&case.program, number);
+            case.trial = Some(Trial::run(&mut *tools.compiler, &ir, &self.config.aim, is_counted, &settings));
+        }
+        let depth = if case.trial.is_some() && !self.always_lowers() { Depth::AsNeeded } else { Depth::OptimizedNative };
+        let origin = Origin::Numbered { seed: self.series.seed, number };
+        self.harness.examine(tools, baseline, &Exam { case, depth, origin })
     }
 
     /// Takes one batch of cases after another. `next` is the place of the next case among those of this shard.
@@ -241,13 +288,15 @@ impl Campaign {
     ) -> Result<(), Error> {
         let shard = self.series.shard.unwrap_or_default();
         let mut tools = Tools::under(&self.toolchain, self.settings.memcheck.as_ref())?;
-        let mut source = self.source();
-        // A mutant is verified as it is made, which takes a process for each anyway.
-        let batch_size = if self.seeds.is_empty() { tools.compiler.batch_size() as u64 } else { 1 };
+        let baseline = self.settings.baseline.as_ref();
+        let mut baseline = baseline.map(|baseline| Tools::under(baseline, self.settings.memcheck.as_ref())).transpose()?;
+        let mut source = self.source(&tools);
+        let batch_size = if self.seeds.is_empty() { tools.compiler.batch_size() as u64 } else { source.batch_size() };
+        let end_of_batch = |first: u64| (first / batch_size + 1) * batch_size;
         while goes_on() {
-            let first = next.fetch_add(batch_size, Relaxed);
+            let (Ok(first) | Err(first)) = next.fetch_update(Relaxed, Relaxed, |first| Some(end_of_batch(first)));
             let mut batch = Vec::new();
-            for place in (first..first + batch_size)
+            for place in (first..end_of_batch(first))
                 .filter(|&place| self.settings.cases.is_none_or(|end| shard.case(place) < end))
             {
                 let drawn = contained(|| source.case(shard.case(place), &mut *tools.compiler)).transpose();
@@ -262,9 +311,8 @@ impl Campaign {
             for (place, drawn) in batch {
                 let origin = Origin::Numbered { seed: self.series.seed, number: shard.case(place) };
                 let examined = match drawn {
-                    Ok(Ok(case)) => {
-                        let examined =
-                            self.harness.examine(&mut tools, &Exam { case: &case, skips_lowering: false, origin })?;
+                    Ok(Ok(mut case)) => {
+                        let examined = self.examine(&mut tools, baseline.as_mut(), &mut case, shard.case(place))?;
                         source.learn(&case, examined.feedback);
                         examined
                     }
@@ -276,6 +324,11 @@ impl Campaign {
         }
         Ok(())
     }
+}
+
+/// What the compiler gets for so many bytes of a case.
+pub fn limits(bytes: usize) -> Limits {
+    Patience::Little.limits(bytes)
 }
 
 fn is_same(a: &Series, b: &Series) -> bool {

@@ -3,10 +3,11 @@
 mod external;
 
 use crate::Error;
+use crate::baseline::has_too;
 use crate::jobs::{contained, locked};
 use crate::ledger::{Decision, Ledger};
 use plumb_check::{Depth, Detours, Options, Outcome, Patience, Tools, Verdict};
-use plumb_diagnose::{Diagnosis, Effort, Examination, Triage, examine, needs};
+use plumb_diagnose::{Diagnosis, Examination, Triage, examine_as_a_program, needs};
 use plumb_generator::caller::ENTRY;
 use plumb_generator::{Feedback, NoCase, TestCase};
 use plumb_lowering::Toolchain;
@@ -15,7 +16,7 @@ use plumb_sandbox::{cpu_time, is_cancelled, release_memory};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 use std::hash::{DefaultHasher, Hasher};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 /// Most reductions take a twentieth of this.
@@ -24,6 +25,8 @@ const TIME_TO_REDUCE: Duration = Duration::from_secs(10);
 /// Repeats of a fault are reduced, in case they have another cause, once in this many cases. Unlike a clock, that
 /// is the same in every run.
 const CASES_FOR_A_SECOND_LOOK: u64 = 50;
+
+const REPLAYS_OF_A_DIFFERENCE: usize = 3;
 
 /// It bounds the use of the disk. A night on MLIR 22 gives a few hundred.
 const MOST_FINDINGS: usize = 5_000;
@@ -37,6 +40,8 @@ pub struct Harness {
     ledger: Mutex<Ledger>,
     effort: Mutex<SecondLooks>,
     features: Mutex<Features>,
+    /// The ids of the findings that a case has shown here and not on the baseline.
+    brought: Mutex<BTreeSet<String>>,
     /// As of the last checkpoint.
     saved_cpu_time: Mutex<Duration>,
     /// The stored files that could not be read.
@@ -65,8 +70,8 @@ struct SecondLooks {
 /// A case under examination.
 pub struct Exam<'a> {
     pub case: &'a TestCase,
-    /// Whether it ends after the optimizations.
-    pub skips_lowering: bool,
+    /// It goes no further than this.
+    pub depth: Depth,
     pub origin: Origin<'a>,
 }
 
@@ -129,6 +134,7 @@ impl Harness {
             reduces,
             ledger: ledger.into(),
             effort: Mutex::default(),
+            brought: Mutex::default(),
             features: features.into(),
             saved_cpu_time: cpu_time().into(),
             damaged,
@@ -137,9 +143,11 @@ impl Harness {
     }
 
     /// Checks a case, stepping around the recorded faults. If we ourselves fail on it, it is saved, and counts as an error.
-    pub fn examine(&self, tools: &mut Tools, exam: &Exam) -> Result<Examined, Error> {
+    ///
+    /// A fault that the baseline has in the same case is counted, and not recorded.
+    pub fn examine(&self, tools: &mut Tools, baseline: Option<&mut Tools>, exam: &Exam) -> Result<Examined, Error> {
         let _span = tracing::info_span!("case", origin = %exam.origin).entered();
-        let message = match contained(|| self.examine_or_fail(tools, exam)) {
+        let message = match contained(|| self.examine_or_fail(tools, baseline, exam)) {
             Ok(Err(Error::Check(error @ (plumb_check::Error::Unavailable(_) | plumb_check::Error::Interrupted)))) => {
                 return Err(error.into());
             }
@@ -172,20 +180,36 @@ impl Harness {
         Ok(Examined { counters: Counters::of_internal_error(), ..Examined::default() })
     }
 
-    fn examine_or_fail(&self, tools: &mut Tools, exam: &Exam) -> Result<Examined, Error> {
+    fn examine_or_fail(&self, tools: &mut Tools, mut baseline: Option<&mut Tools>, exam: &Exam) -> Result<Examined, Error> {
+        let mut examined = Examined::default();
+        if let Some(trial) = &exam.case.trial {
+            examined.counters.patterns = trial.patterns.clone().unwrap_or_default();
+            if !trial.has_an_effect && exam.depth <= Depth::AsNeeded {
+                examined.counters.count(&Outcome::of_unchanged(&exam.case.plan.optimizations));
+                return Ok(examined);
+            }
+        }
         let detours = locked(&self.ledger).detours.clone();
         let mut options = Options::in_campaign(exam.case, &detours);
-        if exam.skips_lowering {
-            options.depth = Depth::Passes;
-        }
-        let Examination { outcome, diagnoses } = examine(tools, exam.case, options, Effort::Culprit)?;
-        let mut examined = Examined::default();
+        options.depth = options.depth.min(exam.depth);
+        let (case, Examination { outcome, diagnoses }) = examine_as_a_program(tools, exam.case, options)?;
+        let exam = &Exam { case: &case, ..*exam };
         // For the id that a fault has at first sight, that of its finding.
         let mut findings = BTreeMap::new();
         for diagnosis in &diagnoses {
-            if !findings.contains_key(&diagnosis.id) {
-                findings.insert(&diagnosis.id, self.identify(tools, exam, diagnosis, &detours, &mut examined)?);
+            if findings.contains_key(&diagnosis.id) {
+                continue;
             }
+            let is_old = baseline.as_deref_mut().map(|baseline| self.is_old(baseline, tools, &case, diagnosis, &detours));
+            ensure_uninterrupted()?;
+            let finding = if is_old == Some(true) {
+                *examined.counters.in_baseline.entry(diagnosis.id.clone()).or_default() += 1;
+                None
+            } else {
+                self.identify(tools, exam, diagnosis, &detours, &mut examined)?
+            };
+            locked(&self.brought).extend(finding.clone().filter(|_| is_old.is_some()));
+            findings.insert(&diagnosis.id, finding);
         }
         for id in outcome.forgiven.iter().filter(|id| !findings.contains_key(id)) {
             locked(&self.ledger).hit(id);
@@ -210,6 +234,28 @@ impl Harness {
         examined.features = outcome.effects.features;
         locked(&self.effort).cases += 1;
         Ok(examined)
+    }
+
+    /// Whether the baseline has the same fault in this case. One that depends on the state of the heap may show in only
+    /// one of two equal builds, so the first difference has to last in fresh workers.
+    fn is_old(&self, baseline: &mut Tools, tools: &mut Tools, case: &TestCase, fault: &Diagnosis, detours: &Detours) -> bool {
+        let mut is_old = has_too(baseline, tools, case, fault, detours);
+        let is_first = !locked(&self.ledger).knows(&fault.id);
+        for _ in 0..REPLAYS_OF_A_DIFFERENCE {
+            if is_first && !is_old {
+                baseline.restart();
+                is_old = has_too(baseline, tools, case, fault, detours);
+            }
+        }
+        if let Some(forgiven) = fault.forgiven().filter(|_| is_old) {
+            Arc::make_mut(&mut locked(&self.ledger).detours).forgive(forgiven);
+        }
+        is_old
+    }
+
+    /// Whether a case of this run has shown the finding, and the baseline had no such fault in that case.
+    pub(crate) fn is_brought(&self, id: &str) -> bool {
+        locked(&self.brought).contains(id)
     }
 
     /// Counts a fault for its finding, which may be new, and gives that finding's id.

@@ -4,13 +4,15 @@
 //! cargo-fuzz feeds it libFuzzer's bytes.
 #![forbid(unsafe_code)]
 
+mod baseline;
 mod campaign;
 mod harness;
 mod jobs;
 mod ledger;
 mod libfuzzer;
 
-pub use campaign::{Campaign, Event, Settings, Summary};
+pub use baseline::{carried, is_fixed};
+pub use campaign::{Campaign, Event, Settings, Summary, limits};
 pub use harness::{Exam, Examined, Harness, Origin};
 pub use jobs::{contained, locked, on_jobs};
 pub use libfuzzer::FuzzTarget;

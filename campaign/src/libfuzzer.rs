@@ -3,7 +3,7 @@
 use crate::campaign::CHECKPOINT_INTERVAL;
 use crate::jobs::contained;
 use crate::{Error, Exam, Examined, Harness, Origin};
-use plumb_check::Tools;
+use plumb_check::{Depth, Tools};
 use plumb_generator::{Bytes, CaseSource, Config, Focus, Generated, TestCase, config_for};
 use plumb_lowering::{Target, Toolchain, exact_syntax};
 use plumb_reports::{Counters, Finding, Known, Store};
@@ -109,8 +109,8 @@ impl Session {
         let Examined { counters, new_findings, hits, features, .. } =
             match contained(|| source.case(0, &mut *self.tools.compiler)) {
                 Ok(Some(Ok(case))) => {
-                    let skips_lowering = target == FuzzTarget::Optimizations;
-                    self.harness.examine(&mut self.tools, &Exam { case: &case, skips_lowering, origin })?
+                    let depth = if target == FuzzTarget::Optimizations { Depth::Passes } else { Depth::OptimizedNative };
+                    self.harness.examine(&mut self.tools, None, &Exam { case: &case, depth, origin })?
                 }
                 Ok(_) => Examined::default(),
                 Err(panic) => self.harness.save_internal_error(origin, None, panic)?,

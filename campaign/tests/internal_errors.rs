@@ -17,10 +17,10 @@ fn a_panic_and_an_internal_error_each_save_the_case_its_number_and_the_message()
     for (number, pass, message) in [(7, "panics", "told to panic"), (8, "fails", "lost its way")] {
         let exam = Exam {
             case: &fake::case("", &[pass]),
-            skips_lowering: false,
+            depth: plumb_check::Depth::OptimizedNative,
             origin: Origin::Numbered { seed: 3, number },
         };
-        let examined = harness.examine(tools, &exam).unwrap();
+        let examined = harness.examine(tools, None, &exam).unwrap();
         assert!(examined.counters.internal_errors == 1 && examined.new_findings.is_empty());
         let saved = folder.path().join(format!("errors/seed-3-case-{number}"));
         let read = |name| std::fs::read_to_string(saved.join(name)).unwrap();

@@ -112,6 +112,23 @@ pub struct Testimony {
     pub evidence: Evidence,
 }
 
+/// What a search beyond a case's own inputs has added, where it has found nothing wrong.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Searched {
+    /// The further inputs on which something was compared, and how many values and events that was.
+    pub inputs: usize,
+    pub compared: usize,
+    pub proof: Option<Proof>,
+}
+
+/// How refinement is known to hold on all inputs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Proof {
+    ByTheSolver,
+    /// Every input has been run.
+    ByExhaustion,
+}
+
 impl Testimony {
     pub fn unknown(observer: Observer, reason: Reason) -> Self {
         Self { observer, input: None, evidence: Evidence::Unknown(reason) }

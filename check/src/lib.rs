@@ -35,7 +35,7 @@ pub use evidence::{Evidence, Observer, Reason, Symptom, Testimony, Witness};
 pub use executor::{Executor, NotRun, argument_file, run_source};
 pub use fault::{Doubt, Fault, Step, TRANSLATION, VALIDATION};
 pub use observation::{End, Observation, Place};
-pub use options::{Depth, KERNEL_ALLOWANCE, Options, Pace, Patience};
+pub use options::{Depth, KERNEL_ALLOWANCE, Options, Pace, Patience, Search};
 pub use outcome::Outcome;
 pub use plumb_execute::OptLevel;
 pub use reference::{Demands, Judged, Reference};

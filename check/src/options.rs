@@ -1,7 +1,7 @@
 //! How a check is to be made.
 
 use crate::detours::Detours;
-use plumb_generator::TestCase;
+use plumb_generator::{Scrutiny, TestCase};
 use plumb_sandbox::Limits;
 use std::time::Duration;
 
@@ -15,6 +15,7 @@ pub struct Options<'a> {
     pub depth: Depth,
     pub pace: Pace,
     pub patience: Patience,
+    pub search: Search,
     /// The oracle's budget for the source.
     pub steps: u64,
     /// Whether a source that is beyond the oracle's limits is run natively instead.
@@ -37,10 +38,33 @@ pub enum Depth {
     Compiler,
     /// The oracle judges the plan's optimizations, and no more is done.
     Passes,
+    /// The same, unless they lower the program or the oracle cannot settle what they make. Then it is as `Native`.
+    AsNeeded,
     /// Native code runs at -O0.
     Native,
     /// And at -O2.
     OptimizedNative,
+}
+
+/// How hard to look for an input that shows a fault, beyond those of the case.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Search {
+    /// That many for a cheap function. If it has no more inputs than a few times this, all are tried.
+    pub tries: usize,
+    pub solver_time: Option<Duration>,
+}
+
+impl Search {
+    pub const NONE: Self = Self { tries: 0, solver_time: None };
+    pub const FULL: Self = Self { tries: 2_000, solver_time: Some(Duration::from_secs(1)) };
+
+    fn of(scrutiny: Scrutiny) -> Self {
+        match scrutiny {
+            Scrutiny::Brief => Self { tries: 16, solver_time: None },
+            Scrutiny::Close => Self { tries: 500, solver_time: Some(Duration::from_millis(100)) },
+            Scrutiny::Full => Self::FULL,
+        }
+    }
 }
 
 /// When the oracle judges the IR, and what is under test.
@@ -71,6 +95,7 @@ impl<'a> Options<'a> {
             depth: Depth::OptimizedNative,
             pace: Pace::EachPass,
             patience: Patience::Ample,
+            search: Search::NONE,
             steps: plumb_oracle::Options::default().steps,
             goes_beyond_the_oracle: false,
             uses_memcheck: true,
@@ -88,7 +113,12 @@ impl<'a> Options<'a> {
     /// That of one case among a campaign's many.
     pub fn in_campaign(case: &TestCase, detours: &'a Detours) -> Self {
         Self {
-            depth: if case.optimize_natively { Depth::OptimizedNative } else { Depth::Native },
+            depth: match case.optimize_natively {
+                _ if case.inputs.is_empty() => Depth::Compiler,
+                true => Depth::OptimizedNative,
+                false => Depth::Native,
+            },
+            search: Search::of(case.scrutiny),
             pace: Pace::EachStage,
             patience: Patience::Little,
             keeps_locations: false,

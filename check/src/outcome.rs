@@ -1,7 +1,7 @@
 //! What a check concludes, and how to say it.
 
 use crate::effects::Effects;
-use crate::evidence::{Evidence, Observer, Reason, Testimony};
+use crate::evidence::{Evidence, Observer, Proof, Reason, Searched, Testimony};
 use crate::fault::Fault;
 use crate::observation::Observation;
 use crate::verdict::{Judgement, Verdict, verdict};
@@ -14,6 +14,7 @@ use plumb_oracle::{Run, Site};
 pub struct Outcome {
     /// All that is known of the passes under test, less the faults.
     pub(crate) testimonies: Vec<Testimony>,
+    pub(crate) searched: Searched,
     /// More than one only where the check stepped around a fault and went on.
     pub faults: Vec<Fault>,
     /// What the source does on each input on which it is defined.
@@ -42,6 +43,13 @@ impl Outcome {
         Self { testimonies: vec![Testimony::unknown(Observer::Oracle, reason)], ..Self::default() }
     }
 
+    /// That of a case which a first compile has shown these passes to leave as it is.
+    pub fn of_unchanged(passes: &[Pass]) -> Self {
+        let mut outcome = Self::unknown(Reason::NotChecked("the passes leave the program as it is".into()));
+        outcome.effects.passes.extend(passes.iter().map(|pass| (pass.name.clone(), Some(false))));
+        outcome
+    }
+
     /// The outcome for a source whose run has stopped early, if it has.
     pub fn of_stopped(source: &Run) -> Option<Self> {
         source.end.as_ref().err().map(|stop| Self::unknown(Reason::of_source(stop, &source.calls)))
@@ -54,7 +62,7 @@ impl Outcome {
 
     pub fn judgement(&self) -> Judgement {
         let faults = self.faults.iter().map(Fault::testimony);
-        verdict(&faults.chain(self.testimonies.iter().cloned()).collect::<Vec<_>>())
+        verdict(&faults.chain(self.testimonies.iter().cloned()).collect::<Vec<_>>()).strengthened(self.searched)
     }
 
     pub fn verdict(&self) -> Verdict {
@@ -106,6 +114,11 @@ impl Outcome {
             }
             Some(Reason::NotExecuted(why)) => return format!("nothing was compared: {why}"),
             Some(reason) => reason.to_string(),
+        };
+        message += match self.searched.proof.filter(|_| judgement.reason.is_none()) {
+            Some(Proof::ByTheSolver) => "; Z3 proves it for all inputs",
+            Some(Proof::ByExhaustion) => "; the source is defined on no other input",
+            None => "",
         };
         for testimony in &self.testimonies {
             if let Some(Reason::NotExecuted(why)) = testimony.evidence.reason() {

@@ -10,6 +10,7 @@ use plumb_generator::TestCase;
 use plumb_ir::Module;
 use plumb_lowering::{Compiler, Ir, Meaning, Pass, Settings, Target, Toolchain, ToolchainError};
 use plumb_sandbox::{Memcheck, Writes};
+use plumb_solver::Solver;
 
 /// A thread needs its own.
 pub struct Tools {
@@ -19,6 +20,7 @@ pub struct Tools {
     /// What to lower kernels to, where the passes do not say.
     pub target: Option<Target>,
     pub meaning: Meaning,
+    pub(crate) solver: Option<Solver>,
     /// Where a user's command may write.
     pub(crate) writes: Writes,
     pub(crate) opaque_ops: OpaqueOps,
@@ -41,6 +43,7 @@ impl Tools {
     pub fn under(toolchain: &Toolchain, memcheck: Option<&Memcheck>) -> Result<Self, ToolchainError> {
         let mut tools = Self::with(toolchain.compiler(None)?, Box::new(Jit::default()));
         tools.meaning = toolchain.meaning()?;
+        tools.solver = if tools.meaning.terms.forgoes_the_solver { None } else { Solver::locate() };
         tools.writes = toolchain.writes();
         if let Some(valgrind) = memcheck {
             let compiler = toolchain.compiler(memcheck)?;
@@ -56,6 +59,7 @@ impl Tools {
             devices: Devices::default(),
             target: None,
             meaning: Meaning::default(),
+            solver: None,
             writes: Writes::default(),
             opaque_ops: OpaqueOps::default(),
             memcheck: None,

@@ -1,6 +1,6 @@
 //! From evidence to a verdict.
 
-use crate::evidence::{Evidence, Observer, Reason, Symptom, Testimony};
+use crate::evidence::{Evidence, Observer, Reason, Searched, Symptom, Testimony};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
@@ -28,6 +28,8 @@ pub enum Verdict {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Basis {
+    /// Refinement holds on all inputs, by the solver or since each has been run.
+    Proof,
     /// The oracle has run both sides.
     Oracle,
     /// On some input, only native code or a device has shown what the compiled program does.
@@ -107,6 +109,16 @@ fn nothing_ran() -> Reason {
 }
 
 impl Judgement {
+    /// A search can only strengthen an agreement. What it finds wrong or cannot settle is checked as any input is.
+    pub(crate) fn strengthened(mut self, searched: Searched) -> Self {
+        if self.verdict == Verdict::Agree {
+            self.inputs += searched.inputs;
+            self.compared += searched.compared;
+            self.basis = searched.proof.map(|_| Basis::Proof).or(self.basis);
+        }
+        self
+    }
+
     fn without_evidence(reason: Reason) -> Self {
         let verdict = match &reason {
             Reason::Source { stop, stand_in: None } if stop.is_undefined() => Verdict::Undefined,

@@ -6,11 +6,11 @@ use crate::blame::{Effort, blame};
 use crate::diagnosis::ARGUMENTS_MAY_ALIAS;
 use crate::examine::{Examination, examine};
 use crate::reduce::scaled_down;
-use plumb_check::{Detours, Doubt, Error, Fault, Observation, Options, Outcome, Reason, Tools, Verdict, check};
+use plumb_check::{Detours, Doubt, Error, Fault, Observation, Options, Outcome, Reason, Search, Tools, Verdict, check};
 use plumb_generator::caller::{self, Functions, Inputs, closed, is_open};
 use plumb_generator::{CaseSource, TestCase};
 use plumb_lowering::has_kernels;
-use plumb_oracle::Number;
+use plumb_oracle::{Input, Number};
 use std::ops::Range;
 
 /// What large sizes are brought down to, in turn. A fault in tiling may need more than one tile.
@@ -55,9 +55,9 @@ impl Answer {
 }
 
 /// `name` is what the user calls the function.
-pub fn examine_function(tools: &mut Tools, case: TestCase, name: &str, detours: &Detours) -> Result<Answer, Error> {
+pub fn examine_function(tools: &mut Tools, case: TestCase, name: &str, search: Search, detours: &Detours) -> Result<Answer, Error> {
     let answer =
-        examine_as_it_is(tools, case, name, Options { goes_beyond_the_oracle: true, ..Options::thorough(detours) })?;
+        examine_as_it_is(tools, case, name, Options { goes_beyond_the_oracle: true, search, ..Options::thorough(detours) })?;
     let outcome = &answer.examination.outcome;
     let is_native_fault = outcome.faults.first().is_some_and(is_beyond_the_oracle);
     if !is_native_fault && !matches!(outcome.judgement().reason, Some(Reason::MayBeRounding)) {
@@ -143,7 +143,7 @@ fn examine_as_it_is(tools: &mut Tools, case: TestCase, name: &str, options: Opti
         answer.message =
             format!("on {} input{}, {}", answer.inputs, if answer.inputs == 1 { "" } else { "s" }, answer.message);
     } else if let Some((input, diagnosis)) =
-        input.map(|input| &case.inputs[input]).zip(answer.examination.diagnoses.first_mut())
+        input.zip(answer.examination.diagnoses.first_mut())
         && diagnosis.verdict.is_silent()
     {
         answer.message = format!("for @{name}({input}), {}", answer.message);
@@ -176,27 +176,27 @@ fn examine_closed(
     }
 }
 
-/// For an open case that has a fault. It gives the position of the input too.
+/// For an open case that has a fault. It gives the input too.
 fn shown_by_one_input(
     tools: &mut Tools,
     case: &TestCase,
     options: Options,
     open: Outcome,
-) -> Result<(Answer, Option<usize>), Error> {
-    let fault = &open.faults[0];
-    let input = case.inputs.iter().position(|input| fault.reference.inputs.first() == Some(input)).unwrap_or(0);
-    let (mut answer, _) = examine_closed(tools, case, input..input + 1, options)?;
+) -> Result<(Answer, Option<Input>), Error> {
+    let inputs = open.faults[0].reference.inputs.clone();
+    let input = inputs.first().cloned();
+    let (mut answer, _) = examine_closed(tools, &TestCase { inputs, ..case.clone() }, 0..1, options)?;
     if answer.examination.outcome.faults.is_empty() {
         // A pass that sees the caller may fold the call away. The fault stands all the same.
         let diagnoses = open.faults.iter().map(|fault| blame(tools, case, fault, Effort::Culprit)).collect();
         let shown = Answer::new(case.clone(), Examination { outcome: open, diagnoses });
         answer = Answer { case: answer.case, expected: None, actual: None, ..shown };
     }
-    Ok((answer, Some(input)))
+    Ok((answer, input))
 }
 
 /// For passes that change how a function is called. They get to change its calls too.
-fn through_a_caller(tools: &mut Tools, case: &TestCase, options: Options) -> Result<(Answer, Option<usize>), Error> {
+fn through_a_caller(tools: &mut Tools, case: &TestCase, options: Options) -> Result<(Answer, Option<Input>), Error> {
     let (mut all, mut count) = examine_closed(tools, case, 0..case.inputs.len(), options)?;
     // One call can leave a global in a state that another is undefined in.
     while all.expected.is_none() && count > 1 {
@@ -216,7 +216,7 @@ fn through_a_caller(tools: &mut Tools, case: &TestCase, options: Options) -> Res
         let Some(half) = [inputs.start..middle, middle..inputs.end].into_iter().find_map(shown_by) else { break };
         (all, inputs) = half;
     }
-    Ok((all, (inputs.len() == 1).then_some(inputs.start)))
+    Ok((all, (inputs.len() == 1).then(|| case.inputs[inputs.start].clone())))
 }
 
 /// The results of a function that takes nothing count as output only where they are what is wrong.

@@ -6,6 +6,7 @@
 
 mod blame;
 mod case_file;
+mod closing;
 mod culprit;
 mod diagnosis;
 mod examine;
@@ -19,6 +20,7 @@ mod triage;
 
 pub use blame::{Effort, blame};
 pub use case_file::case_text;
+pub use closing::examine_as_a_program;
 pub use culprit::{Culprit, Elsewhere};
 pub use diagnosis::{BrokenPromise, Diagnosis};
 pub use examine::{Examination, examine};

@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Call {
     /// One for each argument. It is empty unless that is a tensor or a memref.
     pub buffers: Vec<Vec<u8>>,
+    /// That of every buffer, which is the greatest that one asks for.
+    pub alignment: usize,
     pub arguments: Vec<Slot>,
     pub results: Vec<ResultKind>,
 }
@@ -93,7 +95,8 @@ fn descriptor(value: &InputValue, buffer: usize) -> Vec<Slot> {
 impl Call {
     /// `signature` is the function's type before it was lowered.
     pub fn new(signature: &FunctionType, input: &Input) -> Result<Self, String> {
-        let mut call = Self::default();
+        let alignment = input.0.iter().filter_map(|value| value.alignment).max().unwrap_or(1) as usize;
+        let mut call = Self { alignment, ..Self::default() };
         for (position, (ty, value)) in signature.inputs.iter().zip(&input.0).enumerate() {
             let size = element_size(ty)?;
             let mut buffer = Vec::new();

@@ -11,7 +11,7 @@ pub(crate) type Entry = extern "C" fn(arguments: *const u128, results: *mut u128
 pub(crate) fn invoke(entry: Entry, call: &Call) -> RawOutput {
     let mut output = RawOutput::default();
     output.printed = runtime::session(|| {
-        let buffers: Vec<*mut c_void> = call.buffers.iter().map(|bytes| on_the_heap(bytes)).collect();
+        let buffers: Vec<*mut c_void> = call.buffers.iter().map(|bytes| on_the_heap(bytes, call.alignment)).collect();
         let arguments: Vec<u128> = call.arguments.iter().map(|slot| filled(slot, &buffers)).collect();
         let mut slots = vec![0_u128; call.results.iter().map(ResultKind::slots).sum()];
         entry(arguments.as_ptr(), slots.as_mut_ptr());
@@ -31,8 +31,8 @@ pub(crate) fn invoke(entry: Entry, call: &Call) -> RawOutput {
 }
 
 /// Where compiled code may free it.
-fn on_the_heap(bytes: &[u8]) -> *mut c_void {
-    let buffer = runtime::malloc(bytes.len());
+fn on_the_heap(bytes: &[u8], alignment: usize) -> *mut c_void {
+    let buffer = runtime::allocate(alignment, bytes.len());
     // SAFETY: the buffer has just been allocated with this length. If that has failed, the worker is out of memory.
     unsafe { buffer.copy_from(bytes.as_ptr().cast(), bytes.len()) };
     buffer
@@ -44,7 +44,7 @@ fn filled(slot: &Slot, buffers: &[*mut c_void]) -> u128 {
         Slot::Buffer(position) => buffers[*position].expose_provenance() as u128,
         Slot::Descriptor(fields) => {
             let bytes = fields.iter().flat_map(|field| (filled(field, buffers) as u64).to_le_bytes());
-            on_the_heap(&bytes.collect::<Vec<u8>>()).expose_provenance() as u128
+            on_the_heap(&bytes.collect::<Vec<u8>>(), align_of::<u64>()).expose_provenance() as u128
         }
     }
 }

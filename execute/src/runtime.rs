@@ -155,7 +155,7 @@ extern "C" fn print_f64(value: f64) {
 extern "C" fn print_text() {}
 
 /// Fresh memory holds a fixed pattern, so that code which reads it is wrong in the same way each time.
-extern "C" fn allocate(alignment: usize, size: usize) -> *mut c_void {
+pub(crate) extern "C" fn allocate(alignment: usize, size: usize) -> *mut c_void {
     let (mut block, alignment) = (std::ptr::null_mut(), alignment.max(16));
     let fence = if valgrind::running_on_valgrind() > 0 { alignment.max(FENCE) } else { 0 };
     // SAFETY: the block is written only after the call has said that it holds the buffer and both fences.
@@ -173,7 +173,7 @@ extern "C" fn allocate(alignment: usize, size: usize) -> *mut c_void {
     buffer
 }
 
-pub(crate) extern "C" fn malloc(size: usize) -> *mut c_void {
+extern "C" fn malloc(size: usize) -> *mut c_void {
     allocate(16, size)
 }
 

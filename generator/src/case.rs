@@ -4,7 +4,7 @@ use crate::config::{self, Config, Profile};
 use crate::{Feature, inputs, recipes};
 use arbitrary::Unstructured;
 use plumb_ir::Module;
-use plumb_lowering::{Pass, Plan, Platform};
+use plumb_lowering::{Pass, Plan, Platform, Trial};
 use plumb_oracle::Input;
 use std::collections::BTreeSet;
 use std::fmt;
@@ -17,7 +17,7 @@ pub struct TestCase {
     pub program: Module,
     /// The function that is run.
     pub entry: String,
-    /// There is at least one. The program is compiled once, and run on each.
+    /// The program is compiled once, and run on each. With none, it is only compiled.
     pub inputs: Vec<Input>,
     pub plan: Plan,
     /// What another compiler has made of the program. It stands in for the plan's optimizations.
@@ -26,10 +26,23 @@ pub struct TestCase {
     pub platform: Option<Platform>,
     /// Whether a campaign runs its native code at -O2 as well as at -O0.
     pub optimize_natively: bool,
+    pub scrutiny: Scrutiny,
+    /// What a first compile has shown, if the plan's optimizations are a user's own.
+    pub trial: Option<Trial>,
     /// Those of the generator that it has.
     pub features: BTreeSet<Feature>,
     /// The bytes that it is made from, if it is, as far as it depends on them.
     pub bytes: Vec<u8>,
+}
+
+/// How hard a campaign looks for further inputs on which a function is miscompiled.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scrutiny {
+    Brief,
+    /// With the solver and with the boundaries of comparisons, for one case among many.
+    Close,
+    /// As `check` does, for a function that the user has written.
+    Full,
 }
 
 impl TestCase {
@@ -43,6 +56,8 @@ impl TestCase {
             compiled: None,
             platform: None,
             optimize_natively: false,
+            scrutiny: Scrutiny::Brief,
+            trial: None,
             features: BTreeSet::new(),
             bytes: Vec::new(),
         }

@@ -38,6 +38,8 @@ pub struct Config {
     pub lacking: Lacking,
     /// The passes under test. With none, each case draws its own.
     pub aim: Vec<Pass>,
+    /// How many inputs a function gets, if the user has said.
+    pub inputs: Option<usize>,
     pub dialects: Vec<String>,
     /// Each case is for one of these. Each comes with the ops that its lowering does not take.
     pub targets: Vec<(Target, Lacking)>,
@@ -51,6 +53,7 @@ impl Default for Config {
             offer: Offer::default(),
             lacking: Lacking::default(),
             aim: Vec::new(),
+            inputs: None,
             dialects: Vec::new(),
             targets: vec![(Target::Cpu, Lacking::default())],
             profile: None,
@@ -113,6 +116,12 @@ pub(crate) const BYTES_PER_OP: usize = 48;
 
 /// -O2 costs several times as much as everything else in a case together.
 pub(crate) const ONE_IN_OPTIMIZED: usize = 32;
+
+/// The inputs that a campaign's function gets before the compiler's output suggests others.
+pub(crate) const INPUTS: usize = 4;
+
+/// The solver and thousands of inputs cost as much as some tens of mutants.
+pub(crate) const ONE_IN_SEARCHED_CLOSELY: usize = 256;
 
 /// The most times that a block may run. Each op is evaluated once for each, here and in every later check.
 pub(crate) const MAX_LANES: usize = 24;

@@ -51,8 +51,3 @@ pub fn mutate(bytes: &mut Vec<u8>, length: usize, random: &mut Rng) {
         random.fill(&mut bytes[..end]);
     }
 }
-
-/// A number below `bound` that stays the same when the bytes are mutated.
-pub fn choice(bytes: &[u8], bound: usize) -> usize {
-    crate::draws::Draws::new(bytes.get(PLAN_BYTES..).unwrap_or_default()).below(bound)
-}

@@ -1,7 +1,8 @@
 //! Where test cases come from.
 
-use crate::{Config, Guide, Seed, TestCase, inputs};
-use plumb_lowering::{Compiler, Ir, Pipeline, Settings};
+use crate::opened::opened;
+use crate::{Config, Guide, TestCase, inputs};
+use plumb_lowering::Compiler;
 use plumb_oracle::Run;
 use std::sync::{Mutex, PoisonError};
 
@@ -9,6 +10,11 @@ use std::sync::{Mutex, PoisonError};
 pub trait CaseSource {
     /// The case of this number, or `None` if there are not so many. The compiler is there to verify what is built.
     fn case(&mut self, number: u64, compiler: &mut dyn Compiler) -> Option<Result<TestCase, NoCase>>;
+
+    /// How many cases in a row are best made by one job.
+    fn batch_size(&self) -> u64 {
+        1
+    }
 
     /// Is told what has come of a case.
     fn learn(&mut self, _case: &TestCase, _feedback: Feedback) {}
@@ -67,48 +73,10 @@ pub struct Generated<'a> {
 
 impl CaseSource for Generated<'_> {
     fn case(&mut self, number: u64, _: &mut dyn Compiler) -> Option<Result<TestCase, NoCase>> {
-        Some(Ok(TestCase::from_bytes(&self.bytes.numbered(number, self.config), self.config)))
-    }
-
-    fn learn(&mut self, case: &TestCase, feedback: Feedback) {
-        self.bytes.learn(case, feedback);
-    }
-}
-
-/// A [`Seed`] that threads can share.
-pub struct SeedText {
-    /// In generic form.
-    pub module: String,
-    pub function: String,
-    pub passes: Pipeline,
-}
-
-/// A user's own functions. Each comes once as it is. After that, the bytes choose one and say how to mutate it.
-pub struct Mutants<'a> {
-    pub seeds: &'a [SeedText],
-    pub bytes: Bytes<'a>,
-    pub config: &'a Config,
-}
-
-impl Mutants<'_> {
-    fn seed(&self, position: usize) -> Option<Seed> {
-        let SeedText { module, function, passes } = self.seeds.get(position)?;
-        Some(Seed { module: plumb_ir::read(module).ok()?, function: function.clone(), passes: passes.0.clone() })
-    }
-}
-
-impl CaseSource for Mutants<'_> {
-    fn case(&mut self, number: u64, compiler: &mut dyn Compiler) -> Option<Result<TestCase, NoCase>> {
-        let case = match self.seed(number as usize) {
-            Some(seed) => seed.case(self.config),
-            None => {
-                let bytes = self.bytes.numbered(number, self.config);
-                let seed = self.seed(inputs::choice(&bytes, self.seeds.len()))?;
-                let verifies = &mut |module: &_| compiler.verify(&Ir::of(module), &Settings::default()).is_ok();
-                seed.mutant(&bytes, self.config, verifies).or_else(|| seed.case(self.config))
-            }
-        };
-        Some(case.ok_or_else(|| NoCase::Unsupported("no input was found for a function of the corpus".into())))
+        let case = TestCase::from_bytes(&self.bytes.numbered(number, self.config), self.config);
+        // Every other program keeps its constants, for the folders.
+        let takes_inputs = number % 2 == 1 && (self.config.inputs.is_some() || !self.config.aim.is_empty());
+        Some(Ok(takes_inputs.then(|| opened(&case, number, self.config)).flatten().unwrap_or(case)))
     }
 
     fn learn(&mut self, case: &TestCase, feedback: Feedback) {

@@ -130,6 +130,10 @@ impl Dict {
         self.entries().iter().find(|entry| &*entry.0 == name).map(|entry| &entry.1)
     }
 
+    pub fn remove(&mut self, name: &str) {
+        *self = self.entries().iter().filter(|entry| &*entry.0 != name).cloned().collect();
+    }
+
     pub fn entries(&self) -> &[(Name, Attr)] {
         self.0.as_deref().unwrap_or_default()
     }

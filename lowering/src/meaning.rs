@@ -24,6 +24,8 @@ pub struct Terms {
     pub tolerance: Tolerance,
     /// What compiles and runs each program, in place of the toolchain's passes and the JIT.
     pub runner: Option<Runner>,
+    /// Only concrete inputs are tried.
+    pub forgoes_the_solver: bool,
 }
 
 /// How far a float may be from that of the source, besides what the IR itself leaves open.

@@ -4,7 +4,7 @@ use crate::compiler::Compiler;
 use crate::driven::Driven;
 use crate::fallback::{Fallback, LACKS_A_PASS};
 use crate::layout::{Layout, default_place, fingerprint};
-use crate::library::plugins::{Plugin, with_plugins};
+use crate::library::plugins::{Plugin, is_plugin, with_plugins};
 use crate::library::{LibraryDriver, link};
 use crate::meaning::{Meaning, Terms};
 use crate::tools::ToolsDriver;
@@ -41,6 +41,8 @@ pub struct Toolchain {
 
 #[derive(Debug, thiserror::Error)]
 pub enum ToolchainError {
+    #[error("{} is a plugin, and none that is loaded can be its counterpart\n  help: load the new build with `--load-pass-plugin`; among several, it needs the same file name", .0.display())]
+    NoSuchPlugin(PathBuf),
     #[error("no MLIR toolchain at {}: {missing}\n  help: {WHAT_WORKS}", .place.display())]
     NotFound { place: PathBuf, missing: String },
     #[error("{} is MLIR {version}, and the oldest that works is {}\n  help: {WHAT_WORKS}", .place.display(), Version::OLDEST)]
@@ -53,6 +55,25 @@ pub enum ToolchainError {
     Valgrind(#[from] ValgrindError),
     #[error("cannot count instructions: {0}")]
     NoCounts(String),
+}
+
+impl Wish {
+    /// With the file at `place` in the stead of a plugin, if it is a plugin. Otherwise it stands for the toolchain.
+    pub fn with_baseline(mut self, place: &Path) -> Result<Self, ToolchainError> {
+        let Some(path) = place.canonicalize().ok().filter(|path| is_plugin(path)) else {
+            return Ok(Self { place: Some(place.into()), ..self });
+        };
+        let is_the_only_one = self.plugins.iter().all(|plugin| plugin.path == self.plugins[0].path);
+        let is_replaced = |plugin: &&mut Plugin| is_the_only_one || plugin.path.file_name() == path.file_name();
+        let replaced: Vec<&mut Plugin> = self.plugins.iter_mut().filter(is_replaced).collect();
+        if replaced.is_empty() {
+            return Err(ToolchainError::NoSuchPlugin(place.into()));
+        }
+        for plugin in replaced {
+            plugin.path = path.clone();
+        }
+        Ok(self)
+    }
 }
 
 impl Toolchain {

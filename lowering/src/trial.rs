@@ -3,8 +3,12 @@
 use crate::compiler::{Compiler, Settings};
 use crate::ir::Ir;
 use crate::pipeline::Pass;
+use plumb_ir::Module;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+
+const MOST_OPS_ALWAYS_COUNTED: usize = 64;
+const ONE_IN_COUNTED: u64 = 15;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PatternCount {
@@ -24,7 +28,11 @@ pub struct Trial {
 }
 
 impl Trial {
-    /// Counting the patterns looks at the whole module twice for each attempt.
+    /// Counting the patterns looks at the whole module twice for each attempt, so large modules are only sampled.
+    pub fn is_counted(module: &Module, number: u64) -> bool {
+        module.op_count() <= MOST_OPS_ALWAYS_COUNTED || number.is_multiple_of(ONE_IN_COUNTED)
+    }
+
     pub fn run(compiler: &mut dyn Compiler, ir: &Ir, passes: &[Pass], counts_patterns: bool, settings: &Settings) -> Self {
         let outputs = compiler.compile(ir, &[], settings).and_then(|before| {
             let (after, patterns) = match counts_patterns {

@@ -170,12 +170,13 @@ impl Entry<'_> {
         if let Type::Vector(_) = declared { convert(m, self.function, array, declared, actual) } else { Ok(array) }
     }
 
-    /// On the heap, since the function may free it. It has the alignment of its elements and no more.
+    /// On the heap, since the function may free it. It has the alignment that the input says and no more.
     fn allocate(&self, m: &mut Machine, value: &InputValue) -> Result<View> {
         let shape = value.stored_shape();
         let element = extent(&value.element)?;
         let size = m.reserve_packed(&shape)? as u64 * element.stride();
-        Ok(View::contiguous(m.allocate(self.function, size, element.align, Storage::Heap)?, shape))
+        let alignment = value.alignment.unwrap_or(1).max(element.align);
+        Ok(View::contiguous(m.allocate(self.function, size, alignment, Storage::Heap)?, shape))
     }
 
     fn pass_buffer(

@@ -21,6 +21,8 @@ pub struct InputValue {
     pub elements: Vec<u128>,
     /// The earlier argument whose buffer this is too.
     pub same_as: Option<usize>,
+    /// That of its buffer in bytes, if it is more than that of an element.
+    pub alignment: Option<u64>,
 }
 
 impl Input {
@@ -67,6 +69,9 @@ impl Display for InputValue {
         }
         let elements: Vec<Number> = self.stored_elements().map(|bits| Number::of_bits(bits, &self.element)).collect();
         let stored = self.stored_shape();
+        if let Some(alignment) = self.alignment {
+            write!(f, "{alignment}-byte aligned ")?;
+        }
         if let (Some(shape), Some(layout)) = (&self.shape, &self.layout) {
             write!(f, "{shape:?} {layout} of ")?;
         }

@@ -2,6 +2,7 @@
 
 use plumb_check::{Outcome, Verdict};
 use plumb_generator::Focus;
+use plumb_lowering::{PatternCount, PatternCounts};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
@@ -40,6 +41,12 @@ pub struct Counters {
     /// How many programs had an op of each dialect.
     #[serde(default)]
     pub by_dialect: BTreeMap<String, u64>,
+    /// Those of the user's own passes, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub patterns: PatternCounts,
+    /// For the id that a fault has at first sight, the cases in which the baseline has it too. It is not recorded for those.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub in_baseline: BTreeMap<String, u64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -145,6 +152,12 @@ impl Counters {
         add_counts(&mut self.by_dialect, other.by_dialect);
         add_counts(&mut self.verdicts, other.verdicts);
         add_counts(&mut self.stepped_around, other.stepped_around);
+        add_counts(&mut self.in_baseline, other.in_baseline);
+        for (name, PatternCount { tried, applied }) in other.patterns {
+            let own = self.patterns.entry(name).or_default();
+            own.tried += tried;
+            own.applied += applied;
+        }
         for (name, own) in other.by_pass {
             self.by_pass.entry(name).or_default().add(own);
         }
@@ -193,6 +206,11 @@ impl Shard {
     /// The number of the case that is at this place among its own.
     pub fn case(self, place: u64) -> u64 {
         place.saturating_mul(self.count).saturating_add(self.index)
+    }
+
+    /// From the number of one of its cases to that of the next.
+    pub fn stride(self) -> u64 {
+        self.count
     }
 }
 

@@ -84,6 +84,7 @@ impl Arguments {
             layout: None,
             elements: self.lanes(position).iter().map(|lane| model.value_of(lane.bits)).collect(),
             same_as: self.twin(position, model),
+            alignment: None,
         };
         Input(self.types.iter().enumerate().map(argument).collect())
     }

@@ -1,25 +1,37 @@
 //! `mlir-plumb compare`.
 
-use crate::Common;
+use crate::reading::Trust;
+use crate::{Common, seeds};
 use crate::output::{self, Status};
 use crate::policy::Policy;
 use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
-use plumb_check::Tools;
+use plumb_check::{Tools, Verdict};
 use plumb_lowering::{Pipeline, Target, Toolchain};
 use plumb_measure::{Compared, Comparison, Ratio, Speed, Tally, WORKLOADS};
 use serde::Serialize;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+const USUAL_CASES: u64 = 1_000;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The build to compare `--mlir` with
+    /// The build to compare `--mlir` with, or another build of the plugin that is loaded
     #[arg(long, value_name = "BASELINE")]
     against: PathBuf,
-    /// How many generated cases to compare the output of
-    #[arg(long, default_value_t = 1_000, value_name = "N")]
-    cases: u64,
+    /// How many cases to compare the output of [default: 1000, or as many as `--time` allows]
+    #[arg(long, value_name = "N")]
+    cases: Option<u64>,
+    /// Compare only the output, for this long, such as `5m`
+    #[arg(long, value_parser = super::duration, conflicts_with_all = ["instructions", "max_slowdown", "samples"])]
+    time: Option<Duration>,
+    /// Compare only the output, on the functions in these `.mlir` files and on mutants of them
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["ops", "target", "dialects", "workload", "instructions", "max_slowdown"])]
+    corpus: Vec<PathBuf>,
+    #[command(flatten)]
+    trust: Trust,
     /// The same seed gives the same cases
     #[arg(long, default_value_t = 0, value_name = "S")]
     seed: u64,
@@ -92,10 +104,11 @@ fn with_one_driver(toolchains: [Toolchain; 2], passes: Option<&Pipeline>, wants_
 }
 
 pub fn main(common: &mut Common, arguments: &Arguments) -> Result<u8> {
-    let Arguments { cases, seed, workload, out, policy, .. } = arguments;
+    let Arguments { cases, time, corpus, trust, seed, workload, out, policy, .. } = arguments;
     let (passes, focus, known) =
         (common.passes(arguments.passes.as_deref())?, arguments.programs.focus(), &policy.known()?);
-    let toolchains = [common.toolchain()?, common.toolchain_at(Some(&arguments.against)).context("--against")?];
+    let toolchains = [common.toolchain()?, common.baseline(&arguments.against)?];
+    let toolchains = if corpus.is_empty() { toolchains } else { toolchains.map(|own| trust.toolchain(own)) };
     let [tested, baseline] = toolchains.map(|toolchain| arguments.terms.applied_to(toolchain));
     let toolchains = [tested?, baseline?];
     let (toolchains, status) = (&with_one_driver(toolchains, passes.as_ref(), focus.test_passes)?, Status::default());
@@ -109,12 +122,22 @@ pub fn main(common: &mut Common, arguments: &Arguments) -> Result<u8> {
     let interrupted = crate::signals::interruption()?;
     let jobs = super::jobs(arguments.jobs);
     let progress = &|what: &str| status.show(what);
+    let started = Instant::now();
+    let seeds = &match &corpus[..] {
+        [] => Vec::new(),
+        paths => {
+            let deadline = time.and_then(|time| started.checked_add(time / 2));
+            status.hide(|| seeds::read(&mut Tools::new(&toolchains[0])?, paths, *trust, deadline))?
+        }
+    };
     let comparison = Comparison {
         toolchains,
         known,
         out,
         seed: *seed,
-        cases: *cases,
+        cases: cases.unwrap_or(if time.is_some() { u64::MAX } else { USUAL_CASES }),
+        seeds,
+        deadline: time.and_then(|time| started.checked_add(time)),
         jobs,
         passes: passes.as_ref(),
         interrupted,
@@ -126,7 +149,7 @@ pub fn main(common: &mut Common, arguments: &Arguments) -> Result<u8> {
         status.hide(|| print_outputs(&compared));
     }
     ensure!(!interrupted.load(Relaxed), plumb_measure::Error::Interrupted);
-    let speed = if arguments.no_speed {
+    let speed = if arguments.no_speed || time.is_some() || !corpus.is_empty() {
         Vec::new()
     } else {
         comparison.speed(&timed, arguments.samples, counter.as_deref())?
@@ -148,6 +171,10 @@ pub fn main(common: &mut Common, arguments: &Arguments) -> Result<u8> {
     } else {
         print_speed(&speed);
         failed.iter().for_each(|why| output::line(format_args!("failed: {why}")));
+    }
+    if compared.tally.cases == 0 && *cases != Some(0) && (time.is_some() || !corpus.is_empty()) {
+        output::note("warning: no case was compared, so this run says nothing about the builds");
+        return Ok(Verdict::Unsupported.exit_code());
     }
     Ok(u8::from(!failed.is_empty()))
 }

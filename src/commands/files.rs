@@ -10,7 +10,6 @@ use crate::reading::{self, Trust};
 use crate::suite::Suite;
 use crate::verdict_line::Line;
 use anyhow::{Context, Result, anyhow};
-use clap::builder::RangedU64ValueParser;
 use plumb_campaign::{FuzzTarget, contained, locked, on_jobs};
 use plumb_check::{Detours, Devices, Forgiven, Tools, Verdict};
 use plumb_device::Exported;
@@ -40,8 +39,8 @@ pub struct Arguments {
     /// The function to run [default: `main`, or else each function, on inputs that are made for it]
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
-    /// How many inputs to try on a function that takes arguments [default: up to 400, and fewer as they get dearer]
-    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=100_000))]
+    /// How many inputs to try on a function that takes arguments [default: thousands, and fewer as they get dearer]
+    #[arg(long, value_name = "N", value_parser = super::input_count())]
     inputs: Option<usize>,
     /// An argument of the function, in place of those that are made for it. Give one for each, in order
     #[arg(long, value_name = "FILE.npy", conflicts_with = "inputs")]
@@ -208,7 +207,7 @@ pub fn run(common: &mut Common, arguments: &Arguments, settings: &Settings) -> R
             cancel_at(settings.time_for_a_file.and_then(|time| Instant::now().checked_add(time)));
             let has_ended_well = match target {
                 Ok(target) => {
-                    let _reminder = Reminder::of(name_of(target.path()));
+                    let _reminder = Reminder::of(name_of(target.path()), &locked(&printer).status);
                     take(&mut station, &target, request, settings, &replayed, &mut show)
                 }
                 Err(line) => {

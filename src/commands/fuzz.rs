@@ -33,6 +33,15 @@ pub struct Arguments {
     /// Test these passes, in place of those that are drawn for each case: `mlir-opt` flags or a textual pipeline
     #[arg(long, allow_hyphen_values = true, value_name = "FLAGS")]
     passes: Option<String>,
+    /// Lower each case after `--passes` and run it natively, and count the faults of that lowering too
+    #[arg(long)]
+    lower: bool,
+    /// How many inputs a function gets [default: about twenty, and now and then hundreds]
+    #[arg(long, value_name = "N", value_parser = super::input_count())]
+    inputs: Option<usize>,
+    /// Record only the faults that this lacks: another toolchain, or another build of the plugin that is loaded
+    #[arg(long, value_name = "BASELINE", conflicts_with = "run_with")]
+    against: Option<PathBuf>,
     #[command(flatten)]
     programs: super::ProgramsWithProfile,
     #[command(flatten)]
@@ -72,6 +81,9 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
         jobs,
         out,
         passes,
+        lower,
+        inputs,
+        against,
         programs,
         terms,
         corpus,
@@ -87,6 +99,8 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
     let (passes, memcheck) = (common.passes(passes.as_deref())?, crate::memcheck(memcheck)?);
     let stop = crate::signals::interruption()?;
     let toolchain = terms.applied_to(common.toolchain()?)?;
+    let baseline = against.map(|place| terms.applied_to(common.baseline(&place)?)).transpose()?;
+    let has_a_baseline = baseline.is_some();
     let jobs = super::jobs(jobs);
     let (folder, known) = (out.clone(), policy.known()?);
     let absolute =
@@ -107,6 +121,9 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
             confines_corpus: !trust.trust_files,
             is_guided: guided,
             passes,
+            always_lowers: lower,
+            inputs,
+            baseline,
             memcheck,
         },
     )?;
@@ -120,17 +137,25 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
     announce(&campaign, &folder, jobs);
     let driver = if campaign.toolchain().why_tools().is_some() { "tools" } else { "library" };
     let asked: Pipeline = campaign.series().passes.as_deref().unwrap_or_default().parse()?;
+    let tests_the_lowering = asked.0.is_empty() || campaign.always_lowers();
     let mut progress = Progress { bar: ProgressBar::new_spinner(), next_line: Duration::from_secs(10) };
     let summary = campaign.run(time.and_then(|time| started.checked_add(time)), stop, |event| progress.show(&event));
     progress.bar.finish_and_clear();
-    let summary = summary?;
+    let mut summary = summary?;
+    let is_stock = |finding: &mut Finding| !asked.0.is_empty() && !asked.0.iter().any(|pass| finding.pass.as_ref() == Some(&pass.name));
+    let stock: Vec<Finding> = summary.findings.extract_if(.., |finding| !tests_the_lowering && is_stock(finding)).collect();
     let counters = &summary.state.counters;
     let written = Merged::of(Store::existing(&folder).as_slice(), &known).and_then(|merged| merged.write(&folder));
     if common.json {
-        print_json(&summary, driver)
+        print_json(&summary, &stock, driver)
     } else {
         summary::print(counters, summary.state.features, &summary.findings);
         summary::print_changes(counters, &asked);
+        summary::print_patterns(counters);
+        summary::print_apart("in the stock lowering, and not in your passes", &stock);
+        if has_a_baseline {
+            summary::print_baseline(counters, &summary.shared);
+        }
     }
     match written {
         Ok([page, _]) => output::note(format_args!("report: {}", page.display())),
@@ -222,7 +247,7 @@ impl Progress {
     }
 }
 
-fn print_json(summary: &Summary, driver: &str) {
+fn print_json(summary: &Summary, stock_findings: &[Finding], driver: &str) {
     #[derive(Serialize)]
     struct Line<'a> {
         seed: u64,
@@ -232,6 +257,8 @@ fn print_json(summary: &Summary, driver: &str) {
         counters: &'a Counters,
         features: u64,
         findings: &'a [Finding],
+        stock_findings: &'a [Finding],
+        shared_findings: &'a [Finding],
     }
     output::json(&Line {
         seed: summary.state.series.seed,
@@ -240,5 +267,7 @@ fn print_json(summary: &Summary, driver: &str) {
         counters: &summary.state.counters,
         features: summary.state.features,
         findings: &summary.findings,
+        stock_findings,
+        shared_findings: &summary.shared,
     });
 }

@@ -38,6 +38,10 @@ fn samples() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(3..=1_000)
 }
 
+fn input_count() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=100_000)
+}
+
 /// Reads `--ops`. A program needs a few ops to print anything.
 fn program_size() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(10..=100_000)

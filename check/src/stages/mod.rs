@@ -1,4 +1,4 @@
-//! The stages of a check, in order: run the source, run the passes, lower, execute, and run the compiler under memcheck.
+//! The stages of a check, in order: run the source, run the passes, lower, search for further inputs, execute, and run the compiler under memcheck.
 
 mod beyond;
 mod compilation;
@@ -9,12 +9,13 @@ mod lower;
 mod memcheck;
 mod native;
 mod passes;
+mod search;
 mod source;
 
 use crate::error::Error;
 use crate::evidence::{Evidence, Observer, Reason, Testimony};
 use crate::fault::Fault;
-use crate::options::{Depth, Options, Pace};
+use crate::options::{Depth, Options, Pace, Search};
 use crate::outcome::Outcome;
 use crate::reference::{Judged, Reference};
 use crate::tools::Tools;
@@ -24,7 +25,9 @@ use execution::Execution;
 pub use lower::{default_route, run_natively};
 use passes::{Noting, Stride};
 use plumb_generator::TestCase;
+use plumb_ir::Module;
 use plumb_lowering::{Ir, Target, has_kernels};
+use search::Found;
 use source::Source;
 
 /// Do these passes keep this program's meaning?
@@ -58,11 +61,23 @@ fn run_stages(tools: &mut Tools, case: &TestCase, options: Options) -> Result<Ou
     let after_optimizations = optimized.halt.is_none().then(|| optimized.current.clone());
     // IR from a stranger becomes native code only if the oracle has seen all that it does.
     let is_safe = case.compiled.is_none() || optimized.unjudged_since.is_none();
+    let asked_depth = options.depth;
+    let options = Options { depth: depth_after(&optimized, &reference, options.depth), ..options };
     let goes_on = optimized.halt.is_none() && options.depth > Depth::Passes && is_safe;
+    let searches_now = asked > 0 || case.compiled.is_some();
+    let mut found = if searches_now { search_further(tools, &reference, options, &optimized) } else { Found::default() };
     let mut compilation = optimized;
     let mut execution = Execution::default();
-    if goes_on {
+    if goes_on && found.inputs.is_empty() {
         compilation = run_lowering(tools, &reference, options, case, compilation, is_lowering_under_test)?;
+        if !searches_now {
+            found = search_further(tools, &reference, options, &compilation);
+        }
+    }
+    if !found.inputs.is_empty() {
+        let case = TestCase { inputs: [found.inputs, case.inputs.clone()].concat(), ..case.clone() };
+        let outcome = run_stages(tools, &case, Options { search: Search::NONE, depth: asked_depth, ..options })?;
+        return Ok(Outcome { searched: found.searched, ..outcome });
     }
     if compilation.halt.is_none() && is_safe {
         execution = execute(tools, &reference, options, &compilation)?;
@@ -88,6 +103,7 @@ fn run_stages(tools: &mut Tools, case: &TestCase, options: Options) -> Result<Ou
         outcome.actual = execution.observations;
     }
     let outcome = Outcome {
+        searched: found.searched,
         expected: reference.observations,
         effects: compilation.effects,
         forgiven: compilation.current.forgiven,
@@ -113,6 +129,30 @@ fn optimize(
         Some(compiled) => passes::adopt(tools, reference, options, start, Ir::located(compiled)),
         None => passes::run(tools, reference, options, start, Stride::of_optimizations(count, case, options)),
     }
+}
+
+/// How far to go, now that the optimizations have run.
+fn depth_after(optimized: &Compilation, reference: &Reference, depth: Depth) -> Depth {
+    let is_unsettled = |evidence: &Evidence| evidence.reason().is_some_and(|why| !matches!(why, Reason::NothingDefinite));
+    let is_llvm = |module: &Module| module.symbol(&reference.entry).is_some_and(|entry| entry.dialect() == "llvm");
+    let have_lowered = || !is_llvm(&reference.program) && optimized.current.ir.module().is_ok_and(is_llvm);
+    match depth {
+        Depth::AsNeeded if optimized.current.evidence.iter().any(is_unsettled) || have_lowered() => Depth::Native,
+        Depth::AsNeeded => Depth::Passes,
+        other => other,
+    }
+}
+
+/// For a function that takes arguments, which the passes have changed, and which the oracle finds right so far.
+fn search_further(tools: &Tools, reference: &Reference, options: Options, compiled: &Compilation) -> Found {
+    let takes_arguments = reference.inputs.first().is_some_and(|input| !input.0.is_empty());
+    let is_right = compiled.halt.is_none() && compiled.faults.is_empty() && compiled.unjudged_since.is_none();
+    let is_unchanged = compiled.done > 0
+        && compiled.passes[..compiled.done].iter().all(|pass| compiled.effects.passes.get(&pass.name) == Some(&Some(false)));
+    if options.search == Search::NONE || !takes_arguments || !is_right || is_unchanged || reference.platform.target != Target::Cpu {
+        return Found::default();
+    }
+    search::run(tools.solver.as_ref(), reference, &compiled.current.ir, compiled.demands_after(0), options.search)
 }
 
 /// The stages for a source that is beyond a limit of the oracle's.

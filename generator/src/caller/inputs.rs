@@ -1,7 +1,7 @@
 //! Choosing the arguments of a call: edge values, shapes, layouts and aliasing.
 
-use plumb_ir::{Attr, DYNAMIC, Layout, Module, Signedness, Strided, Type};
-use plumb_oracle::{Input, InputValue, Int};
+use plumb_ir::{Attr, DYNAMIC, Layout, Module, Op, Signedness, Strided, Type};
+use plumb_oracle::{Input, InputValue, Int, Number};
 
 /// The oracle observes no more elements of one value.
 const MOST_ELEMENTS: i64 = 1 << 22;
@@ -10,10 +10,17 @@ const MOST_DISTINCT: i64 = 16_381;
 /// So many floats are likely to be the data of a model, which whole numbers saturate and any NaN spoils.
 const LEAST_FRACTIONS: i64 = 64;
 
+/// An aligned buffer has at least this alignment, which is that of the widest vector registers.
+const LEAST_ALIGNMENT: u64 = 64;
+const MOST_ALIGNMENT: u64 = 1 << 16;
+
 pub(super) struct Chooser {
     random: fastrand::Rng,
     /// The program's own numbers, around which its behavior changes.
     numbers: Vec<i64>,
+    floats: Vec<f64>,
+    /// What the program asks of an address at most.
+    alignment: u64,
     /// Out of 4, how many numbers of this call are small. Those make good indices and bounds.
     tameness: u8,
     /// Whether the larger arrays of floats of this call are between 0 and 1.
@@ -39,21 +46,41 @@ pub(super) fn can_make(ty: &Type) -> bool {
 }
 
 impl Chooser {
-    pub fn new(module: &Module, seed: u64) -> Self {
+    /// It takes its numbers from all of these.
+    pub fn new(modules: &[&Module], seed: u64) -> Self {
         let mut numbers = Vec::new();
-        module.walk(&mut |op| {
+        let mut floats = Vec::new();
+        let mut alignment = LEAST_ALIGNMENT;
+        let mut note = |op: &Op| {
+            let asked = op.attr("alignment").and_then(Attr::as_i64).map(i64::cast_unsigned);
+            alignment = alignment.max(asked.filter(|own| own.is_power_of_two() && *own <= MOST_ALIGNMENT).unwrap_or(0));
+            let constants = match op.attr("value") {
+                Some(Attr::Number(bits, ty)) => Some((std::slice::from_ref(bits), ty)),
+                Some(Attr::Dense(dense)) => Some((&dense.elements[..dense.elements.len().min(4)], dense.ty.element())),
+                _ => None,
+            };
+            for (&bits, ty) in constants.into_iter().flat_map(|(all, ty)| all.iter().map(move |bits| (bits, ty))) {
+                match Number::of_bits(bits, ty) {
+                    Number::Int(number) => numbers.extend(i64::try_from(number)),
+                    Number::Float(number) => floats.push(number),
+                    _ => {}
+                }
+            }
             for (name, attr) in op.properties.entries().iter().filter(|entry| &*entry.0 != "operandSegmentSizes") {
-                numbers.extend(attr.as_i64().filter(|_| matches!(&**name, "value" | "step")));
+                numbers.extend(attr.as_i64().filter(|_| &**name == "step"));
                 numbers.extend(attr.as_ints().unwrap_or_default().iter().filter(|&&number| number != DYNAMIC));
                 if let Attr::Map(map) = attr {
                     let text = map.to_string();
                     numbers.extend(text.split([' ', '(', ')', ',']).filter_map(|word| word.parse::<i64>().ok()));
                 }
             }
-        });
+        };
+        for module in modules {
+            module.walk(&mut note);
+        }
         numbers.sort_unstable();
         numbers.dedup();
-        Self { random: fastrand::Rng::with_seed(seed), numbers, tameness: 4, has_fractions: false, size: None }
+        Self { random: fastrand::Rng::with_seed(seed), numbers, floats, alignment, tameness: 4, has_fractions: false, size: None }
     }
 
     /// The arguments of try `number`. The first tries are the most ordinary.
@@ -72,7 +99,10 @@ impl Chooser {
             let twin = types[..inputs.len()].iter().position(|other| other == ty && matches!(ty, Type::MemRef(_)));
             inputs.push(match twin.filter(|_| number % 7 == 6 && self.random.bool()) {
                 Some(twin) => InputValue { same_as: Some(twin), ..inputs[twin].clone() },
-                None => self.input(ty, number > 0),
+                None => {
+                    let is_aligned = matches!(ty, Type::MemRef(_)) && number % 4 == 3;
+                    InputValue { alignment: is_aligned.then_some(self.alignment), ..self.input(ty, number > 0) }
+                }
             });
         }
         Input(inputs)
@@ -98,7 +128,7 @@ impl Chooser {
             _ => None,
         };
         let mut input =
-            InputValue { element: ty.element().clone(), shape, layout, elements: Vec::new(), same_as: None };
+            InputValue { element: ty.element().clone(), shape, layout, elements: Vec::new(), same_as: None, alignment: None };
         let count = input.stored_shape().iter().fold(1_i64, |count, &size| count.saturating_mul(size));
         let element = |_| match ty.element() {
             Type::Float(kind) if self.has_fractions && count >= LEAST_FRACTIONS => kind.encode(self.random.f64()),
@@ -136,7 +166,16 @@ impl Chooser {
         if let Type::Float(kind) = ty {
             let edges = [0.0, 1.0, 0.5, 1.5, 2.5, 0.1, 1e-40, 16_777_217.0, 3e9, 1e30, f64::INFINITY, f64::NAN];
             let edge = edges[self.random.usize(..edges.len())] * if self.random.bool() { 1.0 } else { -1.0 };
-            return kind.encode(if is_tame { small as f64 } else { edge });
+            return match self.random.u8(..4) {
+                _ if is_tame => kind.encode(small as f64),
+                // One of the program's own, or the float beside it.
+                0 if !self.floats.is_empty() => {
+                    let own = kind.encode(self.floats[self.random.usize(..self.floats.len())]);
+                    Int::new(own.wrapping_add_signed(self.random.i128(-1..=1)), ty.width().unwrap_or(64)).unsigned()
+                }
+                1 => kind.encode((self.random.f64() - 0.5) * 10_f64.powi(self.random.i32(-1..4))),
+                _ => kind.encode(edge),
+            };
         }
         let (width, nudge) = (ty.width().unwrap_or(64), i128::from(self.random.i8(-1..=1)));
         let value = match self.random.u8(..8) {

@@ -4,6 +4,8 @@
 //! some of those inputs, calls the function, and prints its results and its buffers. That is what the stock tools can
 //! run, and what a pass needs if it changes how the function is called.
 
+mod boundaries;
+mod further;
 mod inputs;
 mod isolate;
 mod search;
@@ -11,8 +13,9 @@ mod writer;
 
 pub use crate::case::ENTRY;
 use crate::{CaseSource, NoCase, TestCase};
+pub use further::{every_input, further_inputs};
 pub use isolate::with_entry;
-use plumb_ir::{Attr, Block, Module, Op};
+use plumb_ir::{Attr, Block, Module, Op, Type};
 use plumb_lowering::{Compiler, Meaning, Pass};
 use plumb_oracle::{Datum, Input, Options, signature};
 pub use search::Effort;
@@ -71,20 +74,42 @@ pub(crate) fn open(
     inputs: Inputs,
 ) -> Result<TestCase, NoCase> {
     let name = function.symbol_name().unwrap_or_default();
-    let signature = signature(module, function);
-    let unprintable = signature.results.iter().find(|ty| !inputs::is_plain(ty));
-    if let Some(ty) = signature.inputs.iter().find(|ty| !inputs::can_make(ty)).or(unprintable) {
-        return Err(NoCase::Unsupported(format!("cannot call @{name}, which takes or returns {ty}")));
-    }
+    let parameters = parameters(module, function)?;
     let (program, entry) = apart(module, name);
     let inputs = match inputs {
         Inputs::Given(input) => vec![input.clone()],
-        Inputs::Searched(effort) => {
-            search::defined_inputs(&meaning.of_module(&program), &entry, &signature.inputs, effort)
-                .map_err(|run| NoCase::NoInput { function: name.into(), run })?
-        }
+        Inputs::Searched(effort) => search::defined_inputs(&meaning.of_module(&program), &entry, &parameters, effort)
+            .map_err(|run| NoCase::NoInput { function: name.into(), run })?,
     };
     Ok(TestCase { entry, inputs, ..TestCase::new(program, passes) })
+}
+
+/// The types of a function's arguments, if we can make those and show its results.
+fn parameters(module: &Module, function: &Op) -> Result<Vec<Type>, NoCase> {
+    let signature = signature(module, function);
+    let unprintable = signature.results.iter().find(|ty| !inputs::is_plain(ty));
+    if let Some(ty) = signature.inputs.iter().find(|ty| !inputs::can_make(ty)).or(unprintable) {
+        let name = function.symbol_name().unwrap_or_default();
+        return Err(NoCase::Unsupported(format!("cannot call @{name}, which takes or returns {ty}")));
+    }
+    Ok(signature.inputs)
+}
+
+/// Inputs on which a function is defined. There are none if it cannot be called, or if none is found.
+pub(crate) fn inputs_for(module: &Module, function: &str, meaning: &Meaning, effort: Effort) -> Vec<Input> {
+    let Some(Ok(parameters)) = module.symbol(function).map(|function| parameters(module, function)) else {
+        return Vec::new();
+    };
+    search::defined_inputs(&meaning.of_module(module), function, &parameters, effort).unwrap_or_default()
+}
+
+/// Keeps a pass from taking a function that nothing calls to be dead.
+pub(crate) fn make_public(module: &mut Module, function: &str) {
+    if let Some(op) = module.body_mut().iter_mut().find(|op| op.symbol_name() == Some(function) && is_private(op)) {
+        op.properties.remove("sym_visibility");
+        op.attributes.remove("sym_visibility");
+        op.properties.remove("linkage");
+    }
 }
 
 fn is_private(function: &Op) -> bool {
@@ -142,7 +167,7 @@ pub fn closed(case: &TestCase, inputs: Range<usize>, meaning: &Meaning) -> Resul
             break;
         }
     }
-    let closed = TestCase::new(source.finish(), &case.plan.optimizations);
+    let closed = TestCase { plan: case.plan.clone(), platform: case.platform.clone(), ..TestCase::new(source.finish(), &[]) };
     Ok((TestCase { compiled: compiled.map(Writer::finish), ..closed }, count))
 }
 

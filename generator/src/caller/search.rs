@@ -2,7 +2,9 @@
 
 use super::inputs::Chooser;
 use plumb_ir::{DYNAMIC, Module, Type};
-use plumb_oracle::{Cause, Input, Options, Run};
+use plumb_oracle::{Cause, Input, InputValue, Options, Run};
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// Most functions are defined on a good part of the inputs. One that is on none of these needs a caller of its own.
 const MOST_TRIES: usize = 400;
@@ -23,8 +25,8 @@ pub enum Effort {
     Full,
     /// So many that the function is defined on, if they can be found, whatever they cost.
     Count(usize),
-    /// For one case of many. There are far fewer, other ones for each seed, and none rests on a disputed reading.
-    Brief { seed: u64 },
+    /// For one case of many. There are at most `count`, and other ones for each seed.
+    Brief { seed: u64, count: usize },
 }
 
 /// The inputs on which the function is defined, or else the most telling run. Those that rest on a disputed reading, as
@@ -37,25 +39,29 @@ pub(super) fn defined_inputs(
 ) -> Result<Vec<Input>, Box<Run>> {
     let (seed, divisor) = match effort {
         Effort::Full | Effort::Count(_) => (1, 1),
-        Effort::Brief { seed } => (seed, 20),
+        Effort::Brief { seed, .. } => (seed, 20),
     };
-    let mut chooser = Chooser::new(module, seed);
-    let mut tried = Vec::new();
+    let mut chooser = Chooser::new(&[module], seed);
+    let mut tried = HashSet::new();
+    let mut first = None;
     let mut undisputed = Vec::new();
     let mut disputed = Vec::new();
     let mut most_telling: Option<Run> = None;
     let mut steps = 0;
     let mut steps_kept = 0;
     let mut longest = 0;
-    let tries =
-        if let Effort::Count(count) = effort { MOST_TRIES.max(4 * count) } else { MOST_TRIES / divisor as usize };
+    let tries = match effort {
+        Effort::Full => MOST_TRIES,
+        Effort::Count(count) => MOST_TRIES.max(4 * count),
+        Effort::Brief { count, .. } => 4 * count,
+    };
     let mut is_too_large = false;
     for number in (0..tries).take_while(|_| !plumb_sandbox::is_cancelled()) {
         let input = chooser.inputs(parameters, number + (seed.wrapping_sub(1) % 30) as usize);
-        if tried.contains(&input) {
+        if !tried.insert(fingerprint(&input)) {
             continue;
         }
-        tried.push(input.clone());
+        first.get_or_insert_with(|| input.clone());
         let budget = if number == 0 { Options::default().steps / divisor } else { STEPS_OF_A_LATER_TRY + 2 * longest };
         let options = Options { steps: budget, ..Options::default() };
         let Ok(run) = plumb_oracle::call(module, function, &input, options) else { continue };
@@ -84,6 +90,7 @@ pub(super) fn defined_inputs(
         }
         let has_enough = match effort {
             Effort::Count(count) if steps_kept > 0 => undisputed.len() + disputed.len() >= count,
+            Effort::Brief { count, .. } if undisputed.len() + disputed.len() >= count => true,
             _ => steps > MOST_STEPS / divisor || steps_kept > MOST_STEPS_KEPT / divisor,
         };
         // With no size or bound left to choose, another try is as large.
@@ -91,13 +98,21 @@ pub(super) fn defined_inputs(
             break;
         }
     }
-    if !matches!(effort, Effort::Brief { .. }) {
-        undisputed.append(&mut disputed);
-        if is_too_large && undisputed.is_empty() {
-            undisputed.push(tried.swap_remove(0));
-        }
+    undisputed.append(&mut disputed);
+    if is_too_large && undisputed.is_empty() && !matches!(effort, Effort::Brief { .. }) {
+        undisputed.extend(first);
     }
     if undisputed.is_empty() { Err(Box::new(most_telling.unwrap_or_default())) } else { Ok(undisputed) }
+}
+
+/// It tells apart the inputs of one function.
+pub(super) fn fingerprint(input: &Input) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    for InputValue { shape, layout, elements, same_as, alignment, .. } in &input.0 {
+        let layout = layout.as_ref().map(|layout| (layout.offset, &layout.strides));
+        (shape, layout, elements, same_as, alignment).hash(&mut hasher);
+    }
+    hasher.finish()
 }
 
 fn has_a_static_shape(ty: &Type) -> bool {

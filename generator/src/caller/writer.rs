@@ -169,13 +169,16 @@ impl<'s> Writer<'s> {
         let is_free =
             |name: &String| self.module.body().iter().chain(&self.globals).all(|op| op.symbol_name() != Some(name));
         let name = names.into_iter().find(is_free).unwrap_or_default();
-        let global =
-            Op::new("memref.global").with("sym_name", Attr::string(&name)).with("type", Attr::Type(whole.clone()));
+        let aligned = |op: Op| match input.alignment {
+            Some(alignment) => op.with("alignment", Attr::i64(alignment as i64)),
+            None => op,
+        };
+        let global = aligned(Op::new("memref.global")).with("sym_name", Attr::string(&name)).with("type", Attr::Type(whole.clone()));
         self.globals.push(global.with("sym_visibility", Attr::string("private")).with("initial_value", dense(&tensor)));
         let mut buffer =
             self.emit(Op::new("memref.get_global").with("name", Attr::Symbol(name.into())), &[], whole.clone());
         if self.frees {
-            let copy = self.emit(Op::new("memref.alloc").with_segments(&[&[], &[]]), &[], whole);
+            let copy = self.emit(aligned(Op::new("memref.alloc")).with_segments(&[&[], &[]]), &[], whole);
             self.ops.push(Op::new("memref.copy").with_operands(&[std::mem::replace(&mut buffer, copy), copy]));
         }
         let view = match (&input.layout, &input.shape) {

@@ -14,7 +14,7 @@ fn view_of(editor: &mut Editor, place: &mut Place, buffer: ValueId) -> Option<Va
     let shape = ty.shape()?.to_vec();
     Some(match editor.random.u8(..3) {
         0 if !shape.contains(&DYNAMIC) && !shape.is_empty() => {
-            let layout = ty.strided()?;
+            let layout = ty.shaped()?.strided()?;
             let view = Op::new("memref.subview")
                 .with_segments(&[&[buffer], &[], &[], &[]])
                 .with("static_offsets", Attr::i64s(&vec![0; shape.len()]))

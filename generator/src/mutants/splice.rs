@@ -12,7 +12,8 @@ const MOST_VALUES: usize = 24;
 /// The ops of a module that can stand anywhere, given their operands.
 fn pieces<'m>(op: &'m Op, found: &mut Vec<&'m Op>) {
     for block in op.blocks() {
-        for inner in &block.ops[..block.ops.len().saturating_sub(usize::from(!op.name.ends_with("module")))] {
+        let has_a_terminator = !op.name.ends_with(".module");
+        for inner in &block.ops[..block.ops.len().saturating_sub(usize::from(has_a_terminator))] {
             let is_alone = inner.symbol_name().is_none() && inner.symbols_named().is_empty();
             if is_alone && !is_constant(inner) && inner.definitions().len() <= MOST_VALUES && inner.dialect() != "transform" {
                 found.push(inner);

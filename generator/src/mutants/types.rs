@@ -183,7 +183,7 @@ fn inferred(module: &Module, op: &Op) -> Option<Type> {
         "memref.subview" => {
             let sizes = numbers("static_sizes")?;
             let kept = kept_dims(&sizes, result.shape()?.len())?;
-            let whole = source.strided()?;
+            let whole = source.shaped()?.strided()?;
             let scaled = |name| Some(numbers(name)?.into_iter().zip(&whole.strides).map(|(own, &stride)| Strided::mul(own, stride)).collect::<Vec<_>>());
             let add = |sum: i64, term: i64| sum.checked_add(term).filter(|_| sum != DYNAMIC && term != DYNAMIC).unwrap_or(DYNAMIC);
             let offset = scaled("static_offsets")?.into_iter().fold(whole.offset, add);
@@ -195,7 +195,7 @@ fn inferred(module: &Module, op: &Op) -> Option<Type> {
         }
         "memref.transpose" => {
             let order = op.attr("permutation")?.as_map()?.projection()?;
-            let Strided { strides, offset } = source.strided()?;
+            let Strided { strides, offset } = source.shaped()?.strided()?;
             laid_out(result, in_order(&order, source.shape()?)?, Strided { strides: in_order(&order, &strides)?, offset })
         }
         "vector.transpose" => {

@@ -5,7 +5,9 @@
 
 use super::link::{LIMITS, compiler, try_out};
 use crate::layout::Layout;
+use object::{Export, Object, ReadCache};
 use plumb_sandbox::{Writes, run_tool, scratch_folder};
+use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -37,6 +39,13 @@ impl Plugin {
         let path: String = self.path.as_os_str().as_bytes().iter().map(|byte| format!("\\{byte:03o}")).collect();
         format!("load(\"{path}\", \"mlirGet{:?}PluginInfo\", registry)", self.kind)
     }
+}
+
+/// Whether the file is a shared library with the entry point of either kind of plugin.
+pub(crate) fn is_plugin(path: &Path) -> bool {
+    let Ok(file) = File::open(path).map(ReadCache::new) else { return false };
+    let is_entry = |export: &Export| matches!(export.name(), b"mlirGetPassPluginInfo" | b"mlirGetDialectPluginInfo");
+    object::File::parse(&file).and_then(|library| library.exports()).is_ok_and(|exports| exports.iter().any(is_entry))
 }
 
 /// A library in the scratch folder that is `library` with these plugins, or why there is none.

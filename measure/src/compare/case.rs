@@ -1,11 +1,12 @@
 //! One program through two builds.
 
 use crate::{Build, Error};
+use plumb_campaign::carried;
 use plumb_check::{Depth, Detours, Options, Verdict, check};
 use plumb_diagnose::{Diagnosis, Effort, Examination, examine};
 use plumb_generator::TestCase;
 use plumb_ir::Module;
-use plumb_lowering::{Pass, Pipeline, custom_syntax};
+use plumb_lowering::{Pass, Pipeline};
 
 /// A candidate for an example that takes more steps has got a loop that runs wild.
 const STEPS_OF_AN_EXAMPLE: u64 = 200_000;
@@ -24,16 +25,6 @@ pub(super) enum Meaning {
     Differs([Vec<Diagnosis>; 2]),
     /// A side has refused the program, or the oracle cannot judge what it made.
     Unknown,
-}
-
-/// A module of one build for the other. Where their generic forms differ, their custom ones may not.
-pub(super) fn carried(module: &Module, own: &mut Build, other: &mut Build) -> Option<Module> {
-    match other.tools.verify(module) {
-        Ok(()) => Some(module.clone()),
-        Err(_) => {
-            other.tools.read(custom_syntax(&mut *own.tools.compiler, &module.to_string())?.as_bytes(), "generated").ok()
-        }
-    }
 }
 
 /// `None` if both print the same at every stage.
@@ -87,7 +78,7 @@ pub(super) fn harmless_parting(
     passes: &Pipeline,
 ) -> Option<Parting> {
     own.tools.verify(module).ok()?;
-    let theirs = carried(module, own, other)?;
+    let theirs = carried(module, &mut own.tools, &mut other.tools)?;
     let parting = parting([(own, module), (other, &theirs)], &passes.0).ok()??;
     let detours = &Detours::default();
     let options = Options { depth: Depth::Passes, steps: STEPS_OF_AN_EXAMPLE, ..Options::of_a_candidate(detours) };

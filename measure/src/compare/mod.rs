@@ -11,7 +11,7 @@ use crate::{Build, Error};
 use outputs::Outputs;
 use plumb_audit::Audit;
 use plumb_campaign::{Harness, on_jobs};
-use plumb_generator::{Config, Focus};
+use plumb_generator::{Config, Focus, Seed};
 use plumb_lowering::{Pipeline, Toolchain};
 use plumb_reports::{Finding, Known, Store};
 use serde::Serialize;
@@ -19,6 +19,7 @@ pub use speed::{Ratio, Speed};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Instant;
 
 pub struct Comparison<'a> {
     /// Both have the same driver.
@@ -27,6 +28,10 @@ pub struct Comparison<'a> {
     pub out: &'a Path,
     pub seed: u64,
     pub cases: u64,
+    /// The user's own functions, which are mutated in place of generating programs.
+    pub seeds: &'a [Seed],
+    /// When the comparison of outputs has to end.
+    pub deadline: Option<Instant>,
     pub jobs: usize,
     pub passes: Option<&'a Pipeline>,
     pub interrupted: &'a AtomicBool,
@@ -81,6 +86,10 @@ impl Comparison<'_> {
             Ok::<_, Error>(build)
         };
         Ok([start(&self.toolchains[0])?, start(&self.toolchains[1])?])
+    }
+
+    fn is_out_of_time(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
     /// A rebuilt toolchain gets a folder of its own.

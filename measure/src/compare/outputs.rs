@@ -1,18 +1,17 @@
 //! Generated cases through two builds, and the findings that their differences in meaning come from.
 
-use super::case::{Meaning, Parting, carried, harmless_parting, meaning, parting};
+use super::case::{Meaning, Parting, harmless_parting, meaning, parting};
 use super::{Compared, Comparison, Tally};
 use crate::{Build, Error};
-use plumb_campaign::{Exam, Examined, Harness, Origin, locked};
-use plumb_check::{Depth, Detours, Options};
-use plumb_diagnose::{Effort, examine, reduced_while};
-use plumb_generator::{Config, TestCase};
-use plumb_intake::Document;
+use plumb_campaign::{Exam, Examined, Harness, Origin, carried, is_fixed, limits, locked};
+use plumb_check::{Depth, Detours};
+use plumb_diagnose::reduced_while;
+use plumb_generator::{CaseSource, Config, Mutants, TestCase};
 use plumb_lowering::exact_syntax;
-use plumb_reports::{Example, Finding};
+use plumb_reports::Example;
+use plumb_sandbox::{cancel_at, is_cancelled};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -25,6 +24,9 @@ const REPEATS: usize = 5;
 /// So many of the cases that differ with the same meaning are tried as an example, each for this long.
 const CANDIDATES: usize = 20;
 const TIME_TO_REDUCE: Duration = Duration::from_secs(20);
+
+/// So much of a limited time is kept for replaying the findings and reducing an example.
+const TIME_TO_CONCLUDE: Duration = Duration::from_secs(1);
 
 pub(super) struct Outputs<'a> {
     pub comparison: &'a Comparison<'a>,
@@ -44,22 +46,48 @@ pub(super) struct Seen {
 }
 
 impl Outputs<'_> {
-    fn case(&self, number: u64) -> TestCase {
-        TestCase::numbered(self.comparison.seed, number, self.config)
+    /// `None` without a corpus.
+    fn mutants(&self, tested: &Build) -> Option<Mutants<'_>> {
+        let Comparison { seeds, seed, .. } = *self.comparison;
+        (!seeds.is_empty()).then(|| Mutants::new(seeds, self.config, tested.tools.meaning.clone(), limits, seed, 1))
     }
 
+    /// `None` for a mutant that does not verify, or that the oracle cannot run.
+    fn case(&self, number: u64, mutants: Option<&mut Mutants>, tested: &mut Build) -> Option<TestCase> {
+        let Some(mutants) = mutants else { return Some(TestCase::numbered(self.comparison.seed, number, self.config)) };
+        let case = mutants.case(number, &mut *tested.tools.compiler)?.ok()?;
+        if case.entry == plumb_generator::caller::ENTRY { Some(case) } else { mutants.closed(case, number) }
+    }
+
+    /// A case that is under way when the time is up does not count.
     pub fn job(&self) -> Result<(), Error> {
-        let (mut builds, mut shared) = (self.comparison.builds()?, Detours::skipping_faulty_passes());
+        cancel_at(self.comparison.deadline.map(|deadline| deadline - TIME_TO_CONCLUDE));
+        let ended = self.take_cases();
+        let is_cut_short = is_cancelled();
+        cancel_at(None);
+        if is_cut_short { Ok(()) } else { ended }
+    }
+
+    fn take_cases(&self) -> Result<(), Error> {
+        let mut builds = self.comparison.builds()?;
+        let mut shared = Detours::skipping_faulty_passes();
+        let mut mutants = self.mutants(&builds[0]);
+        let batch_size = mutants.as_ref().map_or(1, Mutants::batch_size);
         loop {
-            let number = self.next.fetch_add(1, Relaxed);
-            if number >= self.comparison.cases || self.comparison.interrupted.load(Relaxed) {
-                return Ok(());
+            let first = self.next.fetch_add(batch_size, Relaxed);
+            for number in first..first + batch_size {
+                if number >= self.comparison.cases || self.comparison.interrupted.load(Relaxed) || is_cancelled() {
+                    return Ok(());
+                }
+                (self.comparison.progress)(&format!("case {number}"));
+                let Some(case) = self.case(number, mutants.as_mut(), &mut builds[0]) else { continue };
+                let count = self.examine(&mut builds, case, number, &mut shared)?;
+                if !is_cancelled() {
+                    let tally = &mut locked(&self.seen).tally;
+                    tally.cases += 1;
+                    *count(tally) += 1;
+                }
             }
-            (self.comparison.progress)(&format!("case {number} of {}", self.comparison.cases));
-            let count = self.examine(&mut builds, number, &mut shared)?;
-            let tally = &mut locked(&self.seen).tally;
-            tally.cases += 1;
-            *count(tally) += 1;
         }
     }
 
@@ -67,11 +95,12 @@ impl Outputs<'_> {
     fn examine(
         &self,
         builds: &mut [Build; 2],
+        case: TestCase,
         number: u64,
         shared: &mut Detours,
     ) -> Result<fn(&mut Tally) -> &mut u64, Error> {
-        let (case, [own, other]) = (self.case(number), &mut *builds);
-        let program = carried(&case.program, own, other).unwrap_or_else(|| case.program.clone());
+        let [own, other] = &mut *builds;
+        let program = carried(&case.program, &mut own.tools, &mut other.tools).unwrap_or_else(|| case.program.clone());
         let cases = [case.clone(), TestCase { program, ..case }];
         let part = |[own, other]: &mut [Build; 2]| {
             parting([(own, &cases[0].program), (other, &cases[1].program)], &cases[0].plan.pipeline().0)
@@ -95,7 +124,7 @@ impl Outputs<'_> {
         let mut is_explained = false;
         for (side, fault) in [0, 1].into_iter().flat_map(|side| faults[side].iter().map(move |fault| (side, fault))) {
             let origin = Origin::Numbered { seed: self.comparison.seed, number };
-            let exam = Exam { case: &cases[side], skips_lowering: false, origin };
+            let exam = Exam { case: &cases[side], depth: Depth::OptimizedNative, origin };
             let id = self.harnesses[side].identify(
                 &mut builds[side].tools,
                 &exam,
@@ -117,7 +146,7 @@ impl Outputs<'_> {
             self.harnesses[side].checkpoint(|_| ())?;
             let (finder, judge) = if side == 0 { (&mut own, &mut other) } else { (&mut other, &mut own) };
             for finding in self.harnesses[side].findings().into_iter().filter(|finding| ids.contains(&finding.id)) {
-                match (is_fixed(&finding, finder, judge), side) {
+                match (is_fixed(&finding, &mut finder.tools, &mut judge.tools), side) {
                     (Some(false), _) if compared.shared.iter().any(|twin| twin.id == finding.id) => {}
                     (Some(false), _) => compared.shared.push(finding),
                     (_, 0) => compared.findings.push(finding),
@@ -127,14 +156,14 @@ impl Outputs<'_> {
         }
         (self.comparison.progress)("reducing an example");
         let example =
-            harmless.into_iter().take(CANDIDATES).find_map(|number| self.example(number, &mut own, &mut other));
+            harmless.into_iter().take(CANDIDATES).take_while(|_| !self.comparison.is_out_of_time()).find_map(|number| self.example(number, &mut own, &mut other));
         compared.example = example.map(|example| example.save(self.comparison.out)).transpose()?;
         compared.tally = tally;
         Ok(())
     }
 
     fn example(&self, number: u64, own: &mut Build, other: &mut Build) -> Option<Example> {
-        let case = self.case(number);
+        let case = self.case(number, self.mutants(own).as_mut(), own)?;
         let builds = RefCell::new((own, other));
         let part = |module: &_, passes: &_| {
             let (own, other) = &mut *builds.borrow_mut();
@@ -144,26 +173,10 @@ impl Outputs<'_> {
         let stage = part(&case.program, &passes)?.stage;
         let keeps = &|module: &_, passes: &_| part(module, passes).is_some_and(|now| now.stage == stage);
         let started = Instant::now();
-        let has_time = &|| started.elapsed() < TIME_TO_REDUCE && !self.comparison.interrupted.load(Relaxed);
+        let has_time = &|| started.elapsed() < TIME_TO_REDUCE && !self.comparison.interrupted.load(Relaxed) && !self.comparison.is_out_of_time();
         let tools = &mut Build::new(&self.comparison.toolchains[0]).ok()?.tools;
         let (module, passes) = reduced_while(tools, case.program, &passes, keeps, has_time);
         let Parting { outputs, .. } = part(&module, &passes)?;
         Some(Example { program: exact_syntax(&mut *tools.compiler, &module.to_string()), passes, outputs })
     }
-}
-
-/// Whether `judge` gets the program of one of `finder`'s findings right, if it can tell.
-fn is_fixed(finding: &Finding, finder: &mut Build, judge: &mut Build) -> Option<bool> {
-    let read = |name: &str| Document::read(&Path::new(&finding.dir).join(name), &[]).ok();
-    let document = read("reduced.mlir").or_else(|| read("original.mlir"))?;
-    let program = document.programs.first()?;
-    let passes = &program.commands.first()?.as_ref().ok()?.passes.0;
-    let module = carried(&finder.tools.read(&program.source(), "finding").ok()?, finder, judge)?;
-    let is_in_a_pass = passes.iter().any(|pass| finding.pass.as_ref() == Some(&pass.name));
-    let detours = &Detours::default();
-    let options = Options {
-        depth: if is_in_a_pass { Depth::Passes } else { Depth::OptimizedNative },
-        ..Options::thorough(detours)
-    };
-    finding.is_fixed_in(&examine(&mut judge.tools, &TestCase::new(module, passes), options, Effort::Culprit).ok()?)
 }

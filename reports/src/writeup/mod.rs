@@ -45,11 +45,10 @@ impl<'a> Subject<'a> {
         // The lowering must also take what the pass will make once it is fixed, which may be what it was given.
         let sides: Vec<&Module> =
             [&fault.before, &fault.after].into_iter().flatten().filter_map(|ir| ir.module().ok()).collect();
-        let completion = default_lowering(&if sides.is_empty() || passes.0.is_empty() && !fault.is_external() {
-            vec![module]
-        } else {
-            sides
-        });
+        let sides = if sides.is_empty() || passes.0.is_empty() && !fault.is_external() { vec![module] } else { sides };
+        let meant: Vec<_> = sides.into_iter().map(|side| tools.meaning.of_module(side)).collect();
+        let lowering = default_lowering(&meant.iter().map(|side| &**side).collect::<Vec<_>>());
+        let completion = [tools.meaning.terms.reference.clone(), lowering].concat();
         let program = after.as_deref().filter(|_| fault.is_external()).unwrap_or(&case.program);
         let mut shown = passes.0.clone();
         if has_kernels(module) && !fault.is_in_a_pass() {

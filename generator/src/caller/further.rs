@@ -1,0 +1,68 @@
+//! Inputs beyond those of a case, for a function whose compiled form is at hand. They are not known to be defined.
+
+use super::boundaries::boundaries;
+use super::inputs::Chooser;
+use super::search::fingerprint;
+use plumb_ir::{DYNAMIC, Module, Type};
+use plumb_oracle::{Input, InputValue};
+use std::collections::HashSet;
+
+/// There are 65,536 inputs of so many bits.
+const MOST_BITS: u32 = 16;
+
+/// The search for boundaries takes some hundreds of runs, and so is for those who want as many inputs.
+const LEAST_TRIES_WITH_BOUNDARIES: usize = 500;
+
+/// All the inputs that a function has, if they are few. A memref has too many: it may lie anywhere.
+pub fn every_input(parameters: &[Type]) -> Option<impl ExactSizeIterator<Item = Input>> {
+    let mut bits = 0_u32;
+    let mut lanes = Vec::new();
+    for ty in parameters {
+        let shape = if ty.shaped().is_some() { ty.shape()? } else { &[] };
+        if matches!(ty, Type::MemRef(_)) || shape.contains(&DYNAMIC) {
+            return None;
+        }
+        let count = u32::try_from(shape.iter().product::<i64>()).ok()?;
+        let width = ty.element().width()?;
+        bits = bits.saturating_add(count.saturating_mul(width));
+        lanes.push((ty, count, width));
+    }
+    let input = move |mut number: u32| {
+        let mut take = |width: u32| {
+            let own = number % (1 << width);
+            number >>= width;
+            u128::from(own)
+        };
+        let value = |&(ty, count, width): &(&Type, u32, u32)| InputValue {
+            element: ty.element().clone(),
+            shape: ty.shape().map(Vec::from),
+            layout: None,
+            elements: (0..count).map(|_| take(width)).collect(),
+            same_as: None,
+            alignment: None,
+        };
+        Input(lanes.iter().map(value).collect())
+    };
+    (bits <= MOST_BITS).then(|| (0..1_u32 << bits).map(input))
+}
+
+/// What is new among so many tries. They lean on the constants of both sides, and on the boundaries of their comparisons.
+///
+/// The source is defined on the inputs in `known`, and `steps_to_bisect` is the budget for one run, unless that is too
+/// dear to look for boundaries.
+pub fn further_inputs<'a>(
+    sides: [&'a Module; 2],
+    entry: &str,
+    parameters: &'a [Type],
+    known: &[Input],
+    tries: usize,
+    steps_to_bisect: Option<u64>,
+) -> impl Iterator<Item = Input> + use<'a> {
+    let mut seen: HashSet<u64> = known.iter().map(fingerprint).collect();
+    let seed = known.last().map_or(0, fingerprint);
+    let mut chooser = Chooser::new(&sides, seed);
+    let steps = steps_to_bisect.filter(|_| tries >= LEAST_TRIES_WITH_BOUNDARIES);
+    let at_boundaries = steps.map(|steps| boundaries(sides, entry, known, steps)).unwrap_or_default();
+    let chosen = (1..=tries).map(move |number| chooser.inputs(parameters, number));
+    at_boundaries.into_iter().chain(chosen).filter(move |input| seen.insert(fingerprint(input)))
+}
