@@ -153,10 +153,18 @@ fn the_stride_of_a_dimension_of_size_one_may_be_anything() {
         %buffer = memref.alloca() : memref<1x2xi32>
         %base, %offset, %sizes:2, %strides:2 = memref.extract_strided_metadata %buffer : memref<1x2xi32> -> memref<i32>, index, index, index, index, index
         vector.print %strides#0 : index
+        vector.print %strides#1 : index
         return
       }";
-    let nine = "func.func @main() {\n%0 = arith.constant 9 : index\nvector.print %0 : index\nreturn\n}";
-    assert_eq!(check_pair(text, nine)["verdict"], "agree");
+    let nine = "func.func @main() {
+        %0 = arith.constant 9 : index
+        %1 = arith.constant 1 : index
+        vector.print %0 : index
+        vector.print %1 : index
+        return
+      }";
+    let line = check_pair(text, nine);
+    assert!(line["verdict"] == "agree" && line["compared"] == 1, "{line}");
     assert_eq!(check_pair(&text.replace("1x2", "3x2"), nine)["verdict"], "wrong-result");
 }
 

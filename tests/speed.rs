@@ -69,8 +69,7 @@ fn counting_instructions_shows_the_pass_that_does_more_and_fails_the_gate() {
     );
     let summary = answer.json();
     let stages = summary["speed"][0]["stages"].as_array().unwrap_or_else(|| panic!("{summary}"));
-    // The copy also leaves the heap in another state, which the stage after it may notice.
-    let slower = stages.iter().filter(|stage| stage["slower"] == true && stage["name"] != "verify").cloned().collect();
+    let slower = stages.iter().filter(|stage| stage["slower"] == true).cloned().collect();
     assert_eq!(names(&slower), ["cse", "total"], "{summary}");
     assert!(answer.code == 1 && summary["identical"] == 3, "{summary}");
     assert!(summary["failed"][0].as_str().unwrap().starts_with("views: cse costs"), "{summary}");

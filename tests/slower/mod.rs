@@ -4,7 +4,7 @@ use plumb_lowering::Toolchain;
 use std::path::Path;
 use std::process::Command;
 
-/// The default MLIR with slower passes, as `--mlir` takes it. With no `share` of time, each pass first copies its module.
+/// The default MLIR with slower passes, as `--mlir` takes it. With no `share` of time, each pass first walks its module.
 pub fn build(share: Option<f64>) -> String {
     let stock = Toolchain::locate(None).unwrap().place().to_owned();
     // Its path stays the same, so that what is cached for it is replaced and does not pile up.

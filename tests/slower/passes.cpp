@@ -20,8 +20,9 @@ MlirLogicalResult mlirPassManagerRunOnOp(MlirPassManager manager, MlirOperation 
     ;
   return result;
 #else
-  // By work that is the same in every run.
-  mlirOperationDestroy(mlirOperationClone(op));
+  // By work that is the same in every run. It leaves the heap alone, whose state the other stages would notice.
+  for (int turn = 0; turn < 40; ++turn)
+    mlirOperationWalk(op, [](MlirOperation, void *) { return MlirWalkResultAdvance; }, nullptr, MlirWalkPreOrder);
   return run(manager, op);
 #endif
 }
