@@ -52,7 +52,11 @@ fn check(file: &Path, size: usize) -> String {
     let mut command = Command::new(env!("CARGO_BIN_EXE_mlir-plumb"));
     let done = command.args(["check", "--json", "--passes", PASSES]).arg(file).output().unwrap();
     let line: serde_json::Value = serde_json::from_slice(&done.stdout).unwrap();
-    assert!(line["verdict"] == "agree" && line["compared"].as_u64() >= Some((size * size) as u64), "{}", line["message"]);
+    assert!(
+        line["verdict"] == "agree" && line["compared"].as_u64() >= Some((size * size) as u64),
+        "{}",
+        line["message"]
+    );
     line["evidence"].as_str().unwrap().into()
 }
 

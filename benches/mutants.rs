@@ -36,7 +36,10 @@ impl Work {
     /// Prints the rate, and gives it.
     fn rate(&self, name: &str) -> f64 {
         let rate = self.mutants as f64 / self.cpu_seconds;
-        println!("{name:<32} {:>6} mutants in {:>6.1} CPU-seconds: {rate:>7.1} a second", self.mutants, self.cpu_seconds);
+        println!(
+            "{name:<32} {:>6} mutants in {:>6.1} CPU-seconds: {rate:>7.1} a second",
+            self.mutants, self.cpu_seconds
+        );
         rate
     }
 }

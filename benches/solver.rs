@@ -20,7 +20,9 @@ fn scalar_part(program: &Module, random: &mut fastrand::Rng) -> Option<Module> {
     let is_scalar = |&value: &ValueId| matches!(program.type_of(value), Type::Int(..) | Type::Index | Type::Float(_));
     let is_kept = |op: &&Op| {
         let is_opened = op.operands.is_empty() && random.bool();
-        matches!(op.dialect(), "arith" | "index" | "math") && op.operands.iter().chain(&op.results).all(is_scalar) && !is_opened
+        matches!(op.dialect(), "arith" | "index" | "math")
+            && op.operands.iter().chain(&op.results).all(is_scalar)
+            && !is_opened
     };
     let mut ops: Vec<Op> = program.symbol("main")?.blocks().next()?.ops.iter().filter(is_kept).cloned().collect();
     let used: HashSet<ValueId> = ops.iter().flat_map(|op| op.operands.clone()).collect();
@@ -28,9 +30,11 @@ fn scalar_part(program: &Module, random: &mut fastrand::Rng) -> Option<Module> {
     if computing().count() < LEAST_OPS {
         return None;
     }
-    let results: Vec<ValueId> = computing().flat_map(|op| op.results.clone()).filter(|own| !used.contains(own)).collect();
+    let results: Vec<ValueId> =
+        computing().flat_map(|op| op.results.clone()).filter(|own| !used.contains(own)).collect();
     let mut defined: HashSet<ValueId> = ops.iter().flat_map(|op| op.results.clone()).collect();
-    let arguments: Vec<ValueId> = ops.iter().flat_map(|op| op.operands.clone()).filter(|&own| defined.insert(own)).collect();
+    let arguments: Vec<ValueId> =
+        ops.iter().flat_map(|op| op.operands.clone()).filter(|&own| defined.insert(own)).collect();
     ops.retain(|op| !op.operands.is_empty() || op.results.iter().any(|own| used.contains(own)));
     ops.push(Op::new("func.return").with_operands(&results));
     let types = |values: &[ValueId]| values.iter().map(|&value| program.type_of(value).clone()).collect();
@@ -80,5 +84,9 @@ fn main() {
         println!("{count:4} {answer}");
     }
     let decided: usize = ["proved", "refuted"].iter().filter_map(|&answer| answers.get(answer)).sum();
-    println!("{:.1}% of {wanted} functions of {} ops on average are decided", 100.0 * decided as f64 / wanted as f64, ops / wanted);
+    println!(
+        "{:.1}% of {wanted} functions of {} ops on average are decided",
+        100.0 * decided as f64 / wanted as f64,
+        ops / wanted
+    );
 }

@@ -111,7 +111,9 @@ impl Common {
 
     fn wish(&self) -> Result<Wish> {
         let mut plugins = Vec::new();
-        for (kind, paths) in [(PluginKind::Pass, &self.load_pass_plugin), (PluginKind::Dialect, &self.load_dialect_plugin)] {
+        for (kind, paths) in
+            [(PluginKind::Pass, &self.load_pass_plugin), (PluginKind::Dialect, &self.load_dialect_plugin)]
+        {
             for path in paths {
                 let path = path.canonicalize().with_context(|| format!("cannot read the plugin {}", path.display()))?;
                 plugins.push(Plugin { kind, path });

@@ -300,7 +300,8 @@ impl File<'_> {
             Ok(case) if tools.meaning.terms.runner.is_some() => {
                 examine_externally(tools, case, name).map_err(|error| with_remedy(self.name, error))
             }
-            Ok(case) => examine_function(tools, case, name, self.request.search(), detours).map_err(|error| with_remedy(self.name, error)),
+            Ok(case) => examine_function(tools, case, name, self.request.search(), detours)
+                .map_err(|error| with_remedy(self.name, error)),
             Err(why) => Ok(answer_without_a_case(&why)),
         }
     }

@@ -63,13 +63,21 @@ pub fn read(tools: &mut Tools, paths: &[PathBuf], trust: Trust, deadline: Option
     cancel_at(None);
     drop(status);
     let Corpus { seeds, left_out, unrunnable, unusable_commands } = corpus;
-    for reason in left_out.iter().take(WARNINGS).chain(unrunnable.iter().take(WARNINGS)).chain(unusable_commands.iter().take(WARNINGS)) {
+    for reason in left_out
+        .iter()
+        .take(WARNINGS)
+        .chain(unrunnable.iter().take(WARNINGS))
+        .chain(unusable_commands.iter().take(WARNINGS))
+    {
         output::note(format_args!("warning: {}", reason.lines().next().unwrap_or_default()));
     }
     if done < files.len() {
         output::note(format_args!("warning: only {done} of {} files were read in half of `--time`", files.len()));
     }
-    ensure!(!seeds.is_empty(), "the corpus has no function that can be read\n  help: `mlir-plumb check` on it says why");
+    ensure!(
+        !seeds.is_empty(),
+        "the corpus has no function that can be read\n  help: `mlir-plumb check` on it says why"
+    );
     output::note(format_args!(
         "mutating {} functions of the corpus, and leaving out {} sections or files and {}",
         seeds.len(),
@@ -77,7 +85,10 @@ pub fn read(tools: &mut Tools, paths: &[PathBuf], trust: Trust, deadline: Option
         output::counted(unusable_commands.len() as u64, "`RUN` line")
     ));
     if !unrunnable.is_empty() {
-        output::note(format_args!("{} of those cannot be run, and can show only a crash or invalid IR", unrunnable.len()));
+        output::note(format_args!(
+            "{} of those cannot be run, and can show only a crash or invalid IR",
+            unrunnable.len()
+        ));
     }
     Ok(seeds)
 }

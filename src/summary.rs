@@ -86,7 +86,9 @@ pub fn unchanging<'p>(counters: &Counters, asked: &'p Pipeline) -> Vec<&'p str> 
 pub fn print_patterns(counters: &Counters) {
     let mut patterns: Vec<_> = counters.patterns.iter().collect();
     patterns.sort_by_key(|(_, count)| count.applied);
-    let row = |(name, count): (&String, &PatternCount)| vec![format!("{name:.80}"), count.tried.to_string(), count.applied.to_string()];
+    let row = |(name, count): (&String, &PatternCount)| {
+        vec![format!("{name:.80}"), count.tried.to_string(), count.applied.to_string()]
+    };
     if !patterns.is_empty() {
         output::table(&["pattern", "tried", "applied"], patterns.into_iter().map(row).collect());
     }

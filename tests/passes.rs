@@ -27,7 +27,11 @@ fn on_the_pass(folder: &Path, plugin: &str, arguments: &[&str]) -> Answer {
 }
 
 fn fuzz(plugin: &str, flags: &[&str]) -> Answer {
-    on_the_pass(tempfile::tempdir().unwrap().path(), plugin, &[&["fuzz", "--cases", "400", "--jobs", "1"], flags].concat())
+    on_the_pass(
+        tempfile::tempdir().unwrap().path(),
+        plugin,
+        &[&["fuzz", "--cases", "400", "--jobs", "1"], flags].concat(),
+    )
 }
 
 fn function(parameters: &str, result: &str, body: &str) -> String {
@@ -56,12 +60,17 @@ fn doubling_but_for(ty: &str, test: &str, special: i64) -> String {
 
 #[test]
 fn a_small_space_of_inputs_is_tried_in_full() {
-    let line = check_pair(&with_constant("i8", "arith.muli", 2), &with_constant("i8", "arith.shli", 1), &["--no-solver"]);
+    let line =
+        check_pair(&with_constant("i8", "arith.muli", 2), &with_constant("i8", "arith.shli", 1), &["--no-solver"]);
     assert_eq!(json!([line["verdict"], line["evidence"], line["inputs"]]), json!(["agree", "proof", 256]));
 
     let scrambled = "%square = arith.muli %x, %x : i16\n%test = arith.xori %square, %x : i16";
     let special = (12_345_i16.wrapping_mul(12_345) ^ 12_345).into();
-    let line = check_pair(&with_constant("i16", "arith.muli", 2), &doubling_but_for("i16", scrambled, special), &["--no-solver"]);
+    let line = check_pair(
+        &with_constant("i16", "arith.muli", 2),
+        &doubling_but_for("i16", scrambled, special),
+        &["--no-solver"],
+    );
     assert_eq!(line["verdict"], "wrong-result", "{line}");
 }
 
@@ -101,7 +110,10 @@ fn the_solver_proves_or_refutes_and_its_absence_costs_only_that() {
         let path = format!("{}:{}", folder.path().display(), std::env::var("PATH").unwrap());
         let mut check = command(folder.path(), &["check", "--json", "a.mlir", "--after", "b.mlir"]);
         let line: Value = serde_json::from_slice(&check.env("PATH", path).output().unwrap().stdout).unwrap();
-        assert!(line["verdict"] == "agree" && line["evidence"] == "oracle" && line["inputs"].as_u64() > Some(500), "{line}");
+        assert!(
+            line["verdict"] == "agree" && line["evidence"] == "oracle" && line["inputs"].as_u64() > Some(500),
+            "{line}"
+        );
     }
 }
 
@@ -163,7 +175,8 @@ fn the_gate_fails_only_on_what_the_change_has_brought() {
 #[test]
 fn the_gate_replays_the_findings_of_earlier_runs() {
     let folder = tempfile::tempdir().unwrap();
-    let run = |flags: &[&str]| on_the_pass(folder.path(), "wrong", &[&["fuzz", "--json", "--cases", "400"], flags].concat());
+    let run =
+        |flags: &[&str]| on_the_pass(folder.path(), "wrong", &[&["fuzz", "--json", "--cases", "400"], flags].concat());
     assert_eq!(run(&[]).code, 1);
     let unchanged = run(&["--against", &build("wrong")]);
     assert!(unchanged.code == 0 && unchanged.json()["shared_findings"][0].is_object(), "{}", unchanged.stdout);

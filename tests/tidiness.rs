@@ -205,9 +205,9 @@ fn a_shard_needs_none_of_our_environment_and_uses_its_nodes_cores() {
 
 /// The majors before these run on a version of Node.js that GitHub has retired.
 #[test]
-fn the_nightly_workflow_uses_no_deprecated_action() {
-    let workflow = std::fs::read_to_string("docs/nightly.yml").unwrap();
-    let actions: Vec<_> = workflow.lines().filter_map(|line| line.split_once("uses: ")?.1.split_once("@v")).collect();
+fn the_workflows_use_no_deprecated_action() {
+    let workflows = ["docs/nightly.yml", "docs/gate.yml"].map(|path| std::fs::read_to_string(path).unwrap()).concat();
+    let actions: Vec<_> = workflows.lines().filter_map(|line| line.split_once("uses: ")?.1.split_once("@v")).collect();
     assert!(!actions.is_empty());
     for (action, major) in actions {
         let oldest = if action == "actions/checkout" { 5 } else { 6 };

@@ -20,7 +20,13 @@ pub fn carried(module: &Module, own: &mut Tools, other: &mut Tools) -> Option<Mo
 /// Whether the same pass of `judge` goes wrong in the same way on the case in which `finder` has shown a fault.
 ///
 /// Which code is to blame may well have changed between builds. One that lacks the pass lacks the fault.
-pub(crate) fn has_too(judge: &mut Tools, finder: &mut Tools, case: &TestCase, fault: &Diagnosis, detours: &Detours) -> bool {
+pub(crate) fn has_too(
+    judge: &mut Tools,
+    finder: &mut Tools,
+    case: &TestCase,
+    fault: &Diagnosis,
+    detours: &Detours,
+) -> bool {
     let Some(program) = carried(&case.program, finder, judge) else { return false };
     let case = TestCase { program, ..TestCase::new(Module::default(), &fault.passes.0) };
     let options = Options { depth: fault.depth(), ..Options::of_a_candidate(detours) };

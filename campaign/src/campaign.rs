@@ -4,7 +4,9 @@ use crate::jobs::{STACK, contained, locked};
 use crate::{Error, Exam, Examined, Harness, Origin, is_fixed};
 use crossbeam::channel::{RecvTimeoutError, Sender, unbounded};
 use plumb_check::{Depth, Patience, Tools};
-use plumb_generator::{Bytes, CaseSource, Config, Focus, Generated, Guide, Mutants, Profile, Seed, TestCase, config_for};
+use plumb_generator::{
+    Bytes, CaseSource, Config, Focus, Generated, Guide, Mutants, Profile, Seed, TestCase, config_for,
+};
 use plumb_lowering::{Ir, Pipeline, Toolchain, Trial};
 use plumb_reports::{Counters, Finding, Known, Series, Shard, State, Store, StoreError};
 use plumb_sandbox::{Limits, Memcheck, cancel_at};
@@ -267,14 +269,21 @@ impl Campaign {
         self.settings.always_lowers || self.settings.memcheck.is_some() || !self.series.focus.targets.is_empty()
     }
 
-    fn examine(&self, tools: &mut Tools, baseline: Option<&mut Tools>, case: &mut TestCase, number: u64) -> Result<Examined, Error> {
+    fn examine(
+        &self,
+        tools: &mut Tools,
+        baseline: Option<&mut Tools>,
+        case: &mut TestCase,
+        number: u64,
+    ) -> Result<Examined, Error> {
         if case.trial.is_none() && !self.config.aim.is_empty() {
             let ir = Ir::of(&case.program);
             let settings = plumb_lowering::Settings { limits: limits(ir.text().len()), ..Default::default() };
             let is_counted = Trial::is_counted(&case.program, number);
             case.trial = Some(Trial::run(&mut *tools.compiler, &ir, &self.config.aim, is_counted, &settings));
         }
-        let depth = if case.trial.is_some() && !self.always_lowers() { Depth::AsNeeded } else { Depth::OptimizedNative };
+        let depth =
+            if case.trial.is_some() && !self.always_lowers() { Depth::AsNeeded } else { Depth::OptimizedNative };
         let origin = Origin::Numbered { seed: self.series.seed, number };
         self.harness.examine(tools, baseline, &Exam { case, depth, origin })
     }
@@ -289,7 +298,8 @@ impl Campaign {
         let shard = self.series.shard.unwrap_or_default();
         let mut tools = Tools::under(&self.toolchain, self.settings.memcheck.as_ref())?;
         let baseline = self.settings.baseline.as_ref();
-        let mut baseline = baseline.map(|baseline| Tools::under(baseline, self.settings.memcheck.as_ref())).transpose()?;
+        let mut baseline =
+            baseline.map(|baseline| Tools::under(baseline, self.settings.memcheck.as_ref())).transpose()?;
         let mut source = self.source(&tools);
         let batch_size = if self.seeds.is_empty() { tools.compiler.batch_size() as u64 } else { source.batch_size() };
         let end_of_batch = |first: u64| (first / batch_size + 1) * batch_size;

@@ -180,7 +180,12 @@ impl Harness {
         Ok(Examined { counters: Counters::of_internal_error(), ..Examined::default() })
     }
 
-    fn examine_or_fail(&self, tools: &mut Tools, mut baseline: Option<&mut Tools>, exam: &Exam) -> Result<Examined, Error> {
+    fn examine_or_fail(
+        &self,
+        tools: &mut Tools,
+        mut baseline: Option<&mut Tools>,
+        exam: &Exam,
+    ) -> Result<Examined, Error> {
         let mut examined = Examined::default();
         if let Some(trial) = &exam.case.trial {
             examined.counters.patterns = trial.patterns.clone().unwrap_or_default();
@@ -200,7 +205,8 @@ impl Harness {
             if findings.contains_key(&diagnosis.id) {
                 continue;
             }
-            let is_old = baseline.as_deref_mut().map(|baseline| self.is_old(baseline, tools, &case, diagnosis, &detours));
+            let is_old =
+                baseline.as_deref_mut().map(|baseline| self.is_old(baseline, tools, &case, diagnosis, &detours));
             ensure_uninterrupted()?;
             let finding = if is_old == Some(true) {
                 *examined.counters.in_baseline.entry(diagnosis.id.clone()).or_default() += 1;
@@ -238,7 +244,14 @@ impl Harness {
 
     /// Whether the baseline has the same fault in this case. One that depends on the state of the heap may show in only
     /// one of two equal builds, so the first difference has to last in fresh workers.
-    fn is_old(&self, baseline: &mut Tools, tools: &mut Tools, case: &TestCase, fault: &Diagnosis, detours: &Detours) -> bool {
+    fn is_old(
+        &self,
+        baseline: &mut Tools,
+        tools: &mut Tools,
+        case: &TestCase,
+        fault: &Diagnosis,
+        detours: &Detours,
+    ) -> bool {
         let mut is_old = has_too(baseline, tools, case, fault, detours);
         let is_first = !locked(&self.ledger).knows(&fault.id);
         for _ in 0..REPLAYS_OF_A_DIFFERENCE {

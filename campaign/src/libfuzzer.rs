@@ -106,15 +106,16 @@ impl Session {
     fn examine(&mut self, target: FuzzTarget, bytes: &[u8]) -> Result<BTreeSet<u32>, Error> {
         let origin = Origin::Bytes(bytes);
         let mut source = Generated { bytes: Bytes::Given(bytes), config: &self.config };
-        let Examined { counters, new_findings, hits, features, .. } =
-            match contained(|| source.case(0, &mut *self.tools.compiler)) {
-                Ok(Some(Ok(case))) => {
-                    let depth = if target == FuzzTarget::Optimizations { Depth::Passes } else { Depth::OptimizedNative };
-                    self.harness.examine(&mut self.tools, None, &Exam { case: &case, depth, origin })?
-                }
-                Ok(_) => Examined::default(),
-                Err(panic) => self.harness.save_internal_error(origin, None, panic)?,
-            };
+        let Examined { counters, new_findings, hits, features, .. } = match contained(|| {
+            source.case(0, &mut *self.tools.compiler)
+        }) {
+            Ok(Some(Ok(case))) => {
+                let depth = if target == FuzzTarget::Optimizations { Depth::Passes } else { Depth::OptimizedNative };
+                self.harness.examine(&mut self.tools, None, &Exam { case: &case, depth, origin })?
+            }
+            Ok(_) => Examined::default(),
+            Err(panic) => self.harness.save_internal_error(origin, None, panic)?,
+        };
         self.unsaved.add(counters);
         for finding in &new_findings {
             eprintln!("found {}: {}", finding.verdict, finding.dir);

@@ -125,7 +125,8 @@ impl Array {
             shape,
             layout: None,
             elements: self.elements.clone(),
-            same_as: None, alignment: None,
+            same_as: None,
+            alignment: None,
         };
         let dense = value.strided();
         let allows = |claimed: i64, actual: i64| claimed == DYNAMIC || claimed == actual;
@@ -193,5 +194,12 @@ pub fn exact_value(result: &Datum, element: &Type) -> Option<InputValue> {
         _ => None,
     };
     let elements = result.elements.iter().map(bits).collect::<Option<_>>()?;
-    Some(InputValue { element: element.clone(), shape: result.shape.clone(), layout: None, elements, same_as: None, alignment: None })
+    Some(InputValue {
+        element: element.clone(),
+        shape: result.shape.clone(),
+        layout: None,
+        elements,
+        same_as: None,
+        alignment: None,
+    })
 }

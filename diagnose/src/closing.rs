@@ -27,7 +27,9 @@ pub fn examine_as_a_program<'c>(
     if let Some(program) = program {
         let depth = if program.inputs.is_empty() { Depth::Compiler } else { options.depth };
         match examine(tools, &program, Options { depth, search: Search::NONE, ..options }, Effort::Culprit) {
-            Ok(shown) if outcome.faults.is_empty() || !shown.diagnoses.is_empty() => return Ok((Cow::Owned(program), shown)),
+            Ok(shown) if outcome.faults.is_empty() || !shown.diagnoses.is_empty() => {
+                return Ok((Cow::Owned(program), shown));
+            }
             Ok(_) | Err(Error::Source(_)) => {}
             Err(error) => return Err(error),
         }

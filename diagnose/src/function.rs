@@ -55,9 +55,19 @@ impl Answer {
 }
 
 /// `name` is what the user calls the function.
-pub fn examine_function(tools: &mut Tools, case: TestCase, name: &str, search: Search, detours: &Detours) -> Result<Answer, Error> {
-    let answer =
-        examine_as_it_is(tools, case, name, Options { goes_beyond_the_oracle: true, search, ..Options::thorough(detours) })?;
+pub fn examine_function(
+    tools: &mut Tools,
+    case: TestCase,
+    name: &str,
+    search: Search,
+    detours: &Detours,
+) -> Result<Answer, Error> {
+    let answer = examine_as_it_is(
+        tools,
+        case,
+        name,
+        Options { goes_beyond_the_oracle: true, search, ..Options::thorough(detours) },
+    )?;
     let outcome = &answer.examination.outcome;
     let is_native_fault = outcome.faults.first().is_some_and(is_beyond_the_oracle);
     if !is_native_fault && !matches!(outcome.judgement().reason, Some(Reason::MayBeRounding)) {
@@ -142,8 +152,7 @@ fn examine_as_it_is(tools: &mut Tools, case: TestCase, name: &str, options: Opti
     } else if answer.verdict() == Verdict::Agree {
         answer.message =
             format!("on {} input{}, {}", answer.inputs, if answer.inputs == 1 { "" } else { "s" }, answer.message);
-    } else if let Some((input, diagnosis)) =
-        input.zip(answer.examination.diagnoses.first_mut())
+    } else if let Some((input, diagnosis)) = input.zip(answer.examination.diagnoses.first_mut())
         && diagnosis.verdict.is_silent()
     {
         answer.message = format!("for @{name}({input}), {}", answer.message);

@@ -123,8 +123,14 @@ fn each_input_is_passed_as_mlir_lowers_it_and_finds_the_globals_fresh() {
     let float = Type::Float(plumb_ir::FloatKind::F32);
     let vector = Type::vector(vec![2], float.clone());
     let memref = Type::memref(vec![2], Type::int(16), Layout::Strided(layout.clone()));
-    let value =
-        |element, layout, elements| InputValue { element, shape: Some(vec![2]), layout, elements, same_as: None, alignment: None };
+    let value = |element, layout, elements| InputValue {
+        element,
+        shape: Some(vec![2]),
+        layout,
+        elements,
+        same_as: None,
+        alignment: None,
+    };
     let input = Input(vec![value(Type::int(16), Some(layout), vec![1, 2, 3]), value(float, None, vec![0x3F80_0000])]);
     let signature = FunctionType { inputs: vec![memref, vector.clone()], results: vec![Type::int(8), vector] };
     for level in [OptLevel::O0, OptLevel::O2] {

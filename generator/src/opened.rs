@@ -33,7 +33,8 @@ pub(crate) fn opened(case: &TestCase, seed: u64, config: &Config) -> Option<Test
     function.properties.set("function_type", Attr::Type(Type::function(parameters, Vec::new())));
 
     let count = config.inputs.unwrap_or(INPUTS);
-    let mut inputs = caller::inputs_for(&program, &entry, &Meaning::default(), Effort::Brief { seed, count: count - 1 });
+    let mut inputs =
+        caller::inputs_for(&program, &entry, &Meaning::default(), Effort::Brief { seed, count: count - 1 });
     inputs.insert(0, original);
     Some(TestCase { program, entry, inputs, ..case.clone() })
 }

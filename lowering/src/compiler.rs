@@ -43,7 +43,12 @@ pub trait Compiler {
     fn compile(&mut self, ir: &Ir, passes: &[Pass], settings: &Settings) -> Result<Ir, Failure>;
 
     /// The same, with how often each pattern was tried and applied, if it can tell.
-    fn compile_counting(&mut self, ir: &Ir, passes: &[Pass], settings: &Settings) -> Result<(Ir, Option<PatternCounts>), Failure> {
+    fn compile_counting(
+        &mut self,
+        ir: &Ir,
+        passes: &[Pass],
+        settings: &Settings,
+    ) -> Result<(Ir, Option<PatternCounts>), Failure> {
         Ok((self.compile(ir, passes, settings)?, None))
     }
 

@@ -84,7 +84,12 @@ impl<D: Driver> Compiler for Driven<D> {
         Ok(self.keep(Ir::new(text, "compiled"), settings))
     }
 
-    fn compile_counting(&mut self, ir: &Ir, passes: &[Pass], settings: &Settings) -> Result<(Ir, Option<PatternCounts>), Failure> {
+    fn compile_counting(
+        &mut self,
+        ir: &Ir,
+        passes: &[Pass],
+        settings: &Settings,
+    ) -> Result<(Ir, Option<PatternCounts>), Failure> {
         self.take(ir, settings)?;
         let (text, counts) = self.driver.apply_counting(passes, settings.form)?;
         Ok((self.keep(Ir::new(text, "compiled"), settings), counts))

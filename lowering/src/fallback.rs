@@ -104,7 +104,12 @@ impl Compiler for Fallback {
         self.able_to(ir.text(), passes).compile(ir, passes, settings)
     }
 
-    fn compile_counting(&mut self, ir: &Ir, passes: &[Pass], settings: &Settings) -> Result<(Ir, Option<PatternCounts>), Failure> {
+    fn compile_counting(
+        &mut self,
+        ir: &Ir,
+        passes: &[Pass],
+        settings: &Settings,
+    ) -> Result<(Ir, Option<PatternCounts>), Failure> {
         self.able_to(ir.text(), passes).compile_counting(ir, passes, settings)
     }
 

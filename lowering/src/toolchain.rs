@@ -111,7 +111,9 @@ impl Toolchain {
         }
         let library = match &layout.libraries {
             _ if wants_tools => Err("the `tools` driver was asked for".into()),
-            Ok(libraries) => link::shared_library(&layout, libraries).and_then(|library| with_plugins(library, &layout, &plugins)),
+            Ok(libraries) => {
+                link::shared_library(&layout, libraries).and_then(|library| with_plugins(library, &layout, &plugins))
+            }
             Err(missing) => Err(missing.clone()),
         };
         if let (Err(why), None) = (&library, &layout.opt) {
@@ -156,7 +158,11 @@ impl Toolchain {
         let toolchain = self.clone();
         let memcheck = memcheck.cloned();
         let start_fuller = move || {
-            let fuller = if toolchain.has_test_passes { toolchain.with_tools(LACKS_A_PASS) } else { toolchain.with_test_passes() };
+            let fuller = if toolchain.has_test_passes {
+                toolchain.with_tools(LACKS_A_PASS)
+            } else {
+                toolchain.with_test_passes()
+            };
             fuller.compiler(memcheck.as_ref()).ok()
         };
         Ok(Box::new(Fallback::new(library, Box::new(start_fuller))))

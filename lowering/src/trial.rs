@@ -33,7 +33,13 @@ impl Trial {
         module.op_count() <= MOST_OPS_ALWAYS_COUNTED || number.is_multiple_of(ONE_IN_COUNTED)
     }
 
-    pub fn run(compiler: &mut dyn Compiler, ir: &Ir, passes: &[Pass], counts_patterns: bool, settings: &Settings) -> Self {
+    pub fn run(
+        compiler: &mut dyn Compiler,
+        ir: &Ir,
+        passes: &[Pass],
+        counts_patterns: bool,
+        settings: &Settings,
+    ) -> Self {
         let outputs = compiler.compile(ir, &[], settings).and_then(|before| {
             let (after, patterns) = match counts_patterns {
                 true => compiler.compile_counting(ir, passes, settings)?,

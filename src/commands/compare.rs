@@ -1,9 +1,9 @@
 //! `mlir-plumb compare`.
 
-use crate::reading::Trust;
-use crate::{Common, seeds};
 use crate::output::{self, Status};
 use crate::policy::Policy;
+use crate::reading::Trust;
+use crate::{Common, seeds};
 use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 use plumb_check::{Tools, Verdict};

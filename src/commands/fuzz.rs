@@ -142,8 +142,11 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
     let summary = campaign.run(time.and_then(|time| started.checked_add(time)), stop, |event| progress.show(&event));
     progress.bar.finish_and_clear();
     let mut summary = summary?;
-    let is_stock = |finding: &mut Finding| !asked.0.is_empty() && !asked.0.iter().any(|pass| finding.pass.as_ref() == Some(&pass.name));
-    let stock: Vec<Finding> = summary.findings.extract_if(.., |finding| !tests_the_lowering && is_stock(finding)).collect();
+    let is_stock = |finding: &mut Finding| {
+        !asked.0.is_empty() && !asked.0.iter().any(|pass| finding.pass.as_ref() == Some(&pass.name))
+    };
+    let stock: Vec<Finding> =
+        summary.findings.extract_if(.., |finding| !tests_the_lowering && is_stock(finding)).collect();
     let counters = &summary.state.counters;
     let written = Merged::of(Store::existing(&folder).as_slice(), &known).and_then(|merged| merged.write(&folder));
     if common.json {

@@ -28,6 +28,15 @@ pub fn build_strength(folder: &Path, optimization: &str) {
     for (name, is_faulty) in [("right", 0), ("wrong", 1)] {
         std::fs::write(folder.join("fault.c"), format!("const int takesSignedToo = {is_faulty};")).unwrap();
         let output = format!("{name}.so");
-        run(Command::new("g++").current_dir(folder).args(["-shared", "-fPIC", "strength.o", "-x", "c", "fault.c", "-o", &output]));
+        run(Command::new("g++").current_dir(folder).args([
+            "-shared",
+            "-fPIC",
+            "strength.o",
+            "-x",
+            "c",
+            "fault.c",
+            "-o",
+            &output,
+        ]));
     }
 }

@@ -65,7 +65,8 @@ fn run_stages(tools: &mut Tools, case: &TestCase, options: Options) -> Result<Ou
     let options = Options { depth: depth_after(&optimized, &reference, options.depth), ..options };
     let goes_on = optimized.halt.is_none() && options.depth > Depth::Passes && is_safe;
     let searches_now = asked > 0 || case.compiled.is_some();
-    let mut found = if searches_now { search_further(tools, &reference, options, &optimized) } else { Found::default() };
+    let mut found =
+        if searches_now { search_further(tools, &reference, options, &optimized) } else { Found::default() };
     let mut compilation = optimized;
     let mut execution = Execution::default();
     if goes_on && found.inputs.is_empty() {
@@ -133,7 +134,8 @@ fn optimize(
 
 /// How far to go, now that the optimizations have run.
 fn depth_after(optimized: &Compilation, reference: &Reference, depth: Depth) -> Depth {
-    let is_unsettled = |evidence: &Evidence| evidence.reason().is_some_and(|why| !matches!(why, Reason::NothingDefinite));
+    let is_unsettled =
+        |evidence: &Evidence| evidence.reason().is_some_and(|why| !matches!(why, Reason::NothingDefinite));
     let is_llvm = |module: &Module| module.symbol(&reference.entry).is_some_and(|entry| entry.dialect() == "llvm");
     let have_lowered = || !is_llvm(&reference.program) && optimized.current.ir.module().is_ok_and(is_llvm);
     match depth {
@@ -148,8 +150,15 @@ fn search_further(tools: &Tools, reference: &Reference, options: Options, compil
     let takes_arguments = reference.inputs.first().is_some_and(|input| !input.0.is_empty());
     let is_right = compiled.halt.is_none() && compiled.faults.is_empty() && compiled.unjudged_since.is_none();
     let is_unchanged = compiled.done > 0
-        && compiled.passes[..compiled.done].iter().all(|pass| compiled.effects.passes.get(&pass.name) == Some(&Some(false)));
-    if options.search == Search::NONE || !takes_arguments || !is_right || is_unchanged || reference.platform.target != Target::Cpu {
+        && compiled.passes[..compiled.done]
+            .iter()
+            .all(|pass| compiled.effects.passes.get(&pass.name) == Some(&Some(false)));
+    if options.search == Search::NONE
+        || !takes_arguments
+        || !is_right
+        || is_unchanged
+        || reference.platform.target != Target::Cpu
+    {
         return Found::default();
     }
     search::run(tools.solver.as_ref(), reference, &compiled.current.ir, compiled.demands_after(0), options.search)

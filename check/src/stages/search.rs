@@ -47,7 +47,13 @@ struct Searcher {
 }
 
 /// `compiled` is right on the reference's inputs.
-pub(super) fn run(solver: Option<&Solver>, reference: &Reference, compiled: &Ir, demands: Demands, search: Search) -> Found {
+pub(super) fn run(
+    solver: Option<&Solver>,
+    reference: &Reference,
+    compiled: &Ir,
+    demands: Demands,
+    search: Search,
+) -> Found {
     let Ok(compiled) = reference.meaning.of(compiled) else { return Found::default() };
     let source = &*reference.meant;
     let (Ok(target), Ok(function)) = (compiled.module(), find_entry(source, &reference.entry)) else {

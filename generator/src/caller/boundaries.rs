@@ -52,7 +52,9 @@ impl Sides<'_> {
         for run in self.probed.iter().filter_map(|side| plumb_oracle::call(side, self.entry, input, options).ok()) {
             let firsts: Vec<_> = run.probes.iter().map(|probe| probe.value.as_ref()?.elements.first()).collect();
             orders.extend(firsts.chunks(2).map(|operands| match operands {
-                [Some(Number::Int(lhs)), Some(Number::Int(rhs))] => [lhs < rhs, lhs.cast_unsigned() < rhs.cast_unsigned()],
+                [Some(Number::Int(lhs)), Some(Number::Int(rhs))] => {
+                    [lhs < rhs, lhs.cast_unsigned() < rhs.cast_unsigned()]
+                }
                 [Some(Number::Float(lhs)), Some(Number::Float(rhs))] => [lhs < rhs, false],
                 _ => [false; 2],
             }));

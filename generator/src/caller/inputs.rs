@@ -80,7 +80,15 @@ impl Chooser {
         }
         numbers.sort_unstable();
         numbers.dedup();
-        Self { random: fastrand::Rng::with_seed(seed), numbers, floats, alignment, tameness: 4, has_fractions: false, size: None }
+        Self {
+            random: fastrand::Rng::with_seed(seed),
+            numbers,
+            floats,
+            alignment,
+            tameness: 4,
+            has_fractions: false,
+            size: None,
+        }
     }
 
     /// The arguments of try `number`. The first tries are the most ordinary.
@@ -127,8 +135,14 @@ impl Chooser {
             (Some(Layout::Strided(claimed)), Some(shape)) => Some(self.layout(claimed, shape, is_odd)),
             _ => None,
         };
-        let mut input =
-            InputValue { element: ty.element().clone(), shape, layout, elements: Vec::new(), same_as: None, alignment: None };
+        let mut input = InputValue {
+            element: ty.element().clone(),
+            shape,
+            layout,
+            elements: Vec::new(),
+            same_as: None,
+            alignment: None,
+        };
         let count = input.stored_shape().iter().fold(1_i64, |count, &size| count.saturating_mul(size));
         let element = |_| match ty.element() {
             Type::Float(kind) if self.has_fractions && count >= LEAST_FRACTIONS => kind.encode(self.random.f64()),

@@ -167,7 +167,8 @@ pub fn closed(case: &TestCase, inputs: Range<usize>, meaning: &Meaning) -> Resul
             break;
         }
     }
-    let closed = TestCase { plan: case.plan.clone(), platform: case.platform.clone(), ..TestCase::new(source.finish(), &[]) };
+    let closed =
+        TestCase { plan: case.plan.clone(), platform: case.platform.clone(), ..TestCase::new(source.finish(), &[]) };
     Ok((TestCase { compiled: compiled.map(Writer::finish), ..closed }, count))
 }
 

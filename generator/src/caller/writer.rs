@@ -173,7 +173,9 @@ impl<'s> Writer<'s> {
             Some(alignment) => op.with("alignment", Attr::i64(alignment as i64)),
             None => op,
         };
-        let global = aligned(Op::new("memref.global")).with("sym_name", Attr::string(&name)).with("type", Attr::Type(whole.clone()));
+        let global = aligned(Op::new("memref.global"))
+            .with("sym_name", Attr::string(&name))
+            .with("type", Attr::Type(whole.clone()));
         self.globals.push(global.with("sym_visibility", Attr::string("private")).with("initial_value", dense(&tensor)));
         let mut buffer =
             self.emit(Op::new("memref.get_global").with("name", Attr::Symbol(name.into())), &[], whole.clone());

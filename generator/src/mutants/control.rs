@@ -53,7 +53,11 @@ pub(super) fn wrap(editor: &mut Editor) -> Option<()> {
         let regions = vec![region(Vec::new(), vec![inner], &yielded), region(Vec::new(), Vec::new(), &otherwise)];
         Op::new("scf.if").with_operands(&[editor.value_of(place, &Type::I1)]).with_regions(regions)
     } else {
-        let bounds = [editor.constant(place, 0, &Type::Index)?, editor.value_of(place, &Type::Index), editor.constant(place, 1, &Type::Index)?];
+        let bounds = [
+            editor.constant(place, 0, &Type::Index)?,
+            editor.value_of(place, &Type::Index),
+            editor.constant(place, 1, &Type::Index)?,
+        ];
         let arguments = [vec![editor.module.new_value(Type::Index)], fresh(editor)].concat();
         let body = region(arguments, vec![inner], &yielded);
         Op::new("scf.for").with_operands(&bounds).with_operands(&otherwise).with_regions(vec![body])

@@ -31,7 +31,9 @@ pub(super) fn another_operand(editor: &mut Editor) -> Option<()> {
 pub(super) fn swap_operands(editor: &mut Editor) -> Option<()> {
     let (place, first) = pick_use(editor)?;
     let operands = &editor.op(&place).operands;
-    let is_alike = |&other: &usize| operands[other] != operands[first] && editor.type_of(operands[other]) == editor.type_of(operands[first]);
+    let is_alike = |&other: &usize| {
+        operands[other] != operands[first] && editor.type_of(operands[other]) == editor.type_of(operands[first])
+    };
     let others: Vec<usize> = (0..operands.len()).filter(is_alike).collect();
     let second = editor.random.choice(others)?;
     editor.op_mut(&place).operands.swap(first, second);
@@ -80,7 +82,11 @@ pub(super) fn observe(editor: &mut Editor, place: &Place, value: ValueId) -> Opt
         // What a buffer holds at the end is what matters, and one on the stack cannot be returned.
         Type::MemRef(shaped) => {
             let mut end = place.at(editor.block(&place).ops.len() - 1);
-            let copy = editor.add_argument(Type::memref(shaped.shape.clone()?, shaped.element.clone(), plumb_ir::Layout::Identity));
+            let copy = editor.add_argument(Type::memref(
+                shaped.shape.clone()?,
+                shaped.element.clone(),
+                plumb_ir::Layout::Identity,
+            ));
             editor.insert(&mut end, Op::new("memref.copy").with_operands(&[value, copy]));
         }
         _ if Editor::is_in_entry_block(&place) => editor.add_result(value),

@@ -39,7 +39,9 @@ impl Place {
 
 /// MLIR derives the body and the maps of a named op of `linalg` from its name, and does not verify that they match.
 pub(super) fn is_named_structured(op: &Op) -> bool {
-    op.dialect() == "linalg" && !op.regions.is_empty() && !["generic", "map", "reduce"].contains(&&op.name["linalg.".len()..])
+    op.dialect() == "linalg"
+        && !op.regions.is_empty()
+        && !["generic", "map", "reduce"].contains(&&op.name["linalg.".len()..])
 }
 
 /// A constant of a scalar, a vector or a static tensor, whose elements have the bits that `element` gives.

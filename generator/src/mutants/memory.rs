@@ -38,7 +38,9 @@ fn view_of(editor: &mut Editor, place: &mut Place, buffer: ValueId) -> Option<Va
 
 /// Has an op use a view of a buffer in place of its own, and perhaps the later ops too. The buffer may be another one.
 pub(super) fn alias(editor: &mut Editor) -> Option<()> {
-    let memref_of = |module: &plumb_ir::Module, op: &Op| op.operands.iter().rposition(|&operand| is_ranked_memref(module.type_of(operand)));
+    let memref_of = |module: &plumb_ir::Module, op: &Op| {
+        op.operands.iter().rposition(|&operand| is_ranked_memref(module.type_of(operand)))
+    };
     let mut place = editor.pick(|module, op, _| memref_of(module, op).is_some())?;
     let position = memref_of(&editor.module, editor.op(&place))?;
     let old = editor.op(&place).operands[position];
@@ -75,7 +77,9 @@ pub(super) fn access_in_between(editor: &mut Editor) -> Option<()> {
         0 => Op::new("memref.copy").with_operands(&[editor.value_of(place, &ty), buffer]),
         1 => {
             let kind = Attr::i64(i64::from(!matches!(element, Type::Float(_))));
-            let add = Op::new("memref.atomic_rmw").with("kind", kind).with_operands(&[editor.value_of(place, &element), buffer]);
+            let add = Op::new("memref.atomic_rmw")
+                .with("kind", kind)
+                .with_operands(&[editor.value_of(place, &element), buffer]);
             let add = add.with_operands(&indices(editor, place, rank)?);
             Op { results: vec![editor.module.new_value(element)], ..add }
         }
@@ -90,7 +94,8 @@ pub(super) fn access_in_between(editor: &mut Editor) -> Option<()> {
             store.with_operands(&indices(editor, place, rank)?)
         }
     };
-    let op = if op.results.is_empty() && editor.random.u8(..4) == 0 { super::control::conditional(editor, op) } else { op };
+    let op =
+        if op.results.is_empty() && editor.random.u8(..4) == 0 { super::control::conditional(editor, op) } else { op };
     editor.insert(place, op);
     Some(())
 }
@@ -110,7 +115,8 @@ fn call_with(editor: &mut Editor, buffer: ValueId) -> Op {
 
 /// A buffer of the function's own becomes an argument, which is observed and may alias another.
 pub(super) fn allocation_to_argument(editor: &mut Editor) -> Option<()> {
-    let place = editor.pick(|_, op, _| op.name.starts_with("memref.alloc") && op.results.len() == 1 && op.regions.is_empty())?;
+    let place = editor
+        .pick(|_, op, _| op.name.starts_with("memref.alloc") && op.results.len() == 1 && op.regions.is_empty())?;
     let buffer = editor.remove(&place).results[0];
     let argument = editor.add_argument(editor.type_of(buffer).clone());
     editor.replace_uses(buffer, argument);

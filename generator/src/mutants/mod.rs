@@ -81,7 +81,14 @@ pub struct Mutants<'a> {
 }
 
 impl<'a> Mutants<'a> {
-    pub fn new(seeds: &'a [Seed], config: &'a Config, meaning: Meaning, limits: fn(usize) -> Limits, random_seed: u64, stride: u64) -> Self {
+    pub fn new(
+        seeds: &'a [Seed],
+        config: &'a Config,
+        meaning: Meaning,
+        limits: fn(usize) -> Limits,
+        random_seed: u64,
+        stride: u64,
+    ) -> Self {
         Self { seeds, config, meaning, limits, random_seed, stride, family: None }
     }
 
@@ -96,9 +103,11 @@ impl<'a> Mutants<'a> {
     /// A function that verifies, as a case. It gets no inputs if its passes do nothing with it.
     fn case_of(&self, module: Module, ir: &Ir, seed: &Seed, compiler: &mut dyn Compiler, random: &mut Rng) -> TestCase {
         let passes = self.passes_for(seed);
-        let trial = (!passes.is_empty())
-            .then(|| Trial::run(compiler, ir, passes, Trial::is_counted(&module, random.u64(..)), &self.settings_for(ir)));
-        let mut case = TestCase { entry: seed.function.clone(), inputs: Vec::new(), trial, ..TestCase::new(module, passes) };
+        let trial = (!passes.is_empty()).then(|| {
+            Trial::run(compiler, ir, passes, Trial::is_counted(&module, random.u64(..)), &self.settings_for(ir))
+        });
+        let mut case =
+            TestCase { entry: seed.function.clone(), inputs: Vec::new(), trial, ..TestCase::new(module, passes) };
         if case.trial.as_ref().is_none_or(|trial| trial.has_an_effect) {
             self.give_inputs(&mut case, random);
         }
@@ -205,7 +214,8 @@ impl<'a> Mutants<'a> {
         let closed = self.closed(case.clone(), number)?;
         let mut bytes = [0; PLAN_BYTES];
         random_for(self.random_seed, number).fill(&mut bytes);
-        let drawn = Plan::choose(&mut Unstructured::new(&bytes), &closed.program, &self.config.offer, &Platform::default());
+        let drawn =
+            Plan::choose(&mut Unstructured::new(&bytes), &closed.program, &self.config.offer, &Platform::default());
         Some(TestCase { plan: Plan::of(&drawn.optimizations), ..closed })
     }
 }
@@ -219,7 +229,12 @@ impl CaseSource for Mutants<'_> {
                 let mut case = self.as_it_is(seed, compiler, random)?;
                 // Where no passes are singled out, the user's own tests are for the lowering too.
                 case.trial.take_if(|_| draws_passes);
-                case.inputs = caller::inputs_for(&case.program, &case.entry, &self.meaning, self.config.inputs.map_or(Effort::Full, Effort::Count));
+                case.inputs = caller::inputs_for(
+                    &case.program,
+                    &case.entry,
+                    &self.meaning,
+                    self.config.inputs.map_or(Effort::Full, Effort::Count),
+                );
                 TestCase { scrutiny: Scrutiny::Full, ..case }
             }
             None => match self.member(number, compiler) {
@@ -250,7 +265,7 @@ fn mutated(parent: &Module, function: &str, donor: &Module, random: &mut Rng) ->
 
 /// Whether its passes do anything with it. With none, any function will do.
 fn is_rewritten(case: &TestCase, needs_a_pattern: bool) -> bool {
-    case.trial.as_ref().is_none_or(|trial| {
-        trial.has_an_effect && (!needs_a_pattern || trial.has_applied_a_pattern() == Some(true))
-    })
+    case.trial
+        .as_ref()
+        .is_none_or(|trial| trial.has_an_effect && (!needs_a_pattern || trial.has_applied_a_pattern() == Some(true)))
 }

@@ -39,7 +39,8 @@ fn near(bits: u128, ty: &Type, random: &mut Rng) -> u128 {
 
 /// For a size, an offset or a position.
 fn near_small(number: i64, random: &mut Rng) -> i64 {
-    [number.saturating_add(1), number.saturating_sub(1), number.saturating_mul(2), number.saturating_neg(), 0, 1, 2, 3][random.usize(..8)]
+    [number.saturating_add(1), number.saturating_sub(1), number.saturating_mul(2), number.saturating_neg(), 0, 1, 2, 3]
+        [random.usize(..8)]
 }
 
 fn varied_expression(expr: &AffineExpr, dims: usize, random: &mut Rng) -> AffineExpr {
@@ -85,11 +86,14 @@ fn varied_elements(dense: &Dense, random: &mut Rng) -> Option<Vec<u128>> {
 fn varied(attr: &Attr, random: &mut Rng) -> Option<Attr> {
     Some(match attr {
         Attr::Number(bits, ty) => Attr::Number(near(*bits, ty, random), ty.clone()),
-        Attr::Dense(dense) => Attr::Dense(Rc::new(Dense { elements: varied_elements(dense, random)?, ty: dense.ty.clone() })),
+        Attr::Dense(dense) => {
+            Attr::Dense(Rc::new(Dense { elements: varied_elements(dense, random)?, ty: dense.ty.clone() }))
+        }
         Attr::Ints(width, values) => {
             let position = random.choice((0..values.len()).filter(|&at| values[at] != DYNAMIC).collect::<Vec<_>>())?;
             let mut values = values.to_vec();
-            values[position] = if *width == 1 { 1 - values[position].abs() } else { near_small(values[position], random) };
+            values[position] =
+                if *width == 1 { 1 - values[position].abs() } else { near_small(values[position], random) };
             Attr::Ints(*width, values.into())
         }
         Attr::Array(items) => {
@@ -132,7 +136,11 @@ fn permuted(attr: &Attr, random: &mut Rng) -> Option<Attr> {
     })
 }
 
-fn edit_an_attribute(editor: &mut Editor, wanted: fn(&Op) -> bool, edit: fn(&Attr, &mut Rng) -> Option<Attr>) -> Option<()> {
+fn edit_an_attribute(
+    editor: &mut Editor,
+    wanted: fn(&Op) -> bool,
+    edit: fn(&Attr, &mut Rng) -> Option<Attr>,
+) -> Option<()> {
     let open = |op: &Op| -> Vec<(Name, Attr)> {
         let is_open = |(name, attr): &&(Name, Attr)| {
             let is_derived = is_named_structured(op) && !["permutation", "dimensions"].contains(&&**name);

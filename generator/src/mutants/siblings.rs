@@ -45,14 +45,17 @@ const KEYWORDS: &[&str] = &[
 ];
 
 /// Those that are promises or permissions. A sibling may not have them.
-const FLAGS: [&str; 7] = ["overflowFlags", "fastmath", "fastmathFlags", "isExact", "nonNeg", "isDisjoint", "noWrapFlags"];
+const FLAGS: [&str; 7] =
+    ["overflowFlags", "fastmath", "fastmathFlags", "isExact", "nonNeg", "isDisjoint", "noWrapFlags"];
 
 const WRAPPING: [&str; 5] = ["arith.addi", "arith.subi", "arith.muli", "arith.shli", "arith.trunci"];
 const INEXACT: [&str; 4] = ["arith.divsi", "arith.divui", "arith.shrsi", "arith.shrui"];
 
 /// The rows that have an op of this name, each as full names.
 fn rows_with(name: &str) -> impl Iterator<Item = impl Iterator<Item = String>> {
-    let has_it = move |row: &&(&str, &str)| name.strip_prefix(row.0).is_some_and(|own| row.1.split(' ').any(|other| other == own));
+    let has_it = move |row: &&(&str, &str)| {
+        name.strip_prefix(row.0).is_some_and(|own| row.1.split(' ').any(|other| other == own))
+    };
     SIBLINGS.iter().filter(has_it).map(|(prefix, names)| names.split(' ').map(move |name| format!("{prefix}{name}")))
 }
 
@@ -70,13 +73,15 @@ pub(super) fn another_op(editor: &mut Editor) -> Option<()> {
     let op = editor.op_mut(&place);
     // Where the sibling has such a flag, keeping it is what a rewrite most often gets wrong.
     let stays = |flag: &str| flag == "fastmath" || (flag == "overflowFlags" && WRAPPING.contains(&&*name));
-    op.properties = op.properties.entries().iter().filter(|(key, _)| !FLAGS.contains(&&**key) || stays(key)).cloned().collect();
+    op.properties =
+        op.properties.entries().iter().filter(|(key, _)| !FLAGS.contains(&&**key) || stays(key)).cloned().collect();
     op.name = name.into();
     Some(())
 }
 
 pub(super) fn another_predicate(editor: &mut Editor) -> Option<()> {
-    let is_numbered = |op: &Op| ["predicate", "kind"].into_iter().find(|name| matches!(op.attr(name), Some(Attr::Number(..))));
+    let is_numbered =
+        |op: &Op| ["predicate", "kind"].into_iter().find(|name| matches!(op.attr(name), Some(Attr::Number(..))));
     let place = editor.pick(|_, op, _| is_numbered(op).is_some())?;
     let count = if editor.op(&place).name.ends_with("cmpi") { 10 } else { 16 };
     let number = editor.random.i64(0..count);
@@ -96,8 +101,12 @@ fn with_other_keywords(attr: &Attr) -> Vec<Attr> {
             others.map(|word| Attr::opaque(&format!("{before}{word}{after}"))).collect()
         }
         Attr::Array(items) => {
-            let with = |position: usize, item| Attr::Array([&items[..position], &[item], &items[position + 1..]].concat().into());
-            let at = |position: usize| with_other_keywords(&items[position]).into_iter().map(move |item| with(position, item));
+            let with = |position: usize, item| {
+                Attr::Array([&items[..position], &[item], &items[position + 1..]].concat().into())
+            };
+            let at = |position: usize| {
+                with_other_keywords(&items[position]).into_iter().map(move |item| with(position, item))
+            };
             (0..items.len()).flat_map(at).collect()
         }
         _ => Vec::new(),
@@ -133,7 +142,10 @@ fn flag_of(op: &Op, is_on_floats: bool) -> Option<(&'static str, &'static str, &
 
 pub(super) fn gain_a_flag(editor: &mut Editor) -> Option<()> {
     let flag = |module: &plumb_ir::Module, op: &Op| {
-        flag_of(op, op.operands.first().is_some_and(|&operand| matches!(module.type_of(operand).element(), Type::Float(_))))
+        flag_of(
+            op,
+            op.operands.first().is_some_and(|&operand| matches!(module.type_of(operand).element(), Type::Float(_))),
+        )
     };
     let place = editor.pick(|module, op, _| flag(module, op).is_some())?;
     let (name, mnemonic, values) = flag(&editor.module, editor.op(&place))?;
@@ -150,7 +162,8 @@ pub(super) fn lose_a_flag(editor: &mut Editor) -> Option<()> {
         is_optional && attr.keywords().last() != Some("none")
     };
     let place = editor.pick(|_, op, _| op.properties.entries().iter().any(|entry| is_set(&entry)))?;
-    let names: Vec<_> = editor.op(&place).properties.entries().iter().filter(is_set).map(|entry| entry.0.clone()).collect();
+    let names: Vec<_> =
+        editor.op(&place).properties.entries().iter().filter(is_set).map(|entry| entry.0.clone()).collect();
     let lost = editor.random.choice(names)?;
     let op = editor.op_mut(&place);
     op.properties = op.properties.entries().iter().filter(|entry| entry.0 != lost).cloned().collect();

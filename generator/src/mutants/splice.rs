@@ -15,7 +15,11 @@ fn pieces<'m>(op: &'m Op, found: &mut Vec<&'m Op>) {
         let has_a_terminator = !op.name.ends_with(".module");
         for inner in &block.ops[..block.ops.len().saturating_sub(usize::from(has_a_terminator))] {
             let is_alone = inner.symbol_name().is_none() && inner.symbols_named().is_empty();
-            if is_alone && !is_constant(inner) && inner.definitions().len() <= MOST_VALUES && inner.dialect() != "transform" {
+            if is_alone
+                && !is_constant(inner)
+                && inner.definitions().len() <= MOST_VALUES
+                && inner.dialect() != "transform"
+            {
                 found.push(inner);
             }
             if !is_named_structured(inner) {
@@ -42,7 +46,9 @@ pub(super) fn graft(editor: &mut Editor, donor: &Module) -> Option<()> {
         };
         renamed.insert(value, own);
     }
-    renamed.extend(piece.definitions().into_iter().map(|value| (value, editor.module.new_value(donor.type_of(value).clone()))));
+    renamed.extend(
+        piece.definitions().into_iter().map(|value| (value, editor.module.new_value(donor.type_of(value).clone()))),
+    );
     piece.walk_mut(&mut |op| {
         op.operands.iter_mut().chain(&mut op.results).for_each(|value| *value = renamed[value]);
         op.blocks_mut().flat_map(|block| &mut block.arguments).for_each(|value| *value = renamed[value]);
@@ -53,7 +59,8 @@ pub(super) fn graft(editor: &mut Editor, donor: &Module) -> Option<()> {
     // The next op takes the result if it can, which puts the piece in the middle of what the pass matches.
     let Some(result) = result else { return Some(()) };
     let operands = &editor.op(place).operands;
-    let fitting: Vec<usize> = (0..operands.len()).filter(|&at| editor.type_of(operands[at]) == editor.type_of(result)).collect();
+    let fitting: Vec<usize> =
+        (0..operands.len()).filter(|&at| editor.type_of(operands[at]) == editor.type_of(result)).collect();
     match editor.random.choice(fitting) {
         Some(position) => editor.op_mut(place).operands[position] = result,
         None => observe(editor, place, result)?,

@@ -130,7 +130,8 @@ pub(super) fn another_argument_size(editor: &mut Editor) -> Option<()> {
     let argument = editor.random.choice(editor.arguments().to_vec())?;
     let mut shape = editor.type_of(argument).shape()?.to_vec();
     let dim = editor.random.choice(0..shape.len())?;
-    shape[dim] = editor.random.choice([DYNAMIC, 1, shape[dim].max(0).saturating_add(1), shape[dim].max(1).saturating_mul(2)])?;
+    shape[dim] =
+        editor.random.choice([DYNAMIC, 1, shape[dim].max(0).saturating_add(1), shape[dim].max(1).saturating_mul(2)])?;
     editor.module.set_type(argument, reshaped(editor.type_of(argument), shape)?);
     infer_results(editor);
     Some(())
@@ -151,7 +152,9 @@ pub(super) fn another_layout(editor: &mut Editor) -> Option<()> {
     let shape = editor.type_of(argument).shape()?.to_vec();
     let mut layout = Strided::row_major(&shape);
     match editor.random.u8(..3) {
-        1 if !shape.contains(&DYNAMIC) => layout.strides.iter_mut().for_each(|stride| *stride = stride.saturating_mul(2)),
+        1 if !shape.contains(&DYNAMIC) => {
+            layout.strides.iter_mut().for_each(|stride| *stride = stride.saturating_mul(2))
+        }
         2 if !shape.contains(&DYNAMIC) => {
             let dim = editor.random.choice(0..shape.len())?;
             layout.offset = (shape[dim] - 1).max(0).checked_mul(layout.strides[dim])?;
@@ -178,16 +181,31 @@ fn inferred(module: &Module, op: &Op) -> Option<Type> {
     let source = module.type_of(*op.operands.first()?);
     let result = module.type_of(*op.results.first()?);
     let numbers = |name| op.attr(name)?.integers();
-    let in_order = |order: &[usize], items: &[i64]| order.iter().map(|&dim| items.get(dim).copied()).collect::<Option<Vec<_>>>();
+    let in_order =
+        |order: &[usize], items: &[i64]| order.iter().map(|&dim| items.get(dim).copied()).collect::<Option<Vec<_>>>();
     match &*op.name {
         "memref.subview" => {
             let sizes = numbers("static_sizes")?;
             let kept = kept_dims(&sizes, result.shape()?.len())?;
             let whole = source.shaped()?.strided()?;
-            let scaled = |name| Some(numbers(name)?.into_iter().zip(&whole.strides).map(|(own, &stride)| Strided::mul(own, stride)).collect::<Vec<_>>());
-            let add = |sum: i64, term: i64| sum.checked_add(term).filter(|_| sum != DYNAMIC && term != DYNAMIC).unwrap_or(DYNAMIC);
+            let scaled = |name| {
+                Some(
+                    numbers(name)?
+                        .into_iter()
+                        .zip(&whole.strides)
+                        .map(|(own, &stride)| Strided::mul(own, stride))
+                        .collect::<Vec<_>>(),
+                )
+            };
+            let add = |sum: i64, term: i64| {
+                sum.checked_add(term).filter(|_| sum != DYNAMIC && term != DYNAMIC).unwrap_or(DYNAMIC)
+            };
             let offset = scaled("static_offsets")?.into_iter().fold(whole.offset, add);
-            laid_out(result, in_order(&kept, &sizes)?, Strided { strides: in_order(&kept, &scaled("static_strides")?)?, offset })
+            laid_out(
+                result,
+                in_order(&kept, &sizes)?,
+                Strided { strides: in_order(&kept, &scaled("static_strides")?)?, offset },
+            )
         }
         "tensor.extract_slice" => {
             let sizes = numbers("static_sizes")?;
@@ -196,7 +214,11 @@ fn inferred(module: &Module, op: &Op) -> Option<Type> {
         "memref.transpose" => {
             let order = op.attr("permutation")?.as_map()?.projection()?;
             let Strided { strides, offset } = source.shaped()?.strided()?;
-            laid_out(result, in_order(&order, source.shape()?)?, Strided { strides: in_order(&order, &strides)?, offset })
+            laid_out(
+                result,
+                in_order(&order, source.shape()?)?,
+                Strided { strides: in_order(&order, &strides)?, offset },
+            )
         }
         "vector.transpose" => {
             let order: Vec<usize> = numbers("permutation")?.into_iter().map(|dim| dim as usize).collect();
@@ -213,6 +235,7 @@ fn inferred(module: &Module, op: &Op) -> Option<Type> {
 
 /// The dimensions that a slice of this rank keeps. It drops the first ones of size 1.
 fn kept_dims(sizes: &[i64], rank: usize) -> Option<Vec<usize>> {
-    let dropped: Vec<usize> = (0..sizes.len()).filter(|&dim| sizes[dim] == 1).take(sizes.len().checked_sub(rank)?).collect();
+    let dropped: Vec<usize> =
+        (0..sizes.len()).filter(|&dim| sizes[dim] == 1).take(sizes.len().checked_sub(rank)?).collect();
     Some((0..sizes.len()).filter(|dim| !dropped.contains(dim)).collect())
 }

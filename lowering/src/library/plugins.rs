@@ -69,7 +69,8 @@ fn link(library: &Path, layout: &Layout, plugins: &[Plugin]) -> Result<PathBuf, 
     }
     let registrations: Vec<String> = plugins.iter().map(Plugin::registration).collect();
     let source = format!("#define REGISTER_ALL {}\n{LOADER}", registrations.join(" && "));
-    let done = run_tool(&mut command, source.as_bytes(), LIMITS, Writes::Anywhere).map_err(|error| error.to_string())?;
+    let done =
+        run_tool(&mut command, source.as_bytes(), LIMITS, Writes::Anywhere).map_err(|error| error.to_string())?;
     match done.end {
         Ok(true) => Ok(output),
         _ => Err(done.stderr.lines().next().unwrap_or("it does not link").into()),

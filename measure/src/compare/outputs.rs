@@ -155,8 +155,11 @@ impl Outputs<'_> {
             }
         }
         (self.comparison.progress)("reducing an example");
-        let example =
-            harmless.into_iter().take(CANDIDATES).take_while(|_| !self.comparison.is_out_of_time()).find_map(|number| self.example(number, &mut own, &mut other));
+        let example = harmless
+            .into_iter()
+            .take(CANDIDATES)
+            .take_while(|_| !self.comparison.is_out_of_time())
+            .find_map(|number| self.example(number, &mut own, &mut other));
         compared.example = example.map(|example| example.save(self.comparison.out)).transpose()?;
         compared.tally = tally;
         Ok(())
@@ -173,7 +176,11 @@ impl Outputs<'_> {
         let stage = part(&case.program, &passes)?.stage;
         let keeps = &|module: &_, passes: &_| part(module, passes).is_some_and(|now| now.stage == stage);
         let started = Instant::now();
-        let has_time = &|| started.elapsed() < TIME_TO_REDUCE && !self.comparison.interrupted.load(Relaxed) && !self.comparison.is_out_of_time();
+        let has_time = &|| {
+            started.elapsed() < TIME_TO_REDUCE
+                && !self.comparison.interrupted.load(Relaxed)
+                && !self.comparison.is_out_of_time()
+        };
         let tools = &mut Build::new(&self.comparison.toolchains[0]).ok()?.tools;
         let (module, passes) = reduced_while(tools, case.program, &passes, keeps, has_time);
         let Parting { outputs, .. } = part(&module, &passes)?;

@@ -17,7 +17,14 @@ pub fn input(random: &mut Rng, types: &[Type]) -> Input {
             elements[0] = (previous.elements[0].wrapping_add(random.u128(..2)) ^ sign) & mask(width);
         }
         let shape = ty.shape().map(Vec::from);
-        values.push(InputValue { element: ty.element().clone(), shape, layout: None, elements, same_as: None, alignment: None });
+        values.push(InputValue {
+            element: ty.element().clone(),
+            shape,
+            layout: None,
+            elements,
+            same_as: None,
+            alignment: None,
+        });
     }
     Input(values)
 }

@@ -81,7 +81,8 @@ impl Builder<'_> {
                 shape: ty.shape().map(<[i64]>::to_vec),
                 layout: None,
                 elements: self.elements_on(lane, argument).into_iter().map(bits).collect(),
-                same_as: None, alignment: None,
+                same_as: None,
+                alignment: None,
             }
         };
         Input(arguments.iter().map(value).collect())
