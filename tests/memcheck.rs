@@ -71,7 +71,7 @@ fn ordinary_cases_raise_no_alarm() {
         plumb(tempfile::tempdir().unwrap().path(), &[&arguments, more].concat()).json()
     };
     // What the oracle finds wrong by itself may become an `uninit-read`.
-    let (plain, watched) = (run(&[]), run(&["--memcheck"]));
+    let (plain, watched) = (run(&["--lower"]), run(&["--memcheck"]));
     assert!(watched["executed"].as_u64() >= Some(25), "{watched}");
     assert_eq!(watched["verdicts"]["agree"], plain["verdicts"]["agree"], "{watched}");
 }

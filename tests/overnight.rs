@@ -133,7 +133,7 @@ fn mutants_of_a_users_functions_show_faults_that_the_functions_do_not() {
         "{}",
         plain.stderr
     );
-    let mutated = plumb(folder.path(), &["fuzz", "--json", "--cases", "40"]).json();
+    let mutated = plumb(folder.path(), &["fuzz", "--json", "--cases", "600", "--no-reduce"]).json();
     assert!(mutated["findings"].as_array().unwrap().iter().any(|own| own["pattern"] == "LoadOpLowering"), "{mutated}");
     assert!(mutated["verdicts"]["undefined"].is_null() && mutated["by_pass"]["canonicalize"].is_object(), "{mutated}");
 }

@@ -39,8 +39,9 @@ fn with_a_hanging_tool() -> tempfile::TempDir {
     std::fs::write(folder.path().join("a.mlir"), EMPTY).unwrap();
     std::fs::create_dir(folder.path().join("tmp")).unwrap();
     let real = Toolchain::locate(None).unwrap().opt().unwrap().display().to_string();
-    let hang = "case \"$*\" in *--dump-pass*) ;; *--cse*) sleep 1000;; esac";
-    script(folder.path().join("my-opt"), &format!("#!/bin/sh\n{hang}\nexec {real} \"$@\""));
+    // In a batch, each program carries its pipeline.
+    let hang = "input=$(cat)\ncase \"$* $input\" in *--dump-pass*) ;; *--cse*|*'(cse)'*) sleep 1000;; esac";
+    script(folder.path().join("my-opt"), &format!("#!/bin/sh\n{hang}\nprintf %s \"$input\" | {real} \"$@\""));
     folder
 }
 

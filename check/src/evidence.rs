@@ -192,7 +192,7 @@ impl Reason {
             Self::Entry(_) => "the compiled function cannot be called as its source is".into(),
             Self::Declined { step, .. } => format!("`{step}` refused the program"),
             Self::ToolFailed { tool, .. } => format!("`{tool}` gave no answer"),
-            Self::NotExecuted(_) => "nothing was compiled or executed".into(),
+            Self::NotExecuted(_) => "the program could only be compiled, and not run".into(),
             Self::NoMeaning(_) => "the reference passes fail".into(),
             Self::Rewritten(site) => format!("a pass has rewritten the opaque `{}`", site.op),
             Self::NothingDefinite | Self::NotChecked(_) | Self::TooCostly | Self::MayBeRounding => self.to_string(),

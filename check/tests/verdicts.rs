@@ -103,7 +103,7 @@ fn a_source_that_cannot_be_judged_says_nothing_of_a_wrong_pass() {
     let wrong = || Behaviour::replacing("5 : i32", "6 : i32");
     let undefined = SUM.replace("arith.addi", "arith.divsi").replace("3 : i32", "0 : i32");
     assert_eq!(outcome(&undefined, wrong()).verdict(), Verdict::Undefined);
-    assert_eq!(outcome(&SUM.replace("vector.print", "other.print"), wrong()).verdict(), Verdict::Unsupported);
+    assert_eq!(outcome(&SUM.replace("arith.addi", "arith.unheard_of"), wrong()).verdict(), Verdict::Unsupported);
 }
 
 #[test]

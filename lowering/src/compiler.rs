@@ -3,8 +3,8 @@
 use crate::cost::Cost;
 use crate::failure::{Attempt, Failure};
 use crate::ir::{Form, Ir};
+use crate::patterns::PatternCounts;
 use crate::pipeline::{Pass, Pipeline};
-use crate::trial::PatternCounts;
 use crate::version::Version;
 use plumb_sandbox::{Limits, MemoryError};
 

@@ -5,8 +5,8 @@ use crate::cost::Cost;
 use crate::driver::Driver;
 use crate::failure::{Attempt, Failure};
 use crate::ir::{Form, Ir};
+use crate::patterns::PatternCounts;
 use crate::pipeline::Pass;
-use crate::trial::PatternCounts;
 use crate::version::Version;
 use plumb_sandbox::{Limits, MemoryError};
 

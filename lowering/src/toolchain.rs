@@ -2,11 +2,13 @@
 
 use crate::compiler::Compiler;
 use crate::driven::Driven;
+use crate::driver::Driver;
 use crate::fallback::{Fallback, LACKS_A_PASS};
 use crate::layout::{Layout, default_place, fingerprint};
 use crate::library::plugins::{Plugin, is_plugin, with_plugins};
 use crate::library::{LibraryDriver, link};
 use crate::meaning::{Meaning, Terms};
+use crate::pipeline::Pass;
 use crate::tools::ToolsDriver;
 use crate::version::Version;
 use plumb_sandbox::{Callgrind, Memcheck, ValgrindError, Writes, cache_folder, on_path};
@@ -230,6 +232,13 @@ impl Toolchain {
     /// Those that make its `*-opt` binary load the plugins.
     pub fn plugin_flags(&self) -> Vec<String> {
         self.plugins.iter().map(Plugin::flag).collect()
+    }
+
+    /// The arguments that make its `*-opt` binary run these passes. Only that binary knows how to name those of a plugin.
+    pub fn opt_arguments(&self, compiler: &mut dyn Compiler, passes: &[Pass]) -> Vec<String> {
+        let binary = (!self.plugins.is_empty()).then(|| self.tools_driver(None).ok()).flatten();
+        let arguments = binary.map_or_else(|| compiler.arguments(passes), |mut binary| binary.arguments(passes));
+        [self.plugin_flags(), arguments].concat()
     }
 
     /// One of its other programs, such as `mlir-translate`.

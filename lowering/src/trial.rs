@@ -2,22 +2,12 @@
 
 use crate::compiler::{Compiler, Settings};
 use crate::ir::Ir;
+use crate::patterns::PatternCounts;
 use crate::pipeline::Pass;
 use plumb_ir::Module;
-use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
 
 const MOST_OPS_ALWAYS_COUNTED: usize = 64;
 const ONE_IN_COUNTED: u64 = 15;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct PatternCount {
-    pub tried: u64,
-    pub applied: u64,
-}
-
-/// By the pattern's name.
-pub type PatternCounts = BTreeMap<String, PatternCount>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Trial {

@@ -137,7 +137,7 @@ fn is_exit(op: &Op) -> bool {
 
 fn merge_all(edges: Vec<Edge>) -> Result<Edge> {
     let mut edges = edges.into_iter();
-    let first = edges.next().ok_or(Why::UnsupportedUse("a region that no path leaves"))?;
+    let first = edges.next().ok_or(Why::NeverLeaves)?;
     edges.try_fold(first, Edge::merge)
 }
 

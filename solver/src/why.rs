@@ -20,6 +20,8 @@ pub enum Why {
     UnsupportedUse(&'static str),
     /// A loop's count is not a small constant.
     UnboundedLoop,
+    /// Each path through some region ends in an unreachable op, so the region has no results to go on with.
+    NeverLeaves,
     TooLarge,
     /// It holds for arguments that are apart, but memrefs of different element types could overlap.
     MayAlias,
@@ -55,6 +57,7 @@ impl Display for Why {
             Self::UnsupportedType(ty) => write!(f, "the solver does not model the type {ty}"),
             Self::UnsupportedUse(what) => write!(f, "the solver does not model {what}"),
             Self::UnboundedLoop => f.write_str("the count of a loop is not a small constant"),
+            Self::NeverLeaves => f.write_str("the solver does not model a region that no path leaves"),
             Self::TooLarge => f.write_str("the function is too large for the solver"),
             Self::MayAlias => f.write_str("memref arguments of different element types could overlap"),
             Self::NotReplayable => {

@@ -1,7 +1,7 @@
 //! Finding inputs at which a comparison turns, by bisecting one argument between two values that it tells apart.
 
 use super::search::fingerprint;
-use plumb_ir::{Attr, Module, Op};
+use plumb_ir::{Attr, Module, Op, ValueId};
 use plumb_oracle::{Input, Int, Number, Options, PROBE};
 use std::collections::HashSet;
 
@@ -21,6 +21,12 @@ fn is_comparison(op: &Op) -> bool {
     op.operands.len() == 2 && compares.iter().any(|start| name.starts_with(start))
 }
 
+fn probe(value: ValueId) -> Op {
+    let mut probe = Op::new(PROBE).with_operands(&[value]);
+    probe.attributes.set("id", Attr::i64(value.index() as i64));
+    probe
+}
+
 /// The module with a probe on both operands of each comparison, or `None` if it has none.
 fn probed(module: &Module) -> Option<Module> {
     let mut module = module.has(is_comparison).then(|| module.clone())?;
@@ -28,8 +34,7 @@ fn probed(module: &Module) -> Option<Module> {
         for block in owner.blocks_mut() {
             for op in std::mem::take(&mut block.ops) {
                 if is_comparison(&op) {
-                    let probe = |&operand: &_| Op::new(PROBE).with_operands(&[operand]).with("id", Attr::i64(0));
-                    block.ops.extend(op.operands.iter().map(probe));
+                    block.ops.extend(op.operands.iter().map(|&operand| probe(operand)));
                 }
                 block.ops.push(op);
             }

@@ -13,6 +13,9 @@ const MOST_BITS: u32 = 16;
 /// The search for boundaries takes some hundreds of runs, and so is for those who want as many inputs.
 const LEAST_TRIES_WITH_BOUNDARIES: usize = 500;
 
+/// Most draws for a lone scalar repeat an edge value.
+const DRAWS_FOR_A_TRY: usize = 10;
+
 /// All the inputs that a function has, if they are few. A memref has too many: it may lie anywhere.
 pub fn every_input(parameters: &[Type]) -> Option<impl ExactSizeIterator<Item = Input>> {
     let mut bits = 0_u32;
@@ -46,7 +49,7 @@ pub fn every_input(parameters: &[Type]) -> Option<impl ExactSizeIterator<Item = 
     (bits <= MOST_BITS).then(|| (0..1_u32 << bits).map(input))
 }
 
-/// What is new among so many tries. They lean on the constants of both sides, and on the boundaries of their comparisons.
+/// So many new inputs, if that many turn up. They lean on the constants of both sides, and on the boundaries of their comparisons.
 ///
 /// The source is defined on the inputs in `known`, and `steps_to_bisect` is the budget for one run, unless that is too
 /// dear to look for boundaries.
@@ -63,6 +66,7 @@ pub fn further_inputs<'a>(
     let mut chooser = Chooser::new(&sides, seed);
     let steps = steps_to_bisect.filter(|_| tries >= LEAST_TRIES_WITH_BOUNDARIES);
     let at_boundaries = steps.map(|steps| boundaries(sides, entry, known, steps)).unwrap_or_default();
-    let chosen = (1..=tries).map(move |number| chooser.inputs(parameters, number));
-    at_boundaries.into_iter().chain(chosen).filter(move |input| seen.insert(fingerprint(input)))
+    let count = at_boundaries.len() + tries;
+    let chosen = (1..=DRAWS_FOR_A_TRY * tries).map(move |number| chooser.inputs(parameters, number));
+    at_boundaries.into_iter().chain(chosen).filter(move |input| seen.insert(fingerprint(input))).take(count)
 }

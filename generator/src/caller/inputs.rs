@@ -177,22 +177,27 @@ impl Chooser {
     fn bits(&mut self, ty: &Type, is_element: bool) -> u128 {
         let is_tame = self.random.u8(..4) < self.tameness;
         let small = self.random.i64(0..if is_element && *ty != Type::Index { 30 } else { 5 });
+        let width = ty.width().unwrap_or(64);
         if let Type::Float(kind) = ty {
             let edges = [0.0, 1.0, 0.5, 1.5, 2.5, 0.1, 1e-40, 16_777_217.0, 3e9, 1e30, f64::INFINITY, f64::NAN];
             let edge = edges[self.random.usize(..edges.len())] * if self.random.bool() { 1.0 } else { -1.0 };
-            return match self.random.u8(..4) {
+            let beside = |random: &mut fastrand::Rng, number: f64| {
+                Int::new(kind.encode(number).wrapping_add_signed(random.i128(-1..=1)), width).unsigned()
+            };
+            return match self.random.u8(..8) {
                 _ if is_tame => kind.encode(small as f64),
-                // One of the program's own, or the float beside it.
-                0 if !self.floats.is_empty() => {
-                    let own = kind.encode(self.floats[self.random.usize(..self.floats.len())]);
-                    Int::new(own.wrapping_add_signed(self.random.i128(-1..=1)), ty.width().unwrap_or(64)).unsigned()
+                0 | 1 if !self.floats.is_empty() => {
+                    let own = self.floats[self.random.usize(..self.floats.len())];
+                    beside(&mut self.random, own)
                 }
-                1 => kind.encode((self.random.f64() - 0.5) * 10_f64.powi(self.random.i32(-1..4))),
+                2 => kind.encode((self.random.f64() - 0.5) * 10_f64.powi(self.random.i32(-1..4))),
+                3 => beside(&mut self.random, edge),
+                4 => kind.encode(edge * 2_f64.powi(self.random.i32(-140..130))),
                 _ => kind.encode(edge),
             };
         }
-        let (width, nudge) = (ty.width().unwrap_or(64), i128::from(self.random.i8(-1..=1)));
-        let value = match self.random.u8(..8) {
+        let nudge = i128::from(self.random.i8(-1..=1));
+        let value = match self.random.u8(..11) {
             _ if is_tame => small.into(),
             0 => nudge,
             1 => -i128::from(small),
@@ -202,6 +207,11 @@ impl Chooser {
             5 | 6 if !self.numbers.is_empty() => {
                 i128::from(self.numbers[self.random.usize(..self.numbers.len())]) + nudge
             }
+            7 if !self.numbers.is_empty() => {
+                let own = i128::from(self.numbers[self.random.usize(..self.numbers.len())]);
+                own * self.random.i128(-3..=3) + nudge
+            }
+            8 => (self.random.i128(-1..=1) << self.random.u32(..width)).wrapping_add(nudge),
             _ => self.random.i128(..) >> self.random.u32(128 - width..128),
         };
         Int::from_signed(value, width).unsigned()

@@ -57,7 +57,7 @@ impl<'a> Subject<'a> {
         }
         let for_nothing = shown.iter().filter(|pass| !pass.has(Property::NeedsSchedule)).cloned().collect();
         let [flags, all_flags, flags_for_nothing] = [shown, [passes.0.clone(), completion].concat(), for_nothing]
-            .map(|passes| for_a_shell(&[toolchain.plugin_flags(), tools.compiler.arguments(&passes)].concat()));
+            .map(|passes| for_a_shell(&toolchain.opt_arguments(&mut *tools.compiler, &passes)));
         Self {
             finding,
             fault,

@@ -5,8 +5,8 @@
 use super::{Assignment, FloatOperator, Format, Node, Operator, Rounding, Term};
 use std::collections::BTreeSet;
 
-/// Floats become circuits on bits first. What is left is then a problem of one theory.
-const TACTIC: &str = "(then fpa2bv simplify propagate-values solve-eqs (if is-qfbv qfbv smt))";
+/// Floats become circuits on bits first, which takes simplified terms. What is left is then a problem of one theory.
+const TACTIC: &str = "(then simplify fpa2bv simplify propagate-values solve-eqs (if is-qfbv qfbv smt))";
 
 /// A product or a quotient of more bits than this is costly to reason about.
 const CHEAP_WIDTH: u32 = 8;
@@ -177,6 +177,11 @@ fn on_floats(operator: FloatOperator, format: Format, operands: &[String]) -> St
         FloatOperator::Div => format!("(fp.div RNE {})", read_as(format)),
         FloatOperator::Sqrt => format!("(fp.sqrt RNE {})", read_as(format)),
         FloatOperator::Fma => format!("(fp.fma RNE {})", read_as(format)),
+        // Z3 4.8 rounds wrongly if the exponent is as wide as the significand. Each step of this detour is exact.
+        FloatOperator::ToIntegral(rounding) if format == Format::BF16 => {
+            let wide = format!("((_ to_fp {}) RNE {})", sizes(Format::F32), read_as(format));
+            format!("((_ to_fp {}) RNE (fp.roundToIntegral {} {wide}))", sizes(format), mode(rounding))
+        }
         FloatOperator::ToIntegral(rounding) => format!("(fp.roundToIntegral {} {})", mode(rounding), read_as(format)),
         FloatOperator::Convert(from, rounding) => {
             format!("((_ to_fp {}) {} {})", sizes(format), mode(rounding), read_as(from))

@@ -8,6 +8,7 @@ use crate::float::Float;
 use crate::outcome::{Observed, Outcome};
 use crate::term::{self, Assignment, Precision, Term};
 use crate::value::{Scalar, Value, format};
+use crate::why::Why;
 use crate::z3::Z3;
 use fastrand::Rng;
 use plumb_ir::{Module, Op};
@@ -66,8 +67,13 @@ impl Case<'_> {
             pins.extend(own);
         }
         let outcome = Outcome::of_call(self.module, self.function, &arguments, &mut Chooser::Target(Vec::new()));
-        let outcome = outcome.unwrap_or_else(|why| panic!("{description}: {why}"));
-        Trial { description, pins, differs: !agrees(&outcome, &self.run(input, Options::default())) }
+        let run = self.run(input, Options::default());
+        let agrees = match outcome {
+            Ok(outcome) => agrees(&outcome, &run),
+            Err(Why::NeverLeaves) => Term::truth(run.end.is_err_and(|stop| stop.is_undefined())),
+            Err(why) => panic!("{description}: {why}"),
+        };
+        Trial { description, pins, differs: !agrees }
     }
 }
 

@@ -37,10 +37,10 @@ func.func @quarter.Proved(%x: f16) -> f16 {
   %r = arith.mulf %x, %quarter : f16
   return %r : f16
 }
-func.func @quarter.Wrong.rounds_twice(%x: f16) -> f16 {
-  %half = arith.constant 0.5 : f16
-  %y = arith.mulf %x, %half : f16
-  %r = arith.mulf %y, %half : f16
+func.func @quarter.Wrong.underflows(%x: f16) -> f16 {
+  %eighth = arith.constant 0.125 : f16
+  %y = arith.mulf %x, %eighth : f16
+  %r = arith.addf %y, %y : f16
   return %r : f16
 }
 

@@ -103,7 +103,10 @@ fn write_body(b: &mut Builder, inputs: &[ValueId]) -> Option<Block> {
         }
     }
     let result = dependent[arguments.len()..].iter().copied().rfind(|value| pool.contains(value))?;
-    Some(Block { arguments, ..b.terminated(ops, Op::new("linalg.yield"), &[result]) })
+    let mut body = Block { arguments, ..b.terminated(ops, Op::new("linalg.yield"), &[result]) };
+    body.remove_unused_ops();
+    // Some recipes bring a constant of a type of their own.
+    body.ops.iter().flat_map(|op| &op.results).all(|&value| is_usual(&b.ty(value))).then_some(body)
 }
 
 /// Its result is approximate, so it is returned, and no other layer takes it.
