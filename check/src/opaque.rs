@@ -6,7 +6,7 @@ use crate::observation::Observation;
 use crate::options::Patience;
 use plumb_ir::{Module, Name, Op, ValueId};
 use plumb_lowering::{Compiler, Ir, Pass, Settings};
-use plumb_oracle::{Declared, PROBE, modelled_ops};
+use plumb_oracle::{Declared, OpaqueOp, PROBE, modelled_ops};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// It merges two ops with one of unknown effects between them only if they have no effects at all.
@@ -59,9 +59,12 @@ impl OpaqueOps {
         let events = |run: &Observation| run.calls.iter().map(|call| call.callee.clone()).collect::<Vec<_>>();
         let has_other_events =
             matches!(symptom, Symptom::Differs(Difference::Call { .. })) && events(source) != events(target);
-        let is_effectful = |name: &str| self.0.get(name) == Some(&Acquaintance::Effectful);
+        // One that the oracle knows is opaque only as a barrier without its launch.
+        let is_effectful = |op: &OpaqueOp| {
+            op.declared == Declared::Unknown && self.0.get(&op.site.op) != Some(&Acquaintance::Stranger)
+        };
         let mut ops = source.details.opaque.iter();
-        match ops.find(|op| !op.is_kept_in(&target.details.opaque) || (has_other_events && is_effectful(&op.site.op))) {
+        match ops.find(|op| !op.is_kept_in(&target.details.opaque) || (has_other_events && is_effectful(op))) {
             Some(op) => Evidence::Unknown(Reason::Rewritten(op.site.clone())),
             None => evidence,
         }

@@ -28,6 +28,7 @@ mod reason;
 mod run;
 mod sandbox;
 mod simt;
+mod stand_ins;
 mod stop;
 mod store;
 mod tolerance;

@@ -3,6 +3,7 @@
 use crate::dialects::attributes::ensure_understood;
 use crate::entry::{ArgumentBuffer, Entry, Returned, follows_convention, signature};
 use crate::machine::{Machine, State, at};
+use crate::stand_ins::with_stand_ins;
 use crate::tolerance::NUDGES;
 use crate::{Call, Cause, Datum, Declared, Dispute, Flag, Gpu, Input, Launch, Number, OpaqueOp, Probe, Stop};
 use crate::{data_layout, stop};
@@ -37,6 +38,8 @@ pub struct Run {
     pub calls: Vec<Call>,
     /// The ops of unknown dialects that have run with a made-up meaning.
     pub opaque: Vec<OpaqueOp>,
+    /// Which of their stand-ins it has had.
+    pub draw: u64,
     /// The entry's results, or why it did not return.
     pub end: Result<Vec<Datum>, Stop>,
     /// What the buffers of its memref arguments hold once it has returned.
@@ -108,7 +111,8 @@ pub fn run(module: &Module, entry: &str, options: Options) -> Result<Run, EntryE
             Ok((results.collect::<stop::Result<_>>()?, Vec::new()))
         })
     };
-    Ok(run_with_reruns(module, function, &start, options))
+    let run_with = |draw| run_with_reruns(module, function, &start, options, draw);
+    Ok(with_stand_ins(run_with, options, |source, options| run(source, entry, options)))
 }
 
 /// Calls a function on an input, as a caller would. The input is one for that function in [`Options::source`].
@@ -124,8 +128,9 @@ pub fn call(module: &Module, entry: &str, input: &Input, options: Options) -> Re
     if !follows_convention(&declared, &actual) {
         return Err(EntryError::OtherConvention { entry: entry.into() });
     }
-    let entry = Entry { function, declared, actual };
-    Ok(run_with_reruns(module, function, &|m| entry.call(m, input), options))
+    let callee = Entry { function, declared, actual };
+    let run_with = |draw| run_with_reruns(module, function, &|m| callee.call(m, input), options, draw);
+    Ok(with_stand_ins(run_with, options, |source, options| call(source, entry, input, options)))
 }
 
 /// The function of this name, if it has a body.
@@ -155,12 +160,13 @@ type Start<'s> = &'s dyn Fn(&mut Machine) -> stop::Result<Returned>;
 
 /// Addresses, idle strides, the order of threads, open signs of zeros and approximations are concrete in a run, but a
 /// program cannot rely on them. One that has met any of them is run again with others.
-fn run_with_reruns(module: &Module, function: &Op, start: Start, options: Options) -> Run {
+fn run_with_reruns(module: &Module, function: &Op, start: Start, options: Options, draw: u64) -> Run {
     let mut retyped = Cow::Borrowed(module);
     if options.gpu.has_narrow_index {
         retyped.to_mut().retype(|ty| narrowed_type(ty, options.gpu));
     }
-    let (mut run, reliance) = run_once(&retyped, start, options, Reliance::default());
+    let run_once = |varied| run_once(&retyped, start, options, draw, varied);
+    let (mut run, reliance) = run_once(Reliance::default());
     let other = Reliance {
         on_addresses: reliance.on_addresses && &*function.name != "llvm.func",
         on_idle_strides: reliance.on_idle_strides && options.source.is_none(),
@@ -168,12 +174,12 @@ fn run_with_reruns(module: &Module, function: &Op, start: Start, options: Option
         ..reliance
     };
     if other.on_addresses || other.on_idle_strides || other.on_order || other.on_signs_of_zeros {
-        let (second, _) = run_once(&retyped, start, options, other);
+        let (second, _) = run_once(other);
         run.keep_what_is_alike(second, other);
     }
     for nudges in NUDGES.into_iter().filter(|_| reliance.nudges.is_some()) {
         let nudged = Reliance { nudges: Some(nudges), ..Reliance::default() };
-        run.keep_what_is_alike(run_once(&retyped, start, options, nudged).0, nudged);
+        run.keep_what_is_alike(run_once(nudged).0, nudged);
     }
     run
 }
@@ -266,8 +272,9 @@ fn prepare(m: &mut Machine) -> stop::Result<()> {
     constructors.try_for_each(|op| m.execute(op))
 }
 
-fn run_once(module: &Module, start: Start, options: Options, varied: Reliance) -> (Run, Reliance) {
+fn run_once(module: &Module, start: Start, options: Options, draw: u64, varied: Reliance) -> (Run, Reliance) {
     let mut state = State::default();
+    state.opaque.draw = draw;
     state.memory.displacement = if varied.on_addresses { 0x1_0000_3000 } else { 0 };
     state.memory.is_zeroed = options.zeroes_memory;
     state.simt.gpu = options.gpu;
@@ -287,14 +294,7 @@ fn run_once(module: &Module, start: Start, options: Options, varied: Reliance) -
     let returned = prepare(&mut machine).and_then(|()| start(&mut machine));
     let (end, buffers) = match returned {
         Ok((results, buffers)) => (Ok(results), buffers),
-        Err(stop) => match state.opaque.first_stand_in.take() {
-            // It may be defined with what the op really gives.
-            Some(site) if stop.is_undefined() && options.source.is_none() => {
-                let cause = Cause::Unsupported(format!("what this op gives, and with a stand-in {stop}"));
-                (Err(Stop { cause, site: Some(site) }), Vec::new())
-            }
-            _ => (Err(*stop), Vec::new()),
-        },
+        Err(stop) => (Err(*stop), Vec::new()),
     };
     let reliance = Reliance {
         on_addresses: state.memory.has_exposed_addresses(),
@@ -311,6 +311,7 @@ fn run_once(module: &Module, start: Start, options: Options, varied: Reliance) -
             printed,
             calls,
             opaque: opaque.ran,
+            draw,
             computes_with_poison,
             end,
             buffers,
@@ -349,6 +350,7 @@ impl Default for Run {
             printed,
             calls,
             opaque: Vec::new(),
+            draw: 0,
             end: Ok(Vec::new()),
             buffers: Vec::new(),
             steps: 0,

@@ -120,3 +120,29 @@ fn a_source_that_is_undefined_with_a_stand_in_is_unsupported() {
     let stop = run(&program(body), None).end.unwrap_err();
     assert!(!stop.is_undefined() && stop.to_string().contains("with a stand-in `arith.divui`"), "{stop}");
 }
+
+#[test]
+fn stand_ins_are_drawn_until_the_source_is_defined_and_compiled_ir_gets_the_same() {
+    for mode in 0..20 {
+        let get = format!(r#"%r = "acme.pure"() {{mode = {mode} : i64}} : () -> index"#);
+        let divide = r#"%q = "arith.divui"(%r, %r) : (index, index) -> index"#;
+        let print = r#""vector.print"(%r) : (index) -> ()"#;
+        let source = program(&format!("{get}\n{divide}\n{print}"));
+        let expected = run(&source, None);
+        assert!(expected.end.is_ok(), "{:?}", expected.end);
+        assert_eq!(run(&program(&format!("{get}\n{print}")), Some(&source)).printed, expected.printed);
+    }
+}
+
+#[test]
+fn without_a_launch_ids_and_sizes_keep_to_their_bounds() {
+    for (name, only) in [("gpu.thread_id", 0), ("gpu.block_dim", 1)] {
+        for dimension in ["x", "y", "z"] {
+            let body = format!(
+                r#"%r = "{name}"() <{{dimension = #gpu<dim {dimension}>, upper_bound = 1 : index}}> : () -> index
+                   "vector.print"(%r) : (index) -> ()"#
+            );
+            assert_eq!(run(&program(&body), None).printed, [Number::Int(only)]);
+        }
+    }
+}

@@ -7,9 +7,10 @@ use crate::machine::Machine;
 use crate::memory::Storage;
 use crate::stop::{Result, unsupported};
 use crate::{Array, Call, Datum, Int, Number, Scalar, Site, Value};
-use plumb_ir::{DYNAMIC, Module, Name, Op, Type, ValueId};
+use plumb_ir::{Attr, DYNAMIC, Module, Name, Op, Type, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
 
 /// What a toolchain says of the ops of one name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +29,8 @@ pub struct OpaqueOp {
     pub declared: Declared,
     /// How often they ran.
     pub runs: u64,
+    /// Whether their results or writes were made up.
+    pub(crate) has_stand_ins: bool,
     /// Its name with its attributes, if it has any.
     label: Name,
     identity: u64,
@@ -47,14 +50,27 @@ impl OpaqueOp {
 #[derive(Clone, Default)]
 pub(crate) struct OpaqueOps {
     pub ran: Vec<OpaqueOp>,
-    /// The first whose results or writes were made up.
-    pub first_stand_in: Option<Site>,
+    /// Each number gives other stand-ins.
+    pub draw: u64,
     /// The position in `ran` for the address of each op.
     positions: FxHashMap<usize, usize>,
 }
 
 pub(super) fn run(m: &mut Machine, op: &Op) -> Result<()> {
-    let position = admit(m, op)?;
+    let position = admit(m, op, (m.declared)(&op.name));
+    run_admitted(m, op, position.map_or_else(|| super::unknown(op), Ok)?)
+}
+
+/// For an op that takes a launch, in a program that has none: a function for the device, without its host.
+pub(super) fn run_without_a_launch(m: &mut Machine, op: &Op, declared: Declared) -> Result<()> {
+    let has_a_launch = || m.source.has(|other| other.name.starts_with("gpu.launch"));
+    match admit(m, op, declared) {
+        Some(position) if m.state.opaque.ran[position].runs > 0 || !has_a_launch() => run_admitted(m, op, position),
+        _ => m.thread().map(drop),
+    }
+}
+
+fn run_admitted(m: &mut Machine, op: &Op, position: usize) -> Result<()> {
     let mut operands = Vec::new();
     for &id in &op.operands {
         let value = m.value(id)?.clone();
@@ -82,19 +98,15 @@ pub(super) fn run(m: &mut Machine, op: &Op) -> Result<()> {
             made_up(m, op, digest((identity, m.state.calls.len())), None)?
         }
     };
-    if !op.results.is_empty() || op.operands.iter().any(|&id| is_memref(m, id)) {
-        m.state.opaque.first_stand_in.get_or_insert_with(|| op.into());
-    }
     m.bind(&op.results, results)
 }
 
 /// Gives the op's position among those that have run, unless it cannot be opaque.
-fn admit(m: &mut Machine, op: &Op) -> Result<usize> {
+fn admit(m: &mut Machine, op: &Op, declared: Declared) -> Option<usize> {
     let address = std::ptr::from_ref(op) as usize;
     if let Some(&position) = m.state.opaque.positions.get(&address) {
-        return Ok(position);
+        return Some(position);
     }
-    let declared = (m.declared)(&op.name);
     let is_numeric = |&id: &ValueId| matches!(m.type_of(id).element().width(), Some(1..=128));
     let has_encoding = |&id: &ValueId| matches!(m.type_of(id), Type::Tensor(tensor) if tensor.space.is_some());
     // Its dialect may know a result's sizes, or which buffer it is a view of.
@@ -111,8 +123,9 @@ fn admit(m: &mut Machine, op: &Op) -> Result<usize> {
         // What a pass has made has a meaning that the source relies on.
         && (m.is_source() || is_in_source());
     if !is_opaque {
-        return super::unknown(op);
+        return None;
     }
+    let has_stand_ins = !op.results.is_empty() || op.operands.iter().any(|&id| is_memref(m, id));
     let opaque = &mut m.state.opaque;
     let position = opaque.ran.iter().position(|other| other.identity == identity).unwrap_or(opaque.ran.len());
     if position == opaque.ran.len() {
@@ -121,13 +134,14 @@ fn admit(m: &mut Machine, op: &Op) -> Result<usize> {
             site: op.into(),
             declared,
             runs: 0,
+            has_stand_ins,
             label: label(op).into(),
             identity,
             applications,
         });
     }
     opaque.positions.insert(address, position);
-    Ok(position)
+    Some(position)
 }
 
 fn is_memref(m: &Machine, id: ValueId) -> bool {
@@ -188,11 +202,14 @@ fn forget_buffers(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 fn made_up(m: &mut Machine, op: &Op, seed: u64, indefinite: Option<Scalar>) -> Result<Vec<Value>> {
+    let seed = digest((seed, m.state.opaque.draw));
+    let indices = likely_indices(op);
     let mut results = Vec::new();
     for (position, &id) in op.results.iter().enumerate() {
         let ty = m.type_of(id);
-        let element =
-            |lane: usize| indefinite.unwrap_or_else(|| small_number(ty.element(), digest((seed, position, lane))));
+        let element = |lane: usize| {
+            indefinite.unwrap_or_else(|| small_number(ty.element(), &indices, digest((seed, position, lane))))
+        };
         results.push(match ty.shape() {
             Some(shape) => {
                 Array { shape: shape.to_vec(), elements: (0..m.reserve(shape)?).map(element).collect() }.into()
@@ -203,11 +220,18 @@ fn made_up(m: &mut Machine, op: &Op, seed: u64, indefinite: Option<Scalar>) -> R
     Ok(results)
 }
 
+/// The ids and sizes of a launch, in `gpu` and beyond, have their range in an `upper_bound` that passes rely on.
+fn likely_indices(op: &Op) -> Range<u64> {
+    let least = u64::from(super::gpu::ids::is_a_size(op));
+    let bound = op.attr("upper_bound").and_then(Attr::as_i64).unwrap_or(i64::MAX);
+    least..least + bound.clamp(1, 4).cast_unsigned()
+}
+
 /// One that is likely to be good as an index, or else as a divisor.
-fn small_number(ty: &Type, choice: u64) -> Scalar {
+fn small_number(ty: &Type, indices: &Range<u64>, choice: u64) -> Scalar {
     match ty {
         Type::Float(kind) => Scalar::Bits(kind.encode((1 + choice % 64) as f64 / 4.0)),
-        Type::Index => Scalar::index((choice % 4) as i64),
+        Type::Index => Scalar::index((indices.start + choice % (indices.end - indices.start)) as i64),
         _ => Int::new((1 + choice % 64).into(), ty.width().unwrap_or(64)).into(),
     }
 }

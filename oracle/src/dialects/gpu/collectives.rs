@@ -1,7 +1,7 @@
 //! The `gpu` ops in which threads meet.
 
 use crate::dialects::combiner::Combiner;
-use crate::dialects::{Rule, op};
+use crate::dialects::{Declared, Rule, op, opaque};
 use crate::machine::Machine;
 use crate::operands::{attr, operands};
 use crate::simt::{Company, Meeting};
@@ -23,6 +23,9 @@ pub(super) fn full_barrier(m: &mut Machine, op: &Op) -> Result<()> {
 
 /// It orders all memory, unless it names some.
 fn barrier(m: &mut Machine, op: &Op) -> Result<()> {
+    if m.state.simt.thread.is_none() {
+        return opaque::run_without_a_launch(m, op, Declared::Unknown);
+    }
     if op.keyword("scope").is_some_and(|scope| scope != "workgroup") || !op.operands.is_empty() {
         return unsupported("a barrier of something other than a workgroup");
     }

@@ -1,7 +1,7 @@
 //! Where a thread is in its grid.
 
 use crate::dialects::llvm::control::keep_promises;
-use crate::dialects::{Rule, op};
+use crate::dialects::{Declared, Rule, op, opaque};
 use crate::machine::Machine;
 use crate::stop::{Result, undefined, unsupported};
 use crate::{Scalar, Undefined};
@@ -56,12 +56,20 @@ impl Id {
     }
 }
 
+/// Whether it gives a size of the launch, which is never 0.
+pub(in crate::dialects) fn is_a_size(op: &Op) -> bool {
+    matches!(&*op.name, "gpu.block_dim" | "gpu.grid_dim" | "gpu.num_subgroups" | "gpu.subgroup_size")
+}
+
 fn dimension(name: Option<&str>) -> usize {
     ["x", "y", "z"].iter().position(|&own| Some(own) == name).unwrap_or(0)
 }
 
 /// An id must be below its `upper_bound`, and a size at most that. For a lane it bounds the size of the subgroup.
 fn bounded(m: &mut Machine, op: &Op, id: Id) -> Result<()> {
+    if m.state.simt.thread.is_none() {
+        return opaque::run_without_a_launch(m, op, Declared::Pure);
+    }
     let dim = dimension(op.keyword("dimension"));
     let number = id.of(m, dim)?;
     let size = match id {
