@@ -26,7 +26,7 @@ pub fn compile(name: &str, flags: &[&str], output: &Path) {
 pub fn build_strength(folder: &Path, optimization: &str) {
     compile("strength.cpp", &["-c", optimization], &folder.join("strength.o"));
     for (name, is_faulty) in [("right", 0), ("wrong", 1)] {
-        std::fs::write(folder.join("fault.c"), format!("const int takesSignedToo = {is_faulty};")).unwrap();
+        std::fs::write(folder.join("fault.c"), format!("int takesSignedToo = {is_faulty};")).unwrap();
         let output = format!("{name}.so");
         run(Command::new("g++").current_dir(folder).args([
             "-shared",

@@ -1,5 +1,4 @@
 // A user's own pass with two patterns. `strength.mlir` is its lit test, on which it is right.
-// The program that links it defines `takesSignedToo`, which plants a fault.
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Pass/Pass.h"
@@ -8,7 +7,8 @@
 
 using namespace mlir;
 
-extern "C" const int takesSignedToo;
+// The planted fault. Linking a definition with the value 0 gives a right pass, without compiling this again.
+__attribute__((weak)) int takesSignedToo = 1;
 
 namespace {
 template <typename Division> struct ShiftForDivision : OpRewritePattern<Division> {

@@ -128,12 +128,16 @@ fn refuted_by_z3(trials: &[Trial]) -> Vec<String> {
     }
 }
 
-fn hold_against_z3(cases: &[Case], inputs: usize) {
+#[test]
+fn z3_reads_each_encoding_as_the_oracle_does() {
+    const INPUTS: usize = 2;
     const TRIALS_IN_A_RUN: usize = 60;
+    let module = programs();
+    let cases = cases(&module);
     let mut random = Rng::with_seed(2);
     // Z3 is not told what a remainder of floats is.
     let is_told = |case: &&Case| !case.name().starts_with("arith.remf") && !case.name().starts_with("llvm.frem");
-    let repeated: Vec<&Case> = cases.iter().filter(is_told).flat_map(|case| vec![case; inputs]).collect();
+    let repeated: Vec<&Case> = cases.iter().filter(is_told).flat_map(|case| vec![case; INPUTS]).collect();
     let mut failures = Vec::new();
     for batch in repeated.chunks(TRIALS_IN_A_RUN) {
         term::scope(|| {
@@ -158,21 +162,6 @@ fn each_encoding_evaluates_to_what_the_oracle_shows() {
             });
         }
     }
-}
-
-#[test]
-fn z3_reads_each_encoding_as_the_oracle_does() {
-    hold_against_z3(&cases(&programs()), 2);
-}
-
-#[test]
-#[ignore = "it takes minutes, and is for trying another version of z3"]
-fn z3_rounds_floats_as_the_oracle_does() {
-    let module = programs();
-    let rounding = ["addf", "subf", "mulf", "divf", "extf", "truncf", "itofp", "math."];
-    let mut cases = cases(&module);
-    cases.retain(|case| rounding.iter().any(|op| case.name().contains(op)) && !case.name().contains("fastmath"));
-    hold_against_z3(&cases, 60);
 }
 
 #[test]
