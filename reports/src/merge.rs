@@ -49,7 +49,7 @@ impl Merged {
         }
         merged.findings = distinct(by_id.into_values().collect());
         for finding in &mut merged.findings {
-            finding.known = known.link_of(&finding).or(finding.known.take());
+            finding.known = known.link_of(finding).or(finding.known.take());
         }
         merged
             .findings
