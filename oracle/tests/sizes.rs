@@ -43,6 +43,15 @@ fn a_nest_far_beyond_the_budget_is_refused_before_the_budget_is_spent() {
 }
 
 #[test]
+fn an_even_nest_is_refused_early_only_if_it_is_beyond_the_budget() {
+    let module = programs::matmul_in_loops(50);
+    let needed = run(&module, u64::MAX).steps;
+    assert!(run(&module, needed).end.is_ok());
+    let refused = run(&module, needed - 1_000);
+    assert!(matches!(limit_of(&refused), Limit::Steps(_)) && refused.steps < needed / 2, "{}", refused.steps);
+}
+
+#[test]
 fn a_value_that_is_too_large_is_refused() {
     let limit = |op: &str| {
         let text = format!(

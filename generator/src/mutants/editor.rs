@@ -1,7 +1,7 @@
 //! One function of a module, with what the edits need in order to find their way in it and to keep it whole.
 
 use fastrand::Rng;
-use plumb_ir::{Attr, Block, DYNAMIC, Dense, Module, Op, Type, ValueId};
+use plumb_ir::{Attr, Block, DYNAMIC, Dense, Module, Op, Region, Type, ValueId};
 use plumb_oracle::Int;
 use std::rc::Rc;
 
@@ -143,6 +143,11 @@ impl<'r> Editor<'r> {
         self.blocks_around(place).pop().expect("a place has a step").1
     }
 
+    pub fn region(&self, place: &Place) -> &Region {
+        let (owner, block, _) = self.blocks_around(place).pop().expect("a place has a step");
+        region_of(owner, block)
+    }
+
     pub fn block_mut(&mut self, place: &Place) -> &mut Block {
         let (&(last, _), above) = place.steps.split_last().expect("a place has a step");
         let mut owner = &mut self.function;
@@ -164,8 +169,7 @@ impl<'r> Editor<'r> {
     pub fn available(&self, place: &Place) -> Vec<ValueId> {
         let mut values = Vec::new();
         for (owner, block, index) in self.blocks_around(place) {
-            let is_own = |region: &&plumb_ir::Region| region.blocks.iter().any(|other| std::ptr::eq(other, block));
-            let entry = owner.regions.iter().find(is_own).map_or(block, |region| &region.blocks[0]);
+            let entry = &region_of(owner, block).blocks[0];
             let dominating = (!std::ptr::eq(entry, block)).then_some((entry, entry.ops.len()));
             for (block, end) in dominating.into_iter().chain([(block, index)]) {
                 values.extend(&block.arguments);
@@ -241,6 +245,11 @@ impl<'r> Editor<'r> {
             op.walk_mut(&mut |op| replace(&mut op.operands, old, new));
         }
     }
+}
+
+fn region_of<'o>(owner: &'o Op, block: &Block) -> &'o Region {
+    let has_it = |region: &&Region| region.blocks.iter().any(|other| std::ptr::eq(other, block));
+    owner.regions.iter().find(has_it).expect("the block is one of the op's")
 }
 
 fn replace(values: &mut [ValueId], old: ValueId, new: ValueId) {

@@ -1,7 +1,7 @@
 //! The table of edits. An edit is only a guess: the compiler says whether its result verifies.
 
 use super::editor::Editor;
-use super::{control, dataflow, memory, numbers, siblings, splice, types};
+use super::{control, dataflow, edges, memory, numbers, siblings, splice, types};
 use fastrand::Rng;
 use plumb_ir::Module;
 
@@ -41,6 +41,7 @@ const EDITS: &[(u32, Edit)] = &[
     (4, Edit::Within(control::reorder)),
     (2, Edit::Within(control::remove_a_statement)),
     (2, Edit::Within(control::wrap)),
+    (6, Edit::Within(edges::another_successor)),
     (4, Edit::GraftFromItself),
     (3, Edit::GraftFromDonor),
 ];

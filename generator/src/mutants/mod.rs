@@ -5,6 +5,7 @@
 
 mod control;
 mod dataflow;
+mod edges;
 mod editor;
 mod edits;
 mod memory;
