@@ -2,7 +2,7 @@
 
 use rustc_apfloat::{Float, FloatConvert, Round, ieee};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FloatKind {
     F16,
     BF16,
@@ -12,14 +12,14 @@ pub enum FloatKind {
 }
 
 /// A format of 8 bits, of which one is the sign. `rustc_apfloat` has only two of them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ByteFloat {
     fraction_bits: u8,
     bias: u8,
     specials: Specials,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Specials {
     /// The greatest exponent is for infinities and NaNs.
     Ieee,

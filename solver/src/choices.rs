@@ -5,15 +5,23 @@
 //! the same question about the same operands. A poor strategy can lose a proof, but cannot make a false one.
 
 use crate::term::{Format, Term};
+use plumb_ir::FloatKind;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Question {
-    BitsOfNan(Format),
+    BitsOfNan(FloatKind),
     SignOfNan(Format),
     /// Whether `minnumf` or `maxnumf` gives the other of its two possible results.
     OtherExtreme(Format),
     IsFused(Format),
     ValueOfClamp(Format),
+    /// The result of an op whose flags let a compiler change it. Its result without them stands for the op.
+    UnderFastMath {
+        licences: u8,
+        arity: usize,
+        from: FloatKind,
+        to: Option<FloatKind>,
+    },
     /// With the width.
     ValueOfFreeze(u32),
 }

@@ -1,8 +1,9 @@
 //! IEEE floats as their bits. Only what rounds is left to Z3's theory of floats.
 
 use crate::int::magnitude;
-use crate::term::{FloatOperator, Format, Operator, Rounding, Term, mask};
+use crate::term::{ByteConversion, FloatOperator, Format, Operator, Rounding, Term, mask};
 use crate::value::Scalar;
+use plumb_ir::FloatKind;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Float {
@@ -11,6 +12,27 @@ pub(crate) struct Float {
 }
 
 impl Float {
+    /// The float that these bits stand for, in the format in which its kind is computed.
+    pub fn read(bits: Term, kind: FloatKind) -> Self {
+        let format = Format::of(kind);
+        match kind {
+            FloatKind::Byte(_) => {
+                Self { bits: Term::apply(Operator::Byte(ByteConversion::Widen(kind)), &[bits], format.width()), format }
+            }
+            _ => Self { bits, format },
+        }
+    }
+
+    /// The bits of a result of this kind, which has been computed in [`Format::of`] it.
+    pub fn written(self, kind: FloatKind, rounding: Rounding) -> Term {
+        match kind {
+            FloatKind::Byte(_) => {
+                Term::apply(Operator::Byte(ByteConversion::Narrow(kind, rounding)), &[self.bits], kind.width())
+            }
+            _ => self.bits,
+        }
+    }
+
     pub fn apply(operator: FloatOperator, operands: &[Term], format: Format) -> Self {
         Self { bits: Term::apply(Operator::Float(operator, format), operands, format.width()), format }
     }

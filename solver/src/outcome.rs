@@ -6,9 +6,9 @@ use crate::dialects::attributes::ensure_understood;
 use crate::encoder::{Encoder, Print};
 use crate::float::Float;
 use crate::term::{self, Format, Rounding, Term};
-use crate::value::{Scalar, format, lane_types};
+use crate::value::{Scalar, float_kind, lane_types};
 use crate::why::{Result, Why};
-use plumb_ir::{Module, Op, Signedness, Type};
+use plumb_ir::{FloatKind, Module, Op, Signedness, Type};
 use plumb_oracle::signature;
 
 const COUNT_WIDTH: u32 = 16;
@@ -17,7 +17,7 @@ const COUNT_WIDTH: u32 = 16;
 pub(crate) struct Observed {
     pub scalar: Scalar,
     /// `None` for an integer.
-    pub format: Option<Format>,
+    pub kind: Option<FloatKind>,
 }
 
 pub(crate) struct Outcome {
@@ -38,12 +38,12 @@ impl Outcome {
         let mut observed = Vec::new();
         for (value, ty) in results.iter().zip(&signature(module, function).results) {
             for (&scalar, ty) in value.lanes()?.iter().zip(lane_types(ty)?) {
-                observed.push(Observed { scalar, format: format(ty) });
+                observed.push(Observed { scalar, kind: float_kind(ty) });
             }
         }
         for (_, ty, buffer) in arguments.memrefs() {
             let elements = &encoder.memory.buffers[buffer].elements;
-            observed.extend(elements.iter().map(|&scalar| Observed { scalar, format: format(ty) }));
+            observed.extend(elements.iter().map(|&scalar| Observed { scalar, kind: float_kind(ty) }));
         }
         let Encoder { is_undefined, is_open, prints, memory, .. } = encoder;
         Ok(Self { is_undefined, is_open, observed, prints, writes_arguments: memory.writes_arguments })
@@ -60,7 +60,7 @@ impl Outcome {
     pub fn is_violated_by(&self, target: &Self) -> Result<Term> {
         let mut differs = prints_differ(&self.prints, &target.prints)?;
         for (expected, actual) in self.observed.iter().zip(&target.observed) {
-            let is_alike = are_alike(expected.scalar.bits, actual.scalar.bits, expected.format);
+            let is_alike = are_alike(expected.scalar.bits, actual.scalar.bits, expected.kind);
             differs |= !expected.scalar.is_poison & (actual.scalar.is_poison | !is_alike);
         }
         let is_newly_undefined = !self.is_undefined & target.is_undefined;
@@ -77,9 +77,9 @@ fn ensure_plain(module: &Module) -> Result<()> {
     }
 }
 
-fn are_alike(expected: Term, actual: Term, format: Option<Format>) -> Term {
-    match format {
-        Some(format) => Float { bits: expected, format }.is_alike(Float { bits: actual, format }),
+fn are_alike(expected: Term, actual: Term, kind: Option<FloatKind>) -> Term {
+    match kind {
+        Some(kind) => Float::read(expected, kind).is_alike(Float::read(actual, kind)),
         None => expected.equals(actual),
     }
 }
@@ -111,11 +111,11 @@ fn prints_differ(source: &[Print], target: &[Print]) -> Result<Term> {
 
 /// Numbers of different types are compared by value, as the oracle compares them.
 fn print_alike(expected: &Print, actual: &Print) -> Term {
-    match (format(&expected.ty), format(&actual.ty)) {
+    match (float_kind(&expected.ty), float_kind(&actual.ty)) {
         (None, None) => printed_integer(expected).equals(printed_integer(actual)),
         (Some(own), Some(other)) if own == other => are_alike(expected.bits, actual.bits, Some(own)),
         (Some(own), Some(other)) => {
-            let widened = |bits, format| Float { bits, format }.converted(Format::F64, Rounding::NearestEven);
+            let widened = |bits, kind| Float::read(bits, kind).converted(Format::F64, Rounding::NearestEven);
             widened(expected.bits, own).is_alike(widened(actual.bits, other))
         }
         _ => Term::truth(false),

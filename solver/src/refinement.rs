@@ -5,7 +5,7 @@ use crate::arguments::{Arguments, Placement};
 use crate::choices::Chooser;
 use crate::outcome::Outcome;
 use crate::term::{Assignment, Term};
-use crate::value::{format, lane_types};
+use crate::value::{float_kind, lane_types};
 use crate::why::{Result, Why};
 use crate::z3::Z3;
 use plumb_ir::{FunctionType, Module, Op, Type};
@@ -73,7 +73,7 @@ fn ensure_same_signature(source: &FunctionType, target: &FunctionType) -> Result
     let shaped = |types: &[Type]| types.iter().filter(|ty| ty.shaped().is_some()).cloned().collect::<Vec<_>>();
     let formats = |types: &[Type]| -> Result<Vec<_>> {
         let lanes = types.iter().map(lane_types).collect::<Result<Vec<_>>>()?;
-        Ok(lanes.concat().into_iter().map(format).collect())
+        Ok(lanes.concat().into_iter().map(float_kind).collect())
     };
     let is_same = formats(&source.inputs)? == formats(&target.inputs)?
         && formats(&source.results)? == formats(&target.results)?

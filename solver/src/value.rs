@@ -1,8 +1,8 @@
 //! Symbolic values, and the types that can have one.
 
-use crate::term::{Format, Term};
+use crate::term::Term;
 use crate::why::{Result, Why};
-use plumb_ir::{Layout, Type};
+use plumb_ir::{FloatKind, Layout, Type};
 use std::rc::Rc;
 
 /// For a vector, a tensor or a memref.
@@ -94,11 +94,7 @@ fn unsupported(ty: &Type) -> Why {
 }
 
 fn is_scalar(ty: &Type) -> bool {
-    match ty {
-        Type::Int(1..=128, _) | Type::Index => true,
-        Type::Float(kind) => Format::of(*kind).is_some(),
-        _ => false,
-    }
+    matches!(ty, Type::Int(1..=128, _) | Type::Index | Type::Float(_))
 }
 
 /// How many scalars a value or a buffer of this type holds. It fails for every type that is not modelled.
@@ -129,8 +125,8 @@ pub(crate) fn width(ty: &Type) -> Result<u32> {
 }
 
 /// That of a float, or of the elements of a shaped type.
-pub(crate) fn format(ty: &Type) -> Option<Format> {
-    if let Type::Float(kind) = ty.element() { Format::of(*kind) } else { None }
+pub(crate) fn float_kind(ty: &Type) -> Option<FloatKind> {
+    if let Type::Float(kind) = ty.element() { Some(*kind) } else { None }
 }
 
 /// A scalar has no dimensions.

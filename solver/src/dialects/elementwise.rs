@@ -4,7 +4,7 @@ use crate::choices::Question;
 use crate::encoder::{Encoder, attr, operands};
 use crate::float::Float;
 use crate::term::{self, Term};
-use crate::value::{Scalar, Value, format, lane_count, lane_types, width};
+use crate::value::{Scalar, Value, float_kind, lane_count, lane_types, width};
 use crate::why::{Result, Why};
 use plumb_ir::{Attr, Op, Type};
 
@@ -73,7 +73,7 @@ pub(super) fn constant(e: &mut Encoder, op: &Op) -> Result<()> {
             (dense.elements.clone(), dense.ty.element().clone())
         }
     };
-    if lane_count(&own_type).is_err() || format(&own_type) != format(ty) {
+    if lane_count(&own_type).is_err() || float_kind(&own_type) != float_kind(ty) {
         return Err(Why::attribute(op, "value"));
     }
     let (from, to) = (width(&own_type)?, width(ty)?);
@@ -94,11 +94,11 @@ pub(super) fn bitcast(e: &mut Encoder, op: &Op) -> Result<()> {
     if width(from)? != width(to)? {
         return Err(Why::UnsupportedUse("a bitcast that regroups lanes"));
     }
-    let Some(format) = format(from).filter(|_| from.element() != to.element()) else { return forward(e, op) };
+    let Some(kind) = float_kind(from).filter(|_| from.element() != to.element()) else { return forward(e, op) };
     define(e, op, |e, [bits]| {
-        let is_nan = Float { bits, format }.is_nan();
-        let chosen = e.choose(is_nan, Question::BitsOfNan(format), &[bits], bits);
-        Float { bits: chosen, format }.is_nan().select(chosen, bits)
+        let is_nan = Float::read(bits, kind).is_nan();
+        let chosen = e.choose(is_nan, Question::BitsOfNan(kind), &[bits], bits);
+        Float::read(chosen, kind).is_nan().select(chosen, bits)
     })
 }
 

@@ -1,16 +1,15 @@
 //! Ops on floats, with their flags. `arith`, `math` and `llvm` differ only in their tables.
-//!
-//! `nnan` and `ninf` are promises. Any other fast-math flag lets a compiler change the result, and is refused.
 
 use super::elementwise::define;
+use super::fast_math::FastMath;
 use super::integers;
 use crate::choices::Question;
 use crate::encoder::{Encoder, attr};
 use crate::float::Float;
 use crate::term::{FloatOperator, Format, Rounding, Term};
-use crate::value::{self, Scalar, width};
+use crate::value::{Scalar, float_kind, width};
 use crate::why::{Result, Why};
-use plumb_ir::{Attr, Op, Type};
+use plumb_ir::{FloatKind, Op, Type};
 use plumb_oracle::Flag;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,50 +18,35 @@ pub(super) enum Extreme {
     Greatest,
 }
 
-#[derive(Default)]
-struct FastMath {
-    no_nans: bool,
-    no_infs: bool,
+fn kind_of(ty: &Type) -> Result<FloatKind> {
+    float_kind(ty).ok_or_else(|| Why::UnsupportedType(ty.to_string()))
 }
 
-impl FastMath {
-    fn of(op: &Op) -> Result<Self> {
-        let mut flags = Self::default();
-        for name in ["fastmath", "fastmathFlags"] {
-            for word in op.attr(name).into_iter().flat_map(Attr::keywords) {
-                match word {
-                    "none" => {}
-                    "nnan" => flags.no_nans = true,
-                    "ninf" => flags.no_infs = true,
-                    _ => return Err(Why::attribute(op, name)),
-                }
-            }
-        }
-        Ok(flags)
-    }
-
-    fn is_broken_by(&self, float: Float) -> Term {
-        (Term::truth(self.no_nans) & float.is_nan()) | (Term::truth(self.no_infs) & float.is_infinite())
-    }
-}
-
-fn format_of(ty: &Type) -> Result<Format> {
-    value::format(ty).ok_or_else(|| Why::UnsupportedType(ty.to_string()))
-}
-
-/// For an op on `N` floats of one format. It gives poison if one of them, or its result, breaks a promise.
+/// For an op on `N` floats of one kind. It gives poison if one of them, or its result, breaks a promise.
 fn define_floats<const N: usize>(
     e: &mut Encoder,
     op: &Op,
+    lane: impl FnMut(&mut Encoder, [Float; N]) -> Term,
+) -> Result<()> {
+    define_rounding(e, op, Rounding::NearestEven, lane)
+}
+
+/// `rounding` takes a result from the format in which it is computed to its own kind.
+fn define_rounding<const N: usize>(
+    e: &mut Encoder,
+    op: &Op,
+    rounding: Rounding,
     mut lane: impl FnMut(&mut Encoder, [Float; N]) -> Term,
 ) -> Result<()> {
-    let format = format_of(e.operand_type(op)?)?;
-    let result_format = value::format(e.result_type(op)?);
+    let from = kind_of(e.operand_type(op)?)?;
+    let to = float_kind(e.result_type(op)?);
     let flags = FastMath::of(op)?;
     define(e, op, |e, operands: [Term; N]| {
-        let floats = operands.map(|bits| Float { bits, format });
-        let bits = lane(e, floats);
-        let involved = floats.into_iter().chain(result_format.map(|format| Float { bits, format }));
+        let floats = operands.map(|bits| Float::read(bits, from));
+        let computed = lane(e, floats);
+        let strict = to.map_or(computed, |to| Float { bits: computed, format: Format::of(to) }.written(to, rounding));
+        let bits = flags.result(e, from, to, &operands, strict);
+        let involved = floats.into_iter().chain(to.map(|to| Float::read(bits, to)));
         Scalar { bits, is_poison: Term::any(involved.map(|float| flags.is_broken_by(float))) }
     })
 }
@@ -158,22 +142,32 @@ pub(super) fn classify(e: &mut Encoder, op: &Op, is_in_class: impl Fn(Float) -> 
     define_floats(e, op, |_, [float]| is_in_class(float))
 }
 
+pub(super) fn is_normal(e: &mut Encoder, op: &Op) -> Result<()> {
+    match kind_of(e.operand_type(op)?)? {
+        FloatKind::Byte(byte) => classify(e, op, |float| {
+            let least = float.bits.like(float.format.kind().encode(byte.least_normal()));
+            float.is_finite() & !float.magnitude().ult(least)
+        }),
+        _ => classify(e, op, Float::is_normal),
+    }
+}
+
 pub(super) fn convert(e: &mut Encoder, op: &Op, rounding: Rounding) -> Result<()> {
-    let to = format_of(e.result_type(op)?)?;
-    define_floats(e, op, |_, [float]| float.converted(to, rounding).bits)
+    let to = Format::of(kind_of(e.result_type(op)?)?);
+    define_rounding(e, op, rounding, |_, [float]| float.converted(to, rounding).bits)
 }
 
 pub(super) fn from_int(e: &mut Encoder, op: &Op, signed: bool) -> Result<()> {
-    let format = format_of(e.result_type(op)?)?;
+    let kind = kind_of(e.result_type(op)?)?;
     let excludes_negative = Term::truth(integers::flags(op).contains(&Flag::NonNegative));
     define(e, op, |_, [int]| Scalar {
-        bits: Float::from_int(int, signed, format).bits,
+        bits: Float::from_int(int, signed, Format::of(kind)).written(kind, Rounding::NearestEven),
         is_poison: excludes_negative & int.is_negative(),
     })
 }
 
 pub(super) fn to_int(e: &mut Encoder, op: &Op, signed: bool) -> Result<()> {
-    let format = format_of(e.operand_type(op)?)?;
+    let kind = kind_of(e.operand_type(op)?)?;
     let width = width(e.result_type(op)?)?;
-    define(e, op, |_, [bits]| Float { bits, format }.to_int(signed, width))
+    define(e, op, |_, [bits]| Float::read(bits, kind).to_int(signed, width))
 }

@@ -25,6 +25,6 @@ pub(super) const OPS: &[Rule] = &[
     float("math.fma", FAST_MATH, Fma),
     op("math.isnan", &[], |e, op| floats::classify(e, op, Float::is_nan)),
     op("math.isinf", &[], |e, op| floats::classify(e, op, Float::is_infinite)),
-    op("math.isnormal", &[], |e, op| floats::classify(e, op, Float::is_normal)),
+    op("math.isnormal", &[], floats::is_normal),
     op("math.isfinite", &[], |e, op| floats::classify(e, op, Float::is_finite)),
 ];

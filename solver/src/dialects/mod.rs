@@ -6,6 +6,7 @@ pub(crate) mod attributes;
 mod builtin;
 mod cf;
 mod elementwise;
+mod fast_math;
 mod floats;
 mod func;
 mod index;

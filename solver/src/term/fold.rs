@@ -73,6 +73,7 @@ impl Node {
             (Operator::Extract { low }, &[a]) => a >> low,
             (Operator::ExtendU, &[a]) => a,
             (Operator::ExtendS, _) => signed(0) as u128,
+            (Operator::Byte(conversion), _) => conversion.fold(operands[0]),
             (Operator::Float(operator, format), _) => fold_float::fold(operator, format, operands),
             (operator, _) => unreachable!("{operator:?} has no value for {operands:?}"),
         }

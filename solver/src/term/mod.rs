@@ -3,6 +3,7 @@
 //! Equal terms are shared, so what a pass has left alone is one and the same term in the source and in the target.
 //! The terms of a thread live in one pool, which lasts for one call of [`scope`].
 
+mod byte_float;
 mod fold;
 mod fold_float;
 mod operator;
@@ -10,6 +11,7 @@ mod script;
 mod simplify;
 
 use crate::why::{Result, Why};
+pub(crate) use byte_float::ByteConversion;
 pub(crate) use fold::Assignment;
 pub(crate) use operator::{FloatOperator, Format, Operator, Rounding};
 pub(crate) use script::{Precision, Script};

@@ -1,5 +1,6 @@
 //! What a term can compute.
 
+use super::ByteConversion;
 use plumb_ir::FloatKind;
 
 /// Each means what it does in SMT-LIB, a division by zero and a shift beyond the width included.
@@ -35,6 +36,7 @@ pub(crate) enum Operator {
     ExtendU,
     /// With the format of its result. A NaN that it gives is always [`Format::quiet_nan`].
     Float(FloatOperator, Format),
+    Byte(ByteConversion),
 }
 
 /// The operations on floats that round. All others are built from those on bits.
@@ -79,8 +81,14 @@ impl Operator {
 }
 
 impl Format {
-    pub fn of(kind: FloatKind) -> Option<Self> {
-        [Self::F16, Self::BF16, Self::F32, Self::F64].into_iter().find(|format| format.kind() == kind)
+    /// The one in which floats of this kind are computed. `f64` is so much wider than 8 bits that rounding twice does no harm.
+    pub fn of(kind: FloatKind) -> Self {
+        match kind {
+            FloatKind::F16 => Self::F16,
+            FloatKind::BF16 => Self::BF16,
+            FloatKind::F32 => Self::F32,
+            FloatKind::F64 | FloatKind::Byte(_) => Self::F64,
+        }
     }
 
     pub fn kind(self) -> FloatKind {

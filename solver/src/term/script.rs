@@ -2,7 +2,7 @@
 //!
 //! A term of one bit is a `Bool` there, and any other a `BitVec`.
 
-use super::{Assignment, FloatOperator, Format, Node, Operator, Rounding, Term};
+use super::{Assignment, ByteConversion, FloatOperator, Format, Node, Operator, Rounding, Term};
 use std::collections::BTreeSet;
 
 /// Floats become circuits on bits first, which takes simplified terms. What is left is then a problem of one theory.
@@ -82,7 +82,7 @@ impl Node {
         match self.operator {
             Float(FloatOperator::Rem, _) => true,
             _ if precision == Precision::Exact => false,
-            Float(..) => true,
+            Float(..) | Byte(_) => true,
             Mul | MulHighS | MulHighU | DivS | DivU | RemS | RemU => self.width > CHEAP_WIDTH,
             _ => false,
         }
@@ -154,6 +154,7 @@ impl Node {
             Operator::MulHighS => return mul_high("sign_extend", &operands, width),
             Operator::MulHighU => return mul_high("zero_extend", &operands, width),
             Operator::Float(operator, format) => return on_floats(operator, format, &operands),
+            Operator::Byte(conversion) => return look_up(conversion, self.operands[0], width),
             other => unreachable!("{other:?} is no function on bits"),
         };
         format!("({function} {})", operands.join(" "))
@@ -163,6 +164,15 @@ impl Node {
 fn mul_high(extend: &str, operands: &[String], width: u32) -> String {
     let wide: Vec<String> = operands.iter().map(|operand| format!("((_ {extend} {width}) {operand})")).collect();
     format!("((_ extract {} {width}) (bvmul {}))", 2 * width - 1, wide.join(" "))
+}
+
+fn look_up(conversion: ByteConversion, operand: Term, width: u32) -> String {
+    let rows = conversion.table(operand.width());
+    let (last, others) = rows.split_last().expect("each operand has a row");
+    others.iter().rfold(literal(last.result, width), |otherwise, row| {
+        let bound = literal(row.last, operand.width());
+        format!("(ite (bvule {} {bound}) {} {otherwise})", bits(operand), literal(row.result, width))
+    })
 }
 
 fn on_floats(operator: FloatOperator, format: Format, operands: &[String]) -> String {

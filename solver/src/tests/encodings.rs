@@ -7,7 +7,7 @@ use crate::dialects::rules;
 use crate::float::Float;
 use crate::outcome::{Observed, Outcome};
 use crate::term::{self, Assignment, Precision, Term};
-use crate::value::{Scalar, Value, format};
+use crate::value::{Scalar, Value, float_kind};
 use crate::why::Why;
 use crate::z3::Z3;
 use fastrand::Rng;
@@ -92,13 +92,12 @@ fn agrees(outcome: &Outcome, run: &Run) -> Term {
 
 fn shows(outcome: &Outcome, observed: &Observed, number: Number) -> Term {
     let Scalar { bits, is_poison } = observed.scalar;
-    match (number, observed.format) {
+    match (number, observed.kind) {
         (Number::Poison, _) => is_poison,
         (Number::Unspecified | Number::Near(..), _) => outcome.is_open,
         (Number::Int(value), None) => !is_poison & bits.is(value as u128),
-        (Number::Float(value), Some(format)) => {
-            let expected = Float { bits: bits.like(format.kind().encode(value)), format };
-            !is_poison & expected.is_alike(Float { bits, format })
+        (Number::Float(value), Some(kind)) => {
+            !is_poison & Float::read(bits.like(kind.encode(value)), kind).is_alike(Float::read(bits, kind))
         }
         _ => Term::truth(false),
     }
@@ -108,7 +107,7 @@ fn prints(outcome: &Outcome, printed: &[Number]) -> Term {
     let mut count = Term::index(0);
     let mut is_right = Term::truth(true);
     for print in &outcome.prints {
-        let observed = Observed { scalar: print.bits.into(), format: format(&print.ty) };
+        let observed = Observed { scalar: print.bits.into(), kind: float_kind(&print.ty) };
         let is_next = |(&number, position)| count.is(position) & shows(outcome, &observed, number);
         is_right = is_right & (!print.path | Term::any(printed.iter().zip(0..).map(is_next)));
         count = count + print.path.resize(64, false);

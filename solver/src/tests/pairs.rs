@@ -68,6 +68,7 @@ fn integers() {
 #[test]
 fn floats() {
     check_pairs(&solver(), include_str!("../../tests/pairs/floats.mlir"));
+    check_pairs(&solver(), include_str!("../../tests/pairs/fast-math.mlir"));
 }
 
 #[test]

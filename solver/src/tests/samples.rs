@@ -1,7 +1,7 @@
 //! Random numbers that lean towards the edges of their types.
 
 use crate::term::{Format, mask};
-use crate::value::{format, lane_count, width};
+use crate::value::{float_kind, lane_count, width};
 use fastrand::Rng;
 use plumb_ir::Type;
 use plumb_oracle::{Input, InputValue};
@@ -30,9 +30,9 @@ pub fn input(random: &mut Rng, types: &[Type]) -> Input {
 }
 
 fn number(random: &mut Rng, ty: &Type) -> u128 {
-    match format(ty) {
-        Some(format) => float(random, format),
-        None => integer(random, width(ty).unwrap()),
+    match float_kind(ty) {
+        Some(kind) if kind.width() > 8 => float(random, Format::of(kind)),
+        _ => integer(random, width(ty).unwrap()),
     }
 }
 

@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 const INTEGERS: &[&str] = &["i1", "i7", "i32", "i128"];
 const FLOATS: &[&str] = &["f16", "bf16", "f32", "f64"];
+const BYTE_FLOATS: &[&str] = &["f8E5M2", "f8E4M3FN", "f8E4M3FNUZ"];
 const INDEX: &[&str] = &["index"];
 const FLOAT_PREDICATES: &str = "oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno";
 
@@ -62,6 +63,13 @@ const FAMILIES: &[Family] = &[
     family("math.isnan math.isinf math.isnormal math.isfinite", UNARY, NONE, FLOATS).giving("i1"),
     family("math.fma", "OP %a, %b, %c FLAG : T", FAST_MATH, FLOATS),
     family("math.clampf", "OP %a to [%b, %c] : T", NONE, FLOATS),
+    family("arith.addf arith.mulf arith.divf arith.remf arith.minimumf arith.maxnumf", BINARY, NONE, BYTE_FLOATS),
+    family("math.copysign", BINARY, NONE, BYTE_FLOATS),
+    family("arith.addf", BINARY, &["fastmath<nnan, ninf>"], BYTE_FLOATS),
+    family("arith.negf math.absf math.sqrt math.floor", UNARY, NONE, BYTE_FLOATS),
+    family("arith.cmpf", "OP ult, %a, %b : T", NONE, BYTE_FLOATS).giving("i1"),
+    family("math.isnan math.isinf math.isnormal", UNARY, NONE, BYTE_FLOATS).giving("i1"),
+    family("math.fma", "OP %a, %b, %c : T", NONE, BYTE_FLOATS),
     family("math.absi math.ctlz math.cttz math.ctpop", UNARY, NONE, INTEGERS),
     family("math.ipowi", BINARY, NONE, &["i1", "i7", "i16"]),
     family("index.add index.sub index.mul index.and index.or index.xor", "OP %a, %b", NONE, INDEX),
@@ -118,6 +126,11 @@ const CONVERSIONS: &[Conversions] = &[
     ("builtin.unrealized_conversion_cast", UNARY, NONE, &[["index", "i64"]]),
     ("arith.extf", UNARY, NONE, WIDER_FLOATS),
     ("arith.truncf", UNARY, ROUNDINGS, NARROWER_FLOATS),
+    ("arith.extf", UNARY, NONE, &[["f8E5M2FNUZ", "f16"], ["f8E3M4", "f64"]]),
+    ("arith.truncf", UNARY, ROUNDINGS, &[["f16", "f8E4M3"], ["f32", "f8E4M3FN"], ["f64", "f8E4M3B11FNUZ"]]),
+    ("arith.bitcast", UNARY, NONE, &[["f8E5M2", "i8"], ["f8E4M3FNUZ", "i8"], ["i8", "f8E4M3FN"]]),
+    ("arith.sitofp arith.uitofp", UNARY, NONE, &[["i16", "f8E4M3FN"]]),
+    ("arith.fptosi arith.fptoui", UNARY, NONE, &[["f8E5M2", "i8"]]),
     ("llvm.fpext", UNARY, NONE, &[["f16", "f32"]]),
     ("llvm.fptrunc", UNARY, NONE, &[["f32", "f16"]]),
     ("arith.sitofp arith.uitofp", UNARY, NONE, TO_FLOATS),

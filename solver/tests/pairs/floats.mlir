@@ -93,3 +93,19 @@ func.func @remainder.Undecided.true_of_fmod(%x: f16, %y: f16) -> f16 {
   %r = arith.remf %x, %magnitude : f16
   return %r : f16
 }
+
+func.func @byte(%x: f8E4M3FN) -> f8E4M3FN {
+  return %x : f8E4M3FN
+}
+func.func @byte.Proved.through_f32(%x: f8E4M3FN) -> f8E4M3FN {
+  %wide = arith.extf %x : f8E4M3FN to f32
+  %r = arith.truncf %wide : f32 to f8E4M3FN
+  return %r : f8E4M3FN
+}
+func.func @byte.Wrong.through_fewer_digits(%x: f8E4M3FN) -> f8E4M3FN {
+  %wide = arith.extf %x : f8E4M3FN to f32
+  %coarse = arith.truncf %wide : f32 to f8E5M2
+  %again = arith.extf %coarse : f8E5M2 to f32
+  %r = arith.truncf %again : f32 to f8E4M3FN
+  return %r : f8E4M3FN
+}

@@ -21,16 +21,6 @@ func.func @f.UnsupportedOp.approximate(%x: f32, %n: index) -> f32 {
   %r = math.exp %x : f32
   return %r : f32
 }
-func.func @f.UnsupportedAttribute.rewriting(%x: f32, %n: index) -> f32 {
-  %four = arith.constant 4.0 : f32
-  %r = arith.mulf %x, %four fastmath<nnan, reassoc> : f32
-  return %r : f32
-}
-func.func @f.UnsupportedAttribute.signed_zeros(%x: f32, %n: index) -> f32 {
-  %four = arith.constant 4.0 : f32
-  %r = arith.mulf %x, %four fastmath<nsz> : f32
-  return %r : f32
-}
 func.func @f.UnsupportedAttribute.of_an_argument(%x: f32 {llvm.noundef}, %n: index) -> f32 {
   return %x : f32
 }
