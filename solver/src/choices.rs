@@ -5,9 +5,9 @@
 //! the same question about the same operands. A poor strategy can lose a proof, but cannot make a false one.
 
 use crate::term::{Format, Term};
-use plumb_ir::FloatKind;
+use plumb_ir::{FloatKind, Name};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(PartialEq, Eq)]
 pub(crate) enum Question {
     BitsOfNan(FloatKind),
     SignOfNan(Format),
@@ -15,11 +15,11 @@ pub(crate) enum Question {
     OtherExtreme(Format),
     IsFused(Format),
     ValueOfClamp(Format),
-    /// The result of an op whose flags let a compiler change it. Its result without them stands for the op.
+    /// The result of an op whose flags let a compiler change it.
     UnderFastMath {
+        op: Name,
         licences: u8,
-        arity: usize,
-        from: FloatKind,
+        from: Option<FloatKind>,
         to: Option<FloatKind>,
     },
     /// With the width.
@@ -67,8 +67,15 @@ fn follow(of_target: &mut [Choice], question: Question, operands: &[Term], usual
         choice.is_copied = true;
         return choice.answer;
     }
+    // The target has probably folded it.
+    if operands.iter().all(|operand| operand.as_constant().is_some()) {
+        return usual;
+    }
+    // Of several that have equal operands, it takes the first that it has not paired yet.
+    let mut alike: Vec<&Choice> = of_target.iter().filter(|choice| choice.question == question).collect();
+    alike.sort_by_key(|choice| choice.is_copied);
     let mut answer = usual;
-    for choice in of_target.iter().filter(|choice| choice.question == question) {
+    for choice in alike.into_iter().rev() {
         let are_equal = Term::all(choice.operands.iter().zip(operands).map(|(&theirs, &own)| theirs.equals(own)));
         answer = are_equal.select(choice.answer, answer);
     }

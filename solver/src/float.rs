@@ -44,7 +44,12 @@ impl Float {
     }
 
     pub fn converted(self, to: Format, rounding: Rounding) -> Self {
-        Self::apply(FloatOperator::Convert(self.format, rounding), &[self.bits], to)
+        Self::apply(FloatOperator::Convert(self.format, rounding), &[self.canonical()], to)
+    }
+
+    /// Its bits, with one NaN for all. An operator that is abstracted then gives the same result for floats that are alike.
+    pub fn canonical(self) -> Term {
+        self.is_nan().select(self.bits.like(self.format.quiet_nan()), self.bits)
     }
 
     pub fn sign(self) -> Term {

@@ -3,7 +3,7 @@
 use super::editor::{Editor, Place};
 use super::numbers::is_constant;
 use super::siblings::some_arithmetic;
-use plumb_ir::{Op, Type, ValueId};
+use plumb_ir::{Attr, Module, Op, Type, ValueId};
 
 /// An op that has operands, and the position of one.
 fn pick_use(editor: &mut Editor) -> Option<(Place, usize)> {
@@ -26,6 +26,34 @@ pub(super) fn another_operand(editor: &mut Editor) -> Option<()> {
     let value = editor.value_of(&mut place, &ty);
     editor.op_mut(&place).operands[position] = value;
     Some(())
+}
+
+/// Gives an op an optional operand that it lacks, which a pattern may overlook: an accumulator, or a mask.
+pub(super) fn gain_an_operand(editor: &mut Editor) -> Option<()> {
+    let mut place = editor.pick(|module, op, _| lacking_operand(module, op).is_some())?;
+    let ty = lacking_operand(&editor.module, editor.op(&place))?;
+    let value = editor.value_of(&mut place, &ty);
+    let op = editor.op_mut(&place);
+    op.operands.push(value);
+    if let Some([others @ .., _]) = op.attr("operandSegmentSizes").and_then(Attr::as_ints) {
+        let sizes = others.iter().copied().chain([1]).collect();
+        op.properties.set("operandSegmentSizes", Attr::Ints(32, sizes));
+    }
+    Some(())
+}
+
+/// The type of the op's last operand, if that is optional and absent.
+fn lacking_operand(module: &Module, op: &Op) -> Option<Type> {
+    let mask_for = |vector: ValueId| module.type_of(vector).with_element(Type::I1);
+    match (&*op.name, &op.operands[..], &op.results[..]) {
+        ("vector.reduction", [_], &[result]) | ("vector.outerproduct", [_, _], &[result]) => {
+            Some(module.type_of(result).clone())
+        }
+        ("vector.transfer_read", _, &[vector]) | ("vector.transfer_write", &[vector, ..], _) => {
+            op.segment(3)?.is_empty().then(|| mask_for(vector))
+        }
+        _ => None,
+    }
 }
 
 pub(super) fn swap_operands(editor: &mut Editor) -> Option<()> {
@@ -97,4 +125,38 @@ pub(super) fn observe(editor: &mut Editor, place: &Place, value: ValueId) -> Opt
         _ => return None,
     }
     Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The types of the operands that this op has after the edit, and the sizes of their groups.
+    fn after_gaining(op: &str) -> Option<(String, Vec<i64>)> {
+        let text = format!(
+            r#""func.func"() <{{function_type = (vector<4xf32>, memref<4xf32>, index, f32) -> (), sym_name = "f"}}> ({{
+               ^bb0(%v: vector<4xf32>, %m: memref<4xf32>, %i: index, %x: f32):
+                 {op}
+                 "func.return"() : () -> ()
+               }}) : () -> ()"#
+        );
+        let random = &mut fastrand::Rng::with_seed(1);
+        let mut editor = Editor::new(plumb_ir::read(&text).unwrap(), 0, random).unwrap();
+        gain_an_operand(&mut editor)?;
+        let place = editor.pick(|_, op, _| op.dialect() == "vector")?;
+        let op = editor.op(&place);
+        let types: Vec<String> = op.operands.iter().map(|&operand| editor.type_of(operand).to_string()).collect();
+        Some((types.join(", "), op.attr("operandSegmentSizes").and_then(Attr::as_ints).unwrap_or_default().into()))
+    }
+
+    #[test]
+    fn an_op_gains_only_the_optional_operand_that_it_lacks() {
+        let reduction = r#"%r = "vector.reduction"(%v) : (vector<4xf32>) -> f32"#;
+        assert_eq!(after_gaining(reduction), Some(("vector<4xf32>, f32".into(), vec![])));
+        assert_eq!(after_gaining(r#"%r = "vector.reduction"(%v, %x) : (vector<4xf32>, f32) -> f32"#), None);
+        let write = r#""vector.transfer_write"(%v, %m, %i) <{operandSegmentSizes = array<i32: 1, 1, 1, 0>}>
+                       : (vector<4xf32>, memref<4xf32>, index) -> ()"#;
+        let masked = "vector<4xf32>, memref<4xf32>, index, vector<4xi1>";
+        assert_eq!(after_gaining(write), Some((masked.into(), vec![1, 1, 1, 1])));
+    }
 }

@@ -31,6 +31,7 @@ const EDITS: &[(u32, Edit)] = &[
     (3, Edit::Within(types::another_layout)),
     (4, Edit::Within(dataflow::constant_to_argument)),
     (7, Edit::Within(dataflow::another_operand)),
+    (4, Edit::Within(dataflow::gain_an_operand)),
     (4, Edit::Within(dataflow::swap_operands)),
     (3, Edit::Within(dataflow::compute_an_operand)),
     (2, Edit::Within(dataflow::repeat_an_op)),

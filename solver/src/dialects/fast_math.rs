@@ -1,15 +1,16 @@
 //! What fast-math flags make of a result.
 //!
 //! `nnan` and `ninf` are promises. Each other flag is a licence to change the result, in ways that are not encoded: the
-//! target may then give anything. The source matches that only with the same operation on the same operands, under the
+//! target may then give anything. The source matches that only with the same op on the same operands, under the
 //! same licences, and otherwise gives what it would without them.
 
 use crate::choices::Question;
 use crate::encoder::Encoder;
 use crate::float::Float;
 use crate::term::Term;
+use crate::value::float_kind;
 use crate::why::{Result, Why};
-use plumb_ir::{Attr, FloatKind, Op};
+use plumb_ir::{Attr, Op, ValueId};
 
 const LICENCES: [&str; 5] = ["reassoc", "nsz", "arcp", "contract", "afn"];
 
@@ -45,25 +46,18 @@ impl FastMath {
         (Term::truth(self.no_nans) & float.is_nan()) | (Term::truth(self.no_infs) & float.is_infinite())
     }
 
-    /// `strict` is the result without flags. It is a float of the kind `to`, or else a condition.
-    pub fn result(
-        &self,
-        e: &mut Encoder,
-        from: FloatKind,
-        to: Option<FloatKind>,
-        operands: &[Term],
-        strict: Term,
-    ) -> Term {
+    /// `strict` is the result without flags.
+    pub fn result(&self, e: &mut Encoder, op: &Op, operands: &[Float], strict: Term) -> Term {
         if self.licences == 0 {
             return strict;
         }
-        let mut subject = [operands, &[strict]].concat();
-        // Where the order of two operands matters, the strict result shows it.
-        if let &[lhs, rhs] = operands {
-            subject[0] = lhs.ult(rhs).select(lhs, rhs);
-            subject[1] = lhs.ult(rhs).select(rhs, lhs);
-        }
-        let question = Question::UnderFastMath { licences: self.licences, arity: operands.len(), from, to };
+        let kind = |values: &[ValueId]| values.first().and_then(|&value| float_kind(e.type_of(value)));
+        let (from, to) = (kind(&op.operands), kind(&op.results));
+        let mut subject: Vec<Term> = operands.iter().map(|operand| operand.canonical()).collect();
+        subject.sort();
+        // This stands for the op's attributes, and for the order of its operands where that matters.
+        subject.push(to.map_or(strict, |to| Float::read(strict, to).canonical()));
+        let question = Question::UnderFastMath { op: op.name.clone(), licences: self.licences, from, to };
         e.choose(Term::truth(true), question, &subject, strict)
     }
 }

@@ -45,7 +45,7 @@ fn define_rounding<const N: usize>(
         let floats = operands.map(|bits| Float::read(bits, from));
         let computed = lane(e, floats);
         let strict = to.map_or(computed, |to| Float { bits: computed, format: Format::of(to) }.written(to, rounding));
-        let bits = flags.result(e, from, to, &operands, strict);
+        let bits = flags.result(e, op, &floats, strict);
         let involved = floats.into_iter().chain(to.map(|to| Float::read(bits, to)));
         Scalar { bits, is_poison: Term::any(involved.map(|float| flags.is_broken_by(float))) }
     })
@@ -60,7 +60,7 @@ pub(super) fn rounded(e: &mut Encoder, op: &Op, operator: FloatOperator) -> Resu
 }
 
 fn apply<const N: usize>(operator: FloatOperator, floats: [Float; N]) -> Term {
-    Float::apply(operator, &floats.map(|float| float.bits), floats[0].format).bits
+    Float::apply(operator, &floats.map(Float::canonical), floats[0].format).bits
 }
 
 /// It may round once or twice.
@@ -94,6 +94,8 @@ pub(super) fn copy_sign(e: &mut Encoder, op: &Op) -> Result<()> {
 impl Extreme {
     /// -0 is less than +0. Neither may be a NaN.
     fn of(self, lhs: Float, rhs: Float) -> Term {
+        // Either order of the operands gives the same term.
+        let (lhs, rhs) = if lhs.bits <= rhs.bits { (lhs, rhs) } else { (rhs, lhs) };
         let is_first = if self == Self::Least { lhs.precedes(rhs) } else { rhs.precedes(lhs) };
         is_first.select(lhs.bits, rhs.bits)
     }

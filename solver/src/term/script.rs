@@ -2,11 +2,13 @@
 //!
 //! A term of one bit is a `Bool` there, and any other a `BitVec`.
 
-use super::{Assignment, ByteConversion, FloatOperator, Format, Node, Operator, Rounding, Term};
+use super::byte_float::Row;
+use super::{Assignment, FloatOperator, Format, Node, Operator, Rounding, Term};
 use std::collections::BTreeSet;
 
-/// Floats become circuits on bits first, which takes simplified terms. What is left is then a problem of one theory.
-const TACTIC: &str = "(then simplify fpa2bv simplify propagate-values solve-eqs (if is-qfbv qfbv smt))";
+/// Floats become circuits on bits first, which takes simplified terms, and uninterpreted functions become variables. What
+/// is left is then a problem of one theory.
+const TACTIC: &str = "(then simplify fpa2bv simplify propagate-values solve-eqs ackermannize_bv (if is-qfbv qfbv smt))";
 
 /// A product or a quotient of more bits than this is costly to reason about.
 const CHEAP_WIDTH: u32 = 8;
@@ -154,7 +156,9 @@ impl Node {
             Operator::MulHighS => return mul_high("sign_extend", &operands, width),
             Operator::MulHighU => return mul_high("zero_extend", &operands, width),
             Operator::Float(operator, format) => return on_floats(operator, format, &operands),
-            Operator::Byte(conversion) => return look_up(conversion, self.operands[0], width),
+            Operator::Byte(conversion) => {
+                return look_up(&conversion.table(self.operands[0].width()), self.operands[0], width);
+            }
             other => unreachable!("{other:?} is no function on bits"),
         };
         format!("({function} {})", operands.join(" "))
@@ -166,13 +170,15 @@ fn mul_high(extend: &str, operands: &[String], width: u32) -> String {
     format!("((_ extract {} {width}) (bvmul {}))", 2 * width - 1, wide.join(" "))
 }
 
-fn look_up(conversion: ByteConversion, operand: Term, width: u32) -> String {
-    let rows = conversion.table(operand.width());
-    let (last, others) = rows.split_last().expect("each operand has a row");
-    others.iter().rfold(literal(last.result, width), |otherwise, row| {
-        let bound = literal(row.last, operand.width());
-        format!("(ite (bvule {} {bound}) {} {otherwise})", bits(operand), literal(row.result, width))
-    })
+/// A binary search, since Z3 is slow on a long chain of choices.
+fn look_up(rows: &[Row], operand: Term, width: u32) -> String {
+    match rows.split_at(rows.len() / 2) {
+        (lower @ [.., middle], upper) => {
+            let is_lower = format!("(bvule {} {})", bits(operand), literal(middle.last, operand.width()));
+            format!("(ite {is_lower} {} {})", look_up(lower, operand, width), look_up(upper, operand, width))
+        }
+        _ => literal(rows[0].result, width),
+    }
 }
 
 fn on_floats(operator: FloatOperator, format: Format, operands: &[String]) -> String {

@@ -3,7 +3,7 @@ func.func @loose(%x: f32, %y: f32) -> f32 {
   return %r : f32
 }
 func.func @loose.Proved.commuted(%x: f32, %y: f32) -> f32 {
-  %r = llvm.fadd %y, %x {fastmathFlags = #llvm.fastmath<reassoc>} : f32
+  %r = arith.addf %y, %x fastmath<reassoc> : f32
   return %r : f32
 }
 func.func @loose.Proved.strict(%x: f32, %y: f32) -> f32 {
