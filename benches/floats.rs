@@ -39,7 +39,11 @@ fn has_floats(module: &Module, value: ValueId) -> bool {
 
 /// The numbers of the values that are bounded when the program runs.
 fn bounded_values(module: &Module) -> BTreeSet<usize> {
-    let probe = |value: ValueId| Op::new(PROBE).with_operands(&[value]).with("id", Attr::i64(value.index() as i64));
+    let probe = |value: ValueId| {
+        let mut probe = Op::new(PROBE).with_operands(&[value]);
+        probe.attributes.set("id", Attr::i64(value.index() as i64));
+        probe
+    };
     let mut candidates = BTreeSet::new();
     // A probe in the body of a `linalg` op would keep it from being bounded as a sum.
     module.walk(&mut |op| candidates.extend(op.results.iter().copied().filter(|&result| has_floats(module, result))));
@@ -56,7 +60,9 @@ fn bounded_values(module: &Module) -> BTreeSet<usize> {
     let is_bounded = |probe: &plumb_oracle::Probe| {
         probe.value.iter().flat_map(|datum| &datum.elements).any(|number| matches!(number, Number::Near(..)))
     };
-    run(&probed).probes.into_iter().filter(is_bounded).map(|probe| probe.id).collect()
+    let probed = run(&probed);
+    assert!(probed.end.is_ok(), "{:?}", probed.end);
+    probed.probes.into_iter().filter(is_bounded).map(|probe| probe.id).collect()
 }
 
 /// Prints each bounded float where the program compares it with the lower end of its bound.

@@ -78,8 +78,11 @@ impl Builder<'_> {
         Block { arguments, ops: self.close() }.into()
     }
 
-    /// The tensor with one element replaced.
+    /// The tensor with one element replaced. Models seldom do that, and their compilers often refuse it.
     pub(super) fn updated(&mut self, tensor: ValueId) -> Option<ValueId> {
+        if self.is_model() && !self.one_in(12) {
+            return None;
+        }
         let ty = Some(self.ty(tensor)).filter(|_| self.has_elements(tensor))?;
         let (element, indices) = (self.scalar(ty.element()), self.indices(tensor));
         self.emit(Op::new("tensor.insert").with_operands(&[element, tensor]).with_operands(&indices), ty)
@@ -92,7 +95,7 @@ impl Builder<'_> {
             if terms.contains(&DYNAMIC) { DYNAMIC } else { terms.iter().sum() }
         };
         let result = Type::tensor(ty.shape()?.iter().enumerate().map(sum).collect(), ty.element().clone());
-        let varies = self.one_in(4);
+        let varies = self.one_in(4) && !self.is_model();
         let mut op = Op::new("tensor.pad").with_segments(&[&[source], &Mixed::operands(low), &Mixed::operands(high)]);
         op = op.with("static_low", Attr::i64s(&static_low)).with("static_high", Attr::i64s(&static_high));
         op = op.with_regions(vec![self.element_region(low.len(), ty.element(), varies)]);

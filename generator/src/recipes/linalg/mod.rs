@@ -142,6 +142,10 @@ impl Chain {
                 None if is_output && self.on_tensors && !reads_output && !own.loops.contains(&0) && !b.one_in(3) => {
                     b.emit(Op::new("tensor.empty"), Type::tensor(shape, self.element.clone()))?
                 }
+                // Models seldom accumulate into a constant, and IREE often refuses one that does.
+                None if is_output && b.is_model() && !b.one_in(4) => {
+                    b.argument(Type::tensor(shape, self.element.clone()))
+                }
                 None => self.operand(b, &shape, must_be_tame)?,
             });
         }

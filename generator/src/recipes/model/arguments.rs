@@ -43,7 +43,7 @@ impl Builder<'_> {
     }
 
     /// Only the last input may have numbers that are not small.
-    pub(super) fn argument(&mut self, ty: Type) -> ValueId {
+    pub(in crate::recipes) fn argument(&mut self, ty: Type) -> ValueId {
         let mut numbers = [Numbers::Small; MODEL_INPUTS];
         numbers[MODEL_INPUTS - 1] = self.one_of(&[Numbers::Small, Numbers::Varied, Numbers::Extreme]);
         let facts = numbers.map(|numbers| self.contents(&ty, numbers));

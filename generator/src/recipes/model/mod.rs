@@ -21,6 +21,9 @@ const F32: Type = Type::Float(FloatKind::F32);
 /// The element types of arguments, the commoner ones more than once. Comparisons add `i1`.
 const ELEMENTS: [Type; 9] = [F32, Type::I32, F32, Type::int(8), F32, Type::I32, Type::int(8), Type::int(16), Type::I64];
 
+/// The recipes write these for other programs. An ML compiler need not take them, and IREE lowers neither of the last two.
+const FOREIGN_OPS: [&str; 3] = ["index.constant", "tensor.generate", "math.ipowi"];
+
 /// Gives `None` if the values in scope do not suit it.
 type Layer = fn(&mut Builder) -> Option<()>;
 
@@ -49,7 +52,9 @@ pub(crate) struct Model {
 }
 
 pub(crate) fn write(bytes: &[u8], config: &Config, mut lacking: Lacking) -> Model {
-    lacking.add("index.constant".into(), String::new());
+    for op in FOREIGN_OPS {
+        lacking.add(op.into(), String::new());
+    }
     let mut b = Builder::new(bytes, lacking);
     b.arguments = Some(Vec::new());
     b.tensors = true;
