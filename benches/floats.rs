@@ -146,7 +146,8 @@ fn main() {
         executed += usize::from(outcome.executed());
         *verdicts.entry(outcome.verdict().to_string()).or_default() += 1;
         if !matches!(outcome.verdict(), Verdict::Agree | Verdict::Unsupported) {
-            println!("case {number}: {}: {:.200}", outcome.verdict(), outcome.message());
+            let step = outcome.faults.first().and_then(|fault| fault.step.name()).unwrap_or("no pass");
+            println!("case {number}: {} in {step}: {:.200}", outcome.verdict(), outcome.message());
         }
         for (noticed, (_, factor)) in noticed.iter_mut().zip(CHANGES) {
             *noticed += usize::from(is_noticed(&source, &run(&planted(&case.program, &bounded, factor, &mut random))));
