@@ -10,7 +10,7 @@ use crate::usage::cpu_time_of;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command};
+use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 /// A tool that prints more than this is taken to print for ever.
@@ -27,8 +27,25 @@ pub struct Done {
     pub peak_memory: u64,
 }
 
+impl Done {
+    fn cancelled(limits: Limits) -> Self {
+        Self {
+            stdout: String::new(),
+            stderr: String::new(),
+            end: Err(Box::new(Death::of_tool(ExitStatus::default(), Ending::Cancelled, limits, ""))),
+            exit_code: None,
+            cpu_time: Duration::ZERO,
+            peak_memory: 0,
+        }
+    }
+}
+
 /// The time counts anew whenever the tool prints, so one hang in a batch is found as soon as a hang alone.
 pub fn run_tool(command: &mut Command, input: &[u8], limits: Limits, writes: Writes) -> io::Result<Done> {
+    // A caller may have hundreds of runs left, and to start and kill each would take seconds.
+    if is_cancelled() {
+        return Ok(Done::cancelled(limits));
+    }
     let mut stdin = process::anonymous_file()?;
     stdin.write_all(input)?;
     stdin.rewind()?;
@@ -93,4 +110,19 @@ fn text_of(mut file: File) -> io::Result<String> {
     file.rewind()?;
     file.read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Fate, cancel_at};
+
+    #[test]
+    fn no_tool_is_started_once_the_time_is_up() {
+        let limits = Limits { time: Duration::from_secs(1), memory: 1 << 30 };
+        let run = || run_tool(&mut Command::new("/no/such/tool"), b"", limits, Writes::Anywhere);
+        assert!(run().is_err());
+        cancel_at(Some(Instant::now()));
+        assert!(run().unwrap().end.is_err_and(|death| death.fate == Fate::Cancelled));
+    }
 }
