@@ -238,7 +238,8 @@ fn generate_writes_a_model_with_inputs_that_check_takes() {
     assert_eq!(plumb(folder.path(), &["generate", "--profile", "tensors", "--seed", "1", "--out", "."]).code, 0);
     let runs = files_in(folder.path().join("case-000000"));
     assert_eq!(runs.len(), 3);
-    let inputs: Vec<String> = files_in(&runs[2]).iter().map(|path| format!("--input={}", path.display())).collect();
+    let input = |position| format!("--input={}/arg{position}.npy", runs[2].display());
+    let inputs: Vec<String> = (0..files_in(&runs[2]).len()).map(input).collect();
     let mut arguments = vec!["check", "--json", "case-000000.mlir", "--passes=--cse"];
     arguments.extend(inputs.iter().map(String::as_str));
     assert_answer(&plumb(folder.path(), &arguments), 0, "agree", "on 1 input");
