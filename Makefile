@@ -36,7 +36,7 @@ test: setup-dev
 
 # The tests that need an NVIDIA GPU, which `test` reports as ignored.
 test-gpu: setup-dev
-	cargo test --locked --test gpus -- --ignored
+	cargo test --workspace --locked --test gpus -- --ignored
 
 # This compiles everything again, with instrumentation, which CI has no time for.
 test-cargo-fuzz: build cargo-fuzz setup-dev
@@ -50,7 +50,7 @@ test-slurm: build
 # The tests on other builds of MLIR. Installing those needs micromamba and pip.
 test-toolchains: setup-dev
 	scripts/toolchains mlir-21 iree-3.11.0 flydsl-0.5.0 ptxas-12.9.86
-	cargo test --locked --test toolchains
+	cargo test --workspace --locked --test toolchains
 
 toolchains:
 	scripts/toolchains
