@@ -3,7 +3,7 @@
 mod common;
 mod plugin;
 use common::{command, corpus, plumb, plumb_on, script};
-use plumb_lowering::Toolchain;
+use plumb_lowering::{Failure, Ir, Pass, Plugin, PluginKind, Settings, Toolchain, Wish};
 use serde_json::Value;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -196,4 +196,17 @@ fn a_pass_remembers_nothing_of_the_file_before() {
       }";
     let answer = plumb_on(power, &["check", "--passes", "--convert-math-to-funcs", "a.mlir", "a.mlir", "a.mlir"]);
     assert_eq!((answer.code, answer.stdout.matches(": agree").count()), (0, 3), "{}", answer.stdout);
+}
+
+#[test]
+fn a_module_is_not_blamed_for_what_a_pass_did_to_the_worker_before() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("plugin.so");
+    plugin::compile("leaves_handler.cpp", &["-shared"], &path);
+    let plugins = vec![Plugin { kind: PluginKind::Pass, path }];
+    let mut compiler = Toolchain::open(Wish { plugins, ..Wish::default() }).unwrap().compiler(None).unwrap();
+    let settings = &Settings::default();
+    compiler.compile(&Ir::new("module {}".into(), "first"), &[Pass::new("leaves-handler", "")], settings).unwrap();
+    let second = compiler.verify(&Ir::new("module {".into(), "second"), settings);
+    assert!(matches!(second, Err(Failure::Unreadable(_))), "{second:?}");
 }

@@ -15,7 +15,7 @@ use crate::patterns::PatternCounts;
 use crate::pipeline::Pass;
 use crate::version::Version;
 use plumb_sandbox::memcheck::ErrorCounts;
-use plumb_sandbox::{Callgrind, Limits, Memcheck, MemoryError, Worker, Writes, take_peak_memory};
+use plumb_sandbox::{Callgrind, Fate, Limits, Memcheck, MemoryError, Worker, Writes, take_peak_memory};
 use server::{Abilities, Refusal, Reply, Request};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -154,18 +154,24 @@ impl Driver for LibraryDriver {
         if self.modules >= MODULES_PER_WORKER {
             self.restart();
         }
+        let is_used = self.modules > 0 && !self.is_under_valgrind();
         self.modules += 1;
         // Forks inherit the passes that their worker set up. Now and then a new worker takes in those seen since.
         if !self.is_under_valgrind() && self.deaths >= 4 && self.deaths.is_power_of_two() {
             self.worker = None;
             self.deaths += 1;
         }
-        self.call(&Request::Load {
+        let request = Request::Load {
             source: source.into(),
             name: name.into(),
             marked: self.marked.clone(),
             disabled: self.disabled.clone(),
-        })
+        };
+        match self.call(&request) {
+            // A pass may have damaged the worker's memory on an earlier module. The next call gets a fresh fork.
+            Err(Failure::Died { death, .. }) if is_used && matches!(death.fate, Fate::Signal(_)) => self.call(&request),
+            loaded => loaded,
+        }
         .map(drop)
     }
 
