@@ -31,6 +31,7 @@ replay: setup
 dist: build
 	scripts/dist target/release dist
 
+# Every `cargo test` here has --workspace, so that all share one build.
 test: setup-dev
 	cargo test --workspace --locked
 

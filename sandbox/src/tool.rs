@@ -117,6 +117,7 @@ mod tests {
     use super::*;
     use crate::{Fate, cancel_at};
 
+    /// This cancels the whole process, so a test that needs a tool or a worker belongs in `tests/`.
     #[test]
     fn no_tool_is_started_once_the_time_is_up() {
         let limits = Limits { time: Duration::from_secs(1), memory: 1 << 30 };

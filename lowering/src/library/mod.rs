@@ -154,7 +154,7 @@ impl Driver for LibraryDriver {
         if self.modules >= MODULES_PER_WORKER {
             self.restart();
         }
-        let is_used = self.modules > 0 && !self.is_under_valgrind();
+        let may_retry = self.modules > 0 && !self.is_under_valgrind();
         self.modules += 1;
         // Forks inherit the passes that their worker set up. Now and then a new worker takes in those seen since.
         if !self.is_under_valgrind() && self.deaths >= 4 && self.deaths.is_power_of_two() {
@@ -167,12 +167,10 @@ impl Driver for LibraryDriver {
             marked: self.marked.clone(),
             disabled: self.disabled.clone(),
         };
-        match self.call(&request) {
-            // A pass may have damaged the worker's memory on an earlier module. The next call gets a fresh fork.
-            Err(Failure::Died { death, .. }) if is_used && matches!(death.fate, Fate::Signal(_)) => self.call(&request),
-            loaded => loaded,
-        }
-        .map(drop)
+        let loaded = self.call(&request).map(drop);
+        let has_crashed = matches!(&loaded, Err(Failure::Died { death, .. }) if matches!(death.fate, Fate::Signal(_)));
+        // A pass may have damaged the worker's memory on an earlier module. The next call gets a fresh fork.
+        if has_crashed && may_retry { self.call(&request).map(drop) } else { loaded }
     }
 
     fn has_dialect(&mut self, name: &str) -> bool {
