@@ -14,6 +14,7 @@ mod linalg;
 mod loops;
 mod math;
 pub(crate) mod model;
+mod other_dialects;
 mod parallel;
 mod payload;
 mod rounding;
@@ -31,6 +32,7 @@ use crate::{Config, Feature, Lacking};
 use plumb_ir::{Block, Module, Op};
 use plumb_lowering::{Platform, Target};
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 use swarm::Group;
 pub use swarm::dialects;
 
@@ -48,6 +50,7 @@ enum Needs {
     Convergence,
 }
 
+#[derive(Clone, Copy)]
 struct Recipe {
     group: Group,
     weight: usize,
@@ -199,7 +202,8 @@ pub(crate) fn program(
 
 impl Builder<'_> {
     fn recipes(&self) -> &'static [Recipe] {
-        if self.kernel.is_some() { kernels::RECIPES } else { RECIPES }
+        static FOR_THE_CPU: LazyLock<Vec<Recipe>> = LazyLock::new(|| [RECIPES, other_dialects::RECIPES].concat());
+        if self.kernel.is_some() { kernels::RECIPES } else { &FOR_THE_CPU }
     }
 
     fn draw_weights(&mut self, groups: &[Group]) {

@@ -3,6 +3,7 @@
 //! No other code goes by the name of a pass. One that has no row is taken to have no property.
 
 mod optimizations;
+mod other_dialects;
 mod steps;
 
 use crate::traits::Traits;
@@ -96,7 +97,8 @@ const fn step(name: &'static str, options: Options) -> Row {
 
 /// The passes that a plan draws from.
 pub(crate) fn optimizations(with_test_passes: bool) -> impl Iterator<Item = &'static Row> {
-    optimizations::PASSES.iter().chain(optimizations::TEST_PASSES.iter().filter(move |_| with_test_passes))
+    let test_passes = optimizations::TEST_PASSES.iter().filter(move |_| with_test_passes);
+    optimizations::PASSES.iter().chain(other_dialects::PASSES).chain(test_passes)
 }
 
 /// The name of each optimization pass that a plan may hold.

@@ -1,0 +1,5 @@
+//! The recipes of the dialects that few programs have.
+
+use super::Recipe;
+
+pub(super) const RECIPES: &[Recipe] = &[];
