@@ -14,6 +14,9 @@ use plumb_ir::{Module, Op, Type, ValueId};
 use plumb_oracle::{Array, Elements, Sandbox, Scalar, Value};
 use std::collections::BTreeSet;
 
+/// The ops beyond the limit up to which a chain goes on. Small programs would otherwise have only chains of one step.
+const CHAIN_OVERSHOOT: usize = 12;
+
 /// The values of one SSA value, lane by lane.
 pub(crate) type Facts = Vec<Value>;
 
@@ -135,6 +138,11 @@ impl<'a> Builder<'a> {
         self.ops
             + OPS_PER_OBSERVATION * self.unused.len()
             + self.scopes.iter().map(|scope| 4 * scope.written.len()).sum::<usize>()
+    }
+
+    /// Whether a chain of ops may take another step without going far beyond the limit.
+    pub fn has_room(&self) -> bool {
+        self.is_model() || self.committed() < self.limit + CHAIN_OVERSHOOT
     }
 
     /// Runs `write` in the body of `@main`, ahead of the ops that are still open.

@@ -99,6 +99,17 @@ impl Builder<'_> {
         Some(())
     }
 
+    /// The same for one element of a tensor of approximate numbers.
+    pub fn observe_element_roughly(&mut self, tensor: ValueId) -> Option<()> {
+        let mut indices = Vec::new();
+        for size in self.least_sizes(tensor) {
+            let index = self.between(0..=size - 1);
+            indices.push(self.index(index));
+        }
+        let element = self.read(tensor, &indices)?;
+        self.observe_roughly(&[element])
+    }
+
     /// Prints whether a float is above one number, and whether it is below another.
     pub fn observe_between(&mut self, value: ValueId, [low, high]: [f64; 2]) -> Option<()> {
         let ty @ Type::Float(kind) = self.ty(value) else { return None };

@@ -17,10 +17,12 @@ pub(crate) mod model;
 mod other_dialects;
 mod parallel;
 mod payload;
+mod producers;
 mod rounding;
 mod scalars;
 mod slices;
 mod swarm;
+mod tensor_chains;
 mod tensors;
 mod tosa;
 mod vectors;
@@ -123,6 +125,7 @@ const RECIPES: &[Recipe] = &[
     recipe(Tensors, 1, 4, Effects, tensors::bitcast),
     recipe(Tensors, 2, 3, Nothing, tensors::query),
     recipe(Tensors, 3, 8, Effects, tensors::partly_initialized),
+    recipe(Tensors, 14, 12, Regions, tensor_chains::chain),
     recipe(Loops, 22, 14, Regions, loops::counted_loop),
     recipe(Branches, 6, 10, Regions, branches::two_way),
     recipe(Branches, 2, 14, Regions, branches::switch),
@@ -141,6 +144,7 @@ const RECIPES: &[Recipe] = &[
     recipe(Affine, 3, 8, Nothing, affine::reshape_index),
     recipe(Vectors, 70, 8, Regions, vectors::chain),
     recipe(Linalg, 70, 16, Regions, linalg::chain),
+    recipe(Linalg, 4, 16, Regions, linalg::approximate),
     recipe(Tosa, 70, 12, Regions, tosa::chain),
     recipe(Math, 30, 3, Nothing, math::of_floats),
     recipe(Math, 10, 0, Nothing, math::of_integers),

@@ -91,32 +91,46 @@ impl Builder<'_> {
         )
     }
 
-    fn offer_slice(&mut self, source: ValueId) -> Option<()> {
+    pub(super) fn any_slice(&mut self, source: ValueId) -> Option<ValueId> {
         let slice = self.slice(source)?;
         let kept = self.kept(&slice);
-        let result = self.sliced(source, &slice, &kept)?;
+        self.sliced(source, &slice, &kept)
+    }
+
+    fn offer_slice(&mut self, source: ValueId) -> Option<()> {
+        let result = self.any_slice(source)?;
         self.offer(result);
         Some(())
     }
 
-    /// Splits one dimension in two, or gives a value of rank 0 one dimension.
-    fn expand(&mut self, source: ValueId) -> Option<()> {
-        let (ty, mut sizes) = (self.ty(source), self.sizes(source).filter(|sizes| sizes.len() < MAX_RANK)?);
-        let (rank, dim) = (sizes.len(), self.below(sizes.len()));
+    /// Splits any dimension in two, or gives a value of rank 0 one dimension.
+    pub(super) fn expand(&mut self, source: ValueId) -> Option<ValueId> {
+        let rank = Some(self.ty(source).shape()?.len()).filter(|&rank| rank < MAX_RANK)?;
+        let dim = self.below(rank);
+        let size = self.uniform(source, |fact| sizes_of(fact).get(dim).copied().unwrap_or(1));
+        let factors: Vec<i64> =
+            (1..=6).filter(|factor| *factor == 1 || size.is_some_and(|size| size % factor == 0)).collect();
+        let factor = self.one_of(&factors);
+        let side = self.below(2);
+        self.expanded(source, dim, factor, side)
+    }
+
+    /// Splits a dimension by a factor of its size, which becomes the outer part on side 0 and the inner one on side 1.
+    pub(super) fn expanded(&mut self, source: ValueId, dim: usize, factor: i64, side: usize) -> Option<ValueId> {
+        let (ty, mut sizes) = (self.ty(source), self.sizes(source)?);
+        let rank = sizes.len();
         let mut layout = ty.shaped()?.strided()?;
         if rank == 0 {
             (sizes, layout.strides) = (vec![Mixed::Static(1)], vec![1]);
         } else {
             let size = self.uniform(source, |fact| sizes_of(fact)[dim]);
-            let factors: Vec<i64> =
-                (1..=6).filter(|factor| *factor == 1 || size.is_some_and(|size| size % factor == 0)).collect();
-            let factor = self.one_of(&factors);
             let rest = match (sizes[dim], size) {
                 (Mixed::Static(size), _) => Mixed::Static(size / factor),
                 (Mixed::Dynamic(_), Some(size)) if factor > 1 => Mixed::Dynamic(self.index(size / factor)),
                 (same, _) => same,
             };
-            let pair = if self.one_in(2) { [rest, Mixed::Static(factor)] } else { [Mixed::Static(factor), rest] };
+            let mut pair = [rest; 2];
+            pair[side] = Mixed::Static(factor);
             layout.strides.insert(dim, times(layout.strides[dim], Mixed::statics(&pair)[1]));
             sizes.splice(dim..=dim, pair);
         }
@@ -126,14 +140,19 @@ impl Builder<'_> {
             .with_operands(&[source])
             .with_operands(&Mixed::operands(&sizes))
             .with("static_output_shape", Attr::i64s(&shape));
-        self.derive(op.with("reassociation", pairing(rank, dim)), relaid(&ty, shape, layout)?)
+        self.emit(op.with("reassociation", pairing(rank, dim)), relaid(&ty, shape, layout)?)
     }
 
     /// Merges two neighbouring dimensions that are contiguous, or drops the only one if its size is 1.
-    fn collapse(&mut self, source: ValueId) -> Option<()> {
+    pub(super) fn collapse(&mut self, source: ValueId) -> Option<ValueId> {
+        let dim = self.below(self.ty(source).shape()?.len().saturating_sub(1));
+        self.collapsed(source, dim)
+    }
+
+    /// Merges a dimension with the next.
+    pub(super) fn collapsed(&mut self, source: ValueId, dim: usize) -> Option<ValueId> {
         let ty = self.ty(source);
         let (mut shape, mut layout) = (ty.shape()?.to_vec(), ty.shaped()?.strided()?);
-        let dim = self.below(shape.len().saturating_sub(1));
         if shape == [1] {
             (shape, layout.strides) = (Vec::new(), Vec::new());
         } else {
@@ -150,7 +169,7 @@ impl Builder<'_> {
         }
         let op = Op::new(if is_memref(&ty) { "memref.collapse_shape" } else { "tensor.collapse_shape" })
             .with_operands(&[source]);
-        self.derive(op.with("reassociation", pairing(shape.len(), dim)), relaid(&ty, shape, layout)?)
+        self.emit(op.with("reassociation", pairing(shape.len(), dim)), relaid(&ty, shape, layout)?)
     }
 }
 
@@ -210,17 +229,29 @@ pub(super) fn insert_slice(b: &mut Builder) -> Option<()> {
 }
 
 pub(super) fn expand_memref(b: &mut Builder) -> Option<()> {
-    b.memref().and_then(|source| b.expand(source))
+    let source = b.memref()?;
+    let result = b.expand(source)?;
+    b.offer(result);
+    Some(())
 }
 
 pub(super) fn collapse_memref(b: &mut Builder) -> Option<()> {
-    b.memref().and_then(|source| b.collapse(source))
+    let source = b.memref()?;
+    let result = b.collapse(source)?;
+    b.offer(result);
+    Some(())
 }
 
 pub(super) fn expand_tensor(b: &mut Builder) -> Option<()> {
-    b.tensor().and_then(|source| b.expand(source))
+    let source = b.tensor()?;
+    let result = b.expand(source)?;
+    b.offer(result);
+    Some(())
 }
 
 pub(super) fn collapse_tensor(b: &mut Builder) -> Option<()> {
-    b.tensor().and_then(|source| b.collapse(source))
+    let source = b.tensor()?;
+    let result = b.collapse(source)?;
+    b.offer(result);
+    Some(())
 }

@@ -129,7 +129,7 @@ impl Builder<'_> {
         }
     }
 
-    fn concatenated(&mut self, dim: usize, inputs: [ValueId; 2]) -> Option<ValueId> {
+    pub(super) fn concatenated(&mut self, dim: usize, inputs: [ValueId; 2]) -> Option<ValueId> {
         let [first, second] = inputs.map(|input| self.ty(input));
         let size = |(position, (&a, &b)): (usize, (&i64, &i64))| match (position == dim, a == DYNAMIC || b == DYNAMIC) {
             (true, true) => DYNAMIC,

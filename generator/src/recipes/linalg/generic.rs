@@ -1,24 +1,21 @@
 //! `linalg.generic`.
 
-use super::named::{self, for_type, identity};
-use super::{Chain, Structure};
+use super::elementwise::Function;
+use super::products::Product;
+use super::structure::{Structure, for_type, identity};
+use super::{Chain, moving};
 use crate::builder::Builder;
+use crate::recipes::affine::map_attr;
 use crate::recipes::payload::Payload;
-use plumb_ir::AffineExpr::{Constant, Dim};
-use plumb_ir::{AffineOp, Attr, Op, Type, ValueId};
+use plumb_ir::AffineExpr::{self, Constant, Dim};
+use plumb_ir::AffineOp::{Add, CeilDiv, FloorDiv, Mod, Mul};
+use plumb_ir::{Attr, Op, Type, ValueId};
 
-/// The same loops and maps in a `linalg.generic`.
-fn generic(own: Structure) -> Structure {
-    let iterator = |dim| {
-        Attr::opaque(&format!("#linalg.iterator_type<{}>", if own.is_reduced(dim) { "reduction" } else { "parallel" }))
-    };
-    let iterators = Attr::Array((0..own.loops.len()).map(iterator).collect());
-    let op = Op::new("linalg.generic").with("indexing_maps", own.maps_attr()).with("iterator_types", iterators);
-    Structure { op, lacks_output_argument: false, ..own }
-}
+/// A table is this much longer than the loops that index it, so that a schedule may pad those.
+const ROOM_FOR_PADDING: i64 = 3;
 
 /// Combines a term into the output, in a way in which their order does not matter.
-fn accumulate(b: &mut Builder, payload: &mut Payload, sum: ValueId, term: ValueId) -> ValueId {
+pub(super) fn accumulate(b: &mut Builder, payload: &mut Payload, sum: ValueId, term: ValueId) -> ValueId {
     let (ty, mut operands) = (b.ty(sum), [sum, term]);
     if b.one_in(10) {
         return payload.apply(b, for_type(["arith.subi", "arith.subf"], &ty), &operands);
@@ -30,68 +27,146 @@ fn accumulate(b: &mut Builder, payload: &mut Payload, sum: ValueId, term: ValueI
     payload.apply(b, name, &operands)
 }
 
-pub(super) fn any(b: &mut Builder, chain: &mut Chain) -> Option<()> {
-    let loops = chain.loops(b, None);
-    let (rank, reduces, inputs) = (loops.len(), b.one_in(3), b.one_of(&[1, 2, 2, 3]));
-    // The first input has every loop, so that each has a size.
+/// An index that follows a loop, but is not that loop itself.
+fn skewed(b: &mut Builder, dim: usize, loops: &[i64]) -> AffineExpr {
+    match b.below(10) {
+        0 => Constant(b.between(0..=1)),
+        1 | 2 => Dim(dim).with(Add, Dim(b.below(loops.len()))),
+        3 | 4 => Dim(dim).with(Mod, Constant(b.between(2..=3))),
+        5 => Dim(dim).with(b.one_of(&[FloorDiv, FloorDiv, CeilDiv]), Constant(b.between(2..=3))),
+        6 | 7 => Dim(dim).with(Mul, Constant(-1)).with(Add, Constant(loops[dim] - 1)),
+        8 => Dim(dim).with(Mul, Constant(2)),
+        _ => Dim(dim).with(Add, Constant(1)),
+    }
+}
+
+/// The maps of so many inputs and of an output. The first input has every loop, so that each has a size.
+fn draw_maps(b: &mut Builder, loops: &[i64], inputs: usize) -> Vec<Vec<AffineExpr>> {
+    let rank = loops.len();
     let mut maps = vec![identity(rank); inputs + 1];
     for (position, map) in maps.iter_mut().enumerate() {
         if b.one_in(if position == 0 { 8 } else { 3 }) {
             *map = b.permutation(rank).into_iter().map(Dim).collect();
         }
-        let (dim, is_input) = (b.below(rank), (1..inputs).contains(&position));
-        match b.below(8) {
-            _ if rank == 0 => {}
-            _ if position == inputs && reduces => drop(map.remove(dim)),
-            0 | 1 if is_input => drop(map.remove(dim)),
-            2 if is_input => map[dim] = Constant(b.between(0..=1)),
-            3 if is_input => map[dim] = map[dim].clone().with(AffineOp::Add, Dim(b.below(rank))),
-            4 if is_input => map.clear(),
+    }
+    for map in &mut maps[1..inputs] {
+        let place = b.below(rank);
+        match (b.below(8), &map[place]) {
+            (0 | 1, _) => drop(map.remove(place)),
+            (2..=4, &Dim(dim)) if !loops.contains(&0) => map[place] = skewed(b, dim, loops),
+            (5, _) => map.clear(),
             _ => {}
         }
     }
-    let scalar = maps[..inputs].iter().position(Vec::is_empty).filter(|_| b.one_in(2));
-    let own = generic(Structure { scalar, ..Structure::new("generic", loops, maps) });
-    let (reduces, ty) = (own.reduces(), chain.element.clone());
+    for _ in 0..b.one_of(&[0, 0, 1, 0, 0, 1, 0, 2]).min(rank) {
+        let place = b.below(maps[inputs].len());
+        maps[inputs].remove(place);
+    }
+    maps
+}
+
+fn loop_index(b: &mut Builder, payload: &mut Payload, dim: usize) -> ValueId {
+    payload.add(b, Op::new("linalg.index").with("dim", Attr::i64(dim as i64)), &Type::Index)
+}
+
+/// An element of a tensor from outside. Each index is a loop, a function of one, or the same in every iteration.
+fn looked_up(b: &mut Builder, payload: &mut Payload, loops: &[i64], element: &Type) -> Option<ValueId> {
+    let mut indices = Vec::new();
+    let mut shape = Vec::new();
+    for rest in (0..=b.below(2)).rev() {
+        let dim = if b.one_in(3) { b.below(loops.len()) } else { loops.len().saturating_sub(1 + rest) };
+        let size = loops[dim] + ROOM_FOR_PADDING + 1;
+        shape.push(size);
+        if b.one_in(4) {
+            indices.push(b.index_in(0..=size - 1));
+            continue;
+        }
+        let index = loop_index(b, payload, dim);
+        indices.push(match b.below(5) {
+            0 => {
+                let offset = b.index_in(0..=1);
+                payload.apply(b, "arith.addi", &[index, offset])
+            }
+            1 => {
+                let last = b.index(size - 1);
+                payload.apply(b, "arith.subi", &[last, index])
+            }
+            2 if !b.is_model() => {
+                let map = map_attr(1, 0, vec![Dim(0).with(Mul, Constant(2)).with(Mod, Constant(size))]);
+                payload.add(b, Op::new("affine.apply").with_operands(&[index]).with("map", map), &Type::Index)
+            }
+            _ => index,
+        });
+    }
+    let table = b.small_tensor(&shape, element)?;
+    Some(payload.add(b, Op::new("tensor.extract").with_operands(&[table]).with_operands(&indices), element))
+}
+
+pub(super) fn any(b: &mut Builder, chain: &mut Chain) -> Option<()> {
+    let loops = chain.loops(b);
+    let inputs = b.one_of(&[1, 2, 2, 3]);
+    let ty = chain.element.clone();
+    let mut maps = draw_maps(b, &loops, inputs);
+    let outputs = 1 + usize::from(b.one_in(6));
+    maps.resize(inputs + outputs, maps[inputs].clone());
+    let scalars = (1..inputs).filter(|&input| maps[input].is_empty() && b.one_in(2)).collect();
+    let own = Structure { scalars, outputs, ..Structure::new("generic", loops.clone(), maps, &ty) }.generalized();
+    let reduces = own.reduces();
+    let on_tensors = chain.on_tensors;
     chain.write(b, own, |b, payload, own| {
-        let mut terms = own[1..inputs].to_vec();
-        if rank > 0 && b.one_in(4) {
-            let dim = Attr::i64(b.below(rank) as i64);
-            let index = payload.add(b, Op::new("linalg.index").with("dim", dim), &Type::Index);
-            terms.push(payload.counted(b, index, &ty));
+        // Some patterns look for an input that the region does not use.
+        let mut terms: Vec<ValueId> = own[1..inputs].iter().copied().filter(|_| !b.one_in(8)).collect();
+        match b.below(8) {
+            0 | 1 => {
+                let dim = b.below(loops.len());
+                let index = loop_index(b, payload, dim);
+                terms.push(payload.counted(b, index, &ty));
+            }
+            2 if on_tensors => terms.extend(looked_up(b, payload, &loops, &ty)),
+            3 => terms.push(b.small_scalar(&ty)),
+            _ => {}
         }
         terms.extend((!reduces && b.one_in(4)).then_some(own[inputs]));
         let mut value = terms.into_iter().fold(own[0], |value, term| payload.binary(b, [value, term]));
-        if b.one_in(4) {
-            value = payload.unary(b, value);
+        let mut yielded = Vec::new();
+        for &output in &own[inputs..] {
+            if b.one_in(4) {
+                value = payload.unary(b, value);
+            }
+            yielded.push(if reduces { accumulate(b, payload, output, value) } else { value });
         }
-        if reduces { accumulate(b, payload, own[inputs], value) } else { value }
+        yielded
     })
 }
 
 /// The maps of a named op, with its body or one that differs from that in an op or two.
 pub(super) fn almost_named(b: &mut Builder, chain: &mut Chain) -> Option<()> {
-    if b.one_in(3) {
-        let own = named::moving(b, chain);
-        let name = own.op.name.clone();
-        return chain.write(b, generic(own), |b, payload, own| named::moved(b, payload, &name, own));
-    }
-    let (mut own, ty) = (named::windowed(b, chain), chain.element.clone());
-    if b.one_in(3) {
-        let operand = b.below(3);
-        own.maps[operand].reverse();
-    }
-    chain.write(b, generic(own), |b, payload, own| {
-        let mut altered = |b: &mut Builder, value| if b.one_in(8) { payload.unary(b, value) } else { value };
-        let mut factors = [altered(b, own[0]), altered(b, own[1])];
-        if b.one_in(4) {
-            factors.reverse();
+    match b.below(6) {
+        0 => {
+            let own = moving::moving(b, chain);
+            let name = own.op.name.clone();
+            chain.write(b, own.generalized(), |b, payload, own| vec![moving::moved(b, payload, &name, own)])
         }
-        let name = if b.one_in(8) { b.binary_op(&ty) } else { for_type(["arith.muli", "arith.mulf"], &ty) };
-        let mut term = payload.apply(b, name, &factors);
-        if b.one_in(4) {
-            term = payload.unary(b, term);
+        1 => {
+            let function = Function::draw(b, &chain.element);
+            let own = function.structure("generic", b, chain).generalized();
+            chain.write(b, own, |b, payload, own| {
+                let mut own = own.to_vec();
+                if own.len() > 2 && b.one_in(3) {
+                    let last_input = own.len() - 2;
+                    own.swap(last_input - 1, last_input);
+                }
+                function.apply(b, payload, &own)
+            })
         }
-        accumulate(b, payload, own[2], term)
-    })
+        _ => {
+            let mut product = Product::draw(b, chain);
+            let body = product.region(b.one_of(&[None, Some(8), Some(16)]));
+            if b.one_in(5) {
+                let operand = b.below(product.structure.maps.len());
+                product.structure.maps[operand].reverse();
+            }
+            chain.write(b, product.structure.generalized(), |b, payload, own| body.write(b, payload, own))
+        }
+    }
 }

@@ -1,0 +1,145 @@
+//! The named ops that apply one function to each element, and `linalg.elementwise`, which has it as its `kind`.
+
+use super::Chain;
+use super::structure::{Structure, for_type, identity};
+use crate::builder::Builder;
+use crate::recipes::payload::Payload;
+use plumb_ir::AffineExpr::Dim;
+use plumb_ir::{Attr, FloatKind, Op, Type, ValueId};
+
+#[derive(Clone, Copy)]
+pub(super) struct Function {
+    /// That of its op, which is empty if it has none.
+    name: &'static str,
+    kind: &'static str,
+    inputs: usize,
+    /// The op of its region for integers and for floats, which is empty if it does not take them.
+    bodies: [&'static str; 2],
+}
+
+const fn row(name: &'static str, kind: &'static str, inputs: usize, bodies: [&'static str; 2]) -> Function {
+    Function { name, kind, inputs, bodies }
+}
+
+const EXACT: [Function; 17] = [
+    row("add", "add", 2, ["arith.addi", "arith.addf"]),
+    row("sub", "sub", 2, ["arith.subi", "arith.subf"]),
+    row("mul", "mul", 2, ["arith.muli", "arith.mulf"]),
+    row("div", "div", 2, ["arith.divsi", "arith.divf"]),
+    row("div_unsigned", "div_unsigned", 2, ["arith.divui", ""]),
+    row("max", "max_signed", 2, ["arith.maxsi", "arith.maximumf"]),
+    row("min", "min_signed", 2, ["arith.minsi", "arith.minimumf"]),
+    row("", "max_unsigned", 2, ["arith.maxui", ""]),
+    row("", "min_unsigned", 2, ["arith.minui", ""]),
+    row("select", "select", 3, ["arith.select", "arith.select"]),
+    row("square", "square", 1, ["", "arith.mulf"]),
+    row("abs", "abs", 1, ["", "math.absf"]),
+    row("negf", "negf", 1, ["", "arith.negf"]),
+    row("ceil", "ceil", 1, ["", "math.ceil"]),
+    row("floor", "floor", 1, ["", "math.floor"]),
+    row("round", "round", 1, ["", "math.round"]),
+    row("reciprocal", "reciprocal", 1, ["", "arith.divf"]),
+];
+
+/// `sqrt` is exact, but would fill a chain with NaNs.
+const APPROXIMATE: [Function; 7] = [
+    row("exp", "exp", 1, ["", "math.exp"]),
+    row("log", "log", 1, ["", "math.log"]),
+    row("sqrt", "sqrt", 1, ["", "math.sqrt"]),
+    row("rsqrt", "rsqrt", 1, ["", "math.rsqrt"]),
+    row("tanh", "tanh", 1, ["", "math.tanh"]),
+    row("erf", "erf", 1, ["", "math.erf"]),
+    row("powf", "powf", 2, ["", "math.powf"]),
+];
+
+impl Function {
+    /// One that is exact, and takes these elements.
+    pub fn draw(b: &mut Builder, element: &Type) -> Self {
+        let suited: Vec<Self> = EXACT.into_iter().filter(|own| !for_type(own.bodies, element).is_empty()).collect();
+        b.one_of(&suited)
+    }
+
+    pub fn structure(&self, name: &str, b: &mut Builder, chain: &Chain) -> Structure {
+        let loops = chain.loops(b);
+        let maps = vec![identity(loops.len()); self.inputs + 1];
+        let mut own = Structure::new(name, loops, maps, &chain.element);
+        own.is_partial = for_type(self.bodies, &chain.element).starts_with("arith.div") && self.inputs == 2;
+        if self.kind == "select" {
+            own.elements[0] = Type::I1;
+        }
+        own
+    }
+
+    pub fn apply(&self, b: &mut Builder, payload: &mut Payload, own: &[ValueId]) -> Vec<ValueId> {
+        let ty = b.ty(own[own.len() - 1]);
+        let operands = match (self.kind, &ty) {
+            ("square", _) => vec![own[0]; 2],
+            ("reciprocal", Type::Float(kind)) => {
+                let one = Op::new("arith.constant").with("value", Attr::Number(kind.encode(1.0), ty.clone()));
+                vec![payload.add(b, one, &ty), own[0]]
+            }
+            _ => own[..self.inputs].to_vec(),
+        };
+        vec![payload.add(b, Op::new(for_type(self.bodies, &ty)).with_operands(&operands), &ty)]
+    }
+
+    fn write_named(&self, b: &mut Builder, chain: &mut Chain) -> Option<()> {
+        if self.name.is_empty() {
+            return self.write_by_kind(b, chain);
+        }
+        let own = self.structure(self.name, b, chain);
+        chain.write(b, own, |b, payload, own| self.apply(b, payload, own))
+    }
+
+    /// Its maps may transpose and broadcast the inputs.
+    fn write_by_kind(&self, b: &mut Builder, chain: &mut Chain) -> Option<()> {
+        let mut own = self.structure("elementwise", b, chain);
+        let rank = own.loops.len();
+        for map in &mut own.maps[..self.inputs] {
+            match b.below(6) {
+                0 => *map = b.permutation(rank).into_iter().map(Dim).collect(),
+                1 if rank > 1 => drop(map.remove(b.below(rank))),
+                _ => {}
+            }
+        }
+        let maps = own.maps_attr();
+        let kind = Attr::opaque(&format!("#linalg.elementwise_kind<{}>", self.kind));
+        own.op = own.op.with("kind", kind).with("indexing_maps", maps);
+        chain.write(b, own, |b, payload, own| self.apply(b, payload, own))
+    }
+}
+
+pub(super) fn named(b: &mut Builder, chain: &mut Chain) -> Option<()> {
+    Function::draw(b, &chain.element).write_named(b, chain)
+}
+
+pub(super) fn by_kind(b: &mut Builder, chain: &mut Chain) -> Option<()> {
+    Function::draw(b, &chain.element).write_by_kind(b, chain)
+}
+
+/// A function of a tensor of small numbers, of whose result one element is compared with bounds.
+pub(in crate::recipes) fn approximate(b: &mut Builder) -> Option<()> {
+    (b.tensors && b.lanes().len() <= 6).then_some(())?;
+    let element = Type::Float(b.one_of(&[FloatKind::F32, FloatKind::F64]));
+    let shape = [b.between(1..=3), b.between(1..=3)];
+    let function = b.one_of(&APPROXIMATE);
+    let inputs = (0..function.inputs).map(|_| b.small_tensor(&shape, &element)).collect::<Option<Vec<_>>>()?;
+    let name = if b.one_in(3) { "elementwise" } else { function.name };
+    let mut own = Structure::new(name, shape.into(), vec![identity(2); function.inputs + 1], &element);
+    if name == "elementwise" {
+        let maps = own.maps_attr();
+        let kind = Attr::opaque(&format!("#linalg.elementwise_kind<{}>", function.kind));
+        own.op = own.op.with("kind", kind).with("indexing_maps", maps);
+    } else if b.one_in(3) {
+        own = own.generalized();
+    }
+    let arguments: Vec<ValueId> = own.elements.iter().map(|ty| b.module.new_value(ty.clone())).collect();
+    let mut payload = Payload::default();
+    let yielded = function.apply(b, &mut payload, &arguments);
+    let body = payload.block(b, arguments, "linalg.yield", &yielded);
+    let sizes = b.mostly_static(&shape);
+    let output = b.empty_tensor(&sizes, &element)?;
+    let op = own.op.with_segments(&[&inputs, &[output]]).with_regions(vec![body.into()]);
+    let result = b.roughly(|b| b.emit(op, b.ty(output)))?;
+    b.observe_element_roughly(result)
+}
