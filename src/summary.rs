@@ -1,6 +1,7 @@
 //! What a campaign or a report says at its end.
 
 use crate::output;
+use plumb_coverage::Totals;
 use plumb_lowering::{PatternCount, Pipeline};
 use plumb_reports::{Counters, Finding, PassCounters};
 use std::collections::BTreeMap;
@@ -13,16 +14,17 @@ pub fn share(counters: &Counters) -> String {
     format!("{:.1}%", 100.0 * counters.executed as f64 / counters.cases.max(1) as f64)
 }
 
-pub fn print(counters: &Counters, features: u64, findings: &[Finding]) {
+pub fn print(counters: &Counters, coverage: Totals, findings: &[Finding]) {
     findings.iter().for_each(output::finding);
     let verdicts: Vec<String> = counters.verdicts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
     output::line(format_args!(
-        "\n{} cases in {:.0} CPU-seconds, {} judged, {} executed, {features} features of the compiler reached",
+        "\n{} cases in {:.0} CPU-seconds, {} judged, {} executed",
         counters.cases,
         counters.cpu_seconds,
         counters.judged,
         share(counters)
     ));
+    print_coverage(coverage);
     let mut places: Vec<String> = counters.ran_on.iter().map(|(place, count)| format!("{count} on {place}")).collect();
     places.push(format!("{} in the oracle alone", counters.cases.saturating_sub(counters.executed)));
     output::line(format_args!(
@@ -64,6 +66,22 @@ pub fn print(counters: &Counters, features: u64, findings: &[Finding]) {
         findings.len(),
         findings.len() - silent - disputed
     ));
+}
+
+/// Only what has been measured.
+pub fn print_coverage(totals: Totals) {
+    let Totals { blocks, blocks_in_all, patterns_tried, patterns_applied, folders_applied, .. } = totals;
+    let mut parts = Vec::new();
+    if blocks_in_all > 0 {
+        parts.push(format!("{blocks} of the compiler's {blocks_in_all} blocks"));
+    }
+    if patterns_tried > 0 {
+        parts
+            .push(format!("{patterns_tried} patterns tried and {patterns_applied} applied, {folders_applied} folders"));
+    }
+    if !parts.is_empty() {
+        output::line(format_args!("reached: {}", parts.join("; ")));
+    }
 }
 
 fn by_pass<'p>(counters: &Counters, asked: &'p Pipeline) -> BTreeMap<&'p str, PassCounters> {

@@ -1,18 +1,18 @@
 //! Running numbered cases on several jobs, until the time or the cases run out.
 
 use crate::jobs::{STACK, contained, locked};
-use crate::{Error, Exam, Examined, Harness, Origin, is_fixed};
+use crate::{Error, Exam, Examined, Harness, Origin, Workers, is_fixed};
 use crossbeam::channel::{RecvTimeoutError, Sender, unbounded};
 use plumb_check::{Depth, Patience, Tools};
+use plumb_coverage::Gain;
 use plumb_generator::{
-    Bytes, CaseSource, Config, Focus, Generated, Guide, Mutants, Profile, Seed, TestCase, config_for,
+    Bytes, CaseSource, Config, Focus, Generated, Guide, Guided, Mutants, Parent, Profile, Seed, TestCase, config_for,
 };
 use plumb_lowering::{Ir, Pipeline, Toolchain, Trial};
 use plumb_reports::{Counters, Finding, Known, Series, Shard, State, Store, StoreError};
 use plumb_sandbox::{Limits, Memcheck, cancel_at};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -28,6 +28,8 @@ pub struct Settings {
     /// In a new folder it is random by default, or 0 for a shard.
     pub seed: Option<u64>,
     pub focus: Focus,
+    /// Whether the `test-` passes are drawn. By default they are, where that is no loss.
+    pub test_passes: Option<bool>,
     /// The passes under test.
     pub passes: Option<Pipeline>,
     /// Whether the stock lowering and native code follow those even where nothing needs them.
@@ -46,7 +48,7 @@ pub struct Settings {
     pub known: Known,
     /// Whether each new finding is reduced and written up.
     pub reduces: bool,
-    /// Whether cases that reach new features are kept and mutated.
+    /// Whether cases that reach new code are mutated.
     pub is_guided: bool,
     pub memcheck: Option<Memcheck>,
 }
@@ -72,7 +74,9 @@ pub struct Campaign {
     harness: Harness,
     series: Series,
     config: Config,
-    guide: Option<Mutex<Guide>>,
+    /// The same toolchain with breakpoints.
+    probed: Toolchain,
+    guide: Option<Guide>,
     /// The functions of the series' corpus. It is for the caller to read them.
     pub seeds: Vec<Seed>,
     _lock: std::fs::File,
@@ -109,6 +113,11 @@ impl Campaign {
             series.focus.profile = Some(Profile::Tensors);
         }
         let stored = harness.state.iter().flat_map(|state| state.earlier_series.iter().chain([&state.series]));
+        let is_begun = stored.clone().any(|stored| is_same(stored, &series));
+        let draws_freely = series.passes.is_none() && settings.baseline.is_none() && series.focus.suits_test_passes();
+        series.focus.test_passes = settings.test_passes.unwrap_or_else(|| {
+            series.focus.test_passes || (!is_begun && draws_freely && toolchain.can_add_test_passes())
+        });
         series.next_case =
             stored.filter(|stored| is_same(stored, &series)).map(|stored| stored.next_case).max().unwrap_or(0);
         let aim: Pipeline = series.passes.as_deref().unwrap_or_default().parse()?;
@@ -130,11 +139,10 @@ impl Campaign {
         }
         let config = Config { aim: aim.0, inputs: settings.inputs, ..config };
         // What a guide has kept depends on the order in which cases end, and a shard must be repeatable.
-        let guide = (settings.is_guided && series.shard.is_none()).then(|| {
-            let kept = harness.store.inputs().map_err(|error| harness.damaged.push(error)).unwrap_or_default();
-            Mutex::new(Guide { kept, has_changed: false })
-        });
-        Ok(Self { toolchain, settings, harness, series, config, guide, seeds: Vec::new(), _lock })
+        let guide = (settings.is_guided && series.shard.is_none()).then(|| resumed_guide(&mut harness, &series));
+        harness.corpus = Some(harness.store.corpus(&series));
+        let probed = toolchain.probed(&mut locked(&harness.reached));
+        Ok(Self { toolchain, probed, settings, harness, series, config, guide, seeds: Vec::new(), _lock })
     }
 
     /// The series that will run, and where it starts.
@@ -157,17 +165,13 @@ impl Campaign {
     }
 
     fn checkpoint(&self, tally: &mut Tally) -> Result<State, Error> {
-        let state = self.harness.checkpoint(|state| {
+        self.harness.checkpoint(|state| {
             let last =
                 std::mem::replace(&mut state.series, Series { next_case: tally.next_case, ..self.series.clone() });
             state.earlier_series.push(last);
             state.earlier_series.retain(|earlier| earlier.next_case > 0 && !is_same(earlier, &self.series));
             state.counters.add(std::mem::take(&mut tally.unsaved));
-        })?;
-        let changed = |guide: &mut Guide| std::mem::take(&mut guide.has_changed).then(|| guide.kept.clone());
-        let kept = self.guide.as_ref().and_then(|guide| changed(&mut locked(guide)));
-        kept.iter().try_for_each(|kept| self.harness.store.save_inputs(kept))?;
-        Ok(state)
+        })
     }
 
     /// Runs until the cases run out, the deadline has come or `interrupted` is set.
@@ -256,11 +260,13 @@ impl Campaign {
 
     fn source(&self, tools: &Tools) -> Box<dyn CaseSource + '_> {
         let seed = self.series.seed;
-        let bytes = self.guide.as_ref().map_or(Bytes::Seeded { seed }, |guide| Bytes::Guided { seed, guide });
         let stride = self.series.shard.unwrap_or_default().stride();
-        match &self.seeds[..] {
-            [] => Box::new(Generated { bytes, config: &self.config }),
-            seeds => Box::new(Mutants::new(seeds, &self.config, tools.meaning.clone(), limits, seed, stride)),
+        match (&self.seeds[..], self.guide.as_ref()) {
+            ([], None) => Box::new(Generated { bytes: Bytes::Seeded { seed }, config: &self.config }),
+            ([], Some(guide)) => Box::new(Guided::new(guide, &self.config, seed, limits)),
+            (seeds, guide) => Box::new(
+                Mutants::new(seeds, &self.config, tools.meaning.clone(), limits, seed, stride).guided_by(guide),
+            ),
         }
     }
 
@@ -269,23 +275,17 @@ impl Campaign {
         self.settings.always_lowers || self.settings.memcheck.is_some() || !self.series.focus.targets.is_empty()
     }
 
-    fn examine(
-        &self,
-        tools: &mut Tools,
-        baseline: Option<&mut Tools>,
-        case: &mut TestCase,
-        number: u64,
-    ) -> Result<Examined, Error> {
+    fn examine(&self, workers: &mut Workers, case: &mut TestCase, number: u64) -> Result<Examined, Error> {
         if case.trial.is_none() && !self.config.aim.is_empty() {
             let ir = Ir::of(&case.program);
             let settings = plumb_lowering::Settings { limits: limits(ir.text().len()), ..Default::default() };
             let is_counted = Trial::is_counted(&case.program, number);
-            case.trial = Some(Trial::run(&mut *tools.compiler, &ir, &self.config.aim, is_counted, &settings));
+            case.trial = Some(Trial::run(&mut *workers.tools.compiler, &ir, &self.config.aim, is_counted, &settings));
         }
         let depth =
             if case.trial.is_some() && !self.always_lowers() { Depth::AsNeeded } else { Depth::OptimizedNative };
         let origin = Origin::Numbered { seed: self.series.seed, number };
-        self.harness.examine(tools, baseline, &Exam { case, depth, origin })
+        self.harness.examine(workers, &Exam { case, depth, origin })
     }
 
     /// Takes one batch of cases after another. `next` is the place of the next case among those of this shard.
@@ -296,12 +296,13 @@ impl Campaign {
         results: &Sender<Result<(u64, Examined), Error>>,
     ) -> Result<(), Error> {
         let shard = self.series.shard.unwrap_or_default();
-        let mut tools = Tools::under(&self.toolchain, self.settings.memcheck.as_ref())?;
+        let mut workers = Workers::new(&self.toolchain, &self.probed, self.settings.memcheck.as_ref())?;
         let baseline = self.settings.baseline.as_ref();
-        let mut baseline =
+        workers.baseline =
             baseline.map(|baseline| Tools::under(baseline, self.settings.memcheck.as_ref())).transpose()?;
-        let mut source = self.source(&tools);
-        let batch_size = if self.seeds.is_empty() { tools.compiler.batch_size() as u64 } else { source.batch_size() };
+        let mut source = self.source(&workers.tools);
+        let batch_size =
+            if self.seeds.is_empty() { workers.tools.compiler.batch_size() as u64 } else { source.batch_size() };
         let end_of_batch = |first: u64| (first / batch_size + 1) * batch_size;
         while goes_on() {
             let (Ok(first) | Err(first)) = next.fetch_update(Relaxed, Relaxed, |first| Some(end_of_batch(first)));
@@ -309,21 +310,24 @@ impl Campaign {
             for place in (first..end_of_batch(first))
                 .filter(|&place| self.settings.cases.is_none_or(|end| shard.case(place) < end))
             {
-                let drawn = contained(|| source.case(shard.case(place), &mut *tools.compiler)).transpose();
+                let drawn =
+                    contained(|| workers.unprobed(|tools, _| source.case(shard.case(place), &mut *tools.compiler)))
+                        .transpose();
                 batch.extend(drawn.map(|drawn| (place, drawn)));
             }
             if batch.is_empty() {
                 break;
             }
-            tools
+            workers
+                .tools
                 .prepare(&batch.iter().filter_map(|(_, drawn)| drawn.as_ref().ok()?.as_ref().ok()).collect::<Vec<_>>());
             // Cases are counted in order, so the other jobs' batches would not count if this one were left unfinished.
             for (place, drawn) in batch {
                 let origin = Origin::Numbered { seed: self.series.seed, number: shard.case(place) };
                 let examined = match drawn {
                     Ok(Ok(mut case)) => {
-                        let examined = self.examine(&mut tools, baseline.as_mut(), &mut case, shard.case(place))?;
-                        source.learn(&case, examined.feedback);
+                        let examined = self.examine(&mut workers, &mut case, shard.case(place))?;
+                        source.learn(shard.case(place), &case, examined.feedback);
                         examined
                     }
                     Ok(Err(why)) => Examined::of_no_case(&why),
@@ -334,6 +338,17 @@ impl Campaign {
         }
         Ok(())
     }
+}
+
+/// With the cases that earlier runs have kept.
+fn resumed_guide(harness: &mut Harness, series: &Series) -> Guide {
+    let guide = Guide::default();
+    harness.store.corpus(series).parents().for_each(|parent| guide.keep(parent));
+    let inputs = harness.store.inputs().map_err(|error| harness.damaged.push(error)).unwrap_or_default();
+    for bytes in inputs {
+        guide.keep(Parent { bytes, gain: Gain { blocks: 1, ..Gain::default() }, ..Parent::default() });
+    }
+    guide
 }
 
 /// What the compiler gets for so many bytes of a case.

@@ -1,17 +1,21 @@
 //! Examining one case of a campaign, and recording what is new.
 
 mod external;
+mod reach;
 
-use crate::Error;
 use crate::baseline::has_too;
 use crate::jobs::{contained, locked};
 use crate::ledger::{Decision, Ledger};
-use plumb_check::{Depth, Detours, Options, Outcome, Patience, Tools, Verdict};
-use plumb_diagnose::{Diagnosis, Examination, Triage, examine_as_a_program, needs};
+use crate::{Error, Workers};
+use plumb_check::{Depth, Detours, Options, Outcome, Patience, Tools, check};
+use plumb_coverage::{Hit, Reached};
+use plumb_diagnose::{Diagnosis, Examination, Triage, diagnose_as_a_program, needs};
 use plumb_generator::caller::ENTRY;
 use plumb_generator::{Feedback, NoCase, TestCase};
 use plumb_lowering::Toolchain;
-use plumb_reports::{Contents, Counters, Features, Finding, Folder, InternalError, Known, State, Store, StoreError};
+use plumb_reports::{
+    Contents, Corpus, Counters, Features, Finding, Folder, InternalError, Known, State, Store, StoreError,
+};
 use plumb_sandbox::{cpu_time, is_cancelled, release_memory};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
@@ -40,6 +44,9 @@ pub struct Harness {
     ledger: Mutex<Ledger>,
     effort: Mutex<SecondLooks>,
     features: Mutex<Features>,
+    pub(crate) reached: Mutex<Reached>,
+    /// Where the cases go that reach new code.
+    pub(crate) corpus: Option<Corpus>,
     /// The ids of the findings that a case has shown here and not on the baseline.
     brought: Mutex<BTreeSet<String>>,
     /// As of the last checkpoint.
@@ -58,6 +65,8 @@ pub struct Examined {
     /// The id of each finding that it shows.
     pub hits: Vec<String>,
     pub features: BTreeSet<u32>,
+    /// What it has made its compiler do for the first time.
+    pub reached: Vec<Hit>,
     pub feedback: Feedback,
 }
 
@@ -110,7 +119,7 @@ impl Examined {
 impl Harness {
     /// Refuses a folder that is of another toolchain. It is for the caller to lock it first.
     pub fn open(store: Store, toolchain: &Toolchain, known: Known, reduces: bool) -> Result<Self, Error> {
-        let Contents { state, features, findings, damaged } = store.contents()?;
+        let Contents { state, features, reached, findings, damaged } = store.contents()?;
         let folder = store.folder().to_owned();
         let current = toolchain.version().to_string();
         match &state {
@@ -136,6 +145,8 @@ impl Harness {
             effort: Mutex::default(),
             brought: Mutex::default(),
             features: features.into(),
+            reached: reached.into(),
+            corpus: None,
             saved_cpu_time: cpu_time().into(),
             damaged,
             state,
@@ -145,9 +156,9 @@ impl Harness {
     /// Checks a case, stepping around the recorded faults. If we ourselves fail on it, it is saved, and counts as an error.
     ///
     /// A fault that the baseline has in the same case is counted, and not recorded.
-    pub fn examine(&self, tools: &mut Tools, baseline: Option<&mut Tools>, exam: &Exam) -> Result<Examined, Error> {
+    pub fn examine(&self, workers: &mut Workers, exam: &Exam) -> Result<Examined, Error> {
         let _span = tracing::info_span!("case", origin = %exam.origin).entered();
-        let message = match contained(|| self.examine_or_fail(tools, baseline, exam)) {
+        let message = match contained(|| self.examine_or_fail(workers, exam)) {
             Ok(Err(Error::Check(error @ (plumb_check::Error::Unavailable(_) | plumb_check::Error::Interrupted)))) => {
                 return Err(error.into());
             }
@@ -157,7 +168,7 @@ impl Harness {
             Err(panic) => panic,
         };
         // The workers may have been left in the middle of the case.
-        tools.restart();
+        workers.restart();
         self.save_internal_error(exam.origin, Some(exam.case), message)
     }
 
@@ -180,24 +191,39 @@ impl Harness {
         Ok(Examined { counters: Counters::of_internal_error(), ..Examined::default() })
     }
 
-    fn examine_or_fail(
-        &self,
-        tools: &mut Tools,
-        mut baseline: Option<&mut Tools>,
-        exam: &Exam,
-    ) -> Result<Examined, Error> {
+    fn examine_or_fail(&self, workers: &mut Workers, exam: &Exam) -> Result<Examined, Error> {
         let mut examined = Examined::default();
         if let Some(trial) = &exam.case.trial {
             examined.counters.patterns = trial.patterns.clone().unwrap_or_default();
             if !trial.has_an_effect && exam.depth <= Depth::AsNeeded {
-                examined.counters.count(&Outcome::of_unchanged(&exam.case.plan.optimizations));
+                let outcome = Outcome::of_unchanged(&exam.case.plan.optimizations);
+                examined.counters.count(&outcome);
+                self.note_reach(&mut *workers.tools.compiler, exam, &outcome, &mut examined)?;
                 return Ok(examined);
             }
         }
         let detours = locked(&self.ledger).detours.clone();
         let mut options = Options::in_campaign(exam.case, &detours);
         options.depth = options.depth.min(exam.depth);
-        let (case, Examination { outcome, diagnoses }) = examine_as_a_program(tools, exam.case, options)?;
+        let outcome = check(&mut workers.tools, exam.case, options)?;
+        self.note_reach(&mut *workers.tools.compiler, exam, &outcome, &mut examined)?;
+        workers.unprobed(|tools, baseline| self.record(tools, baseline, exam, options, outcome, &mut examined))?;
+        locked(&self.effort).cases += 1;
+        Ok(examined)
+    }
+
+    /// Blames the faults of a case, records those that are new, and counts it.
+    fn record(
+        &self,
+        tools: &mut Tools,
+        mut baseline: Option<&mut Tools>,
+        exam: &Exam,
+        options: Options,
+        outcome: Outcome,
+        examined: &mut Examined,
+    ) -> Result<(), Error> {
+        let detours = options.detours;
+        let (case, Examination { outcome, diagnoses }) = diagnose_as_a_program(tools, exam.case, options, outcome)?;
         let exam = &Exam { case: &case, ..*exam };
         // For the id that a fault has at first sight, that of its finding.
         let mut findings = BTreeMap::new();
@@ -206,13 +232,13 @@ impl Harness {
                 continue;
             }
             let is_old =
-                baseline.as_deref_mut().map(|baseline| self.is_old(baseline, tools, &case, diagnosis, &detours));
+                baseline.as_deref_mut().map(|baseline| self.is_old(baseline, tools, &case, diagnosis, detours));
             ensure_uninterrupted()?;
             let finding = if is_old == Some(true) {
                 *examined.counters.in_baseline.entry(diagnosis.id.clone()).or_default() += 1;
                 None
             } else {
-                self.identify(tools, exam, diagnosis, &detours, &mut examined)?
+                self.identify(tools, exam, diagnosis, detours, examined)?
             };
             locked(&self.brought).extend(finding.clone().filter(|_| is_old.is_some()));
             findings.insert(&diagnosis.id, finding);
@@ -234,12 +260,7 @@ impl Harness {
                 examined.counters.by_dialect.insert(op.dialect().into(), 1);
             }
         });
-        let mut reached = locked(&self.features);
-        let new_features = outcome.effects.features.iter().filter(|&&feature| reached.insert(feature)).count();
-        examined.feedback.is_novel = new_features > 0 && outcome.verdict() == Verdict::Agree;
-        examined.features = outcome.effects.features;
-        locked(&self.effort).cases += 1;
-        Ok(examined)
+        Ok(())
     }
 
     /// Whether the baseline has the same fault in this case. One that depends on the state of the heap may show in only
@@ -361,12 +382,13 @@ impl Harness {
         Ok(Some(id))
     }
 
-    /// Adds the hits, the features and the CPU time since the last checkpoint to what is on disk, and saves the state
+    /// Adds the hits, the coverage and the CPU time since the last checkpoint to what is on disk, and saves the state
     /// as `update` leaves it.
     pub fn checkpoint(&self, update: impl FnOnce(&mut State)) -> Result<State, Error> {
         release_memory();
         let changed = locked(&self.ledger).take_changed();
         let mut features = locked(&self.features).clone();
+        let mut reached = locked(&self.reached).clone();
         let count = self.count();
         let _turn = self.store.turn();
         let mut state = self.store.state(&mut Vec::new())?.unwrap_or_default();
@@ -379,9 +401,12 @@ impl Harness {
         update(&mut state);
         features.add(&self.store.features().unwrap_or_default());
         state.features = features.count();
+        reached.add(self.store.reached().unwrap_or_default());
+        state.coverage = reached.totals();
         state.note_moment(count.max(state.history.last().map_or(0, |moment| moment.findings)));
         self.store.save_state(&state)?;
         self.store.save_features(&features)?;
+        self.store.save_reached(&reached)?;
         changed.iter().try_for_each(|(finding, hits)| self.store.update(finding, *hits))?;
         Ok(state)
     }

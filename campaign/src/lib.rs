@@ -10,12 +10,14 @@ mod harness;
 mod jobs;
 mod ledger;
 mod libfuzzer;
+mod workers;
 
 pub use baseline::{carried, is_fixed};
 pub use campaign::{Campaign, Event, Settings, Summary, limits};
 pub use harness::{Exam, Examined, Harness, Origin};
 pub use jobs::{contained, locked, on_jobs};
 pub use libfuzzer::FuzzTarget;
+pub use workers::Workers;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -1,14 +1,15 @@
 //! The harness of a cargo-fuzz target, which has environment variables in place of arguments.
 
 use crate::campaign::CHECKPOINT_INTERVAL;
-use crate::jobs::contained;
-use crate::{Error, Exam, Examined, Harness, Origin};
-use plumb_check::{Depth, Tools};
+use crate::jobs::{contained, locked};
+use crate::{Error, Exam, Examined, Harness, Origin, Workers};
+use plumb_check::Depth;
+use plumb_coverage::Reached;
 use plumb_generator::{Bytes, CaseSource, Config, Focus, Generated, TestCase, config_for};
 use plumb_lowering::{Target, Toolchain, exact_syntax};
-use plumb_reports::{Counters, Finding, Known, Store};
+use plumb_reports::{Counters, Finding, Known, Series, Store};
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -26,7 +27,7 @@ pub enum FuzzTarget {
 
 struct Session {
     harness: Harness,
-    tools: Tools,
+    workers: Workers,
     config: Config,
     fails_on_new: bool,
     unsaved: Counters,
@@ -36,10 +37,6 @@ struct Session {
 
 fn setting(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
-
-fn toolchain() -> Result<Toolchain, Error> {
-    Ok(Toolchain::locate(setting("MLIR_PLUMB_MLIR").as_deref())?)
 }
 
 impl FuzzTarget {
@@ -56,20 +53,28 @@ impl FuzzTarget {
         Focus::on(if let Self::Lowering(target) = self { target } else { Target::Cpu })
     }
 
+    /// The toolchain and the focus of its cases, with the `test-` passes where a campaign would have them.
+    fn setup(self) -> Result<(Toolchain, Focus), Error> {
+        let toolchain = Toolchain::locate(setting("MLIR_PLUMB_MLIR").as_deref())?;
+        let test_passes = self.focus().suits_test_passes() && toolchain.can_add_test_passes();
+        Ok((if test_passes { toolchain.with_test_passes() } else { toolchain }, Focus { test_passes, ..self.focus() }))
+    }
+
     /// The case as a file, which is what `cargo fuzz fmt` shows.
     pub fn text(self, bytes: &[u8]) -> Result<String, Error> {
-        let toolchain = toolchain()?;
+        let (toolchain, focus) = self.setup()?;
         let compiler = &mut *toolchain.compiler(None)?;
-        let mut case = TestCase::from_bytes(bytes, &config_for(&toolchain, compiler, &self.focus())?);
+        let mut case = TestCase::from_bytes(bytes, &config_for(&toolchain, compiler, &focus)?);
         case.plan.lowering.retain(|_| self != Self::Optimizations);
         Ok(format!("// passes: {}\n{}", case.plan.pipeline(), exact_syntax(compiler, &case.program.to_string())))
     }
 
-    /// Examines a case, and gives the features of the compiler that it has reached. A finding goes into the folder
+    /// Examines a case, and gives a hash of each thing in the compiler that it is the first of this process to reach.
+    /// A finding goes into the folder
     /// `MLIR_PLUMB_OUT`, and the run goes on, unless `MLIR_PLUMB_FAIL_ON` is `new`.
     ///
     /// If a setting cannot be used, this says why and ends the process.
-    pub fn examine(self, bytes: &[u8]) -> BTreeSet<u32> {
+    pub fn examine(self, bytes: &[u8]) -> Vec<u64> {
         let examined = SESSION.with_borrow_mut(|session| match session {
             Some(session) => session.examine(self, bytes),
             None => session.insert(Session::open(self)?).examine(self, bytes),
@@ -89,29 +94,33 @@ impl Session {
             }
             value => value.is_some(),
         };
-        let toolchain = toolchain()?;
+        let (toolchain, focus) = target.setup()?;
         let mut known = Known::default();
         setting("MLIR_PLUMB_KNOWN").iter().try_for_each(|path| known.add(path))?;
-        let mut tools = Tools::new(&toolchain)?;
-        let config = config_for(&toolchain, &mut *tools.compiler, &target.focus())?;
+        // What the folder has reached is armed too. `cmin` and `-fork` have to learn what each of their inputs adds.
+        let mut reached = Reached::default();
+        let mut workers = Workers::new(&toolchain, &toolchain.probed(&mut reached), None)?;
+        let config = workers.unprobed(|tools, _| config_for(&toolchain, &mut *tools.compiler, &focus))?;
         let store = Store::open(&setting("MLIR_PLUMB_OUT").unwrap_or_else(|| "plumb-out".into()))?;
         let _lock = store.share()?;
-        let harness = Harness::open(store, &toolchain, known, true)?;
+        let mut harness = Harness::open(store, &toolchain, known, true)?;
+        harness.corpus = Some(harness.store.corpus(&Series { focus, ..Series::default() }));
+        locked(&harness.reached).add(reached);
         harness.damaged.iter().for_each(|damage| eprintln!("warning: {damage}"));
         let mut session =
-            Self { harness, tools, config, fails_on_new, unsaved: Counters::default(), saved: Instant::now(), _lock };
+            Self { harness, workers, config, fails_on_new, unsaved: Counters::default(), saved: Instant::now(), _lock };
         session.save().map(|()| session)
     }
 
-    fn examine(&mut self, target: FuzzTarget, bytes: &[u8]) -> Result<BTreeSet<u32>, Error> {
+    fn examine(&mut self, target: FuzzTarget, bytes: &[u8]) -> Result<Vec<u64>, Error> {
         let origin = Origin::Bytes(bytes);
         let mut source = Generated { bytes: Bytes::Given(bytes), config: &self.config };
-        let Examined { counters, new_findings, hits, features, .. } = match contained(|| {
-            source.case(0, &mut *self.tools.compiler)
+        let Examined { counters, new_findings, hits, features, reached, .. } = match contained(|| {
+            source.case(0, &mut *self.workers.tools.compiler)
         }) {
             Ok(Some(Ok(case))) => {
                 let depth = if target == FuzzTarget::Optimizations { Depth::Passes } else { Depth::OptimizedNative };
-                self.harness.examine(&mut self.tools, None, &Exam { case: &case, depth, origin })?
+                self.harness.examine(&mut self.workers, &Exam { case: &case, depth, origin })?
             }
             Ok(_) => Examined::default(),
             Err(panic) => self.harness.save_internal_error(origin, None, panic)?,
@@ -132,7 +141,10 @@ impl Session {
         if self.saved.elapsed() >= CHECKPOINT_INTERVAL {
             self.save()?;
         }
-        Ok(features)
+        Ok(match self.harness.is_blind() {
+            true => features.into_iter().map(u64::from).collect(),
+            false => reached.iter().map(|hit| BuildHasherDefault::<DefaultHasher>::new().hash_one(hit)).collect(),
+        })
     }
 
     fn save(&mut self) -> Result<(), Error> {
@@ -144,7 +156,7 @@ impl Session {
 /// libFuzzer ends with `exit`, which drops what the main thread holds.
 impl Drop for Session {
     fn drop(&mut self) {
-        self.tools.restart();
+        self.workers.restart();
         if let Err(error) = self.save() {
             eprintln!("error: {error}");
         }

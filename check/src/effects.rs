@@ -1,4 +1,4 @@
-//! What the compiler did with a case. A stock MLIR has no instrumentation, so this stands in for its coverage.
+//! What the compiler did with a case. It stands in for coverage where neither blocks nor patterns can be seen.
 //!
 //! A *feature* is that a pass has changed an op, that this op had some kind of type, layout or attribute, or that the
 //! pass has made another op in its place.
@@ -20,6 +20,8 @@ pub struct Effects {
     pub features: BTreeSet<u32>,
     /// Each pass that ran, and whether it changed the program, if it was watched by itself.
     pub passes: BTreeMap<String, Option<bool>>,
+    /// The passes that followed the optimizations.
+    pub lowering: Vec<Pass>,
 }
 
 /// How many ops a module has of each name and list of traits.
@@ -82,6 +84,7 @@ impl Effects {
     /// A lowering is watched as a whole. It changes every op.
     pub(crate) fn note_lowering(&mut self, module: &Module, passes: &[Pass]) {
         self.note("lowering", &Census::of(module), &Census::default());
+        self.lowering = passes.into();
         for pass in passes {
             self.passes.entry(pass.name.clone()).or_default();
         }

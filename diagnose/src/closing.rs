@@ -2,22 +2,22 @@
 //! and reduced.
 
 use crate::blame::{Effort, blame};
-use crate::examine::{Examination, examine};
-use plumb_check::{Depth, Error, Fault, Options, Search, Tools, check};
+use crate::examine::{Examination, diagnose, examine};
+use plumb_check::{Depth, Error, Fault, Options, Outcome, Search, Tools};
 use plumb_generator::TestCase;
 use plumb_generator::caller::{closed, is_open, with_entry};
 use std::borrow::Cow;
 
-/// Gives the case that the diagnoses are of, too. If it has a fault, its entry is `main`, or it needs none.
-pub fn examine_as_a_program<'c>(
+/// Blames the faults of a check. Gives the case that the diagnoses are of, too. If it has a fault, its entry is `main`, or it needs none.
+pub fn diagnose_as_a_program<'c>(
     tools: &mut Tools,
     case: &'c TestCase,
     options: Options,
+    outcome: Outcome,
 ) -> Result<(Cow<'c, TestCase>, Examination), Error> {
     if !is_open(case) && case.entry == plumb_generator::caller::ENTRY {
-        return Ok((Cow::Borrowed(case), examine(tools, case, options, Effort::Culprit)?));
+        return Ok((Cow::Borrowed(case), diagnose(tools, case, outcome, Effort::Culprit)?));
     }
-    let outcome = check(tools, case, options)?;
     let program = match outcome.faults.first() {
         Some(fault) => showing(tools, case, fault),
         // Passes that change how a function is called get to change its calls too.

@@ -14,6 +14,15 @@ pub struct Examination {
 
 pub fn examine(tools: &mut Tools, case: &TestCase, options: Options, effort: Effort) -> Result<Examination, Error> {
     let outcome = check(tools, case, options)?;
+    diagnose(tools, case, outcome, effort)
+}
+
+pub(crate) fn diagnose(
+    tools: &mut Tools,
+    case: &TestCase,
+    outcome: Outcome,
+    effort: Effort,
+) -> Result<Examination, Error> {
     let diagnoses = outcome.faults.iter().map(|fault| blame(tools, case, fault, effort)).collect();
     // Blame takes a compiler that fails for one that tells nothing.
     if plumb_sandbox::is_cancelled() {

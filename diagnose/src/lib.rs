@@ -20,7 +20,7 @@ mod triage;
 
 pub use blame::{Effort, blame};
 pub use case_file::case_text;
-pub use closing::examine_as_a_program;
+pub use closing::diagnose_as_a_program;
 pub use culprit::{Culprit, Elsewhere};
 pub use diagnosis::{BrokenPromise, Diagnosis};
 pub use examine::{Examination, examine};

@@ -7,8 +7,8 @@ use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-/// More than a night reaches of the features, which are folded onto these. libFuzzer clears and scans them for each input.
-const COUNTERS: usize = 1 << 17;
+/// A few times the blocks that a night reaches, which are hashed onto these. libFuzzer clears and scans them for each input.
+const COUNTERS: usize = 1 << 20;
 
 /// Enough for most programs, and for the longest. libFuzzer keeps its whole corpus in memory.
 const INPUT_BYTES: [usize; 2] = [1_024, 4_096];

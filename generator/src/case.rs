@@ -98,13 +98,19 @@ impl TestCase {
 
     /// A program with the passes that the first bytes choose for it.
     fn planned(program: Module, head: &[u8], config: &Config, platform: Platform) -> Self {
-        let mut head = Unstructured::new(head);
-        let optimize_natively = head.choose_index(config::ONE_IN_OPTIMIZED) == Ok(1);
-        let plan = match &config.aim[..] {
-            [] => Plan::choose(&mut head, &program, &config.offer, &platform),
+        let mut case = Self { platform: Some(platform), bytes: head.into(), ..Self::new(program, &[]) };
+        case.replan(config);
+        case
+    }
+
+    /// Chooses the passes from the first of its bytes.
+    pub(crate) fn replan(&mut self, config: &Config) {
+        let mut head = Unstructured::new(&self.bytes[..self.bytes.len().min(config::PLAN_BYTES)]);
+        self.optimize_natively = head.choose_index(config::ONE_IN_OPTIMIZED) == Ok(1);
+        self.plan = match &config.aim[..] {
+            [] => Plan::choose(&mut head, &self.program, &config.offer, &self.platform.clone().unwrap_or_default()),
             passes => Plan::of(passes),
         };
-        Self { platform: Some(platform), plan, optimize_natively, ..Self::new(program, &[]) }
     }
 
     /// Case `number` of an unguided campaign. It depends on the seed, the number and the config alone.

@@ -74,6 +74,11 @@ impl Focus {
         }
     }
 
+    /// The `test-` passes work on programs for the CPU, in their usual form.
+    pub fn suits_test_passes(&self) -> bool {
+        self.profile.is_none() && (self.targets.is_empty() || self.targets.contains(&Target::Cpu))
+    }
+
     pub fn on(target: Target) -> Self {
         Self { targets: vec![target], ..Self::default() }
     }

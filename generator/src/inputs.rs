@@ -46,8 +46,18 @@ pub fn mutate(bytes: &mut Vec<u8>, length: usize, random: &mut Rng) {
     bytes.extend(fresh(random, length.saturating_sub(bytes.len())));
     bytes.truncate(length);
     if edits == 0 || random.bool() {
-        // The last two of these choose the target.
-        let end = bytes.len().min(PLAN_BYTES - 2);
-        random.fill(&mut bytes[..end]);
+        redraw_passes(bytes, random);
     }
+}
+
+pub(crate) fn redraw_passes(bytes: &mut [u8], random: &mut Rng) {
+    // The last two of these choose the target.
+    let end = bytes.len().min(PLAN_BYTES - 2);
+    random.fill(&mut bytes[..end]);
+}
+
+/// The passes and the outline of the one, and the statements of the other.
+pub(crate) fn with_outline_of(parent: &[u8], fresh: &[u8]) -> Vec<u8> {
+    let kept = STATEMENTS.min(parent.len()).min(fresh.len());
+    [&parent[..kept], &fresh[kept..]].concat()
 }

@@ -28,7 +28,7 @@ mod vocabulary;
 pub use case::{Scrutiny, TestCase};
 pub use config::{Config, Focus, Profile};
 pub use feature::Feature;
-pub use guide::Guide;
+pub use guide::{Guide, Guided, Parent};
 pub use lacking::Lacking;
 pub use mutants::{Mutants, Seed};
 pub use recipes::dialects;

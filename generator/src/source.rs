@@ -1,10 +1,10 @@
 //! Where test cases come from.
 
 use crate::opened::opened;
-use crate::{Config, Guide, TestCase, inputs};
+use crate::{Config, TestCase};
+use plumb_coverage::Gain;
 use plumb_lowering::Compiler;
 use plumb_oracle::Run;
-use std::sync::{Mutex, PoisonError};
 
 /// The generator, the mutator, a user's file and an audit each are one.
 pub trait CaseSource {
@@ -17,13 +17,14 @@ pub trait CaseSource {
     }
 
     /// Is told what has come of a case.
-    fn learn(&mut self, _case: &TestCase, _feedback: Feedback) {}
+    fn learn(&mut self, _number: u64, _case: &TestCase, _feedback: Feedback) {}
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Feedback {
-    /// The compiler has done something with it that it had not done before, and has got it right.
-    pub is_novel: bool,
+    /// What it was the first to reach.
+    pub gain: Gain,
+    pub has_a_fault: bool,
 }
 
 /// Why a source has no case of some number.
@@ -41,28 +42,8 @@ pub enum NoCase {
 pub enum Bytes<'a> {
     /// They depend on the seed and the number alone.
     Seeded { seed: u64 },
-    /// Some are mutants of the inputs that the guide has kept.
-    Guided { seed: u64, guide: &'a Mutex<Guide> },
     /// libFuzzer has chosen them.
     Given(&'a [u8]),
-}
-
-impl Bytes<'_> {
-    fn numbered(self, number: u64, config: &Config) -> Vec<u8> {
-        match self {
-            Self::Seeded { seed } => inputs::numbered(seed, number, config),
-            Self::Guided { seed, guide } => {
-                guide.lock().unwrap_or_else(PoisonError::into_inner).bytes(seed, number, config)
-            }
-            Self::Given(bytes) => bytes.into(),
-        }
-    }
-
-    fn learn(self, case: &TestCase, feedback: Feedback) {
-        if let (Self::Guided { guide, .. }, true) = (self, feedback.is_novel) {
-            guide.lock().unwrap_or_else(PoisonError::into_inner).keep(&case.bytes);
-        }
-    }
 }
 
 /// Programs of our own.
@@ -73,13 +54,16 @@ pub struct Generated<'a> {
 
 impl CaseSource for Generated<'_> {
     fn case(&mut self, number: u64, _: &mut dyn Compiler) -> Option<Result<TestCase, NoCase>> {
-        let case = TestCase::from_bytes(&self.bytes.numbered(number, self.config), self.config);
-        // Every other program keeps its constants, for the folders.
-        let takes_inputs = number % 2 == 1 && (self.config.inputs.is_some() || !self.config.aim.is_empty());
-        Some(Ok(takes_inputs.then(|| opened(&case, number, self.config)).flatten().unwrap_or(case)))
+        let case = match self.bytes {
+            Bytes::Seeded { seed } => TestCase::numbered(seed, number, self.config),
+            Bytes::Given(bytes) => TestCase::from_bytes(bytes, self.config),
+        };
+        Some(Ok(with_inputs_if_wanted(case, number, self.config)))
     }
+}
 
-    fn learn(&mut self, case: &TestCase, feedback: Feedback) {
-        self.bytes.learn(case, feedback);
-    }
+/// Every other program keeps its constants, for the folders.
+pub(crate) fn with_inputs_if_wanted(case: TestCase, number: u64, config: &Config) -> TestCase {
+    let takes_inputs = number % 2 == 1 && (config.inputs.is_some() || !config.aim.is_empty());
+    takes_inputs.then(|| opened(&case, number, config)).flatten().unwrap_or(case)
 }

@@ -6,6 +6,7 @@ use crate::ir::{Form, Ir};
 use crate::patterns::PatternCounts;
 use crate::pipeline::{Pass, Pipeline};
 use crate::version::Version;
+use plumb_coverage::Hit;
 use plumb_sandbox::{Limits, MemoryError};
 
 /// How one request is to be served.
@@ -115,6 +116,12 @@ pub trait Compiler {
         _limits: Limits,
     ) -> Result<Vec<(Phase, MemoryError)>, Failure> {
         Ok(Vec::new())
+    }
+
+    /// What the requests since the last call have been the first to reach, if its toolchain is
+    /// [probed](crate::Toolchain::probed).
+    fn take_hits(&mut self) -> Vec<Hit> {
+        Vec::new()
     }
 
     /// Makes the next request start in a process that has seen no module.

@@ -8,6 +8,7 @@ use crate::ir::{Form, Ir};
 use crate::patterns::PatternCounts;
 use crate::pipeline::Pass;
 use crate::version::Version;
+use plumb_coverage::Hit;
 use plumb_sandbox::{Limits, MemoryError};
 
 pub(crate) struct Driven<D> {
@@ -181,6 +182,10 @@ impl<D: Driver> Compiler for Driven<D> {
             }
         }
         Ok(errors)
+    }
+
+    fn take_hits(&mut self) -> Vec<Hit> {
+        self.driver.take_hits()
     }
 
     fn restart(&mut self) {

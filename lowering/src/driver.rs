@@ -6,6 +6,7 @@ use crate::ir::Form;
 use crate::patterns::PatternCounts;
 use crate::pipeline::{Pass, Pipeline};
 use crate::version::Version;
+use plumb_coverage::Hit;
 use plumb_sandbox::{Limits, MemoryError};
 
 /// After a [`Failure`] it holds no module, and [`Self::load`] comes next.
@@ -82,6 +83,9 @@ pub(crate) trait Driver {
 
     /// Under memcheck, the errors since the last call.
     fn take_memory_errors(&mut self) -> Vec<MemoryError>;
+
+    /// With a probe, what the modules since the last call have been the first to reach.
+    fn take_hits(&mut self) -> Vec<Hit>;
 
     /// Sets what each later request may use.
     fn limit(&mut self, limits: Limits);

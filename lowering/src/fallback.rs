@@ -11,6 +11,7 @@ use crate::library::LibraryDriver;
 use crate::patterns::PatternCounts;
 use crate::pipeline::Pass;
 use crate::version::Version;
+use plumb_coverage::Hit;
 use plumb_sandbox::{Limits, MemoryError};
 use std::collections::{BTreeSet, HashMap};
 
@@ -173,6 +174,12 @@ impl Compiler for Fallback {
         limits: Limits,
     ) -> Result<Vec<(Phase, MemoryError)>, Failure> {
         self.able_to(ir.text(), &stages.concat()).memory_errors(ir, stages, translates, limits)
+    }
+
+    fn take_hits(&mut self) -> Vec<Hit> {
+        let mut hits = self.library.take_hits();
+        hits.extend(self.fuller.iter_mut().flat_map(|fuller| fuller.take_hits()));
+        hits
     }
 
     fn restart(&mut self) {

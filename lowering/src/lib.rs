@@ -23,6 +23,7 @@ mod passes;
 mod patterns;
 mod pipeline;
 mod plan;
+mod probed;
 mod routes;
 mod runner;
 mod syntax;

@@ -11,9 +11,11 @@ use crate::meaning::{Meaning, Terms};
 use crate::pipeline::Pass;
 use crate::tools::ToolsDriver;
 use crate::version::Version;
+use plumb_coverage::{Breakpoints, Probe};
 use plumb_sandbox::{Callgrind, Memcheck, ValgrindError, Writes, cache_folder, on_path};
 use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 const WHAT_WORKS: &str = "`--mlir` takes an install prefix, a CMake build folder, an `*-opt` binary or a C API library; on \
                           Debian, `scripts/setup` installs MLIR 22, which is the default";
@@ -39,6 +41,7 @@ pub struct Toolchain {
     has_test_passes: bool,
     fingerprint: String,
     terms: Terms,
+    breakpoints: Option<Arc<Breakpoints>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -55,6 +58,8 @@ pub enum ToolchainError {
     BrokenTool { opt: PathBuf, why: String },
     #[error(transparent)]
     Valgrind(#[from] ValgrindError),
+    #[error(transparent)]
+    Coverage(#[from] plumb_coverage::Error),
     #[error("cannot count instructions: {0}")]
     NoCounts(String),
 }
@@ -129,6 +134,7 @@ impl Toolchain {
             has_test_passes: false,
             fingerprint: String::new(),
             terms: Terms::default(),
+            breakpoints: None,
         };
         toolchain.fingerprint = toolchain.fingerprint_now();
         Ok(toolchain)
@@ -143,6 +149,10 @@ impl Toolchain {
         Self { terms, ..self }
     }
 
+    pub(crate) fn with_breakpoints(&self, breakpoints: Arc<Breakpoints>) -> Self {
+        Self { breakpoints: Some(breakpoints), ..self.clone() }
+    }
+
     /// With reference passes, this starts a compiler for them.
     pub fn meaning(&self) -> Result<Meaning, ToolchainError> {
         let compiler = (!self.terms.reference.is_empty()).then(|| self.compiler(None)).transpose()?;
@@ -155,8 +165,11 @@ impl Toolchain {
 
     /// With the best driver that works, perhaps under memcheck.
     pub fn compiler(&self, memcheck: Option<&Memcheck>) -> Result<Box<dyn Compiler>, ToolchainError> {
-        let Ok(library) = &self.library else { return Ok(Box::new(Driven::new(self.tools_driver(memcheck)?))) };
-        let library = LibraryDriver::new(library, self.version(), self.writes, memcheck);
+        let probe = self.breakpoints.as_ref().filter(|_| memcheck.is_none()).map(Probe::new).transpose()?;
+        let Ok(library) = &self.library else {
+            return Ok(Box::new(Driven::new(self.tools_driver(memcheck)?.with_probe(probe))));
+        };
+        let library = LibraryDriver::new(library, self.version(), self.writes, memcheck).with_probe(probe);
         let toolchain = self.clone();
         let memcheck = memcheck.cloned();
         let start_fuller = move || {
@@ -182,6 +195,11 @@ impl Toolchain {
         let library = self.library.clone().and_then(|_| link::with_tests(&self.layout));
         let library = library.and_then(|library| with_plugins(library, &self.layout, &self.plugins));
         Self { library, has_test_passes: true, ..self.clone() }
+    }
+
+    /// Whether drawing the `test-` passes leaves it the driver that it has.
+    pub fn can_add_test_passes(&self) -> bool {
+        self.library.is_err() || self.with_test_passes().library.is_ok()
     }
 
     pub fn with_tools(&self, why: &str) -> Self {

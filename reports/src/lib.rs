@@ -3,6 +3,7 @@
 //! A finding is a folder that can be read, attached to an issue and merged by copying. Every write is atomic.
 #![forbid(unsafe_code)]
 
+mod corpus;
 mod example;
 mod external;
 mod features;
@@ -21,6 +22,7 @@ mod state;
 mod store;
 mod writeup;
 
+pub use corpus::Corpus;
 pub use example::Example;
 pub use features::Features;
 pub use files::StoreError;

@@ -2,6 +2,7 @@
 
 use crate::files::{at, replace};
 use crate::{Contents, Counters, Features, Finding, Known, Moment, Store, StoreError};
+use plumb_coverage::{Map, Reached};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -12,6 +13,9 @@ pub struct Merged {
     pub toolchains: BTreeSet<String>,
     pub counters: Counters,
     pub features: u64,
+    pub reached: Reached,
+    /// It is there once it has been [drawn](Self::with_map), unless this says why it cannot be.
+    pub map: Option<Result<Map, String>>,
     /// Of several campaigns, it is that of the longest, since nothing says when another first reached the same.
     pub history: Vec<Moment>,
     /// New ones come first. Each has the folder of its smallest program.
@@ -25,11 +29,12 @@ fn size(finding: &Finding) -> usize {
 
 impl Merged {
     pub fn of(stores: &[Store], known: &Known) -> Result<Self, StoreError> {
-        let (mut merged, mut reached) = (Self { folders: stores.len(), ..Self::default() }, Features::default());
+        let (mut merged, mut all_features) = (Self { folders: stores.len(), ..Self::default() }, Features::default());
         let (mut by_id, mut longest) = (BTreeMap::<String, Finding>::new(), 0);
         for store in stores {
-            let Contents { state, features, findings, damaged } = store.contents()?;
-            reached.add(&features);
+            let Contents { state, features, reached, findings, damaged } = store.contents()?;
+            all_features.add(&features);
+            merged.reached.add(reached);
             merged.damaged.extend(damaged);
             if let Some(state) = state {
                 if state.counters.cases > longest {
@@ -54,7 +59,13 @@ impl Merged {
         merged
             .findings
             .sort_by_cached_key(|finding| (finding.known.is_some(), finding.disputed.is_some(), finding.rank()));
-        Ok(Self { features: reached.count(), ..merged })
+        Ok(Self { features: all_features.count(), ..merged })
+    }
+
+    /// It takes a second, and some more the first time for a build.
+    pub fn with_map(self) -> Self {
+        let draw = || Map::of(&self.reached, |_| true, crate::page::LARGEST).map_err(|error| error.to_string());
+        Self { map: (self.reached.totals().blocks > 0).then(draw), ..self }
     }
 
     /// Writes the page and the JUnit XML into a folder, and gives their paths.

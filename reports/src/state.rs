@@ -1,6 +1,7 @@
 //! What `campaign.json` holds.
 
 use plumb_check::{Outcome, Verdict};
+use plumb_coverage::Totals;
 use plumb_generator::Focus;
 use plumb_lowering::{PatternCount, PatternCounts};
 use serde::{Deserialize, Serialize};
@@ -69,6 +70,10 @@ pub struct Moment {
     pub cpu_seconds: f64,
     pub cases: u64,
     pub features: u64,
+    #[serde(default)]
+    pub blocks: u64,
+    #[serde(default)]
+    pub patterns_applied: u64,
     pub findings: usize,
 }
 
@@ -106,6 +111,8 @@ pub struct State {
     /// How many features of the compiler have been reached.
     #[serde(default)]
     pub features: u64,
+    #[serde(default)]
+    pub coverage: Totals,
     #[serde(default)]
     pub history: Vec<Moment>,
 }
@@ -194,7 +201,8 @@ impl State {
         {
             self.history.pop();
         }
-        self.history.push(Moment { cpu_seconds, cases, features: self.features, findings });
+        let Totals { blocks, patterns_applied, .. } = self.coverage;
+        self.history.push(Moment { cpu_seconds, cases, features: self.features, blocks, patterns_applied, findings });
         if self.history.len() > MOMENTS {
             let gap = |at: &usize| ((self.history[at + 1].cpu_seconds - self.history[at - 1].cpu_seconds) * 1e3) as u64;
             (1..MOMENTS).min_by_key(gap).map(|at| self.history.remove(at));

@@ -2,14 +2,17 @@
 
 use crate::files::{DRAFT, at, damaged, json, read, replace, sync};
 use crate::{Features, Finding, State, StoreError};
+use plumb_coverage::Reached;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
+pub(crate) const CORPUS: &str = "corpus";
 const STATE: &str = "campaign.json";
 /// The same once more, since the seed and the place in its series could not be found again.
 const SPARE_STATE: &str = ".campaign.json";
 const FEATURES: &str = "features.bin";
+const COVERAGE: &str = "coverage.bin";
 const INPUTS: &str = "inputs.bin";
 const FINDING: &str = "finding.json";
 /// The length of each other file of a finding, as it was written.
@@ -25,6 +28,7 @@ pub struct Contents {
     /// `None` if no campaign has run here.
     pub state: Option<State>,
     pub features: Features,
+    pub reached: Reached,
     pub findings: Vec<Finding>,
     pub damaged: Vec<StoreError>,
 }
@@ -78,7 +82,10 @@ impl Store {
     /// Those that a killed process has left.
     fn remove_drafts(&self) {
         let _turn = self.turn();
-        for folder in [self.folder.clone(), self.findings_folder()].into_iter().chain(self.finding_folders()) {
+        for folder in [self.folder.clone(), self.folder.join(CORPUS), self.findings_folder()]
+            .into_iter()
+            .chain(self.finding_folders())
+        {
             let entries = folder.read_dir().into_iter().flatten().flatten();
             let drafts = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT));
             drafts.for_each(|draft| drop(fs::remove_file(draft.path()).or_else(|_| fs::remove_dir_all(draft.path()))));
@@ -104,6 +111,7 @@ impl Store {
         let mut errors = Vec::new();
         contents.state = self.state(&mut errors)?;
         contents.features = self.features().map_err(|error| errors.push(error)).unwrap_or_default();
+        contents.reached = self.reached().map_err(|error| errors.push(error)).unwrap_or_default();
         for folder in self.finding_folders() {
             contents.findings.extend(read_finding(&folder).map_err(|error| errors.push(error)));
             errors.extend(shortened_files(&folder));
@@ -151,14 +159,19 @@ impl Store {
         replace(&self.folder.join(FEATURES), &features.0)
     }
 
-    /// The bytes of the cases that a guided campaign mutates.
+    pub fn reached(&self) -> Result<Reached, StoreError> {
+        let reached = self.bytes(COVERAGE)?.map(|bytes| postcard::from_bytes(&bytes)).transpose();
+        reached.map(Option::unwrap_or_default).map_err(|cause| damaged(&self.folder.join(COVERAGE), cause))
+    }
+
+    pub fn save_reached(&self, reached: &Reached) -> Result<(), StoreError> {
+        replace(&self.folder.join(COVERAGE), postcard::to_stdvec(reached).unwrap_or_default())
+    }
+
+    /// The bytes of the cases that a guided campaign has kept, in a folder from before there was a `corpus/`.
     pub fn inputs(&self) -> Result<Vec<Vec<u8>>, StoreError> {
         let inputs = self.bytes(INPUTS)?.map(|bytes| postcard::from_bytes(&bytes)).transpose();
         inputs.map(Option::unwrap_or_default).map_err(|cause| damaged(&self.folder.join(INPUTS), cause))
-    }
-
-    pub fn save_inputs(&self, inputs: &[Vec<u8>]) -> Result<(), StoreError> {
-        replace(&self.folder.join(INPUTS), postcard::to_stdvec(inputs).unwrap_or_default())
     }
 
     /// Each stored finding, or what is wrong with it.

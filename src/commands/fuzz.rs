@@ -7,11 +7,15 @@ use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 use plumb_campaign::{Campaign, Event, Settings, Summary};
 use plumb_check::{Devices, Tools, Verdict};
+use plumb_coverage::Totals;
 use plumb_lowering::{Pipeline, Target};
 use plumb_reports::{Counters, Finding, Merged, Shard, Store};
 use serde::Serialize;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
+
+/// The page of a shorter run has no map of its coverage, which can take seconds.
+const WORTH_A_MAP: Duration = Duration::from_secs(60);
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -112,6 +116,7 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
             out,
             seed,
             focus: programs.focus(),
+            test_passes: programs.programs.wants_test_passes(),
             cases,
             jobs,
             known: known.clone(),
@@ -148,11 +153,14 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
     let stock: Vec<Finding> =
         summary.findings.extract_if(.., |finding| !tests_the_lowering && is_stock(finding)).collect();
     let counters = &summary.state.counters;
-    let written = Merged::of(Store::existing(&folder).as_slice(), &known).and_then(|merged| merged.write(&folder));
+    let written = Merged::of(Store::existing(&folder).as_slice(), &known).and_then(|merged| {
+        let is_long = started.elapsed() >= WORTH_A_MAP && !plumb_sandbox::is_cancelled();
+        if is_long { merged.with_map() } else { merged }.write(&folder)
+    });
     if common.json {
         print_json(&summary, &stock, driver)
     } else {
-        summary::print(counters, summary.state.features, &summary.findings);
+        summary::print(counters, summary.state.coverage, &summary.findings);
         summary::print_changes(counters, &asked);
         summary::print_patterns(counters);
         summary::print_apart("in the stock lowering, and not in your passes", &stock);
@@ -259,6 +267,7 @@ fn print_json(summary: &Summary, stock_findings: &[Finding], driver: &str) {
         #[serde(flatten)]
         counters: &'a Counters,
         features: u64,
+        coverage: Totals,
         findings: &'a [Finding],
         stock_findings: &'a [Finding],
         shared_findings: &'a [Finding],
@@ -269,6 +278,7 @@ fn print_json(summary: &Summary, stock_findings: &[Finding], driver: &str) {
         driver,
         counters: &summary.state.counters,
         features: summary.state.features,
+        coverage: summary.state.coverage,
         findings: &summary.findings,
         stock_findings,
         shared_findings: &summary.shared,

@@ -25,8 +25,11 @@ pub struct Arguments {
 }
 
 pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
-    let focus = arguments.programs.focus();
-    let toolchain = if focus.test_passes { common.toolchain()?.with_test_passes() } else { common.toolchain()? };
+    let mut focus = arguments.programs.focus();
+    let toolchain = common.toolchain()?;
+    let wish = arguments.programs.programs.wants_test_passes();
+    focus.test_passes = wish.unwrap_or_else(|| focus.suits_test_passes() && toolchain.can_add_test_passes());
+    let toolchain = if focus.test_passes { toolchain.with_test_passes() } else { toolchain };
     let compiler = &mut *toolchain.compiler(None)?;
     let config = config_for(&toolchain, compiler, &focus)?;
     if let Some(folder) = &arguments.out {

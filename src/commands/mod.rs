@@ -4,6 +4,7 @@ pub mod audit;
 pub mod bench;
 pub mod check;
 pub mod compare;
+pub mod coverage;
 pub mod doctor;
 pub mod export;
 mod files;
@@ -63,12 +64,20 @@ pub struct Programs {
     /// Build the programs for the CPU around these dialects [default: all]
     #[arg(long, value_delimiter = ',', value_name = "D,…", value_parser = PossibleValuesParser::new(plumb_generator::dialects()))]
     dialects: Vec<String>,
-    /// Also draw the `--test-*` passes that keep a program's meaning
+    /// Draw the `--test-*` passes that keep a program's meaning. `fuzz` and `generate` do by default
     #[arg(long)]
     test_passes: bool,
+    /// Draw no `--test-*` pass
+    #[arg(long, conflicts_with = "test_passes")]
+    no_test_passes: bool,
 }
 
 impl Programs {
+    /// `None` if the user has not said.
+    fn wants_test_passes(&self) -> Option<bool> {
+        (self.test_passes || self.no_test_passes).then_some(self.test_passes)
+    }
+
     /// The order in which they are named makes no difference.
     fn focus(&self) -> Focus {
         let (targets, dialects) =

@@ -3,6 +3,7 @@
 use crate::policy::Policy;
 use crate::{Common, output, summary};
 use anyhow::{Context, Result, ensure};
+use plumb_coverage::Totals;
 use plumb_reports::{Counters, Finding, Merged, Store};
 use serde::Serialize;
 use std::collections::BTreeSet;
@@ -21,7 +22,7 @@ pub struct Arguments {
 }
 
 /// The folder itself, and those right in it.
-fn campaigns(folder: &Path) -> Result<Vec<Store>> {
+pub(super) fn campaigns(folder: &Path) -> Result<Vec<Store>> {
     let entries = folder.read_dir().with_context(|| format!("cannot read the folder {}", folder.display()))?;
     let inner = entries.flatten().filter(|entry| entry.file_name() != "findings").map(|entry| entry.path());
     let places = [folder.to_owned()].into_iter().chain(inner.filter(|path| path.is_dir()).collect::<BTreeSet<_>>());
@@ -39,7 +40,7 @@ pub fn main(common: &Common, Arguments { folders, out, policy }: &Arguments) -> 
     for folder in folders {
         stores.extend(campaigns(folder)?.into_iter().filter(|store| seen.insert(store.folder().canonicalize().ok())));
     }
-    let merged = Merged::of(&stores, &policy.known()?)?;
+    let merged = Merged::of(&stores, &policy.known()?)?.with_map();
     merged.damaged.iter().for_each(|damage| output::note(format_args!("warning: {damage}")));
     let out = out.as_deref().unwrap_or(if folders.len() == 1 { &folders[0] } else { Path::new(".") });
     let [html, junit] = merged.write(out)?.map(|path| path.display().to_string());
@@ -51,6 +52,7 @@ pub fn main(common: &Common, Arguments { folders, out, policy }: &Arguments) -> 
             #[serde(flatten)]
             counters: &'a Counters,
             features: u64,
+            coverage: Totals,
             findings: &'a [Finding],
             damaged: Vec<String>,
             html: String,
@@ -63,13 +65,14 @@ pub fn main(common: &Common, Arguments { folders, out, policy }: &Arguments) -> 
             toolchains,
             counters,
             features: *features,
+            coverage: merged.reached.totals(),
             findings,
             damaged,
             html,
             junit,
         });
     } else {
-        summary::print(&merged.counters, merged.features, &merged.findings);
+        summary::print(&merged.counters, merged.reached.totals(), &merged.findings);
         output::line(format_args!("report: {html}"));
     }
     Ok(u8::from(policy.is_asked() && merged.findings.iter().any(|finding| policy.fails_on(finding.known.as_deref()))))

@@ -1,7 +1,7 @@
 //! Cases from a user's own functions. Each comes once as it is, and then in families of mutants.
 //!
 //! A family starts from one function and has a few generations. The parents of each are the earlier members that the
-//! passes still rewrite and that are still defined. It depends on the seed and on its number alone.
+//! passes still rewrite and that are still defined. Unguided, it depends on the seed and on its number alone.
 
 mod control;
 mod dataflow;
@@ -17,7 +17,7 @@ mod types;
 use crate::caller::{self, Effort};
 use crate::config::{INPUTS, ONE_IN_SEARCHED_CLOSELY, PLAN_BYTES};
 use crate::inputs::random_for;
-use crate::{CaseSource, Config, NoCase, Scrutiny, TestCase};
+use crate::{CaseSource, Config, Feedback, Guide, NoCase, Scrutiny, TestCase};
 use arbitrary::Unstructured;
 use fastrand::Rng;
 use plumb_ir::Module;
@@ -57,6 +57,11 @@ impl Seed {
         Self { module: module.to_string(), function, passes }
     }
 
+    /// A module in generic form that has nothing but what the function needs.
+    pub(crate) fn whole(module: String, function: String, passes: Pipeline) -> Self {
+        Self { module, function, passes }
+    }
+
     /// Whether the oracle finds an input on which it can run the function.
     pub fn can_run(&self, meaning: &Meaning) -> bool {
         let effort = Effort::Brief { seed: 1, count: 4 * INPUTS };
@@ -77,6 +82,7 @@ pub struct Mutants<'a> {
     random_seed: u64,
     /// Only every so many numbers are asked for, as in a shard.
     stride: u64,
+    guide: Option<&'a Guide>,
     /// The number of the latest family, and its members that have not been asked for.
     family: Option<(u64, Vec<Option<TestCase>>)>,
 }
@@ -90,7 +96,12 @@ impl<'a> Mutants<'a> {
         random_seed: u64,
         stride: u64,
     ) -> Self {
-        Self { seeds, config, meaning, limits, random_seed, stride, family: None }
+        Self { seeds, config, meaning, limits, random_seed, stride, guide: None, family: None }
+    }
+
+    /// With a guide, families also start from the mutants that have reached something.
+    pub fn guided_by(self, guide: Option<&'a Guide>) -> Self {
+        Self { guide, ..self }
     }
 
     fn passes_for<'s>(&'s self, seed: &'s Seed) -> &'s [Pass] {
@@ -147,11 +158,14 @@ impl<'a> Mutants<'a> {
         })
     }
 
-    fn founder(&self, compiler: &mut dyn Compiler, random: &mut Rng) -> Option<(&'a Seed, TestCase)> {
+    fn founder(&self, family: u64, compiler: &mut dyn Compiler, random: &mut Rng) -> Option<(Seed, TestCase)> {
+        if let Some(kept) = self.guide.and_then(|guide| guide.founder(family * FAMILY, random)) {
+            return self.as_it_is(&kept, compiler, random).map(|case| (kept, case));
+        }
         let mut founder = None;
         for _ in 0..FOUNDERS.min(self.seeds.len()) {
             let seed = random.choice(self.seeds)?;
-            let (_, case) = founder.insert((seed, self.as_it_is(seed, compiler, random)?));
+            let (_, case) = founder.insert((seed.clone(), self.as_it_is(seed, compiler, random)?));
             if is_rewritten(case, false) {
                 break;
             }
@@ -161,7 +175,7 @@ impl<'a> Mutants<'a> {
 
     fn breed(&self, number: u64, compiler: &mut dyn Compiler) -> Vec<TestCase> {
         let random = &mut random_for(self.random_seed, number);
-        let Some((seed, founder)) = self.founder(compiler, random) else { return Vec::new() };
+        let Some((ref seed, founder)) = self.founder(number, compiler, random) else { return Vec::new() };
         let donor = self.donor(random);
         // Nearly any pass that has patterns also folds, and so changes programs that its patterns do not match.
         let needs_a_pattern = is_rewritten(&founder, true);
@@ -254,9 +268,13 @@ impl CaseSource for Mutants<'_> {
     fn batch_size(&self) -> u64 {
         FAMILY
     }
+
+    fn learn(&mut self, number: u64, case: &TestCase, feedback: Feedback) {
+        self.guide.iter().for_each(|guide| guide.learn(case, number, feedback));
+    }
 }
 
-fn mutated(parent: &Module, function: &str, donor: &Module, random: &mut Rng) -> Option<Module> {
+pub(crate) fn mutated(parent: &Module, function: &str, donor: &Module, random: &mut Rng) -> Option<Module> {
     let mut child = edits::edited(parent, function, donor, random)?;
     for _ in 1..EDITS[random.usize(..EDITS.len())] {
         child = edits::edited(&child, function, donor, random)?;

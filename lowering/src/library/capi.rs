@@ -7,6 +7,7 @@ use crate::ir::{Form, PATTERN_MARK, has_resources};
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_void};
+use std::os::fd::RawFd;
 use std::path::Path;
 use std::ptr::{null, null_mut};
 
@@ -116,6 +117,11 @@ functions! { Printer:
     plumbPrintGeneric(Handle, Text, Sink, *mut c_void) -> bool;
 }
 
+functions! { Rewrites:
+    plumbLogRewrites(RawFd);
+    plumbBeginModule();
+}
+
 /// The file that the C API's parser puts into locations.
 const NO_FILE: &str = "\"-\":";
 
@@ -125,6 +131,7 @@ pub(super) struct Context {
     translator: Option<Translator>,
     hooks: Option<Hooks>,
     printer: Option<Printer>,
+    rewrites: Option<Rewrites>,
     handle: Handle,
     errors: RefCell<Vec<String>>,
     /// What to call the file that was parsed last.
@@ -204,8 +211,9 @@ impl Context {
             (api.mlirContextSetAllowUnregisteredDialects)(handle, true);
             dialects.iter().for_each(|dialect| _ = (api.mlirContextGetOrLoadDialect)(handle, Text::of(dialect)));
             let (printer, (errors, name)) = (Printer::find(library).ok(), Default::default());
+            let rewrites = Rewrites::find(library).ok();
             let context: &'static Self =
-                Box::leak(Box::new(Self { api, llvm, translator, hooks, printer, handle, errors, name }));
+                Box::leak(Box::new(Self { api, llvm, translator, hooks, printer, rewrites, handle, errors, name }));
             (context.api.mlirContextAttachDiagnosticHandler)(
                 handle,
                 record,
@@ -220,6 +228,14 @@ impl Context {
     pub fn load_dialect(&self, name: &str) -> bool {
         // SAFETY: the context is live, and the name outlives the call.
         !unsafe { (self.api.mlirContextGetOrLoadDialect)(self.handle, Text::of(name)) }.is_null()
+    }
+
+    /// Has the patterns and folders write their lines for a probe into this file, if they can.
+    pub fn log_rewrites(&self, log: RawFd) {
+        if let Some(rewrites) = &self.rewrites {
+            // SAFETY: the file is never closed.
+            unsafe { (rewrites.plumbLogRewrites)(log) };
+        }
     }
 
     pub fn has_hooks(&self) -> bool {
@@ -243,6 +259,7 @@ impl Context {
         name.clone_into(&mut self.name.borrow_mut());
         // SAFETY: the text outlives the call, and a module that is not null has an op.
         unsafe {
+            self.rewrites.iter().for_each(|rewrites| (rewrites.plumbBeginModule)());
             let module = (self.api.mlirModuleCreateParse)(self.handle, Text::of(&source[..source.len() - 1]));
             (!module.is_null()).then(|| Module(self, (self.api.mlirModuleGetOperation)(module)))
         }

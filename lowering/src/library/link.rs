@@ -16,7 +16,7 @@ use std::time::Duration;
 /// Linking a static LLVM takes minutes and gigabytes.
 pub(super) const LIMITS: Limits = Limits { time: Duration::from_secs(1_800), memory: u64::MAX };
 
-const HOOKS: &str = concat!(include_str!("hooks.cpp"), include_str!("printer.cpp"));
+const HOOKS: &str = concat!(include_str!("hooks.cpp"), include_str!("printer.cpp"), include_str!("rewrites.cpp"));
 
 /// Nothing in the C API itself calls these, so a static link would leave them out.
 const FROM_LLVM: [&str; 5] =
@@ -177,9 +177,10 @@ fn link(layout: &Layout, libraries: &Libraries, source: &Path, output: &Path) ->
     if rest.iter().any(|file| file.ends_with("libLLVMSupport.a")) {
         command.args(system_libraries(layout));
     }
-    // The printer uses more of MLIR's headers, so it needs the toolchain's own. Without it, MLIR does the printing.
+    // The printer and the log of rewrites use more of MLIR's headers, so they need the toolchain's own. Without them,
+    // MLIR does the printing.
     let mut with_printer = Command::new(compiler());
-    with_printer.args(command.get_args()).arg("-DPLUMB_PRINTER");
+    with_printer.args(command.get_args()).arg("-DPLUMB_OWN_HEADERS");
     let run = |command: &mut Command| {
         run_tool(command, b"", LIMITS, Writes::Anywhere).map_err(|error| Unlinked::Passing(error.to_string()))
     };

@@ -7,6 +7,7 @@ pub(crate) mod plugins;
 mod server;
 mod test_archives;
 
+use crate::actions::without_namespaces;
 use crate::cost::{Cost, PARSING, TRANSLATING, VERIFYING};
 use crate::driver::Driver;
 use crate::failure::{Attempt, Failure, complaint};
@@ -14,6 +15,7 @@ use crate::ir::Form;
 use crate::patterns::PatternCounts;
 use crate::pipeline::Pass;
 use crate::version::Version;
+use plumb_coverage::{Hit, Probe};
 use plumb_sandbox::memcheck::ErrorCounts;
 use plumb_sandbox::{Callgrind, Fate, Limits, Memcheck, MemoryError, Worker, Writes, take_peak_memory};
 use server::{Abilities, Refusal, Reply, Request};
@@ -34,6 +36,7 @@ pub(crate) struct LibraryDriver {
     worker: Option<Worker<Request, Result<Reply, Refusal>>>,
     /// It is dropped after the worker, which writes into its folder as it ends.
     callgrind: Option<Callgrind>,
+    probe: Option<Probe>,
     modules: usize,
     /// The passes that have run so far, and how often a worker has had to set them up again.
     passes: BTreeSet<Pass>,
@@ -55,6 +58,7 @@ impl LibraryDriver {
             abilities: Abilities::default(),
             worker: None,
             callgrind: None,
+            probe: None,
             modules: 0,
             passes: BTreeSet::new(),
             deaths: 0,
@@ -71,6 +75,10 @@ impl LibraryDriver {
 
     pub fn under(self, callgrind: Callgrind) -> Self {
         Self { callgrind: Some(callgrind), ..self }
+    }
+
+    pub fn with_probe(self, probe: Option<Probe>) -> Self {
+        Self { probe, ..self }
     }
 
     fn is_under_valgrind(&self) -> bool {
@@ -128,7 +136,7 @@ impl LibraryDriver {
         let counted = self.callgrind.as_ref().map(|callgrind| callgrind.worker("compiler"));
         let worker = match counted.or(self.memcheck.as_ref().map(|memcheck| memcheck.worker("compiler"))) {
             Some(mut command) => Worker::start(self.writes, command.arg(&self.library)),
-            None => Worker::spawn(self.writes, || server::start(&self.library, &self.passes)),
+            None => Worker::spawn(self.writes, || server::start(&self.library, &self.passes, self.probe.as_ref())),
         };
         let mut worker = worker.map_err(|error| error.to_string())?;
         self.error_counts = ErrorCounts::default();
@@ -251,6 +259,15 @@ impl Driver for LibraryDriver {
 
     fn take_memory_errors(&mut self) -> Vec<MemoryError> {
         std::mem::take(&mut self.memory_errors)
+    }
+
+    fn take_hits(&mut self) -> Vec<Hit> {
+        let shortened = |hit| match hit {
+            Hit::Tried(pattern) => Hit::Tried(without_namespaces(&pattern)),
+            Hit::Applied(rewrite) => Hit::Applied(without_namespaces(&rewrite)),
+            other => other,
+        };
+        self.probe.iter_mut().flat_map(Probe::take).map(shortened).collect()
     }
 
     fn can_mark(&mut self) -> bool {

@@ -1,6 +1,6 @@
 // MLIR's generic form, without locations, several times as fast as MLIR prints it. Most of that time goes on spelling
 // the same few types and attributes again, so MLIR is asked for each only once. It follows hooks.cpp in one source.
-#ifdef PLUMB_PRINTER
+#ifdef PLUMB_OWN_HEADERS
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include <charconv>

@@ -7,6 +7,7 @@ use crate::ir::Form;
 use crate::passes::Property;
 use crate::patterns::PatternCounts;
 use crate::pipeline::Pass;
+use plumb_coverage::Probe;
 use plumb_sandbox::memcheck::{unwatched, watched};
 use plumb_sandbox::{counted, print_at_hangs, print_line};
 use serde::{Deserialize, Serialize};
@@ -114,7 +115,11 @@ struct Server {
 }
 
 /// A pass builds its patterns when it first runs, so `passes` are run once on an empty module.
-pub(super) fn start(library: &Path, passes: &BTreeSet<Pass>) -> impl FnMut(Request) -> Result<Reply, Refusal> + use<> {
+pub(super) fn start(
+    library: &Path,
+    passes: &BTreeSet<Pass>,
+    probe: Option<&Probe>,
+) -> impl FnMut(Request) -> Result<Reply, Refusal> + use<> {
     print_at_hangs();
     let context = Context::open(library, &DIALECTS);
     let mut server = context.map(|context| Server {
@@ -125,6 +130,9 @@ pub(super) fn start(library: &Path, passes: &BTreeSet<Pass>) -> impl FnMut(Reque
         disabled: None,
     });
     if let Ok(server) = &mut server {
+        if let Some(log) = probe.and_then(Probe::attach) {
+            server.context.log_rewrites(log);
+        }
         server.module = server.context.parse(Vec::new(), "");
         // The order decides which dialects are loaded when, so it must be the same in every run.
         passes.iter().for_each(|pass| drop(server.run(pass)));
@@ -137,7 +145,7 @@ pub(super) fn start_warm(library: &Path) -> impl FnMut(Request) -> Result<Reply,
     let source = b"func.func @f(%x: index) { %0 = memref.alloc(%x) : memref<?xi8> scf.for %i = %x to %x step %x { vector.print %i : index } return }";
     let passes = ["canonicalize", "convert-scf-to-cf", "convert-to-llvm", "reconcile-unrealized-casts"]
         .map(|name| Pass::new(name, ""));
-    let mut serve = start(library, &BTreeSet::new());
+    let mut serve = start(library, &BTreeSet::new(), None);
     let load = Request::Load { source: source.into(), name: String::new(), marked: Vec::new(), disabled: None };
     unwatched(|| {
         [load, Request::Apply(passes.into(), None), Request::Translate]

@@ -14,6 +14,7 @@ use crate::layout::{Layout, default_place};
 use crate::pipeline::{Pass, Pipeline};
 use crate::version::Version;
 use output::{diagnostics, without_locations};
+use plumb_coverage::{Hit, Probe};
 use plumb_sandbox::{Limits, Memcheck, MemoryError, Writes};
 use sha2::{Digest, Sha256};
 use std::collections::HashMap;
@@ -38,6 +39,9 @@ pub(crate) struct ToolsDriver {
     batch: HashMap<Key, String>,
     recent: HashMap<Key, String>,
     translations: HashMap<Key, String>,
+    /// By the hash of a source, what a batch has reached with it. That counts once the source is loaded.
+    early_hits: HashMap<[u8; 32], Vec<Hit>>,
+    hits: Vec<Hit>,
 }
 
 fn key(source: impl AsRef<[u8]>, passes: &[Pass]) -> Key {
@@ -68,7 +72,14 @@ impl ToolsDriver {
             batch: HashMap::new(),
             recent: HashMap::new(),
             translations: HashMap::new(),
+            early_hits: HashMap::new(),
+            hits: Vec::new(),
         })
+    }
+
+    pub fn with_probe(mut self, probe: Option<Probe>) -> Self {
+        self.tool.probe = probe;
+        self
     }
 
     fn known(&self, key: &Key) -> Option<&String> {
@@ -143,6 +154,7 @@ impl Driver for ToolsDriver {
     fn load(&mut self, source: &[u8], name: &str) -> Result<(), Failure> {
         (self.source, self.name, self.applied) = (source.into(), name.into(), Vec::new());
         let hash = key(source, &[]).0;
+        self.hits.extend(self.early_hits.remove(&hash).unwrap_or_default());
         let has_verified = self.batch.keys().chain(self.recent.keys()).any(|key| key.0 == hash);
         if has_verified { Ok(()) } else { self.located().map(drop) }
     }
@@ -202,6 +214,15 @@ impl Driver for ToolsDriver {
         };
         let inputs: Vec<String> = jobs.iter().map(&mut with_pipeline).collect();
         let outputs = self.tool.batch(None, &[&LOCATED[..], &["--run-reproducer"]].concat(), &inputs);
+        if is_batch_of_cases {
+            self.hits.extend(self.early_hits.drain().flat_map(|(_, hits)| hits));
+        }
+        for (job, hits) in jobs.iter().zip(std::mem::take(&mut self.tool.batch_hits)) {
+            match is_batch_of_cases {
+                true => self.early_hits.entry(key(job.0, &[]).0).or_default().extend(hits),
+                false => self.hits.extend(hits),
+            }
+        }
         let answers = jobs
             .iter()
             .zip(outputs)
@@ -286,6 +307,11 @@ impl Driver for ToolsDriver {
         // An answer that is kept would not raise them again.
         self.recent.retain(|_, _| errors.is_empty());
         errors
+    }
+
+    fn take_hits(&mut self) -> Vec<Hit> {
+        self.hits.extend(self.tool.probe.iter_mut().flat_map(Probe::take));
+        std::mem::take(&mut self.hits)
     }
 
     fn limit(&mut self, limits: Limits) {

@@ -3,6 +3,7 @@
 use super::output::{Help, diagnostics};
 use crate::failure::{Failure, required_anchor};
 use crate::pipeline::{Pass, Pipeline};
+use plumb_coverage::{Hit, Probe};
 use plumb_sandbox::memcheck::errors_in;
 use plumb_sandbox::{Done, Limits, Memcheck, MemoryError, Writes, run_tool};
 use std::collections::HashMap;
@@ -20,6 +21,9 @@ pub(super) struct Tool {
     writes: Writes,
     memcheck: Option<Memcheck>,
     pub memory_errors: Vec<MemoryError>,
+    pub probe: Option<Probe>,
+    /// For each input of the last batch, what it was the first to reach.
+    pub batch_hits: Vec<Vec<Hit>>,
     pub limits: Limits,
     /// The CPU time that it may take to start.
     start_up: Duration,
@@ -41,6 +45,8 @@ impl Tool {
             writes,
             memcheck: None,
             memory_errors: Vec::new(),
+            probe: None,
+            batch_hits: Vec::new(),
             limits: Limits::default(),
             start_up: Duration::ZERO,
             help: None,
@@ -69,6 +75,9 @@ impl Tool {
             Some(memcheck) => (memcheck.command(program), Memcheck::stretched(limits)),
             None => (Command::new(program), limits),
         };
+        if let Some(probe) = self.probe.as_ref().filter(|_| program == self.opt) {
+            probe.preload(&mut command);
+        }
         let done = run_tool(command.args(arguments), input, limits, self.writes);
         let done = done.map_err(|error| Failure::Unavailable(format!("{}: {error}", program.display())))?;
         self.memory_errors.extend(self.memcheck.iter().flat_map(|_| errors_in(&done.stderr)));
@@ -139,6 +148,7 @@ impl Tool {
         let split = [format!("--split-input-file={MARKER}"), format!("--output-split-marker={MARKER}")];
         let (arguments, mut outputs): (Vec<String>, _) =
             (arguments.iter().map(|&word| word.into()).chain(split).collect(), Vec::new());
+        self.batch_hits = vec![Vec::new(); inputs.len()];
         while inputs.len() > outputs.len() + 1 {
             let (input, errors) = (inputs[outputs.len()..].join(&format!("\n{MARKER}\n")), self.memory_errors.len());
             let done = match program {
@@ -147,6 +157,7 @@ impl Tool {
             };
             // An error of memcheck's could be any input's.
             let (Ok(done), true) = (done, self.memory_errors.drain(errors..).len() == 0) else { break };
+            self.share_out_hits(&done.stdout, outputs.len());
             let mut parts: Vec<Option<String>> = done
                 .stdout
                 .split(MARKER)
@@ -163,5 +174,16 @@ impl Tool {
         }
         outputs.resize(inputs.len(), None);
         outputs
+    }
+
+    /// A tool's output lags by up to a page, so a hit is of the first part that had not begun to be printed.
+    fn share_out_hits(&mut self, printed: &str, first_input: usize) {
+        let ends = printed.match_indices(MARKER).map(|(start, _)| start + MARKER.len() + "\n".len());
+        let starts: Vec<usize> = [0].into_iter().chain(ends).collect();
+        for (hit, position) in self.probe.iter_mut().flat_map(Probe::take_with_positions) {
+            let input = first_input + starts.partition_point(|&start| start < position);
+            let last = self.batch_hits.len() - 1;
+            self.batch_hits[input.min(last)].push(hit);
+        }
     }
 }

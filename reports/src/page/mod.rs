@@ -2,8 +2,11 @@
 
 pub(crate) mod bench;
 mod code;
+mod coverage;
 mod findings;
 mod plot;
+
+pub(crate) use coverage::LARGEST;
 
 use crate::{Finding, Merged, Moment};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -59,13 +62,13 @@ pub(crate) fn text(merged: &Merged) -> String {
             ),
         ),
         (duration(counters.cpu_seconds), "of CPU time".into()),
-        (grouped(merged.features), "compiler features".into()),
+        (grouped(merged.reached.totals().blocks), "blocks of the compiler reached".into()),
     ];
     let body = html! {
         header {
             h1 { "mlir-plumb" @if !versions.is_empty() { " on MLIR " (versions) } }
             nav {
-                @for (id, name) in [("new", "New"), ("known", "Known"), ("progress", "Progress"), ("passes", "Passes"), ("dialects", "Dialects"), ("detours", "Stepped around")] {
+                @for (id, name) in [("new", "New"), ("known", "Known"), ("progress", "Progress"), ("coverage", "Coverage"), ("passes", "Passes"), ("dialects", "Dialects"), ("detours", "Stepped around")] {
                     a href={ "#" (id) } { (name) }
                 }
             }
@@ -83,6 +86,7 @@ pub(crate) fn text(merged: &Merged) -> String {
                 }
             }
             (progress(merged))
+            (coverage::section(merged))
             (tables(merged))
         }
         script { (PreEscaped(SCRIPT)) }
@@ -117,7 +121,8 @@ fn progress(Merged { history, folders, .. }: &Merged) -> Markup {
             @if *folders > 1 { p { "These are of the folder with the most cases." } }
             div.plots {
                 (plot::figure("Findings", &line(|moment| moment.findings as u64)))
-                (plot::figure("Compiler features", &line(|moment| moment.features)))
+                (plot::figure("Blocks reached", &line(|moment| moment.blocks)))
+                (plot::figure("Patterns applied", &line(|moment| moment.patterns_applied)))
                 (plot::figure("Cases", &line(|moment| moment.cases)))
             }
         }
