@@ -75,7 +75,7 @@ fn a_truncated_file_is_named_and_does_not_stop_the_rest() {
     let folder = tempfile::tempdir().unwrap();
     let first = plumb(folder.path(), &["fuzz", "--json", "--guided", "--seed", "1", "--cases", "40"]).json();
     let dirs = Vec::from_iter(texts(&first, "dir"));
-    let own = ["campaign.json", "features.bin", "inputs.bin"].map(|name| format!("plumb-out/{name}"));
+    let own = ["campaign.json", "features.bin", "coverage.bin"].map(|name| format!("plumb-out/{name}"));
     let cut = [&own[..], &[format!("{}/finding.json", dirs[0]), format!("{}/original.mlir", dirs[1])]].concat();
     for path in cut.iter().map(|path| folder.path().join(path)) {
         let file = std::fs::File::options().write(true).open(path).unwrap();
@@ -83,7 +83,7 @@ fn a_truncated_file_is_named_and_does_not_stop_the_rest() {
     }
     let report = plumb(folder.path(), &["report", "--json", "plumb-out"]).json();
     assert_eq!(texts(&report, "dir"), dirs[1..].iter().cloned().collect());
-    assert!(report["cases"] == 40 && report["damaged"].as_array().unwrap().len() == 4, "{report}");
+    assert!(report["cases"] == 40 && report["damaged"].as_array().unwrap().len() == 5, "{report}");
     let resumed = plumb(folder.path(), &["fuzz", "--json", "--guided", "--cases", "45"]);
     assert!(cut.iter().all(|path| resumed.stderr.contains(&format!("{path} is damaged"))), "{}", resumed.stderr);
     assert!(resumed.stderr.contains("resuming at case 40") && resumed.json()["cases"] == 45, "{}", resumed.stderr);

@@ -194,3 +194,16 @@ fn compare_takes_a_corpus_and_two_builds_of_a_plugin() {
     let same = compare("right", ["--time", "8s"]).json();
     assert!(same["cases"].as_u64() > Some(0) && same["cases"] == same["identical"], "{same}");
 }
+
+#[test]
+fn the_code_of_a_plugin_is_on_the_map_with_either_driver() {
+    for driver in ["auto", "tools"] {
+        let folder = tempfile::tempdir().unwrap();
+        on_the_pass(folder.path(), "right", &["fuzz", "--cases", "4", "--jobs", "1", "--driver", driver]);
+        let map = plumb(folder.path(), &["coverage", "--json", "--top", "9999", "plumb-out", "^right"]).json();
+        let is_the_pattern =
+            |part: &&Value| part["name"].as_str().unwrap().ends_with("MaskForRemainder::matchAndRewrite");
+        let pattern = map["functions"].as_array().unwrap().iter().find(is_the_pattern);
+        assert!(pattern.is_some_and(|part| part["blocks"] != 0), "with {driver}: {map}");
+    }
+}

@@ -50,6 +50,7 @@ pub struct Settings {
     pub reduces: bool,
     /// Whether cases that reach new code are mutated.
     pub is_guided: bool,
+    pub measures_coverage: bool,
     pub memcheck: Option<Memcheck>,
 }
 
@@ -141,7 +142,11 @@ impl Campaign {
         // What a guide has kept depends on the order in which cases end, and a shard must be repeatable.
         let guide = (settings.is_guided && series.shard.is_none()).then(|| resumed_guide(&mut harness, &series));
         harness.corpus = Some(harness.store.corpus(&series));
-        let probed = toolchain.probed(&mut locked(&harness.reached));
+        let probed = if settings.measures_coverage {
+            toolchain.probed(&mut locked(&harness.reached))
+        } else {
+            toolchain.clone()
+        };
         Ok(Self { toolchain, probed, settings, harness, series, config, guide, seeds: Vec::new(), _lock })
     }
 

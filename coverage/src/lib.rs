@@ -14,7 +14,7 @@ mod probe;
 mod reached;
 
 pub use breakpoints::Breakpoints;
-pub use map::{Map, Part};
+pub use map::{Map, Part, Scope};
 pub use probe::{Block, Hit, Probe};
 pub use reached::{Gain, Reached, Totals};
 

@@ -24,6 +24,31 @@ pub struct Part {
     pub blocks_in_all: u64,
 }
 
+/// Which functions a map has.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    All,
+    /// Most of a dialect's library builds, parses, prints and verifies its ops, and cannot miscompile. This has only
+    /// its folders, patterns and analyses. It leaves out registration and LLVM's containers, too.
+    Transformations,
+}
+
+/// Parts of mangled names.
+const TRANSFORMS: [&str; 6] = ["Rewrite", "fold", "Fold", "anonicaliz", "implif", "inferResultRanges"];
+const SETS_UP: [&str; 6] =
+    ["register", "populate", "attachInterface", "RewritePatternSet3add", "_GLOBAL__sub", "FoldHook"];
+const OF_CONTAINERS: [&str; 4] = ["_ZN4llvm", "_ZNK4llvm", "_ZNSt", "_ZSt"];
+
+impl Scope {
+    fn has(self, library: &str, symbol: &str) -> bool {
+        let mentions = |parts: &[&str]| parts.iter().any(|part| symbol.contains(part));
+        let is_a_container =
+            OF_CONTAINERS.iter().any(|start| symbol.starts_with(start)) && !symbol.contains("callback_fn");
+        let may_transform = !library.ends_with("Dialect") || mentions(&TRANSFORMS);
+        self == Self::All || (may_transform && !mentions(&SETS_UP) && !is_a_container)
+    }
+}
+
 struct Function {
     file: String,
     symbol: Option<String>,
@@ -38,7 +63,12 @@ impl Map {
     /// It has the files whose `library/file` is wanted, and at most so many of their functions.
     ///
     /// The first time for a build, finding the names takes a few seconds.
-    pub fn of(reached: &Reached, is_wanted: impl Fn(&str) -> bool, most_functions: usize) -> Result<Self, Error> {
+    pub fn of(
+        reached: &Reached,
+        scope: Scope,
+        is_wanted: impl Fn(&str) -> bool,
+        most_functions: usize,
+    ) -> Result<Self, Error> {
         let mut libraries = HashMap::new();
         let mut files = HashMap::new();
         let mut functions = Vec::new();
@@ -55,6 +85,9 @@ impl Map {
                 .collect();
             for (function, (source, symbol)) in code.functions.iter().zip(names) {
                 let Some(path) = &paths[source] else { continue };
+                if !scope.has(&sources[source].library, symbol.as_deref().unwrap_or_default()) {
+                    continue;
+                }
                 let counts =
                     (file.blocks.range(function.bytes.clone()).count() as u64, code.blocks_of(function).len() as u64);
                 add(&mut libraries, &sources[source].library, counts);

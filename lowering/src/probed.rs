@@ -2,7 +2,8 @@
 
 use crate::toolchain::Toolchain;
 use plumb_coverage::{Breakpoints, Hit, Reached};
-use plumb_sandbox::Limits;
+use plumb_sandbox::{Limits, cache_folder};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 impl Toolchain {
@@ -21,6 +22,11 @@ impl Toolchain {
         let mut loaded: Vec<_> = probed.hits_of_a_start().into_iter().filter_map(path).collect();
         loaded.sort();
         loaded.dedup();
+        // Beside a shared MLIR, the library that we have linked has only the C API and the passes that test MLIR.
+        let is_ours = |path: &PathBuf| cache_folder().canonicalize().is_ok_and(|cache| path.parent() == Some(&cache));
+        if self.is_shared() {
+            loaded.retain(|path| !is_ours(path));
+        }
         if let Err(error) = breakpoints.arm(&loaded, reached) {
             tracing::warn!("blocks are not counted: {error}");
             return self.clone();

@@ -153,6 +153,13 @@ impl Toolchain {
         Self { breakpoints: Some(breakpoints), ..self.clone() }
     }
 
+    /// Whether MLIR's code is in shared libraries.
+    pub(crate) fn is_shared(&self) -> bool {
+        let is_of_mlir = |name: &str| name.starts_with("libMLIR") && name.ends_with(".a");
+        let files = self.layout.libraries.iter().flat_map(|libraries| &libraries.rest);
+        !files.filter_map(|file| file.file_name()?.to_str()).any(is_of_mlir)
+    }
+
     /// With reference passes, this starts a compiler for them.
     pub fn meaning(&self) -> Result<Meaning, ToolchainError> {
         let compiler = (!self.terms.reference.is_empty()).then(|| self.compiler(None)).transpose()?;

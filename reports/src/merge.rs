@@ -2,7 +2,7 @@
 
 use crate::files::{at, replace};
 use crate::{Contents, Counters, Features, Finding, Known, Moment, Store, StoreError};
-use plumb_coverage::{Map, Reached};
+use plumb_coverage::{Map, Reached, Scope};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -64,7 +64,10 @@ impl Merged {
 
     /// It takes a second, and some more the first time for a build.
     pub fn with_map(self) -> Self {
-        let draw = || Map::of(&self.reached, |_| true, crate::page::LARGEST).map_err(|error| error.to_string());
+        let draw = || {
+            Map::of(&self.reached, Scope::Transformations, |_| true, crate::page::LARGEST)
+                .map_err(|error| error.to_string())
+        };
         Self { map: (self.reached.totals().blocks > 0).then(draw), ..self }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::{Common, output, summary};
 use anyhow::{Result, ensure};
-use plumb_coverage::{Map, Part};
+use plumb_coverage::{Map, Part, Scope};
 use plumb_reports::{Known, Merged, Moment};
 use regex_lite::Regex;
 use serde_json::json;
@@ -19,12 +19,15 @@ pub struct Arguments {
     /// Only the source files whose `library/file` matches, such as `Linalg` or `SCFDialect/SCF.cpp`
     #[arg(value_name = "REGEX")]
     only: Option<Regex>,
+    /// Also count the code that only builds, parses, prints, verifies or registers
+    #[arg(long)]
+    all: bool,
     /// How many rows each table has. `--json` has all libraries and files
     #[arg(long, default_value_t = 15, value_name = "N")]
     top: usize,
 }
 
-pub fn main(common: &Common, Arguments { folder, only, top }: &Arguments) -> Result<u8> {
+pub fn main(common: &Common, Arguments { folder, only, all, top }: &Arguments) -> Result<u8> {
     let merged = Merged::of(&super::report::campaigns(folder)?, &Known::default())?;
     merged.damaged.iter().for_each(|damage| output::note(format_args!("warning: {damage}")));
     let totals = merged.reached.totals();
@@ -33,7 +36,8 @@ pub fn main(common: &Common, Arguments { folder, only, top }: &Arguments) -> Res
         "{} holds no coverage\n  help: run `fuzz` in that folder with this release; blocks are counted on x86-64",
         folder.display()
     );
-    let map = Map::of(&merged.reached, |file| only.as_ref().is_none_or(|only| only.is_match(file)), *top)?;
+    let scope = if *all { Scope::All } else { Scope::Transformations };
+    let map = Map::of(&merged.reached, scope, |file| only.as_ref().is_none_or(|only| only.is_match(file)), *top)?;
     if let Some(only) = only {
         ensure!(!map.files.is_empty(), "no `library/file` matches `{only}`\n  help: leave it out to see their names");
     }

@@ -25,7 +25,7 @@ pub struct Arguments {
     /// Stop when this many of the seed's cases are done, in this run and in earlier ones in the folder
     #[arg(long, value_name = "N")]
     cases: Option<u64>,
-    /// The same seed gives the same cases [default: the folder's last, or a random one]
+    /// The same seed gives the same first 2,000 cases, and with `--unguided` all [default: the folder's last, or a random one]
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
     /// How many cases to check at once [default: one for each core]
@@ -56,12 +56,15 @@ pub struct Arguments {
     /// Take only every Nth case, from case K on. Shards of one seed are disjoint and unguided [default seed: 0]
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
-    /// Keep the cases that make the compiler do something new, and mutate them
-    #[arg(long, conflicts_with_all = ["unguided", "shard"])]
+    /// Mutate the cases that reach new code of the compiler, from case 2,000 on. This is the default
+    #[arg(long, conflicts_with_all = ["unguided", "shard", "no_coverage"])]
     guided: bool,
-    /// Have each case depend on the seed and its number alone. This is the default
+    /// Have each case depend on the seed and its number alone
     #[arg(long)]
     unguided: bool,
+    /// Set no breakpoints in the compiler. The run is then unguided, and adds nothing to `corpus/`
+    #[arg(long)]
+    no_coverage: bool,
     /// Also run the compiler and the compiled programs under valgrind
     #[arg(long)]
     memcheck: bool,
@@ -92,8 +95,9 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
         terms,
         corpus,
         shard,
-        guided,
-        unguided: _,
+        guided: _,
+        unguided,
+        no_coverage,
         memcheck,
         no_reduce,
         require_change,
@@ -124,7 +128,8 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
             shard,
             corpus,
             confines_corpus: !trust.trust_files,
-            is_guided: guided,
+            is_guided: !unguided && !no_coverage,
+            measures_coverage: !no_coverage,
             passes,
             always_lowers: lower,
             inputs,

@@ -20,7 +20,7 @@ pub(super) fn section(merged: &Merged) -> Markup {
             }
             @match &merged.map {
                 Some(Ok(map)) => {
-                    p { "Each table begins with the parts that have most blocks left." }
+                    p { "The tables count the code that transforms IR. Each begins with the parts that have most blocks left." }
                     (table("Libraries", &map.libraries))
                     (table("Files", &map.files[..map.files.len().min(LARGEST)]))
                     (table("Functions", &map.functions))
