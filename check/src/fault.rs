@@ -93,6 +93,12 @@ impl Fault {
         self.witness.symptom.verdict()
     }
 
+    /// The one with which it shows, if the source or the compiled program has scalable vectors.
+    pub fn vscale(&self) -> Option<u32> {
+        let compiled = self.observation.as_ref()?;
+        compiled.details.vscale.or_else(|| self.reference.observations.first()?.details.vscale)
+    }
+
     pub(crate) fn testimony(&self) -> Testimony {
         let observer = match (&self.step, &self.witness.symptom) {
             (Step::Native(_), _) | (_, Symptom::Runaway { .. }) => Observer::Native,
@@ -107,6 +113,9 @@ impl Fault {
 
 impl Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(vscale) = self.vscale() {
+            write!(f, "with a vscale of {vscale}, ")?;
+        }
         match (&self.step, &self.witness.symptom) {
             (Step::Native(level), symptom @ (Symptom::Differs(_) | Symptom::BackendDiffers(_))) => {
                 write!(f, "natively at -{level:?}, {symptom}")

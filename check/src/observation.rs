@@ -35,6 +35,8 @@ pub struct Details {
     pub disputes: Vec<Dispute>,
     pub probes: Vec<Probe>,
     pub opaque: Vec<OpaqueOp>,
+    /// The one that it has run with, if that matters to it.
+    pub vscale: Option<u32>,
 }
 
 /// Where a number stands in an observation. Everything counts from 0.
@@ -62,7 +64,7 @@ impl From<Run> for Observation {
             calls,
             end,
             buffers,
-            details: Details { steps, leaked, computes_with_poison, disputes, probes, opaque },
+            details: Details { steps, leaked, computes_with_poison, disputes, probes, opaque, vscale: run.vscale },
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::opaque::OpaqueOps;
 use crate::refine::refine;
 use plumb_ir::Module;
 use plumb_lowering::{Ir, Meaning, Platform, Settings};
-use plumb_oracle::{Input, Options};
+use plumb_oracle::{Input, Options, VSCALES};
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -149,7 +149,7 @@ impl Reference {
         let meant = if self.inputs.is_empty() { Ok(ir.clone()) } else { self.runnable(&ir) };
         let mut judged = Judged::taken_as_right(ir);
         for (input, source) in self.inputs.iter().zip(&self.observations) {
-            let evidence = match meant.clone().and_then(|ir| observe(&mut oracle, &ir, input)) {
+            let evidence = match meant.clone().and_then(|ir| observe_like(&mut oracle, &ir, input, source)) {
                 Ok(target) => {
                     let evidence = with_demands(refine(source, &target), &target, demands);
                     let evidence = self.opaque_ops.discounted(evidence, source, &target);
@@ -166,6 +166,23 @@ impl Reference {
         }
         Judged { forgiven: forgiven.take(), ..judged }
     }
+}
+
+/// Runs IR with the `vscale` of its source. If only the passes have brought in scalable vectors, it must be right with
+/// each, and the run is the first that is not.
+fn observe_like(oracle: &mut Oracle, ir: &Ir, input: &Input, source: &Observation) -> Result<Observation, Reason> {
+    oracle.options.vscale = source.details.vscale.unwrap_or(VSCALES[0]);
+    let mut target = observe(oracle, ir, input)?;
+    if source.details.vscale.is_none() && target.details.vscale.is_some() {
+        for &vscale in &VSCALES[1..] {
+            if !matches!(refine(source, &target), Evidence::Holds { .. }) {
+                break;
+            }
+            oracle.options.vscale = vscale;
+            target = observe(oracle, ir, input)?;
+        }
+    }
+    Ok(target)
 }
 
 fn observe(oracle: &mut Oracle, ir: &Ir, input: &Input) -> Result<Observation, Reason> {

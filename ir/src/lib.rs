@@ -12,6 +12,7 @@ mod op;
 mod printer;
 mod pruning;
 mod reader;
+mod scalable;
 mod types;
 
 pub use affine::{AffineExpr, AffineMap, AffineOp, AffineSet};

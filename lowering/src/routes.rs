@@ -1,5 +1,7 @@
 //! The routes from a program down to the `llvm` dialect.
 
+mod other_dialects;
+
 use crate::draw::{below, drawn, variants};
 use crate::passes::row;
 use crate::pipeline::Pass;
@@ -41,7 +43,11 @@ pub(crate) fn all_steps() -> impl Iterator<Item = Pass> {
     let names = TO_LLVM.into_iter().chain(["one-shot-bufferize", "convert-vector-to-llvm"]);
     let with_options = names.flat_map(|name| variants(row(name)));
     let others = ["convert-linalg-to-parallel-loops", "convert-complex-to-llvm"].map(plain);
-    choose(&mut Unstructured::new(&[]), Traits::everything(), true).into_iter().chain(with_options).chain(others)
+    choose(&mut Unstructured::new(&[]), Traits::everything(), true)
+        .into_iter()
+        .chain(with_options)
+        .chain(others)
+        .chain(other_dialects::all_steps())
 }
 
 pub(crate) fn plain(name: &str) -> Pass {
@@ -63,14 +69,18 @@ pub(crate) fn from_tosa(traits: &mut Traits) -> Vec<Pass> {
 }
 
 pub(crate) fn bufferization(bytes: &mut Unstructured, traits: &mut Traits) -> Vec<Pass> {
-    let mut bufferize = drawn(bytes, "one-shot-bufferize");
-    bufferize.options =
-        format!("bufferize-function-boundaries allow-return-allocs-from-loops {}", bufferize.options).trim().into();
+    let to_tensors = other_dialects::to_core_dialects(bytes, traits);
+    let bufferize = other_dialects::sparsification(bytes, traits).unwrap_or_else(|| {
+        let mut pass = drawn(bytes, "one-shot-bufferize");
+        pass.options =
+            format!("bufferize-function-boundaries allow-return-allocs-from-loops {}", pass.options).trim().into();
+        vec![pass]
+    });
     traits.tensors = false;
     ["memref.alloc", "memref.dim", "linalg.map"].into_iter().for_each(|op| traits.add(op));
     let elementwise = std::mem::take(&mut traits.elementwise_tensors).then(|| plain("convert-elementwise-to-linalg"));
     let masks = traits.has("vector.yield").then(|| plain("lower-vector-mask"));
-    masks.into_iter().chain(from_tosa(traits)).chain(elementwise).chain([bufferize]).collect()
+    to_tensors.into_iter().chain(masks).chain(from_tosa(traits)).chain(elementwise).chain(bufferize).collect()
 }
 
 /// With no bytes, every choice is the first, and that is the default route.
@@ -81,9 +91,11 @@ pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits, converts_vect
         (traits.has("vector.yield") && !traits.tensors, "lower-vector-mask"),
     ];
     let mut route: Vec<Pass> = first_steps.into_iter().filter(|step| step.0).map(|step| plain(step.1)).collect();
+    route.extend(other_dialects::on_llvm_source(bytes, &traits));
     if traits.tensors {
         route.extend(bufferization(bytes, &mut traits));
     }
+    route.extend(other_dialects::to_core_dialects(bytes, &mut traits));
     let needs_libm = traits.has("complex.") || IN_LIBM_ALONE.iter().any(|name| traits.has(&format!("math.{name}")));
     let loops =
         ["convert-linalg-to-loops", "convert-linalg-to-loops", "convert-linalg-to-parallel-loops"][below(bytes, 3)];
@@ -104,11 +116,13 @@ pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits, converts_vect
         (needs_libm, plain("convert-math-to-libm")),
         (true, Pass::new("arith-expand", if traits.has("arith.scaling_") { "include-f8e8m0=true" } else { "" })),
         (traits.byte_floats, plain(TO_APFLOAT)),
-        (true, plain("convert-scf-to-cf")),
-        (traits.wide_integers, Pass::new("set-llvm-module-datalayout", HOST_LAYOUT)),
     ];
     route.extend(steps.into_iter().filter_map(|(wanted, pass)| wanted.then_some(pass)));
+    route.extend(other_dialects::to_coroutines(bytes, &traits));
+    route.push(plain("convert-scf-to-cf"));
+    route.extend(traits.wide_integers.then(|| Pass::new("set-llvm-module-datalayout", HOST_LAYOUT)));
     route.extend(cleanup(bytes, &["canonicalize", "cse", "sccp", "mem2reg"]));
+    route.extend(traits.has("async.").then(|| plain(other_dialects::ASYNC_TO_LLVM)));
     let one_by_one = below(bytes, 3) == 2;
     if traits.vectors || one_by_one || (converts_vectors_apart && traits.has("vector.")) {
         route.push(if traits.vectors {

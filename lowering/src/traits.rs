@@ -66,7 +66,7 @@ impl Traits {
             self.byte_floats |= types().any(|ty| matches!(ty.element(), Type::Float(FloatKind::Byte(_))));
             self.affine_layouts |= op.name.starts_with("memref.alloc")
                 && types().filter_map(Type::shaped).any(|ty| matches!(ty.layout, Layout::Other(_)));
-            self.vectors |= types().any(|ty| matches!(ty, Type::Vector(_)));
+            self.vectors |= types().any(|ty| matches!(ty, Type::Vector(_)) || ty.has_scalable_vector());
             self.elementwise_tensors |= tensors && matches!(op.dialect(), "arith" | "math") && !op.operands.is_empty();
             self.returns_memrefs |= &*op.name == "func.return" && types().any(|ty| matches!(ty, Type::MemRef(_)));
         });

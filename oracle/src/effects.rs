@@ -74,13 +74,14 @@ impl Machine<'_> {
         call: impl FnOnce(&mut Self, Vec<Value>) -> Result<T>,
     ) -> Result<T> {
         let reached = |argument: &Value| match argument {
-            Value::Scalar(Scalar::Pointer(pointer)) => pointer.provenance,
-            Value::MemRef(view) => view.aligned.provenance,
+            Value::Scalar(Scalar::Pointer(pointer)) => self.state.memory.origin(*pointer),
+            Value::MemRef(view) => self.state.memory.origin(view.aligned),
             _ => None,
         };
+        let reached = arguments.iter().filter_map(reached).collect();
         let first_own = self.state.memory.next_id();
         self.state.memory.effects.push(Effects {
-            arguments: arguments.iter().filter_map(reached).collect(),
+            arguments: reached,
             first_own,
             on_arguments: Permission::of(function, "argMem"),
             on_other: Permission::of(function, "other"),

@@ -5,6 +5,7 @@
 //! unsupported: it never guesses. Each op's meaning is a row in `dialects/`, and `docs/semantics.md` has the rulings.
 #![forbid(unsafe_code)]
 
+mod aliasing;
 mod bounds;
 mod bytes;
 mod data_layout;
@@ -31,14 +32,15 @@ mod simt;
 mod stand_ins;
 mod stop;
 mod store;
+mod tasks;
 mod tolerance;
 mod value;
 mod view;
 
 pub use bounds::Near;
 pub use dialects::{
-    APFLOAT_PREFIX, Declared, OpaqueOp, apfloat_functions, evaluate, is_provided, libm_functions, modelled_ops,
-    remove_flag,
+    APFLOAT_PREFIX, ASYNC_RUNTIME_PREFIX, Declared, OpaqueOp, apfloat_functions, evaluate, is_provided, libm_functions,
+    modelled_ops, remove_flag,
 };
 pub use elements::Elements;
 pub use entry::{ArgumentBuffer, bufferized, follows_convention, signature};
@@ -46,7 +48,7 @@ pub use input::{Input, InputValue};
 pub use int::{Flag, Int};
 pub use observation::{Call, Datum, Number, PROBE, Probe};
 pub use reason::{PoisonReason, Undefined};
-pub use run::{EntryError, Options, Run, call, find_entry, run};
+pub use run::{EntryError, Options, Run, VSCALES, call, find_entry, run};
 pub use sandbox::Sandbox;
 pub use simt::{Argument, Buffer, Contents, Gpu, Grid, Launch};
 pub use stop::{Cause, Dispute, Limit, Poison, Site, Stop};

@@ -47,6 +47,12 @@ pub(crate) struct State {
     /// The address of each function that is running.
     pub frames: Vec<usize>,
     pub simt: Simt,
+    pub async_runtime: dialects::AsyncRuntime,
+    /// What has been stored to each `ml_program.global`, by the address that stands for it.
+    pub stored_globals: FxHashMap<u64, Value>,
+    /// That of the machine, where 0 stands for 1, and whether it has mattered.
+    pub vscale: u32,
+    pub depends_on_vscale: bool,
     /// The layouts behind the SPIR-V pointer types that have been seen.
     pub pointees: FxHashMap<Name, std::rc::Rc<dialects::Pointee>>,
 }
@@ -219,11 +225,13 @@ impl<'m> Machine<'m> {
         Ok(pointer)
     }
 
-    /// Runs `body`, whose accesses are the oracle's own. They neither race nor count among a function's effects.
+    /// Runs `body`, whose accesses are the oracle's own. They neither race nor break any promise.
     pub fn unwatched<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
         let races = std::mem::take(&mut self.state.memory.races);
         let effects = std::mem::take(&mut self.state.memory.effects);
+        let promises = std::mem::take(&mut self.state.memory.aliasing.promises);
         let result = body(self);
+        self.state.memory.aliasing.promises = promises;
         self.state.memory.races = races;
         self.state.memory.effects = effects;
         result
@@ -257,10 +265,16 @@ impl<'m> Machine<'m> {
     ) -> Result<T> {
         let function = self.symbol(name)?;
         at(function, self.action(function).and_then(|_| dialects::ensure_callable(self, function)))?;
-        if has_memory_effects(function) {
-            return self.with_effects(function, arguments, |m, arguments| m.run_function(function, arguments, finish));
+        let run = |m: &mut Self, arguments| {
+            if has_memory_effects(function) {
+                return m.with_effects(function, arguments, |m, arguments| m.run_function(function, arguments, finish));
+            }
+            m.run_function(function, arguments, finish)
+        };
+        if dialects::has_attributed_arguments(function) {
+            return at(function, self.with_attributed_arguments(function, arguments, run));
         }
-        self.run_function(function, arguments, finish)
+        run(self, arguments)
     }
 
     fn run_function<T>(
@@ -289,6 +303,7 @@ impl<'m> Machine<'m> {
             }
         })?;
         self.state.frames.pop();
+        self.state.memory.aliasing.return_to(self.state.frames.len());
         saved.into_iter().for_each(|(id, value)| self.state.values[id.index()] = value);
         Ok(finished)
     }

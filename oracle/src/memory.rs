@@ -1,5 +1,6 @@
 //! Memory as bytes with provenance, bounds, liveness and an initialized bit.
 
+use crate::aliasing::Aliasing;
 use crate::bytes::{decode, decode_word, encode, encode_word};
 use crate::effects::Effects;
 use crate::layout::extent;
@@ -61,6 +62,7 @@ pub(crate) struct Memory {
     pub displacement: u64,
     pub is_zeroed: bool,
     pub races: Races,
+    pub aliasing: Aliasing,
     /// Those of each running function that has declared any, outermost first.
     pub effects: Vec<Effects>,
 }
@@ -87,12 +89,17 @@ impl Memory {
         Ok(Pointer { address: base, provenance: Some(AllocationId(self.allocations.len() as u32 - 1)) })
     }
 
+    /// The allocation that a pointer may reach, whichever arguments it has been passed as.
+    pub fn origin(&self, pointer: Pointer) -> Option<AllocationId> {
+        pointer.provenance.map(|id| self.aliasing.origin(id))
+    }
+
     pub fn allocation(&self, pointer: Pointer) -> Option<&Allocation> {
-        pointer.provenance.map(|id| &self.allocations[id.0 as usize])
+        self.origin(pointer).map(|id| &self.allocations[id.0 as usize])
     }
 
     fn allocation_mut(&mut self, pointer: Pointer) -> Option<&mut Allocation> {
-        pointer.provenance.map(|id| &mut self.allocations[id.0 as usize])
+        self.origin(pointer).map(|id| &mut self.allocations[id.0 as usize])
     }
 
     pub fn make_constant(&mut self, pointer: Pointer) {
@@ -165,12 +172,13 @@ impl Memory {
     pub fn access(&mut self, pointer: Pointer, length: u64, writes: bool) -> Result<Span<'_>> {
         let refused = |on_read, on_write| undefined(if writes { on_write } else { on_read });
         let Pointer { address, provenance } = pointer;
-        let Some(id) = provenance else {
+        let Some(provenance) = provenance else {
             return refused(
                 Undefined::ReadWithoutProvenance { address },
                 Undefined::WriteWithoutProvenance { address },
             );
         };
+        let id = self.aliasing.origin(provenance);
         let Allocation { base, size, storage, bytes, .. } = &mut self.allocations[id.0 as usize];
         let Some(bytes) = bytes else { return refused(Undefined::ReadAfterFree, Undefined::WriteAfterFree) };
         let size = *size;
@@ -187,6 +195,9 @@ impl Memory {
         }
         for effects in &self.effects {
             effects.ensure_allowed(id, *storage, writes)?;
+        }
+        if self.aliasing.has_promises() {
+            self.aliasing.record(provenance, address..address + length, writes)?;
         }
         if self.races.is_concurrent() {
             self.races.record(pointer.address, length, writes, *storage)?;

@@ -1,5 +1,6 @@
 //! Blocks that run often. The rule and the attributes of each of their ops are looked up once, and not on every run.
 
+use crate::aliasing::has_scopes;
 use crate::dialects::{self, Action, Shortcut};
 use crate::machine::{Machine, at};
 use crate::stop::Result;
@@ -48,7 +49,8 @@ impl Machine<'_> {
 
     fn prepare(&mut self, op: &Op) -> Option<Prepared> {
         let action = dialects::action(op).ok()?;
-        Some(Prepared { action, shortcut: Shortcut::of(self, op, action) })
+        let shortcut = if has_scopes(op) { None } else { Shortcut::of(self, op, action) };
+        Some(Prepared { action, shortcut })
     }
 
     /// Does what [`Self::execute`] does.

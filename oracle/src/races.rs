@@ -3,6 +3,7 @@
 use crate::Undefined;
 use crate::memory::Storage;
 use crate::stop::{Cause, Limit, Result, stop, undefined};
+use crate::tasks::Tasks;
 use rustc_hash::FxHashMap;
 
 /// One log for each parallel loop and kernel that is running, outermost first.
@@ -11,6 +12,7 @@ pub(crate) struct Races {
     logs: Vec<Log>,
     /// The scope of the atomic op that is running, if one is.
     pub atomic: Option<Scope>,
+    pub tasks: Tasks,
 }
 
 /// The threads among which an op is atomic.
@@ -111,7 +113,7 @@ impl Races {
     }
 
     pub fn is_concurrent(&self) -> bool {
-        !self.logs.is_empty()
+        !self.logs.is_empty() || self.tasks.have_begun()
     }
 
     /// The next iteration or workgroup begins.
@@ -131,6 +133,8 @@ impl Races {
 
     /// Two accesses to a byte race if they conflict and nothing orders them.
     pub fn record(&mut self, address: u64, length: u64, writes: bool, storage: Storage) -> Result<()> {
+        let is_atomic = self.atomic.is_some_and(|scope| scope != Scope::Thread);
+        self.tasks.record(address..address + length, writes, is_atomic)?;
         for log in &mut self.logs {
             let access = match self.atomic {
                 Some(Scope::Workgroup) if log.is_kernel => Access::WorkgroupAtomic,

@@ -11,6 +11,9 @@ use plumb_ir::{FunctionType, Module, Op, Type};
 use std::borrow::Cow;
 use std::fmt::{self, Display};
 
+/// The values of `vscale` that a program with scalable vectors is run with. LLVM has it be a power of two.
+pub const VSCALES: [u32; 3] = [1, 2, 4];
+
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
     /// The step budget. An op is a step, and one that works on many elements is several.
@@ -24,6 +27,8 @@ pub struct Options<'a> {
     /// New memory holds zeros, instead of being uninitialized.
     pub zeroes_memory: bool,
     pub gpu: Gpu,
+    /// What the scalable dimensions of vectors are multiplied by.
+    pub vscale: u32,
     /// Whether to keep what a device needs to repeat each launch of a lowered kernel.
     pub records_launches: bool,
     /// Called with each op that begins to run. No block is prepared then, so that the run is slower.
@@ -50,6 +55,8 @@ pub struct Run {
     /// Whether some arithmetic had poison for an operand.
     pub computes_with_poison: bool,
     pub disputes: Vec<Dispute>,
+    /// That of the options, if the program has scalable vectors or has read it.
+    pub vscale: Option<u32>,
     pub probes: Vec<Probe>,
     /// `None` if they were not recorded, or one cannot be repeated elsewhere.
     pub launches: Option<Vec<Launch>>,
@@ -80,6 +87,7 @@ impl Default for Options<'_> {
             source: None,
             zeroes_memory: false,
             gpu: Gpu::default(),
+            vscale: VSCALES[0],
             records_launches: false,
             on_op: None,
         }
@@ -161,7 +169,8 @@ type Start<'s> = &'s dyn Fn(&mut Machine) -> stop::Result<Returned>;
 /// Addresses, idle strides, the order of threads, open signs of zeros and approximations are concrete in a run, but a
 /// program cannot rely on them. One that has met any of them is run again with others.
 fn run_with_reruns(module: &Module, function: &Op, start: Start, options: Options, draw: u64) -> Run {
-    let mut retyped = Cow::Borrowed(module);
+    let mut retyped = module.at_vscale(options.vscale);
+    let has_scalable_vectors = matches!(retyped, Cow::Owned(_));
     if options.gpu.has_narrow_index {
         retyped.to_mut().retype(|ty| narrowed_type(ty, options.gpu));
     }
@@ -180,6 +189,9 @@ fn run_with_reruns(module: &Module, function: &Op, start: Start, options: Option
     for nudges in NUDGES.into_iter().filter(|_| reliance.nudges.is_some()) {
         let nudged = Reliance { nudges: Some(nudges), ..Reliance::default() };
         run.keep_what_is_alike(run_once(nudged).0, nudged);
+    }
+    if has_scalable_vectors {
+        run.vscale = Some(options.vscale);
     }
     run
 }
@@ -278,6 +290,7 @@ fn run_once(module: &Module, start: Start, options: Options, draw: u64, varied: 
     state.memory.displacement = if varied.on_addresses { 0x1_0000_3000 } else { 0 };
     state.memory.is_zeroed = options.zeroes_memory;
     state.simt.gpu = options.gpu;
+    state.vscale = options.vscale;
     state.simt.is_reversed = varied.on_order;
     state.idle_stride_shift = varied.on_idle_strides.into();
     state.tolerance.has_negative_zeros = varied.on_signs_of_zeros;
@@ -303,6 +316,7 @@ fn run_once(module: &Module, start: Start, options: Options, draw: u64, varied: 
         on_signs_of_zeros: state.tolerance.has_open_zeros,
         nudges: (state.tolerance.count > 0).then_some(state.tolerance.nudges),
     };
+    let vscale = state.depends_on_vscale.then_some(options.vscale);
     let State { printed, calls, computes_with_poison, steps, disputes, probes, memory, simt, opaque, .. } = state;
     let leaked = memory.leaked();
     let launches = simt.launches;
@@ -318,6 +332,7 @@ fn run_once(module: &Module, start: Start, options: Options, draw: u64, varied: 
             steps,
             leaked,
             disputes,
+            vscale,
             probes,
             launches,
         },
@@ -356,6 +371,7 @@ impl Default for Run {
             steps: 0,
             leaked: 0,
             computes_with_poison: false,
+            vscale: None,
             disputes,
             probes,
             launches,

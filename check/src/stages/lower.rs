@@ -42,6 +42,11 @@ pub(super) fn lowered(
     let module = ir.module().ok().filter(|module| !is_for_a_gpu(module))?;
     let passes = default_route(compiler, module, &reference.platform);
     let lowered = compiler.compile(ir, &passes, &reference.settings).ok()?;
+    let runs_here = |module: &Module| !module.has_scalable_vectors() && !super::native::calls_the_async_runtime(module);
+    let depends_on_vscale = reference.observations.iter().any(|source| source.details.vscale.is_some());
+    if depends_on_vscale || !lowered.module().is_ok_and(runs_here) {
+        return None;
+    }
     llvm_program(reference, compiler.translate(&lowered, &reference.settings).ok()?, level)
 }
 

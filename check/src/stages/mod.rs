@@ -153,7 +153,10 @@ fn search_further(tools: &Tools, reference: &Reference, options: Options, compil
         && compiled.passes[..compiled.done]
             .iter()
             .all(|pass| compiled.effects.passes.get(&pass.name) == Some(&Some(false)));
+    // A search has one `vscale`, and would take that for all.
+    let mut runs = reference.observations.iter().chain(&compiled.current.observations);
     if options.search == Search::NONE
+        || runs.any(|run| run.details.vscale.is_some())
         || !takes_arguments
         || !is_right
         || is_unchanged

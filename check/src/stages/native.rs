@@ -13,12 +13,30 @@ use crate::reference::Reference;
 use crate::refine::refine;
 use crate::tools::Tools;
 use plumb_execute::OptLevel;
-use plumb_ir::{Module, Op, Type};
+use plumb_ir::{Attr, Module, Op};
 use plumb_lowering::{Failure, Ir, Offer, Target};
-use plumb_oracle::{Input, modelled_ops};
+use plumb_oracle::{ASYNC_RUNTIME_PREFIX, Input, VSCALES, modelled_ops};
 
 /// Native code runs on this many inputs that the oracle has settled already, and on all that it has not.
 const MOST_SETTLED_INPUTS: usize = 64;
+
+/// This machine may have no scalable vectors, so native code gets vectors of the length that this gives them.
+const VSCALE: u32 = VSCALES[1];
+
+fn fixed_length(lowered: Ir) -> Ir {
+    let reads_vscale = |op: &Op| &*op.name == "llvm.intr.vscale";
+    let Some(module) = lowered.module().ok().filter(|own| own.has_scalable_vectors() || own.has(reads_vscale)) else {
+        return lowered;
+    };
+    let mut fixed = module.at_vscale(VSCALE).into_owned();
+    fixed.walk_mut(&mut |op| {
+        if reads_vscale(op) {
+            op.name = "llvm.mlir.constant".into();
+            op.properties.set("value", Attr::int(VSCALE.into(), module.type_of(op.results[0]).clone()));
+        }
+    });
+    Ir::of(&fixed)
+}
 
 fn lowers_to_llvm(tools: &mut Tools) -> bool {
     Offer::among(std::iter::empty(), &mut *tools.compiler).lowers_to_llvm()
@@ -76,15 +94,16 @@ pub(super) fn run(
         Ok(module) if needs_mending && !reference.detours.forgiven.is_empty() => Ir::of(&reference.mended(module)),
         _ => current.ir.clone(),
     };
-    let text = match translate(tools, reference, lowered, &ir)? {
+    let text = match translate(tools, reference, lowered, &fixed_length(ir))? {
         Ok(text) => text,
         Err(execution) => return Ok(execution),
     };
     let mut program =
         lower::llvm_program(reference, text, OptLevel::O0).ok_or(Error::Internal("the entry is gone".into()))?;
     let is_settled = |input: usize| matches!(current.evidence.get(input), Some(Evidence::Holds { .. }));
-    let chosen: Vec<usize> =
-        (0..reference.inputs.len()).filter(|&input| input < MOST_SETTLED_INPUTS || !is_settled(input)).collect();
+    let has_its_vscale = |input: usize| reference.observations[input].details.vscale.is_none_or(|own| own == VSCALE);
+    let is_chosen = |&input: &usize| has_its_vscale(input) && (input < MOST_SETTLED_INPUTS || !is_settled(input));
+    let chosen: Vec<usize> = (0..reference.inputs.len()).filter(is_chosen).collect();
     let inputs: Vec<Input> = chosen.iter().map(|&input| reference.inputs[input].clone()).collect();
 
     let levels =
@@ -112,6 +131,8 @@ fn obstacle(tools: &mut Tools, reference: &Reference, lowered: &Compilation) -> 
     let is_all_llvm = || lowered.current.ir.module().is_ok_and(|module| !module.has(|op| op.dialect() != "llvm"));
     if let Some(call) = reference.observations.iter().find_map(|observation| observation.calls.first()) {
         Some(format!("@{} has no body", call.callee))
+    } else if lowered.current.ir.module().is_ok_and(calls_the_async_runtime) {
+        Some("it needs the async runtime".into())
     } else if reference.platform.target != Target::Cpu && !is_all_llvm() {
         Some("it is for a GPU and launches no kernel".into())
     } else if let Some(reason @ Reason::Entry(_)) = lowered.current.why_unjudged() {
@@ -119,6 +140,10 @@ fn obstacle(tools: &mut Tools, reference: &Reference, lowered: &Compilation) -> 
     } else {
         (!lowers_to_llvm(tools)).then(|| "this compiler does not lower to LLVM".into())
     }
+}
+
+pub(super) fn calls_the_async_runtime(module: &Module) -> bool {
+    module.body().iter().filter_map(Op::symbol_name).any(|name| name.starts_with(ASYNC_RUNTIME_PREFIX))
 }
 
 /// `inputs` are the positions of those that the observations are of.
@@ -177,10 +202,9 @@ fn without_a_run(
 ///
 /// What the oracle models is portable, so only of that is a death in code generation a fault.
 fn op_for_another_machine(module: &Module) -> Option<&Op> {
-    let is_scalable = |ty: &Type| matches!(ty, Type::Opaque(text) if text.contains("vector<") && text.contains('['));
     let mut found = None;
     module.walk(&mut |op| {
-        let has_scalable_vectors = op.results.iter().any(|&result| is_scalable(module.type_of(result)));
+        let has_scalable_vectors = op.results.iter().any(|&result| module.type_of(result).has_scalable_vector());
         if found.is_none() && (has_scalable_vectors || modelled_ops().all(|name| name != &*op.name)) {
             found = Some(op);
         }

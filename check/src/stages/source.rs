@@ -10,7 +10,7 @@ use crate::tools::Tools;
 use plumb_generator::TestCase;
 use plumb_ir::Module;
 use plumb_lowering::{Form, Ir, Pass, Platform, Property, Settings, Target};
-use plumb_oracle::{Dispute, Gpu};
+use plumb_oracle::{Dispute, Gpu, Input, VSCALES};
 use std::rc::Rc;
 
 pub(super) struct Source {
@@ -61,7 +61,7 @@ pub(super) fn run(tools: &mut Tools, case: &TestCase, options: Options) -> Resul
         _ => program.clone(),
     };
     let mut observations = if runs { observe(tools, &meant, case, &platform, options)? } else { Vec::new() };
-    let has_opaque_ops = observations.iter().any(|observation| !observation.details.opaque.is_empty());
+    let has_opaque_ops = observations.iter().any(|(_, observation)| !observation.details.opaque.is_empty());
     if has_opaque_ops && tools.opaque_ops.learn(&mut *tools.compiler, &meant) {
         observations = observe(tools, &meant, case, &platform, options)?;
     }
@@ -79,7 +79,7 @@ pub(super) fn run(tools: &mut Tools, case: &TestCase, options: Options) -> Resul
         observations: Vec::new(),
     };
     let mut first_stop = None;
-    for (input, observation) in case.inputs.iter().zip(observations) {
+    for (input, observation) in observations {
         if let Some(stop) = observation.stop() {
             first_stop.get_or_insert_with(|| Reason::of_source(stop, &observation.calls));
         } else {
@@ -101,16 +101,35 @@ fn meant(tools: &Tools, ir: &Ir) -> Result<Result<Module, Reason>, Error> {
     })
 }
 
-fn observe(
+/// Each input with what the source does on it. With scalable vectors, each is there once for each `vscale`.
+fn observe<'c>(
+    tools: &Tools,
+    module: &Module,
+    case: &'c TestCase,
+    platform: &Platform,
+    options: Options,
+) -> Result<Vec<(&'c Input, Observation)>, Error> {
+    let mut observed = Vec::new();
+    for vscale in VSCALES {
+        observed.extend(case.inputs.iter().zip(observe_at(tools, module, case, platform, options, vscale)?));
+        if observed.iter().all(|(_, observation)| observation.details.vscale.is_none()) {
+            break;
+        }
+    }
+    Ok(observed)
+}
+
+fn observe_at(
     tools: &Tools,
     module: &Module,
     case: &TestCase,
     platform: &Platform,
     options: Options,
+    vscale: u32,
 ) -> Result<Vec<Observation>, Error> {
     let run_on = |gpu| {
         let declared = &|name: &str| tools.opaque_ops.declared(name);
-        let options = plumb_oracle::Options { steps: options.steps, gpu, declared, ..Default::default() };
+        let options = plumb_oracle::Options { steps: options.steps, gpu, declared, vscale, ..Default::default() };
         Oracle { entry: &case.entry, options }.run(module, &case.inputs).map_err(|not_run| match not_run {
             NotRun::Entry(error) => Error::Entry(error),
             other => Error::Internal(format!("{other:?}")),

@@ -37,6 +37,11 @@ pub(crate) fn read_type(text: &str) -> Option<Type> {
     Reader { text, ..Reader::default() }.ty().ok()
 }
 
+/// Reads an attribute that names no alias.
+pub(crate) fn read_attr(text: &str) -> Option<Attr> {
+    Reader { text, ..Reader::default() }.attr().ok()
+}
+
 #[derive(Default)]
 struct Reader<'t> {
     text: &'t str,

@@ -1,6 +1,6 @@
 //! The passes that only lowerings and users' pipelines have. One with nothing to say of it needs no row.
 
-use super::Nesting::AnyFunction;
+use super::Nesting::{AnyFunction, Func};
 use super::Property::{FreesBuffers, LeavesGpuDialect, MakesBlocks, NeedsSchedule, Reusable, TargetsLlvm};
 use super::{BOOL, INTERPRETER, Row, TO_BINARY, step};
 
@@ -21,6 +21,17 @@ pub(super) const STEPS: &[Row] = &[
         ],
     ),
     step("ownership-based-buffer-deallocation", &[]).with(&[FreesBuffers]),
+    step(
+        "sparsification-and-bufferization",
+        &[
+            ("vl", &["2", "4"]),
+            ("enable-vla-vectorization", &["", "true"]),
+            ("enable-simd-index32", BOOL),
+            ("parallelization-strategy", &["", "", "dense-outer-loop", "any-storage-any-loop"]),
+        ],
+    ),
+    step("lower-quant-ops", &[]).on(Func),
+    step("convert-async-to-llvm", &[]).with(&[TargetsLlvm]),
     step("convert-scf-to-cf", &[]).with(&[MakesBlocks]),
     step("set-llvm-module-datalayout", &[]).with(&[TargetsLlvm]),
     step(

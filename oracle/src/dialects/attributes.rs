@@ -58,7 +58,8 @@ const UNMODELLED: [&str; 14] = [
 pub(crate) fn ensure_understood(op: &Op, accounted: &[&str]) -> Result<()> {
     let inherent = op.properties.entries().iter();
     let inherent = inherent.filter(|(name, attr)| !accounted.contains(&&**name) && !is_inert(op, name, attr));
-    let discardable = op.attributes.entries().iter().filter(|(name, _)| may_be_a_promise(name));
+    let discardable =
+        op.attributes.entries().iter().filter(|(name, attr)| may_be_a_promise(name) && !marks_a_coroutine(name, attr));
     match inherent.chain(discardable).next() {
         Some((name, _)) => unsupported(format!("the attribute `{name}`")),
         None => Ok(()),
@@ -72,10 +73,16 @@ fn may_be_a_promise(discardable: &str) -> bool {
     }
 }
 
+/// `passthrough` can hold any of LLVM's attributes. This one promises nothing.
+fn marks_a_coroutine(name: &str, attr: &Attr) -> bool {
+    name == "passthrough" && matches!(attr.as_array(), Some([only]) if only.as_str() == Some("presplitcoroutine"))
+}
+
 /// Inherent attributes that can stand on any op without changing its meaning.
 fn is_inert(op: &Op, name: &str, attr: &Attr) -> bool {
+    let is_checked = |own: &str| name == "arg_attrs" && super::llvm::arguments::is_checked(op, own);
     let has_only_annotations = |argument: &Attr| match argument {
-        Attr::Dict(dict) => dict.entries().iter().all(|(name, attr)| is_annotation(op, name, attr)),
+        Attr::Dict(dict) => dict.entries().iter().all(|(own, attr)| is_annotation(op, own, attr) || is_checked(own)),
         _ => false,
     };
     match name {
@@ -89,7 +96,7 @@ fn is_inert(op: &Op, name: &str, attr: &Attr) -> bool {
         // Of SPIR-V's hints, these promise that there are no effects, or no dependences between iterations.
         "function_control" => !attr.keywords().any(|word| word.contains("Pure") || word.contains("Const")),
         "loop_control" => !attr.keywords().any(|word| word.contains("Dependency")),
-        _ => false,
+        _ => marks_a_coroutine(name, attr),
     }
 }
 

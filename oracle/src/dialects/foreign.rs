@@ -79,6 +79,7 @@ pub(super) fn call(
             m.write_all(&view, element, &contents)?;
         }
     }
+    m.state.memory.races.tasks.record_output()?;
     m.state.calls.push(Call { callee: name.into(), printed_before: m.state.printed.len(), arguments });
     m.spend(8)?;
     results(m, op, &signature.results, number)

@@ -3,6 +3,7 @@
 mod affine;
 mod apfloat;
 mod arith;
+mod asynchronous;
 mod atomics;
 pub(crate) mod attributes;
 mod bufferization;
@@ -23,11 +24,15 @@ mod linalg;
 mod llvm;
 mod math;
 mod memref;
+mod ml_program;
 mod opaque;
+mod quant;
 mod runtime;
 mod scf;
+mod shape;
 mod shortcut;
 mod slice;
+mod sparse_tensor;
 mod spirv;
 mod tensor;
 mod tosa;
@@ -40,11 +45,14 @@ use crate::machine::Machine;
 use crate::stop::{Result, unsupported};
 pub use affine::evaluate;
 pub use apfloat::{APFLOAT_PREFIX, apfloat_functions};
+pub(crate) use asynchronous::AsyncRuntime;
+pub use asynchronous::lowered::ASYNC_RUNTIME_PREFIX;
 pub(crate) use bufferization::Lender;
 pub use elementwise::remove_flag;
 pub(crate) use fast_math::FastMathState;
 pub(crate) use function_like::is_return;
 pub(crate) use gpu::kernel::ensure_callable;
+pub(crate) use llvm::arguments::has_attributed_arguments;
 pub use math::libm_functions;
 pub(crate) use opaque::OpaqueOps;
 pub use opaque::{Declared, OpaqueOp};
@@ -122,6 +130,8 @@ const fn exit(name: &'static str) -> Rule {
 const TABLES: &[&[Rule]] = &[
     affine::OPS,
     arith::OPS,
+    asynchronous::OPS,
+    asynchronous::lowered::OPS,
     atomics::OPS,
     bufferization::OPS,
     builtin::OPS,
@@ -152,7 +162,11 @@ const TABLES: &[&[Rule]] = &[
     memref::access::OPS,
     memref::allocation::OPS,
     memref::views::OPS,
+    ml_program::OPS,
+    quant::OPS,
     scf::OPS,
+    shape::OPS,
+    sparse_tensor::OPS,
     spirv::arithmetic::OPS,
     spirv::control::OPS,
     spirv::floats::OPS,
@@ -166,6 +180,7 @@ const TABLES: &[&[Rule]] = &[
     vector::masks::OPS,
     vector::memory::OPS,
     vector::reductions::OPS,
+    vector::scalable::OPS,
     vector::shapes::OPS,
 ];
 

@@ -1,6 +1,7 @@
 //! The functions without a body that programs call: libc's allocator, libm, and the library of MLIR's runner.
 
 use super::apfloat::{self, APFLOAT_PREFIX};
+use super::asynchronous::lowered::{self, ASYNC_RUNTIME_PREFIX};
 use super::builtin::descriptor_type;
 use super::math::Function;
 use crate::machine::Machine;
@@ -24,6 +25,7 @@ pub fn is_provided(name: &str) -> bool {
         || printed_memref(name).is_some()
         || Function::in_libm(name).is_some()
         || name.starts_with(APFLOAT_PREFIX)
+        || name.starts_with(ASYNC_RUNTIME_PREFIX)
 }
 
 pub(crate) fn call_external(m: &mut Machine, function: &Op, arguments: &[Value]) -> Result<Vec<Value>> {
@@ -33,6 +35,9 @@ pub(crate) fn call_external(m: &mut Machine, function: &Op, arguments: &[Value])
     }
     if let Some(name) = name.strip_prefix(APFLOAT_PREFIX) {
         return Ok(vec![apfloat::call(name, arguments)?.into()]);
+    }
+    if let Some(name) = name.strip_prefix(ASYNC_RUNTIME_PREFIX) {
+        return lowered::call(m, function, name, arguments);
     }
     let size = |m: &Machine, value| m.bits_of(value, "the size").map(|bits| bits as u64);
     let mut allocate = |bytes, alignment: u64| {

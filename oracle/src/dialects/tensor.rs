@@ -53,8 +53,9 @@ pub(super) fn result_shape(m: &Machine, op: &Op, dynamic: &[ValueId]) -> Result<
 }
 
 pub(super) fn empty(m: &mut Machine, op: &Op, sizes: &[ValueId]) -> Result<()> {
-    let poison = m.poison(op, PoisonReason::UninitializedTensor);
-    let tensor = m.splat(result_shape(m, op, sizes)?, poison)?;
+    let zero = super::sparse_tensor::implicit_zero(m.result_type(op)?);
+    let element = zero.unwrap_or_else(|| m.poison(op, PoisonReason::UninitializedTensor));
+    let tensor = m.splat(result_shape(m, op, sizes)?, element)?;
     m.define(op, tensor)
 }
 

@@ -93,6 +93,9 @@ reasons! {
         InsertOutOfBounds { position: Vec<i64>, shape: Vec<i64> }
             message: "inserts at {position:?} into the shape {shape:?}",
             signature: "inserts at into the shape";
+        BrokenArgumentPromise
+            message: "is given a pointer that breaks `nonnull` or `align`",
+            signature: "breaks nonnull or align";
         MisalignedDescriptor
             message: "is given the address of a descriptor that is not aligned",
             signature: "is given the address of a";

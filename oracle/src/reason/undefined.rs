@@ -99,6 +99,15 @@ reasons! {
         SideEffectAgainstEffects
             message: "prints, allocates or calls out in a function that has promised no such effect",
             signature: "side effect against memory effects";
+        AliasedArgument
+            message: "reaches written memory both through a `noalias` argument and through another pointer",
+            signature: "aliases a noalias argument";
+        AliasedScopes
+            message: "meets an access that their alias scopes promise it not to",
+            signature: "aliases against its scopes";
+        WriteThroughReadOnly
+            message: "writes through a `readonly` argument",
+            signature: "writes through a readonly argument";
         OverlappingRanges
             message: "copies between ranges that overlap",
             signature: "copies between ranges that overlap";
@@ -179,6 +188,23 @@ reasons! {
         RepeatedScatterIndex { indices: Vec<i64> }
             message: "writes twice to {indices:?}",
             signature: "writes twice to";
+        InvalidShapeOperands
+            message: "has operands that do not fit each other, and a result that cannot be an error",
+            signature: "has shape operands that do not fit";
+        FailedShapeConstraint
+            message: "has a constraint that does not hold",
+            signature: "fails a shape constraint";
+
+        // Tasks.
+        RaceBetweenTasks
+            message: "races with another task: nothing awaits the one before the other",
+            signature: "races with another task";
+        EndlessWait
+            message: "waits for what never becomes ready",
+            signature: "waits for ever";
+        DroppedAsyncObject
+            message: "uses a token, a value or a group that has no reference left",
+            signature: "uses a dropped async object";
 
         // The `REQUIRE`s of the TOSA specification.
         IntegerOverflow { width: u32, value: i128 }

@@ -21,17 +21,28 @@ const FUNCTION: &[&str] = &[
     "no_unwind",
     "memory_effects",
 ];
-const CALL: &[&str] = &["callee", "CConv", "op_bundle_sizes", "no_inline", "always_inline", "convergent", "res_attrs"];
+const CALL: &[&str] = &[
+    "callee",
+    "CConv",
+    "op_bundle_sizes",
+    "no_inline",
+    "always_inline",
+    "convergent",
+    "res_attrs",
+    "alias_scopes",
+    "noalias_scopes",
+];
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
     op("llvm.func", FUNCTION, nothing),
-    op("llvm.call", CALL, call),
+    op("llvm.call", CALL, |m, op| m.within_scopes(op, call)),
     exit("llvm.return"),
     branch("llvm.br", &["loop_annotation"], cf::jump),
     branch("llvm.cond_br", &["branch_weights", "loop_annotation"], cf::conditional),
     branch("llvm.switch", cf::SWITCH, cf::switch),
     op("llvm.unreachable", &[], ub::unreachable),
     op("llvm.intr.assume", &["op_bundle_sizes", "op_bundle_tags"], assume),
+    op("llvm.intr.experimental.noalias.scope.decl", &["scope"], declare_scope),
 ];
 
 /// A call and its callee must have one calling convention.
@@ -45,8 +56,15 @@ fn call(m: &mut Machine, op: &Op) -> Result<()> {
     if conventions.is_some_and(|(own, declared)| own != declared) {
         return undefined(Undefined::CallingConventionsDiffer);
     }
+    super::arguments::check_call(m, op, callee)?;
     func::call(m, op)?;
     keep_promises(m, op)
+}
+
+fn declare_scope(m: &mut Machine, op: &Op) -> Result<()> {
+    let scope = attr(op, "scope", Some)?.to_string();
+    m.state.memory.aliasing.declare(m.state.frames.len(), scope.into());
+    Ok(())
 }
 
 /// The condition must hold, and so must an `align` bundle.
@@ -64,7 +82,7 @@ fn assume(m: &mut Machine, op: &Op) -> Result<()> {
             crate::memory::ensure_aligned(m.pointer(pointer)?, m.index(alignment, "the alignment")? as u64)
         }
         ([tag], &[first, second]) if tag.as_str() == Some("separate_storage") => {
-            match m.pointer(first)?.provenance == m.pointer(second)?.provenance {
+            match m.state.memory.origin(m.pointer(first)?) == m.state.memory.origin(m.pointer(second)?) {
                 true => undefined(Undefined::SharedStorage),
                 false => Ok(()),
             }

@@ -11,7 +11,8 @@ use crate::store::Byte;
 use crate::{Flag, Int, PoisonReason, Scalar, Undefined, Value};
 use plumb_ir::{Attr, Op, Type};
 
-const ACCESS: &[&str] = &["alignment", "nontemporal", "volatile_", "ordering"];
+const ACCESS: &[&str] = &["alignment", "nontemporal", "volatile_", "ordering", "alias_scopes", "noalias_scopes"];
+const BULK_ACCESS: &[&str] = &["isVolatile", "alias_scopes", "noalias_scopes"];
 const GLOBAL: &[&str] = &[
     "sym_name",
     "global_type",
@@ -27,8 +28,8 @@ const GLOBAL: &[&str] = &[
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
     op("llvm.alloca", &["alignment", "elem_type"], alloca),
-    op("llvm.load", ACCESS, load),
-    op("llvm.store", ACCESS, store),
+    op("llvm.load", ACCESS, |m, op| m.within_scopes(op, load)),
+    op("llvm.store", ACCESS, |m, op| m.within_scopes(op, store)),
     op("llvm.getelementptr", &["elem_type", "rawConstantIndices", "noWrapFlags", "inbounds"], get_element_pointer),
     op("llvm.ptrtoint", &[], pointer_to_int),
     op("llvm.inttoptr", &[], |m, op| {
@@ -37,9 +38,9 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
     op("llvm.addrspacecast", &[], |m, op| m.define(op, m.scalar(operands::<1>(op)?[0])?)),
     op("llvm.mlir.global", GLOBAL, nothing),
     op("llvm.mlir.addressof", &["global_name"], address_of),
-    op("llvm.intr.memcpy", &["isVolatile"], |m, op| copy(m, op, false)),
-    op("llvm.intr.memmove", &["isVolatile"], |m, op| copy(m, op, true)),
-    op("llvm.intr.memset", &["isVolatile"], fill),
+    op("llvm.intr.memcpy", BULK_ACCESS, |m, op| m.within_scopes(op, |m, op| copy(m, op, false))),
+    op("llvm.intr.memmove", BULK_ACCESS, |m, op| m.within_scopes(op, |m, op| copy(m, op, true))),
+    op("llvm.intr.memset", BULK_ACCESS, |m, op| m.within_scopes(op, fill)),
     op("llvm.intr.lifetime.start", &["size"], forget),
     op("llvm.intr.lifetime.end", &["size"], forget),
     op("llvm.intr.prefetch", &["rw", "hint", "cache"], nothing),
@@ -172,12 +173,12 @@ fn element_pointer(m: &mut Machine, op: &Op, lane: usize) -> Result<Scalar> {
 /// Exposes the provenance, so that `inttoptr` can recover it.
 fn pointer_to_int(m: &mut Machine, op: &Op) -> Result<()> {
     let width = int_width(m.result_type(op)?)?;
-    let value = elementwise::map(m, op, |m, [scalar]| {
-        Ok(if let Scalar::Pointer(pointer) = scalar {
-            Int::new(m.state.memory.expose(pointer).into(), width).into()
-        } else {
-            scalar
-        })
+    let value = elementwise::map(m, op, |m, [scalar]| match scalar {
+        Scalar::Pointer(pointer) if m.state.memory.aliasing.is_promised(pointer) => {
+            unsupported("the address of a `noalias` or `readonly` argument as an integer")
+        }
+        Scalar::Pointer(pointer) => Ok(Int::new(m.state.memory.expose(pointer).into(), width).into()),
+        other => Ok(other),
     })?;
     m.define(op, value)
 }

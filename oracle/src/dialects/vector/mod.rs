@@ -3,4 +3,5 @@
 pub(super) mod masks;
 pub(super) mod memory;
 pub(super) mod reductions;
+pub(super) mod scalable;
 pub(super) mod shapes;

@@ -46,6 +46,7 @@ impl Machine<'_> {
         if ty.width().is_none() {
             return unsupported(format!("printing {ty}"));
         }
+        self.state.memory.races.tasks.record_output()?;
         self.state.printed.push(Number::of(scalar, ty));
         self.spend(1)
     }
@@ -149,7 +150,7 @@ fn shuffle(m: &mut Machine, op: &Op) -> Result<()> {
     })
 }
 
-fn interleave(m: &mut Machine, op: &Op) -> Result<()> {
+pub(super) fn interleave(m: &mut Machine, op: &Op) -> Result<()> {
     let [even, odd] = operands(op)?;
     let lanes =
         m.array(even)?.elements.iter().zip(m.array(odd)?.elements.iter()).flat_map(|(even, odd)| [even, odd]).collect();
