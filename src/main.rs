@@ -98,6 +98,9 @@ enum Command {
         /// List by dialect the ops that are interpreted and generated, and those that are not
         #[arg(long)]
         ops: bool,
+        /// List the passes that a campaign draws, with their options, and why it does not draw the others
+        #[arg(long, conflicts_with = "ops")]
+        passes: bool,
     },
     /// Print the script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
@@ -169,8 +172,9 @@ fn main() -> ExitCode {
         Command::Generate(arguments) => generate::main(&common, &arguments),
         Command::Export(arguments) => export::main(&common, &arguments),
         Command::Audit(kind) => audit::main(&common, &kind),
-        Command::Doctor { ops: true } => ops::main(&common),
-        Command::Doctor { ops: false } => doctor::main(&common),
+        Command::Doctor { ops: true, .. } => ops::main(&common),
+        Command::Doctor { passes: true, .. } => commands::passes::main(&common),
+        Command::Doctor { .. } => doctor::main(&common),
         Command::Worker { role, file } => serve(&role, file),
     };
     // What fails because its work was cut short says nothing about the input.

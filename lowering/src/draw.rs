@@ -20,10 +20,14 @@ pub(crate) fn with_options(bytes: &mut Unstructured, row: &Row) -> Pass {
         let (omissions, option) = option.strip_prefix('!').map_or((values.len(), *option), |option| (0, option));
         let value = below(bytes, omissions + values.len()).checked_sub(omissions).map_or("", |index| values[index]);
         if !value.is_empty() {
-            chosen.push(format!("{option}={value}"));
+            chosen.push(spelled(option, value));
         }
     }
     Pass::new(row.name, &chosen.join(" "))
+}
+
+fn spelled(option: &str, value: &str) -> String {
+    if option.is_empty() { value.into() } else { format!("{option}={value}") }
 }
 
 /// The pass once for each value of each of its options, and once with none.
@@ -31,7 +35,7 @@ pub(crate) fn variants(row: &Row) -> Vec<Pass> {
     let mut variants = Vec::new();
     for (option, values) in row.options {
         for value in values.iter().filter(|value| !value.is_empty()) {
-            variants.push(Pass::new(row.name, &format!("{}={value}", option.trim_start_matches('!'))));
+            variants.push(Pass::new(row.name, &spelled(option.trim_start_matches('!'), value)));
         }
     }
     variants.push(Pass::new(row.name, ""));

@@ -45,7 +45,9 @@ pub use library::plugins::{Plugin, PluginKind};
 pub use library::serve_compiler;
 pub use meaning::{Meaning, Terms, Tolerance};
 pub use offer::Offer;
-pub use passes::{Property, TO_BINARY, optimization_passes, passes_with};
+pub use passes::{
+    Drawn, Inventory, LOWER_PACKS, Property, TO_BINARY, Undrawn, is_test_pass, optimization_passes, passes_with,
+};
 pub use patterns::{PatternCount, PatternCounts};
 pub use pipeline::{Pass, Pipeline, PipelineError, for_a_shell};
 pub use plan::Plan;

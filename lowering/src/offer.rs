@@ -52,6 +52,14 @@ impl Offer {
         self.lacking.is_empty() || !self.lacking.contains(&(pass.into(), option.into()))
     }
 
+    pub(crate) fn has_all_of(&self, pass: &Pass) -> bool {
+        pass.options.split_whitespace().all(|option| self.has(&pass.name, option))
+    }
+
+    pub fn lacks_nothing(&self) -> bool {
+        self.lacking.is_empty()
+    }
+
     pub fn lowers_to_llvm(&self) -> bool {
         self.has(routes::TO_LLVM_AT_ONCE, "")
     }

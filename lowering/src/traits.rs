@@ -1,6 +1,7 @@
 //! What a program holds, as far as the choice of passes depends on it.
 
-use plumb_ir::{FloatKind, Layout, Module, Type};
+use crate::passes::LOWER_PACKS;
+use plumb_ir::{DYNAMIC, FloatKind, Layout, Module, Op, Type};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Default)]
@@ -11,12 +12,41 @@ pub(crate) struct Traits {
     /// An op such as `arith.addi` works on whole tensors.
     pub elementwise_tensors: bool,
     pub returns_memrefs: bool,
+    pub returns_tensors: bool,
+    /// Some function returns a memref that it has not allocated for that one result.
+    pub returns_views: bool,
+    pub returns_dynamic_shapes: bool,
     /// Some integer has more than 64 bits.
     pub wide_integers: bool,
+    /// One of those is not `i128`, or is in a tensor.
+    pub odd_wide_integers: bool,
+    /// The ops that take or give a value of each kind.
+    users: BTreeSet<(Kind, plumb_ir::Name)>,
+    /// Some product of floats may be fused with a sum.
+    pub contracts_floats: bool,
+    /// It has a schedule with the sequence [`LOWER_PACKS`], which has not run yet.
+    pub lowers_packs: bool,
     /// Some float has 8 bits.
     pub byte_floats: bool,
     /// Some buffer is allocated with an affine map for its layout.
     pub affine_layouts: bool,
+}
+
+/// A kind of type that some pass converts. Such a pass refuses a program unless it knows every op on that kind.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Kind {
+    WideInteger,
+    VectorOfSeveralDimensions,
+}
+
+impl Kind {
+    fn of(ty: &Type) -> Option<Self> {
+        match ty {
+            _ if ty.element().width() > Some(64) => Some(Self::WideInteger),
+            Type::Vector(_) if ty.shape()?.len() > 1 => Some(Self::VectorOfSeveralDimensions),
+            _ => None,
+        }
+    }
 }
 
 impl Traits {
@@ -53,6 +83,7 @@ impl Traits {
             wide_integers: true,
             byte_floats: true,
             affine_layouts: true,
+            ..Self::default()
         }
     }
 
@@ -62,19 +93,53 @@ impl Traits {
             let types = || op.operands.iter().chain(&op.results).map(|&value| module.type_of(value));
             let tensors = types().any(|ty| matches!(ty, Type::Tensor(_)));
             self.tensors |= tensors;
-            self.wide_integers |= types().any(|ty| ty.element().width() > Some(64));
+            for ty in types().filter(|ty| ty.element().width() > Some(64)) {
+                self.wide_integers = true;
+                self.odd_wide_integers |= ty.element().width() != Some(128) || matches!(ty, Type::Tensor(_));
+            }
+            self.users.extend(types().filter_map(Kind::of).map(|kind| (kind, op.name.clone())));
+            self.contracts_floats |= &*op.name == "arith.mulf" && op.attr("fastmath").is_some_and(allows_contraction);
+            self.lowers_packs |= op.dialect() == "transform" && op.symbol_name() == Some(LOWER_PACKS);
             self.byte_floats |= types().any(|ty| matches!(ty.element(), Type::Float(FloatKind::Byte(_))));
             self.affine_layouts |= op.name.starts_with("memref.alloc")
                 && types().filter_map(Type::shaped).any(|ty| matches!(ty.layout, Layout::Other(_)));
             self.vectors |= types().any(|ty| matches!(ty, Type::Vector(_)) || ty.has_scalable_vector());
             self.elementwise_tensors |= tensors && matches!(op.dialect(), "arith" | "math") && !op.operands.is_empty();
-            self.returns_memrefs |= &*op.name == "func.return" && types().any(|ty| matches!(ty, Type::MemRef(_)));
+            if &*op.name == "func.func" {
+                op.blocks().for_each(|block| self.take_in_returns(module, &block.ops));
+            }
         });
+    }
+
+    /// Looks at what a block of a function returns, if it does.
+    fn take_in_returns(&mut self, module: &Module, block: &[Op]) {
+        let Some(end) = block.last().filter(|op| &*op.name == "func.return") else { return };
+        for value in &end.operands {
+            let ty = module.type_of(*value);
+            self.returns_dynamic_shapes |= ty.shaped().is_some() && ty.shape().is_none_or(|own| own.contains(&DYNAMIC));
+            self.returns_tensors |= matches!(ty, Type::Tensor(_));
+            if matches!(ty, Type::MemRef(_)) {
+                let is_allocated = block.iter().any(|op| &*op.name == "memref.alloc" && op.results.contains(value));
+                let is_returned_once = end.operands.iter().filter(|&other| other == value).count() == 1;
+                self.returns_memrefs = true;
+                self.returns_views |= !(is_allocated && is_returned_once);
+            }
+        }
     }
 
     /// Whether some op's name begins with `prefix`.
     pub fn has(&self, prefix: &str) -> bool {
         self.ops.iter().any(|name| name.starts_with(prefix))
+    }
+
+    /// Whether it has ops whose names begin with `prefix`, and the rest of each name is one of the `known` words.
+    pub fn has_only(&self, prefix: &str, known: &str) -> bool {
+        are_all_known(self.ops.iter(), prefix, known)
+    }
+
+    /// The same among the ops on one kind of type.
+    pub fn has_only_on(&self, kind: Kind, prefix: &str, known: &str) -> bool {
+        are_all_known(self.users.iter().filter(|user| user.0 == kind).map(|user| &user.1), prefix, known)
     }
 
     /// Forgets the ops whose names begin with `prefix`, and says whether there were any.
@@ -89,4 +154,14 @@ impl Traits {
         self.vectors |= op.starts_with("vector.");
         self.ops.insert(op.into());
     }
+}
+
+fn allows_contraction(flags: &plumb_ir::Attr) -> bool {
+    let flags = flags.to_string();
+    flags.contains("contract") || flags.contains("<fast>")
+}
+
+fn are_all_known<'n>(names: impl Iterator<Item = &'n plumb_ir::Name>, prefix: &str, known: &str) -> bool {
+    let mut rests = names.filter_map(|name| name.strip_prefix(prefix)).peekable();
+    rests.peek().is_some() && rests.all(|rest| known.split_whitespace().any(|word| word == rest))
 }

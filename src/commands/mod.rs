@@ -11,6 +11,7 @@ mod files;
 pub mod fuzz;
 pub mod generate;
 pub mod ops;
+pub mod passes;
 mod replay;
 pub mod report;
 pub mod run;

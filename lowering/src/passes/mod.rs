@@ -2,15 +2,22 @@
 //!
 //! No other code goes by the name of a pass. One that has no row is taken to have no property.
 
+mod inventory;
 mod optimizations;
 mod other_dialects;
 mod steps;
+mod test_passes;
+mod undrawn;
 
 use crate::traits::Traits;
+pub use inventory::{Drawn, Inventory, Undrawn};
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
 pub(crate) const INTERPRETER: &str = "transform-interpreter";
+
+/// The sequence of a schedule that lowers `linalg.pack` and `linalg.unpack`, which no pass does.
+pub const LOWER_PACKS: &str = "lower_packs";
 
 /// The pass that makes PTX, AMDGCN or a SPIR-V binary of a lowered GPU module.
 pub const TO_BINARY: &str = "gpu-module-to-binary";
@@ -18,7 +25,7 @@ pub const TO_BINARY: &str = "gpu-module-to-binary";
 const BOOL: &[&str] = &["true", "false"];
 
 /// Each option with the values to try. It is left out as often as not, and always where a value is empty. One with `!`
-/// before its name is never left out.
+/// before its name is never left out. One with no name is a choice between whole options.
 pub(crate) type Options = &'static [(&'static str, &'static [&'static str])];
 
 pub(crate) struct Row {
@@ -30,6 +37,8 @@ pub(crate) struct Row {
     pub options: Options,
     /// The ops that it may bring into the program, which the lowering must then take.
     pub makes: &'static [&'static str],
+    /// The passes that make what it works on. They are run just before it.
+    pub prerequisites: &'static [&'static str],
     pub nesting: Nesting,
     pub properties: &'static [Property],
 }
@@ -49,6 +58,12 @@ pub(crate) enum Nesting {
 pub enum Property {
     /// It works within kernels, and leaves what every GPU target converts.
     WorksInKernels,
+    /// It may run between a schedule and the lowering of its packs, since it leaves the schedule as it is.
+    WorksOnPacks,
+    /// Its precondition holds only of the program as it was written.
+    ComesFirst,
+    /// It keeps a program's meaning only with its options, so a toolchain that lacks one of them does not get it.
+    NeedsItsOptions,
     /// Building its patterns costs more than running them, and it remembers nothing of a module, so a worker keeps it.
     Reusable,
     /// After it, the program frees every buffer that it allocates.
@@ -78,6 +93,10 @@ impl Row {
         Self { makes, ..self }
     }
 
+    const fn after(self, prerequisites: &'static [&'static str]) -> Self {
+        Self { prerequisites, ..self }
+    }
+
     const fn on(self, nesting: Nesting) -> Self {
         Self { nesting, ..self }
     }
@@ -88,7 +107,7 @@ impl Row {
 }
 
 const fn pass(name: &'static str, weight: u32, suits: fn(&Traits) -> bool, options: Options) -> Row {
-    Row { name, weight, suits, options, makes: &[], nesting: Nesting::Module, properties: &[] }
+    Row { name, weight, suits, options, makes: &[], prerequisites: &[], nesting: Nesting::Module, properties: &[] }
 }
 
 const fn step(name: &'static str, options: Options) -> Row {
@@ -97,8 +116,13 @@ const fn step(name: &'static str, options: Options) -> Row {
 
 /// The passes that a plan draws from.
 pub(crate) fn optimizations(with_test_passes: bool) -> impl Iterator<Item = &'static Row> {
-    let test_passes = optimizations::TEST_PASSES.iter().filter(move |_| with_test_passes);
+    let test_passes = test_passes::TEST_PASSES.iter().filter(move |_| with_test_passes);
     optimizations::PASSES.iter().chain(other_dialects::PASSES).chain(test_passes)
+}
+
+/// Whether a pass is one of MLIR's own tests, which no release of a compiler runs.
+pub fn is_test_pass(name: &str) -> bool {
+    name.starts_with("test-")
 }
 
 /// The name of each optimization pass that a plan may hold.

@@ -1,9 +1,11 @@
 //! The optimization passes, with their options and preconditions.
 
 use super::Nesting::{AnyFunction, Func};
-use super::Property::{Basic, Expands, FreesBuffers, KnowsNoOp, Lowers, Reusable, RunsPipeline, WorksInKernels};
+use super::Property::{
+    Basic, ComesFirst, Expands, FreesBuffers, KnowsNoOp, Lowers, Reusable, RunsPipeline, WorksInKernels, WorksOnPacks,
+};
 use super::{BOOL, Row, pass};
-use crate::traits::Traits;
+use crate::traits::{Kind, Traits};
 
 /// The passes that move or free buffers follow ownership through regions and calls, but not around `cf` loops. They
 /// expect to place every deallocation themselves.
@@ -13,7 +15,40 @@ fn owns_buffers(program: &Traits) -> bool {
     program.has("memref.alloc") && !program.tensors && !manages_memory && !program.has("cf.")
 }
 
-fn has_nests(program: &Traits) -> bool {
+/// The calling convention of deallocation copies a returned view of an argument, which ends their aliasing.
+fn can_be_deallocated(program: &Traits) -> bool {
+    owns_buffers(program) && !program.returns_memrefs && !program.has("func.call_indirect")
+}
+
+/// An out-parameter gets a copy of what was returned, so nothing else may refer to that.
+fn returns_own_buffers(program: &Traits) -> bool {
+    let returns_buffers = program.returns_memrefs || program.returns_tensors;
+    let is_called_directly = !program.has("func.call_indirect");
+    returns_buffers
+        && is_called_directly
+        && !program.tensors
+        && !program.returns_views
+        && !program.returns_dynamic_shapes
+}
+
+/// The emulation refuses divisions and regions, and rounds twice on the way to a float.
+fn has_emulable_integers(program: &Traits, other_ops: &str) -> bool {
+    const ARITHMETIC: &str = "arith.addi arith.andi arith.cmpi arith.constant arith.extsi arith.extui arith.index_cast \
+        arith.index_castui arith.maxsi arith.maxui arith.minsi arith.minui arith.muli arith.ori arith.select \
+        arith.shli arith.shrsi arith.shrui arith.subi arith.trunci arith.xori";
+    program.wide_integers
+        && !program.odd_wide_integers
+        && program.has_only_on(Kind::WideInteger, "", &format!("{ARITHMETIC} {other_ops}"))
+}
+
+/// The conversion refuses a program with any other op of `math`.
+fn has_only_libm_functions(program: &Traits) -> bool {
+    const IN_LIBM: &str = "absf acos acosh asin asinh atan atan2 atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 floor \
+        fma log log10 log1p log2 powf round roundeven sin sinh sqrt tan tanh trunc";
+    program.has_only("math.", IN_LIBM) && !program.elementwise_tensors && !program.byte_floats && !has_tosa(program)
+}
+
+pub(super) fn has_nests(program: &Traits) -> bool {
     program.has("affine.for")
 }
 
@@ -21,7 +56,7 @@ fn has_tosa(program: &Traits) -> bool {
     program.has("tosa.")
 }
 
-fn has_linalg(program: &Traits) -> bool {
+pub(super) fn has_linalg(program: &Traits) -> bool {
     program.has("linalg.yield")
 }
 
@@ -36,14 +71,17 @@ pub(super) const PASSES: &[Row] = &[
             ("max-iterations", &["", "", "1"]),
         ],
     )
-    .with(&[WorksInKernels, Reusable, Basic]),
+    .with(&[WorksInKernels, WorksOnPacks, Reusable, Basic]),
     pass("cse", 8, |_| true, &[]).with(&[WorksInKernels]),
     pass("sccp", 8, |_| true, &[]).with(&[WorksInKernels, Basic, KnowsNoOp]),
     pass("inline", 10, |p| p.has("func.call"), &[("max-iterations", &["1", "4"])])
         .with(&[Reusable, RunsPipeline { option: "default-pipeline" }]),
+    pass("composite-fixed-point-pass", 2, |_| true, &[("!pipeline", &["canonicalize,cse", "sccp,canonicalize"])])
+        .with(&[RunsPipeline { option: "pipeline" }]),
+    pass("topological-sort", 1, |_| true, &[]),
     pass("symbol-dce", 1, |_| true, &[]),
     pass("duplicate-function-elimination", 1, |p| p.has("func.call"), &[]),
-    pass("remove-dead-values", 4, |_| true, &[]),
+    pass("remove-dead-values", 4, |_| true, &[("canonicalize", BOOL)]),
     pass("control-flow-sink", 4, |p| p.has("scf."), &[]).with(&[WorksInKernels]),
     pass("loop-invariant-code-motion", 14, |p| p.has("scf.for") || p.has("scf.while") || p.has("scf.parallel"), &[])
         .with(&[WorksInKernels]),
@@ -58,7 +96,33 @@ pub(super) const PASSES: &[Row] = &[
         |_| true,
         &[("int-bitwidths-supported", &["8", "16", "32", "8,16,32", "1,8,24"])],
     ),
-    pass("arith-expand", 3, |p| !p.elementwise_tensors, &[("include-bf16", BOOL)]).with(&[WorksInKernels]),
+    pass(
+        "arith-expand",
+        3,
+        |p| !p.elementwise_tensors,
+        &[("include-bf16", BOOL), ("include-f8e8m0", BOOL), ("include-f4e2m1", BOOL)],
+    )
+    .with(&[WorksInKernels]),
+    pass(
+        "arith-emulate-wide-int",
+        400,
+        |p| has_emulable_integers(p, "func.call func.return"),
+        &[("!widest-int-supported", &["64"])],
+    )
+    .with(&[ComesFirst])
+    .making(&["vector.insert"]),
+    pass(
+        "memref-emulate-wide-int",
+        200,
+        |p| {
+            p.has("memref.alloc")
+                && has_emulable_integers(p, "memref.alloc memref.load memref.store")
+                && !p.has("func.call")
+        },
+        &[("!widest-int-supported", &["64"])],
+    )
+    .with(&[ComesFirst])
+    .making(&["vector.insert"]),
     pass("scf-for-loop-canonicalization", 4, |p| p.has("scf.for"), &[]).with(&[WorksInKernels]),
     pass("scf-for-loop-peeling", 6, |p| p.has("scf.for"), &[("peel-front", BOOL), ("skip-partial", BOOL)])
         .with(&[WorksInKernels]),
@@ -79,6 +143,9 @@ pub(super) const PASSES: &[Row] = &[
     pass("lift-cf-to-scf", 6, |p| p.has("cf.br") || p.has("cf.cond_br") || p.has("cf.switch"), &[]),
     pass("fold-memref-alias-ops", 8, |p| p.has("memref."), &[]).with(&[WorksInKernels]),
     pass("expand-strided-metadata", 4, |p| p.has("memref."), &[]),
+    pass("expand-realloc", 10, |p| p.has("memref.realloc"), &[]).with(&[Lowers]).making(&["scf.if", "memref.dealloc"]),
+    pass("normalize-memrefs", 30, |p| p.affine_layouts && !p.tensors, &[]).with(&[Lowers]).making(&["affine.apply"]),
+    pass("bubble-down-memory-space-casts", 2, |p| p.has("memref."), &[]),
     pass("memref-expand", 2, |p| p.has("memref.reshape"), &[]),
     pass("resolve-ranked-shaped-type-result-dims", 3, |p| p.has("tensor.dim") || p.has("memref.dim"), &[]),
     pass("resolve-shaped-type-result-dims", 3, |p| p.has("tensor.dim") || p.has("memref.dim"), &[]),
@@ -97,12 +164,24 @@ pub(super) const PASSES: &[Row] = &[
         has_nests,
         &[("maximal", BOOL), ("mode", &["greedy", "producer", "sibling"]), ("compute-tolerance", &["0", "1"])],
     ),
+    pass(
+        "affine-loop-tile",
+        8,
+        has_nests,
+        &[("!", &["cache-size=1", "tile-sizes=2,3", "tile-sizes=3,1,2"]), ("separate", BOOL)],
+    )
+    .on(Func),
     pass("affine-loop-tile", 30, has_nests, &[("tile-size", &["2", "3", "2", "4"]), ("separate", BOOL)]).on(Func),
     pass(
         "affine-loop-unroll",
         12,
         has_nests,
-        &[("unroll-factor", &["2", "3", "-1"]), ("unroll-up-to-factor", BOOL), ("cleanup-unroll", BOOL)],
+        &[
+            ("unroll-factor", &["2", "3", "-1", "-1 unroll-full-threshold=3"]),
+            ("unroll-up-to-factor", BOOL),
+            ("cleanup-unroll", BOOL),
+            ("unroll-num-reps", &["", "2"]),
+        ],
     )
     .on(AnyFunction),
     pass("affine-loop-unroll-jam", 12, has_nests, &[("unroll-jam-factor", &["2", "3"])]).on(AnyFunction),
@@ -124,7 +203,18 @@ pub(super) const PASSES: &[Row] = &[
         "affine-super-vectorize",
         20,
         has_nests,
-        &[("!virtual-vector-size", &["2", "4", "2,2", "2 vectorize-reductions=true"])],
+        &[(
+            "!virtual-vector-size",
+            &[
+                "2",
+                "4",
+                "2,2",
+                "2 vectorize-reductions=true",
+                "2 test-fastest-varying=0",
+                "2,2 test-fastest-varying=1,0",
+                "2,2,2",
+            ],
+        )],
     )
     .on(Func)
     .making(&["vector.transfer_read"]),
@@ -138,6 +228,26 @@ pub(super) const PASSES: &[Row] = &[
     // With options for both directions it would not end.
     pass("linalg-morph-ops", 12, has_linalg, &[("!named-to-category", &["true"]), ("category-to-generic", BOOL)]),
     pass("linalg-morph-ops", 6, has_linalg, &[("!generic-to-named", &["true"])]),
+    pass("linalg-morph-ops", 4, has_linalg, &[("!named-to-generic", &["true"])]),
+    pass("simplify-depthwise-conv", 60, |p| p.tensors && p.has("linalg.depthwise_conv_2d_nhwc_hwcm"), &[]),
+    // Only a schedule lowers the packs that it makes.
+    pass(
+        "linalg-block-pack-matmul",
+        200,
+        |p| p.lowers_packs && (p.has("linalg.matmul") || p.has("linalg.batch_matmul")),
+        &[
+            ("!block-factors", &["2,2,2", "1,2,3", "3,1,2", "2,3,1"]),
+            ("allow-padding", BOOL),
+            ("mnk-order", &["1,0,2", "2,1,0"]),
+            ("mnk-padded-multiples", &["", "", "2,2,2"]),
+            ("lhs-transpose-outer-blocks", BOOL),
+            ("lhs-transpose-inner-blocks", BOOL),
+            ("rhs-transpose-outer-blocks", BOOL),
+            ("rhs-transpose-inner-blocks", BOOL),
+        ],
+    )
+    .with(&[WorksOnPacks])
+    .making(&["linalg.pack"]),
     pass("linalg-fuse-elementwise-ops", 50, |p| p.tensors && has_linalg(p), &[]),
     pass("linalg-fold-unit-extent-dims", 40, has_linalg, &[("use-rank-reducing-slices", BOOL)]),
     pass("linalg-fold-into-elementwise", 4, has_linalg, &[]),
@@ -165,7 +275,7 @@ pub(super) const PASSES: &[Row] = &[
         "convert-vector-to-scf",
         20,
         |p| p.has("vector.transfer") && !p.tensors && !p.has("vector.yield"),
-        &[("full-unroll", BOOL)],
+        &[("full-unroll", BOOL), ("lower-tensors", BOOL), ("target-rank", &["", "", "0", "2"])],
     )
     .with(&[Lowers])
     .making(&["scf.for"]),
@@ -173,8 +283,28 @@ pub(super) const PASSES: &[Row] = &[
     pass("tosa-reduce-transposes", 40, |p| p.has("tosa.transpose"), &[]).on(Func),
     pass("tosa-optional-decompositions", 60, |p| p.has("tosa.depthwise"), &[]).on(Func),
     pass("tosa-infer-shapes", 4, has_tosa, &[]).on(Func),
+    pass("tosa-make-broadcastable", 15, has_tosa, &[]).on(Func),
+    pass("tosa-convert-integer-type-to-signless", 4, has_tosa, &[]).on(Func),
+    pass("tosa-to-linalg-named", 20, has_tosa, &[("prefer-conv2d-kernel-layout-hwcf", BOOL)])
+        .on(AnyFunction)
+        .with(&[Lowers])
+        .making(&["linalg.yield"]),
+    pass("tosa-to-tensor", 6, has_tosa, &[]).with(&[Lowers]).making(&["tensor.pad", "tensor.concat"]),
+    pass("tosa-to-scf", 3, has_tosa, &[]).on(AnyFunction).with(&[Lowers]).making(&["scf.for"]),
+    pass(
+        "tosa-to-arith",
+        40,
+        |p| p.has("tosa.rescale"),
+        &[("!include-apply-rescale", &["true"]), ("use-32-bit", BOOL)],
+    )
+    .after(&["tosa-to-linalg-named", "tosa-to-linalg"])
+    .with(&[Lowers])
+    .making(&["linalg.yield"]),
+    pass("tosa-to-linalg-pipeline", 12, |p| has_tosa(p) && p.tensors, &[]).with(&[Lowers]).making(&["linalg.yield"]),
+    pass("convert-math-to-libm", 60, has_only_libm_functions, &[]).with(&[Lowers]),
+    pass("math-uplift-to-fma", 40, |p| p.contracts_floats, &[]).making(&["math.fma"]),
     pass("math-expand-ops", 60, |p| p.has("math."), &[]).with(&[Expands]),
-    pass("math-extend-to-supported-types", 8, |p| p.has("math."), &[]),
+    pass("math-extend-to-supported-types", 8, |p| p.has("math."), &[("extra-types", &["f16"])]),
     pass("convert-math-to-funcs", 15, |p| p.has("math.ctlz") || p.has("math.ipowi"), &[("convert-ctlz", BOOL)])
         .with(&[Lowers]),
     pass("math-sincos-fusion", 40, |p| p.has("math.sin") && p.has("math.cos"), &[]),
@@ -205,48 +335,24 @@ pub(super) const PASSES: &[Row] = &[
         &[("max-alloc-size-in-bytes", &["64", "4096"]), ("max-rank-of-allocated-memref", &["1", "4"])],
     )
     .on(Func),
-    // Its calling convention copies a returned view of an argument, which ends their aliasing.
     pass(
-        "buffer-deallocation-pipeline",
-        6,
-        |p| owns_buffers(p) && !p.returns_memrefs && !p.has("func.call_indirect"),
-        &[("private-function-dynamic-ownership", BOOL)],
-    )
-    .with(&[FreesBuffers]),
+        "buffer-results-to-out-params",
+        30,
+        returns_own_buffers,
+        &[("hoist-static-allocs", BOOL), ("add-result-attr", BOOL)],
+    ),
+    pass("buffer-deallocation-pipeline", 6, can_be_deallocated, &[("private-function-dynamic-ownership", BOOL)])
+        .with(&[FreesBuffers]),
+    pass("ownership-based-buffer-deallocation", 4, can_be_deallocated, &[("private-function-dynamic-ownership", BOOL)])
+        .with(&[FreesBuffers])
+        .making(&["bufferization.dealloc"]),
+    pass("buffer-deallocation-simplification", 100, |p| p.has("bufferization.dealloc"), &[]),
+    pass("bufferization-lower-deallocations", 40, |p| p.has("bufferization.dealloc"), &[]).with(&[Lowers]),
     pass("optimize-allocation-liveness", 3, |p| p.has("memref.dealloc"), &[]).on(Func),
     pass("gpu-kernel-outlining", 8, |p| p.has("gpu.terminator"), &[]).with(&[WorksInKernels]),
     pass("gpu-launch-sink-index-computations", 4, |p| p.has("gpu.terminator"), &[]).with(&[WorksInKernels]),
     pass("gpu-decompose-memrefs", 8, |p| p.has("gpu.terminator"), &[]).with(&[WorksInKernels]),
     pass("gpu-eliminate-barriers", 30, |p| p.has("gpu.terminator") && p.has("gpu.barrier"), &[])
+        .on(Func)
         .with(&[WorksInKernels]),
-];
-
-fn has_transfers(program: &Traits) -> bool {
-    program.has("vector.transfer") && !program.has("vector.yield")
-}
-
-/// Those of MLIR's own tests that keep a program's meaning. They try patterns that downstream compilers use.
-pub(super) const TEST_PASSES: &[Row] = &[
-    pass("test-affine-loop-unswitch", 30, |p| p.has("affine.if"), &[]),
-    pass("test-commutativity-utils", 4, |_| true, &[]),
-    pass("test-compose-subview", 30, |p| p.has("memref.subview"), &[]),
-    pass("test-decompose-affine-ops", 20, |p| p.has("affine.apply"), &[]),
-    pass("test-linalg-decompose-ops", 30, |p| p.tensors && has_linalg(p), &[]),
-    pass("test-linalg-rank-reduce-contraction-ops", 30, has_linalg, &[]),
-    pass("test-loop-unrolling", 20, |p| p.has("scf.for"), &[("!unroll-factor", &["2", "3"])]),
-    pass(
-        "test-math-algebraic-simplification",
-        40,
-        |p| p.has("math.pow") || p.has("math.fpowi") || p.has("math.ipowi"),
-        &[],
-    ),
-    pass("test-scalar-vector-transfer-lowering", 20, has_transfers, &[("allow-multiple-uses", BOOL)]),
-    pass("test-scf-uplift-while-to-for", 30, |p| p.has("scf.while"), &[]),
-    pass("test-vector-break-down-reduction-patterns", 40, |p| p.has("vector.reduction"), &[]),
-    pass("test-vector-emulate-masked-load-store", 40, |p| p.has("vector.masked"), &[]),
-    pass("test-vector-to-vector-lowering", 20, |p| p.vectors, &[("unroll", BOOL)]),
-    pass("test-vector-transfer-flatten-patterns", 30, has_transfers, &[]),
-    pass("test-vector-transferop-opt", 30, has_transfers, &[]),
-    pass("test-vector-unrolling-patterns", 30, |p| p.vectors && !p.has("vector.yield"), &[]),
-    pass("test-wrap-scf-while-loop-in-zero-trip-check", 30, |p| p.has("scf.while"), &[("force-create-check", BOOL)]),
 ];

@@ -57,6 +57,13 @@ pub(super) fn draft(subject: &Subject, evidence: Option<&Evidence>) -> String {
     let mut text = format!("# {}\n\n{}", title(subject), fenced("text", message));
     text.extend(known.iter().map(|link| format!("This has been reported already: {}.\n\n", code(link))));
     text.extend(disputed.iter().map(|reading| format!("It rests on a disputed reading: that {reading}.\n\n")));
+    if let Some(pass) = subject.finding.pass.as_deref().filter(|name| plumb_lowering::is_test_pass(name)) {
+        text += &format!(
+            "{} is a test pass, which only an `mlir-opt` with MLIR's tests has. It runs library code that other \
+             compilers can use, but the fault may be in how the test pass calls that.\n\n",
+            code(&format!("--{pass}"))
+        );
+    }
     if subject.fault.function_with_memory_error().is_some() {
         text += "The read is the compiler's own. Nothing is known to be wrong with its output.\n\n";
     }
