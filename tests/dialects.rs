@@ -305,7 +305,13 @@ fn each_op_of_the_larger_dialects_is_compared_with_native_code_or_exempt() {
         for name in &run {
             *tries.entry(name.clone()).or_default() += 1;
         }
-        let schedule = if module.has(|op| op.dialect() == "transform") { "--transform-interpreter" } else { "" };
+        let schedule = match module.has(|op| op.dialect() == "transform") {
+            true if module.has(|op| op.symbol_name() == Some(plumb_lowering::LOWER_PACKS)) => {
+                "--transform-interpreter --transform-interpreter=entry-point=lower_packs"
+            }
+            true => "--transform-interpreter",
+            false => "",
+        };
         if mlir.agrees_on_generated(&module, schedule) {
             lacking = &lacking - &run;
         }

@@ -131,6 +131,7 @@ fn samples() -> BTreeMap<Word, Vec<(usize, String)>> {
                 (!is_last || op.dialect() == "ub" || op.name.contains("apply_patterns."))
                     && !op.name.contains("parallel_insert")
                     && &*op.name != "linalg.index"
+                    && !op.name.contains("match.structured.")
             }) {
                 let words = Lacking::words(op).map(|word| (op.name.to_string(), word.to_owned()));
                 let mut size = 0_usize;

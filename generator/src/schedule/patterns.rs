@@ -1,6 +1,6 @@
 //! The sets of rewrite patterns that a schedule can apply. Most are in no pass.
 
-use super::{Script, transform};
+use super::script::{Script, boolean, transform};
 use plumb_ir::{Attr, Block, Op, Type};
 
 /// The start of an op's name, and the sets that work on such ops.
@@ -15,8 +15,23 @@ const SETS: &[(&str, &[&str])] = &[
             "linalg.tiling_canonicalization",
         ],
     ),
-    ("linalg.pack", &["canonicalization", "linalg.fold_pack_unpack_into_empty", "tensor.fold_into_pack_and_unpack"]),
-    ("memref.subview", &["memref.extract_address_computations"]),
+    (
+        "linalg.pack",
+        &[
+            "canonicalization",
+            "linalg.decompose_pack_unpack",
+            "linalg.fold_pack_unpack_into_empty",
+            "tensor.fold_into_pack_and_unpack",
+        ],
+    ),
+    ("affine.min", &["scf.for_loop_canonicalization", "canonicalization"]),
+    ("memref.dealloc", &["memref.alloc_to_alloca"]),
+    ("memref.reshape", &["memref.expand_ops"]),
+    (
+        "memref.subview",
+        &["memref.extract_address_computations", "memref.expand_strided_metadata", "memref.fold_memref_alias_ops"],
+    ),
+    ("tensor.dim", &["memref.resolve_ranked_shaped_type_result_dims"]),
     ("tensor.concat", &["tensor.decompose_concat"]),
     ("tensor.empty", &["tensor.fold_tensor_empty"]),
     ("tensor.pad", &["linalg.decompose_pad", "linalg.pad_vectorization", "tensor.rewrite_as_constant"]),
@@ -25,6 +40,7 @@ const SETS: &[(&str, &[&str])] = &[
         "tensor.extract_slice",
         &[
             "tensor.bubble_up_extract_slice",
+            "tensor.fold_tensor_subset_ops",
             "tensor.merge_consecutive_insert_extract_slice",
             "tensor.drop_redundant_insert_slice_rank_expansion",
         ],
@@ -41,12 +57,33 @@ const SETS: &[(&str, &[&str])] = &[
             "vector.rank_reducing_subview_patterns",
             "vector.split_transfer_full_partial",
             "vector.transfer_permutation_patterns",
+            "vector.transfer_to_scf",
             "tensor.fold_tensor_subset_ops_into_vector_transfers",
         ],
     ),
-    ("vector.broadcast", &["vector.lower_broadcast", "vector.sink_ops", "vector.drop_unit_dims_with_shape_cast"]),
-    ("vector.bitcast", &["vector.lower_bitcast"]),
-    ("vector.contract", &["vector.lower_contraction", "vector.cast_away_vector_leading_one_dim"]),
+    (
+        "vector.broadcast",
+        &[
+            "vector.lower_broadcast",
+            "vector.sink_ops",
+            "vector.elementwise_to_vector",
+            "vector.rewrite_narrow_types",
+            "vector.drop_unit_dims_with_shape_cast",
+        ],
+    ),
+    ("vector.bitcast", &["vector.lower_bitcast", "vector.rewrite_narrow_types"]),
+    ("vector.from_elements", &["vector.unroll_from_elements"]),
+    ("vector.to_elements", &["vector.unroll_to_elements"]),
+    ("vector.mask", &["vector.lower_masked_transfers", "vector.lower_masks"]),
+    (
+        "vector.contract",
+        &[
+            "vector.lower_contraction",
+            "vector.lower_contraction",
+            "vector.cast_away_vector_leading_one_dim",
+            "vector.fold_arith_extension",
+        ],
+    ),
     ("vector.create_mask", &["vector.lower_create_mask", "vector.lower_masks"]),
     ("vector.constant_mask", &["vector.lower_masks", "vector.cast_away_vector_leading_one_dim"]),
     ("vector.extract", &["vector.sink_ops", "vector.sink_mem_ops", "vector.cast_away_vector_leading_one_dim"]),
@@ -58,29 +95,52 @@ const SETS: &[(&str, &[&str])] = &[
     ("vector.transpose", &["vector.lower_transpose", "vector.sink_ops", "vector.drop_unit_dims_with_shape_cast"]),
 ];
 
+/// A set, an option of it that is one of several kinds, and the numbers of those that keep a program's meaning.
+const STRATEGIES: &[(&str, &str, &[i128])] = &[
+    ("vector.lower_contraction", "lowering_strategy", &[0, 1, 2, 3]),
+    ("vector.lower_multi_reduction", "lowering_strategy", &[0, 1]),
+    ("vector.lower_transpose", "lowering_strategy", &[0, 1, 2, 3]),
+    // The third kind takes every transfer to be in bounds.
+    ("vector.split_transfer_full_partial", "split_transfer_strategy", &[1, 2]),
+];
+
 impl Script<'_, '_> {
     /// One set at a time, since two could undo each other for ever.
-    pub(super) fn with_any_patterns(&mut self) {
-        let has_vectorized = self.steps.iter().any(|step| step.name.contains("vectorize"));
-        let applies = |start: &str| {
-            self.b.module.has(|op| op.name.starts_with(start))
-                || (has_vectorized && ["vector.transfer", "vector.multi_reduction"].contains(&start))
-        };
-        let sets: Vec<&str> = SETS.iter().filter(|row| applies(row.0)).flat_map(|row| row.1).copied().collect();
-        for _ in 0..sets.len().min(1 + self.b.below(3)) {
-            let mut set = transform(&format!("apply_patterns.{}", self.b.one_of(&sets)), &[]);
-            // By default it copies through `linalg`, which the route would not lower.
-            if set.name.ends_with("full_partial") {
-                set = set.with("split_transfer_strategy", Attr::int(1, Type::I32));
-            }
-            if !self.b.lacking.rules_out(&set) {
-                self.apply_patterns(vec![set]);
-            }
+    pub(super) fn with_any_patterns(&mut self) -> Option<()> {
+        let rows: Vec<_> = SETS.iter().filter(|row| self.may_have(row.0)).collect();
+        let sets: Vec<&str> = rows.into_iter().flat_map(|row| row.1).copied().collect();
+        let name = *sets.get(self.b.below(sets.len()))?;
+        // It often does not end, and each time that costs as much as some tens of cases.
+        if name == "vector.split_transfer_full_partial" && !self.b.one_in(4) {
+            return None;
+        }
+        let set = self.with_options(name);
+        self.apply_patterns(set);
+        Some(())
+    }
+
+    pub(super) fn lower_scans(&mut self) -> Option<()> {
+        self.apply_patterns(transform("apply_patterns.vector.lower_scan", &[]));
+        Some(())
+    }
+
+    fn with_options(&mut self, name: &str) -> Op {
+        let set = transform(&format!("apply_patterns.{name}"), &[]);
+        if let Some((_, option, kinds)) = STRATEGIES.iter().find(|row| row.0 == name) {
+            return set.with(option, Attr::int(self.b.one_of(kinds), Type::I32));
+        }
+        match name {
+            "tensor.rewrite_as_constant" => self.with_some_of(set, &["aggressive"]),
+            "tensor.fold_tensor_empty" => set.with("fold_single_use_only", boolean(self.b.one_in(2))),
+            "vector.lower_transfer" => set.with("max_transfer_rank", Attr::i64(self.b.between(1..=3))),
+            "vector.transfer_to_scf" => set.with("full_unroll", boolean(self.b.one_in(2))),
+            _ => set,
         }
     }
 
-    pub(super) fn apply_patterns(&mut self, sets: Vec<Op>) {
-        let (functions, sets) = (self.all("func.func"), Block { arguments: Vec::new(), ops: sets });
+    fn apply_patterns(&mut self, set: Op) {
+        let functions = self.all("func.func");
+        let sets = Block { arguments: Vec::new(), ops: vec![set] };
         self.giving(transform("apply_patterns", &[functions]).with_regions(vec![sets.into()]), 0);
     }
 }

@@ -1,7 +1,7 @@
-//! The steps that tile, fuse, split, pad, pack and vectorize a `linalg` op.
+//! A series of steps on one `linalg` op, each of which works on what the one before has made of it.
 
-use super::{Script, any_op, handle_to, transform};
-use plumb_ir::{Attr, Type, ValueId};
+use super::script::{Script, any_op, any_value, not_scalable, numbers, transform};
+use plumb_ir::{Attr, Name, Op, Type, ValueId};
 
 /// What a schedule must know of a `linalg` op.
 #[derive(Clone)]
@@ -14,159 +14,286 @@ pub(crate) struct Structured {
     pub on_tensors: bool,
 }
 
-fn numbers(values: impl IntoIterator<Item = i64>) -> Attr {
-    Attr::Array(values.into_iter().map(Attr::i64).collect())
+#[derive(Clone, Copy)]
+pub(super) struct Loop {
+    /// It runs at most this often.
+    pub size: i64,
+    pub reduces: bool,
 }
 
-fn not_scalable(count: usize) -> Attr {
-    Attr::Ints(1, vec![0; count].into())
+/// The op that the next step works on.
+#[derive(Clone)]
+pub(super) struct Target {
+    pub handle: ValueId,
+    /// It is empty once a step has made another op of it.
+    pub name: Name,
+    /// There are none once a step has changed them in a way that we do not follow.
+    pub loops: Vec<Loop>,
+    /// The element type of each operand.
+    pub elements: Vec<Type>,
+    pub on_tensors: bool,
+    /// The positions of the operands whose producers can be tiled.
+    pub produced: Vec<i64>,
+    /// Its one result, as long as no step has worked on it.
+    pub result: Option<ValueId>,
+    /// The `scf.for` loops that tiling has put around it, from the outermost.
+    pub tile_loops: Vec<ValueId>,
 }
+
+impl Target {
+    /// The same loops in another op.
+    pub fn renamed(&self, handle: ValueId) -> Self {
+        Self { handle, name: "".into(), ..self.clone() }
+    }
+
+    /// An op with other loops and operands.
+    pub fn rebuilt(&self, handle: ValueId) -> Self {
+        Self { loops: Vec::new(), produced: Vec::new(), ..self.renamed(handle) }
+    }
+
+    pub fn has_loops(&self) -> bool {
+        !self.loops.is_empty()
+    }
+
+    pub fn reduces(&self) -> bool {
+        self.loops.iter().any(|own| own.reduces)
+    }
+
+    pub fn has_parallel_loops(&self) -> bool {
+        self.loops.iter().any(|own| !own.reduces)
+    }
+
+    fn is_tile(&self) -> bool {
+        !self.tile_loops.is_empty()
+    }
+
+    /// A divisor of the size of its reduction, if it has just one. Any other would make the whole schedule fail.
+    fn split_factor(&self) -> Option<i64> {
+        let reductions: Vec<&Loop> = self.loops.iter().filter(|own| own.reduces).collect();
+        let [reduction] = reductions[..] else { return None };
+        [2, 3].into_iter().find(|&factor| reduction.size >= factor && reduction.size % factor == 0)
+    }
+
+    fn is_padded_with_numbers(&self) -> bool {
+        self.on_tensors && self.has_parallel_loops() && self.elements.iter().all(|ty| ty.width().is_some())
+    }
+
+    fn has_windows(&self) -> bool {
+        self.name.contains("conv") || self.name.contains("pooling")
+    }
+
+    /// Padding a sum of products with zeros can change only the sign of a float's zero.
+    fn is_integer_product(&self) -> bool {
+        let is_product = ["linalg.matmul", "linalg.batch_matmul"].contains(&&*self.name);
+        is_product && self.on_tensors && self.elements.iter().all(|ty| matches!(ty, Type::Int(..)))
+    }
+}
+
+/// It gives the op to go on with, if there is one.
+type Write = fn(&mut Script, &Target) -> Option<Target>;
+
+struct Step {
+    weight: usize,
+    applies: fn(&Target) -> bool,
+    write: Write,
+}
+
+const fn step(weight: usize, applies: fn(&Target) -> bool, write: Write) -> Step {
+    Step { weight, applies, write }
+}
+
+const STEPS: &[Step] = &[
+    step(20, Target::has_loops, super::tiling::tile),
+    step(4, Target::has_parallel_loops, super::tiling::tile_in_parallel),
+    step(6, |op| op.on_tensors && op.has_parallel_loops(), super::tiling::fuse),
+    step(6, |op| op.has_parallel_loops() && !op.produced.is_empty(), super::tiling::fuse_producer),
+    step(20, |op| op.result.is_some(), super::tiling::fuse_into_copy),
+    step(8, |op| op.on_tensors && op.reduces(), super::tiling::tile_reduction),
+    step(8, |op| op.on_tensors && !op.is_tile() && op.split_factor().is_some(), split_reduction),
+    step(2, Target::has_loops, super::tiling::split),
+    step(2, |op| op.loops.iter().any(|own| own.size > 2) && !op.is_tile(), super::tiling::split_unevenly),
+    step(8, Target::is_tile, super::tiling::on_tile_loops),
+    step(2, Target::is_tile, |script, op| Some(op.renamed(rewrite(script, "scalarize", op)))),
+    step(10, |op| op.is_tile() && !op.on_tensors && op.has_loops(), promote),
+    step(12, |_| true, vectorize),
+    step(4, |_| true, vectorize_all),
+    step(5, |op| op.on_tensors && op.has_parallel_loops() && !op.has_windows(), super::layouts::pack),
+    step(12, Target::is_integer_product, super::layouts::pack_greedily),
+    step(3, Target::is_padded_with_numbers, super::layouts::pad),
+    step(12, |op| op.is_padded_with_numbers() && op.is_tile(), super::layouts::pad_and_hoist),
+    step(3, Target::is_padded_with_numbers, super::layouts::pad_loops),
+    step(3, |op| op.loops.len() > 1, interchange),
+    step(2, |_| true, specialize),
+    step(3, |op| op.loops.len() > 1 && !op.reduces(), |script, op| rebuild(script, "flatten_elementwise", op)),
+    step(6, |op| op.name.ends_with("matmul") && op.on_tensors, transpose_matmul),
+    step(20, |op| op.name.contains("conv_2d_nhwc_fhwc"), |script, op| rebuild(script, "transpose_conv2d", op)),
+    step(40, |op| op.name.starts_with("linalg.conv_2d_n") && op.on_tensors, image_to_columns),
+    step(30, |op| &*op.name == "linalg.depthwise_conv_2d_nhwc_hwc" && op.on_tensors, image_to_columns),
+    step(30, |op| op.has_windows() && op.loops.len() > 3, super::tiling::decompose_windows),
+    step(20, |op| &*op.name == "linalg.copy" && !op.on_tensors, |script, op| end(script, "linalg_copy_to_memref", op)),
+    step(8, |op| &*op.name == "linalg.copy" && op.loops.len() <= 3, super::tiling::tile_for_threads),
+    step(3, |op| !op.on_tensors, |script, op| end(script, "convert_to_loops", op)),
+    step(2, |op| op.on_tensors, |script, op| script.bufferize(op.handle).and(None)),
+];
 
 impl Script<'_, '_> {
-    /// Later ops are likelier, as they have producers.
     pub(super) fn on_any_structured_op(&mut self) -> Option<()> {
-        let count = self.b.structured.len();
-        let position = self.b.below(count).max(self.b.below(count));
-        let mut own = self.b.structured.get(position).filter(|own| !own.loops.is_empty())?.clone();
-        let (_, mut target) = self.marked(own.argument)?;
-        if own.loops.len() > 1 && self.b.one_in(6) {
-            let order = self.b.permutation(own.loops.len());
-            let generic = self.giving(transform("structured.generalize", &[target]), 1);
-            let interchange = Attr::i64s(&order.iter().map(|&dim| dim as i64).collect::<Vec<_>>());
-            target = self
-                .giving(transform("structured.interchange", &generic).with("iterator_interchange", interchange), 1)[0];
-            own.loops = order.iter().map(|&dim| own.loops[dim]).collect();
+        let mut target = self.any_target(|_| true)?;
+        // A matcher takes just one op, and an earlier round may have copied or removed this one.
+        if self.is_empty() && self.b.one_in(4) {
+            target.handle = self.matched(&target);
         }
-        let steps = [
-            Self::tile,
-            Self::tile,
-            Self::tile,
-            Self::tile_in_parallel,
-            Self::fuse,
-            Self::fuse,
-            Self::vectorize,
-            Self::vectorize,
-            Self::vectorize_all,
-            Self::split,
-            Self::split_reduction,
-            Self::split_reduction,
-            Self::pack,
-            Self::pad,
-        ];
-        self.b.one_of(&steps)(self, target, &own).or_else(|| self.tile(target, &own))
-    }
-
-    /// A size for each loop, which is 0 where it is left whole. `None` if no loop is `wanted`.
-    fn sizes(&mut self, own: &Structured, wanted: fn(bool) -> bool) -> Option<Vec<i64>> {
-        let dims: Vec<usize> = (0..own.loops.len()).filter(|&dim| wanted(own.loops[dim].1)).collect();
-        let sure = *dims.get(self.b.below(dims.len()))?;
-        let size = |dim| {
-            if dim == sure || (dims.contains(&dim) && self.b.one_in(2)) { self.b.one_of(&[2, 1, 3, 2]) } else { 0 }
-        };
-        Some((0..own.loops.len()).map(size).collect())
-    }
-
-    fn tile(&mut self, target: ValueId, own: &Structured) -> Option<()> {
-        let sizes = self.sizes(own, |_| true)?;
-        let mut op = transform("structured.tile_using_for", &[target])
-            .with("static_sizes", Attr::i64s(&sizes))
-            .with("scalable_sizes", not_scalable(sizes.len()));
-        if self.b.one_in(4) {
-            let order: Vec<i64> = self.b.permutation(sizes.len()).into_iter().map(|dim| dim as i64).collect();
-            op = op.with("interchange", Attr::i64s(&order));
-        }
-        let loops = sizes.iter().filter(|&&size| size > 0).map(|_| handle_to("scf.for"));
-        let results = self.step(op, &[any_op()].into_iter().chain(loops).collect::<Vec<_>>());
-        let loops =
-            own.loops.iter().zip(sizes).map(|(&(whole, reduces), size)| (if size > 0 { size } else { whole }, reduces));
-        let tile = Structured { loops: loops.collect(), ..own.clone() };
-        match self.b.below(6) {
-            0 | 1 => drop(self.vectorize(results[0], &tile)),
-            2 => drop(self.pad(results[0], &tile)),
-            3 | 4 => {
-                let position = 1 + self.b.below(results.len() - 1);
-                self.on_loop(results[position], true);
+        for _ in 0..self.b.one_of(&[1, 2, 2, 3, 4]) {
+            let steps = STEPS.iter().filter(|step| (step.applies)(&target));
+            let tickets: Vec<Write> = steps.flat_map(|step| std::iter::repeat_n(step.write, step.weight)).collect();
+            match self.b.one_of(&tickets)(self, &target) {
+                Some(next) => target = Target { result: None, ..next },
+                None => break,
             }
-            _ => {}
         }
         Some(())
     }
 
-    fn tile_in_parallel(&mut self, target: ValueId, own: &Structured) -> Option<()> {
-        let (sizes, meaning) =
-            (self.sizes(own, |reduces| !reduces)?, self.b.one_of(&["static_tile_sizes", "static_num_threads"]));
-        let op = transform("structured.tile_using_forall", &[]).with_segments(&[&[target], &[], &[], &[], &[]]);
-        self.giving(op.with(meaning, Attr::i64s(&sizes)), 2);
-        Some(())
+    /// Marks a `wanted` op that no round has worked on. Later ops are likelier, as they have producers.
+    pub(super) fn any_target(&mut self, wanted: fn(&Structured) -> bool) -> Option<Target> {
+        let all = self.b.structured.iter().filter(|own| wanted(own) && !own.loops.is_empty());
+        let candidates: Vec<Structured> = all.cloned().collect();
+        let position = self.b.below(candidates.len()).max(self.b.below(candidates.len()));
+        let own = candidates.get(position)?;
+        let takes_it = |op: &Op| op.blocks().next().is_some_and(|block| block.arguments.contains(&own.argument));
+        let (op, handle) = self.mark_any(takes_it)?;
+        let operands = &op.operands[..own.operands.min(op.operands.len())];
+        let can_be_tiled = |op: &Op| op.dialect() == "linalg" || &*op.name == "tensor.pad";
+        let is_produced = |value: &ValueId| self.b.module.has(|op| can_be_tiled(op) && op.results.contains(value));
+        Some(Target {
+            handle,
+            name: op.name.clone(),
+            loops: own.loops.iter().map(|&(size, reduces)| Loop { size, reduces }).collect(),
+            elements: operands.iter().map(|&value| self.b.ty(value).element().clone()).collect(),
+            on_tensors: own.on_tensors,
+            produced: (0..).zip(operands).filter(|(_, value)| is_produced(value)).map(|(at, _)| at).collect(),
+            result: op.results.first().copied().filter(|_| op.results.len() == 1),
+            tile_loops: Vec::new(),
+        })
     }
 
-    fn fuse(&mut self, target: ValueId, own: &Structured) -> Option<()> {
-        let sizes = self.sizes(own, |reduces| !reduces).filter(|_| own.on_tensors)?;
-        let mut op = transform("structured.fuse", &[])
-            .with_segments(&[&[target], &[], &[]])
-            .with("static_tile_sizes", Attr::i64s(&sizes));
-        if self.b.one_in(3) {
-            op = op.with("apply_cleanup", Attr::Unit);
-        }
-        self.giving(op, 1 + sizes.iter().filter(|&&size| size > 0).count());
-        Some(())
-    }
-
-    /// With sizes, which are no less than those of the loops, it uses masks.
-    fn vectorize(&mut self, target: ValueId, own: &Structured) -> Option<()> {
-        let sizes: Vec<i64> = own.loops.iter().map(|own| own.0.max(1) + self.b.one_of(&[0, 0, 1])).collect();
-        let mut op = transform("structured.vectorize", &[target]);
-        if self.b.one_in(2) && sizes.iter().product::<i64>() <= 32 {
+    /// With sizes, which must be no less than those of the op's loops, it uses masks.
+    pub(super) fn vectorize(&mut self, handle: ValueId, least_sizes: &[i64]) {
+        let sizes: Vec<i64> = least_sizes.iter().map(|&size| size.max(1) + self.b.one_of(&[0, 0, 1])).collect();
+        let flags = ["vectorize_nd_extract", "create_named_contraction"];
+        let mut op = self.with_some_of(transform("structured.vectorize", &[handle]), &flags);
+        if self.b.one_in(2) && !sizes.is_empty() && sizes.iter().product::<i64>() <= MAX_VECTOR_ELEMENTS {
             op = op.with("static_vector_sizes", Attr::i64s(&sizes)).with("scalable_sizes", not_scalable(sizes.len()));
         }
         self.giving(op, 0);
-        Some(())
+        self.makes(&MADE_BY_VECTORIZING);
     }
 
-    fn vectorize_all(&mut self, _: ValueId, _: &Structured) -> Option<()> {
-        let functions = self.all("func.func");
-        let op = transform("structured.vectorize_children_and_apply_patterns", &[functions]);
-        let op = if self.b.one_in(2) { op.with("vectorize_padding", Attr::Unit) } else { op };
-        self.giving(op, 1);
+    /// Gives one op on tensors a buffer of its own.
+    pub(super) fn bufferize(&mut self, handle: ValueId) -> Option<()> {
+        let copy = self.b.one_of(&["bufferization.materialize_in_destination", "memref.copy", "linalg.copy"]);
+        let op = transform("structured.bufferize_to_allocation", &[handle]).with("memcpy_op", Attr::string(copy));
+        let op = self.with_some_of(op, &["bufferize_destination_only"]);
+        self.step(op, &[any_value(), any_op()]);
         Some(())
     }
+}
 
-    fn split(&mut self, target: ValueId, own: &Structured) -> Option<()> {
-        let (dim, point) = (self.b.below(own.loops.len()) as i64, self.b.between(1..=3));
-        let op = transform("structured.split", &[target]).with("dimension", Attr::i64(dim));
-        self.giving(op.with("static_chunk_sizes", Attr::i64(point)), 1);
-        Some(())
-    }
+/// Lowering takes time for each element.
+const MAX_VECTOR_ELEMENTS: i64 = 48;
 
-    fn split_reduction(&mut self, target: ValueId, own: &Structured) -> Option<()> {
-        let sizes = self.sizes(own, |reduces| reduces).filter(|_| own.on_tensors)?;
-        let split = transform("structured.split_reduction", &[target]).with("split_factor", Attr::i64(2));
-        let op = match self.b.below(4) {
-            0 => split,
-            1 => split.with("inner_parallel", Attr::Unit),
-            _ => transform("structured.tile_reduction_using_for", &[target]).with("tile_sizes", numbers(sizes)),
-        };
-        self.giving(op, 4);
-        Some(())
-    }
+const MADE_BY_VECTORIZING: [&str; 6] = [
+    "vector.transfer_read",
+    "vector.multi_reduction",
+    "vector.contract",
+    "vector.create_mask",
+    "vector.mask",
+    "vector.transpose",
+];
 
-    /// It pads with zeros, which only a parallel loop is sure to ignore.
-    fn pack(&mut self, target: ValueId, own: &Structured) -> Option<()> {
-        let sizes = self.sizes(own, |reduces| !reduces).filter(|_| own.on_tensors)?;
-        self.giving(transform("structured.pack", &[target]).with("static_packed_sizes", Attr::i64s(&sizes)), 1);
-        Some(())
-    }
+/// A step with no options that gives one op.
+pub(super) fn rewrite(script: &mut Script, name: &str, op: &Target) -> ValueId {
+    script.giving(transform(&format!("structured.{name}"), &[op.handle]), 1)[0]
+}
 
-    fn pad(&mut self, target: ValueId, own: &Structured) -> Option<()> {
-        let dims: Vec<i64> = (0..).zip(&own.loops).filter_map(|(dim, own)| (!own.1).then_some(dim)).collect();
-        (own.on_tensors && !dims.is_empty()).then_some(())?;
-        let element: Type = self.b.ty(own.argument);
-        let op = transform("structured.pad", &[target])
-            .with("padding_values", Attr::Array(vec![Attr::Number(0, element); own.operands].into()))
-            .with("static_pad_to_multiple_of", Attr::i64s(&vec![self.b.between(1..=3); dims.len()]))
-            .with("padding_dimensions", numbers(dims))
-            .with("copy_back_op", Attr::string(self.b.one_of(&["none", "linalg.copy"])));
-        self.giving(op, 3);
-        Some(())
+fn rebuild(script: &mut Script, name: &str, op: &Target) -> Option<Target> {
+    Some(op.rebuilt(rewrite(script, name, op)))
+}
+
+fn end(script: &mut Script, name: &str, op: &Target) -> Option<Target> {
+    rewrite(script, name, op);
+    None
+}
+
+fn interchange(script: &mut Script, op: &Target) -> Option<Target> {
+    let order = script.any_order(op.loops.len());
+    let generic = rewrite(script, "generalize", op);
+    let step = transform("structured.interchange", &[generic]).with("iterator_interchange", Attr::i64s(&order));
+    let loops = order.iter().map(|&dim| op.loops[dim as usize]).collect();
+    Some(Target { loops, ..op.renamed(script.giving(step, 1)[0]) })
+}
+
+/// There and back again.
+fn specialize(script: &mut Script, op: &Target) -> Option<Target> {
+    let generic = op.renamed(rewrite(script, "generalize", op));
+    rebuild(script, "specialize", &generic)
+}
+
+fn transpose_matmul(script: &mut Script, op: &Target) -> Option<Target> {
+    let side = Attr::int(script.b.below(2) as i128, Type::I32);
+    let step = transform("structured.transpose_matmul", &[op.handle]).with("inputToTranspose", side);
+    Some(op.rebuilt(script.giving(step, 1)[0]))
+}
+
+fn image_to_columns(script: &mut Script, op: &Target) -> Option<Target> {
+    let results = script.giving(transform("structured.convert_conv2d_to_img2col", &[op.handle]), 2);
+    script.makes(&["tensor.collapse_shape", "tensor.expand_shape"]);
+    Some(op.rebuilt(results[0]))
+}
+
+fn split_reduction(script: &mut Script, op: &Target) -> Option<Target> {
+    let step = transform("structured.split_reduction", &[op.handle])
+        .with("split_factor", Attr::i64(op.split_factor()?))
+        .with("insert_split_dimension", Attr::i64((op.has_parallel_loops() && script.b.one_in(3)).into()));
+    let mut step = script.with_some_of(step, &["inner_parallel", "use_alloc"]);
+    if script.b.one_in(4) {
+        step = step.with("use_scaling_algorithm", Attr::Unit);
     }
+    Some(op.rebuilt(script.giving(step, 4)[2]))
+}
+
+/// Copies the operands of a tile to buffers of their own.
+fn promote(script: &mut Script, op: &Target) -> Option<Target> {
+    let sure = script.b.below(op.elements.len());
+    let positions = (0..op.elements.len()).filter(|&position| position == sure || script.b.one_in(2));
+    let positions: Vec<i64> = positions.map(|position| position as i64).collect();
+    // The buffers are of bytes, so it is left to the user to align them for their elements.
+    let step = transform("structured.promote", &[op.handle])
+        .with("operands_to_promote", numbers(&positions))
+        .with("alignment", Attr::i64(16));
+    let step = script.with_some_of(step, &["use_alloca", "use_original_subview_size"]);
+    script.makes(&["memref.subview"]);
+    Some(Target { handle: script.giving(step, 1)[0], ..op.clone() })
+}
+
+fn vectorize(script: &mut Script, op: &Target) -> Option<Target> {
+    let sizes: Vec<i64> = op.loops.iter().map(|own| own.size).collect();
+    script.vectorize(op.handle, &sizes);
+    None
+}
+
+fn vectorize_all(script: &mut Script, _: &Target) -> Option<Target> {
+    let functions = script.all("func.func");
+    let flags = [
+        "vectorize_padding",
+        "vectorize_nd_extract",
+        "flatten_1d_depthwise_conv",
+        "fold_type_extensions_into_contract",
+        "disable_multi_reduction_to_contract_patterns",
+        "disable_transfer_permutation_map_lowering_patterns",
+    ];
+    let step = script.with_some_of(transform("structured.vectorize_children_and_apply_patterns", &[functions]), &flags);
+    script.giving(step, 1);
+    script.makes(&MADE_BY_VECTORIZING);
+    None
 }
