@@ -36,11 +36,7 @@ const NOT_MODELLED: &[(&str, &str)] = &[
         "tosa.cast_from_block_scaled tosa.cast_to_block_scaled tosa.matmul_t_block_scaled",
     ),
     ("Its meaning is its user's", "tosa.custom"),
-    (
-        "They have no rule yet",
-        "tosa.cond_if tosa.while_loop tosa.yield tosa.variable tosa.variable_read tosa.variable_write tosa.fft2d
-         tosa.rfft2d tosa.resize tosa.scatter tosa.table tosa.transpose_conv2d",
-    ),
+    ("They have no rule yet", "tosa.variable tosa.variable_read tosa.variable_write"),
 ];
 
 /// The modelled ops of those dialects that no test compares with native code, by the reason.

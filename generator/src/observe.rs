@@ -91,8 +91,12 @@ impl Builder<'_> {
             .map(value_of)
             .collect::<Option<_>>()
             .filter(|values: &Vec<f64>| values.iter().all(|value| value.is_finite()))?;
-        let margin = values.iter().fold(1.0, |size, value| value.abs().max(size))
-            * 2_f64.powi(if kind.width() == 64 { -30 } else { -8 });
+        let exponent = match kind.width() {
+            64 => -30,
+            32 => -8,
+            _ => -2,
+        };
+        let margin = values.iter().fold(1.0, |size, value| value.abs().max(size)) * 2_f64.powi(exponent);
         for (&part, value) in parts.iter().zip(values) {
             self.observe_between(part, [value - margin, value + margin])?;
         }

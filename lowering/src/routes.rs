@@ -59,13 +59,18 @@ pub(crate) fn from_tosa(traits: &mut Traits) -> Vec<Pass> {
     for name in ["erf", "tanh"].into_iter().filter(|name| traits.has(&format!("tosa.{name}"))).collect::<Vec<_>>() {
         traits.add(&format!("math.{name}"));
     }
+    let has_loops = ["tosa.cond_if", "tosa.scatter", "tosa.while_loop"].iter().any(|op| traits.has(op));
+    let first_steps =
+        [(traits.has("tosa.transpose_conv2d"), "tosa-optional-decompositions"), (has_loops, "tosa-to-scf")];
     if !traits.remove("tosa.") {
         return Vec::new();
     }
     ["linalg.yield", "math."].into_iter().for_each(|op| traits.add(op));
 
     let to_arith = Pass::new("tosa-to-arith", "include-apply-rescale=true");
-    vec![plain("tosa-to-linalg-named"), plain("tosa-to-linalg"), plain("tosa-to-tensor"), to_arith, plain("cse")]
+    let steps =
+        [plain("tosa-to-linalg-named"), plain("tosa-to-linalg"), plain("tosa-to-tensor"), to_arith, plain("cse")];
+    first_steps.into_iter().filter(|step| step.0).map(|step| plain(step.1)).chain(steps).collect()
 }
 
 pub(crate) fn bufferization(bytes: &mut Unstructured, traits: &mut Traits) -> Vec<Pass> {

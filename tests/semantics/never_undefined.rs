@@ -10,7 +10,7 @@ const NEVER_UNDEFINED: &[(&str, &str)] = &[
     (
         "",
         "affine.yield cf.br func.return gpu.return gpu.terminator gpu.yield linalg.yield llvm.br llvm.return
-         memref.alloca_scope.return memref.atomic_yield tensor.yield vector.yield",
+         memref.alloca_scope.return memref.atomic_yield tensor.yield tosa.yield vector.yield",
     ),
     ("scf.", "yield reduce reduce.return forall.in_parallel"),
     ("spirv.", "Branch Return ReturnValue mlir.merge"),

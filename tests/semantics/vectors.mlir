@@ -107,3 +107,21 @@ func.func @main() {
 %c = arith.constant dense<0> : vector<2xi32>
 %r = vector.contract {indexing_maps = [affine_map<(j, i) -> (j, i)>, affine_map<(j, i) -> (i)>, affine_map<(j, i) -> (j)>], iterator_types = ["parallel", "reduction"], kind = #vector.kind<maxsi>} %a, %b, %c : vector<2x2xi32>, vector<2xi32> into vector<2xi32>
 vector.print %r : vector<2xi32>
+// -----
+// oracle: 3 4
+// disputed: runs on into the next
+%c0 = arith.constant 0 : index
+%c2 = arith.constant 2 : index
+%rows = arith.constant dense<[[1, 2, 3], [4, 5, 6]]> : vector<2x3xi32>
+%buffer = memref.alloca() : memref<2x3xi32>
+vector.transfer_write %rows, %buffer[%c0, %c0] : vector<2x3xi32>, memref<2x3xi32>
+%0 = vector.load %buffer[%c0, %c2] : memref<2x3xi32>, vector<2xi32>
+vector.print %0 : vector<2xi32>
+// -----
+// unsupported: a lane beyond the end of its row
+%c0 = arith.constant 0 : index
+%buffer = memref.alloca() : memref<2x4xi32>
+%padded = memref.subview %buffer[0, 0] [2, 2] [1, 1] : memref<2x4xi32> to memref<2x2xi32, strided<[4, 1]>>
+%mask = vector.constant_mask [3] : vector<3xi1>
+%zeros = arith.constant dense<0> : vector<3xi32>
+vector.maskedstore %padded[%c0, %c0], %mask, %zeros : memref<2x2xi32, strided<[4, 1]>>, vector<3xi1>, vector<3xi32>

@@ -4,7 +4,7 @@ use crate::builder::Builder;
 use plumb_ir::{Attr, FloatKind, Op, Type, ValueId};
 
 /// Each with its number of operands. The inverse pairs are what the folders look for.
-const APPROXIMATE: [&[(&str, usize)]; 20] = [
+const APPROXIMATE: [&[(&str, usize)]; 21] = [
     &[("mul", 2)],
     &[("mul", 2)],
     &[("div", 2)],
@@ -23,6 +23,7 @@ const APPROXIMATE: [&[(&str, usize)]; 20] = [
     &[("tan", 1)],
     &[("tanh", 1)],
     &[("pow", 2)],
+    &[("powi", 2)],
     &[("log", 1), ("exp", 1)],
     &[("exp", 1), ("log", 1)],
 ];
@@ -96,7 +97,14 @@ pub(super) fn approximate(b: &mut Builder) -> Option<()> {
     let kind = b.one_of(&[FloatKind::F32, FloatKind::F64]);
     let mut value = moderate(b, kind)?;
     for &(name, count) in b.one_of(&APPROXIMATE) {
-        let other = if count == 2 { moderate(b, kind)? } else { value };
+        let other = match (name, count) {
+            ("powi", _) => {
+                let exponent = b.between(-2..=4);
+                b.with_bits(&Type::I32, exponent as u128)
+            }
+            (_, 2) => moderate(b, kind)?,
+            _ => value,
+        };
         value = b.roughly(|b| apply(b, name, &[value, other][..count]))?;
     }
     let parts = match b.ty(value) {

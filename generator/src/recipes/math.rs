@@ -1,13 +1,15 @@
 //! The ops of `math`. An approximate result is only compared with bounds, and nothing else uses it.
 
+use super::expressions::element_count;
 use super::scalars::is_float;
+use super::tensors::is_tensor;
 use crate::builder::Builder;
 use crate::builder::Domain::{self, Partial, Total};
 use crate::pool::is_integer;
-use plumb_ir::{FloatKind, Op, Type};
+use plumb_ir::{Attr, FloatKind, Op, Type, ValueId};
 
 /// Each with its number of operands.
-const OF_FLOATS: [(&str, usize, Domain); 14] = [
+pub(super) const OF_FLOATS: [(&str, usize, Domain); 14] = [
     ("math.absf", 1, Total),
     ("math.ceil", 1, Total),
     ("math.floor", 1, Total),
@@ -61,28 +63,57 @@ pub(super) fn of_integers(b: &mut Builder) -> Option<()> {
     Some(())
 }
 
-const APPROXIMATE: [&str; 28] = [
+const APPROXIMATE: [&str; 29] = [
     "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "cos", "cosh", "erf", "erfc", "exp", "exp2",
-    "expm1", "log", "log10", "log1p", "log2", "powf", "powf", "powf", "fpowi", "rsqrt", "sin", "sinh", "tan", "tanh",
+    "expm1", "log", "log10", "log1p", "log2", "powf", "powf", "powf", "fpowi", "rsqrt", "sin", "sincos", "sinh", "tan",
+    "tanh",
 ];
 
-/// Its operands are small, where no expansion of it has a reason to lose precision.
-pub(super) fn approximate(b: &mut Builder) -> Option<()> {
-    let (name, kind) = (b.one_of(&APPROXIMATE), b.one_of(&[FloatKind::F32, FloatKind::F64]));
+/// A number in the function's domain. It is small, so that no expansion has a reason to lose precision.
+fn argument(b: &mut Builder, name: &str) -> f64 {
     let is_inverse = ["acos", "asin", "atanh"].contains(&name);
-    let first = b.between(-15..=15) as f64 / if is_inverse { 16.0 } else { 4.0 };
-    let first = if name.contains("log") || name == "acosh" || name == "rsqrt" { first.abs() + 1.0 } else { first };
-    let mut operands = vec![b.with_bits(&Type::Float(kind), kind.encode(first))];
+    let number = b.between(-15..=15) as f64 / if is_inverse { 16.0 } else { 4.0 };
+    if name.contains("log") || name == "acosh" || name == "rsqrt" { number.abs() + 1.0 } else { number }
+}
+
+/// One lane of a vector, or a scalar itself.
+fn any_lane(b: &mut Builder, value: ValueId) -> Option<ValueId> {
+    let ty = b.ty(value);
+    let Some(shape) = ty.shape() else { return Some(value) };
+    let position: Vec<i64> = shape.iter().map(|&size| b.between(0..=size - 1)).collect();
+    let op = Op::new("vector.extract").with_operands(&[value]).with("static_position", Attr::i64s(&position));
+    b.emit(op, ty.element().clone())
+}
+
+pub(super) fn approximate(b: &mut Builder) -> Option<()> {
+    let name = b.one_of(&APPROXIMATE);
+    let kind = b.one_of(&[FloatKind::F32, FloatKind::F64, FloatKind::F32, FloatKind::F16]);
+    let ty = b.container().with_element(Type::Float(kind));
+    let is_constant = b.one_in(3);
+    let count = if b.one_in(3) { 1 } else { element_count(&ty) };
+    let firsts = (0..count).map(|_| kind.encode(argument(b, name))).collect();
+    let mut operands = vec![b.literal(&ty, firsts, is_constant)?];
     // The expansions of a power have cases of their own for these.
     let second = b.one_of(&[2.0, 3.0, 1.0, 0.0, -1.0, -2.0, 0.5, -0.5, 0.75, 5.0]);
+    let is_constant = is_constant || b.one_in(2);
     match name {
-        "atan2" | "powf" => operands.push(b.with_bits(&Type::Float(kind), kind.encode(second))),
-        "fpowi" => operands.push(b.with_bits(&Type::I32, second as i128 as u128)),
+        "atan2" | "powf" => operands.push(b.literal(&ty, vec![kind.encode(second)], is_constant)?),
+        "fpowi" => operands.push(b.literal(&ty.with_element(Type::I32), vec![second as i128 as u128], is_constant)?),
         _ => {}
     }
     // These two may be fused.
     let names = if ["sin", "cos"].contains(&name) && b.one_in(2) { &["sin", "cos"] } else { &[name][..] };
-    let ops = names.iter().map(|name| Op::new(format!("math.{name}")).with_operands(&operands));
-    let results: Vec<_> = b.roughly(|b| ops.map(|op| b.emit(op, Type::Float(kind))).collect::<Option<_>>())?;
-    b.observe_roughly(&results)
+    let types = vec![ty.clone(); 1 + usize::from(name == "sincos")];
+    for name in names {
+        let op = Op::new(format!("math.{name}")).with_operands(&operands);
+        for result in b.roughly(|b| b.emit_all(op, &types))? {
+            if is_tensor(&ty) {
+                b.observe_element_roughly(result)?;
+            } else {
+                let lane = any_lane(b, result)?;
+                b.observe_roughly(&[lane])?;
+            }
+        }
+    }
+    Some(())
 }

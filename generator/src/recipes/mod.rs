@@ -7,6 +7,7 @@ mod byte_floats;
 mod calls;
 mod carried;
 mod complex;
+mod expressions;
 mod hazards;
 mod idioms;
 mod kernels;
@@ -93,6 +94,7 @@ const RECIPES: &[Recipe] = &[
     recipe(Arithmetic, 10, 0, Nothing, scalars::convert),
     recipe(Arithmetic, 4, 0, Nothing, scalars::compare),
     recipe(Arithmetic, 1, 6, Nothing, scalars::scaling),
+    recipe(Arithmetic, 24, 8, Regions, expressions::of_arith),
     recipe(Memrefs, 4, 10, Effects, buffers::new_buffer),
     recipe(Memrefs, 8, 12, Effects, views::reinterpret),
     recipe(Memrefs, 8, 8, Effects, slices::subview),
@@ -146,11 +148,14 @@ const RECIPES: &[Recipe] = &[
     recipe(Linalg, 70, 16, Regions, linalg::chain),
     recipe(Linalg, 4, 16, Regions, linalg::approximate),
     recipe(Tosa, 70, 12, Regions, tosa::chain),
+    recipe(Tosa, 14, 14, Regions, tosa::approximate),
     recipe(Math, 30, 3, Nothing, math::of_floats),
     recipe(Math, 10, 0, Nothing, math::of_integers),
-    recipe(Math, 20, 8, Effects, math::approximate),
+    recipe(Math, 30, 8, Regions, expressions::of_math),
+    recipe(Math, 50, 8, Effects, math::approximate),
     recipe(Math, 20, 16, Effects, rounding::fast_math),
     recipe(Arithmetic, 2, 16, Effects, rounding::fast_math),
+    recipe(Vectors, 8, 8, Regions, expressions::of_arith),
     recipe(Vectors, 5, 12, Effects, rounding::vector_reduction),
     recipe(Linalg, 8, 18, Regions, rounding::dot_product),
     recipe(Complex, 30, 8, Nothing, complex::exact),

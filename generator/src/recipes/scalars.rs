@@ -8,23 +8,23 @@ use plumb_oracle::Int;
 
 /// What an op asks of its right operand.
 #[derive(Clone, Copy, PartialEq)]
-enum Rhs {
+pub(super) enum Rhs {
     Any,
     Divisor,
     Shift,
 }
 
 /// An optional attribute, with its default and then its other values.
-type Optional = Option<(&'static str, &'static [&'static str])>;
+pub(super) type Optional = Option<(&'static str, &'static [&'static str])>;
 
-const OVERFLOW: Optional = Some((
+pub(super) const OVERFLOW: Optional = Some((
     "overflowFlags",
     &["#arith.overflow<none>", "#arith.overflow<nsw>", "#arith.overflow<nuw>", "#arith.overflow<nsw, nuw>"],
 ));
 /// A unit attribute has no default: it is there or not.
 const EXACT: Optional = Some(("isExact", &["", "unit"]));
 /// The other flags leave the result open, so nothing computed with them could be observed.
-const FAST_MATH: Optional = Some((
+pub(super) const FAST_MATH: Optional = Some((
     "fastmath",
     &[
         "#arith.fastmath<none>",
@@ -36,7 +36,7 @@ const FAST_MATH: Optional = Some((
 ));
 
 /// The `arith` op, the `index` op that does the same, and what they take.
-const INT_OPS: &[(&str, &str, Rhs, Optional)] = &[
+pub(super) const INT_OPS: &[(&str, &str, Rhs, Optional)] = &[
     ("arith.addi", "index.add", Rhs::Any, OVERFLOW),
     ("arith.addi", "index.add", Rhs::Any, OVERFLOW),
     ("arith.subi", "index.sub", Rhs::Any, OVERFLOW),
@@ -60,6 +60,19 @@ const INT_OPS: &[(&str, &str, Rhs, Optional)] = &[
     ("arith.floordivsi", "index.floordivs", Rhs::Divisor, None),
     ("arith.remsi", "index.rems", Rhs::Divisor, None),
     ("arith.remui", "index.remu", Rhs::Divisor, None),
+];
+
+pub(super) const FLOAT_OPS: [(&str, Domain); 10] = [
+    ("arith.addf", Total),
+    ("arith.subf", Total),
+    ("arith.mulf", Total),
+    ("arith.divf", Total),
+    ("arith.remf", Total),
+    ("arith.negf", Total),
+    ("arith.minimumf", Total),
+    ("arith.maximumf", Total),
+    ("arith.minnumf", Partial),
+    ("arith.maxnumf", Partial),
 ];
 
 /// The ops that are undefined for a divisor of zero, in `arith` and in `index`.
@@ -229,19 +242,7 @@ pub(super) fn extended(b: &mut Builder) -> Option<()> {
 }
 
 pub(super) fn float_arithmetic(b: &mut Builder) -> Option<()> {
-    const OPS: [(&str, Domain); 10] = [
-        ("arith.addf", Total),
-        ("arith.subf", Total),
-        ("arith.mulf", Total),
-        ("arith.divf", Total),
-        ("arith.remf", Total),
-        ("arith.negf", Total),
-        ("arith.minimumf", Total),
-        ("arith.maximumf", Total),
-        ("arith.minnumf", Partial),
-        ("arith.maxnumf", Partial),
-    ];
-    let (lhs, (name, domain)) = (b.scalar_where(is_float)?, b.one_of(&OPS));
+    let (lhs, (name, domain)) = (b.scalar_where(is_float)?, b.one_of(&FLOAT_OPS));
     let (ty, mut op) = (b.ty(lhs), Op::new(name).with_operands(&[lhs]));
     if name != "arith.negf" {
         let (rhs, position) = (b.scalar(&ty), b.below(2));
@@ -299,9 +300,21 @@ pub(super) fn convert(b: &mut Builder) -> Option<()> {
         1 => Type::int(b.one_of(&[1, 8, 16, 32, 64])),
         _ => b.scalar_type(),
     };
+    let result = converted(b, value, to)?;
+    b.offer(result);
+    Some(())
+}
+
+/// A scalar, a vector or a tensor with other elements, by any op that converts between the two types.
+pub(super) fn converted(b: &mut Builder, value: ValueId, to: Type) -> Option<ValueId> {
+    let ty = b.ty(value);
+    let from = ty.element().clone();
     let order = from.width().cmp(&to.width());
     let (names, domain, optional): (&[&str], _, _) = match (&from, &to) {
         _ if from == to => return None,
+        (Type::Index, Type::Int(..)) | (Type::Int(..), Type::Index) if ty.shaped().is_some() => {
+            (&["arith.index_cast", "arith.index_castui"], Total, None)
+        }
         (Type::Index, Type::Int(..)) | (Type::Int(..), Type::Index) => (
             &[
                 "arith.index_cast",
@@ -325,12 +338,10 @@ pub(super) fn convert(b: &mut Builder) -> Option<()> {
         _ => (&["arith.truncf"], Total, FAST_MATH),
     };
     let mut op = Op::new(b.one_of(names)).with_operands(&[value]);
-    if &*op.name == "arith.truncf" && b.one_in(3) {
+    if &*op.name == "arith.truncf" && ty.shaped().is_none() && b.one_in(3) {
         op = op.with("roundingmode", Attr::int(b.between(0..=4).into(), Type::I32));
     }
-    let result = b.pure(op, to, domain, optional)?;
-    b.offer(result);
-    Some(())
+    b.pure(op, ty.with_element(to), domain, optional)
 }
 
 pub(super) fn scaling(b: &mut Builder) -> Option<()> {

@@ -257,3 +257,53 @@ $body
 %empty = tensor.empty() : tensor<i32>
 %r = tensor.extract %empty[] : tensor<i32>
 vector.print %r : i32
+// -----
+// undefined: writes twice to [0, 1, 0]
+%values = arith.constant dense<1> : tensor<1x2x1xi32>
+%rows = arith.constant dense<1> : tensor<1x2xi32>
+%r = tosa.scatter %values, %rows, %values : (tensor<1x2x1xi32>, tensor<1x2xi32>, tensor<1x2x1xi32>) -> tensor<1x2x1xi32>
+// -----
+// undefined: index [133] in shape [2]
+%value = arith.constant dense<5> : tensor<1xi8>
+%entry = arith.constant 1 : i8
+%table = tensor.splat %entry[%c2] : tensor<?xi8>
+%r = tosa.table %value, %table : (tensor<1xi8>, tensor<?xi8>) -> tensor<1xi8>
+// -----
+// undefined: has the stride 2 over a way of 1
+%image = tensor.splat %float[%c2] : tensor<1x?x1x1xf32>
+%scale = tosa.const_shape {values = dense<[1, 2, 1, 1]> : tensor<4xindex>} : () -> !tosa.shape<4>
+%none = tosa.const_shape {values = dense<0> : tensor<2xindex>} : () -> !tosa.shape<2>
+%r = tosa.resize %image, %scale, %none, %none {mode = BILINEAR} : (tensor<1x?x1x1xf32>, !tosa.shape<4>, !tosa.shape<2>, !tosa.shape<2>) -> tensor<1x?x1x1xf32>
+// -----
+// undefined: different numbers of channels
+%image = tensor.splat %float[%c2] : tensor<1x1x1x?xf32>
+%weights = tensor.splat %float[%c3] : tensor<1x1x1x?xf32>
+%z = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
+%r = tosa.transpose_conv2d %image, %weights, %z, %z, %z {acc_type = f32, out_pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>} : (tensor<1x1x1x?xf32>, tensor<1x1x1x?xf32>, tensor<1xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x1x1x1xf32>
+// -----
+// undefined: index [0, 0, 1] in shape [1, 1, 1]
+%real = tensor.splat %float[%c2] : tensor<1x1x?xf32>
+%imaginary = tensor.splat %float[%c1] : tensor<1x1x?xf32>
+%r:2 = tosa.fft2d %real, %imaginary {inverse = false} : (tensor<1x1x?xf32>, tensor<1x1x?xf32>) -> (tensor<1x1x?xf32>, tensor<1x1x?xf32>)
+// -----
+// undefined: to a value of shape [1, 1, 2]
+%real = tensor.splat %float[%c2] : tensor<1x1x?xf32>
+%r:2 = tosa.rfft2d %real : (tensor<1x1x?xf32>) -> (tensor<1x1x3xf32>, tensor<1x1x3xf32>)
+// -----
+// undefined: the condition
+%condition = tensor.empty() : tensor<i1>
+%r = "tosa.cond_if"(%condition) ({
+  tosa.yield %ints2 : tensor<?xi32>
+}, {
+  tosa.yield %ints3 : tensor<?xi32>
+}) : (tensor<i1>) -> tensor<?xi32>
+// -----
+// undefined: the condition
+%condition = tensor.empty() : tensor<i1>
+%r = "tosa.while_loop"(%condition) ({
+^bb0(%own: tensor<i1>):
+  tosa.yield %own : tensor<i1>
+}, {
+^bb0(%own: tensor<i1>):
+  tosa.yield %own : tensor<i1>
+}) : (tensor<i1>) -> tensor<i1>

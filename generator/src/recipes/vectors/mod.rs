@@ -118,7 +118,10 @@ impl Builder<'_> {
     }
 
     /// Prints every lane by itself. Floats are printed as their bits, with a number in place of a NaN.
-    fn print_lanes(&mut self, mut vector: ValueId) -> Option<()> {
+    pub(super) fn print_lanes(&mut self, mut vector: ValueId) -> Option<()> {
+        if *self.ty(vector).element() == Type::Index {
+            vector = self.convert("arith.index_cast", vector, self.ty(vector).with_element(Type::I64))?;
+        }
         let ty = self.ty(vector);
         if let Type::Float(kind) = *ty.element() {
             let (mut cast, bits) =
@@ -134,7 +137,7 @@ impl Builder<'_> {
             vector = self.emit(cast, bits)?;
         }
         let (count, element) = (self.shape_of(vector).iter().product(), self.ty(vector).element().clone());
-        if self.shape_of(vector).len() > 1 {
+        if self.shape_of(vector).len() != 1 {
             vector = self.convert("vector.shape_cast", vector, Type::vector(vec![count], element.clone()))?;
         }
         let nest = self.loop_nest(&[Mixed::Static(count)], |b, lane| {

@@ -1,8 +1,10 @@
 //! The `tosa` dialect, in its forms since MLIR 21. What breaks a `REQUIRE` of the specification is undefined.
 
 mod bounded;
+pub(super) mod control;
 pub(super) mod movement;
 pub(super) mod pointwise;
+pub(super) mod sampling;
 pub(super) mod sums;
 
 use super::container::Container;

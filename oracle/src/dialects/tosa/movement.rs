@@ -7,10 +7,11 @@ use crate::dialects::{Rule, op};
 use crate::machine::Machine;
 use crate::operands::{attr, int_width};
 use crate::stop::{Result, undefined, unsupported};
-use crate::value::element_count;
+use crate::value::{element_count, for_each_index};
 use crate::view::ensure_in_bounds;
 use crate::{Int, Undefined};
 use plumb_ir::{Attr, Op};
+use std::collections::HashSet;
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
     op("tosa.const", &["values"], constant),
@@ -24,6 +25,7 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
     op("tosa.tile", &[], tile),
     op("tosa.pad", &[], pad),
     op("tosa.gather", &[], gather),
+    op("tosa.scatter", &[], scatter),
 ];
 
 fn constant(m: &mut Machine, op: &Op) -> Result<()> {
@@ -98,4 +100,27 @@ fn gather(m: &mut Machine, op: &Op) -> Result<()> {
         let row = Int::new(m.bits_of(&row.into(), "an index")?, int_width(m.type_of(op.operands[1]))?);
         values.get(m, &[index[0], row.signed() as i64, index[2]])
     })
+}
+
+/// No two rows of a batch may go to the same place.
+fn scatter(m: &mut Machine, op: &Op) -> Result<()> {
+    let mut values = input(m, op, 0)?;
+    let indices = input(m, op, 1)?;
+    let rows = input(m, op, 2)?;
+    if rows.shape.len() != 3 {
+        return unsupported("these ranks");
+    }
+    m.reserve(&rows.shape)?;
+    let mut written = HashSet::new();
+    for_each_index(&rows.shape, |index| {
+        let row = indices.get(m, &index[..2])?;
+        let row = Int::new(m.bits_of(&row.into(), "an index")?, int_width(indices.element)?);
+        let place = vec![index[0], row.signed() as i64, index[2]];
+        if !written.insert(place.clone()) {
+            return undefined(Undefined::RepeatedScatterIndex { indices: place });
+        }
+        let element = rows.get(m, index)?;
+        values.set(m, &place, element)
+    })?;
+    values.finish(m, op)
 }

@@ -33,6 +33,7 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
     op("tosa.conv2d", WINDOW, convolve),
     op("tosa.conv3d", WINDOW, convolve),
     op("tosa.depthwise_conv2d", WINDOW, convolve),
+    op("tosa.transpose_conv2d", &["out_pad", "stride", "acc_type", "local_bound"], convolve_transposed),
     op("tosa.max_pool2d", WINDOW, |m, op| pool(m, op, |m, terms| best(m, op, terms, true))),
     op("tosa.avg_pool2d", WINDOW, |m, op| pool(m, op, |m, terms| average(m, op, terms))),
 ];
@@ -229,6 +230,51 @@ fn convolve(m: &mut Machine, op: &Op) -> Result<()> {
             Ok(())
         })?;
         elements.push((bias.get(m, &[output % bias.shape[0]])?, op.operands[2]));
+        sum_of_products(m, op, &elements)
+    })
+}
+
+/// Each element of the input adds the weights to the result, at its own position times the stride.
+fn convolve_transposed(m: &mut Machine, op: &Op) -> Result<()> {
+    let source = input(m, op, 0)?;
+    let weights = input(m, op, 1)?;
+    let bias = input(m, op, 2)?;
+    let pad = attr(op, "out_pad", Attr::integers)?;
+    let stride = attr(op, "stride", Attr::integers)?;
+    let are_sane = [pad.len(), stride.len()] == [4, 2]
+        && pad.iter().all(|amount| amount.unsigned_abs() < 1 << 20)
+        && stride.iter().all(|step| (1..1 << 20).contains(step));
+    let (&[batch, _, _, channels], &[outputs, rows, columns, own_channels], true) =
+        (&source.shape[..], &weights.shape[..], are_sane)
+    else {
+        return unsupported("this window");
+    };
+    if own_channels != channels || (bias.shape != [1] && bias.shape != [outputs]) {
+        return undefined(Undefined::ChannelsDiffer);
+    }
+    let size = |dim: usize| {
+        (source.shape[dim + 1] - 1) * stride[dim] + pad[2 * dim] + pad[2 * dim + 1] + weights.shape[dim + 1]
+    };
+    if size(0) < 0 || size(1) < 0 {
+        return undefined(Undefined::InvalidPadding { amounts: pad });
+    }
+    // The index in the input that reaches one of the result through an offset in the weights.
+    let origin = |dim: usize, index: i64, offset: i64| {
+        let distance = index - pad[2 * dim] - offset;
+        let own = distance / stride[dim];
+        (distance >= 0 && distance % stride[dim] == 0 && own < source.shape[dim + 1]).then_some(own)
+    };
+    tabulate(m, op, vec![batch, size(0), size(1), outputs], |m, index| {
+        let mut elements = Vec::new();
+        m.reserve(&weights.shape[1..])?;
+        for_each_index(&[rows, columns, channels], |weight| {
+            if let Some((row, column)) = origin(0, index[1], weight[0]).zip(origin(1, index[2], weight[1])) {
+                elements.push((source.get(m, &[index[0], row, column, weight[2]])?, op.operands[0]));
+                elements.push((weights.get(m, &[&index[3..], weight].concat())?, op.operands[1]));
+            }
+            Result::Ok(())
+        })?;
+        elements.push((bias.get(m, &[index[3] % bias.shape[0]])?, op.operands[2]));
         sum_of_products(m, op, &elements)
     })
 }

@@ -12,7 +12,7 @@ use crate::stop::{Result, undefined, unsupported};
 use crate::value::{for_each_index, linear};
 use crate::view::ensure_in_bounds;
 use crate::{Dispute, Int, Scalar, Undefined, Value, View};
-use plumb_ir::{AffineExpr, Attr, Op, ValueId};
+use plumb_ir::{AffineExpr, Attr, Op, Strided, ValueId};
 use std::collections::HashSet;
 
 const ACCESS: &[&str] = &["nontemporal", "alignment"];
@@ -63,11 +63,40 @@ impl<'m> Access<'m> {
         place
     }
 
+    /// Whether each row follows the one before it with no gap.
+    fn is_contiguous(&self) -> bool {
+        let Value::MemRef(view) = &self.base.value else { return true };
+        let packed = Strided::row_major(&view.sizes).strides;
+        (0..packed.len()).all(|dim| view.sizes[dim] == 1 || view.strides[dim] == packed[dim])
+    }
+
+    /// The element at a place. One that is beyond its row runs on into the next, if the rows are contiguous.
+    ///
+    /// The documentation does not allow that, but passes that flatten indices or fold a `collapse_shape` rely on it.
+    fn carried(&self, m: &mut Machine, mut place: Vec<i64>) -> Option<Vec<i64>> {
+        let shape = &self.base.shape;
+        if ensure_in_bounds(&place, shape).is_ok() {
+            return Some(place);
+        }
+        if !self.is_contiguous() || shape.contains(&0) {
+            return None;
+        }
+        for dim in (1..place.len()).rev() {
+            place[dim - 1] = place[dim - 1].checked_add(place[dim].div_euclid(shape[dim]))?;
+            place[dim] = place[dim].rem_euclid(shape[dim]);
+        }
+        ensure_in_bounds(&place, shape).ok()?;
+        if m.is_source() {
+            m.dispute(Dispute::NextRow);
+        }
+        Some(place)
+    }
+
     /// The documentation leaves a plain access out of bounds to the target.
-    fn place_in_bounds(&self, lane: &[i64]) -> Result<Vec<i64>> {
-        let (place, beyond) = (self.place(lane), lane.len().saturating_sub(self.start.len()));
-        match ensure_in_bounds(&place, &self.base.shape) {
-            Ok(()) if lane[..beyond].iter().all(|&index| index == 0) => Ok(place),
+    fn place_in_bounds(&self, m: &mut Machine, lane: &[i64]) -> Result<Vec<i64>> {
+        let beyond = lane.len().saturating_sub(self.start.len());
+        match self.carried(m, self.place(lane)) {
+            Some(place) if lane[..beyond].iter().all(|&index| index == 0) => Ok(place),
             _ => unsupported("a vector that reaches out of bounds"),
         }
     }
@@ -75,7 +104,10 @@ impl<'m> Access<'m> {
 
 pub(in crate::dialects) fn load(m: &mut Machine, op: &Op, start: Vec<i64>) -> Result<()> {
     let access = Access::new(m, op, operands::<1>(op)?[0], start)?;
-    tabulate(m, op, ranked(m.result_type(op)?)?.to_vec(), |m, lane| access.base.get(m, &access.place_in_bounds(lane)?))
+    tabulate(m, op, ranked(m.result_type(op)?)?.to_vec(), |m, lane| {
+        let place = access.place_in_bounds(m, lane)?;
+        access.base.get(m, &place)
+    })
 }
 
 pub(in crate::dialects) fn store(m: &mut Machine, op: &Op, start: Vec<i64>) -> Result<()> {
@@ -83,7 +115,7 @@ pub(in crate::dialects) fn store(m: &mut Machine, op: &Op, start: Vec<i64>) -> R
     let (vector, mut access) = (m.array(vector)?, Access::new(m, op, base, start)?);
     m.reserve(&vector.shape)?;
     for_each_index(&vector.shape, |lane| {
-        let place = access.place_in_bounds(lane)?;
+        let place = access.place_in_bounds(m, lane)?;
         access.base.set(m, &place, vector.elements.at(linear(lane, &vector.shape)))
     })
 }
@@ -139,10 +171,12 @@ impl<'m> Masked<'m> {
             places.push(step.map(|step| access.place(&[step])));
             Result::Ok(())
         })?;
-        // Lowerings themselves reach the next row like that, so the documentation is not what they go by.
-        let leaves_row = |place: &Vec<i64>| place.len() > 1 && ensure_in_bounds(place, &access.base.shape).is_err();
-        if places.iter().flatten().any(leaves_row) {
-            return unsupported("a lane beyond the end of its row");
+        for place in places.iter_mut().flatten() {
+            match access.carried(m, place.clone()) {
+                Some(carried) => *place = carried,
+                None if place.len() > 1 => return unsupported("a lane beyond the end of its row"),
+                None => {}
+            }
         }
         if let (Spread::Indexed, Value::MemRef(view)) = (spread, &access.base.value) {
             // Each lane of a gather or a scatter is an access of its own.
