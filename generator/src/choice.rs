@@ -36,6 +36,8 @@ impl Builder<'_> {
             palette.push(match self.below(8) {
                 0 | 1 => Type::int(self.one_of(&[32, 64, 8, 16])),
                 2 => Type::I1,
+                // Passes that emulate narrow types pack two `i4` into a byte.
+                3 if self.one_in(4) => Type::int(4),
                 3 => Type::int(self.between(2..=63) as u32),
                 4 => Type::int(if self.one_in(2) { 128 } else { self.between(65..=127) as u32 }),
                 5 => Type::Index,
@@ -95,6 +97,10 @@ impl Builder<'_> {
             2 => self.one_of(&[0, 1, u128::MAX]),
             3 => self.between(-100..=100) as u128,
             4 => self.one_of(&[min, max, min + 1, max.wrapping_sub(1)]),
+            // Folders must be right for an `index` of either width.
+            5 if *ty == Type::Index && self.one_in(2) => {
+                (self.one_of(&[1_i64 << 31, 1 << 32, -1 << 31]) + self.between(-1..=1)) as u128
+            }
             5 => (1_u128 << self.below(width as usize)).wrapping_add(self.between(-1..=1) as u128),
             6 => (1_u128 << self.below(width as usize)).wrapping_neg().wrapping_add(self.between(-1..=1) as u128),
             _ => self.random_bits(width),

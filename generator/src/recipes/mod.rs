@@ -7,6 +7,7 @@ mod byte_floats;
 mod calls;
 mod carried;
 mod complex;
+mod control;
 mod expressions;
 mod hazards;
 mod idioms;
@@ -27,6 +28,7 @@ mod tensor_chains;
 mod tensors;
 mod tosa;
 mod vectors;
+mod view_chains;
 mod views;
 
 use crate::builder::Builder;
@@ -112,6 +114,8 @@ const RECIPES: &[Recipe] = &[
     recipe(Memrefs, 2, 10, Effects, buffers::copy),
     recipe(Memrefs, 1, 12, Regions, buffers::reallocate),
     recipe(Memrefs, 1, 10, Regions, branches::alloca_scope),
+    recipe(Memrefs, 10, 12, Regions, view_chains::chain),
+    recipe(Memrefs, 1, 12, Regions, view_chains::clone),
     recipe(Tensors, 5, 8, Effects, tensors::new_tensor),
     recipe(Tensors, 4, 3, Nothing, tensors::extract),
     recipe(Tensors, 5, 5, Effects, tensors::insert),
@@ -140,10 +144,21 @@ const RECIPES: &[Recipe] = &[
     recipe(Memrefs, 3, 8, Effects, idioms::cells),
     recipe(Tensors, 2, 20, Regions, idioms::carried_slice),
     recipe(Parallel, 5, 22, Regions, idioms::parallel_pair),
+    recipe(Branches, 3, 16, Regions, control::conditionals),
+    recipe(Branches, 2, 16, Regions, control::graph),
+    recipe(Loops, 3, 16, Regions, control::while_loop),
+    recipe(Loops, 3, 20, Regions, control::for_nest),
+    recipe(Parallel, 5, 24, Regions, control::parallel_nest),
+    recipe(Parallel, 5, 24, Regions, control::tiled_forall),
     recipe(Affine, 60, 20, Regions, affine::nests),
     recipe(Affine, 8, 12, Effects, affine::laid_out),
     recipe(Affine, 10, 3, Nothing, affine::apply),
     recipe(Affine, 3, 8, Nothing, affine::reshape_index),
+    recipe(Affine, 3, 8, Regions, affine::carrying_loop),
+    recipe(Affine, 4, 10, Regions, affine::parallel_reduction),
+    recipe(Affine, 2, 8, Regions, affine::conditional),
+    recipe(Affine, 3, 16, Regions, affine::vector_accesses),
+    recipe(Vectors, 20, 20, Regions, vectors::update),
     recipe(Vectors, 70, 8, Regions, vectors::chain),
     recipe(Linalg, 70, 16, Regions, linalg::chain),
     recipe(Linalg, 4, 16, Regions, linalg::approximate),
@@ -224,6 +239,11 @@ impl Builder<'_> {
             };
             self.weights.push(if groups.contains(&recipe.group) { factor * recipe.weight } else { 0 });
         }
+    }
+
+    /// Whether the program has the recipes of `affine`.
+    fn has_affine_ops(&self) -> bool {
+        self.recipes().iter().zip(&self.weights).any(|(recipe, &weight)| recipe.group == Affine && weight > 0)
     }
 
     /// Writes statements up to the limit.

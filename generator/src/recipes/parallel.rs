@@ -17,10 +17,19 @@ struct Axis {
 
 impl Builder<'_> {
     /// Axes that each span at most the given extent, and together have few enough points.
-    fn axes(&mut self, extents: &[i64]) -> Vec<Axis> {
+    fn axes(&mut self, extents: &[i64], may_be_reversed: bool) -> Vec<Axis> {
         let mut room = self.room_for_lanes() as i64;
+        // The product of two negative trip counts is positive.
+        let are_reversed = may_be_reversed && !self.in_kernel() && self.one_in(10);
         let axis = |&extent: &i64| {
             let (lower, step) = (self.one_of(&[0, 0, 0, 1, -2, -5]), self.one_of(&[1, 1, 1, 2, 3]));
+            // No index here needs more than 32 bits, unless it starts at their edge.
+            let is_at_an_edge = !self.in_kernel() && self.one_in(24);
+            let lower =
+                if is_at_an_edge { self.one_of(&[(1 << 31) - 2, -(1 << 31) - 1, (1 << 32) - 1]) } else { lower };
+            if are_reversed {
+                return Axis { lower, upper: lower - self.between(1..=3), step };
+            }
             let span = if self.one_in(2) { extent } else { self.between(0..=extent) }.min(room * step);
             room /= (span as u64).div_ceil(step as u64).max(1) as i64;
             Axis { lower, upper: lower + span, step }
@@ -103,7 +112,7 @@ pub(super) fn reduction(b: &mut Builder) -> Option<()> {
     const OPS: [&str; 7] =
         ["arith.addi", "arith.muli", "arith.xori", "arith.andi", "arith.ori", "arith.maxsi", "arith.minui"];
     let (initial, rank) = (b.scalar_where(is_integer)?, b.one_of(&[1, 1, 2]));
-    let (ty, axes) = (b.ty(initial), b.axes(&vec![5; rank]));
+    let (ty, axes) = (b.ty(initial), b.axes(&vec![5; rank], true));
     let op = b.parallel_op(&axes, &[initial]);
     b.offer_compound(|b| {
         let variables = b.open_parallel(&axes);
@@ -128,8 +137,9 @@ pub(super) fn map(b: &mut Builder) -> Option<()> {
         (1..=2).contains(&b.least_sizes(memref).len()) && b.has_elements(memref) && b.is_writable(memref)
     };
     let target = b.memrefs.then(|| b.memref_where(suits))??;
-    let (element, axes) = (b.ty(target).element().clone(), b.axes(&b.least_sizes(target)));
+    let element = b.ty(target).element().clone();
     let forall = b.one_in(3);
+    let axes = b.axes(&b.least_sizes(target), !forall);
     let op = if forall { b.forall_op(&axes, &[]) } else { b.parallel_op(&axes, &[]) };
     for _ in 0..=b.below(2) {
         b.compound(|b| {
@@ -153,7 +163,7 @@ pub(super) fn shared_output(b: &mut Builder) -> Option<()> {
     let tensor = b
         .tensors
         .then(|| b.tensor_where(|b, tensor| !b.least_sizes(tensor).is_empty() && b.has_elements(tensor)))??;
-    let (ty, axes) = (b.ty(tensor), b.axes(&b.least_sizes(tensor)[..1]));
+    let (ty, axes) = (b.ty(tensor), b.axes(&b.least_sizes(tensor)[..1], false));
     let (op, mut row) = (b.forall_op(&axes, &[tensor]), whole(b.sizes(tensor)?));
     b.offer_compound(|b| {
         let mut arguments = b.open_parallel(&axes);

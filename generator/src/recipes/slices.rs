@@ -97,6 +97,20 @@ impl Builder<'_> {
         self.sliced(source, &slice, &kept)
     }
 
+    /// A slice with strides of 1, as most patterns need.
+    pub(super) fn plain_slice(&mut self, source: ValueId) -> Option<ValueId> {
+        let sizes = Some(self.least_sizes(source)).filter(|sizes| !sizes.contains(&0))?;
+        let mut slice = [Vec::new(), Vec::new(), vec![Mixed::Static(1); sizes.len()]];
+        for whole in sizes.iter().copied() {
+            let size = if self.one_in(2) { whole } else { self.between(1..=whole) };
+            let offset = if self.one_in(2) { 0 } else { self.between(0..=whole - size) };
+            slice[0].push(if self.one_in(2) { self.mixed(offset) } else { Mixed::Static(offset) });
+            slice[1].push(if self.one_in(2) { self.mixed(size) } else { Mixed::Static(size) });
+        }
+        let kept = self.kept(&slice);
+        self.sliced(source, &slice, &kept)
+    }
+
     fn offer_slice(&mut self, source: ValueId) -> Option<()> {
         let result = self.any_slice(source)?;
         self.offer(result);

@@ -30,21 +30,8 @@ const STEPS: [Step; 16] = [
 ];
 
 fn slice(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
-    let sizes = Some(b.least_sizes(tensor)).filter(|sizes| !sizes.is_empty() && !sizes.contains(&0))?;
-    if b.one_in(3) {
-        return b.any_slice(tensor);
-    }
-    // Most patterns take only strides of 1.
-    let mut slice = [Vec::new(), Vec::new(), vec![Mixed::Static(1); sizes.len()]];
-    for whole in sizes.iter().copied() {
-        let size = if b.one_in(2) { whole } else { b.between(1..=whole) };
-        let offset = if b.one_in(2) { 0 } else { b.between(0..=whole - size) };
-        slice[0].push(if b.one_in(2) { b.mixed(offset) } else { Mixed::Static(offset) });
-        slice[1].push(if b.one_in(2) { b.mixed(size) } else { Mixed::Static(size) });
-    }
-    let drops_ones = b.one_in(4);
-    let kept: Vec<usize> = (0..sizes.len()).filter(|&dim| !drops_ones || Mixed::statics(&slice[1])[dim] != 1).collect();
-    b.sliced(tensor, &slice, &kept)
+    b.least_sizes(tensor).first()?;
+    if b.one_in(3) { b.any_slice(tensor) } else { b.plain_slice(tensor) }
 }
 
 /// Now and then the same slice is taken out again.

@@ -60,21 +60,39 @@ pub(in crate::recipes) fn apply(b: &mut Builder) -> Option<()> {
         results.push(if b.one_in(2) { AffineExpr::Constant(b.between(-4..=9)) } else { b.expression(&variables, 1) });
     }
     let op = Op::new(name).with_operands(&operands).with("map", map_attr(dims, symbols, results));
-    let result = b.pure(op, Type::Index, Partial, None)?;
+    let mut result = b.pure(op, Type::Index, Partial, None)?;
+    // A minimum of a minimum is merged into one, which may then have an expression twice.
+    if name != "affine.apply" && b.one_in(2) {
+        let outer = if b.one_in(5) { b.one_of(&["affine.min", "affine.max"]) } else { name };
+        let (dims, inner) = b.one_of(&[(2, AffineExpr::Dim(1)), (1, AffineExpr::Symbol(0))]);
+        let mut results = vec![inner, AffineExpr::Constant(b.between(-4..=9)), AffineExpr::Dim(0)];
+        results.push(b.one_of(&results));
+        let op = Op::new(outer).with_operands(&[operands[0], result]).with("map", map_attr(dims, 2 - dims, results));
+        result = b.pure(op, Type::Index, Partial, None)?;
+    }
     b.offer(result);
     Some(())
 }
 
 /// `linearize_index`, `delinearize_index`, or one after the other with much the same basis.
 pub(in crate::recipes) fn reshape_index(b: &mut Builder) -> Option<()> {
-    let mut sizes: Vec<i64> = (0..b.between(1..=3)).map(|_| b.one_of(&[2, 3, 4, 1, 5])).collect();
+    let mut sizes: Vec<i64> = (0..b.between(1..=4)).map(|_| b.one_of(&[2, 3, 4, 1, 5])).collect();
     let (mut values, first) = (Vec::new(), b.below(2));
     for step in first..first + 1 + b.below(3) {
         if !values.is_empty() && b.one_in(3) {
             let position = b.below(sizes.len());
             sizes[position] = b.one_of(&[2, 3, 6, 4]);
         }
-        let basis = b.all_mixed(&sizes).split_off(usize::from(sizes.len() > 1 && b.one_in(2)));
+        // A later delinearization may have two elements of the basis as one, or one as two.
+        if step % 2 == 0 && !values.is_empty() {
+            let last = sizes.len() - 1;
+            match b.below(4) {
+                0 if last > 0 => sizes[last - 1] *= sizes.remove(last),
+                1 if sizes[last] % 2 == 0 => drop(sizes.splice(last.., [sizes[last] / 2, 2])),
+                _ => {}
+            }
+        }
+        let basis = b.mostly_static(&sizes).split_off(usize::from(sizes.len() > 1 && b.one_in(2)));
         let (dynamic, statics) = (Mixed::operands(&basis), Attr::i64s(&Mixed::statics(&basis)));
         let (mut op, count) = if step % 2 == 0 {
             let linear = values.first().copied().unwrap_or_else(|| b.index_in(0..=sizes.iter().product::<i64>() - 1));

@@ -1,9 +1,11 @@
 //! The `affine` dialect.
 
+mod forms;
 mod indices;
 mod layouts;
 mod nests;
 
+pub(super) use forms::{carrying_loop, conditional, parallel_reduction, vector_accesses};
 pub(super) use indices::{apply, reshape_index};
 pub(super) use layouts::laid_out;
 pub(super) use nests::nests;

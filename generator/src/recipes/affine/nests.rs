@@ -73,6 +73,8 @@ impl Nests {
             4 => upper = vec![Constant(first + b.between(0..=self.extent))],
             5 if depth > 0 => upper.push(by(outer, Add, 1)),
             6 if depth > 0 => lower = vec![outer],
+            7 if self.symbol.1 <= 0 => lower = vec![Constant(first + self.extent + 1)],
+            8..=11 if self.symbol.1 < 0 => upper = vec![by(Symbol(0), Add, first)],
             _ => {}
         }
         Loop { lower, upper, step: b.one_of(&[1, 1, 1, 1, 1, 1, 2, 3]) }
@@ -316,9 +318,12 @@ impl Nests {
 }
 
 impl Builder<'_> {
-    /// The same buffer by another value: a second `get_global`, or a cast.
+    /// The same buffer by another value: a second `get_global`, a cast, or the result of a choice or a call.
     fn second_handle(&mut self, buffer: ValueId) -> Option<ValueId> {
         let ty = self.ty(buffer);
+        if self.one_in(2) {
+            return self.alias(buffer);
+        }
         match self.scope().ops.iter().find(|op| op.results == [buffer] && &*op.name == "memref.get_global") {
             Some(op) => self.emit(op.clone(), ty),
             None => self.cast(buffer, &erased(&ty)),
@@ -337,7 +342,8 @@ impl Builder<'_> {
 
 pub(in crate::recipes) fn nests(b: &mut Builder) -> Option<()> {
     b.lanes().len().le(&3).then_some(())?;
-    let (element, rank, extent) = (b.plain_type(), b.one_of(&[1, 1, 2, 2]), b.between(2..=MAX_EXTENT));
+    let (element, rank, extent) = (b.plain_type(), b.one_of(&[1, 1, 2, 2, 2, 3]), b.between(2..=MAX_EXTENT));
+    let extent = if rank == 3 { 2 } else { extent };
     let mut buffers = Vec::<Buffer>::new();
     for _ in 0..b.one_of(&[2, 1, 2, 3]) {
         let sizes: Vec<i64> =
@@ -345,10 +351,10 @@ pub(in crate::recipes) fn nests(b: &mut Builder) -> Option<()> {
         buffers.push(Buffer { value: b.nest_buffer(&sizes, &element)?, sizes });
     }
     let distinct = buffers.len();
-    if b.one_in(4) {
+    if b.one_in(3) {
         buffers.push(Buffer { value: b.second_handle(buffers[0].value)?, ..buffers[0].clone() });
     }
-    let number = b.one_of(&[extent, 0, extent - 1, 1]);
+    let number = b.one_of(&[extent, 0, extent - 1, 1, extent, -2]);
     let (symbol, (loops, inductions, points, stores)) =
         ((b.input(&Type::Index, number as u128), number), Default::default());
     let mut nests = Nests { element, extent, buffers, symbol, loops, inductions, points, stores };

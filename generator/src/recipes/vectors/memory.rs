@@ -1,10 +1,13 @@
 //! Moving vectors to and from memrefs and tensors. The oracle refuses a try that is undefined or disputed.
 
 use crate::builder::Builder;
+use crate::pool::Mixed;
 use crate::recipes::affine::map_attr;
+use crate::recipes::expressions::element_count;
+use crate::recipes::producers::Source;
+use crate::recipes::slices::with_slice;
 use crate::recipes::tensors::is_tensor;
-use plumb_ir::{AffineExpr, Attr, Dense, Op, Type, ValueId};
-use std::rc::Rc;
+use plumb_ir::{AffineExpr, Attr, Op, Type, ValueId};
 
 /// Where a vector lies in a tensor or a memref.
 #[derive(Clone)]
@@ -33,12 +36,18 @@ impl Builder<'_> {
             (starts[dim], sizes[dim]) = (start, (start + length + room).max(1));
             dims.push((Some(dim), room >= 0));
         }
-        let base = match self.tensors && !is_plain && !(self.memrefs && self.one_in(2)) {
-            true => self.tensor_like(&sizes, ty.element()),
-            false if !is_plain && self.one_in(3) => self.strided_view(&sizes, ty.element()),
-            false => self.buffer(&sizes, ty.element()),
+        let on_tensors = self.tensors && !is_plain && !(self.memrefs && self.one_in(2));
+        let source: Source =
+            if on_tensors { |b, shape, own| b.tensor_like(shape, own) } else { |b, shape, own| b.buffer(shape, own) };
+        let base = match self.below(6) {
+            0 | 1 if self.has_room() => self.derived(&sizes, ty.element(), source)?,
+            2 if !on_tensors && !is_plain => self.strided_view(&sizes, ty.element())?,
+            _ => source(self, &sizes, ty.element())?,
         };
-        Some(Place { base: base?, indices: starts.into_iter().map(|start| self.index(start)).collect(), dims })
+        if is_plain && self.ty(base).shaped()?.strided()?.strides.last().is_some_and(|&stride| stride != 1) {
+            return None;
+        }
+        Some(Place { base, indices: starts.into_iter().map(|start| self.index(start)).collect(), dims })
     }
 
     /// A `transfer_write` of `stored`, or else a `transfer_read`.
@@ -94,11 +103,15 @@ impl Builder<'_> {
         let kind = if shape.len() == 1 { self.below(NAMES.len()) } else { 0 };
         let mut operands = [&[place.base], &place.indices[..]].concat();
         if kind == 3 {
-            let (offsets, elements) =
-                (ty.with_element(self.one_of(&[Type::I32, Type::Index])), self.permutation(shape[0] as usize));
-            let dense =
-                Dense { ty: offsets.clone(), elements: elements.into_iter().map(|offset| offset as u128).collect() };
-            operands.push(self.emit(Op::new("arith.constant").with("value", Attr::Dense(Rc::new(dense))), offsets)?);
+            let offsets = ty.with_element(self.one_of(&[Type::I32, Type::Index]));
+            let count = shape[0] as usize;
+            let order = if self.one_in(3) { (0..count).collect() } else { self.permutation(count) };
+            let is_constant = self.one_in(2);
+            operands.push(self.literal(
+                &offsets,
+                order.into_iter().map(|offset| offset as u128).collect(),
+                is_constant,
+            )?);
         }
         match (kind, stored) {
             (0, _) => drop(operands.splice(0..0, stored)),
@@ -119,7 +132,30 @@ fn access(b: &mut Builder, ty: &Type, stored: Option<ValueId>) -> Option<(Place,
 }
 
 pub(super) fn read(b: &mut Builder, ty: &Type) -> Option<ValueId> {
-    access(b, ty, None).map(|done| done.1)
+    // A gather is not lowered once bufferization has given its tensor dynamic strides.
+    let odds = if b.tensors { 24 } else { 6 };
+    if b.one_in(odds) { gather(b, ty) } else { access(b, ty, None).map(|done| done.1) }
+}
+
+/// A gather of any rank from one row of a tensor or a memref, whose elements may lie apart.
+fn gather(b: &mut Builder, ty: &Type) -> Option<ValueId> {
+    let shape = [b.between(1..=2), b.between(2..=4)];
+    let shape = &shape[b.below(2)..];
+    let base = match b.below(3) {
+        _ if b.tensors => b.derived(shape, ty.element(), |b, shape, own| b.tensor_like(shape, own))?,
+        0 => b.buffer(shape, ty.element())?,
+        _ => b.derived(shape, ty.element(), |b, shape, own| b.buffer(shape, own))?,
+    };
+    if b.ty(base).shaped()?.strided()?.strides.last() != Some(&1) {
+        return None;
+    }
+    let starts: Vec<i64> = shape.iter().map(|&size| b.between(0..=size - 1)).collect();
+    let last = shape.len() - 1;
+    let offsets = (0..element_count(ty)).map(|_| b.between(0..=shape[last] - 1 - starts[last]) as u128).collect();
+    let mut operands = vec![base];
+    operands.extend(starts.into_iter().map(|start| b.index(start)));
+    operands.extend([b.literal(&ty.with_element(Type::I32), offsets, false)?, b.mask(ty.shape()?)?, b.vector_of(ty)?]);
+    b.attempt(Op::new("vector.gather").with_operands(&operands), std::slice::from_ref(ty))?.pop()
 }
 
 pub(super) fn write(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
@@ -135,5 +171,87 @@ pub(super) fn round_trip(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
         let other = b.vector_of(&ty)?;
         place.base = b.transfer(&place, &ty, Some(other))?;
     }
-    b.transfer(&place, &ty, None)
+    if !b.one_in(3) {
+        return b.transfer(&place, &ty, None);
+    }
+    // It may come back transposed, or broadcast along a new dimension.
+    let mut shape = b.shape_of(vector);
+    shape.reverse();
+    place.dims.reverse();
+    if shape.len() < 3 && b.one_in(2) {
+        let dim = b.below(shape.len() + 1);
+        shape.insert(dim, 2);
+        place.dims.insert(dim, (None, true));
+    }
+    b.transfer(&place, &Type::vector(shape, ty.element().clone()), None)
+}
+
+/// Reads a place, and writes back what it has read or a function of that. Gives the base as it then is.
+fn read_and_write(b: &mut Builder, place: &Place, ty: &Type) -> Option<ValueId> {
+    let old = b.transfer(place, ty, None)?;
+    let other = b.vector_of(ty)?;
+    let new = if b.one_in(4) { old } else { b.combine(old, other)? };
+    b.transfer(place, ty, Some(new))
+}
+
+/// The same place, or one that is moved by an element, perhaps through another value.
+fn near(b: &mut Builder, place: &Place) -> Option<Place> {
+    let mut near = place.clone();
+    if b.one_in(2) {
+        let dim = b.below(near.indices.len());
+        let index = b.ints(near.indices[dim])?[0] as i64;
+        near.indices[dim] = b.index(if index > 0 { index - 1 } else { 1 });
+        for (_, stays_within) in near.dims.iter_mut().filter(|own| own.0 == Some(dim)) {
+            *stays_within = false;
+        }
+    }
+    if !is_tensor(&b.ty(near.base)) && b.one_in(3) {
+        near.base = b.alias(near.base)?;
+    }
+    Some(near)
+}
+
+/// Writes a vector over a slice of a tensor, and puts that slice back.
+fn through_slice(b: &mut Builder, ty: &Type) -> Option<ValueId> {
+    let shape = ty.shape()?;
+    let (larger, slice, kept) = b.surroundings(shape);
+    let whole = b.tensor_like(&larger, ty.element())?;
+    let is_written_first = b.one_in(3) && kept.len() == larger.len();
+    let base = if is_written_first { b.small_tensor(shape, ty.element())? } else { b.sliced(whole, &slice, &kept)? };
+    let dims = (0..shape.len()).map(|dim| (Some(dim), true)).collect();
+    let place = Place { base, indices: vec![b.constant(&Type::Index, 0); shape.len()], dims };
+    let mut written = read_and_write(b, &place, ty)?;
+    if is_written_first {
+        let all = [vec![Mixed::Static(0); shape.len()], slice[1].clone(), vec![Mixed::Static(1); shape.len()]];
+        written = b.sliced(written, &all, &kept)?;
+    }
+    b.emit(with_slice(Op::new("tensor.insert_slice"), &[written, whole], &slice), b.ty(whole))
+}
+
+/// Updates a place, and perhaps one near it, once or in a loop. Passes forward such transfers, and hoist them.
+pub(in crate::recipes) fn update(b: &mut Builder) -> Option<()> {
+    b.lanes().len().le(&6).then_some(())?;
+    let ty = Type::vector(b.vector_shape(), b.plain_type());
+    if b.tensors && b.one_in(4) {
+        let result = through_slice(b, &ty)?;
+        b.show(result);
+        return Some(());
+    }
+    let first = b.place(&ty, false, false)?;
+    let second = if b.one_in(2) { near(b, &first) } else { None };
+    let on_tensors = is_tensor(&b.ty(first.base));
+    let body = |b: &mut Builder, mut base: ValueId| {
+        for place in [Some(&first), second.as_ref()].into_iter().flatten() {
+            let own = Place { base: if on_tensors { base } else { place.base }, ..place.clone() };
+            base = read_and_write(b, &own, &ty)?;
+        }
+        Some(base)
+    };
+    let result = match b.below(3) {
+        0 => body(b, first.base)?,
+        _ if on_tensors => b.repeat(&[first.base], |b, _, own| Some(vec![body(b, own[0])?]))?.pop()?,
+        _ => b.repeat(&[], |b, _, _| body(b, first.base).map(|_| Vec::new())).map(|_| first.base)?,
+    };
+    b.show(result);
+    Some(())
 }

@@ -3,12 +3,14 @@
 //! No vector is in the pool, so it stays within its chain.
 
 mod memory;
+mod pairs;
 mod shapes;
 mod sums;
 
 use super::scalars::is_float;
 use crate::builder::{Builder, Domain};
 use crate::pool::Mixed;
+pub(super) use memory::update;
 use plumb_ir::{Attr, DYNAMIC, Dense, Op, Type, ValueId};
 use std::rc::Rc;
 
@@ -16,7 +18,7 @@ const MAX_LANES: i64 = 24;
 
 type Step = fn(&mut Builder, ValueId) -> Option<ValueId>;
 
-const STEPS: [Step; 21] = [
+const STEPS: [Step; 30] = [
     arithmetic,
     arithmetic,
     select,
@@ -37,7 +39,16 @@ const STEPS: [Step; 21] = [
     sums::scan,
     sums::contract,
     sums::outer_product,
+    sums::contract,
     memory::round_trip,
+    memory::round_trip,
+    pairs::moved_alike,
+    pairs::through_narrow_lanes,
+    pairs::through_rank_zero,
+    pairs::reinsert,
+    pairs::reduced_product,
+    pairs::carried,
+    shapes::transpose,
 ];
 
 impl Builder<'_> {
@@ -73,13 +84,21 @@ impl Builder<'_> {
             let value = b.small_numbers(ty);
             b.emit(Op::new("arith.constant").with("value", value), ty.clone())
         };
-        let op = match (self.below(8), shape.iter().product::<i64>()) {
+        let op = match (self.below(10), shape.iter().product::<i64>()) {
             (0, _) => Op::new("vector.broadcast").with_operands(&[self.scalar(element)]),
-            (1, count @ ..=4) => Op::new("vector.from_elements")
+            (1, count @ ..=6) => Op::new("vector.from_elements")
                 .with_operands(&(0..count).map(|_| self.scalar(element)).collect::<Vec<_>>()),
             (2, _) if shape.len() == 1 && !is_float(element) => Op::new("arith.index_cast")
                 .with_operands(&[self.emit(Op::new("vector.step"), ty.with_element(Type::Index))?]),
             (3 | 4, _) => return constant(self),
+            (5, _) => {
+                let bits = self.bits(element);
+                return self.splat(ty, bits);
+            }
+            (6, _) if shape.len() > 1 => {
+                let row = self.vector_of(&Type::vector(shape[1..].into(), element.clone()))?;
+                Op::new("vector.broadcast").with_operands(&[row])
+            }
             // It reaches this function as an argument.
             _ => return self.in_main(constant),
         };
@@ -90,7 +109,13 @@ impl Builder<'_> {
         let ty = Type::vector(shape.into(), Type::I1);
         let mut sizes: Vec<i64> =
             shape.iter().map(|&size| if self.one_in(3) { size } else { self.between(0..=size) }).collect();
-        let op = match self.below(4) {
+        let op = match self.below(5) {
+            4 if shape.len() == 1 => {
+                let counts = ty.with_element(Type::Index);
+                let operands =
+                    [self.emit(Op::new("vector.step"), counts.clone())?, self.splat(&counts, sizes[0] as u128)?];
+                Op::new("arith.cmpi").with_operands(&operands).with("predicate", Attr::i64(self.between(0..=9)))
+            }
             0 => {
                 if sizes.contains(&0) {
                     sizes.fill(0);
@@ -136,6 +161,9 @@ impl Builder<'_> {
             }
             vector = self.emit(cast, bits)?;
         }
+        if matches!(self.ty(vector).element(), Type::Int(8 | 16 | 32 | 64, _)) && self.one_in(4) {
+            return self.emit_all(Op::new("vector.print").with_operands(&[vector]), &[]).map(drop);
+        }
         let (count, element) = (self.shape_of(vector).iter().product(), self.ty(vector).element().clone());
         if self.shape_of(vector).len() != 1 {
             vector = self.convert("vector.shape_cast", vector, Type::vector(vec![count], element.clone()))?;
@@ -174,13 +202,26 @@ fn select(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
 
 pub(super) fn chain(b: &mut Builder) -> Option<()> {
     let ty = Type::vector(b.vector_shape(), b.plain_type());
-    let mut vector = if b.one_in(2) { memory::read(b, &ty) } else { None }.or_else(|| b.vector_of(&ty))?;
+    let first = match b.below(8) {
+        0..=2 => memory::read(b, &ty),
+        3 => pairs::from_mask(b, &ty),
+        _ => None,
+    };
+    let mut vector = first.or_else(|| b.vector_of(&ty))?;
+    let mut step = b.one_of(&STEPS);
     for _ in 0..b.between(0..=5) {
-        vector = b.one_of(&STEPS)(b, vector).unwrap_or(vector);
-        if b.ty(vector).shape().is_none() {
-            b.offer(vector);
-            return Some(());
+        if b.ty(vector).shape().is_none() || !b.has_room() {
+            break;
         }
+        vector = step(b, vector).unwrap_or(vector);
+        // Many patterns merge two ops of a kind.
+        if !b.one_in(6) {
+            step = b.one_of(&STEPS);
+        }
+    }
+    if b.ty(vector).shape().is_none() {
+        b.offer(vector);
+        return Some(());
     }
     match b.one_in(3).then(|| memory::write(b, vector)).flatten() {
         Some(written) => b.show(written),

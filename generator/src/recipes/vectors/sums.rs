@@ -3,7 +3,7 @@
 use crate::builder::{Builder, Domain};
 use crate::recipes::affine::map_attr;
 use crate::recipes::scalars::is_float;
-use plumb_ir::{AffineExpr, Attr, Op, Type, ValueId};
+use plumb_ir::{AffineExpr, Attr, FloatKind, Op, Type, ValueId};
 use plumb_oracle::{Scalar, Value};
 
 impl Builder<'_> {
@@ -34,7 +34,11 @@ impl Builder<'_> {
     fn combining(&mut self, op: Op, result: Type, points: &[i64]) -> Option<ValueId> {
         // Few contractions of another kind are lowered, and few under a mask.
         let is_plain = &*op.name == "vector.contract" && !self.one_in(10);
-        let kind = if is_plain { "add" } else { self.reduction_op(&result).1 };
+        let kind = match is_plain {
+            true => "add",
+            false if is_float(result.element()) && self.one_in(3) => self.one_of(&["minnumf", "maxnumf", "mul"]),
+            false => self.reduction_op(&result).1,
+        };
         let mut op = op.with("kind", Attr::opaque(&format!("#vector.kind<{kind}>")));
         if self.lacking.rules_out(&op) {
             return None;
@@ -55,12 +59,18 @@ impl Builder<'_> {
 
 pub(super) fn reduce(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
     let shape = Some(b.shape_of(vector)).filter(|_| b.is_tame(vector))?;
-    let chosen = b.below(shape.len());
+    // Now and then no dimension is reduced.
+    let chosen = if b.one_in(12) { shape.len() } else { b.below(shape.len()) };
     let dims: Vec<i64> = (0..shape.len()).filter(|&dim| dim == chosen || b.one_in(3)).map(|dim| dim as i64).collect();
     let result =
         b.reshaped(vector, (0..).zip(&shape).filter(|(dim, _)| !dims.contains(dim)).map(|pair| *pair.1).collect());
-    let initial = b.small_vector(&result)?;
-    let op = match shape.len() == 1 && !b.one_in(3) {
+    let mut initial = b.small_vector(&result)?;
+    // A pattern merges a reduction into the next, if that goes on from it.
+    if shape.len() == 1 && dims.len() == 1 && b.one_in(4) {
+        let other = b.small_vector(&b.ty(vector))?;
+        initial = b.combining(Op::new("vector.reduction").with_operands(&[other, initial]), result.clone(), &shape)?;
+    }
+    let op = match shape.len() == 1 && dims.len() == 1 && !b.one_in(3) {
         true => Op::new("vector.reduction").with_operands(&[vector, initial][..1 + b.below(2)]),
         false => Op::new("vector.multi_reduction")
             .with_operands(&[vector, initial])
@@ -69,25 +79,64 @@ pub(super) fn reduce(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
     b.combining(op, result, &shape)
 }
 
-/// The vector is the left operand. One of its dimensions is contracted, and each other is free or a batch.
+/// The right operand of a contraction. Patterns fold a transposition into that.
+fn right_factor(b: &mut Builder, ty: &Type) -> Option<ValueId> {
+    let mut shape = ty.shape()?.to_vec();
+    if shape.len() != 2 || !b.one_in(3) {
+        return b.small_vector(ty);
+    }
+    shape.reverse();
+    let transposed = b.small_vector(&Type::vector(shape, ty.element().clone()))?;
+    b.emit(
+        Op::new("vector.transpose").with_operands(&[transposed]).with("permutation", Attr::i64s(&[1, 0])),
+        ty.clone(),
+    )
+}
+
+/// The vector is the left operand. One or two of its dimensions are contracted, and each other is free or a batch.
 pub(super) fn contract(b: &mut Builder, lhs: ValueId) -> Option<ValueId> {
     let mut sizes = Some(b.shape_of(lhs)).filter(|shape| shape.len() <= 3 && b.is_tame(lhs))?;
-    let (rank, contracted) = (sizes.len(), b.below(sizes.len()));
-    sizes.extend(b.one_in(2).then(|| b.between(1..=3)));
+    let rank = sizes.len();
+    let mut contracted = vec![b.below(rank)];
+    contracted.extend(b.one_in(6).then(|| b.below(rank)));
+    sizes.extend((!b.one_in(3)).then(|| b.between(1..=3)));
     let mut shuffled = |wanted: &mut dyn FnMut(&mut Builder, usize) -> bool| {
         let order = if b.one_in(2) { b.permutation(sizes.len()) } else { (0..sizes.len()).collect() };
         order.into_iter().filter(|&dim| wanted(b, dim)).collect::<Vec<_>>()
     };
-    let right = shuffled(&mut |b, dim| dim == contracted || dim == rank || b.one_in(4));
-    let dims = [(0..rank).collect(), right, shuffled(&mut |_, dim| dim != contracted)];
-    let [_, right, result] = dims.each_ref().map(|dims| b.reshaped(lhs, dims.iter().map(|&dim| sizes[dim]).collect()));
-    let operands = [lhs, b.small_vector(&right)?, b.small_vector(&result)?];
+    let right = shuffled(&mut |b, dim| contracted.contains(&dim) || dim == rank || b.one_in(5));
+    let dims = [(0..rank).collect(), right, shuffled(&mut |_, dim| !contracted.contains(&dim))];
+    let [_, right, mut result] =
+        dims.each_ref().map(|dims| b.reshaped(lhs, dims.iter().map(|&dim| sizes[dim]).collect()));
+    let mut operands = vec![lhs, right_factor(b, &right)?];
+    let wider = match result.element() {
+        Type::Int(..32, _) => Some(("arith.extsi", Type::I32)),
+        Type::Float(FloatKind::F32) => Some(("arith.extf", Type::Float(FloatKind::F64))),
+        _ => None,
+    };
+    if let Some((name, element)) = wider.filter(|_| b.one_in(3)) {
+        for operand in &mut operands {
+            *operand = b.convert(name, *operand, b.ty(*operand).with_element(element.clone()))?;
+        }
+        result = result.with_element(element);
+    }
+    // A sum that follows a contraction from zero becomes its accumulator.
+    let adds_afterwards = result.shape().is_some() && b.one_in(4);
+    let initial = b.small_vector(&result)?;
+    operands.push(if adds_afterwards { b.splat(&result, 0)? } else { initial });
     let maps = dims.map(|dims| map_attr(sizes.len(), 0, dims.into_iter().map(AffineExpr::Dim).collect()));
     let iterator = |dim| {
-        Attr::opaque(&format!("#vector.iterator_type<{}>", if dim == contracted { "reduction" } else { "parallel" }))
+        let kind = if contracted.contains(&dim) { "reduction" } else { "parallel" };
+        Attr::opaque(&format!("#vector.iterator_type<{kind}>"))
     };
     let op = Op::new("vector.contract").with_operands(&operands).with("indexing_maps", Attr::Array(maps.into()));
-    b.combining(op.with("iterator_types", Attr::Array((0..sizes.len()).map(iterator).collect())), result, &sizes)
+    let op = op.with("iterator_types", Attr::Array((0..sizes.len()).map(iterator).collect()));
+    let product = b.combining(op, result.clone(), &sizes)?;
+    if !adds_afterwards {
+        return Some(product);
+    }
+    let sum = if is_float(result.element()) { "arith.addf" } else { "arith.addi" };
+    b.emit(Op::new(sum).with_operands(&[product, initial]), result)
 }
 
 pub(super) fn outer_product(b: &mut Builder, lhs: ValueId) -> Option<ValueId> {
