@@ -161,7 +161,8 @@ const RECIPES: &[Recipe] = &[
     recipe(Vectors, 20, 20, Regions, vectors::update),
     recipe(Vectors, 70, 8, Regions, vectors::chain),
     recipe(Linalg, 70, 16, Regions, linalg::chain),
-    recipe(Linalg, 4, 16, Regions, linalg::approximate),
+    recipe(Linalg, 10, 16, Regions, linalg::approximate),
+    recipe(Linalg, 2, 12, Regions, linalg::softmax),
     recipe(Tosa, 70, 12, Regions, tosa::chain),
     recipe(Tosa, 14, 14, Regions, tosa::approximate),
     recipe(Math, 30, 3, Nothing, math::of_floats),
@@ -241,9 +242,9 @@ impl Builder<'_> {
         }
     }
 
-    /// Whether the program has the recipes of `affine`.
-    fn has_affine_ops(&self) -> bool {
-        self.recipes().iter().zip(&self.weights).any(|(recipe, &weight)| recipe.group == Affine && weight > 0)
+    /// Whether the program has any recipe of a group.
+    fn has_group(&self, group: Group) -> bool {
+        self.recipes().iter().zip(&self.weights).any(|(recipe, &weight)| recipe.group == group && weight > 0)
     }
 
     /// Writes statements up to the limit.

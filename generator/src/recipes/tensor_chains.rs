@@ -1,6 +1,7 @@
 //! Chains of `tensor` and `bufferization` ops, each on the result of the one before. Their patterns match such pairs.
 
 use super::slices::with_slice;
+use super::swarm::Group::Linalg;
 use super::views::strided_type;
 use crate::builder::Builder;
 use crate::config::MAX_RANK;
@@ -34,6 +35,16 @@ fn slice(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
     if b.one_in(3) { b.any_slice(tensor) } else { b.plain_slice(tensor) }
 }
 
+/// A new tensor with the elements of another. A pattern may merge it with that, if both are filled with one value.
+fn neighbour(b: &mut Builder, tensor: ValueId, shape: &[i64]) -> Option<ValueId> {
+    let element = b.ty(tensor).element().clone();
+    if b.has_group(Linalg) && b.one_in(2) {
+        let value = b.scalar(&element);
+        return b.filled_tensor(shape, value);
+    }
+    b.tensor_like(shape, &element)
+}
+
 /// Now and then the same slice is taken out again.
 fn insert_into_larger(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
     let shape = b.uniform_sizes(tensor).filter(|shape| !shape.contains(&0) && shape.len() <= MAX_RANK)?;
@@ -42,7 +53,7 @@ fn insert_into_larger(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
     for (&dim, size) in kept.iter().zip(b.sizes(tensor)?) {
         slice[1][dim] = size;
     }
-    let dest = b.tensor_like(&larger, b.ty(tensor).element())?;
+    let dest = neighbour(b, tensor, &larger)?;
     let inserted = b.emit(with_slice(Op::new("tensor.insert_slice"), &[tensor, dest], &slice), b.ty(dest))?;
     if b.one_in(6) { b.sliced(inserted, &slice, &kept) } else { Some(inserted) }
 }
@@ -67,7 +78,7 @@ fn concat(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
     let mut shape = b.uniform_sizes(tensor).filter(|_| b.can_grow(tensor, None, 2))?;
     let dim = b.below(shape.len());
     shape[dim] = b.one_of(&[1, 2, 1, 2, 0]);
-    let other = b.tensor_like(&shape, b.ty(tensor).element())?;
+    let other = neighbour(b, tensor, &shape)?;
     let inputs = if b.one_in(2) { [tensor, other] } else { [other, tensor] };
     b.concatenated(dim, inputs)
 }

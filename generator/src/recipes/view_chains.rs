@@ -1,6 +1,7 @@
 //! Chains of views, each of the one before, that end in an access. Passes fold such views into each other and into it.
 
 use super::affine::map_attr;
+use super::swarm::Group::Affine;
 use crate::builder::Builder;
 use crate::pool::Mixed;
 use plumb_ir::{AffineExpr, Attr, Op, Type, ValueId};
@@ -53,7 +54,7 @@ fn update(b: &mut Builder, view: ValueId) -> Option<()> {
             b.offer(old);
             Some(())
         }
-        1 if b.has_affine_ops() => {
+        1 if b.has_group(Affine) => {
             let store = affine_access(b, "affine.store", &[value], view);
             b.attempt(store, &[]).map(drop)
         }
@@ -78,7 +79,7 @@ pub(super) fn chain(b: &mut Builder) -> Option<()> {
             // A wrong address cannot cancel out where the base is read.
             b.show(base);
         }
-        2 if b.has_affine_ops() => {
+        2 if b.has_group(Affine) => {
             let load = affine_access(b, "affine.load", &[], view);
             let element = b.attempt(load, &[b.ty(view).element().clone()])?.pop()?;
             b.offer(element);

@@ -4,6 +4,8 @@ use super::Chain;
 use super::structure::{Structure, for_type, identity};
 use crate::builder::Builder;
 use crate::recipes::payload::Payload;
+use crate::recipes::scalars::is_float;
+use crate::schedule::Structured;
 use plumb_ir::AffineExpr::Dim;
 use plumb_ir::{Attr, FloatKind, Op, Type, ValueId};
 
@@ -63,7 +65,7 @@ impl Function {
         let loops = chain.loops(b);
         let maps = vec![identity(loops.len()); self.inputs + 1];
         let mut own = Structure::new(name, loops, maps, &chain.element);
-        own.is_partial = for_type(self.bodies, &chain.element).starts_with("arith.div") && self.inputs == 2;
+        own.is_partial = self.kind.starts_with("div") && !is_float(&chain.element);
         if self.kind == "select" {
             own.elements[0] = Type::I1;
         }
@@ -136,10 +138,26 @@ pub(in crate::recipes) fn approximate(b: &mut Builder) -> Option<()> {
     let arguments: Vec<ValueId> = own.elements.iter().map(|ty| b.module.new_value(ty.clone())).collect();
     let mut payload = Payload::default();
     let yielded = function.apply(b, &mut payload, &arguments);
+    let loops = shape.map(|size| (size, false)).into();
+    let structured = Structured { argument: arguments[0], loops, operands: arguments.len(), on_tensors: true };
     let body = payload.block(b, arguments, "linalg.yield", &yielded);
     let sizes = b.mostly_static(&shape);
     let output = b.empty_tensor(&sizes, &element)?;
     let op = own.op.with_segments(&[&inputs, &[output]]).with_regions(vec![body.into()]);
     let result = b.roughly(|b| b.emit(op, b.ty(output)))?;
+    b.structured.push(structured);
+    b.observe_element_roughly(result)
+}
+
+/// Only a schedule lowers it.
+pub(in crate::recipes) fn softmax(b: &mut Builder) -> Option<()> {
+    (b.tensors && b.has_schedule && b.lanes().len() <= 6).then_some(())?;
+    let element = Type::Float(FloatKind::F32);
+    let shape: Vec<i64> = (0..b.between(1..=3)).map(|_| b.between(1..=3)).collect();
+    let input = b.small_tensor(&shape, &element)?;
+    let output = b.emit(Op::new("tensor.empty"), b.ty(input))?;
+    let dim = Attr::i64(b.below(shape.len()) as i64);
+    let op = Op::new("linalg.softmax").with_operands(&[input, output]).with("dimension", dim);
+    let result = b.roughly(|b| b.emit(op, b.ty(input)))?;
     b.observe_element_roughly(result)
 }

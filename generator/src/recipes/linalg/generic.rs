@@ -139,6 +139,13 @@ pub(super) fn any(b: &mut Builder, chain: &mut Chain) -> Option<()> {
     })
 }
 
+/// An op with no loops, on tensors or memrefs of rank 0. Passes turn those into scalars.
+pub(super) fn on_one_element(b: &mut Builder, chain: &mut Chain) -> Option<()> {
+    chain.last.is_none_or(|last| b.least_sizes(last).is_empty()).then_some(())?;
+    let own = Structure::new("generic", Vec::new(), vec![Vec::new(); 3], &chain.element).generalized();
+    chain.write(b, own, |b, payload, own| vec![payload.binary(b, [own[0], own[1]])])
+}
+
 /// The maps of a named op, with its body or one that differs from that in an op or two.
 pub(super) fn almost_named(b: &mut Builder, chain: &mut Chain) -> Option<()> {
     match b.below(6) {

@@ -17,7 +17,7 @@ use super::tensors::is_tensor;
 use crate::builder::Builder;
 use crate::pool::sizes_of;
 use crate::schedule::Structured;
-pub(super) use elementwise::approximate;
+pub(super) use elementwise::{approximate, softmax};
 use plumb_ir::{ShapedType, Type, ValueId};
 use std::rc::Rc;
 use structure::Structure;
@@ -25,7 +25,7 @@ use structure::Structure;
 /// Gives `None` if the chain does not suit it.
 type Step = fn(&mut Builder, &mut Chain) -> Option<()>;
 
-const STEPS: [Step; 16] = [
+const STEPS: [Step; 20] = [
     generic::any,
     generic::any,
     generic::any,
@@ -38,9 +38,13 @@ const STEPS: [Step; 16] = [
     products::named,
     products::named,
     products::named,
+    elementwise::named,
+    products::named,
+    products::named,
     packing::pack,
     packing::unpack,
     reshape,
+    generic::on_one_element,
     reshape,
 ];
 

@@ -55,7 +55,7 @@ impl Builder<'_> {
     }
 
     /// A `linalg.fill` of a new tensor.
-    pub(super) fn filled_tensor(&mut self, shape: &[i64], value: ValueId) -> Option<ValueId> {
+    pub(in crate::recipes) fn filled_tensor(&mut self, shape: &[i64], value: ValueId) -> Option<ValueId> {
         let element = self.ty(value);
         let sizes = self.mostly_static(shape);
         let empty = self.empty_tensor(&sizes, &element)?;

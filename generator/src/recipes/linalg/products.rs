@@ -5,7 +5,6 @@ use super::definitions::{CONVOLUTIONS, Definition, POOLINGS, PRODUCTS};
 use super::structure::{Structure, for_type};
 use crate::builder::Builder;
 use crate::recipes::payload::Payload;
-use crate::recipes::scalars::is_float;
 use plumb_ir::AffineExpr::{self, Binary, Dim};
 use plumb_ir::{Attr, Dense, FloatKind, Op, Type, ValueId};
 use std::rc::Rc;
@@ -28,11 +27,11 @@ pub(super) struct Product {
 }
 
 fn draw_definition(b: &mut Builder) -> Definition {
-    match b.below(8) {
+    match b.below(12) {
         0 | 1 => PRODUCTS[0],
         2 | 3 => b.one_of(PRODUCTS),
-        4 => b.one_of(POOLINGS),
-        5 => {
+        4..=6 => b.one_of(POOLINGS),
+        7 => {
             // Most transformations know only these.
             let common =
                 ["conv_1d_nwc_wcf", "conv_1d_ncw_fcw", "nwc_wc", "nhwc_hwcf", "nhwc_fhwc", "nchw_fchw", "nhwc_hwc"];
@@ -90,23 +89,24 @@ fn contraction(b: &mut Builder) -> Vec<Vec<AffineExpr>> {
 
 /// Transposes the inputs of a `matmul` or its kin, or broadcasts one.
 fn vary(b: &mut Builder, maps: &mut [Vec<AffineExpr>]) {
+    if maps[0].len() == 3 && maps[2].len() == 3 && b.one_in(3) {
+        maps[b.below(2)].remove(0);
+        return;
+    }
     for map in &mut maps[..2] {
         let rank = map.len();
         if b.one_in(2) {
             map.swap(rank - 2, rank - 1);
         }
     }
-    if maps[0].len() == 3 && maps[2].len() == 3 && b.one_in(3) {
-        maps[b.below(2)].remove(0);
-    }
 }
 
-/// The types of the inputs and of the output. One of them is the chain's.
-fn draw_types(b: &mut Builder, chain: &Chain, is_quantized: bool) -> (Type, Type) {
+/// The types of the inputs and of the output. Where it can be, one of them is the chain's.
+fn draw_types(b: &mut Builder, chain: &Chain, takes_only_integers: bool) -> (Type, Type) {
     let own = chain.element.clone();
     match own {
-        Type::Int(..32, _) if is_quantized || b.one_in(3) => (own, Type::I32),
-        _ if is_quantized => (Type::int(8), Type::I32),
+        Type::Int(..32, _) if takes_only_integers || b.one_in(3) => (own, Type::I32),
+        _ if takes_only_integers => (Type::int(8), Type::I32),
         _ if !b.one_in(4) => (own.clone(), own),
         Type::Int(32.., _) => (Type::int(b.one_of(&[8, 16])), own),
         Type::Float(FloatKind::F32) if !b.is_model() => (b.one_of(&[Type::Float(FloatKind::F16), Type::int(8)]), own),
@@ -139,11 +139,8 @@ impl Product {
             maps.iter().flatten().filter_map(|index| if let Dim(dim) = index { Some(dim + 1) } else { None }).max();
         let loops = draw_loops(b, chain, count.unwrap_or(0), &maps[0]);
 
-        let (input, mut output) = draw_types(b, chain, definition.is_quantized());
-        let input = if name.ends_with("unsigned") && is_float(&output) { Type::int(8) } else { input };
-        if name.ends_with("unsigned") && is_float(&output) {
-            output = Type::I32;
-        }
+        let takes_only_integers = definition.is_quantized() || name.ends_with("unsigned");
+        let (input, output) = draw_types(b, chain, takes_only_integers);
         let mut own = Structure::new(name, loops, maps, &input);
         own.elements[2] = output;
         if definition.is_quantized() {
