@@ -118,8 +118,10 @@ fn alone(module: &Module, op: &Op) -> String {
 fn samples() -> BTreeMap<Word, Vec<(usize, String)>> {
     let mut samples = BTreeMap::<Word, Vec<(usize, String)>>::new();
     let around = |dialect: &str| Config { dialects: vec![dialect.into()], ..Config::with_ops(40) };
-    let configs: Vec<Config> =
-        ["transform", "tosa", "math", "complex", "vector"].map(around).into_iter().chain([Config::default()]).collect();
+    let rarer = ["async", "llvm", "ml_program", "quant", "scalable-vector", "shape", "sparse_tensor"];
+    let rarer = Config { dialects: rarer.map(Into::into).into(), ..Config::with_ops(40) };
+    let larger = ["transform", "tosa", "math", "complex", "vector"].map(around);
+    let configs: Vec<Config> = larger.into_iter().chain([rarer, Config::default()]).collect();
     for (number, config) in (0..SAMPLED_CASES).flat_map(|number| configs.iter().map(move |config| (number, config))) {
         let module = TestCase::numbered(0, number, config).program;
         module.walk(&mut |owner| {

@@ -22,6 +22,14 @@ pub(super) enum Group {
     ByteFloats,
     /// The program comes with a schedule in the `transform` dialect.
     Schedule,
+    Llvm,
+    Scalable,
+    Sparse,
+    Async,
+    /// Those of `ml_program`.
+    Globals,
+    Shapes,
+    Quant,
     /// Barriers, and the memory that threads share.
     Sharing,
     Subgroups,
@@ -33,21 +41,37 @@ pub(super) enum Group {
 }
 
 /// A dialect has the first of its groups, and perhaps the others.
-const DIALECTS: [(&str, &[Group]); 13] = [
+const DIALECTS: &[(&str, &[Group])] = &[
     ("affine", &[Affine, Memrefs]),
     ("arith", &[Arithmetic, Hazards, ByteFloats]),
+    ("async", &[Async, Memrefs, Loops, Parallel]),
     ("cf", &[Branches, Loops]),
     ("complex", &[Complex]),
     ("index", &[Arithmetic]),
     ("linalg", &[Linalg]),
+    ("llvm", &[Llvm, Loops, Parallel]),
     ("math", &[Math]),
     ("memref", &[Memrefs]),
+    ("ml_program", &[Globals, Loops, Branches]),
+    ("quant", &[Quant]),
+    ("scalable-vector", &[Scalable]),
     ("scf", &[Loops, Branches, Parallel, Hazards]),
+    ("shape", &[Shapes]),
+    ("sparse_tensor", &[Sparse]),
     ("tensor", &[Tensors]),
     ("tosa", &[Tosa]),
     ("transform", &[Schedule]),
     ("vector", &[Vectors]),
 ];
+
+/// A program has at most one of these. Each comes with how many programs in 256 have it, which makes a sixth in all.
+/// Sparse kernels lower to the most code by far.
+const RARE: [(Group, usize); 7] =
+    [(Llvm, 14), (Scalable, 9), (Sparse, 4), (Async, 5), (Globals, 4), (Shapes, 4), (Quant, 2)];
+
+fn is_rare(group: Group) -> bool {
+    RARE.iter().any(|rare| rare.0 == group)
+}
 
 /// Those that programs can be built around.
 pub fn dialects() -> impl Iterator<Item = &'static str> {
@@ -58,6 +82,7 @@ impl Builder<'_> {
     /// Draws the groups of a program for the CPU, from those of `dialects` if there are any.
     pub(super) fn draw_swarm(&mut self, dialects: &[String], may_schedule: bool) {
         let mut groups = if dialects.is_empty() { self.any_groups() } else { self.groups_of(dialects) };
+        self.make_room_for_rare(&mut groups);
         groups.retain(|&group| match group {
             Schedule => may_schedule,
             ByteFloats => !self.lacking.has("arith.extf", crate::Lacking::FROM_EIGHT_BITS),
@@ -86,7 +111,47 @@ impl Builder<'_> {
         groups.extend((self.tensors && self.one_in(5)).then_some(Tosa));
         let has_much_to_schedule = groups.contains(&Linalg) || groups.contains(&Vectors);
         groups.extend(self.one_in(if has_much_to_schedule { 3 } else { 16 }).then_some(Schedule));
+        groups.extend(self.any_rare());
         groups
+    }
+
+    /// The highest tickets win, so that a program whose bytes have run out has none.
+    fn any_rare(&mut self) -> Option<Group> {
+        let mut ticket = 255 - self.below(256);
+        for (group, share) in RARE {
+            match ticket.checked_sub(share) {
+                Some(rest) => ticket = rest,
+                None => return Some(group),
+            }
+        }
+        None
+    }
+
+    /// Keeps one of the rare groups, if there are any, and leaves out what cannot be lowered along with it.
+    fn make_room_for_rare(&mut self, groups: &mut Vec<Group>) {
+        let candidates: Vec<Group> = groups.iter().copied().filter(|&group| is_rare(group)).collect();
+        if candidates.is_empty() {
+            return;
+        }
+        let rare = self.one_of(&candidates);
+        groups.retain(|&group| group == rare || !is_rare(group));
+        match rare {
+            // The sparsifier bufferizes the whole program, with options that suit its own code.
+            Sparse => {
+                groups.retain(|group| matches!(group, Sparse | Arithmetic));
+                (self.tensors, self.memrefs) = (true, false);
+            }
+            // Bufferization does not follow tensors into a task.
+            Async => {
+                groups.retain(|group| !matches!(group, Tensors | Tosa | Linalg | Vectors | Schedule));
+                self.tensors = false;
+            }
+            Globals | Shapes | Quant => {
+                groups.retain(|&group| group != Schedule);
+                self.tensors = true;
+            }
+            _ => {}
+        }
     }
 
     /// Those of one of the dialects, and of each other as often as not.
