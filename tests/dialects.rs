@@ -20,7 +20,6 @@ const LARGER_DIALECTS: [&str; 7] = ["affine", "linalg", "math", "memref", "tenso
 /// The ops that MLIR 22 has in those dialects and that the oracle does not model, by the reason.
 const NOT_MODELLED: &[(&str, &str)] = &[
     ("The oracle has no transfers that finish later", "memref.dma_start memref.dma_wait"),
-    ("The length of a vector is fixed", "vector.scalable.extract vector.scalable.insert vector.vscale"),
     (
         "Their documentation does not give the matrices that they multiply by",
         "linalg.winograd_filter_transform linalg.winograd_input_transform linalg.winograd_output_transform",

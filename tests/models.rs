@@ -19,12 +19,18 @@ func.func @narrow(%x: index) -> index {
   return %1 : index
 }";
 
-const SHAPE_SUM: &str = "func.func @f(%x: index, %y: index) -> index {
-  %r = shape.add %x, %y : index, index -> index
-  return %r : index
+const FOREACH_SUM: &str = "func.func @f(%x: i32, %y: i32) -> i32 {
+  %zero = arith.constant 0 : i32
+  %both = tensor.from_elements %x, %y : tensor<2xi32>
+  %r = sparse_tensor.foreach in %both init(%zero) : tensor<2xi32>, i32 -> i32 do {
+  ^bb0(%i: index, %element: i32, %sum: i32):
+    %next = arith.addi %sum, %element : i32
+    sparse_tensor.yield %next : i32
+  }
+  return %r : i32
 }";
 
-const TO_STANDARD: &str = "--reference=--convert-shape-to-std";
+const TO_LOOPS: &str = "--reference=--lower-sparse-foreach-to-scf";
 
 fn in_folder(files: &[(&str, &[u8])], arguments: &[&str]) -> Answer {
     let folder = tempfile::tempdir().unwrap();
@@ -101,11 +107,11 @@ fn beyond_the_oracle_native_code_compares_and_smaller_shapes_confirm() {
 
 #[test]
 fn reference_passes_give_an_op_its_meaning() {
-    let swapped = SHAPE_SUM.replace("%x, %y :", "%y, %x :");
-    assert_eq!(against(SHAPE_SUM, &swapped, &[])["verdict"], "unsupported");
-    assert_eq!(against(SHAPE_SUM, &swapped, &[TO_STANDARD])["verdict"], "agree");
-    let line = against(SHAPE_SUM, &SHAPE_SUM.replace("shape.add", "shape.mul"), &[TO_STANDARD]);
-    assert_eq!(json!([line["verdict"], line["op"]]), json!(["wrong-result", "shape.add"]));
+    let swapped = FOREACH_SUM.replace("%x, %y :", "%y, %x :");
+    assert_eq!(against(FOREACH_SUM, &swapped, &[])["verdict"], "unsupported");
+    assert_eq!(against(FOREACH_SUM, &swapped, &[TO_LOOPS])["verdict"], "agree");
+    let line = against(FOREACH_SUM, &FOREACH_SUM.replace("addi", "subi"), &[TO_LOOPS]);
+    assert_eq!(json!([line["verdict"], line["op"]]), json!(["wrong-result", "sparse_tensor.foreach"]));
 }
 
 #[test]
@@ -117,26 +123,29 @@ fn an_unknown_op_is_an_event_unless_it_is_declared_pure() {
     }";
     assert_eq!(against(events, events, &[])["verdict"], "agree");
     assert_eq!(against(events, &events.replace("(%y)", "(%x)"), &[])["verdict"], "wrong-result");
-    let twice = SHAPE_SUM.replace(
-        "return %r",
-        "%again = shape.add %x, %y : index, index -> index\n%sum = arith.addi %r, %again : index\nreturn %sum",
-    );
+    let twice = "func.func @f(%x: vector<8xi8>) -> vector<8xi16> {
+      %r = arm_neon.intr.smull %x, %x : vector<8xi8> to vector<8xi16>
+      %again = arm_neon.intr.smull %x, %x : vector<8xi8> to vector<8xi16>
+      %sum = arith.addi %r, %again : vector<8xi16>
+      return %sum : vector<8xi16>
+    }";
     let line = plumb_on(twice, &["check", "--json", "a.mlir", "--passes", "--cse"]).json();
     assert_eq!(json!([line["verdict"], line["changed"]]), json!(["agree", ["cse"]]), "{line}");
 }
 
 #[test]
 fn a_global_of_an_unknown_dialect_is_a_constant_unless_something_stores_to_it() {
-    let loads = "ml_program.global private mutable @weight(7 : i32) : i32
+    let loads = "\"acme.global\"() {sym_name = \"weight\", value = 7 : i32} : () -> ()
     func.func @f() -> i32 {
-      %w = ml_program.global_load @weight : i32
+      %w = \"acme.load\"() {global = @weight} : () -> i32
       return %w : i32
     }";
     let returning =
         |number| format!("func.func @f() -> i32 {{\n%w = arith.constant {number} : i32\nreturn %w : i32\n}}");
     assert_eq!(against(loads, &returning(7), &[])["verdict"], "agree");
     assert_eq!(against(loads, &returning(8), &[])["verdict"], "wrong-result");
-    let stores = loads.replace("%w =", "%c = arith.constant 8 : i32\nml_program.global_store @weight = %c : i32\n%w =");
+    let store = "%c = arith.constant 8 : i32\n\"acme.store\"(%c) {global = @weight} : (i32) -> ()\n%w =";
+    let stores = loads.replace("%w =", store);
     assert_eq!(against(&stores, &returning(8), &[])["verdict"], "unsupported");
 }
 

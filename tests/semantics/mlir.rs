@@ -34,8 +34,9 @@ impl Mlir {
         let case = TestCase::new(self.read(source)?, &passes.0);
         let outcome = check(&mut self.tools, &case, Options::thorough(&Detours::default()));
         let outcome = outcome.map_err(|error| error.to_string())?;
-        // Native code cannot call a function that has no body.
-        let has_run = outcome.executed() || outcome.message().ends_with("has no body");
+        // Native code cannot call a function that has no body, nor the async runtime.
+        let excuses = ["has no body", "it needs the async runtime"];
+        let has_run = outcome.executed() || excuses.iter().any(|excuse| outcome.message().ends_with(excuse));
         match outcome.verdict() {
             Verdict::Agree if has_run => Ok(()),
             verdict => Err(format!("{verdict}: {}", outcome.message())),

@@ -93,6 +93,24 @@ const NEVER_UNDEFINED: &[(&str, &str)] = &[
     // They ask about a shape or a view, or give the same view another type that is true by construction.
     ("", "tensor.rank vector.type_cast"),
     ("memref.", "rank extract_strided_metadata extract_aligned_pointer_as_index memory_space_cast transpose"),
+    // They keep the books of tasks and coroutines, and take no token, value or group.
+    ("async.", "yield runtime.create runtime.resume runtime.num_worker_threads"),
+    ("async.coro.", "id begin save suspend free end"),
+    ("llvm.intr.coro.", "id size align begin save suspend free end"),
+    ("llvm.", "mlir.none intr.experimental.noalias.scope.decl"),
+    // Once `vscale` is known, they move the parts of vectors whose shapes are static.
+    ("vector.", "vscale scalable.extract scalable.insert"),
+    ("llvm.intr.", "vscale vector.extract vector.insert vector.interleave2 vector.deinterleave2 get.active.lane.mask"),
+    // They declare or return, or read what nothing can write.
+    ("ml_program.", "func return global global_load_const"),
+    // They are defined for any shape, size or stored value.
+    (
+        "shape.",
+        "const_shape const_size const_witness from_extent_tensor size_to_index rank num_elements add mul reduce yield
+         shape_eq is_broadcastable assuming_yield",
+    ),
+    ("quant.", "scast"),
+    ("sparse_tensor.", "concatenate storage_specifier.init storage_specifier.get storage_specifier.set"),
 ];
 
 pub fn ops() -> Vec<String> {

@@ -20,7 +20,9 @@ pub(super) const OPS: &[Rule] = &[
 fn access<'m>(m: &mut Machine<'m>, op: &Op, writes: bool) -> Result<(&'m Op, u64)> {
     let global = m.symbol(attr(op, "global", Attr::as_str)?)?;
     let stand_in = m.global(global, |m| m.allocate(global, 1, 1, Storage::Global))?;
-    m.state.memory.access(stand_in, 1, writes)?;
+    if global.attr("is_mutable").is_some() {
+        m.state.memory.access(stand_in, 1, writes)?;
+    }
     Ok((global, stand_in.address))
 }
 

@@ -6,7 +6,7 @@ use plumb_ir::{FloatKind, Op, Type, ValueId};
 /// The quantized type for a scalar or a tensor of floats, and the width of its storage.
 fn quantized_type(b: &mut Builder, expressed: &Type) -> (Type, u32) {
     let (sign, width) = (b.one_of(&["i", "i", "u"]), b.one_of(&[8, 16, 32]));
-    let bounds = match (b.one_in(3), sign) {
+    let bounds = match (b.one_in(10), sign) {
         (false, _) => "",
         (true, "i") => "<-8:7>",
         (true, _) => "<2:30>",

@@ -24,12 +24,13 @@ fn extents_of(b: &Builder, shape: ValueId) -> Vec<i64> {
 /// A constant, the shape of a new tensor, or one that is put together from values.
 fn with_extents(b: &mut Builder, extents: &[i64]) -> Option<ValueId> {
     let exact = Type::tensor(vec![extents.len() as i64], Type::Index);
-    let ty = if b.one_in(2) { of_any_rank() } else { exact.clone() };
+    let ty = if b.one_in(4) { of_any_rank() } else { exact.clone() };
     match b.below(3) {
         0 => {
             let elements = extents.iter().map(|&extent| extent as u128).collect();
-            let shape = Attr::Dense(Rc::new(Dense { ty: exact, elements }));
-            b.emit(Op::new("shape.const_shape").with("shape", shape), ty)
+            let shape = Attr::Dense(Rc::new(Dense { ty: exact.clone(), elements }));
+            let constant = b.emit(Op::new("shape.const_shape").with("shape", shape), exact)?;
+            b.cast(constant, &ty)
         }
         1 => {
             let sizes = b.all_mixed(extents);
@@ -73,9 +74,16 @@ fn with_partners(b: &mut Builder, shape: ValueId) -> Option<Vec<ValueId>> {
     Some(shapes)
 }
 
+/// Mostly it has the rank, which is the greatest of theirs.
+fn broadcast_type(b: &mut Builder, shapes: &[ValueId]) -> Type {
+    let rank = shapes.iter().map(|&shape| extents_of(b, shape).len()).max().unwrap_or(0);
+    if b.one_in(4) { of_any_rank() } else { Type::tensor(vec![rank as i64], Type::Index) }
+}
+
 fn broadcast(b: &mut Builder, shape: ValueId) -> Option<ValueId> {
     let shapes = with_partners(b, shape)?;
-    b.emit(op("shape.broadcast", &shapes), of_any_rank())
+    let ty = broadcast_type(b, &shapes);
+    b.emit(op("shape.broadcast", &shapes), ty)
 }
 
 /// A broadcast within `shape.assuming`, under a constraint that holds.
@@ -88,10 +96,11 @@ fn guarded_broadcast(b: &mut Builder, shape: ValueId) -> Option<ValueId> {
         let equal = b.emit(op("shape.cstr_eq", &[shape, same]), witness_type.clone())?;
         witness = b.emit(op("shape.assuming_all", &[witness, equal]), witness_type)?;
     }
-    let inner = b.detached(op("shape.broadcast", &shapes), &[of_any_rank()]);
+    let ty = broadcast_type(b, &shapes);
+    let inner = b.detached(op("shape.broadcast", &shapes), std::slice::from_ref(&ty));
     let exit = b.detached(op("shape.assuming_yield", &inner.results), &[]);
     let body = Block { arguments: Vec::new(), ops: vec![inner, exit] };
-    b.emit(op("shape.assuming", &[witness]).with_regions(vec![body.into()]), of_any_rank())
+    b.emit(op("shape.assuming", &[witness]).with_regions(vec![body.into()]), ty)
 }
 
 fn split(b: &mut Builder, shape: ValueId) -> Option<ValueId> {
@@ -134,7 +143,7 @@ pub(super) fn chain(b: &mut Builder) -> Option<()> {
     let extents: Vec<i64> = (0..b.below(4)).map(|_| b.one_of(&[2, 1, 3, 1, 4, 0])).collect();
     let mut shape = with_extents(b, &extents)?;
     for _ in 0..b.below(3) {
-        let step = b.one_of(&[broadcast, broadcast, guarded_broadcast, split]);
+        let step = b.one_of(&[broadcast, broadcast, broadcast, guarded_broadcast, guarded_broadcast, split]);
         shape = step(b, shape).unwrap_or(shape);
     }
     for _ in 0..=b.below(2) {

@@ -89,8 +89,21 @@ pub(super) fn check_call(m: &mut Machine, call: &Op, callee: Option<&Op>) -> Res
     Ok(())
 }
 
+/// MLIR's default data layout aligns those to 4 bytes, and the host to more.
+fn has_wide_integer(ty: &Type) -> bool {
+    match ty {
+        Type::Struct(fields) => fields.iter().any(has_wide_integer),
+        Type::Array(_, element) => has_wide_integer(element),
+        _ => matches!(ty, Type::Int(33.., _)),
+    }
+}
+
 /// The callee gets a copy of its own, which lasts as long as the call.
 fn copy_by_value(m: &mut Machine, function: &Op, attrs: &Dict, ty: &Type, argument: &Value) -> Result<Value> {
+    let is_settled = ty.width().is_some() && alignment(attrs).is_some();
+    if has_wide_integer(ty) && !is_settled && m.module.root().attr("dlti.dl_spec").is_none() {
+        return unsupported(format!("`llvm.byval` of {ty} in a module with no data layout"));
+    }
     let extent = extent(ty)?;
     let original = m.pointer_of(argument)?;
     let copy = m.allocate(function, extent.stride(), alignment(attrs).unwrap_or(extent.align), Storage::Stack)?;
