@@ -64,7 +64,7 @@ pub(super) fn sparsification(bytes: &mut Unstructured, traits: &mut Traits) -> O
     if !traits.remove("sparse_tensor.") {
         return None;
     }
-    for op in ["memref.realloc", "memref.dealloc", "scf.while", "vector.maskedload"] {
+    for op in ["memref.realloc", "memref.dealloc", "math.ctlz", "scf.while", "vector.maskedload"] {
         traits.add(op);
     }
     let mut passes = vec![plain("linalg-generalize-named-ops"), drawn(bytes, SPARSIFICATION)];
