@@ -98,6 +98,11 @@ impl Module {
         found
     }
 
+    /// The text that an alias such as `#sparse` stands for, which opaque types and attributes may name.
+    pub fn alias(&self, name: &str) -> Option<&str> {
+        self.aliases.lines().find_map(|line| line.strip_prefix(name)?.trim_start().strip_prefix('=')).map(str::trim)
+    }
+
     pub fn value_count(&self) -> usize {
         self.types.len()
     }

@@ -50,3 +50,17 @@ vector.print %zero : f32
 // -----
 // unsupported: cannot run `sparse_tensor.number_of_entries`
 %count = sparse_tensor.number_of_entries %sparse : tensor<2x2xi32, #rows>
+// -----
+// The two levels share one buffer of coordinates, and so one count of them.
+// expect: 4
+// passes: --sparsification-and-bufferization
+#coo = #sparse_tensor.encoding<{map = (i, j) -> (i : compressed(nonunique), j : singleton)}>
+func.func @main() {
+  %c1 = arith.constant 1 : index
+  %dense = arith.constant dense<[[1, 0], [0, 4]]> : tensor<2x2xi32>
+  %sparse = sparse_tensor.convert %dense : tensor<2x2xi32> to tensor<2x2xi32, #coo>
+  %again = sparse_tensor.convert %sparse : tensor<2x2xi32, #coo> to tensor<2x2xi32>
+  %last = tensor.extract %again[%c1, %c1] : tensor<2x2xi32>
+  vector.print %last : i32
+  return
+}

@@ -1,5 +1,6 @@
 //! The optimization passes of the dialects that few programs have.
 
+use super::Property::Lowers;
 use super::{BOOL, Row, pass};
 
 pub(super) const PASSES: &[Row] = &[
@@ -12,8 +13,8 @@ pub(super) const PASSES: &[Row] = &[
     )
     .making(&["async.execute"]),
     pass("mlprogram-pipeline-globals", 150, |p| p.tensors && p.has("ml_program.global_"), &[]),
-    pass("shape-to-shape-lowering", 10, |p| p.has("shape.num_elements"), &[]),
-    pass("remove-shape-constraints", 10, |p| p.has("shape.cstr_"), &[]),
+    pass("shape-to-shape-lowering", 10, |p| p.has("shape.num_elements"), &[]).with(&[Lowers]),
+    pass("remove-shape-constraints", 10, |p| p.has("shape.cstr_"), &[]).with(&[Lowers]),
     pass("normalize-quant-types", 40, |p| p.has("quant."), &[]),
     pass("llvm-legalize-for-export", 10, |p| p.has("llvm.cond_br"), &[]),
 ];

@@ -13,11 +13,10 @@ pub(super) const UNDRAWN: &[Group] = &[
     Group {
         kind: "changes-meaning",
         reason: "It changes what a program means, or how it is called from outside, by design.",
-        passes: "llvm-request-c-wrappers llvm-use-default-visibility remove-shape-constraints sparse-assembler \
-            strip-func-quant-types symbol-privatize test-clone test-func-erase-arg test-func-erase-result \
-            test-func-insert-arg test-func-insert-result test-func-set-type \
-            test-mapping-to-processing-elements test-nvgpu-mmasync-f32-to-tf32-patterns test-scf-for-utils \
-            test-scf-while-op-builder test-symbol-rauw test-take-body tosa-narrow-f64-to-f32 \
+        passes: "llvm-request-c-wrappers llvm-use-default-visibility sparse-assembler symbol-privatize test-clone \
+            test-func-erase-arg test-func-erase-result test-func-insert-arg test-func-insert-result \
+            test-func-set-type test-mapping-to-processing-elements test-nvgpu-mmasync-f32-to-tf32-patterns \
+            test-scf-for-utils test-scf-while-op-builder test-symbol-rauw test-take-body tosa-narrow-f64-to-f32 \
             tosa-narrow-i64-to-i32 tosa-test-quant-utils",
     },
     Group {
@@ -123,21 +122,16 @@ pub(super) const UNDRAWN: &[Group] = &[
         kind: "not-generated",
         reason: "It keeps meaning, but no generated program has the ops or the types that it works on. `--passes` takes it.",
         passes: "amdgpu-emulate-atomics amdgpu-fold-memrefs-ops amdgpu-maskedload-to-load \
-            amdgpu-resolve-strided-metadata async-func-to-async-runtime async-parallel-for \
-            async-runtime-policy-based-ref-counting async-runtime-ref-counting async-runtime-ref-counting-opt \
-            async-to-async-runtime convert-async-to-llvm convert-complex-to-spirv convert-shape-constraints \
-            convert-shape-to-std convert-spirv-to-llvm convert-tensor-to-spirv \
-            decorate-spirv-composite-type-layout llvm-legalize-for-export llvm-optimize-for-nvvm-target \
-            lower-quant-ops lower-sparse-foreach-to-scf lower-sparse-iteration-to-scf \
-            lower-sparse-ops-to-foreach mlprogram-pipeline-globals normalize-quant-types \
-            nvgpu-optimize-shared-memory outline-shape-computation pre-sparsification-rewrite \
-            shape-to-shape-lowering sparse-buffer-rewrite sparse-reinterpret-map sparse-space-collapse \
-            sparse-storage-specifier-to-llvm sparse-tensor-codegen sparse-tensor-conversion \
-            sparse-vectorization sparsification sparsification-and-bufferization sparsifier \
-            spirv-canonicalize-gl spirv-promote-to-replicated-constants spirv-rewrite-inserts \
-            spirv-unify-aliased-resource spirv-webgpu-prepare stage-sparse-ops test-gpu-memory-promotion \
-            test-gpu-rewrite test-gpu-subgroup-reduce-lowering test-spirv-func-signature-conversion \
-            test-spirv-module-combiner test-spirv-vector-unrolling test-vector-warp-distribute \
-            tosa-arith-const-to-tosa-const tosa-to-mlprogram",
+            amdgpu-resolve-strided-metadata async-func-to-async-runtime async-runtime-policy-based-ref-counting \
+            convert-complex-to-spirv convert-spirv-to-llvm convert-tensor-to-spirv \
+            decorate-spirv-composite-type-layout llvm-optimize-for-nvvm-target lower-sparse-foreach-to-scf \
+            lower-sparse-iteration-to-scf lower-sparse-ops-to-foreach nvgpu-optimize-shared-memory \
+            outline-shape-computation pre-sparsification-rewrite sparse-buffer-rewrite sparse-reinterpret-map \
+            sparse-space-collapse sparse-tensor-codegen sparse-tensor-conversion sparse-vectorization \
+            sparsification sparsifier spirv-canonicalize-gl spirv-promote-to-replicated-constants \
+            spirv-rewrite-inserts spirv-unify-aliased-resource spirv-webgpu-prepare stage-sparse-ops \
+            test-gpu-memory-promotion test-gpu-rewrite test-gpu-subgroup-reduce-lowering \
+            test-spirv-func-signature-conversion test-spirv-module-combiner test-spirv-vector-unrolling \
+            test-vector-warp-distribute tosa-arith-const-to-tosa-const tosa-to-mlprogram",
     },
 ];

@@ -20,7 +20,7 @@ pub(super) const OPS: &[Rule] = &[
     }),
     op("sparse_tensor.storage_specifier.init", &[], new_specifier),
     op("sparse_tensor.storage_specifier.get", FIELD, |m, op| {
-        m.define(op, tensor::source(m, op)?.elements.at(field(op)?))
+        m.define(op, tensor::source(m, op)?.elements.at(field(m, op)?))
     }),
     op("sparse_tensor.storage_specifier.set", FIELD, set_field),
 ];
@@ -75,12 +75,28 @@ fn convert(m: &mut Machine, op: &Op) -> Result<()> {
     tensor::define(m, op, source.shape.clone(), elements)
 }
 
-fn field(op: &Op) -> Result<usize> {
-    let kind = KINDS.iter().position(|&kind| op.keyword("specifierKind") == Some(kind));
-    match (kind, op.attr("level").and_then(Attr::as_i64).unwrap_or(0) as usize) {
-        (Some(kind), level @ ..MAX_LEVELS) => Ok(kind * MAX_LEVELS + level),
+fn field(m: &Machine, op: &Op) -> Result<usize> {
+    let name = op.keyword("specifierKind");
+    let mut level = op.attr("level").and_then(Attr::as_i64).unwrap_or(0) as usize;
+    if name == Some("crd_mem_sz") {
+        level = owner_of_coordinates(m, m.type_of(operands::<1>(op)?[0]), level)?;
+    }
+    match KINDS.iter().position(|&kind| name == Some(kind)) {
+        Some(kind) if level < MAX_LEVELS => Ok(kind * MAX_LEVELS + level),
         _ => unsupported("this field of a storage specifier"),
     }
+}
+
+/// The level whose buffer has this level's coordinates. A `singleton` shares that of the level before it, unless it is
+/// `soa`.
+fn owner_of_coordinates(m: &Machine, specifier: &Type, level: usize) -> Result<usize> {
+    let text = specifier.to_string();
+    let encoding = text.split_once('<').map_or("", |parts| parts.1.trim_end_matches('>'));
+    let encoding = m.module.alias(encoding).unwrap_or(encoding);
+    let formats: Vec<&str> = encoding.split(" : ").skip(1).collect();
+    let has_its_own = |format: &&str| !format.starts_with("singleton") || format.contains("soa");
+    let owner = formats.get(..=level).and_then(|formats| formats.iter().rposition(has_its_own));
+    owner.map_or_else(|| unsupported(format!("level {level} of {text}")), Ok)
 }
 
 fn new_specifier(m: &mut Machine, op: &Op) -> Result<()> {
@@ -96,6 +112,6 @@ fn new_specifier(m: &mut Machine, op: &Op) -> Result<()> {
 fn set_field(m: &mut Machine, op: &Op) -> Result<()> {
     let [specifier, value] = operands(op)?;
     let mut fields = (*m.array(specifier)?).clone();
-    fields.elements.set(field(op)?, m.scalar(value)?);
+    fields.elements.set(field(m, op)?, m.scalar(value)?);
     m.define(op, fields)
 }

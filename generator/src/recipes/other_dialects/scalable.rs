@@ -32,7 +32,7 @@ pub(super) fn chain(b: &mut Builder) -> Option<()> {
     b.in_main(|b| {
         b.open(vec![0], false);
         let chain = Chain::new(b);
-        let lanes = b.one_of(&[2, 4, 4, 1]);
+        let lanes = b.one_of(&[2, 4, 4, 2, 4, 8, 2, 1]);
         let mut vector = chain.source(b, lanes);
         for _ in 0..=b.below(3) {
             let step = b.one_of(&STEPS);
@@ -213,7 +213,7 @@ impl Chain {
     }
 
     fn interleave(&self, b: &mut Builder, Vector { value, lanes }: Vector) -> Vector {
-        if lanes < MAX_LANES && (lanes == 1 || b.one_in(2)) {
+        if lanes < MAX_LANES && (lanes == 1 || b.below(8) as i64 >= lanes) {
             let other = self.other(b, lanes);
             return self.vector(b, op("vector.interleave", &[value, other]), 2 * lanes);
         }
