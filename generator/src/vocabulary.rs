@@ -170,6 +170,12 @@ fn lacking(compiler: &mut dyn Compiler) -> Result<Lacking, Failure> {
     if !compiler.version().sorts_atomic_kinds() {
         lacking.add("memref.atomic_rmw".into(), "sorted kinds".into());
     }
+    for op in crate::schedule::rare_ops().into_iter().filter(|op| !samples.contains_key(&(op.clone(), String::new()))) {
+        let answer = reprinted(compiler, &format!("\"{op}\"() : () -> ()"), Form::Generic);
+        if answer.is_err_and(|refusal| refusal.to_string().contains("unregistered operation")) {
+            lacking.add(op, String::new());
+        }
+    }
     let dialects: BTreeSet<&str> = samples.keys().filter_map(|(op, _)| op.split('.').next()).collect();
     for dialect in dialects {
         let mut ops = samples.iter().filter(|((op, _), _)| op.split('.').next() == Some(dialect)).peekable();

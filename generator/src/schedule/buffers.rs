@@ -25,7 +25,8 @@ impl Script<'_, '_> {
             _ => &*op.name == "arith.constant",
         };
         let has_other_ops = module.has(|op| gives_a_tensor(op) && !is_bufferizable(op));
-        let must_be_lowered = ["linalg.pack", "linalg.unpack", "vector.mask", "sparse_tensor."];
+        let must_be_lowered =
+            ["linalg.pack", "linalg.unpack", "vector.mask", "bufferization.to_tensor", "sparse_tensor."];
         if !module.has(gives_a_tensor) || has_other_ops || must_be_lowered.iter().any(|name| self.may_have(name)) {
             return None;
         }

@@ -21,6 +21,13 @@ impl Script<'_, '_> {
         }
         let steps: Vec<_> = STEPS.iter().filter(|row| self.may_have(row.0)).collect();
         let &&(_, name, results) = steps.get(self.b.below(steps.len()))?;
+        // It rewires the region of a named op too. Only a later pass would show that, and be blamed for it.
+        let is_named = |op: &Op| op.dialect() == "linalg" && !op.regions.is_empty() && !op.name.ends_with("generic");
+        if name == "structured.eliminate_empty_tensors"
+            && self.b.module.has(|op| is_named(op) && &*op.name != "linalg.fill")
+        {
+            return None;
+        }
         let mut step = transform(name, &[self.all("func.func")]);
         // Without this it hoists out of a loop that may not run.
         if name.ends_with("vector_transfers") {

@@ -16,7 +16,28 @@ mod tiling;
 
 use crate::builder::Builder;
 use script::Script;
+use std::collections::BTreeSet;
 pub(crate) use structured::Structured;
+
+/// The steps that not every supported version of MLIR has, apart from the sets of patterns.
+const NEWER_STEPS: [&str; 10] = [
+    "affine.simplify_min_max_affine_ops",
+    "func.deduplicate_func_args",
+    "func.replace_func_signature",
+    "loop.forall_to_parallel",
+    "loop.parallel_for_to_nested_fors",
+    "structured.continuous_tile_sizes",
+    "structured.hoist_redundant_vector_broadcasts",
+    "structured.linalg_copy_to_memref",
+    "structured.pad_tiling_interface",
+    "structured.promote_tensor",
+];
+
+/// The ops that a toolchain is asked for by name, since a sample of programs may have none of them.
+pub(crate) fn rare_ops() -> BTreeSet<String> {
+    let sets = patterns::SETS.iter().flat_map(|row| row.1).map(|name| format!("transform.apply_patterns.{name}"));
+    sets.chain(NEWER_STEPS.map(|name| format!("transform.{name}"))).collect()
+}
 
 type Round = fn(&mut Script) -> Option<()>;
 

@@ -4,7 +4,7 @@ use super::script::{Script, boolean, transform};
 use plumb_ir::{Attr, Block, Op, Type};
 
 /// The start of an op's name, and the sets that work on such ops.
-const SETS: &[(&str, &[&str])] = &[
+pub(super) const SETS: &[(&str, &[&str])] = &[
     (
         "linalg.yield",
         &[

@@ -195,6 +195,7 @@ impl Script<'_, '_> {
         let op = transform("structured.bufferize_to_allocation", &[handle]).with("memcpy_op", Attr::string(copy));
         let op = self.with_some_of(op, &["bufferize_destination_only"]);
         self.step(op, &[any_value(), any_op()]);
+        self.makes(&["bufferization.to_tensor"]);
         Some(())
     }
 }

@@ -48,6 +48,12 @@ fn has_only_libm_functions(program: &Traits) -> bool {
     program.has_only("math.", IN_LIBM) && !program.elementwise_tensors && !program.byte_floats && !has_tosa(program)
 }
 
+/// It has structured control flow, and no op around that whose region must stay one block.
+fn can_have_blocks(program: &Traits) -> bool {
+    let needs_one_block = ["affine.", "linalg.", "memref.alloca_scope", "async.", "gpu."];
+    program.has("scf.") && !program.tensors && !needs_one_block.iter().any(|name| program.has(name))
+}
+
 pub(super) fn has_nests(program: &Traits) -> bool {
     program.has("affine.for")
 }
@@ -114,11 +120,7 @@ pub(super) const PASSES: &[Row] = &[
     pass(
         "memref-emulate-wide-int",
         200,
-        |p| {
-            p.has("memref.alloc")
-                && has_emulable_integers(p, "memref.alloc memref.load memref.store")
-                && !p.has("func.call")
-        },
+        |p| has_emulable_integers(p, "memref.alloc memref.load memref.store"),
         &[("!widest-int-supported", &["64"])],
     )
     .with(&[ComesFirst])
@@ -141,6 +143,7 @@ pub(super) const PASSES: &[Row] = &[
         &[("parallel-loop-tile-sizes", &["2", "3", "2,2", "4,1"]), ("no-min-max-bounds", BOOL)],
     ),
     pass("lift-cf-to-scf", 6, |p| p.has("cf.br") || p.has("cf.cond_br") || p.has("cf.switch"), &[]),
+    pass("lift-cf-to-scf", 4, can_have_blocks, &[]).after(&["convert-scf-to-cf"]).making(&["cf.br", "scf.while"]),
     pass("fold-memref-alias-ops", 8, |p| p.has("memref."), &[]).with(&[WorksInKernels]),
     pass("expand-strided-metadata", 4, |p| p.has("memref."), &[]),
     pass("expand-realloc", 10, |p| p.has("memref.realloc"), &[]).with(&[Lowers]).making(&["scf.if", "memref.dealloc"]),
@@ -226,7 +229,7 @@ pub(super) const PASSES: &[Row] = &[
     pass("linalg-generalize-named-ops", 20, has_linalg, &[]),
     pass("linalg-specialize-generic-ops", 50, has_linalg, &[]),
     // With options for both directions it would not end.
-    pass("linalg-morph-ops", 12, has_linalg, &[("!named-to-category", &["true"]), ("category-to-generic", BOOL)]),
+    pass("linalg-morph-ops", 25, has_linalg, &[("!named-to-category", &["true"]), ("category-to-generic", BOOL)]),
     pass("linalg-morph-ops", 6, has_linalg, &[("!generic-to-named", &["true"])]),
     pass("linalg-morph-ops", 4, has_linalg, &[("!named-to-generic", &["true"])]),
     pass("simplify-depthwise-conv", 60, |p| p.tensors && p.has("linalg.depthwise_conv_2d_nhwc_hwcm"), &[]),
@@ -275,7 +278,7 @@ pub(super) const PASSES: &[Row] = &[
         "convert-vector-to-scf",
         20,
         |p| p.has("vector.transfer") && !p.tensors && !p.has("vector.yield"),
-        &[("full-unroll", BOOL), ("lower-tensors", BOOL), ("target-rank", &["", "", "0", "2"])],
+        &[("full-unroll", BOOL), ("lower-tensors", BOOL), ("target-rank", &["", "2"])],
     )
     .with(&[Lowers])
     .making(&["scf.for"]),
@@ -283,6 +286,7 @@ pub(super) const PASSES: &[Row] = &[
     pass("tosa-reduce-transposes", 40, |p| p.has("tosa.transpose"), &[]).on(Func),
     pass("tosa-optional-decompositions", 60, |p| p.has("tosa.depthwise"), &[]).on(Func),
     pass("tosa-infer-shapes", 4, has_tosa, &[]).on(Func),
+    pass("tosa-arith-const-to-tosa-const", 6, |p| has_tosa(p) && p.tensors, &[]).on(Func),
     pass("tosa-make-broadcastable", 15, has_tosa, &[]).on(Func),
     pass("tosa-convert-integer-type-to-signless", 4, has_tosa, &[]).on(Func),
     pass("tosa-to-linalg-named", 20, has_tosa, &[("prefer-conv2d-kernel-layout-hwcf", BOOL)])
@@ -301,7 +305,7 @@ pub(super) const PASSES: &[Row] = &[
     .with(&[Lowers])
     .making(&["linalg.yield"]),
     pass("tosa-to-linalg-pipeline", 12, |p| has_tosa(p) && p.tensors, &[]).with(&[Lowers]).making(&["linalg.yield"]),
-    pass("convert-math-to-libm", 60, has_only_libm_functions, &[]).with(&[Lowers]),
+    pass("convert-math-to-libm", 120, has_only_libm_functions, &[]).with(&[Lowers]),
     pass("math-uplift-to-fma", 40, |p| p.contracts_floats, &[]).making(&["math.fma"]),
     pass("math-expand-ops", 60, |p| p.has("math."), &[]).with(&[Expands]),
     pass("math-extend-to-supported-types", 8, |p| p.has("math."), &[("extra-types", &["f16"])]),

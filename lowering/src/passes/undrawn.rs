@@ -16,8 +16,8 @@ pub(super) const UNDRAWN: &[Group] = &[
         passes: "llvm-request-c-wrappers llvm-use-default-visibility sparse-assembler symbol-privatize test-clone \
             test-func-erase-arg test-func-erase-result test-func-insert-arg test-func-insert-result \
             test-func-set-type test-mapping-to-processing-elements test-nvgpu-mmasync-f32-to-tf32-patterns \
-            test-scf-for-utils test-scf-while-op-builder test-symbol-rauw test-take-body tosa-narrow-f64-to-f32 \
-            tosa-narrow-i64-to-i32 tosa-test-quant-utils",
+            test-scf-for-utils test-scf-while-op-builder test-symbol-rauw test-take-body \
+            tosa-narrow-f64-to-f32 tosa-narrow-i64-to-i32 tosa-test-quant-utils",
     },
     Group {
         kind: "unchecked",
@@ -83,9 +83,12 @@ pub(super) const UNDRAWN: &[Group] = &[
         passes: "convert-amdgpu-to-rocdl convert-arith-to-spirv convert-cf-to-spirv convert-func-to-spirv \
             convert-index-to-spirv convert-math-to-rocdl convert-math-to-spirv convert-memref-to-spirv \
             convert-scf-to-spirv convert-ub-to-spirv convert-vector-to-spirv gpu-lower-to-nvvm-pipeline \
-            map-memref-spirv-storage-class test-cf-assert test-composite-fixed-point-pass test-convert-func-op \
-            test-convert-to-spirv test-lower-to-llvm test-memref-to-llvm-with-transforms \
-            test-transform-dialect-erase-schedule test-vector-scan-lowering test-vulkan-runner-pipeline",
+            lower-sparse-foreach-to-scf lower-sparse-ops-to-foreach map-memref-spirv-storage-class \
+            pre-sparsification-rewrite sparse-buffer-rewrite sparse-reinterpret-map sparse-tensor-codegen \
+            sparse-vectorization sparsification sparsifier stage-sparse-ops test-cf-assert \
+            test-composite-fixed-point-pass test-convert-func-op test-convert-to-spirv test-lower-to-llvm \
+            test-memref-to-llvm-with-transforms test-transform-dialect-erase-schedule \
+            test-vector-scan-lowering test-vulkan-runner-pipeline",
     },
     Group {
         kind: "no-model",
@@ -104,10 +107,11 @@ pub(super) const UNDRAWN: &[Group] = &[
             form-expressions gpu-async-region gpu-lower-to-xevm-pipeline gpu-to-llvm lower-host-to-llvm \
             offload-livein-value-canonicalization omp-offload-privatization-prepare \
             openacc-legalize-data-values shard-partition sharding-propagation sparse-gpu-codegen \
-            test-acc-pointer-like-interface test-acc-recipe-populate test-arm-sme-tile-allocation \
-            test-grid-all-slice-op-lowering test-grid-process-multi-index-op-lowering \
-            test-grid-resharding-partition test-grid-simplifications test-lower-to-arm-sme test-math-to-vcix \
-            test-spirv-cpu-runner-pipeline test-vector-reduction-to-spirv-dot-prod test-xegpu-layout-interface \
+            sparse-tensor-conversion test-acc-pointer-like-interface test-acc-recipe-populate \
+            test-arm-sme-tile-allocation test-grid-all-slice-op-lowering \
+            test-grid-process-multi-index-op-lowering test-grid-resharding-partition test-grid-simplifications \
+            test-lower-to-arm-sme test-math-to-vcix test-spirv-cpu-runner-pipeline \
+            test-vector-reduction-to-spirv-dot-prod test-xegpu-layout-interface \
             test-xegpu-move-func-to-warp-op test-xegpu-sg-distribute test-xegpu-unrolling-patterns \
             wrap-emitc-func-in-class xegpu-blocking xegpu-fold-alias-ops xegpu-optimize-block-loads \
             xegpu-propagate-layout xegpu-subgroup-distribute xegpu-vector-linearize xegpu-wg-to-sg-distribute \
@@ -122,16 +126,14 @@ pub(super) const UNDRAWN: &[Group] = &[
         kind: "not-generated",
         reason: "It keeps meaning, but no generated program has the ops or the types that it works on. `--passes` takes it.",
         passes: "amdgpu-emulate-atomics amdgpu-fold-memrefs-ops amdgpu-maskedload-to-load \
-            amdgpu-resolve-strided-metadata async-func-to-async-runtime async-runtime-policy-based-ref-counting \
-            convert-complex-to-spirv convert-spirv-to-llvm convert-tensor-to-spirv \
-            decorate-spirv-composite-type-layout llvm-optimize-for-nvvm-target lower-sparse-foreach-to-scf \
-            lower-sparse-iteration-to-scf lower-sparse-ops-to-foreach nvgpu-optimize-shared-memory \
-            outline-shape-computation pre-sparsification-rewrite sparse-buffer-rewrite sparse-reinterpret-map \
-            sparse-space-collapse sparse-tensor-codegen sparse-tensor-conversion sparse-vectorization \
-            sparsification sparsifier spirv-canonicalize-gl spirv-promote-to-replicated-constants \
-            spirv-rewrite-inserts spirv-unify-aliased-resource spirv-webgpu-prepare stage-sparse-ops \
-            test-gpu-memory-promotion test-gpu-rewrite test-gpu-subgroup-reduce-lowering \
-            test-spirv-func-signature-conversion test-spirv-module-combiner test-spirv-vector-unrolling \
-            test-vector-warp-distribute tosa-arith-const-to-tosa-const tosa-to-mlprogram",
+            amdgpu-resolve-strided-metadata async-func-to-async-runtime \
+            async-runtime-policy-based-ref-counting convert-complex-to-spirv convert-spirv-to-llvm \
+            convert-tensor-to-spirv decorate-spirv-composite-type-layout llvm-optimize-for-nvvm-target \
+            lower-sparse-iteration-to-scf nvgpu-optimize-shared-memory outline-shape-computation \
+            sparse-space-collapse spirv-canonicalize-gl spirv-promote-to-replicated-constants \
+            spirv-rewrite-inserts spirv-unify-aliased-resource spirv-webgpu-prepare test-gpu-memory-promotion \
+            test-gpu-rewrite test-gpu-subgroup-reduce-lowering test-spirv-func-signature-conversion \
+            test-spirv-module-combiner test-spirv-vector-unrolling test-vector-warp-distribute \
+            tosa-to-mlprogram",
     },
 ];
