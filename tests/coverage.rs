@@ -59,10 +59,8 @@ fn a_pattern_that_is_applied_is_told_from_one_that_is_only_tried() {
     let compiler = &mut *Toolchain::locate(None).unwrap().probed(&mut reached).compiler(None).unwrap();
     let hits = canonicalize(compiler, SUBTRACTS_THRICE);
     reached.insert(&hits);
-    assert_eq!(
-        Vec::from_iter(&reached.applied),
-        ["SubILHSSubConstantRHS", "fold arith.subi"].iter().collect::<Vec<_>>()
-    );
+    // The pattern makes `x - 0`.
+    assert_eq!(Vec::from_iter(&reached.applied), ["SubIRHSSubConstantRHS", "fold arith.subi"]);
     assert!(reached.tried.contains("SubIRHSAddConstant"), "{:?}", reached.tried);
     let is_the_pair =
         |hit: &Hit| matches!(hit, Hit::Pair(first, second) if first.contains("SubI") && second.starts_with("fold"));

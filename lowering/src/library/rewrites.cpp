@@ -1,6 +1,6 @@
 // Logs each pattern that is tried, and each pattern or folder that is applied, the first time in a process.
 //
-// An action says only that a pattern is tried. So two of MLIR's functions are defined here once more. A shared MLIR
+// An action says only that a pattern is tried. So three of MLIR's functions are defined here once more. A shared MLIR
 // calls its own functions through the PLT, and finds these first. In a static one its own win, and nothing is logged.
 // They go by their mangled names, so a version with other parameters does not call them.
 #ifdef PLUMB_OWN_HEADERS
@@ -12,7 +12,8 @@
 #define APPLY_PATTERNS                                                                                                 \
   "_ZN4mlir17PatternApplicator15matchAndRewriteEPNS_9OperationERNS_15PatternRewriterEN4llvm12function_refIFbRKNS_7Pa"  \
   "tternEEEENS6_IFvS9_EEENS6_IFNS5_13LogicalResultES9_EEE"
-#define FOLD "_ZN4mlir9Operation4foldEN4llvm8ArrayRefINS_9AttributeEEERNS1_15SmallVectorImplINS_12OpFoldResultEEE"
+#define FOLD_WITH "_ZN4mlir9Operation4foldEN4llvm8ArrayRefINS_9AttributeEEERNS1_15SmallVectorImplINS_12OpFoldResultEEE"
+#define FOLD "_ZN4mlir9Operation4foldERN4llvm15SmallVectorImplINS_12OpFoldResultEEE"
 
 namespace {
 class RewriteLog {
@@ -61,13 +62,21 @@ private:
 
 RewriteLog *rewriteLog;
 
+LogicalResult noteFold(Operation *op, LogicalResult result) {
+  // To fold a constant is only to read it.
+  if (rewriteLog && succeeded(result) && !op->hasTrait<OpTrait::ConstantLike>())
+    rewriteLog->applied(rewriteLog->folderOf(op->getName()), op->getLoc());
+  return result;
+}
+
 using CanApply = function_ref<bool(const Pattern &)>;
 using OnFailure = function_ref<void(const Pattern &)>;
 using OnSuccess = function_ref<LogicalResult(const Pattern &)>;
 } // namespace
 
 LogicalResult applyPatterns(void *, Operation *, PatternRewriter &, CanApply, OnFailure, OnSuccess) asm(APPLY_PATTERNS);
-LogicalResult foldOp(Operation *, ArrayRef<Attribute>, SmallVectorImpl<OpFoldResult> &) asm(FOLD);
+LogicalResult foldOpWith(Operation *, ArrayRef<Attribute>, SmallVectorImpl<OpFoldResult> &) asm(FOLD_WITH);
+LogicalResult foldOp(Operation *, SmallVectorImpl<OpFoldResult> &) asm(FOLD);
 
 __attribute__((weak)) LogicalResult applyPatterns(void *applicator, Operation *op, PatternRewriter &rewriter,
                                                   CanApply canApply, OnFailure onFailure, OnSuccess onSuccess) {
@@ -90,14 +99,16 @@ __attribute__((weak)) LogicalResult applyPatterns(void *applicator, Operation *o
   return result;
 }
 
-__attribute__((weak)) LogicalResult foldOp(Operation *op, ArrayRef<Attribute> operands,
-                                           SmallVectorImpl<OpFoldResult> &results) {
+__attribute__((weak)) LogicalResult foldOpWith(Operation *op, ArrayRef<Attribute> operands,
+                                               SmallVectorImpl<OpFoldResult> &results) {
+  static const auto real = reinterpret_cast<decltype(&foldOpWith)>(dlsym(RTLD_NEXT, FOLD_WITH));
+  return noteFold(op, real(op, operands, results));
+}
+
+// The greedy driver calls this overload, into which the other is inlined.
+__attribute__((weak)) LogicalResult foldOp(Operation *op, SmallVectorImpl<OpFoldResult> &results) {
   static const auto real = reinterpret_cast<decltype(&foldOp)>(dlsym(RTLD_NEXT, FOLD));
-  LogicalResult result = real(op, operands, results);
-  // To fold a constant is only to read it.
-  if (rewriteLog && succeeded(result) && !op->hasTrait<OpTrait::ConstantLike>())
-    rewriteLog->applied(rewriteLog->folderOf(op->getName()), op->getLoc());
-  return result;
+  return noteFold(op, real(op, results));
 }
 
 extern "C" void plumbLogRewrites(int file) { rewriteLog = new RewriteLog(file); }
