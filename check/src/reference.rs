@@ -7,7 +7,7 @@ use crate::observation::Observation;
 use crate::opaque::OpaqueOps;
 use crate::refine::refine;
 use plumb_ir::Module;
-use plumb_lowering::{Ir, Meaning, Platform, Settings};
+use plumb_lowering::{Ir, Meaning, Pass, Platform, Property, Settings};
 use plumb_oracle::{Input, Options, VSCALES};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -45,8 +45,22 @@ pub struct Reference {
 pub struct Demands {
     /// A pass has promised that every buffer is freed.
     pub frees_buffers: bool,
+    /// A pass has packed elements into words. Poison is kept by the byte, so writing part of an uninitialized word would
+    /// leave all of it poison. New memory holds zeros instead.
+    pub has_packed_elements: bool,
     /// It has probes, and gets more steps.
     pub is_instrumented: bool,
+}
+
+impl Demands {
+    pub fn after(passes: &[Pass]) -> Self {
+        let any_has = |property| passes.iter().any(|pass| pass.has(property));
+        Self {
+            frees_buffers: any_has(Property::FreesBuffers),
+            has_packed_elements: any_has(Property::PacksElements),
+            is_instrumented: false,
+        }
+    }
 }
 
 /// Compiled IR, and what the oracle makes of it.
@@ -143,6 +157,7 @@ impl Reference {
             source: Some(&self.meant),
             declared: &|name| self.opaque_ops.declared(name),
             gpu: gpu_of(&self.platform),
+            zeroes_memory: demands.has_packed_elements,
             ..Options::default()
         };
         let mut oracle = Oracle { entry: &self.entry, options };

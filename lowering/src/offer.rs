@@ -68,6 +68,13 @@ impl Offer {
         self.has(routes::TO_APFLOAT, "")
     }
 
+    /// Whether a plan can have a pass that packs the elements of buffers into words.
+    pub fn packs_elements(&self) -> bool {
+        let mut packing =
+            optimizations(self.has_test_passes).filter(|row| row.properties.contains(&Property::PacksElements));
+        packing.any(|row| self.has(row.name, ""))
+    }
+
     pub fn interprets_schedules(&self) -> bool {
         self.has(INTERPRETER, "")
     }

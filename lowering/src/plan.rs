@@ -32,6 +32,9 @@ impl Plan {
         if series.traits.has("transform.") {
             series.run_schedule(bytes);
         }
+        if series.traits.needs_packing() {
+            series.draw(bytes, Some(Property::PacksElements));
+        }
         let count = [1, 1, 2, 2, 3, 3, 4, 6][below(bytes, 8)];
         // Bufferizing among the optimizations lets the later ones work on buffers.
         let bufferize_before = below(bytes, 3 * count);

@@ -37,6 +37,8 @@ pub(crate) struct Traits {
 pub(crate) enum Kind {
     WideInteger,
     VectorOfSeveralDimensions,
+    /// Its elements have two or four bits.
+    BufferOfPartsOfBytes,
 }
 
 impl Kind {
@@ -44,6 +46,7 @@ impl Kind {
         match ty {
             _ if ty.element().width() > Some(64) => Some(Self::WideInteger),
             Type::Vector(_) if ty.shape()?.len() > 1 => Some(Self::VectorOfSeveralDimensions),
+            Type::MemRef(_) if matches!(ty.element(), Type::Int(2 | 4, _)) => Some(Self::BufferOfPartsOfBytes),
             _ => None,
         }
     }
@@ -140,6 +143,11 @@ impl Traits {
     /// The same among the ops on one kind of type.
     pub fn has_only_on(&self, kind: Kind, prefix: &str, known: &str) -> bool {
         are_all_known(self.users.iter().filter(|user| user.0 == kind).map(|user| &user.1), prefix, known)
+    }
+
+    /// LLVM packs the elements of a vector and not those of a buffer, so only an emulation can lower such an access.
+    pub fn needs_packing(&self) -> bool {
+        self.users.iter().any(|(kind, op)| *kind == Kind::BufferOfPartsOfBytes && op.starts_with("vector."))
     }
 
     /// Forgets the ops whose names begin with `prefix`, and says whether there were any.

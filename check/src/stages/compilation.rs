@@ -5,6 +5,7 @@ use crate::evidence::{Observer, Reason, Symptom, Testimony, Witness};
 use crate::fault::{Doubt, Fault, Step};
 use crate::reference::{Demands, Judged, Reference};
 use plumb_lowering::{Ir, Pass, Pipeline, Property};
+use plumb_oracle::Dispute;
 use std::rc::Rc;
 
 pub(super) struct Compilation {
@@ -52,8 +53,7 @@ impl Compilation {
 
     /// What the IR is held to once the next `count` passes have run.
     pub fn demands_after(&self, count: usize) -> Demands {
-        let frees_buffers = self.passes[..self.done + count].iter().any(|pass| pass.has(Property::FreesBuffers));
-        Demands { frees_buffers, ..Demands::default() }
+        Demands::after(&self.passes[..self.done + count])
     }
 
     /// Goes on from IR that is not known to be wrong, which `step` has made.
@@ -78,6 +78,8 @@ impl Compilation {
     /// A fault that the next step shows on an input, in the current IR.
     pub fn fault(&self, reference: &Reference, step: Step, input: usize, witness: Witness) -> Fault {
         let runs = [reference.observations.get(input), self.current.observations.get(input)];
+        let packs = self.passes.iter().any(|pass| pass.has(Property::PacksElements));
+        let mut disputes = runs.into_iter().flatten().flat_map(|run| run.details.disputes.iter().copied());
         Fault {
             witness,
             step,
@@ -88,7 +90,7 @@ impl Compilation {
             before: Some(self.current.ir.clone()),
             after: None,
             observation: None,
-            dispute: runs.into_iter().flatten().find_map(|run| run.details.disputes.first().copied()),
+            dispute: disputes.find(|&dispute| !(packs && dispute == Dispute::PackedElements)),
             reference: Rc::new(reference.on_input(input)),
             demands: self.demands_after(0),
             is_stepped_around: false,

@@ -125,9 +125,10 @@ pub(super) fn run(
     Ok(compilation)
 }
 
-/// Within a lowering, what follows a pass that lowers counts on it.
+/// Within a lowering, what follows a pass that lowers counts on it. So does all that follows one that packs elements.
 fn can_be_left_out(pass: &Pass, is_in_the_lowering: bool) -> bool {
-    optimization_passes().any(|name| name == pass.name) && !(is_in_the_lowering && pass.has(Property::Lowers))
+    let is_needed = (is_in_the_lowering && pass.has(Property::Lowers)) || pass.has(Property::PacksElements);
+    optimization_passes().any(|name| name == pass.name) && !is_needed
 }
 
 /// Takes IR that another compiler has made of the source, in place of running passes.

@@ -12,7 +12,7 @@ use std::collections::HashSet;
 pub(super) fn culprit(tools: &mut Tools, fault: &Fault, level: OptLevel) -> Option<Culprit> {
     let reference = &fault.reference;
     let lowered = reference.mended(fault.before.as_ref()?.module().ok()?);
-    let demands = Demands { is_instrumented: true, ..Demands::default() };
+    let demands = Demands { is_instrumented: true, ..fault.demands };
     let in_the_oracle = |ir: &Ir| reference.judge(ir.clone(), demands).observations.pop();
     let probes = in_the_oracle(&Ir::of(&with_probes(&lowered, Reach::Scalars)))?.details.probes;
     let printing = Ir::of(&with_prints(&lowered, &unprintable(&lowered, &probes)));

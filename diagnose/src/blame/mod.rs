@@ -14,7 +14,7 @@ use crate::diagnosis::{BrokenPromise, Diagnosis};
 use crate::signature::{diagnostic_signature, symptom_signature};
 use patterns::Scene;
 pub(crate) use patterns::only_folds;
-use plumb_check::{Demands, Doubt, Fault, Observation, Place, Step, Symptom, Tools, Verdict};
+use plumb_check::{Doubt, Fault, Observation, Place, Step, Symptom, Tools, Verdict};
 use plumb_generator::TestCase;
 use plumb_lowering::{Ir, Property};
 
@@ -108,7 +108,7 @@ fn first_pass_to_open<'f>(tools: &mut Tools, fault: &'f Fault, place: Place) -> 
     let mut ir = Ir::of(&reference.program);
     for pass in &fault.passes.0[..fault.position] {
         ir = tools.compiler.compile(&ir, std::slice::from_ref(pass), &reference.settings).ok()?;
-        let judged = reference.judge(ir.clone(), Demands::default());
+        let judged = reference.judge(ir.clone(), fault.demands);
         if judged.observations.first().is_some_and(|observation| observation.is_open_at(place)) {
             return Some(&pass.name);
         }

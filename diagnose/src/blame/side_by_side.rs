@@ -10,7 +10,7 @@ use plumb_oracle::Site;
 pub(super) fn parting(fault: &Fault, source: &Module, compiled: &Module) -> Option<(String, String)> {
     let [source, compiled] = [source, compiled].map(|module| with_probes(module, Reach::Everything));
     let probes_of = |module: &Module| {
-        let demands = Demands { is_instrumented: true, ..Demands::default() };
+        let demands = Demands { is_instrumented: true, ..fault.demands };
         Some(fault.reference.judge(Ir::located(module), demands).observations.pop()?.details.probes)
     };
     let right = probes_of(&source)?;

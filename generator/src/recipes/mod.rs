@@ -191,7 +191,7 @@ pub(crate) fn program(
     let mut b = Builder::new(bytes, lacking);
     let for_the_schedule = b.bytes.reserve();
     if platform.target == Target::Cpu {
-        b.draw_swarm(&config.dialects, config.aim.is_empty() && config.offer.interprets_schedules());
+        b.draw_swarm(config);
     }
     // The last statement and the observations can overshoot the target, so it keeps clear of the upper end.
     let (least, spread) = (*config.ops.start(), (config.ops.end() - config.ops.start()) * 2 / 3);

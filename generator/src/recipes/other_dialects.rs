@@ -1,15 +1,17 @@
-//! The recipes of the dialects that few programs have.
+//! The recipes of the dialects and the types that few programs have.
 
 mod globals;
 mod llvm;
+mod packed;
 mod quant;
 mod scalable;
 mod shapes;
 mod sparse;
 mod tasks;
+mod wide;
 
 use super::Needs::{Effects, Nothing, Regions};
-use super::swarm::Group::{Async, Globals, Llvm, Quant, Scalable, Shapes, Sparse};
+use super::swarm::Group::{Async, Globals, Llvm, Packed, Quant, Scalable, Shapes, Sparse, Wide};
 use super::{Recipe, recipe};
 use crate::builder::Builder;
 use plumb_ir::{Op, Type, ValueId};
@@ -23,6 +25,8 @@ pub(super) const RECIPES: &[Recipe] = &[
     recipe(Globals, 150, 4, Effects, globals::access),
     recipe(Shapes, 90, 10, Regions, shapes::chain),
     recipe(Quant, 90, 8, Regions, quant::chain),
+    recipe(Packed, 120, 20, Nothing, packed::chain),
+    recipe(Wide, 200, 8, Effects, wide::chain),
 ];
 
 impl Builder<'_> {

@@ -1,5 +1,6 @@
 //! Which recipes a program has. It has all of a group's or none, so that the few it has meet each other often.
 
+use crate::Config;
 use crate::builder::Builder;
 use Group::*;
 
@@ -30,6 +31,10 @@ pub(super) enum Group {
     Globals,
     Shapes,
     Quant,
+    /// Buffers of integers that a test pass packs into words.
+    Packed,
+    /// Integers that a pass emulates with pairs of words.
+    Wide,
     /// Barriers, and the memory that threads share.
     Sharing,
     Subgroups,
@@ -64,10 +69,10 @@ const DIALECTS: &[(&str, &[Group])] = &[
     ("vector", &[Vectors]),
 ];
 
-/// A program has at most one of these. Each comes with how many programs in 256 have it, which makes a sixth in all.
+/// A program has at most one of these. Each comes with how many programs in 256 have it, which makes nearly a fifth in all.
 /// Sparse kernels lower to the most code by far.
-const RARE: [(Group, usize); 7] =
-    [(Llvm, 14), (Scalable, 9), (Sparse, 4), (Async, 5), (Globals, 4), (Shapes, 4), (Quant, 2)];
+const RARE: [(Group, usize); 9] =
+    [(Llvm, 14), (Scalable, 9), (Sparse, 4), (Async, 5), (Globals, 4), (Shapes, 4), (Quant, 2), (Packed, 3), (Wide, 2)];
 
 fn is_rare(group: Group) -> bool {
     RARE.iter().any(|rare| rare.0 == group)
@@ -79,12 +84,13 @@ pub fn dialects() -> impl Iterator<Item = &'static str> {
 }
 
 impl Builder<'_> {
-    /// Draws the groups of a program for the CPU, from those of `dialects` if there are any.
-    pub(super) fn draw_swarm(&mut self, dialects: &[String], may_schedule: bool) {
-        let mut groups = if dialects.is_empty() { self.any_groups() } else { self.groups_of(dialects) };
+    /// Draws the groups of a program for the CPU, from those of the wanted dialects if there are any.
+    pub(super) fn draw_swarm(&mut self, config: &Config) {
+        let mut groups = if config.dialects.is_empty() { self.any_groups() } else { self.groups_of(&config.dialects) };
+        groups.retain(|&group| group != Packed || (config.aim.is_empty() && config.offer.packs_elements()));
         self.make_room_for_rare(&mut groups);
         groups.retain(|&group| match group {
-            Schedule => may_schedule,
+            Schedule => config.aim.is_empty() && config.offer.interprets_schedules(),
             ByteFloats => !self.lacking.has("arith.extf", crate::Lacking::FROM_EIGHT_BITS),
             _ => true,
         });
@@ -95,6 +101,12 @@ impl Builder<'_> {
     }
 
     fn any_groups(&mut self) -> Vec<Group> {
+        // There are some eighty named ops and thirty steps, and MLIR has code for each pair of them.
+        if self.one_in(10) {
+            self.tensors = !self.one_in(5);
+            self.memrefs = !self.tensors;
+            return vec![Linalg, Schedule];
+        }
         (self.memrefs, self.tensors) =
             self.one_of(&[(true, false), (false, true), (true, false), (false, true), (true, true), (false, false)]);
         let arithmetic = !(self.memrefs || self.tensors) || self.one_in(2);
@@ -145,6 +157,11 @@ impl Builder<'_> {
             Async => {
                 groups.retain(|group| !matches!(group, Tensors | Tosa | Linalg | Vectors | Schedule));
                 self.tensors = false;
+            }
+            // An emulation refuses a program with any op that it does not know on the types that it converts.
+            Packed | Wide => {
+                *groups = vec![rare];
+                (self.tensors, self.memrefs) = (false, false);
             }
             Globals | Shapes | Quant => {
                 groups.retain(|&group| group != Schedule);

@@ -15,8 +15,11 @@ fn only_reads(looping: &Op) -> bool {
 
 impl Script<'_, '_> {
     pub(super) fn on_any_loop(&mut self) -> Option<()> {
-        let is_loop = |op: &Op| matches!(&*op.name, "scf.for" | "affine.for" | "scf.forall" | "scf.parallel");
-        let (op, handle) = self.mark_any(is_loop)?;
+        // Each kind is as likely as another, however many loops of it there are.
+        let mut kinds = vec!["scf.for", "affine.for", "scf.forall", "scf.parallel"];
+        kinds.retain(|&kind| self.b.module.has(|op| &*op.name == kind));
+        let kind = *kinds.get(self.b.below(kinds.len()))?;
+        let (op, handle) = self.mark_any(|op| &*op.name == kind)?;
         match &*op.name {
             "scf.for" if only_reads(&op) && self.b.one_in(2) => self.pipeline(handle),
             "scf.for" => self.on_counted_loop(handle, true),

@@ -54,7 +54,7 @@ const OTHER_ROUNDS: [(usize, Round); 5] = [
 pub(crate) fn write(b: &mut Builder) {
     let mut script = Script::new(b);
     // These go first, since they count on the loops that an op was written with.
-    for _ in 0..script.b.one_of(&[1, 2, 2, 0, 3, 4]) {
+    for _ in 0..script.b.one_of(&[2, 1, 3, 0, 4, 6]) {
         script.round(Script::on_any_structured_op);
     }
     if script.b.one_in(8) {

@@ -156,7 +156,7 @@ impl Script<'_, '_> {
 
     /// Marks a `wanted` op that no round has worked on. Later ops are likelier, as they have producers.
     pub(super) fn any_target(&mut self, wanted: fn(&Structured) -> bool) -> Option<Target> {
-        let all = self.b.structured.iter().filter(|own| wanted(own) && !own.loops.is_empty());
+        let all = self.b.structured.iter().filter(|own| !own.loops.is_empty() && wanted(own));
         let candidates: Vec<Structured> = all.cloned().collect();
         let position = self.b.below(candidates.len()).max(self.b.below(candidates.len()));
         let own = candidates.get(position)?;

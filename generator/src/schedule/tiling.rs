@@ -95,7 +95,14 @@ pub(super) fn tile(script: &mut Script, op: &Target) -> Option<Target> {
 pub(super) fn tile_in_parallel(script: &mut Script, op: &Target) -> Option<Target> {
     let sizes = script.parallel_sizes(op);
     let meaning = script.b.one_of(&["static_tile_sizes", "static_num_threads"]);
-    let (handle, _) = script.tile_with_forall(op.handle, meaning, &sizes);
+    let (handle, forall) = script.tile_with_forall(op.handle, meaning, &sizes);
+    // These take only a loop on buffers.
+    if !op.on_tensors && script.b.one_in(2) {
+        let rank = sizes.iter().filter(|&&size| size > 0).count();
+        let (step, results) = script.b.one_of(&[("loop.forall_to_for", rank), ("loop.forall_to_parallel", 1)]);
+        script.giving(transform(step, &[forall]), results);
+        return None;
+    }
     Some(Target { handle, produced: Vec::new(), tile_loops: Vec::new(), ..op.clone() })
 }
 

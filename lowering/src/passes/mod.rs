@@ -68,6 +68,8 @@ pub enum Property {
     Reusable,
     /// After it, the program frees every buffer that it allocates.
     FreesBuffers,
+    /// It packs narrow elements into words, and reads a whole word to write some of its bits.
+    PacksElements,
     /// Its patterns are plain functions that expand an op, and have no names.
     Expands,
     /// It has no code for any op, so the ops of a program say nothing about which of its faults that shows.

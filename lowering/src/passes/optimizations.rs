@@ -304,6 +304,15 @@ pub(super) const PASSES: &[Row] = &[
     .after(&["tosa-to-linalg-named", "tosa-to-linalg"])
     .with(&[Lowers])
     .making(&["linalg.yield"]),
+    pass(
+        "tosa-to-arith",
+        40,
+        |p| p.has("tosa.rescale") && p.tensors,
+        &[("!include-apply-rescale", &["true"]), ("!use-32-bit", &["true"])],
+    )
+    .after(&["tosa-optional-decompositions", "tosa-to-linalg-named", "tosa-to-linalg"])
+    .with(&[Lowers])
+    .making(&["linalg.yield"]),
     pass("tosa-to-linalg-pipeline", 12, |p| has_tosa(p) && p.tensors, &[]).with(&[Lowers]).making(&["linalg.yield"]),
     pass("convert-math-to-libm", 120, has_only_libm_functions, &[]).with(&[Lowers]),
     pass("math-uplift-to-fma", 40, |p| p.contracts_floats, &[]).making(&["math.fma"]),

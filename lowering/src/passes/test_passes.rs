@@ -1,7 +1,7 @@
 //! Those of MLIR's own tests that keep a program's meaning. They try patterns that downstream compilers use.
 
 use super::Nesting::Func;
-use super::Property::{ComesFirst, NeedsItsOptions, WorksOnPacks};
+use super::Property::{ComesFirst, NeedsItsOptions, PacksElements, WorksOnPacks};
 use super::optimizations::{has_linalg, has_nests};
 use super::{BOOL, Row, pass};
 use crate::traits::{Kind, Traits};
@@ -19,6 +19,14 @@ fn can_be_linearized(program: &Traits) -> bool {
     const LINEARIZED: &str = "bitcast broadcast extract extract_strided_slice from_elements insert insert_strided_slice \
         shape_cast shuffle to_elements";
     program.has_only_on(Kind::VectorOfSeveralDimensions, "vector.", LINEARIZED)
+}
+
+/// The emulation refuses a program with any other op on a buffer that it converts.
+fn can_be_packed(program: &Traits) -> bool {
+    const EMULATED: &str = "func.call func.return memref.alloc memref.alloca memref.collapse_shape memref.copy \
+        memref.dealloc memref.load memref.store memref.subview vector.load vector.maskedload vector.maskedstore \
+        vector.store vector.transfer_read";
+    program.has_only_on(Kind::BufferOfPartsOfBytes, "", EMULATED) && !program.tensors
 }
 
 fn has_linalg_on_tensors(program: &Traits) -> bool {
@@ -70,6 +78,24 @@ pub(super) const TEST_PASSES: &[Row] = &[
     pass("test-wrap-scf-while-loop-in-zero-trip-check", 30, |p| p.has("scf.while"), &[("force-create-check", BOOL)])
         .on(Func),
     // `memref` and `tensor`.
+    pass(
+        "test-emulate-narrow-int",
+        400,
+        can_be_packed,
+        // A width of 1 leaves all arithmetic as it is.
+        &[
+            ("!arith-compute-bitwidth", &["1"]),
+            ("!memref-load-bitwidth", &["8", "8", "32"]),
+            ("disable-atomic-rmw", BOOL),
+        ],
+    )
+    .on(Func)
+    .with(&[ComesFirst, PacksElements])
+    .making(&["affine.apply", "vector.bitcast"]),
+    pass("test-memref-flatten-and-vector-narrow-type-emulation", 80, can_be_packed, &[])
+        .on(Func)
+        .with(&[ComesFirst, PacksElements])
+        .making(&["affine.apply", "vector.bitcast"]),
     pass("test-compose-subview", 30, |p| p.has("memref.subview"), &[]),
     pass(
         "test-multi-buffering",

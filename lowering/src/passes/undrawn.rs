@@ -118,11 +118,6 @@ pub(super) const UNDRAWN: &[Group] = &[
             xevm-attach-target",
     },
     Group {
-        kind: "uninitialized-bits",
-        reason: "It reads a whole word to write some of its bits, and to the oracle an uninitialized word stays poison.",
-        passes: "test-emulate-narrow-int test-memref-flatten-and-vector-narrow-type-emulation",
-    },
-    Group {
         kind: "not-generated",
         reason: "It keeps meaning, but no generated program has the ops or the types that it works on. `--passes` takes it.",
         passes: "amdgpu-emulate-atomics amdgpu-fold-memrefs-ops amdgpu-maskedload-to-load \
