@@ -101,7 +101,7 @@ fn the_page_shows_markup_as_text_fits_a_phone_and_copies_the_draft() {
     );
     assert_eq!(
         browser.evaluate("[...document.querySelectorAll('polyline')].filter(own => own.getBBox().height > 100).length"),
-        3
+        4
     );
 
     let card = format!("document.getElementById({})", marked["id"]);

@@ -42,7 +42,10 @@ fn assert_defined(case: &TestCase) {
 fn programs_are_defined_and_of_the_stated_size() {
     for case in cases(6_000) {
         assert_defined(&case);
-        assert!(Config::default().ops.contains(&case.program.op_count()), "{} ops", case.program.op_count());
+        // A schedule is among the passes.
+        let mut ops = case.program.op_count();
+        case.program.walk(&mut |op| ops -= usize::from(op.dialect() == "transform"));
+        assert!(Config::default().ops.contains(&ops), "{ops} ops");
     }
 }
 
@@ -104,8 +107,9 @@ fn programs_are_built_around_the_dialects_that_are_asked_for() {
         let config = Config { dialects: vec![asked.into()], ..Config::default() };
         let cases: Vec<TestCase> = (0..100).map(|number| TestCase::numbered(7, number, &config)).collect();
         // Any loop may have an `affine.min` for its bound.
-        let has = |case: &TestCase, dialect: &str| {
-            case.program.has(|op| op.dialect() == dialect && &*op.name != "affine.min")
+        let has = |case: &TestCase, dialect: &str| match dialect {
+            "scalable-vector" => case.program.has_scalable_vectors(),
+            _ => case.program.has(|op| op.dialect() == dialect && &*op.name != "affine.min"),
         };
         let count = |dialect: &str| cases.iter().filter(|case| has(case, dialect)).count();
         cases.iter().for_each(assert_defined);

@@ -101,6 +101,7 @@ pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits, converts_vect
         route.extend(bufferization(bytes, &mut traits));
     }
     route.extend(other_dialects::to_core_dialects(bytes, &mut traits));
+    route.extend(traits.has("sparse_tensor.storage_specifier").then(|| plain(other_dialects::FROM_SPECIFIERS)));
     let needs_libm = traits.has("complex.") || IN_LIBM_ALONE.iter().any(|name| traits.has(&format!("math.{name}")));
     let loops =
         ["convert-linalg-to-loops", "convert-linalg-to-loops", "convert-linalg-to-parallel-loops"][below(bytes, 3)];
@@ -113,7 +114,8 @@ pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits, converts_vect
         (traits.has("math.clampf"), Pass::new("math-expand-ops", "ops=clampf")),
         (traits.has("math.ipowi") || traits.has("math.fpowi"), plain("convert-math-to-funcs")),
         (traits.has("vector.multi_reduction"), plain("lower-vector-multi-reduction")),
-        (traits.vectors, drawn(bytes, "convert-vector-to-scf")),
+        // With another `target-rank` it would leave transfers that no later pass takes.
+        (traits.vectors, Pass::new("convert-vector-to-scf", ["", "", "full-unroll=true"][below(bytes, 3)])),
         (traits.has("memref.") && below(bytes, 6) == 5, plain("fold-memref-alias-ops")),
         (traits.has("memref."), plain("expand-strided-metadata")),
         (true, plain("lower-affine")),

@@ -5,8 +5,9 @@ use crate::observation::Observation;
 use crate::reference::Reference;
 use crate::tools::Tools;
 use plumb_execute::{LlvmProgram, OptLevel};
-use plumb_ir::Module;
+use plumb_ir::{Module, Op};
 use plumb_lowering::{Compiler, Ir, Offer, Pass, Platform, Target, default_lowering, has_kernels, is_for_a_gpu};
+use plumb_oracle::ASYNC_RUNTIME_PREFIX;
 use plumb_sandbox::Limits;
 use std::time::Duration;
 
@@ -31,6 +32,10 @@ pub(super) fn llvm_program(reference: &Reference, ir: String, level: OptLevel) -
     Some(LlvmProgram { ir, entry: reference.entry.clone(), signature, level, compiling, running })
 }
 
+pub(super) fn calls_the_async_runtime(module: &Module) -> bool {
+    module.body().iter().filter_map(Op::symbol_name).any(|name| name.starts_with(ASYNC_RUNTIME_PREFIX))
+}
+
 /// Lowers IR the rest of the way by the default route, and translates it.
 pub(super) fn lowered(
     compiler: &mut dyn Compiler,
@@ -42,7 +47,7 @@ pub(super) fn lowered(
     let module = ir.module().ok().filter(|module| !is_for_a_gpu(module))?;
     let passes = default_route(compiler, module, &reference.platform);
     let lowered = compiler.compile(ir, &passes, &reference.settings).ok()?;
-    let runs_here = |module: &Module| !module.has_scalable_vectors() && !super::native::calls_the_async_runtime(module);
+    let runs_here = |module: &Module| !module.has_scalable_vectors() && !calls_the_async_runtime(module);
     let depends_on_vscale = reference.observations.iter().any(|source| source.details.vscale.is_some());
     if depends_on_vscale || !lowered.module().is_ok_and(runs_here) {
         return None;

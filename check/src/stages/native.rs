@@ -15,7 +15,7 @@ use crate::tools::Tools;
 use plumb_execute::OptLevel;
 use plumb_ir::{Attr, Module, Op};
 use plumb_lowering::{Failure, Ir, Offer, Target};
-use plumb_oracle::{ASYNC_RUNTIME_PREFIX, Input, VSCALES, modelled_ops};
+use plumb_oracle::{Input, VSCALES, modelled_ops};
 
 /// Native code runs on this many inputs that the oracle has settled already, and on all that it has not.
 const MOST_SETTLED_INPUTS: usize = 64;
@@ -131,7 +131,7 @@ fn obstacle(tools: &mut Tools, reference: &Reference, lowered: &Compilation) -> 
     let is_all_llvm = || lowered.current.ir.module().is_ok_and(|module| !module.has(|op| op.dialect() != "llvm"));
     if let Some(call) = reference.observations.iter().find_map(|observation| observation.calls.first()) {
         Some(format!("@{} has no body", call.callee))
-    } else if lowered.current.ir.module().is_ok_and(calls_the_async_runtime) {
+    } else if lowered.current.ir.module().is_ok_and(lower::calls_the_async_runtime) {
         Some("it needs the async runtime".into())
     } else if reference.platform.target != Target::Cpu && !is_all_llvm() {
         Some("it is for a GPU and launches no kernel".into())
@@ -140,10 +140,6 @@ fn obstacle(tools: &mut Tools, reference: &Reference, lowered: &Compilation) -> 
     } else {
         (!lowers_to_llvm(tools)).then(|| "this compiler does not lower to LLVM".into())
     }
-}
-
-pub(super) fn calls_the_async_runtime(module: &Module) -> bool {
-    module.body().iter().filter_map(Op::symbol_name).any(|name| name.starts_with(ASYNC_RUNTIME_PREFIX))
 }
 
 /// `inputs` are the positions of those that the observations are of.

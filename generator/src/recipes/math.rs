@@ -35,8 +35,8 @@ pub(super) fn of_floats(b: &mut Builder) -> Option<()> {
     let existing = b.scalar_where(is_float).filter(|_| !b.one_in(2));
     let first = existing.unwrap_or_else(|| {
         // Rounding changes its behaviour at zero, at each half, and where the floats become whole.
-        let (kind, whole) =
-            (b.one_of(&FloatKind::NATIVE), b.one_of(&[0.0, 0.0, 0.0, 1.0, 2.0, 1024.0, 8_388_607.0, 1e19]));
+        let kind = if b.is_model() { FloatKind::F32 } else { b.one_of(&FloatKind::NATIVE) };
+        let whole = b.one_of(&[0.0, 0.0, 0.0, 1.0, 2.0, 1024.0, 8_388_607.0, 1e19]);
         let magnitude = whole + b.one_of(&[0.5, 0.25, 0.75, 0.0, 0.499_999_97]);
         let sign = b.one_of(&[1.0, -1.0]);
         b.with_bits(&Type::Float(kind), kind.encode(sign * magnitude))

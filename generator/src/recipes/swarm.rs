@@ -101,8 +101,9 @@ impl Builder<'_> {
     }
 
     fn any_groups(&mut self) -> Vec<Group> {
+        let rare = self.any_rare();
         // There are some eighty named ops and thirty steps, and MLIR has code for each pair of them.
-        if self.one_in(10) {
+        if self.one_in(8) && rare.is_none() {
             self.tensors = !self.one_in(5);
             self.memrefs = !self.tensors;
             return vec![Linalg, Schedule];
@@ -123,7 +124,7 @@ impl Builder<'_> {
         groups.extend((self.tensors && self.one_in(5)).then_some(Tosa));
         let has_much_to_schedule = groups.contains(&Linalg) || groups.contains(&Vectors);
         groups.extend(self.one_in(if has_much_to_schedule { 3 } else { 16 }).then_some(Schedule));
-        groups.extend(self.any_rare());
+        groups.extend(rare);
         groups
     }
 

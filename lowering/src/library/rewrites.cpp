@@ -44,6 +44,10 @@ public:
     if (isa<UnknownLoc>(place))
       return;
     const char *earlier = std::exchange(latest[place.getAsOpaquePointer()], rewrite);
+    // A pattern that is written in TableGen fuses the locations of all that it has matched.
+    if (auto fused = dyn_cast<FusedLoc>(place))
+      for (Location part : fused.getLocations())
+        earlier = earlier ? earlier : latest.lookup(part.getAsOpaquePointer());
     if (earlier && logged.insert({earlier, rewrite}).second)
       dprintf(file, "pair\t%s\t%s\n", earlier, rewrite);
   }

@@ -149,7 +149,7 @@ pub(super) const PASSES: &[Row] = &[
     pass("expand-realloc", 10, |p| p.has("memref.realloc"), &[]).with(&[Lowers]).making(&["scf.if", "memref.dealloc"]),
     pass("normalize-memrefs", 30, |p| p.affine_layouts && !p.tensors, &[]).with(&[Lowers]).making(&["affine.apply"]),
     pass("bubble-down-memory-space-casts", 2, |p| p.has("memref."), &[]),
-    pass("memref-expand", 2, |p| p.has("memref.reshape"), &[]),
+    pass("memref-expand", 20, |p| p.has("memref.reshape"), &[]),
     pass("resolve-ranked-shaped-type-result-dims", 3, |p| p.has("tensor.dim") || p.has("memref.dim"), &[]),
     pass("resolve-shaped-type-result-dims", 3, |p| p.has("tensor.dim") || p.has("memref.dim"), &[]),
     pass("reify-result-shapes", 3, |p| p.tensors && (p.has("tensor.pad") || p.has("tensor.concat")), &[]),

@@ -1,5 +1,6 @@
 //! The optimization passes of the dialects that few programs have.
 
+use super::Nesting::Func;
 use super::Property::Lowers;
 use super::{BOOL, Row, pass};
 
@@ -15,6 +16,6 @@ pub(super) const PASSES: &[Row] = &[
     pass("mlprogram-pipeline-globals", 150, |p| p.tensors && p.has("ml_program.global_"), &[]),
     pass("shape-to-shape-lowering", 10, |p| p.has("shape.num_elements"), &[]).with(&[Lowers]),
     pass("remove-shape-constraints", 10, |p| p.has("shape.cstr_"), &[]).with(&[Lowers]),
-    pass("normalize-quant-types", 40, |p| p.has("quant."), &[]),
+    pass("normalize-quant-types", 40, |p| p.has("quant."), &[]).on(Func),
     pass("llvm-legalize-for-export", 10, |p| p.has("llvm.cond_br"), &[]),
 ];

@@ -14,7 +14,7 @@ const FROM_SHAPE: [&str; 2] = ["shape-to-shape-lowering", "convert-shape-to-std"
 /// Either makes every witness a constant. The first keeps the constraints as assertions.
 const FROM_CONSTRAINTS: [&str; 2] = ["convert-shape-constraints", "remove-shape-constraints"];
 const SPARSIFICATION: &str = "sparsification-and-bufferization";
-const FROM_SPECIFIERS: &str = "sparse-storage-specifier-to-llvm";
+pub(super) const FROM_SPECIFIERS: &str = "sparse-storage-specifier-to-llvm";
 const TO_COROUTINES: [&str; 2] = ["async-to-async-runtime", "async-runtime-ref-counting"];
 const FEWER_REFERENCES: &str = "async-runtime-ref-counting-opt";
 

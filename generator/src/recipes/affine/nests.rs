@@ -6,6 +6,7 @@ use super::{by, map_attr};
 use crate::builder::Builder;
 use crate::recipes::calls::{direct_call, function};
 use crate::recipes::payload::Payload;
+use crate::recipes::slices::whole;
 use crate::recipes::views::erased;
 use plumb_ir::AffineExpr::{Constant, Dim, Symbol};
 use plumb_ir::AffineOp::{Add, FloorDiv, Mod, Mul};
@@ -318,11 +319,16 @@ impl Nests {
 }
 
 impl Builder<'_> {
-    /// The same buffer by another value: a second `get_global`, a cast, or the result of a choice or a call.
+    /// The same buffer by another value: a second `get_global`, a cast, a view of all of it, or the result of a choice or a call.
     fn second_handle(&mut self, buffer: ValueId) -> Option<ValueId> {
         let ty = self.ty(buffer);
         if self.one_in(2) {
             return self.alias(buffer);
+        }
+        if self.one_in(5) {
+            let sizes = self.sizes(buffer)?;
+            let dims: Vec<usize> = (0..sizes.len()).collect();
+            return self.sliced(buffer, &whole(sizes), &dims);
         }
         match self.scope().ops.iter().find(|op| op.results == [buffer] && &*op.name == "memref.get_global") {
             Some(op) => self.emit(op.clone(), ty),
