@@ -88,6 +88,8 @@ struct Family {
 struct Yield {
     reward: f64,
     cases: f64,
+    /// This count does not fade.
+    cases_in_all: f64,
 }
 
 impl Yield {
@@ -95,11 +97,18 @@ impl Yield {
         let fading = 1.0 - 1.0 / memory;
         self.reward = self.reward * fading + reward;
         self.cases = self.cases * fading + 1.0;
+        self.cases_in_all += 1.0;
     }
 
     /// What has seldom been tried is taken to be good.
     fn expected(self) -> f64 {
         (self.reward + 1.0) / (self.cases + 1.0)
+    }
+
+    /// A small pass soon has no new code to reach, and may still be wrong on other values. So the fewer cases it has had,
+    /// the more it is wanted.
+    fn with_bonus_for_rarity(self) -> f64 {
+        self.expected() + 2.0 / (self.cases_in_all + 1.0).sqrt()
     }
 }
 
@@ -202,7 +211,7 @@ impl Guide {
     /// The reward to be expected of a case with these passes.
     fn promise_of(&self, optimizations: &[Pass]) -> f64 {
         let passes = &self.experience().passes;
-        let expected = |pass: &Pass| passes.get(&pass.name).copied().unwrap_or_default().expected();
+        let expected = |pass: &Pass| passes.get(&pass.name).copied().unwrap_or_default().with_bonus_for_rarity();
         optimizations.iter().map(expected).sum::<f64>() / optimizations.len().max(1) as f64
     }
 }
@@ -248,14 +257,17 @@ mod tests {
     #[test]
     fn a_pass_that_has_stopped_paying_ranks_below_one_that_pays_and_one_that_is_untried() {
         let guide = Guide::default();
-        let [spent, paying, untried] = ["spent", "paying", "untried"].map(|name| [Pass::new(name, "")]);
+        let [spent, seldom, paying, untried] =
+            ["spent", "seldom", "paying", "untried"].map(|name| [Pass::new(name, "")]);
         let learn = |passes: &[Pass], gain| {
             guide.learn(&TestCase::new(Default::default(), passes), 0, Feedback { gain, has_a_fault: true })
         };
         (0..50).for_each(|_| learn(&spent, NEW_CODE));
-        (0..1_000).for_each(|_| learn(&spent, Gain::default()));
+        (0..20_000).for_each(|_| learn(&spent, Gain::default()));
+        (0..400).for_each(|_| learn(&seldom, Gain::default()));
         (0..1_000).for_each(|case| learn(&paying, if case % 20 == 0 { NEW_CODE } else { Gain::default() }));
         assert!(5.0 * guide.promise_of(&spent) < guide.promise_of(&paying).min(guide.promise_of(&untried)));
+        assert!(2.0 * guide.promise_of(&spent) < guide.promise_of(&seldom));
         assert!(guide.parent(|_| true, &mut Rng::with_seed(1)).is_none(), "a case with a fault is no parent");
     }
 }

@@ -23,6 +23,7 @@ const OF_ARITH: &[Step] = &[
     Expression::convert,
     Expression::convert,
     Expression::convert,
+    Expression::there_and_back,
     Expression::of_extensions,
     Expression::compare,
     Expression::compare,
@@ -152,6 +153,13 @@ impl Expression {
         let earlier = b.one_of(&self.values);
         let to = if b.one_in(3) { b.ty(earlier).element().clone() } else { b.lane_type() };
         converted(b, value, to)
+    }
+
+    /// Such a pair is folded away, which is right only if the other type loses nothing.
+    fn there_and_back(&mut self, b: &mut Builder, value: ValueId) -> Option<ValueId> {
+        let other = b.lane_type();
+        let there = converted(b, value, other)?;
+        converted(b, there, b.ty(value).element().clone())
     }
 
     /// An op on two integers that are widened, mostly in the same way. A product may be narrowed to its upper half.

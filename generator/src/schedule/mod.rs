@@ -70,7 +70,10 @@ pub(crate) fn write(b: &mut Builder) {
     for _ in 0..least + script.b.one_of(&[0, 0, 1, 2, 3]) {
         script.round(Script::with_any_patterns);
     }
-    // No pass of a lowering takes this op.
+    // No pass of a lowering takes these ops.
+    if script.may_have("linalg.softmax") {
+        script.round(Script::decompose_softmax);
+    }
     if script.may_have("vector.scan") {
         script.round(Script::lower_scans);
     }

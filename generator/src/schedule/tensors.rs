@@ -57,6 +57,12 @@ impl Script<'_, '_> {
         Some(())
     }
 
+    pub(super) fn decompose_softmax(&mut self) -> Option<()> {
+        let all = self.all("linalg.softmax");
+        self.giving(transform("structured.decompose_interface", &[all]), 1);
+        Some(())
+    }
+
     /// Those of the loops that tiling and vectorizing take the op to have.
     fn loop_sizes(&self, op: &Op) -> Option<Vec<i64>> {
         let shape = |value: ValueId| Type::shape(&self.b.ty(value)).map(<[i64]>::to_vec);
