@@ -5,8 +5,9 @@ TIME ?= 60s
 
 NIGHT ?= 28800
 TARGET ?= lowering
+KERNELS ?= 10000
 
-.PHONY: fuzz overnight build replay dist cargo-fuzz test test-gpu test-cargo-fuzz test-slurm test-toolchains toolchains lint bench setup setup-dev
+.PHONY: fuzz overnight build replay gpu-kit dist cargo-fuzz test test-gpu test-cargo-fuzz test-slurm test-toolchains toolchains lint bench setup setup-dev
 
 # Exit code 1 means that there are findings, which is the purpose.
 fuzz: build
@@ -26,6 +27,10 @@ build: setup
 replay: setup
 	cargo build --profile stripped --locked --bin mlir-plumb-replay
 	@echo target/stripped/mlir-plumb-replay
+
+# A folder with that program and KERNELS kernels. On the GPU's machine, run `gpu-kit/run`.
+gpu-kit: build replay
+	scripts/gpu-kit target/release/mlir-plumb target/stripped/mlir-plumb-replay dist/gpu-kit $(KERNELS)
 
 # An archive in dist/, with both programs, their completions and the manual.
 dist: build

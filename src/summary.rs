@@ -38,6 +38,9 @@ pub fn print(counters: &Counters, coverage: Totals, findings: &[Finding]) {
             counters.compiled
         ));
     }
+    if counters.hosts_executed > 0 {
+        output::line(format_args!("{} of those had their host's side lowered and executed", counters.hosts_executed));
+    }
     if !verdicts.is_empty() {
         output::line(format_args!("verdicts: {}", verdicts.join(", ")));
     }

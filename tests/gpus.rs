@@ -35,6 +35,63 @@ fn spirv_kernels_run_on_vulkan() {
 }
 
 #[test]
+fn the_validation_layers_have_nothing_against_our_launches() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = folder.path().join("layers.log");
+    let settings = format!(
+        "khronos_validation.log_filename = {}\nkhronos_validation.report_flags = error,warn,info\n\
+         khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG\n",
+        log.display()
+    );
+    std::fs::write(folder.path().join("vk_layer_settings.txt"), settings).unwrap();
+    let size = Device::open(Target::Spirv).unwrap().description().subgroup_size.to_string();
+    assert_eq!(
+        plumb(folder.path(), &["export", "--target", "spirv", "--count", "40", "--subgroup-size", &size]).code,
+        0
+    );
+    let kernels = std::fs::read_to_string(folder.path().join("kernels.jsonl")).unwrap();
+    assert!(kernels.contains(&format!("\"subgroup_size\":{size}")));
+
+    let mut replay = Command::new(env!("CARGO_BIN_EXE_mlir-plumb-replay"));
+    replay.current_dir(&folder).arg("kernels.jsonl").env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+    let printed = String::from_utf8(replay.output().unwrap().stdout).unwrap();
+    assert!(printed.contains(" 0 mismatches") && !printed.contains("did not run"), "{printed}");
+    let log = std::fs::read_to_string(log).expect("the layers are in `vulkan-validationlayers`");
+    assert!(log.contains("Validation Layer Active") && !log.contains("Validation Error"), "{log}");
+}
+
+#[test]
+fn the_kit_runs_from_any_folder_with_one_command() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut make = Command::new("scripts/gpu-kit");
+    make.args([env!("CARGO_BIN_EXE_mlir-plumb"), env!("CARGO_BIN_EXE_mlir-plumb-replay")])
+        .arg(folder.path().join("a kit"));
+    assert!(make.arg("10").status().unwrap().success());
+    let done = Command::new(folder.path().join("a kit/run")).arg("--json").current_dir("/").output().unwrap();
+    let summary: Value = serde_json::from_slice(&done.stdout).unwrap();
+    assert!(
+        done.status.success() && summary["cases"].as_u64() >= Some(9) && summary["executed"].as_u64() >= Some(3),
+        "{summary}"
+    );
+}
+
+#[test]
+fn a_division_on_vulkan_is_held_to_bounds_and_not_to_its_bits() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.mlir"), corpus("device/division-is-bounded-on-vulkan")).unwrap();
+    assert_eq!(plumb(folder.path(), &["export", "--target", "spirv", "a.mlir"]).code, 0);
+    let mut case: Value = serde_json::from_slice(&std::fs::read(folder.path().join("kernels.jsonl")).unwrap()).unwrap();
+    assert_eq!(replay(folder.path(), &["kernels.jsonl"]).0, 0);
+
+    let buffer = &mut case["launches"][0]["buffers"][0];
+    assert!(buffer["after"].as_str().unwrap().starts_with("????????"), "{buffer}");
+    // It divides 3 by 2. A device that had been given 4 would be off by far more than the bounds allow.
+    buffer["before"] = buffer["before"].as_str().unwrap().replacen("00004040", "00008040", 1).into();
+    std::fs::write(folder.path().join("other.jsonl"), case.to_string()).unwrap();
+    assert_eq!(replay(folder.path(), &["other.jsonl"]).0, 1);
+}
+
+#[test]
 fn kernels_for_nvidia_and_amd_are_compiled_and_judged() {
     for target in ["nvvm", "rocdl"] {
         let summary = fuzz(tempfile::tempdir().unwrap().path(), target, "60");
@@ -132,6 +189,15 @@ fn a_barrier_that_orders_too_little_is_blamed_and_not_the_load_that_races() {
     let line = plumb_on(&program, &["check", "--json", "a.mlir", "--target", "spirv"]).json();
     assert!(line["verdict"] == "new-ub" && line["op"] == "gpu.barrier", "{line}");
     assert_eq!(plumb_on(&program, &["check", "a.mlir", "--target", "nvvm"]).code, 0);
+}
+
+#[test]
+fn bytes_that_the_target_emulates_are_judged() {
+    let program = corpus("device/spirv-uitofp-of-emulated-byte-sees-sign-bits");
+    let line = plumb_on(&program, &["check", "--json", "a.mlir"]).json();
+    assert!(line["verdict"] == "wrong-result" && line["pass"] == "convert-gpu-to-spirv", "{line}");
+    let line = plumb_on(program.replace("uitofp", "sitofp"), &["check", "--json", "a.mlir"]).json();
+    assert!(line["verdict"] == "agree" && line["executed"] == true, "{line}");
 }
 
 #[test]

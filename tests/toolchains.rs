@@ -122,3 +122,44 @@ fn compare_says_which_of_two_builds_has_a_fault_and_reduces_a_harmless_differenc
     let (code, summary) = run(&flydsl, "mlir-opt-22", &["--workload", "descriptors"]);
     assert!(code == 0 && summary["cases"].as_u64() > Some(20) && summary["not_comparable"] == 0, "{summary}");
 }
+
+#[test]
+fn a_product_in_a_spirv_graph_is_that_of_tosa_and_is_undefined_if_it_overflows() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |program: String| {
+        std::fs::write(folder.path().join("a.mlir"), program).unwrap();
+        plumb(folder.path(), &["run", "--json", "a.mlir", "--mlir", &toolchain("iree-3.11.0")]).json()
+    };
+    // Each term is (127 + 128)², so 33,026 of them do not fit into an `i32`.
+    let in_tosa = |terms: usize| {
+        let [row, column] = [format!("tensor<1x1x{terms}xi8>"), format!("tensor<1x{terms}x1xi8>")];
+        format!(
+            "func.func @main() -> (tensor<1x1x1xi32>) {{
+               %row = arith.constant dense<127> : {row}
+               %column = arith.constant dense<127> : {column}
+               %zero = arith.constant dense<-128> : tensor<1xi8>
+               %sum = \"tosa.matmul\"(%row, %column, %zero, %zero)
+                   : ({row}, {column}, tensor<1xi8>, tensor<1xi8>) -> tensor<1x1x1xi32>
+               return %sum : tensor<1x1x1xi32>
+             }}"
+        )
+    };
+    let in_a_graph = |terms| {
+        let names = [
+            ("func.func", "spirv.ARM.Graph"),
+            ("arith.constant", "spirv.Constant"),
+            ("tosa.matmul", "spirv.Tosa.MatMul"),
+            ("return", "spirv.ARM.GraphOutputs"),
+            ("tensor<", "!spirv.arm.tensor<"),
+        ];
+        names.iter().fold(in_tosa(terms), |text, (old, new)| text.replace(old, new))
+    };
+    let greatest = run(in_a_graph(33_025));
+    assert_eq!(greatest["results"], serde_json::json!([[[[2_147_450_625]]]]), "{greatest}");
+    assert_eq!(greatest["results"], run(in_tosa(33_025))["results"]);
+    let beyond = run(in_a_graph(33_026));
+    assert!(
+        beyond["verdict"] == "undefined" && beyond["message"].to_string().contains("spirv.Tosa.MatMul"),
+        "{beyond}"
+    );
+}

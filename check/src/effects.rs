@@ -41,7 +41,7 @@ fn add_traits_of(ty: &Type, traits: &mut Vec<u64>) {
     traits.extend(shape.iter().filter(|&&size| size <= 1).map(|size| hash((kind, "size", size))));
     let class = |number: i64| if number == DYNAMIC { DYNAMIC } else { number.clamp(-1, 2) };
     match &shaped.layout {
-        Layout::Identity => {}
+        Layout::Identity | Layout::OfAGraph => {}
         Layout::Other(_) => traits.push(hash("map")),
         Layout::Strided(strided) => {
             traits.extend(strided.strides.iter().map(|&stride| hash(("stride", class(stride)))));

@@ -33,6 +33,8 @@ pub struct Outcome {
     pub ran_on: Option<String>,
     /// Whether its kernels were compiled to PTX, AMDGCN or valid SPIR-V, from IR that the oracle finds right.
     pub compiled: bool,
+    /// Whether the host's side of a program with kernels has run as native code.
+    pub has_run_the_host: bool,
     /// What a device has been given, or is to be.
     pub work: Option<Work>,
 }

@@ -1,8 +1,10 @@
 //! The file that takes kernels to a machine with a GPU, and their mismatches back. It has one JSON object to a line.
 
 use crate::{Description, Failure, Memory, Work};
+use flate2::{Compression, read::MultiGzDecoder, write::GzEncoder};
 use serde::{Deserialize, Serialize};
-use std::io::{BufRead, BufReader, Read};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 const FORMAT: u32 = 1;
@@ -63,10 +65,21 @@ fn parse(line: &[u8]) -> Result<Exported, String> {
     }
 }
 
+fn is_compressed(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "gz")
+}
+
+/// What writes lines to a file that is to have this name.
+pub fn bundle_writer(path: &Path, file: File) -> Box<dyn Write> {
+    if is_compressed(path) { Box::new(GzEncoder::new(file, Compression::best())) } else { Box::new(file) }
+}
+
 /// Each kernel of a file, or what is wrong with its line. A bad line does not hide the next.
 pub fn read_bundle(path: &Path) -> Result<impl Iterator<Item = Result<Exported, BundleError>>, BundleError> {
     let path = path.to_owned();
-    let file = std::fs::File::open(&path);
+    let file = File::open(&path).map(|file| -> Box<dyn Read> {
+        if is_compressed(&path) { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) }
+    });
     let error = move |line, cause| BundleError { path: path.clone(), line, cause };
     let (mut reader, mut number) = (Some(BufReader::new(file.map_err(|cause| error(None, cause.to_string()))?)), 0);
     Ok(std::iter::from_fn(move || {

@@ -1,14 +1,16 @@
 //! Running PTX under `compute-sanitizer`, which sees reads of uninitialized global memory.
 
-use crate::{Work, open};
+use crate::Work;
+use crate::device::open_driver;
 use plumb_sandbox::{Limits, Writes, on_path, run_tool, scratch_folder};
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-/// The sanitizer slows a kernel down some tens of times, and its driver reserves far more memory than it uses.
-const LIMITS: Limits = Limits { time: Duration::from_secs(60), memory: u64::MAX };
+/// The sanitizer slows a kernel down some tens of times, and its driver reserves far more memory than it uses. One that
+/// is blocked is ended after ten times this time.
+const LIMITS: Limits = Limits { time: Duration::from_secs(12), memory: u64::MAX };
 
 /// The first such read that it reports, or else why it has no answer. It has none if it is not installed.
 ///
@@ -33,6 +35,6 @@ pub fn initcheck(program: &Path, work: &Work) -> io::Result<Option<String>> {
 /// Runs the work in a file, in this very process.
 pub fn serve_initcheck(file: &Path) -> io::Result<()> {
     let work: Work = serde_json::from_slice(&std::fs::read(file)?)?;
-    let memory = open(work.target).and_then(|driver| driver.run(&work));
+    let memory = open_driver(work.target, 0).and_then(|driver| driver.run(&work));
     memory.map(drop).map_err(|failure| io::Error::other(failure.to_string()))
 }

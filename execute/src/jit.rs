@@ -61,7 +61,10 @@ impl Server {
     fn serve(&mut self, request: Request) -> Result<Reply, String> {
         match request {
             Request::Compile { ir, entry, level } => unwatched(|| self.compile(ir, &entry, level)),
-            Request::Run(call) => self.run(&call),
+            Request::Run(call, launches) => {
+                crate::gpu_runtime::expect(launches);
+                self.run(&call)
+            }
             Request::Emit(ir) => {
                 let module = read(self.context, &self.quick_machine, ir)?;
                 let object = self.quick_machine.write_to_memory_buffer(&module, FileType::Object);
@@ -111,7 +114,7 @@ pub(crate) fn start_warm() -> impl FnMut(Request) -> Result<Reply, String> {
     let mut serve = unwatched(start);
     let ir = "declare void @printI64(i64)\ndefine void @f() {\ncall void @printI64(i64 1)\nret void\n}";
     drop(serve(Request::Compile { ir: ir.into(), entry: "f".into(), level: OptLevel::O0 }));
-    drop(serve(Request::Run(Call::default())));
+    drop(serve(Request::Run(Call::default(), Vec::new())));
     serve
 }
 

@@ -9,6 +9,8 @@ mod apfloat;
 mod call;
 mod engine;
 #[allow(unsafe_code)]
+mod gpu_runtime;
+#[allow(unsafe_code)]
 mod invoke;
 #[allow(unsafe_code)]
 mod jit;
@@ -23,7 +25,7 @@ mod trampoline;
 use call::Call;
 pub use call::Output;
 use plumb_ir::FunctionType;
-use plumb_oracle::Input;
+use plumb_oracle::{Input, Launch};
 use plumb_sandbox::memcheck::ErrorCounts;
 use plumb_sandbox::{Death, Limits, Memcheck, MemoryError, Worker, Writes};
 pub use protocol::OptLevel;
@@ -43,13 +45,15 @@ pub struct LlvmProgram {
     pub compiling: Limits,
     /// For each call.
     pub running: Limits,
+    /// Those of kernels that it is to make.
+    pub launches: Vec<Launch>,
 }
 
 impl LlvmProgram {
     /// One whose `@main` takes and gives nothing.
     pub fn closed(ir: String, level: OptLevel, limits: Limits) -> Self {
         let signature = FunctionType { inputs: Vec::new(), results: Vec::new() };
-        Self { ir, entry: "main".into(), signature, level, compiling: limits, running: limits }
+        Self { ir, entry: "main".into(), signature, level, compiling: limits, running: limits, launches: Vec::new() }
     }
 }
 
@@ -94,7 +98,7 @@ impl Jit {
             if !is_fresh {
                 is_fresh = !self.compile(program)?.has_state;
             }
-            match self.call(&Request::Run(call), program.running)? {
+            match self.call(&Request::Run(call, program.launches.clone()), program.running)? {
                 Ok(reply) => outputs.push(Ok(reply.output.typed(&program.signature, input))),
                 Err(death) => {
                     outputs.push(Err(death));

@@ -1,6 +1,7 @@
 //! What the JIT's worker is asked, and what it answers.
 
 use crate::call::{Call, RawOutput};
+use plumb_oracle::Launch;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,7 +18,7 @@ pub(crate) enum Request {
         level: OptLevel,
     },
     /// Of what was compiled last.
-    Run(Call),
+    Run(Call, Vec<Launch>),
     /// Machine code at -O0, which is thrown away.
     Emit(String),
 }

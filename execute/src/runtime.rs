@@ -80,6 +80,7 @@ pub(crate) fn functions() -> HashMap<CString, *const ()> {
     });
     scalar_functions()
         .into_iter()
+        .chain(crate::gpu_runtime::functions())
         .map(|(name, function)| (name.into(), function))
         .chain(memrefs)
         .chain(libm)
@@ -186,7 +187,7 @@ extern "C" fn calloc(count: usize, size: usize) -> *mut c_void {
     pointer
 }
 
-extern "C" fn free(pointer: *mut c_void) {
+pub(crate) extern "C" fn free(pointer: *mut c_void) {
     match SESSION.with_borrow_mut(|session| session.allocations.remove(&pointer)) {
         // SAFETY: it came from `allocate` and has not been freed.
         Some(block) => unsafe { libc::free(block) },

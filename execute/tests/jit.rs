@@ -6,6 +6,7 @@ use std::time::Duration;
 
 fn program(body: &str, level: OptLevel) -> LlvmProgram {
     LlvmProgram {
+        launches: Vec::new(),
         ir: format!("declare void @printI64(i64)\ndeclare void @printF32(float)\n{body}"),
         entry: "main".into(),
         signature: FunctionType { inputs: Vec::new(), results: Vec::new() },

@@ -12,6 +12,13 @@ use plumb_oracle::{Int, Scalar, Value};
 /// The ops whose result does not depend on the width of `index`, if their operands fit in 32 bits.
 const KEEP_NARROW: [&str; 8] = ["cmp", "select", "and", "or", "xor", "min", "max", "constant"];
 
+/// A buffer that the host prints, and the one that the kernel has in its place.
+#[derive(Clone, Copy)]
+pub(crate) struct Staged {
+    pub on_host: ValueId,
+    pub on_device: ValueId,
+}
+
 pub(crate) struct Kernel {
     pub platform: Platform,
     /// It is the body of parallel loops, and not yet on a GPU.
@@ -30,6 +37,10 @@ pub(crate) struct Kernel {
     pub results: Vec<ValueId>,
     pub buffers: usize,
     pub workgroup_memory: Vec<ValueId>,
+    /// Whether the host gives the kernel buffers of the device's, or registers its own, for the results.
+    pub manages_memory: bool,
+    pub staged: Vec<Staged>,
+    pub registered: Vec<ValueId>,
 }
 
 impl Builder<'_> {

@@ -133,6 +133,7 @@ impl Display for Type {
                 enclosed(f, "(", &function.inputs, ")")?;
                 enclosed(f, " -> (", &function.results, ")")
             }
+            Self::Tensor(shaped) if shaped.layout == Layout::OfAGraph => write!(f, "!spirv.arm.tensor<{shaped}>"),
             Self::Tensor(shaped) => write!(f, "tensor<{shaped}>"),
             Self::MemRef(shaped) => write!(f, "memref<{shaped}>"),
             Self::Vector(shaped) => write!(f, "vector<{shaped}>"),
@@ -153,7 +154,7 @@ impl Display for ShapedType {
         }
         self.element.fmt(f)?;
         match &self.layout {
-            Layout::Identity => {}
+            Layout::Identity | Layout::OfAGraph => {}
             Layout::Strided(strided) => write!(f, ", {strided}")?,
             Layout::Other(attr) => write!(f, ", {attr}")?,
         }

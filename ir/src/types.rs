@@ -53,6 +53,8 @@ pub struct ShapedType {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Layout {
+    /// Of a `!spirv.arm.tensor`, which is a tensor in all but its name.
+    OfAGraph,
     Identity,
     Strided(Strided),
     Other(Attr),
@@ -143,6 +145,7 @@ impl ShapedType {
     /// What the type says of its strides and offset, or `None` if it is unranked or not strided.
     pub fn strided(&self) -> Option<Strided> {
         match &self.layout {
+            Layout::OfAGraph => None,
             Layout::Identity => Some(Strided::row_major(self.shape.as_deref()?)),
             Layout::Strided(strided) => Some(strided.clone()),
             Layout::Other(attr) => {

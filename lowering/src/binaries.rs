@@ -8,7 +8,9 @@ use plumb_ir::{Attr, Block, Module, Op};
 use std::collections::BTreeMap;
 
 /// The PTX, the AMDGCN or the SPIR-V binary of each GPU module.
-pub fn kernel_binaries(compiler: &mut dyn Compiler, lowered: &Module) -> Result<BTreeMap<String, Vec<u8>>, Failure> {
+pub type Binaries = BTreeMap<String, Vec<u8>>;
+
+pub fn kernel_binaries(compiler: &mut dyn Compiler, lowered: &Module) -> Result<Binaries, Failure> {
     let kernels = Ir::new(kernels_alone(lowered).to_string(), "kernels");
     let compiled = compiler.compile(&kernels, &[to_binary(lowered)], &Settings::default())?;
     let binaries =

@@ -184,11 +184,16 @@ impl Platform {
             (converts, plain("arith-expand")),
         ]);
         if self.target == Target::Spirv {
+            route.extend((converts && below(bytes, 4) == 3).then(|| plain("gpu-async-region")));
             let is_wide = !self.has_narrow_index || below(bytes, 16) == 15;
             let is_unfinished =
                 converts || module.has(|op| &*op.name == "spirv.module" && op.attr("vce_triple").is_none());
+            // Without these, the conversion emulates `i8` with `i32`.
+            let of_bytes = ["Int8,", "StorageBuffer8BitAccess,", "SPV_KHR_8bit_storage,"];
+            let lacking = if below(bytes, 6) == 5 { &of_bytes[..] } else { &[] };
+            let device = lacking.iter().fold(VULKAN.to_owned(), |device, part| device.replace(part, ""));
             route.extend(steps(&[
-                (converts && attaches, Pass::new("spirv-attach-target", VULKAN)),
+                (converts && attaches, Pass::new("spirv-attach-target", &device)),
                 (converts, Pass::new("convert-gpu-to-spirv", if is_wide { "use-64bit-index" } else { "" })),
                 (is_unfinished, plain("spirv-lower-abi-attrs")),
             ]));
@@ -204,12 +209,10 @@ impl Platform {
             ),
             _ => (format!("chip={chip} wave64={}", self.subgroup_size() == 64), format!("chipset={chip}")),
         };
-        let options = [
-            (true, &*own),
-            // The conversion of `nvgpu` has no such option.
-            (self.has_narrow_index || (below(bytes, 8) == 7 && !traits.has("nvgpu.")), "index-bitwidth=32"),
-            (below(bytes, 2) == 1 && !outlines && takes_bare_pointers(module), "use-bare-ptr-memref-call-conv"),
-        ];
+        // The conversion of `nvgpu` has no such option.
+        let is_narrow = self.has_narrow_index || (below(bytes, 8) == 7 && !traits.has("nvgpu."));
+        let is_bare = below(bytes, 2) == 1 && !outlines && takes_bare_pointers(module);
+        let options = [(true, &*own), (is_narrow, "index-bitwidth=32"), (is_bare, "use-bare-ptr-memref-call-conv")];
         let options: Vec<&str> = options.into_iter().filter(|option| option.0).map(|option| option.1).collect();
         route.extend(steps(&[
             (converts && traits.has("nvgpu."), plain("convert-nvgpu-to-nvvm")),
@@ -219,9 +222,32 @@ impl Platform {
             (converts, Pass::new(&format!("convert-gpu-to-{name}"), options.join(" ").trim())),
             (converts || traits.has("builtin.unrealized"), plain("reconcile-unrealized-casts")),
         ]));
+        // The host's `index` has 64 bits, and its types know no address space.
+        if converts && !is_narrow && !traits.has("memref.memory_space_cast") && below(bytes, 2) == 1 {
+            route.extend(host_route(bytes, module, is_bare));
+        }
         route.extend(cleanup(bytes, &["canonicalize", "cse"]));
         route
     }
+}
+
+/// Takes the host's side down to calls of a runtime. That converts only work on the device that has a token.
+fn host_route(bytes: &mut Unstructured, module: &Module, is_bare: bool) -> Vec<Pass> {
+    let blocks_the_host = |op: &Op| match &*op.name {
+        "gpu.alloc" => op.results.len() == 1 && op.attr("hostShared").is_none(),
+        "gpu.memcpy" | "gpu.memset" | "gpu.dealloc" => op.results.is_empty(),
+        _ => false,
+    };
+    // The pass would make shared memory asynchronous too.
+    let has_shared_memory = module.has(|op| op.attr("hostShared").is_some());
+    let needs_tokens = module.has(blocks_the_host);
+    if needs_tokens && has_shared_memory {
+        return Vec::new();
+    }
+    let adds_tokens = needs_tokens || (!has_shared_memory && below(bytes, 2) == 1);
+    let to_llvm = Pass::new("gpu-to-llvm", if is_bare { "use-bare-pointers-for-kernels" } else { "" });
+    let tokens = adds_tokens.then(|| plain("gpu-async-region"));
+    tokens.into_iter().chain([to_llvm, plain("reconcile-unrealized-casts")]).collect()
 }
 
 /// Whether the type of each memref that a kernel takes says all there is to say of its layout.

@@ -4,6 +4,7 @@
 
 mod actions;
 mod binaries;
+mod card;
 mod compiler;
 mod cost;
 mod draw;
@@ -34,7 +35,8 @@ mod trial;
 mod version;
 
 pub use actions::is_nameless;
-pub use binaries::kernel_binaries;
+pub use binaries::{Binaries, kernel_binaries};
+pub use card::Card;
 pub use compiler::{Compiler, Phase, Settings};
 pub use cost::{Cost, PARSING};
 pub use failure::{Attempt, Failure};

@@ -50,7 +50,7 @@ pub use observation::{Call, Datum, Number, PROBE, Probe};
 pub use reason::{PoisonReason, Undefined};
 pub use run::{EntryError, Options, Run, VSCALES, call, find_entry, run};
 pub use sandbox::Sandbox;
-pub use simt::{Argument, Buffer, Contents, Gpu, Grid, Launch};
+pub use simt::{Argument, Bound, Buffer, Contents, Gpu, Grid, Launch};
 pub use stop::{Cause, Dispute, Limit, Poison, Site, Stop};
 pub use value::{Array, Scalar, Value};
 pub use view::View;

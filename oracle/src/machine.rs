@@ -48,6 +48,7 @@ pub(crate) struct State {
     pub frames: Vec<usize>,
     pub simt: Simt,
     pub async_runtime: dialects::AsyncRuntime,
+    pub streams: dialects::Streams,
     /// What has been stored to each `ml_program.global`, by the address that stands for it.
     pub stored_globals: FxHashMap<u64, Value>,
     /// That of the machine, where 0 stands for 1, and whether it has mattered.
@@ -235,6 +236,18 @@ impl<'m> Machine<'m> {
         self.state.memory.races = races;
         self.state.memory.effects = effects;
         result
+    }
+
+    /// What runs from here until the task is finished is concurrent with what follows.
+    pub fn start_task(&mut self) -> Result<()> {
+        if self.state.simt.thread.is_some() {
+            return unsupported("a task in a kernel");
+        }
+        // That pays for its clock.
+        self.spend(self.state.memory.races.tasks.started() as u64 / 8)?;
+        self.state.memory.races.tasks.orders_atomics = self.is_source();
+        self.state.memory.races.tasks.start();
+        Ok(())
     }
 
     /// Whether the module is a source, and not what passes have made of one.

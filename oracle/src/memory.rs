@@ -11,6 +11,7 @@ use crate::store::{Byte, Span, Store};
 use crate::value::PoisonId;
 use crate::{Scalar, Undefined, Value};
 use plumb_ir::Type;
+use std::ops::Range;
 
 /// Of allocations and tensors together.
 pub(crate) const MAX_LIVE_BYTES: u64 = 512 << 20;
@@ -62,6 +63,8 @@ pub(crate) struct Memory {
     pub displacement: u64,
     pub is_zeroed: bool,
     pub races: Races,
+    /// The addresses that the threads of a launch have read, while that is being recorded.
+    pub reads: Option<Vec<Range<u64>>>,
     pub aliasing: Aliasing,
     /// Those of each running function that has declared any, outermost first.
     pub effects: Vec<Effects>,
@@ -105,6 +108,25 @@ impl Memory {
     pub fn make_constant(&mut self, pointer: Pointer) {
         if let Some(allocation) = self.allocation_mut(pointer) {
             allocation.storage = Storage::Constant;
+        }
+    }
+
+    /// Makes an allocation a whole number of words, with zeros where it is uninitialized and after its end.
+    ///
+    /// Poison is kept by the byte, and would spread to the whole word where code loads one to get at a part of it.
+    pub fn fill_words(&mut self, pointer: Pointer, word: u64) {
+        let Some(mut contents) = self.contents(pointer) else { return };
+        let size = contents.len().next_multiple_of(word as usize);
+        self.live_bytes += (size - contents.len()) as u64;
+        contents.resize(size, Byte::plain(0));
+        for byte in contents.iter_mut().filter(|byte| matches!(byte.mark, Some(Mark::Poison(_)))) {
+            *byte = Byte::plain(0);
+        }
+        let mut bytes = Store::new(size, None);
+        bytes.span(0..size).write(&contents);
+        if let Some(allocation) = self.allocation_mut(pointer) {
+            allocation.size = size as u64;
+            allocation.bytes = Some(bytes);
         }
     }
 
@@ -201,6 +223,9 @@ impl Memory {
         }
         if self.races.is_concurrent() {
             self.races.record(pointer.address, length, writes, *storage)?;
+            if let Some(reads) = self.reads.as_mut().filter(|_| !writes || self.races.atomic.is_some()) {
+                reads.push(address..address + length);
+            }
         }
         Ok(bytes.span(start as usize..(start + length) as usize))
     }

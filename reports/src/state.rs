@@ -27,6 +27,9 @@ pub struct Counters {
     /// The cases whose kernels were compiled to PTX, AMDGCN or valid SPIR-V, from IR that the oracle finds right.
     #[serde(default)]
     pub compiled: u64,
+    /// Those of them whose host's side was lowered too, and ran as native code.
+    #[serde(default)]
+    pub hosts_executed: u64,
     /// With that of the workers.
     pub cpu_seconds: f64,
     pub verdicts: BTreeMap<Verdict, u64>,
@@ -137,6 +140,7 @@ impl Counters {
         self.judged += u64::from(outcome.is_judged());
         self.executed += u64::from(outcome.executed());
         self.compiled += u64::from(outcome.compiled);
+        self.hosts_executed += u64::from(outcome.has_run_the_host);
         add_counts(&mut self.no_verdict, judgement.reason.map(|reason| (reason.summary(), 1)));
         add_counts(&mut self.ran_on, outcome.ran_on.clone().map(|place| (place, 1)));
         for (name, changed) in &outcome.effects.passes {
@@ -151,6 +155,7 @@ impl Counters {
         self.judged += other.judged;
         self.executed += other.executed;
         self.compiled += other.compiled;
+        self.hosts_executed += other.hosts_executed;
         self.cpu_seconds += other.cpu_seconds;
         self.unconfirmed += other.unconfirmed;
         self.internal_errors += other.internal_errors;

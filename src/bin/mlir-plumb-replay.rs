@@ -1,7 +1,7 @@
 //! Replays exported kernels on a machine that has a GPU's driver and nothing else.
 
 use clap::Parser;
-use plumb_device::{Answer, Device, Exported, Failure, read_bundle};
+use plumb_device::{Answer, Device, Exported, Failure, Opener, read_bundle};
 use plumb_lowering::Target;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -44,15 +44,15 @@ impl Summary {
     }
 
     /// Gives the case back, with the answer of the device, if that is wrong.
-    fn replay(&mut self, device: &mut Result<Device, String>, case: Exported) -> Option<Exported> {
+    fn replay(&mut self, device: Result<&Device, String>, case: Exported) -> Option<Exported> {
         self.cases += 1;
-        let run = |device: &mut Device| {
+        let run = |device: &Device| {
             let memory = device.run(&case.work);
             let problem =
                 memory.as_ref().map_or_else(|failure| Some(failure.to_string()), |memory| case.work.mismatch(memory));
             (Answer { device: device.description().clone(), memory }, problem)
         };
-        let first = device.as_mut().map(run).map_err(|why| why.clone());
+        let first = device.clone().map(run);
         let (answer, problem) = match first {
             Ok((Answer { memory: Err(Failure::Refused(why)), .. }, _)) | Err(why) => {
                 *self.not_executed.entry(why).or_default() += 1;
@@ -62,7 +62,7 @@ impl Summary {
         };
         self.executed += 1;
         *self.ran_on.entry(answer.device.to_string()).or_default() += 1;
-        let (problem, device) = (problem?, device.as_mut().ok()?);
+        let (problem, device) = (problem?, device.ok()?);
         device.restart();
         let again = if run(device).1.is_some() { "" } else { " (only once in two runs)" };
         eprintln!("{}: on {}, {problem}{again}", case.name, answer.device);
@@ -74,7 +74,9 @@ impl Summary {
 }
 
 fn main() -> ExitCode {
-    let (arguments, mut summary, mut devices) = (Arguments::parse(), Summary::default(), BTreeMap::<Target, _>::new());
+    let arguments = Arguments::parse();
+    let mut summary = Summary::default();
+    let mut devices = BTreeMap::<(Target, usize), Opener>::new();
     let out = arguments.out.canonicalize().ok();
     if arguments.files.iter().any(|file| out.is_some() && file.canonicalize().ok() == out) {
         eprintln!(
@@ -86,8 +88,12 @@ fn main() -> ExitCode {
     for file in &arguments.files {
         for case in read_bundle(file).map_err(|error| summary.error(error)).into_iter().flatten() {
             let Ok(case) = case.map_err(|error| summary.error(error)) else { continue };
-            let device = devices.entry(case.work.target).or_insert_with(|| Device::open(case.work.target));
-            let Some(wrong) = summary.replay(device, case) else { continue };
+            let target = case.work.target;
+            let count =
+                devices.entry((target, 0)).or_insert_with(|| Opener::new(target, 0)).device().map_or(1, Device::count);
+            let turn = summary.cases as usize % count;
+            let opener = devices.entry((target, turn)).or_insert_with(|| Opener::new(target, turn));
+            let Some(wrong) = summary.replay(opener.device(), case) else { continue };
             let saved = File::options()
                 .create(true)
                 .append(true)

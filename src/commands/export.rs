@@ -5,12 +5,12 @@ use crate::reading::{self, Trust};
 use crate::{Common, output};
 use anyhow::{Context, Result, ensure};
 use plumb_check::{Detours, Devices, Forgiven, Options, Outcome, Tools, Verdict};
-use plumb_device::Exported;
+use plumb_device::{Exported, bundle_writer};
 use plumb_diagnose::{Diagnosis, Effort, Examination, case_text, examine};
 use plumb_generator::caller::with_entry;
 use plumb_generator::{Focus, TestCase, config_for};
 use plumb_ir::Module;
-use plumb_lowering::{Pipeline, Target, exact_syntax};
+use plumb_lowering::{Card, Pipeline, Target, exact_syntax};
 use plumb_reports::Counters;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -36,18 +36,27 @@ pub struct Arguments {
     /// The size of a subgroup on the Vulkan device. Kernels that depend on it run on no other
     #[arg(long, default_value_t = 32, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=128))]
     subgroup_size: u32,
-    /// The file to write
+    /// The NVIDIA GPU to make PTX for, such as `sm_75`. Later ones run it too [default: sm_80]
+    #[arg(long, value_name = "CHIP", value_parser = card)]
+    chip: Option<Card>,
+    /// The file to write. It is compressed if its name ends in `.gz`
     #[arg(long, default_value = "kernels.jsonl", value_name = "FILE")]
     out: PathBuf,
     #[command(flatten)]
     trust: Trust,
 }
 
+/// With the driver of CUDA 12.0 or later.
+fn card(chip: &str) -> Result<Card, &'static str> {
+    let capability = chip.strip_prefix("sm_").and_then(|number| number.parse().ok()).filter(|&number| number >= 70);
+    Ok(Card { capability: capability.ok_or("it is `sm_70` or a later one")?, ptx_version: 80 })
+}
+
 struct Exporter {
     tools: Tools,
     toolchain: String,
     detours: Detours,
-    out: tempfile::NamedTempFile,
+    out: Box<dyn Write>,
     counters: Counters,
     exported: u64,
 }
@@ -117,22 +126,23 @@ impl Exporter {
 }
 
 pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
-    let Arguments { files, target, seed, count, ops, subgroup_size, out, trust } = arguments;
+    let Arguments { files, target, seed, count, ops, subgroup_size, chip, out, trust } = arguments;
     ensure!(matches!(target, Target::Nvvm | Target::Spirv), "only kernels for nvvm and spirv can be replayed");
     let interrupted = crate::signals::interruption()?;
     let toolchain = if files.is_empty() { common.toolchain()? } else { trust.toolchain(common.toolchain()?) };
     let mut tools = Tools::new(&toolchain)?;
-    tools.devices = Devices::Later(*subgroup_size);
+    tools.devices = Devices::Later { subgroup_size: *subgroup_size, card: *chip };
     tools.target = Some(*target);
     let unwritable = || format!("cannot write {}", out.display());
     let folder = out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let draft =
         tempfile::Builder::new().permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666)).tempfile_in(folder);
+    let draft = draft.with_context(unwritable)?;
     let mut exporter = Exporter {
         tools,
         toolchain: toolchain.version().to_string(),
         detours: Detours::default(),
-        out: draft.with_context(unwritable)?,
+        out: bundle_writer(out, draft.reopen().with_context(unwritable)?),
         counters: Counters::default(),
         exported: 0,
     };
@@ -151,7 +161,9 @@ pub fn main(common: &Common, arguments: &Arguments) -> Result<u8> {
         }
     }
     ensure!(!interrupted.load(Relaxed), "it was interrupted");
-    let Exporter { out: draft, counters, exported, .. } = exporter;
+    let Exporter { out: mut writer, counters, exported, .. } = exporter;
+    writer.flush().with_context(unwritable)?;
+    drop(writer);
     ensure!(exported > 0, "there is no kernel to export");
     draft.persist(out).with_context(unwritable)?;
     if common.json {

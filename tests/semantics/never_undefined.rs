@@ -5,7 +5,7 @@ const NEVER_UNDEFINED: &[(&str, &str)] = &[
     // They declare something, and do nothing where they stand.
     ("gpu.", "module"),
     ("llvm.mlir.", "global"),
-    ("spirv.", "module EntryPoint ExecutionMode GlobalVariable"),
+    ("spirv.", "module ARM.Graph EntryPoint ExecutionMode GlobalVariable"),
     // They hand their operands to the op around them, or jump whatever those are.
     (
         "",
@@ -13,7 +13,7 @@ const NEVER_UNDEFINED: &[(&str, &str)] = &[
          memref.alloca_scope.return memref.atomic_yield tensor.yield tosa.yield vector.yield",
     ),
     ("scf.", "yield reduce reduce.return forall.in_parallel"),
-    ("spirv.", "Branch Return ReturnValue mlir.merge"),
+    ("spirv.", "ARM.GraphOutputs Branch Return ReturnValue mlir.merge"),
     // They run a region, and what is undefined in it stops at an op of its own.
     ("", "memref.alloca_scope scf.execute_region scf.while spirv.mlir.loop spirv.mlir.selection vector.mask"),
     // They are hints, or have no effect in the oracle.

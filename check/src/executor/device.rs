@@ -12,7 +12,7 @@ impl Executor<Work> for Devices {
         match self.launch(work) {
             Ok(memory) => Ok(memory.iter().map(|buffers| observation(buffers.iter())).collect()),
             Err(Failure::Refused(why)) => Err(NotRun::Refused(why)),
-            Err(Failure::Died(how)) => Err(NotRun::DeviceLost(how)),
+            Err(failure @ (Failure::Died(_) | Failure::Rejected(_))) => Err(NotRun::DeviceLost(failure.to_string())),
         }
     }
 

@@ -16,6 +16,8 @@ pub(super) struct Execution {
     pub ran_on: Option<String>,
     /// Whether the kernels were compiled, from IR that the oracle finds right.
     pub compiled: bool,
+    /// Whether the host's side of a program with kernels has run as native code.
+    pub has_run_the_host: bool,
     pub work: Option<Work>,
 }
 

@@ -2,6 +2,7 @@
 
 use super::compilation::Compilation;
 use super::execution::Execution;
+use super::host;
 use crate::devices::{Devices, NO_VALIDATOR, VALIDATOR};
 use crate::difference::Difference;
 use crate::error::Error;
@@ -14,7 +15,7 @@ use crate::refine::refine;
 use crate::tools::Tools;
 use plumb_device::Work;
 use plumb_ir::Module;
-use plumb_lowering::{Failure, TO_BINARY, Target, kernel_binaries};
+use plumb_lowering::{Binaries, Card, Failure, Platform, TO_BINARY, Target, kernel_binaries};
 use plumb_oracle::{Contents, Gpu, Launch};
 use plumb_sandbox::{Limits, Writes, on_path, run_tool};
 use std::process::Command;
@@ -50,15 +51,40 @@ pub(super) fn run(
     if lowered.unjudged_since.is_some() {
         return Ok(nothing);
     }
-    let compiled = Execution { compiled: true, ..nothing };
-    let launches = match record_launches(&mut tools.devices, reference, &module) {
+    let mut compiled = Execution { compiled: true, ..nothing };
+    let has_a_host = host::is_lowered(reference, &module);
+    let subgroup_size = match subgroup_size(&mut tools.devices, &reference.platform) {
+        Ok(size) => size,
+        Err(_) if has_a_host => reference.platform.subgroup_size(),
+        Err(why) => return Ok(compiled.not_executed(why)),
+    };
+    let launches = match record_launches(reference, &module, subgroup_size) {
         Ok(launches) => launches,
         Err(why) => return Ok(compiled.not_executed(why)),
+    };
+    if has_a_host {
+        compiled = Execution { compiled: true, ..host::run(tools, reference, lowered, &module, &launches)? };
+    }
+    let code = match target {
+        Target::Nvvm => for_the_card(tools, &module, code),
+        _ => code,
     };
     let code = code.into_iter().map(|(name, bytes)| (name, Contents(bytes.into_iter().map(Some).collect()))).collect();
     let work = Work { target, code, launches };
     let execution = launch(tools, reference, options, lowered, &work, compiled)?;
     Ok(Execution { work: Some(work), ..execution })
+}
+
+/// The PTX for the card that is there. If LLVM cannot make that, as for an instruction that the card lacks, it is the
+/// PTX that the passes have asked for, and the driver says whether it runs.
+fn for_the_card(tools: &mut Tools, module: &Module, asked: Binaries) -> Binaries {
+    let needed = asked.values().next().and_then(|ptx| Card::needed_by(&String::from_utf8_lossy(ptx)));
+    match tools.devices.card().zip(needed).map(|(card, needed)| card.in_place_of(needed)) {
+        Some(card) if Some(card) != needed => {
+            kernel_binaries(&mut *tools.compiler, &card.as_target_of(module)).unwrap_or(asked)
+        }
+        _ => asked,
+    }
 }
 
 /// What `spirv-val` has against a binary, or why it has no answer.
@@ -75,19 +101,22 @@ fn validate(binary: &[u8]) -> Result<Option<String>, Reason> {
     Ok((!is_valid).then(|| first.splitn(3, ": ").last().unwrap_or(first).into()))
 }
 
-/// Runs the lowered IR with the subgroups of the device, or says why there is nothing for a device to do.
-fn record_launches(devices: &mut Devices, reference: &Reference, module: &Module) -> Result<Vec<Launch>, String> {
-    let gpu = gpu_of(&reference.platform);
-    let subgroup_size = match devices {
-        Devices::Later(size) if reference.platform.target == Target::Spirv => *size,
-        Devices::Later(_) => gpu.subgroup_size,
-        _ => devices.description(reference.platform.target)?.subgroup_size,
-    };
+/// That of the device, or why there is none.
+fn subgroup_size(devices: &mut Devices, platform: &Platform) -> Result<u32, String> {
+    Ok(match devices {
+        Devices::Later { subgroup_size, .. } if platform.target == Target::Spirv => *subgroup_size,
+        Devices::Later { .. } => platform.subgroup_size(),
+        _ => devices.description(platform.target)?.subgroup_size,
+    })
+}
+
+/// Runs the lowered IR, or says why there is nothing for a device to do.
+fn record_launches(reference: &Reference, module: &Module, subgroup_size: u32) -> Result<Vec<Launch>, String> {
     let options = plumb_oracle::Options {
         steps: reference.steps(),
         // What is left of a forgiven promise is one that a device cannot be told to ignore.
         forgives: &|_, _| true,
-        gpu: Gpu { subgroup_size, ..gpu },
+        gpu: Gpu { subgroup_size, ..gpu_of(&reference.platform) },
         records_launches: true,
         ..Default::default()
     };
@@ -127,7 +156,7 @@ fn launch(
         Err(other) => return Err(Error::Internal(format!("{other:?}"))),
     };
     execution.ran_on = Some(device.clone());
-    let uninitialized_read = match initcheck(tools, reference, options, work) {
+    let uninitialized_read = match initcheck(tools, options, work) {
         Ok(report) => report,
         Err(reason) => {
             execution = execution.with_reason(reason);
@@ -148,17 +177,11 @@ fn launch(
 }
 
 /// The first read of uninitialized memory that NVIDIA's sanitizer reports, where it is asked for and installed.
-fn initcheck(tools: &Tools, reference: &Reference, options: Options, work: &Work) -> Result<Option<String>, Reason> {
+fn initcheck(tools: &Tools, options: Options, work: &Work) -> Result<Option<String>, Reason> {
     let Some(memcheck) = tools.memcheck.as_ref().filter(|_| options.uses_memcheck && work.target == Target::Nvvm)
     else {
         return Ok(None);
     };
-    let has_gaps =
-        work.launches.iter().flat_map(|launch| &launch.buffers).any(|buffer| buffer.before.0.contains(&None));
-    // A defined program may load what is uninitialized, as long as it does not observe it.
-    if !has_gaps || reference.observations.iter().any(|source| source.details.computes_with_poison) {
-        return Ok(None);
-    }
     match plumb_device::initcheck(memcheck.valgrind.program(), work) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
         result => result.map_err(|error| Reason::ToolFailed { tool: "compute-sanitizer", how: error.to_string() }),

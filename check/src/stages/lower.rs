@@ -29,7 +29,7 @@ pub(super) fn llvm_program(reference: &Reference, ir: String, level: OptLevel) -
     let time = Duration::from_millis(200) + Duration::from_nanos(20 * reference.steps());
     let compiling = reference.settings.limits;
     let running = Limits { time, ..compiling };
-    Some(LlvmProgram { ir, entry: reference.entry.clone(), signature, level, compiling, running })
+    Some(LlvmProgram { ir, entry: reference.entry.clone(), signature, level, compiling, running, launches: Vec::new() })
 }
 
 pub(super) fn calls_the_async_runtime(module: &Module) -> bool {

@@ -4,6 +4,7 @@ mod beyond;
 mod compilation;
 mod execution;
 mod external;
+mod host;
 mod kernels;
 mod lower;
 mod memcheck;
@@ -110,6 +111,7 @@ fn run_stages(tools: &mut Tools, case: &TestCase, options: Options) -> Result<Ou
         forgiven: compilation.current.forgiven,
         ran_on: execution.ran_on,
         compiled: execution.compiled,
+        has_run_the_host: execution.has_run_the_host,
         work: execution.work,
         ..outcome
     };

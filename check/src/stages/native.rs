@@ -12,10 +12,10 @@ use crate::options::{Depth, Options};
 use crate::reference::Reference;
 use crate::refine::refine;
 use crate::tools::Tools;
-use plumb_execute::OptLevel;
+use plumb_execute::{LlvmProgram, OptLevel};
 use plumb_ir::{Attr, Module, Op};
 use plumb_lowering::{Failure, Ir, Offer, Target};
-use plumb_oracle::{Input, VSCALES, modelled_ops};
+use plumb_oracle::{Input, Launch, VSCALES, modelled_ops};
 
 /// Native code runs on this many inputs that the oracle has settled already, and on all that it has not.
 const MOST_SETTLED_INPUTS: usize = 64;
@@ -124,6 +124,25 @@ pub(super) fn run(
         execution = memcheck::program(tools, reference, lowered, &program, execution)?;
     }
     Ok(execution)
+}
+
+/// Runs the host's side of a program with kernels. It says nothing of those, so only a fault counts as evidence.
+pub(super) fn run_host(
+    tools: &mut Tools,
+    reference: &Reference,
+    lowered: &Compilation,
+    host: &Ir,
+    launches: &[Launch],
+) -> Result<Execution, Error> {
+    let Ok(text) = translate(tools, reference, lowered, host)? else { return Ok(Execution::default()) };
+    let program =
+        lower::llvm_program(reference, text, OptLevel::O0).ok_or(Error::Internal("the entry is gone".into()))?;
+    let program = LlvmProgram { launches: launches.into(), ..program };
+    let (faults, has_run_the_host) = match tools.native.run(&program, reference.inputs.get(..1).unwrap_or_default()) {
+        Ok(observations) => (compare(reference, lowered, OptLevel::O0, &[0], observations).faults, true),
+        Err(not_run) => (without_a_run(reference, lowered, Execution::default(), not_run)?.faults, false),
+    };
+    Ok(Execution { faults, has_run_the_host, ..Execution::default() })
 }
 
 /// Why the current IR cannot become native code, if it cannot.

@@ -77,6 +77,9 @@ impl<'t> Reader<'t> {
         let ty = match (head, head.strip_prefix(LLVM).or(llvm_head)) {
             ("complex", _) => FloatKind::spelled(self.word()).map(Type::Complex),
             ("tensor", _) => self.shaped_type(false)?.map(Type::Tensor),
+            ("!spirv.arm.tensor", _) => self
+                .shaped_type(false)?
+                .map(|shaped| Type::Tensor(Rc::new(ShapedType { layout: Layout::OfAGraph, ..(*shaped).clone() }))),
             ("memref", _) => self.shaped_type(true)?.map(Type::MemRef),
             ("vector", _) => self.shaped_type(false)?.map(Type::Vector),
             (_, Some("struct")) if self.eat("(") => {

@@ -84,7 +84,7 @@ pub enum Property {
     MakesBlocks,
     /// It is part of the last stretch down to the `llvm` dialect, which is of no use unless all of it is there.
     TargetsLlvm,
-    /// It makes a binary of the kernels or runtime calls of the launches. The oracle reads neither.
+    /// It makes a binary of the kernels, which the oracle cannot read.
     LeavesGpuDialect,
     /// It fails on a module that has no schedule.
     NeedsSchedule,

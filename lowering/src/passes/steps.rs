@@ -52,6 +52,7 @@ pub(super) const STEPS: &[Row] = &[
     step("convert-math-to-llvm", &[]).with(&[TargetsLlvm]),
     step("convert-ub-to-llvm", &[]).with(&[TargetsLlvm]),
     step("convert-to-llvm", &[]).with(&[TargetsLlvm, Reusable]),
-    step("gpu-to-llvm", &[]).with(&[LeavesGpuDialect, TargetsLlvm]),
+    step("gpu-async-region", &[]).on(Func),
+    step("gpu-to-llvm", &[]).with(&[TargetsLlvm]),
     step(TO_BINARY, &[]).with(&[LeavesGpuDialect]),
 ];

@@ -104,7 +104,7 @@ pub(super) const UNDRAWN: &[Group] = &[
             convert-openmp-to-llvm convert-scf-to-emitc convert-scf-to-openmp convert-shard-to-mpi \
             convert-to-emitc convert-vector-to-amx convert-vector-to-arm-sme convert-vector-to-gpu \
             convert-vector-to-xegpu convert-xegpu-to-xevm convert-xevm-to-llvm enable-arm-streaming \
-            form-expressions gpu-async-region gpu-lower-to-xevm-pipeline gpu-to-llvm lower-host-to-llvm \
+            form-expressions gpu-lower-to-xevm-pipeline lower-host-to-llvm \
             offload-livein-value-canonicalization omp-offload-privatization-prepare \
             openacc-legalize-data-values shard-partition sharding-propagation sparse-gpu-codegen \
             sparse-tensor-conversion test-acc-pointer-like-interface test-acc-recipe-populate \

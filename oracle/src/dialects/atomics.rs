@@ -54,7 +54,10 @@ fn update(
     ty: &Type,
     change: impl FnOnce(&mut Machine, &Value) -> Result<Value>,
 ) -> Result<Value> {
-    ensure_aligned(pointer, crate::layout::extent(ty)?.align.max(alignment(op)))?;
+    // A SPIR-V buffer has no address. Wherever its memref lay, it is bound at one that suits all its elements.
+    if op.dialect() != "spirv" {
+        ensure_aligned(pointer, crate::layout::extent(ty)?.align.max(alignment(op)))?;
+    }
     m.state.simt.depends_on_order |= m.state.memory.races.is_concurrent();
     m.state.memory.races.atomic = Some(scope(op)?);
     let old = m.state.memory.load(pointer, ty)?;

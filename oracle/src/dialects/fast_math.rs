@@ -23,7 +23,7 @@ pub(super) struct FastMath {
 /// What a run remembers of fast-math.
 #[derive(Clone, Default)]
 pub(crate) struct FastMathState {
-    rewritings: Rewritings,
+    pub rewritings: Rewritings,
     source_allows_rewriting: Option<bool>,
 }
 

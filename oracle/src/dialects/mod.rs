@@ -52,6 +52,7 @@ pub use elementwise::remove_flag;
 pub(crate) use fast_math::FastMathState;
 pub(crate) use function_like::is_return;
 pub(crate) use gpu::kernel::ensure_callable;
+pub(crate) use gpu::streams::Streams;
 pub(crate) use llvm::arguments::has_attributed_arguments;
 pub use math::libm_functions;
 pub(crate) use opaque::OpaqueOps;
@@ -200,6 +201,9 @@ pub fn modelled_ops() -> impl Iterator<Item = &'static str> {
 
 pub(crate) fn action(op: &Op) -> Result<Action> {
     let Some(rule) = RULES.get(&*op.name) else {
+        if op.name.starts_with(spirv::tosa::PREFIX) {
+            return Ok(Action::Run(spirv::tosa::run));
+        }
         if DIALECTS.contains(op.dialect()) {
             return unsupported("this op");
         }

@@ -3,6 +3,7 @@
 use super::apfloat::{self, APFLOAT_PREFIX};
 use super::asynchronous::lowered::{self, ASYNC_RUNTIME_PREFIX};
 use super::builtin::descriptor_type;
+use super::gpu;
 use super::math::Function;
 use crate::machine::Machine;
 use crate::memory::{HEAP_ALIGNMENT, Pointer, Storage};
@@ -26,6 +27,7 @@ pub fn is_provided(name: &str) -> bool {
         || Function::in_libm(name).is_some()
         || name.starts_with(APFLOAT_PREFIX)
         || name.starts_with(ASYNC_RUNTIME_PREFIX)
+        || name.starts_with(gpu::runtime::PREFIX)
 }
 
 pub(crate) fn call_external(m: &mut Machine, function: &Op, arguments: &[Value]) -> Result<Vec<Value>> {
@@ -38,6 +40,9 @@ pub(crate) fn call_external(m: &mut Machine, function: &Op, arguments: &[Value])
     }
     if let Some(name) = name.strip_prefix(ASYNC_RUNTIME_PREFIX) {
         return lowered::call(m, function, name, arguments);
+    }
+    if let Some(name) = name.strip_prefix(gpu::runtime::PREFIX) {
+        return gpu::runtime::call(m, function, name, arguments);
     }
     let size = |m: &Machine, value| m.bits_of(value, "the size").map(|bits| bits as u64);
     let mut allocate = |bytes, alignment: u64| {
@@ -54,7 +59,7 @@ pub(crate) fn call_external(m: &mut Machine, function: &Op, arguments: &[Value])
             pointer => m.state.memory.free(pointer)?,
         },
         ("__ockl_get_local_size" | "__ockl_get_num_groups", [dim]) => {
-            return super::gpu::rocdl::size_of_grid(m, name.ends_with("groups"), dim);
+            return gpu::rocdl::size_of_grid(m, name.ends_with("groups"), dim);
         }
         ("abort", []) => return undefined(Undefined::Abort),
         ("memrefCopy", [element_size, from, to]) => {

@@ -199,6 +199,9 @@ reasons! {
         RaceBetweenTasks
             message: "races with another task: nothing awaits the one before the other",
             signature: "races with another task";
+        DestroyedStream
+            message: "uses a stream or an event that has been destroyed",
+            signature: "uses a destroyed stream";
         EndlessWait
             message: "waits for what never becomes ready",
             signature: "waits for ever";

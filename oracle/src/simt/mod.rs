@@ -12,7 +12,7 @@ use crate::stop::{Cause, Result, Site, Stop, unsupported};
 use crate::value::Value;
 use plumb_ir::Op;
 pub(crate) use record::Parameter;
-pub use record::{Argument, Buffer, Contents, Launch};
+pub use record::{Argument, Bound, Buffer, Contents, Launch};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::mem::{swap, take};
@@ -63,6 +63,8 @@ pub(crate) struct Simt {
     pub bindings: Vec<Pointer>,
     /// Threads and iterations run from the last to the first.
     pub is_reversed: bool,
+    /// The most that a workgroup of the launch has had.
+    pub workgroup_bytes: u64,
     pub depends_on_order: bool,
     pub depends_on_subgroups: bool,
     pub launches: Option<Vec<Launch>>,
@@ -234,7 +236,12 @@ impl Machine<'_> {
                 Parked { thread, is_done: false, resume: Vec::new(), values: Vec::new(), stack: Vec::new() }
             };
             self.run_workgroup((0..threads).map(parked).collect(), &mut body)?;
-            take(&mut self.state.simt.workgroup).into_values().for_each(|pointer| self.state.memory.release(pointer));
+            let live_bytes = self.state.memory.live_bytes;
+            for pointer in take(&mut self.state.simt.workgroup).into_values() {
+                self.state.memory.release(pointer);
+            }
+            let simt = &mut self.state.simt;
+            simt.workgroup_bytes = simt.workgroup_bytes.max(live_bytes - self.state.memory.live_bytes);
             self.state.memory.races.next_group();
         }
         self.state.memory.races.leave();

@@ -127,7 +127,7 @@ impl Form {
             }
             Self::Loops => loops(b, &spanned),
         };
-        b.assume(op, &[], Vec::new());
+        b.launch_and_fetch(op);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Programs with a kernel. They are free of races, and their results do not depend on scheduling.
 
 mod forms;
+mod host;
 mod sharing;
 mod subgroups;
 mod vendors;
@@ -95,6 +96,9 @@ pub(super) fn launch(b: &mut Builder, platform: &Platform) {
         results,
         buffers: 0,
         workgroup_memory,
+        manages_memory: form != Form::Loops && b.one_in(2),
+        staged: Vec::new(),
+        registered: Vec::new(),
     });
     b.draw_weights(&groups);
     let [f16, f32, f64] = [FloatKind::F16, FloatKind::F32, FloatKind::F64].map(Type::Float);

@@ -19,11 +19,11 @@ fn load(memref: ValueId, indices: &[ValueId]) -> Op {
 }
 
 impl Builder<'_> {
-    /// On the host, a new global that is printed after the kernel. It is in no pool, so nothing else touches it.
+    /// On the host, a new buffer that is printed after the kernel. It is in no pool, so nothing else touches it.
     pub(super) fn result_buffer(&mut self, length: i64, element: &Type) -> Option<ValueId> {
         let buffer = self.global(&[length], element, false, None)?;
         self.kernel.as_mut()?.results.push(buffer);
-        Some(buffer)
+        self.staged(buffer, length)
     }
 
     /// On the host, a view that is in no pool.

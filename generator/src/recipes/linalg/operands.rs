@@ -48,7 +48,7 @@ impl Builder<'_> {
     }
 
     /// 0, 1 or another small whole number, which is mostly a constant.
-    pub(super) fn small_scalar(&mut self, ty: &Type) -> ValueId {
+    pub(crate) fn small_scalar(&mut self, ty: &Type) -> ValueId {
         let number = self.one_of(&[0, 0, 1, 0, 3, -2]);
         let bits = if let Type::Float(kind) = ty { kind.encode(f64::from(number)) } else { number as u128 };
         if self.one_in(3) { self.with_bits(ty, bits) } else { self.constant(ty, bits) }

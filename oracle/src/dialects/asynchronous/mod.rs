@@ -85,7 +85,7 @@ fn await_one(m: &mut Machine, op: &Op) -> Result<()> {
 
 /// The first result is the task's token, and each other holds a value that it yields.
 fn execute(m: &mut Machine, op: &Op) -> Result<()> {
-    objects::start_task(m)?;
+    m.start_task()?;
     for &dependency in segment(op, 0)? {
         awaited(m, dependency)?;
     }

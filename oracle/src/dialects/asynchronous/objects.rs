@@ -122,17 +122,6 @@ pub(super) fn worker_threads(m: &Machine) -> Scalar {
     if m.is_source() { Scalar::Unspecified } else { Scalar::index(WORKER_THREADS) }
 }
 
-pub(super) fn start_task(m: &mut Machine) -> Result<()> {
-    if m.state.simt.thread.is_some() {
-        return unsupported("a task in a kernel");
-    }
-    // That pays for its clock.
-    m.spend(m.state.memory.races.tasks.started() as u64 / 8)?;
-    m.state.memory.races.tasks.orders_atomics = m.is_source();
-    m.state.memory.races.tasks.start();
-    Ok(())
-}
-
 fn coroutine<'s>(m: &'s mut Machine) -> Result<&'s mut Coroutine> {
     m.state.async_runtime.coroutines.last_mut().map_or_else(|| unsupported("this op outside a coroutine"), Ok)
 }
@@ -145,7 +134,7 @@ pub(super) fn begin_coroutine(m: &mut Machine) -> Result<()> {
 /// The runtime is to resume the running coroutine. From the first time on, that is a task of its own.
 pub(super) fn resume(m: &mut Machine) -> Result<()> {
     let was = std::mem::replace(coroutine(m)?, Coroutine { is_a_task: true, will_resume: true });
-    if was.is_a_task { Ok(()) } else { start_task(m) }
+    if was.is_a_task { Ok(()) } else { m.start_task() }
 }
 
 pub(super) fn suspend(m: &mut Machine) -> Result<()> {

@@ -1,6 +1,6 @@
-//! The host's side of the `gpu` dialect. Host and device have one memory, and asynchronous ops run in program order.
+//! The host's side of the `gpu` dialect. Host and device have one memory.
 
-use super::kernel;
+use super::{kernel, streams};
 use crate::dialects::memref::allocation::{alloc, free, new_buffer, workgroup_buffer};
 use crate::dialects::{Rule, exit, nothing, op};
 use crate::layout::extent;
@@ -9,7 +9,7 @@ use crate::memory::Storage;
 use crate::operands::{attr, ranked, segment};
 use crate::stop::{Result, undefined, unsupported};
 use crate::{Grid, Scalar, Undefined, Value};
-use plumb_ir::{Attr, Op, ValueId};
+use plumb_ir::{Attr, Op, Type, ValueId};
 
 const FUNCTION: &[&str] =
     &["sym_name", "function_type", "kernel", "known_block_size", "known_grid_size", "workgroup_attributions"];
@@ -17,16 +17,18 @@ const FUNCTION: &[&str] =
 pub(in crate::dialects) const OPS: &[Rule] = &[
     op("gpu.module", &["sym_name", "targets"], nothing),
     op("gpu.func", FUNCTION, nothing),
-    op("gpu.launch", &["workgroup_attributions", "module", "function", "kernelModule", "kernelFunc"], launch),
-    op("gpu.launch_func", &["kernel"], launch_func),
+    op("gpu.launch", &["workgroup_attributions", "module", "function", "kernelModule", "kernelFunc"], |m, op| {
+        in_order(m, op, launch)
+    }),
+    op("gpu.launch_func", &["kernel"], |m, op| in_order(m, op, launch_func)),
     exit("gpu.terminator"),
     exit("gpu.return"),
     exit("gpu.yield"),
-    op("gpu.alloc", &["hostShared"], |m, op| alloc(m, op, Storage::Heap).and_then(|()| done(m, op))),
-    op("gpu.dealloc", &[], |m, op| last(op).and_then(|[memref]| free(m, &*m.view(memref)?)).and_then(|()| done(m, op))),
-    op("gpu.memcpy", &[], copy),
-    op("gpu.memset", &[], fill),
-    op("gpu.wait", &[], done),
+    op("gpu.alloc", &["hostShared"], |m, op| in_order(m, op, |m, op| alloc(m, op, Storage::Heap))),
+    op("gpu.dealloc", &[], |m, op| in_order(m, op, release)),
+    op("gpu.memcpy", &[], |m, op| in_order(m, op, copy)),
+    op("gpu.memset", &[], |m, op| in_order(m, op, fill)),
+    op("gpu.wait", &[], |m, op| in_order(m, op, nothing)),
     op("gpu.host_register", &[], nothing),
     op("gpu.host_unregister", &[], nothing),
 ];
@@ -36,24 +38,38 @@ fn last<const N: usize>(op: &Op) -> Result<[ValueId; N]> {
     op.operands.last_chunk().copied().map_or_else(|| unsupported("this number of operands"), Ok)
 }
 
-/// Sets the op's token, if it has one.
-fn done(m: &mut Machine, op: &Op) -> Result<()> {
-    let token = op.results.last().filter(|&&result| m.type_of(result).shaped().is_none());
-    token.map_or(Ok(()), |&token| m.bind(&[token], vec![Scalar::Bits(0).into()]))
+fn is_token(m: &Machine, value: ValueId) -> bool {
+    matches!(m.type_of(value), Type::Opaque(name) if &**name == "!gpu.async.token")
+}
+
+/// Does an op's work once its tokens are complete. Unless the op has a token of its own, the host waits for that work.
+fn in_order(m: &mut Machine, op: &Op, work: impl FnOnce(&mut Machine, &Op) -> Result<()>) -> Result<()> {
+    let awaited: Vec<ValueId> = op.operands.iter().copied().take_while(|&operand| is_token(m, operand)).collect();
+    let awaited = m.values(&awaited)?;
+    let Some(&token) = op.results.last().filter(|&&result| is_token(m, result)) else {
+        streams::wait(m, &awaited)?;
+        return work(m, op);
+    };
+    let end = streams::run_after(m, &awaited, |m| work(m, op))?;
+    let handle = streams::create(m, end);
+    m.bind(&[token], vec![Scalar::Bits(handle.into()).into()])
 }
 
 fn copy(m: &mut Machine, op: &Op) -> Result<()> {
     let [to, from] = last(op)?;
-    m.copy_view(&*m.view(from)?, &*m.view(to)?, extent(m.type_of(from).element())?.stride())?;
-    done(m, op)
+    m.copy_view(&*m.view(from)?, &*m.view(to)?, extent(m.type_of(from).element())?.stride())
 }
 
 fn fill(m: &mut Machine, op: &Op) -> Result<()> {
     let [to, value] = last(op)?;
     let view = m.view(to)?;
     let contents = m.splat(view.sizes.clone(), m.scalar(value)?)?;
-    m.write_all(&view, m.type_of(value), &contents)?;
-    done(m, op)
+    m.write_all(&view, m.type_of(value), &contents)
+}
+
+fn release(m: &mut Machine, op: &Op) -> Result<()> {
+    let [memref] = last(op)?;
+    free(m, &*m.view(memref)?)
 }
 
 /// A launch with a size of 0 runs nothing.
@@ -77,8 +93,7 @@ fn launch(m: &mut Machine, op: &Op) -> Result<()> {
         let thread = m.thread()?;
         let numbers = [thread.block, thread.id, thread.grid.blocks, thread.grid.threads].concat();
         run_body(m, op, numbers.into_iter().map(|number| Scalar::index(number.into()).into()).collect())
-    })?;
-    done(m, op)
+    })
 }
 
 /// Runs the body of a kernel on the running thread, with a buffer for each attribution that follows its arguments.
@@ -98,7 +113,13 @@ pub(super) fn run_body(m: &mut Machine, op: &Op, mut arguments: Vec<Value>) -> R
     m.enter(body, arguments).map(drop)
 }
 
+/// Once the host is lowered, its last operand may be a stream.
 fn launch_func(m: &mut Machine, op: &Op) -> Result<()> {
-    kernel::launch(m, op, attr(op, "kernel", Attr::as_nested_symbol)?, grid(m, op)?, segment(op, 11)?)?;
-    done(m, op)
+    let run = |m: &mut Machine| {
+        kernel::launch(m, op, attr(op, "kernel", Attr::as_nested_symbol)?, grid(m, op)?, segment(op, 11)?)
+    };
+    match m.values(op.segment(12).unwrap_or_default())?.pop() {
+        Some(stream) => streams::enqueue(m, &stream, run),
+        None => run(m),
+    }
 }

@@ -8,3 +8,5 @@ pub(super) mod launch;
 pub(super) mod mma;
 pub(super) mod nvvm;
 pub(super) mod rocdl;
+pub(super) mod runtime;
+pub(super) mod streams;

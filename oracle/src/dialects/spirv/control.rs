@@ -10,6 +10,8 @@ use plumb_ir::{Attr, Op};
 pub(in crate::dialects) const OPS: &[Rule] = &[
     op("spirv.module", &["sym_name", "addressing_model", "memory_model", "vce_triple"], nothing),
     op("spirv.func", &["sym_name", "function_type"], nothing),
+    op("spirv.ARM.Graph", &["sym_name", "function_type", "entry_point"], nothing),
+    exit("spirv.ARM.GraphOutputs"),
     op("spirv.EntryPoint", &["execution_model", "fn", "interface"], nothing),
     op("spirv.ExecutionMode", &["execution_mode", "fn", "values"], nothing),
     op("spirv.FunctionCall", &["callee"], func::call),

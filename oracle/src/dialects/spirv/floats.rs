@@ -2,10 +2,14 @@
 //!
 //! So a result is specified only if it is exact, and it and the operands are ordinary numbers or zeros. A zero that an
 //! op gives has either sign.
+//!
+//! A device may also regroup an expression, and no division of its is exact. What it is expected to leave in memory is
+//! therefore bounded as fast-math is. A conversion to SPIR-V is not blamed for that.
 
+use crate::bounds::{Ball, Format, Formula};
 use crate::dialects::elementwise::{self as lanes, operand_type};
 use crate::dialects::{Rule, op};
-use crate::float::Float;
+use crate::float::{Float, FloatOp};
 use crate::machine::Machine;
 use crate::operands::{float_kind, int_width};
 use crate::stop::Result;
@@ -13,12 +17,12 @@ use crate::{Int, Scalar};
 use plumb_ir::{FloatKind, Op};
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
-    op("spirv.FAdd", &[], |m, op| exactly(m, op, |[lhs, rhs]| sum(lhs, rhs))),
-    op("spirv.FSub", &[], |m, op| exactly(m, op, |[lhs, rhs]| sum(lhs, -rhs))),
-    op("spirv.FMul", &[], |m, op| exactly(m, op, |[lhs, rhs]| product(lhs, rhs))),
+    op("spirv.FAdd", &[], |m, op| arithmetic(m, op, FloatOp::Add, |[lhs, rhs]| sum(lhs, rhs))),
+    op("spirv.FSub", &[], |m, op| arithmetic(m, op, FloatOp::Sub, |[lhs, rhs]| sum(lhs, -rhs))),
+    op("spirv.FMul", &[], |m, op| arithmetic(m, op, FloatOp::Mul, |[lhs, rhs]| product(lhs, rhs))),
     // A division may be a product with the reciprocal.
     op("spirv.FDiv", &[], |m, op| {
-        exactly(m, op, |[lhs, rhs]| product(lhs, 1.0 / rhs).filter(|_| rhs.to_bits() << 12 == 0))
+        arithmetic(m, op, FloatOp::Div, |[lhs, rhs]| product(lhs, 1.0 / rhs).filter(|_| rhs.to_bits() << 12 == 0))
     }),
     op("spirv.FRem", &[], |m, op| exactly(m, op, |[_, _]| None)),
     op("spirv.FNegate", &[], |m, op| exactly(m, op, |[value]| Some(-value))),
@@ -86,6 +90,36 @@ fn exactly<const N: usize>(m: &mut Machine, op: &Op, compute: fn([f64; N]) -> Op
         Some(0.0) => m.either_zero(kind),
         result => if_exact(result, kind),
     })
+}
+
+fn arithmetic(m: &mut Machine, op: &Op, operation: FloatOp, compute: fn([f64; 2]) -> Option<f64>) -> Result<()> {
+    let is_for_a_device = m.state.simt.launches.is_some();
+    let kind = float_kind(m.result_type(op)?)?;
+    let Some(format) = Format::of(kind).filter(|_| is_for_a_device) else { return exactly(m, op, compute) };
+    // A bound allows for gradual underflow, and not for a flush to zero.
+    let is_clear_of_underflow =
+        |ball: Ball| ball.center == 0.0 || ball.center.abs() - ball.radius >= format.least_normal;
+    let result = lanes::map(m, op, |m, operands: [Scalar; 2]| {
+        if let Some(&poison) = operands.iter().find(|operand| matches!(operand, Scalar::Poison(_))) {
+            return Ok(poison);
+        }
+        let [Some(lhs), Some(rhs)] =
+            operands.map(|own| Ball::of(own, kind).filter(|&ball| is_clear_of_underflow(ball)))
+        else {
+            return Ok(Scalar::Unspecified);
+        };
+        let exact = compute([lhs.center, rhs.center]).filter(|_| lhs.is_exact() && rhs.is_exact());
+        let result =
+            m.state.fast_math.rewritings.result(Formula::Binary(operation), kind, &operands, if_exact(exact, kind))?;
+        Ok(match result {
+            Scalar::Near(near) if near.is_zero() => m.either_zero(kind),
+            Scalar::Near(near) if near.ball().center == 0.0 || !is_clear_of_underflow(near.ball()) => {
+                Scalar::Unspecified
+            }
+            other => other,
+        })
+    })?;
+    m.define(op, result)
 }
 
 fn compare(m: &mut Machine, op: &Op, holds: fn(&f64, &f64) -> bool) -> Result<()> {

@@ -42,8 +42,14 @@ pub(in crate::dialects) fn bind(
         let size = |ty: &Type| extent(ty.element()).map(|extent| extent.stored);
         let grain = declared
             .map(|declared| if declared.width().is_some() { size(declared) } else { Ok(m.pointee(declared)?.grain()) });
-        if grain.transpose()?.is_some_and(|grain| size(ty).is_ok_and(|own| own != grain)) {
-            return unsupported(format!("{} where the target emulates it with another type", ty.element()));
+        match (grain.transpose()?.zip(size(ty).ok()), &value, ty.element()) {
+            (Some((grain, own)), ..) if grain == own => {}
+            (None, ..) => {}
+            // Narrow integers stay where they are, several to a word. The conversion gives no rule for other types.
+            (Some((word, own)), Value::MemRef(view), Type::Int(8 | 16, _)) if own < word => {
+                m.state.memory.fill_words(view.aligned, word);
+            }
+            _ => return unsupported(format!("{} where the target emulates it with another type", ty.element())),
         }
         given.push(match value {
             Value::MemRef(view) => (Scalar::Pointer(view.aligned).into(), Type::PTR),

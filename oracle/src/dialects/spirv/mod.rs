@@ -9,5 +9,6 @@ pub(super) mod groups;
 pub(super) mod interface;
 pub(super) mod memory;
 mod pointee;
+pub(super) mod tosa;
 
 pub(crate) use pointee::Pointee;

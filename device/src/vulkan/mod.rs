@@ -1,9 +1,14 @@
 //! SPIR-V on Vulkan 1.2. Argument `n` of a kernel is the storage buffer at binding `n`.
 
-use crate::{Description, Driver, Failure, Memory, PATIENCE, Work, definite, plain};
-use ash::vk::{self, SubgroupFeatureFlags as Subgroup};
+mod abilities;
+
+use crate::driver::{Driver, PATIENCE};
+use crate::work::{definite, plain};
+use crate::{Description, Failure, Memory, Work};
+use abilities::{Abilities, Features};
+use ash::vk;
 use plumb_oracle::{Argument, Contents, Launch};
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 
 const INSTALL: &str = "on Debian, `apt-get install libvulkan1 mesa-vulkan-drivers`";
 const STORAGE: vk::DescriptorType = vk::DescriptorType::STORAGE_BUFFER;
@@ -13,9 +18,8 @@ pub(crate) struct Vulkan {
     queue: vk::Queue,
     pool: vk::CommandPool,
     description: Description,
-    limits: vk::PhysicalDeviceLimits,
-    /// The numbers of the SPIR-V capabilities that it has.
-    capabilities: Vec<u32>,
+    device_count: usize,
+    abilities: Abilities,
     /// The kinds of memory that the host can read and write without flushing, as bits.
     plain_memory: u32,
     _loader: ash::Entry,
@@ -41,9 +45,68 @@ impl From<vk::Result> for Failure {
     }
 }
 
+/// The devices with Vulkan 1.2, each with its family of queues. A software device counts only if there is no GPU.
+///
+/// # Safety
+/// The instance must be alive.
+unsafe fn usable_devices(instance: &ash::Instance) -> Vec<(vk::PhysicalDevice, vk::PhysicalDeviceProperties, u32)> {
+    // SAFETY: each handle comes from the instance.
+    let mut devices: Vec<_> = unsafe {
+        let usable = |physical: vk::PhysicalDevice| {
+            let own = instance.get_physical_device_properties(physical);
+            let families = instance.get_physical_device_queue_family_properties(physical);
+            let family = families.iter().position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE))?;
+            (own.api_version >= vk::API_VERSION_1_2).then_some((physical, own, family as u32))
+        };
+        instance.enumerate_physical_devices().unwrap_or_default().into_iter().filter_map(usable).collect()
+    };
+    if devices.iter().any(|device| device.1.device_type != vk::PhysicalDeviceType::CPU) {
+        devices.retain(|device| device.1.device_type != vk::PhysicalDeviceType::CPU);
+    }
+    devices
+}
+
+/// Opens it with every feature that it has but the one that hides wrong accesses.
+///
+/// # Safety
+/// The device and the family must be the instance's.
+unsafe fn open_device(
+    instance: &ash::Instance,
+    physical: vk::PhysicalDevice,
+    family: u32,
+) -> Result<(ash::Device, Abilities), Failure> {
+    const SIZE_CONTROL: &CStr = ash::ext::subgroup_size_control::NAME;
+    let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
+    let mut sizes = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
+    let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
+    let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
+    let mut size_control = vk::PhysicalDeviceSubgroupSizeControlFeatures::default();
+    // SAFETY: each structure outlives its call.
+    unsafe {
+        let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups);
+        let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12);
+        let mut extensions = Vec::new();
+        let offered = instance.enumerate_device_extension_properties(physical)?;
+        if offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(SIZE_CONTROL)) {
+            properties = properties.push_next(&mut sizes);
+            features = features.push_next(&mut size_control);
+            extensions.push(SIZE_CONTROL.as_ptr());
+        }
+        instance.get_physical_device_properties2(physical, &mut properties);
+        instance.get_physical_device_features2(physical, &mut features);
+        features.features.robust_buffer_access = vk::FALSE;
+        let limits = properties.properties.limits;
+        let v10 = features.features;
+        let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
+        let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions);
+        let device = instance.create_device(physical, &info.push_next(&mut features), None)?;
+        let features = Features { v10, v11: &v11, v12: &v12, size_control: &size_control };
+        Ok((device, Abilities::new(limits, features, &subgroups, &sizes)))
+    }
+}
+
 impl Vulkan {
-    /// Takes a real GPU if there is one, with every feature that it has but the one that hides wrong accesses.
-    pub fn open() -> Result<Self, Failure> {
+    pub fn open(number: usize) -> Result<Self, Failure> {
         let missing = |what: &str| Failure::Refused(format!("{what}; {INSTALL}"));
         // SAFETY: the library is the system's Vulkan loader. Each handle comes from the call before, each structure
         // outlives its call, and neither the instance nor the device is ever destroyed.
@@ -53,52 +116,10 @@ impl Vulkan {
             let instance =
                 loader.create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None);
             let instance = instance.map_err(|_| missing("there is no Vulkan driver"))?;
-            let usable = |physical: vk::PhysicalDevice| {
-                let own = instance.get_physical_device_properties(physical);
-                let families = instance.get_physical_device_queue_family_properties(physical);
-                let family = families.iter().position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE))?;
-                (own.api_version >= vk::API_VERSION_1_2).then_some((physical, own, family as u32))
-            };
-            let candidates = instance.enumerate_physical_devices().unwrap_or_default().into_iter().filter_map(usable);
-            let best = candidates.min_by_key(|candidate| candidate.1.device_type == vk::PhysicalDeviceType::CPU);
-            let (physical, own, family) = best.ok_or_else(|| missing("there is no device with Vulkan 1.2"))?;
-            let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
-            instance.get_physical_device_properties2(
-                physical,
-                &mut vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups),
-            );
-            let (mut v11, mut v12) =
-                (vk::PhysicalDeviceVulkan11Features::default(), vk::PhysicalDeviceVulkan12Features::default());
-            let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12);
-            instance.get_physical_device_features2(physical, &mut features);
-            features.features.robust_buffer_access = vk::FALSE;
-            let (v10, queues) = (
-                features.features,
-                [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])],
-            );
-            let device = instance.create_device(
-                physical,
-                &vk::DeviceCreateInfo::default().queue_create_infos(&queues).push_next(&mut features),
-                None,
-            )?;
-            let has = |operations| subgroups.supported_operations.contains(operations).into();
-            let capabilities = [
-                (0, vk::TRUE),
-                (1, vk::TRUE),
-                (9, v12.shader_float16),
-                (10, v10.shader_float64),
-                (11, v10.shader_int64),
-                (12, v12.shader_buffer_int64_atomics),
-                (22, v10.shader_int16),
-                (39, v12.shader_int8),
-                (61, has(Subgroup::BASIC)),
-                (63, has(Subgroup::ARITHMETIC)),
-                (65, has(Subgroup::SHUFFLE)),
-                (66, has(Subgroup::SHUFFLE_RELATIVE)),
-                (67, has(Subgroup::CLUSTERED)),
-                (4433, v11.storage_buffer16_bit_access),
-                (4448, v12.storage_buffer8_bit_access),
-            ];
+            let devices = usable_devices(&instance);
+            let &(physical, own, family) =
+                devices.get(number).ok_or_else(|| missing("there is no device with Vulkan 1.2"))?;
+            let (device, abilities) = open_device(&instance, physical, family)?;
             let memory = instance.get_physical_device_memory_properties(physical);
             let is_plain = |kind: &vk::MemoryType| {
                 kind.property_flags
@@ -112,10 +133,11 @@ impl Vulkan {
                 description: Description {
                     name: own.device_name_as_c_str().unwrap_or_default().to_string_lossy().into(),
                     is_software: own.device_type == vk::PhysicalDeviceType::CPU,
-                    subgroup_size: subgroups.subgroup_size,
+                    subgroup_size: abilities.subgroups.size,
+                    card: None,
                 },
-                limits: own.limits,
-                capabilities: capabilities.into_iter().filter(|row| row.1 == vk::TRUE).map(|row| row.0).collect(),
+                device_count: devices.len(),
+                abilities,
                 plain_memory: memory
                     .memory_types_as_slice()
                     .iter()
@@ -124,29 +146,6 @@ impl Vulkan {
                 _loader: loader,
             })
         }
-    }
-
-    /// The words of the kernel's module, if the device may be given it and this launch.
-    fn admitted(&self, work: &Work, launch: &Launch) -> Result<Vec<u32>, Failure> {
-        const HEADER: usize = 5;
-        const CAPABILITY: u32 = 2 << 16 | 17;
-        let words: Vec<u32> =
-            work.code_of(launch)?.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
-        let declared = words.get(HEADER..).unwrap_or_default().chunks_exact(2).take_while(|pair| pair[0] == CAPABILITY);
-        if let Some(lacking) = declared.map(|pair| pair[1]).find(|capability| !self.capabilities.contains(capability)) {
-            return Err(Failure::Refused(format!("the device lacks SPIR-V's capability {lacking}")));
-        }
-        let (limits, grid) = (&self.limits, launch.grid);
-        let is_aligned = |argument: &Argument| matches!(argument, Argument::Address { offset, .. } if offset % limits.min_storage_buffer_offset_alignment == 0);
-        let fits = launch.arguments.len() <= limits.max_per_stage_descriptor_storage_buffers as usize
-            && launch.arguments.iter().all(is_aligned)
-            && grid.threads.iter().map(|&size| u64::from(size)).product::<u64>()
-                <= limits.max_compute_work_group_invocations.into()
-            && (0..3).all(|dim| {
-                grid.threads[dim] <= limits.max_compute_work_group_size[dim]
-                    && grid.blocks[dim] <= limits.max_compute_work_group_count[dim]
-            });
-        if fits { Ok(words) } else { Err(Failure::Refused("the launch is beyond the device's limits".into())) }
     }
 
     /// # Safety
@@ -185,7 +184,11 @@ impl Vulkan {
         commands: vk::CommandBuffer,
         undo: &mut Undo<'v>,
     ) -> Result<Vec<Mapped>, Failure> {
-        let (device, words, count) = (&self.device, self.admitted(work, launch)?, launch.arguments.len() as u32);
+        let device = &self.device;
+        let words: Vec<u32> =
+            work.code_of(launch)?.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+        let demands = self.abilities.admit(&words, launch).map_err(Failure::Refused)?;
+        let count = launch.arguments.len() as u32;
         let name = CString::new(&*launch.kernel).map_err(|_| Failure::Refused("its name holds a zero byte".into()))?;
         let binding = |number| {
             vk::DescriptorSetLayoutBinding::default()
@@ -208,10 +211,18 @@ impl Vulkan {
             let layout =
                 device.create_pipeline_layout(&vk::PipelineLayoutCreateInfo::default().set_layouts(&sets), None)?;
             undo.push(Box::new(move || device.destroy_pipeline_layout(layout, None)));
-            let stage = vk::PipelineShaderStageCreateInfo::default()
+            let mut stage = vk::PipelineShaderStageCreateInfo::default()
                 .stage(vk::ShaderStageFlags::COMPUTE)
                 .module(module)
                 .name(&name);
+            if demands.full_subgroups {
+                stage = stage.flags(vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS);
+            }
+            let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
+            if let Some(size) = demands.subgroup_size {
+                required.required_subgroup_size = size;
+                stage = stage.push_next(&mut required);
+            }
             let info = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout)];
             let pipeline =
                 device.create_compute_pipelines(vk::PipelineCache::null(), &info, None).map_err(|failed| failed.1)?[0];
@@ -294,6 +305,10 @@ impl Vulkan {
 impl Driver for Vulkan {
     fn description(&self) -> Description {
         self.description.clone()
+    }
+
+    fn device_count(&self) -> usize {
+        self.device_count
     }
 
     fn run(&self, work: &Work) -> Result<Memory, Failure> {
