@@ -39,6 +39,8 @@ pub(crate) struct Kernel {
     pub workgroup_memory: Vec<ValueId>,
     /// Whether the host gives the kernel buffers of the device's, or registers its own, for the results.
     pub manages_memory: bool,
+    /// Whether it multiplies whole matrices.
+    pub has_matrices: bool,
     pub staged: Vec<Staged>,
     pub registered: Vec<ValueId>,
 }

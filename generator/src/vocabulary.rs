@@ -118,7 +118,7 @@ fn alone(module: &Module, op: &Op) -> String {
 fn samples() -> BTreeMap<Word, Vec<(usize, String)>> {
     let mut samples = BTreeMap::<Word, Vec<(usize, String)>>::new();
     let around = |dialect: &str| Config { dialects: vec![dialect.into()], ..Config::with_ops(40) };
-    let rarer = ["async", "llvm", "ml_program", "quant", "scalable-vector", "shape", "sparse_tensor"];
+    let rarer = ["async", "llvm", "ml_program", "quant", "scalable-vector", "shape", "sparse_tensor", "spirv"];
     let rarer = Config { dialects: rarer.map(Into::into).into(), ..Config::with_ops(40) };
     let larger = ["transform", "tosa", "math", "complex", "vector"].map(around);
     let configs: Vec<Config> = larger.into_iter().chain([rarer, Config::default()]).collect();

@@ -269,7 +269,7 @@ fn every_optimization_and_both_levels_are_chosen() {
     let with_test_passes = (0..8_000).map(|number| TestCase::numbered(7, number, &config));
     assert!(cases(500).all(|case| case.plan.optimizations.iter().all(|pass| !pass.name.starts_with("test-"))));
     let seen =
-        with_test_passes.chain(kernels(300)).flat_map(|case| case.plan.optimizations).map(|pass| pass.name).collect();
+        with_test_passes.chain(kernels(1_000)).flat_map(|case| case.plan.optimizations).map(|pass| pass.name).collect();
     assert_reached(&seen, plumb_lowering::optimization_passes().map(String::from));
     assert_reached(&cases(200).map(|case| case.optimize_natively).collect(), [false, true]);
 }
@@ -277,10 +277,18 @@ fn every_optimization_and_both_levels_are_chosen() {
 #[test]
 fn kernels_are_defined_and_have_each_kind_of_op() {
     let (mut seen, mut compiler) = (BTreeSet::new(), Toolchain::locate(None).unwrap().compiler(None).unwrap());
-    for case in kernels(400) {
+    for case in kernels(1_000) {
         let platform = case.platform.as_ref().unwrap();
         let (subgroup_size, has_narrow_index) = (platform.subgroup_size(), platform.has_narrow_index);
-        let options = Options { gpu: Gpu { subgroup_size, has_narrow_index }, ..Options::default() };
+        let options = Options {
+            gpu: Gpu {
+                subgroup_size,
+                has_narrow_index,
+                has_fnuz_floats: platform.has_fnuz_floats(),
+                shares_matrices: true,
+            },
+            ..Options::default()
+        };
         let run = plumb_oracle::run(&case.program, "main", options).unwrap();
         assert!(run.end.is_ok() && run.disputes.is_empty(), "{:?} {:?} in\n{case:?}", run.end, run.disputes);
         // MLIR 22 lacks these, or some of their forms.
@@ -293,6 +301,8 @@ fn kernels_are_defined_and_have_each_kind_of_op() {
     }
     let wanted = "gpu.launch gpu.launch_func scf.parallel gpu.barrier gpu.shuffle gpu.subgroup_reduce gpu.all_reduce \
         memref.atomic_rmw nvgpu.mma.sync nvvm.mma.sync amdgpu.raw_buffer_load amdgpu.raw_buffer_store \
-        amdgpu.transpose_load amdgpu.global_transpose_load amdgpu.global_prefetch";
+        amdgpu.transpose_load amdgpu.global_transpose_load amdgpu.global_prefetch gpu.subgroup_mma_compute \
+        vector.contract nvgpu.ldmatrix nvgpu.device_async_copy amdgpu.mfma amdgpu.fat_raw_buffer_cast amdgpu.dpp \
+        amdgpu.gather_to_lds amdgpu.raw_buffer_atomic_smax";
     assert_reached(&seen, wanted.split(' ').map(String::from));
 }

@@ -1,7 +1,7 @@
 //! The targets, and the routes from a program with kernels down to each GPU's dialects.
 
 use crate::draw::below;
-use crate::passes::TO_BINARY;
+use crate::passes::{Property, TO_BINARY};
 use crate::pipeline::Pass;
 use crate::routes::{cleanup, plain};
 use crate::traits::Traits;
@@ -25,6 +25,17 @@ const VULKAN: &str = "ver=v1.3 client_api=Vulkan \
     GroupNonUniformArithmetic,GroupNonUniformClustered,GroupNonUniformShuffle,GroupNonUniformShuffleRelative \
     exts=SPV_KHR_storage_buffer_storage_class,SPV_KHR_8bit_storage,SPV_KHR_16bit_storage";
 
+const TO_MATRICES: &str = "convert-vector-to-gpu";
+const TO_AMDGPU: &str = "convert-arith-to-amdgpu";
+const EMULATE_ATOMICS: &str = "amdgpu-emulate-atomics";
+
+/// The start of an op's name, and a pass that works on such ops.
+const FOR_AMD_BUFFERS: [(&str, &str); 3] = [
+    ("amdgpu.gather_to_lds", "amdgpu-fold-memrefs-ops"),
+    ("amdgpu.fat_raw_buffer_cast", "amdgpu-resolve-strided-metadata"),
+    ("vector.masked", "amdgpu-maskedload-to-load"),
+];
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Target {
@@ -43,6 +54,8 @@ pub struct Platform {
     pub chip: String,
     /// `index` has 32 bits.
     pub has_narrow_index: bool,
+    /// A pass takes each vector of two dimensions to belong to a whole subgroup.
+    pub shares_matrices: bool,
 }
 
 impl Target {
@@ -91,9 +104,10 @@ pub(crate) fn to_binary(module: &Module) -> Pass {
     Platform::of(module, &[], None).to_binary()
 }
 
-/// The options that older versions lack.
+/// The passes and the options that only some routes have, and that older versions may lack.
 pub(crate) fn optional_steps() -> impl Iterator<Item = Pass> {
-    std::iter::once(Pass::new("convert-gpu-to-nvvm", "has-redux=true"))
+    let for_amd = FOR_AMD_BUFFERS.into_iter().map(|(_, name)| name).chain([TO_AMDGPU, EMULATE_ATOMICS]).map(plain);
+    for_amd.chain([Pass::new(TO_MATRICES, "use-nvgpu"), Pass::new("convert-gpu-to-nvvm", "has-redux=true")])
 }
 
 impl Platform {
@@ -104,11 +118,15 @@ impl Platform {
             Target::Rocdl => &AMD_CHIPS,
             _ => &[""],
         };
-        Self { target, chip: chips[number % chips.len()].into(), has_narrow_index: target == Target::Spirv }
+        let chip = chips[number % chips.len()].into();
+        Self { target, chip, has_narrow_index: target == Target::Spirv, shares_matrices: false }
     }
 
     /// What the passes lower to, or else what is wished for, or else what the program is written for.
     pub fn of(module: &Module, passes: &[Pass], wish: Option<Target>) -> Self {
+        if !has_kernels(module) && passes.iter().any(|pass| pass.has(Property::ReturnsToTheCpu)) {
+            return Self::default();
+        }
         let mut hints: Vec<String> = passes.iter().map(Pass::textual).collect();
         hints.extend(wish.map(|target| target.to_string()));
         module.walk(&mut |op| {
@@ -131,7 +149,13 @@ impl Platform {
             Target::Spirv => !has_option("use-64bit-index"),
             _ => has_option("index-bitwidth=32"),
         };
+        platform.shares_matrices = passes.iter().any(|pass| pass.has(Property::SharesMatrices));
         platform
+    }
+
+    /// Whether its instructions for floats of 8 bits take the formats that have no negative zero.
+    pub fn has_fnuz_floats(&self) -> bool {
+        self.chip.starts_with("gfx94")
     }
 
     /// For SPIR-V it is what MLIR assumes unless it is told otherwise.
@@ -166,7 +190,7 @@ impl Platform {
 
     /// With no bytes, every choice is the first.
     pub(crate) fn route(&self, bytes: &mut Unstructured, module: &Module) -> Vec<Pass> {
-        let traits = Traits::of(&[module]);
+        let mut traits = Traits::of(&[module]);
         let maps_loops = !has_kernels(module) && traits.has("scf.parallel");
         let outlines = maps_loops || traits.has("gpu.terminator");
         let is_aimless = |op: &Op| &*op.name == "gpu.module" && op.attr("targets").is_none();
@@ -178,11 +202,16 @@ impl Platform {
             (maps_loops, plain("gpu-map-parallel-loops")),
             (maps_loops, plain("convert-parallel-loops-to-gpu")),
             (outlines, plain("gpu-kernel-outlining")),
+        ]);
+        if converts {
+            route.extend(self.to_the_vendors_ops(bytes, module, &mut traits));
+        }
+        route.extend(steps(&[
             (converts && (self.target == Target::Spirv || below(bytes, 6) == 5), plain("fold-memref-alias-ops")),
             (converts && self.target != Target::Spirv, plain("expand-strided-metadata")),
             (converts, plain("lower-affine")),
             (converts, plain("arith-expand")),
-        ]);
+        ]));
         if self.target == Target::Spirv {
             route.extend((converts && below(bytes, 4) == 3).then(|| plain("gpu-async-region")));
             let is_wide = !self.has_narrow_index || below(bytes, 16) == 15;
@@ -209,8 +238,10 @@ impl Platform {
             ),
             _ => (format!("chip={chip} wave64={}", self.subgroup_size() == 64), format!("chipset={chip}")),
         };
-        // The conversion of `nvgpu` has no such option.
-        let is_narrow = self.has_narrow_index || (below(bytes, 8) == 7 && !traits.has("nvgpu."));
+        // The conversions of `nvgpu` and of vectors in memory have no such option.
+        let needs_wide_index =
+            ["nvgpu.", "vector.load", "vector.store", "vector.masked"].iter().any(|op| traits.has(op));
+        let is_narrow = self.has_narrow_index || (below(bytes, 8) == 7 && !needs_wide_index);
         let is_bare = below(bytes, 2) == 1 && !outlines && takes_bare_pointers(module);
         let options = [(true, &*own), (is_narrow, "index-bitwidth=32"), (is_bare, "use-bare-ptr-memref-call-conv")];
         let options: Vec<&str> = options.into_iter().filter(|option| option.0).map(|option| option.1).collect();
@@ -228,6 +259,39 @@ impl Platform {
         }
         route.extend(cleanup(bytes, &["canonicalize", "cse"]));
         route
+    }
+
+    /// The passes that make or rewrite the ops of NVIDIA and AMD.
+    fn to_the_vendors_ops(&self, bytes: &mut Unstructured, module: &Module, traits: &mut Traits) -> Vec<Pass> {
+        let mut passes = Vec::new();
+        if self.target == Target::Nvvm && traits.has("vector.contract") {
+            let has_shape_of_mma_sync = |op: &Op| {
+                &*op.name == "vector.contract"
+                    && op.results.iter().all(|&sum| module.type_of(sum).shape() == Some(&[16, 8]))
+            };
+            let uses_nvgpu = module.has(has_shape_of_mma_sync);
+            passes.push(Pass::new(TO_MATRICES, if uses_nvgpu { "use-nvgpu" } else { "" }));
+            if uses_nvgpu {
+                traits.add("nvgpu.mma.sync");
+            }
+        }
+        if self.target != Target::Rocdl {
+            return passes;
+        }
+        let chipset = format!("chipset={}", self.chip);
+        if traits.byte_floats {
+            let saturation = if below(bytes, 3) == 2 { " saturate-fp8-truncf" } else { "" };
+            passes.push(Pass::new(TO_AMDGPU, &format!("{chipset}{saturation}")));
+            traits.add("vector.extract");
+        }
+        if traits.has("amdgpu.raw_buffer_atomic") {
+            // Emulating for an older chip leaves ops that every chip has.
+            let oldest = if below(bytes, 2) == 1 { "chipset=gfx803" } else { &chipset };
+            passes.push(Pass::new(EMULATE_ATOMICS, oldest));
+        }
+        let optional = FOR_AMD_BUFFERS.into_iter().filter(|(op, _)| traits.has(op) && below(bytes, 3) != 0);
+        passes.extend(optional.map(|(_, name)| plain(name)));
+        passes
     }
 }
 

@@ -26,6 +26,8 @@ pub(crate) struct Traits {
     pub contracts_floats: bool,
     /// It has a schedule with the sequence [`LOWER_PACKS`], which has not run yet.
     pub lowers_packs: bool,
+    /// The size of a subgroup, if a kernel for NVIDIA or AMD says that its blocks have only whole ones.
+    pub whole_subgroups: Option<i64>,
     /// Some float has 8 bits.
     pub byte_floats: bool,
     /// Some buffer is allocated with an affine map for its layout.
@@ -108,6 +110,9 @@ impl Traits {
                 && types().filter_map(Type::shaped).any(|ty| matches!(ty.layout, Layout::Other(_)));
             self.vectors |= types().any(|ty| matches!(ty, Type::Vector(_)) || ty.has_scalable_vector());
             self.elementwise_tensors |= tensors && matches!(op.dialect(), "arith" | "math") && !op.operands.is_empty();
+            if &*op.name == "gpu.module" {
+                self.whole_subgroups = whole_subgroups(op);
+            }
             if &*op.name == "func.func" {
                 op.blocks().for_each(|block| self.take_in_returns(module, &block.ops));
             }
@@ -162,6 +167,20 @@ impl Traits {
         self.vectors |= op.starts_with("vector.");
         self.ops.insert(op.into());
     }
+}
+
+fn whole_subgroups(module: &Op) -> Option<i64> {
+    let size = if module.attr("targets").is_some_and(|targets| targets.to_string().contains("gfx9")) { 64 } else { 32 };
+    let has_whole_ones = |kernel: &Op| {
+        let threads = kernel.attr("known_block_size").and_then(|sizes| Some(sizes.as_ints()?.iter().product::<i64>()));
+        threads.is_some_and(|threads| threads % size == 0) && kernel.attr("spirv.entry_point_abi").is_none()
+    };
+    module
+        .blocks()
+        .flat_map(|block| &block.ops)
+        .filter(|op| &*op.name == "gpu.func")
+        .all(has_whole_ones)
+        .then_some(size)
 }
 
 fn allows_contraction(flags: &plumb_ir::Attr) -> bool {

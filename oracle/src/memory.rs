@@ -185,6 +185,12 @@ impl Memory {
         Pointer { address, provenance: candidate.filter(holds).map(|index| AllocationId(index as u32)) }
     }
 
+    /// As [`ensure_aligned`], but from the start of the allocation. A device aligns those far more than MLIR asks for.
+    pub fn ensure_aligned_within(&self, pointer: Pointer, alignment: u64) -> Result<()> {
+        let base = self.allocation(pointer).map_or(0, |allocation| allocation.base);
+        ensure_aligned(Pointer { address: pointer.address.wrapping_sub(base), ..pointer }, alignment)
+    }
+
     /// Whether it points into its allocation or just past the end, live or not.
     pub fn in_bounds(&self, pointer: Pointer) -> bool {
         self.allocation(pointer).is_some_and(|each| pointer.address.wrapping_sub(each.base) <= each.size)

@@ -19,7 +19,7 @@ const NEVER_UNDEFINED: &[(&str, &str)] = &[
     // They are hints, or have no effect in the oracle.
     (
         "",
-        "affine.prefetch bufferization.dealloc_tensor gpu.host_register gpu.host_unregister gpu.wait llvm.fence
+        "affine.prefetch bufferization.dealloc_tensor gpu.host_register gpu.host_unregister llvm.fence
          llvm.intr.prefetch memref.prefetch plumb.probe rocdl.s.barrier.signal",
     ),
     // They take no operand.
@@ -101,6 +101,13 @@ const NEVER_UNDEFINED: &[(&str, &str)] = &[
     // Once `vscale` is known, they move the parts of vectors whose shapes are static.
     ("vector.", "vscale scalable.extract scalable.insert"),
     ("llvm.intr.", "vscale vector.extract vector.insert vector.interleave2 vector.deinterleave2 get.active.lane.mask"),
+    // They move values between lanes or convert them, whichever lanes are active.
+    ("gpu.subgroup_mma_", "constant_matrix elementwise"),
+    ("amdgpu.", "dpp swizzle_bitmode permlane_swap ext_packed_fp8 packed_trunc_2xfp8"),
+    ("rocdl.", "update.dpp permlane16.swap permlane32.swap readfirstlane"),
+    ("rocdl.cvt.", "f32.fp8 f32.bf8 pk.f32.fp8 pk.f32.bf8 pk.fp8.f32 pk.bf8.f32"),
+    // They only count what is under way.
+    ("", "nvgpu.device_async_create_group nvvm.cp.async.commit.group amdgpu.memory_counter_wait rocdl.s.waitcnt"),
     // They declare or return, or read what nothing can write.
     ("ml_program.", "func return global global_load_const"),
     // They are defined for any shape, size or stored value.

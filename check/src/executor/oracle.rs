@@ -19,7 +19,12 @@ impl Executor<Module> for Oracle<'_> {
 }
 
 pub(crate) fn gpu_of(platform: &Platform) -> Gpu {
-    Gpu { subgroup_size: platform.subgroup_size(), has_narrow_index: platform.has_narrow_index }
+    Gpu {
+        subgroup_size: platform.subgroup_size(),
+        has_narrow_index: platform.has_narrow_index,
+        has_fnuz_floats: platform.has_fnuz_floats(),
+        shares_matrices: platform.shares_matrices,
+    }
 }
 
 /// Runs a program in the oracle, as it is meant for the target that it and its passes speak of.

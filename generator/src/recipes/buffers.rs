@@ -37,11 +37,18 @@ impl Builder<'_> {
         constant: bool,
         alignment: Option<i64>,
     ) -> Option<ValueId> {
-        let (name, ty) = (self.symbol("g"), Type::memref(shape.to_vec(), element.clone(), Layout::Identity));
+        let Attr::Dense(contents) = self.dense(shape, element) else { return None };
+        self.global_of(Rc::unwrap_or_clone(contents), constant, alignment)
+    }
+
+    pub(super) fn global_of(&mut self, contents: Dense, constant: bool, alignment: Option<i64>) -> Option<ValueId> {
+        let (shape, element) = (contents.ty.shape()?.to_vec(), contents.ty.element().clone());
+        let (name, ty) = (self.symbol("g"), Type::memref(shape, element, Layout::Identity));
         let mut global =
             Op::new("memref.global").with("sym_name", Attr::string(&name)).with("type", Attr::Type(ty.clone()));
-        global =
-            global.with("initial_value", self.dense(shape, element)).with("sym_visibility", Attr::string("private"));
+        global = global
+            .with("initial_value", Attr::Dense(Rc::new(contents)))
+            .with("sym_visibility", Attr::string("private"));
         global = if let Some(bytes) = alignment {
             global.with("alignment", Attr::i64(bytes))
         } else {

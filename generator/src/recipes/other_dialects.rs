@@ -7,11 +7,12 @@ mod quant;
 mod scalable;
 mod shapes;
 mod sparse;
+mod spirv;
 mod tasks;
 mod wide;
 
 use super::Needs::{Effects, Nothing, Regions};
-use super::swarm::Group::{Async, Globals, Llvm, Packed, Quant, Scalable, Shapes, Sparse, Wide};
+use super::swarm::Group::{Async, Globals, Llvm, Packed, Quant, Scalable, Shapes, Sparse, Spirv, Wide};
 use super::{Recipe, recipe};
 use crate::builder::Builder;
 use plumb_ir::{Op, Type, ValueId};
@@ -25,6 +26,7 @@ pub(super) const RECIPES: &[Recipe] = &[
     recipe(Globals, 150, 4, Effects, globals::access),
     recipe(Shapes, 90, 10, Regions, shapes::chain),
     recipe(Quant, 90, 8, Regions, quant::chain),
+    recipe(Spirv, 120, 6, Nothing, spirv::chain),
     recipe(Packed, 120, 20, Nothing, packed::chain),
     recipe(Wide, 200, 8, Effects, wide::chain),
 ];

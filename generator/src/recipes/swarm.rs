@@ -31,6 +31,7 @@ pub(super) enum Group {
     Globals,
     Shapes,
     Quant,
+    Spirv,
     /// Buffers of integers that a test pass packs into words.
     Packed,
     /// Integers that a pass emulates with pairs of words.
@@ -63,16 +64,27 @@ const DIALECTS: &[(&str, &[Group])] = &[
     ("scf", &[Loops, Branches, Parallel, Hazards]),
     ("shape", &[Shapes]),
     ("sparse_tensor", &[Sparse]),
+    ("spirv", &[Spirv]),
     ("tensor", &[Tensors]),
     ("tosa", &[Tosa]),
     ("transform", &[Schedule]),
     ("vector", &[Vectors]),
 ];
 
-/// A program has at most one of these. Each comes with how many programs in 256 have it, which makes nearly a fifth in all.
+/// A program has at most one of these. Each comes with how many programs in 256 have it, which makes a fifth in all.
 /// Sparse kernels lower to the most code by far.
-const RARE: [(Group, usize); 9] =
-    [(Llvm, 14), (Scalable, 9), (Sparse, 4), (Async, 5), (Globals, 4), (Shapes, 4), (Quant, 2), (Packed, 3), (Wide, 2)];
+const RARE: [(Group, usize); 10] = [
+    (Llvm, 14),
+    (Scalable, 9),
+    (Sparse, 4),
+    (Async, 5),
+    (Globals, 4),
+    (Shapes, 4),
+    (Quant, 2),
+    (Packed, 3),
+    (Wide, 2),
+    (Spirv, 3),
+];
 
 fn is_rare(group: Group) -> bool {
     RARE.iter().any(|rare| rare.0 == group)

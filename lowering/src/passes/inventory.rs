@@ -84,7 +84,11 @@ fn gpu_steps() -> impl Iterator<Item = crate::Pass> {
     let program = Module::default().with_body(vec![Op::new("scf.parallel"), Op::new("nvgpu.mma.sync")]);
     let route = move |target| Platform::numbered(target, 0).default_route(&program);
     let later = ["gpu-async-region", "gpu-to-llvm", TO_BINARY].map(routes::plain);
-    [Target::Nvvm, Target::Rocdl, Target::Spirv].into_iter().flat_map(route).chain(later)
+    [Target::Nvvm, Target::Rocdl, Target::Spirv]
+        .into_iter()
+        .flat_map(route)
+        .chain(later)
+        .chain(crate::gpu::optional_steps())
 }
 
 /// The passes and the pipelines are the flags that are indented by six spaces. Their options are by eight.

@@ -70,6 +70,8 @@ pub enum Property {
     FreesBuffers,
     /// It packs narrow elements into words, and reads a whole word to write some of its bits.
     PacksElements,
+    /// It takes each vector of two dimensions to belong to a whole subgroup, whose threads write it as one.
+    SharesMatrices,
     /// Its patterns are plain functions that expand an op, and have no names.
     Expands,
     /// It has no code for any op, so the ops of a program say nothing about which of its faults that shows.
@@ -86,6 +88,8 @@ pub enum Property {
     TargetsLlvm,
     /// It makes a binary of the kernels, which the oracle cannot read.
     LeavesGpuDialect,
+    /// It takes a GPU's dialect to code for the CPU.
+    ReturnsToTheCpu,
     /// It fails on a module that has no schedule.
     NeedsSchedule,
 }

@@ -1,7 +1,9 @@
 //! The passes that only lowerings and users' pipelines have. One with nothing to say of it needs no row.
 
 use super::Nesting::{AnyFunction, Func};
-use super::Property::{FreesBuffers, LeavesGpuDialect, MakesBlocks, NeedsSchedule, Reusable, TargetsLlvm};
+use super::Property::{
+    FreesBuffers, LeavesGpuDialect, MakesBlocks, NeedsSchedule, ReturnsToTheCpu, Reusable, SharesMatrices, TargetsLlvm,
+};
 use super::{BOOL, INTERPRETER, Row, TO_BINARY, step};
 
 pub(super) const STEPS: &[Row] = &[
@@ -52,6 +54,8 @@ pub(super) const STEPS: &[Row] = &[
     step("convert-math-to-llvm", &[]).with(&[TargetsLlvm]),
     step("convert-ub-to-llvm", &[]).with(&[TargetsLlvm]),
     step("convert-to-llvm", &[]).with(&[TargetsLlvm, Reusable]),
+    step("convert-spirv-to-llvm", &[]).with(&[ReturnsToTheCpu]),
+    step("convert-vector-to-gpu", &[]).with(&[SharesMatrices]),
     step("gpu-async-region", &[]).on(Func),
     step("gpu-to-llvm", &[]).with(&[TargetsLlvm]),
     step(TO_BINARY, &[]).with(&[LeavesGpuDialect]),

@@ -1,7 +1,7 @@
 //! Those of MLIR's own tests that keep a program's meaning. They try patterns that downstream compilers use.
 
 use super::Nesting::Func;
-use super::Property::{ComesFirst, NeedsItsOptions, PacksElements, WorksOnPacks};
+use super::Property::{ComesFirst, NeedsItsOptions, PacksElements, WorksInKernels, WorksOnPacks};
 use super::optimizations::{has_linalg, has_nests};
 use super::{BOOL, Row, pass};
 use crate::traits::{Kind, Traits};
@@ -96,6 +96,22 @@ pub(super) const TEST_PASSES: &[Row] = &[
         .on(Func)
         .with(&[ComesFirst, PacksElements])
         .making(&["affine.apply", "vector.bitcast"]),
+    // These take every lane to be active, in subgroups of 32, or of 64 if they are given a target.
+    pass("test-gpu-rewrite", 60, |p| p.whole_subgroups == Some(32), &[]).with(&[WorksInKernels]),
+    pass(
+        "test-gpu-subgroup-reduce-lowering",
+        300,
+        |p| p.whole_subgroups == Some(32) && p.has("gpu.subgroup_reduce"),
+        &[("!expand-to-shuffles", &["true"])],
+    )
+    .with(&[WorksInKernels]),
+    pass(
+        "test-gpu-subgroup-reduce-lowering",
+        300,
+        |p| p.whole_subgroups == Some(64) && p.has("gpu.subgroup_reduce"),
+        &[("!expand-to-shuffles", &["true"]), ("!target", &["gfx942"])],
+    )
+    .with(&[WorksInKernels, NeedsItsOptions]),
     pass("test-compose-subview", 30, |p| p.has("memref.subview"), &[]),
     pass(
         "test-multi-buffering",

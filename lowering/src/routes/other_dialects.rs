@@ -13,6 +13,7 @@ const FROM_QUANT: [&str; 2] = ["lower-quant-ops", "strip-func-quant-types"];
 const FROM_SHAPE: [&str; 2] = ["shape-to-shape-lowering", "convert-shape-to-std"];
 /// Either makes every witness a constant. The first keeps the constraints as assertions.
 const FROM_CONSTRAINTS: [&str; 2] = ["convert-shape-constraints", "remove-shape-constraints"];
+const FROM_SPIRV: &str = "convert-spirv-to-llvm";
 const SPARSIFICATION: &str = "sparsification-and-bufferization";
 pub(super) const FROM_SPECIFIERS: &str = "sparse-storage-specifier-to-llvm";
 const TO_COROUTINES: [&str; 2] = ["async-to-async-runtime", "async-runtime-ref-counting"];
@@ -21,7 +22,10 @@ const FEWER_REFERENCES: &str = "async-runtime-ref-counting-opt";
 /// Each pass of these stretches, with each of its options.
 pub(super) fn all_steps() -> impl Iterator<Item = Pass> {
     let names = [FROM_QUANT, FROM_SHAPE, FROM_CONSTRAINTS, TO_COROUTINES].into_iter().flatten();
-    names.chain([FROM_SPECIFIERS, FEWER_REFERENCES, ASYNC_TO_LLVM]).map(plain).chain(variants(row(SPARSIFICATION)))
+    names
+        .chain([FROM_SPIRV, FROM_SPECIFIERS, FEWER_REFERENCES, ASYNC_TO_LLVM])
+        .map(plain)
+        .chain(variants(row(SPARSIFICATION)))
 }
 
 /// The passes that know the `llvm` dialect, for a program that is partly written in it.
@@ -42,7 +46,7 @@ pub(super) fn on_llvm_source(bytes: &mut Unstructured, traits: &Traits) -> Vec<P
     series[below(bytes, series.len())].iter().map(|name| drawn(bytes, name)).collect()
 }
 
-/// Takes `quant` and `shape` down to `arith`, `tensor`, `linalg` and `scf`.
+/// Takes `quant` and `shape` down to `arith`, `tensor`, `linalg` and `scf`, and `spirv` to `llvm`.
 ///
 /// Only canonicalization removes the casts and the regions that they leave.
 pub(super) fn to_core_dialects(bytes: &mut Unstructured, traits: &mut Traits) -> Vec<Pass> {
@@ -56,6 +60,7 @@ pub(super) fn to_core_dialects(bytes: &mut Unstructured, traits: &mut Traits) ->
         passes.push(plain(FROM_CONSTRAINTS[below(bytes, FROM_CONSTRAINTS.len())]));
     }
     passes.extend((!passes.is_empty()).then(|| plain("canonicalize")));
+    passes.extend(traits.remove("spirv.").then(|| plain(FROM_SPIRV)));
     passes
 }
 

@@ -30,9 +30,14 @@ pub(super) const OPS: &[Rule] = &[
 
 /// Combines `operand` into memory, and gives what was there. That may depend on the order of threads.
 pub(super) fn modify(m: &mut Machine, op: &Op, pointer: Pointer, kind: &str, operand: ValueId) -> Result<()> {
-    let ty = m.type_of(operand);
-    let old = update(m, op, pointer, ty, |m, old| Combiner::named(kind, ty)?.reduce(ty, &[old, m.value(operand)?]))?;
+    let old = modified(m, op, pointer, kind, operand)?;
     m.define(op, old)
+}
+
+/// The same, for an op that may have no result.
+pub(super) fn modified(m: &mut Machine, op: &Op, pointer: Pointer, kind: &str, operand: ValueId) -> Result<Value> {
+    let ty = m.type_of(operand);
+    update(m, op, pointer, ty, |m, old| Combiner::named(kind, ty)?.reduce(ty, &[old, m.value(operand)?]))
 }
 
 /// By its name in LLVM, in its NVPTX and AMDGPU targets, or in SPIR-V. With none, an op is atomic among all threads.
@@ -80,13 +85,25 @@ fn generic_rmw(m: &mut Machine, op: &Op) -> Result<()> {
     m.define(op, if old == new { old } else { Scalar::Unspecified.into() })
 }
 
-fn exchange(m: &mut Machine, op: &Op) -> Result<()> {
-    let [pointer, expected, new] = operands(op)?;
+/// Gives what was there, and whether that was expected.
+pub(super) fn compare_and_swap(
+    m: &mut Machine,
+    op: &Op,
+    pointer: Pointer,
+    expected: ValueId,
+    new: ValueId,
+) -> Result<(Value, bool)> {
     let mut is_equal = false;
-    let old = update(m, op, m.pointer(pointer)?, m.type_of(new), |m, old| {
+    let old = update(m, op, pointer, m.type_of(new), |m, old| {
         is_equal = m.bits_of(old, "the comparison")? == m.bits_of(m.value(expected)?, "the comparison")?;
         Ok(if is_equal { m.value(new)? } else { old }.clone())
     })?;
+    Ok((old, is_equal))
+}
+
+fn exchange(m: &mut Machine, op: &Op) -> Result<()> {
+    let [pointer, expected, new] = operands(op)?;
+    let (old, is_equal) = compare_and_swap(m, op, m.pointer(pointer)?, expected, new)?;
     m.define(op, Value::Aggregate([old, Scalar::from(is_equal).into()].into()))
 }
 

@@ -51,6 +51,8 @@ pub(crate) use bufferization::Lender;
 pub use elementwise::remove_flag;
 pub(crate) use fast_math::FastMathState;
 pub(crate) use function_like::is_return;
+pub(crate) use gpu::buffers::Resource;
+pub(crate) use gpu::copies::AsyncCopies;
 pub(crate) use gpu::kernel::ensure_callable;
 pub(crate) use gpu::streams::Streams;
 pub(crate) use llvm::arguments::has_attributed_arguments;
@@ -140,12 +142,19 @@ const TABLES: &[&[Rule]] = &[
     complex::OPS,
     func::OPS,
     gpu::amdgpu::OPS,
+    gpu::buffers::OPS,
+    gpu::byte_floats::OPS,
     gpu::collectives::OPS,
+    gpu::copies::OPS,
     gpu::ids::OPS,
     gpu::launch::OPS,
+    gpu::mfma::OPS,
     gpu::mma::OPS,
     gpu::nvvm::OPS,
+    gpu::permutes::OPS,
     gpu::rocdl::OPS,
+    gpu::tiles::OPS,
+    gpu::wmma::OPS,
     index::OPS,
     linalg::packing::OPS,
     linalg::structured::OF_ANY_RANK,
@@ -187,6 +196,9 @@ const TABLES: &[&[Rule]] = &[
     vector::shapes::OPS,
 ];
 
+/// The ops that share the start of their names and one rule, which sees to their attributes itself.
+const FAMILIES: [(&str, Run); 2] = [(spirv::tosa::PREFIX, spirv::tosa::run), (gpu::mfma::PREFIX, gpu::mfma::intrinsic)];
+
 static RULES: LazyLock<FxHashMap<&str, &Rule>> =
     LazyLock::new(|| TABLES.iter().copied().flatten().map(|rule| (rule.name, rule)).collect());
 
@@ -201,8 +213,8 @@ pub fn modelled_ops() -> impl Iterator<Item = &'static str> {
 
 pub(crate) fn action(op: &Op) -> Result<Action> {
     let Some(rule) = RULES.get(&*op.name) else {
-        if op.name.starts_with(spirv::tosa::PREFIX) {
-            return Ok(Action::Run(spirv::tosa::run));
+        if let Some(&(_, run)) = FAMILIES.iter().find(|(prefix, _)| op.name.starts_with(prefix)) {
+            return Ok(Action::Run(run));
         }
         if DIALECTS.contains(op.dialect()) {
             return unsupported("this op");

@@ -5,6 +5,7 @@
 
 use super::elementwise::{flags, of_two_floats, operand_type};
 use super::fast_math::FastMath;
+use super::gpu::buffers::FAT_POINTER;
 use super::{Action, affine};
 use crate::float::{Float, FloatOp};
 use crate::int::{IntOp, PREDICATES};
@@ -99,6 +100,7 @@ impl Shortcut {
             }
             (_, "arith.extsi" | "arith.index_cast" | "llvm.sext") => resize(true),
             (_, "arith.extui" | "arith.trunci" | "llvm.zext" | "llvm.trunc") => resize(false),
+            (_, "llvm.load" | "llvm.store") if op.operands.iter().any(|&own| *m.type_of(own) == FAT_POINTER) => None,
             (_, "memref.load" | "affine.load" | "llvm.load") => Access::of(op, m.result_type(op).ok()?).map(Self::Load),
             (_, "memref.store" | "affine.store" | "llvm.store") => {
                 Access::of(op, m.type_of(*op.operands.first()?)).map(Self::Store)

@@ -7,6 +7,9 @@ reasons! {
         UninitializedMemory
             message: "leaves its memory uninitialized",
             signature: "leaves its memory uninitialized";
+        CopyInFlight
+            message: "has not been waited for",
+            signature: "has not been waited for";
         UninitializedTensor
             message: "leaves its elements uninitialized",
             signature: "leaves its elements uninitialized";

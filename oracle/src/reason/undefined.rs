@@ -295,6 +295,12 @@ reasons! {
         LaneOutsideMask { lane: usize, mask: u128 }
             message: "runs on lane {lane}, which is not in its mask {mask:#x}",
             signature: "runs on lane which is not";
+        MatricesDiffer
+            message: "is given different matrices by the lanes of one subgroup",
+            signature: "is given different matrices by the";
+        CopyReadsTooMuch { taken: u64, size: u64 }
+            message: "is to read {taken} bytes for a copy of {size}",
+            signature: "is to read bytes for a";
         PartialWarp { lanes: usize }
             message: "needs a whole warp, and has {lanes} lanes",
             signature: "needs a whole and has lanes";

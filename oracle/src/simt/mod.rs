@@ -6,6 +6,7 @@
 mod record;
 
 use crate::Undefined;
+use crate::dialects::{AsyncCopies, Resource};
 use crate::machine::Machine;
 use crate::memory::Pointer;
 use crate::stop::{Cause, Result, Site, Stop, unsupported};
@@ -41,6 +42,10 @@ pub struct Gpu {
     pub subgroup_size: u32,
     /// `index` has 32 bits.
     pub has_narrow_index: bool,
+    /// AMD's instructions for floats of 8 bits take the formats that have no negative zero.
+    pub has_fnuz_floats: bool,
+    /// A vector of two dimensions belongs to a whole subgroup, as `convert-vector-to-gpu` takes it to.
+    pub shares_matrices: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,6 +66,10 @@ pub(crate) struct Simt {
     workgroup: FxHashMap<usize, Pointer>,
     /// The buffers of a SPIR-V kernel.
     pub bindings: Vec<Pointer>,
+    /// Those that fat pointers have been made for.
+    pub fat_buffers: Vec<Resource>,
+    /// The matrices that the workgroup has written: by which thread, at which op, and with which operands.
+    written_matrices: Vec<(usize, usize, Vec<Value>)>,
     /// Threads and iterations run from the last to the first.
     pub is_reversed: bool,
     /// The most that a workgroup of the launch has had.
@@ -77,6 +86,7 @@ pub(crate) struct Thread {
     pub id: [u32; 3],
     /// Within its workgroup.
     pub number: usize,
+    pub copies: AsyncCopies,
     waiting: Option<Wait>,
     met: Option<Meeting>,
 }
@@ -120,7 +130,7 @@ struct Parked {
 
 impl Default for Gpu {
     fn default() -> Self {
-        Self { subgroup_size: 32, has_narrow_index: false }
+        Self { subgroup_size: 32, has_narrow_index: false, has_fnuz_floats: false, shares_matrices: false }
     }
 }
 
@@ -206,6 +216,21 @@ impl Machine<'_> {
         unsupported("threads that meet within a recursion, or within the op around this one")
     }
 
+    /// Whether another lane has done this very write, where the lanes of a subgroup write a matrix as one.
+    pub fn repeats_a_write_of_its_subgroup(&mut self, op: &Op) -> Result<bool> {
+        let Some(thread) = self.state.simt.thread.as_ref().filter(|_| self.state.simt.gpu.shares_matrices) else {
+            return Ok(false);
+        };
+        let (own, site, operands) = (thread.number, std::ptr::from_ref(op) as usize, self.values(&op.operands)?);
+        let size = self.state.simt.gpu.subgroup_size as usize;
+        let written = &mut self.state.simt.written_matrices;
+        let is_repeat = written.iter().any(|(writer, other_site, other_operands)| {
+            *writer != own && writer / size == own / size && *other_site == site && *other_operands == operands
+        });
+        written.extend((!is_repeat).then_some((own, site, operands)));
+        Ok(is_repeat)
+    }
+
     /// The running workgroup's memory for `owner`. The first thread to ask has it made.
     pub fn workgroup_memory<T>(
         &mut self,
@@ -232,10 +257,12 @@ impl Machine<'_> {
             let block = point(if self.state.simt.is_reversed { blocks - 1 - block } else { block }, grid.blocks);
             let parked = |number| {
                 let id = point(number, grid.threads);
-                let thread = Thread { grid, block, id, number: number as usize, waiting: None, met: None };
+                let copies = AsyncCopies::default();
+                let thread = Thread { grid, block, id, number: number as usize, copies, waiting: None, met: None };
                 Parked { thread, is_done: false, resume: Vec::new(), values: Vec::new(), stack: Vec::new() }
             };
             self.run_workgroup((0..threads).map(parked).collect(), &mut body)?;
+            self.state.simt.written_matrices.clear();
             let live_bytes = self.state.memory.live_bytes;
             for pointer in take(&mut self.state.simt.workgroup).into_values() {
                 self.state.memory.release(pointer);
@@ -305,6 +332,7 @@ impl Machine<'_> {
             && threads.iter().all(|other| other.resume == threads[0].resume)
         {
             self.state.memory.races.synchronize(ordered);
+            self.state.simt.written_matrices.clear();
             return release(threads, |_| true);
         }
         for lanes in threads.chunks_mut(self.state.simt.gpu.subgroup_size as usize) {

@@ -1,10 +1,13 @@
 //! Programs with a kernel. They are free of races, and their results do not depend on scheduling.
 
+mod amd;
 mod forms;
+mod fragments;
 mod host;
+mod matrices;
+mod rows;
 mod sharing;
 mod subgroups;
-mod vendors;
 
 use super::Group::{
     self, Always, Amd, Arithmetic, Branches, Descriptors, Hazards, Loops, Memrefs, Nvidia, Sharing, Subgroups,
@@ -17,6 +20,11 @@ use forms::Form;
 use plumb_ir::{Attr, FloatKind, Op, ShapedType, Type, ValueId};
 use plumb_lowering::{Platform, Target};
 use std::rc::Rc;
+
+const F16: Type = Type::Float(FloatKind::F16);
+const BF16: Type = Type::Float(FloatKind::BF16);
+const F32: Type = Type::Float(FloatKind::F32);
+const F64: Type = Type::Float(FloatKind::F64);
 
 pub(super) const RECIPES: &[Recipe] = &[
     recipe(Always, 8, 0, Nothing, scalars::int_binary),
@@ -51,15 +59,25 @@ pub(super) const RECIPES: &[Recipe] = &[
     recipe(Subgroups, 12, 4, Convergence, subgroups::shuffle),
     recipe(Subgroups, 6, 2, Convergence, subgroups::subgroup_reduce),
     recipe(Subgroups, 2, 0, Nothing, subgroups::query),
-    recipe(Nvidia, 12, 14, Convergence, vendors::mma),
-    recipe(Amd, 6, 6, Effects, vendors::raw_buffer_load),
-    recipe(Amd, 6, 8, Convergence, vendors::transposing_load),
-    recipe(Amd, 2, 8, Effects, vendors::prefetch),
+    recipe(Nvidia, 12, 14, Convergence, fragments::mma),
+    recipe(Nvidia, 8, 14, Convergence, matrices::subgroup_mma),
+    recipe(Nvidia, 16, 14, Convergence, matrices::vector_product),
+    recipe(Nvidia, 6, 12, Convergence, rows::ldmatrix),
+    recipe(Nvidia, 6, 12, Effects, rows::async_copy),
+    recipe(Amd, 6, 6, Effects, amd::raw_buffer_load),
+    recipe(Amd, 4, 6, Effects, amd::raw_buffer_atomic),
+    recipe(Amd, 8, 8, Effects, amd::fat_buffer),
+    recipe(Amd, 6, 8, Nothing, amd::byte_floats),
+    recipe(Amd, 10, 4, Convergence, amd::permutation),
+    recipe(Amd, 16, 12, Convergence, fragments::mfma),
+    recipe(Amd, 10, 12, Convergence, rows::gather_to_lds),
+    recipe(Amd, 8, 8, Convergence, rows::transposing_load),
+    recipe(Amd, 2, 8, Effects, rows::prefetch),
 ];
 
 /// Writes the body of `@main`: a kernel with its inputs, and then what prints its results.
 pub(super) fn launch(b: &mut Builder, platform: &Platform) {
-    let (target, has_subgroups) = (platform.target, b.one_in(4));
+    let (target, has_subgroups) = (platform.target, b.one_in(3));
     let form = match b.below(8) {
         // A kernel for SPIR-V needs an attribute that outlining does not give it. A launch cannot name its chip.
         _ if target == Target::Spirv || (has_subgroups && platform.attribute().is_some()) => Form::Function,
@@ -76,8 +94,8 @@ pub(super) fn launch(b: &mut Builder, platform: &Platform) {
         (Branches, true, 60),
         (Hazards, true, 30),
         (Sharing, form != Form::Loops, 50),
-        (Nvidia, target == Target::Nvvm && has_subgroups, 50),
-        (Amd, target == Target::Rocdl && form != Form::Loops, 40),
+        (Nvidia, target == Target::Nvvm && has_subgroups, 75),
+        (Amd, target == Target::Rocdl && form != Form::Loops, 60),
     ];
     groups.extend(optional.into_iter().filter(|&(_, suits, percent)| b.below(100) < percent && suits).map(|row| row.0));
     groups.extend(has_subgroups.then_some(Subgroups));
@@ -97,12 +115,12 @@ pub(super) fn launch(b: &mut Builder, platform: &Platform) {
         buffers: 0,
         workgroup_memory,
         manages_memory: form != Form::Loops && b.one_in(2),
+        has_matrices: false,
         staged: Vec::new(),
         registered: Vec::new(),
     });
     b.draw_weights(&groups);
-    let [f16, f32, f64] = [FloatKind::F16, FloatKind::F32, FloatKind::F64].map(Type::Float);
-    let types = [Type::I32, f32.clone(), Type::I64, Type::int(8), Type::int(16), Type::I1, Type::Index, f16, f32, f64];
+    let types = [Type::I32, F32, Type::I64, Type::int(8), Type::int(16), Type::I1, Type::Index, F16, F32, F64];
     b.palette = (0..b.below(3)).map(|_| b.one_of(&types)).chain([Type::I32]).collect();
     form.write(b);
     for buffer in b.kernel.iter().flat_map(|kernel| kernel.results.clone()).collect::<Vec<_>>() {
@@ -140,6 +158,14 @@ impl Builder<'_> {
             room /= sizes[dim / 3][dim % 3];
         }
         sizes
+    }
+
+    fn has_chip(&self, chips: &[&str]) -> bool {
+        self.kernel.as_ref().is_some_and(|kernel| chips.contains(&&*kernel.platform.chip))
+    }
+
+    fn effect(&mut self, op: Op) {
+        self.assume(op, &[], Vec::new());
     }
 
     /// Writes an op with one result that is not known, and offers that.

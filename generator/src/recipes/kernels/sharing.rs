@@ -61,10 +61,6 @@ impl Builder<'_> {
         self.scopes[1].ops.insert(0, allocation.clone());
         allocation.results.first().copied()
     }
-
-    fn effect(&mut self, op: Op) {
-        self.assume(op, &[], Vec::new());
-    }
 }
 
 /// Each thread stores to its own element of a view.

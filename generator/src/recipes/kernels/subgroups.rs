@@ -1,7 +1,8 @@
 //! Shuffles and reductions.
 
+use super::{F32, F64};
 use crate::builder::Builder;
-use plumb_ir::{Attr, Block, FloatKind, Op, Region, Type};
+use plumb_ir::{Attr, Block, Op, Region, Type};
 use plumb_lowering::Target;
 
 /// Those of integers. The order in which floats are added would show.
@@ -11,6 +12,11 @@ impl Builder<'_> {
     /// The size of a subgroup, and the number of threads in a block.
     pub(super) fn subgroup_and_block(&self) -> Option<(i64, i64)> {
         self.kernel.as_ref().map(|kernel| (kernel.platform.subgroup_size().into(), kernel.sizes[1].iter().product()))
+    }
+
+    /// The size of a subgroup, if a block has only whole ones.
+    pub(super) fn whole_subgroups(&self) -> Option<i64> {
+        self.subgroup_and_block().filter(|(size, block)| block % size == 0).map(|(size, _)| size)
     }
 
     /// The bitwise ones are not converted to SPIR-V.
@@ -24,7 +30,10 @@ impl Builder<'_> {
 /// A lane that gets nothing keeps its own value.
 pub(super) fn shuffle(b: &mut Builder) -> Option<()> {
     let ((size, block), is_spirv) = (b.subgroup_and_block()?, b.target() == Target::Spirv);
-    let value = b.varying(|ty| [Type::I32, Type::Float(FloatKind::F32)].contains(ty))?;
+    // A shuffle of 64 bits becomes two.
+    let is_wide = !is_spirv && b.one_in(3);
+    let wide = if is_wide { b.varying(|ty| [Type::I64, F64].contains(ty)) } else { None };
+    let value = wide.or_else(|| b.varying(|ty| [Type::I32, F32].contains(ty)))?;
     let is_rare = !b.avoids_rare_forms();
     let width = if is_rare && !is_spirv && b.one_in(3) { b.one_of(&[2, 4]) } else { size.min(block) };
     let mode = b.one_of(&["xor", "down", "idx", "up", "up"][..if is_rare { 5 } else { 3 }]);

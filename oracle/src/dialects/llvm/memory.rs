@@ -1,5 +1,6 @@
 //! Pointers, the stack, globals, loads and stores.
 
+use crate::dialects::gpu::buffers::is_beyond_its_buffer;
 use crate::dialects::{Rule, elementwise, nothing, op};
 use crate::layout::{extent, field_offsets};
 use crate::machine::Machine;
@@ -83,7 +84,10 @@ fn address(m: &Machine, op: &Op, pointer: plumb_ir::ValueId, ty: &Type) -> Resul
 fn load(m: &mut Machine, op: &Op) -> Result<()> {
     let ([pointer], ty) = (operands(op)?, m.result_type(op)?);
     m.spend(extent(ty)?.stored / 16)?;
-    let value = m.state.memory.load(address(m, op, pointer, ty)?, ty)?;
+    let value = match is_beyond_its_buffer(m, pointer, ty)? {
+        true => m.uniform(ty, &|_| Scalar::Bits(0))?,
+        false => m.state.memory.load(address(m, op, pointer, ty)?, ty)?,
+    };
     m.define(op, value)
 }
 
@@ -91,6 +95,9 @@ fn store(m: &mut Machine, op: &Op) -> Result<()> {
     let [value, pointer] = operands(op)?;
     let (ty, value) = (m.type_of(value), m.value(value)?.clone());
     m.spend(extent(ty)?.stored / 16)?;
+    if is_beyond_its_buffer(m, pointer, ty)? {
+        return Ok(());
+    }
     m.state.memory.store(address(m, op, pointer, ty)?, ty, &value)
 }
 

@@ -5,11 +5,11 @@ use crate::layout::extent;
 use crate::machine::Machine;
 use crate::memory::{Pointer, ensure_aligned};
 use crate::operands::{alignment, as_scalar, operands};
-use crate::stop::{Result, undefined};
+use crate::stop::{Result, undefined, unsupported};
 use crate::value::for_each_index;
 use crate::view::ensure_in_bounds;
 use crate::{Array, Dispute, Elements, Undefined, Value, View};
-use plumb_ir::{Op, Type};
+use plumb_ir::{Op, Type, ValueId};
 
 const ACCESS: &[&str] = &["nontemporal", "alignment"];
 
@@ -28,6 +28,12 @@ impl Machine<'_> {
         let element = extent(element)?;
         let pointer = view.pointer(indices, element.stride());
         ensure_aligned(pointer, element.align).map(|()| pointer)
+    }
+
+    /// The same for a memref and its indices, as an op has them among its operands.
+    pub fn element_at(&mut self, place: &[ValueId]) -> Result<Pointer> {
+        let Some((&memref, indices)) = place.split_first() else { return unsupported("this number of operands") };
+        self.address(&*self.view(memref)?, &self.indices(indices, "an index")?, self.type_of(memref).element(), false)
     }
 
     fn ensure_unaliased(&mut self, view: &View, writes: bool) -> Result<()> {

@@ -268,6 +268,9 @@ fn transfer_read(m: &mut Machine, op: &Op) -> Result<()> {
 fn transfer_write(m: &mut Machine, op: &Op) -> Result<()> {
     let (vector, mut transfer) = (m.array(operands::<2>(op)?[0])?, Transfer::of(m, op, 1)?);
     m.reserve(&vector.shape)?;
+    if vector.shape.len() == 2 && op.results.is_empty() && m.repeats_a_write_of_its_subgroup(op)? {
+        return Ok(());
+    }
     for_each_index(&vector.shape, |lane| match transfer.place(m, lane)? {
         Some(place) => transfer.access.base.set(m, &place, vector.elements.at(linear(lane, &vector.shape))),
         None => Ok(()),

@@ -1,0 +1,185 @@
+//! AMD's raw buffers, its permutations of lanes, and its conversions of floats of 8 bits.
+
+use super::{F16, F32, F64};
+use crate::builder::Builder;
+use crate::pool::Mixed;
+use crate::recipes::buffers::is_memref;
+use plumb_ir::{Attr, FloatKind, Layout, Op, ShapedType, Strided, Type, ValueId};
+use std::rc::Rc;
+
+fn i32_attr(number: i64) -> Attr {
+    Attr::int(number.into(), Type::I32)
+}
+
+impl Builder<'_> {
+    /// The op on these indices, with its optional attributes absent or at a value that changes nothing in bounds.
+    pub(super) fn raw_buffer_op(&mut self, name: &str, leading: &[ValueId], indices: &[ValueId]) -> Option<Op> {
+        let indices = indices.iter().map(|&index| self.coerce(index, &Type::I32)).collect::<Option<Vec<_>>>()?;
+        let scalar_offset = self.one_in(4).then(|| self.with_bits(&Type::I32, 0));
+        let segments: Vec<&[ValueId]> = leading.chunks(1).chain([&indices[..], scalar_offset.as_slice()]).collect();
+        let op = Op::new(name).with_segments(&segments);
+        Some(self.maybe_flag(op, "boundsCheck"))
+    }
+
+    /// The op without a boolean attribute, or with either of its values.
+    fn maybe_flag(&mut self, op: Op, name: &str) -> Op {
+        if self.one_in(2) { op.with(name, Attr::int(self.between(0..=1).into(), Type::I1)) } else { op }
+    }
+
+    /// One that has elements, and that runs forwards.
+    fn memref_for_a_buffer(&mut self) -> Option<ValueId> {
+        self.memref_where(|b, view| {
+            let ty = b.module.type_of(view);
+            is_memref(ty)
+                && *ty.element() != Type::Index
+                && b.has_elements(view)
+                && b.views(view).all(|view| view.strides.iter().all(|&stride| stride > 0))
+        })
+    }
+}
+
+/// In bounds, perhaps with an offset, or so far beyond them that it gives zero.
+pub(super) fn raw_buffer_load(b: &mut Builder) -> Option<()> {
+    let view = b.memref_for_a_buffer()?;
+    let (indices, element) = (b.indices(view), b.ty(view).element().clone());
+    let mut op = b.raw_buffer_op("amdgpu.raw_buffer_load", &[view], &indices)?;
+    if b.one_in(3) {
+        op = op.with("indexOffset", i32_attr(b.one_of(&[0, 1, 1000])));
+    }
+    let is_contiguous = b.views(view).all(|view| view.strides == Strided::row_major(&view.sizes).strides);
+    let ty = if is_contiguous && b.one_in(3) { Type::vector(vec![2], element) } else { element };
+    let loaded = b.emit(op, ty)?;
+    b.offer_elements(loaded)
+}
+
+/// Threads combine values into a few elements, in a way in which their order does not matter.
+pub(super) fn raw_buffer_atomic(b: &mut Builder) -> Option<()> {
+    let (kind, ty) = b.one_of(&[("smax", Type::I32), ("umin", Type::I32), ("fadd", F32), ("fmax", F32), ("fmax", F64)]);
+    let (value, length) =
+        (if ty == Type::I32 { b.varying(|ty| *ty == Type::I32)? } else { b.lane_number(&ty)? }, b.between(1..=3));
+    let (buffer, index) = (b.kernel_input(&ty, |b| b.result_buffer(length, &ty))?, b.index_in(0..=length - 1));
+    let op = b.raw_buffer_op(&format!("amdgpu.raw_buffer_atomic_{kind}"), &[value, buffer], &[index])?;
+    (!b.lacking.rules_out(&op)).then(|| b.effect(op))
+}
+
+/// A load through a fat pointer: of an element, of a masked vector, or of what its metadata make again.
+pub(super) fn fat_buffer(b: &mut Builder) -> Option<()> {
+    let source = b.memref_for_a_buffer()?;
+    let (ty, resets) = (b.ty(source), !b.one_in(3));
+    let (shaped, strides) = (ty.shaped()?, ty.shaped()?.strided()?.strides);
+    let layout = match &shaped.layout {
+        Layout::Strided(_) if resets && strides == Strided::row_major(ty.shape()?).strides => Layout::Identity,
+        Layout::Strided(_) if resets => Layout::Strided(Strided { strides: strides.clone(), offset: 0 }),
+        other => other.clone(),
+    };
+    let space = Some(Attr::opaque("#amdgpu.address_space<fat_raw_buffer>"));
+    let fat = Type::MemRef(Rc::new(ShapedType { layout, space, ..shaped.clone() }));
+    let length = b.one_in(3).then(|| b.with_bits(&Type::I64, 1 << 20));
+    let cast = b.maybe_flag(
+        Op::new("amdgpu.fat_raw_buffer_cast").with_segments(&[&[source], length.as_slice(), &[]]),
+        "boundsCheck",
+    );
+    let buffer = b.emit(if resets { cast.with("resetOffset", Attr::Unit) } else { cast }, fat.clone())?;
+    let sizes = b.least_sizes(buffer);
+    match (b.below(3), sizes.last()) {
+        (0, Some(&columns @ 2..)) if strides.last() == Some(&1) => masked_load(b, buffer, columns),
+        (1, _) => through_metadata(b, buffer, &fat),
+        _ => {
+            let indices = b.indices(buffer);
+            b.read(buffer, &indices).map(|element| _ = b.offer(element))
+        }
+    }
+}
+
+fn masked_load(b: &mut Builder, buffer: ValueId, columns: i64) -> Option<()> {
+    let (mut indices, element) = (b.indices(buffer), b.ty(buffer).element().clone());
+    *indices.last_mut()? = b.index_in(0..=columns - 2);
+    let mask = match b.one_in(2) {
+        true => Op::new("vector.create_mask").with_operands(&[b.index_in(0..=2)]),
+        false => Op::new("vector.broadcast").with_operands(&[b.known(&Type::I1)]),
+    };
+    let (mask, other) = (b.assume_unknown(mask, Type::vector(vec![2], Type::I1))?, b.lane_number(&element)?);
+    let other = b.fragment(&[2], other)?;
+    let load =
+        Op::new("vector.maskedload").with_operands(&[buffer]).with_operands(&indices).with_operands(&[mask, other]);
+    let loaded = b.assume_unknown(load, b.ty(other))?;
+    b.offer_elements(loaded)
+}
+
+fn through_metadata(b: &mut Builder, buffer: ValueId, ty: &Type) -> Option<()> {
+    let (shaped, rank) = (ty.shaped()?, ty.shape()?.len());
+    let with_layout =
+        |shape: Vec<i64>, layout| Type::MemRef(Rc::new(ShapedType { shape: Some(shape), layout, ..shaped.clone() }));
+    let mut types = vec![Type::Index; 2 + 2 * rank];
+    types[0] = with_layout(Vec::new(), Layout::Identity);
+    let parts = b.emit_all(Op::new("memref.extract_strided_metadata").with_operands(&[buffer]), &types)?;
+    let slice = [&parts[1..2], &parts[2..2 + rank], &parts[2 + rank..]]
+        .map(|part| part.iter().copied().map(Mixed::Dynamic).collect());
+    let dynamic = vec![plumb_ir::DYNAMIC; rank];
+    let again = with_layout(dynamic.clone(), Layout::Strided(Strided { strides: dynamic, offset: plumb_ir::DYNAMIC }));
+    let again =
+        b.emit(crate::recipes::slices::with_slice(Op::new("memref.reinterpret_cast"), &parts[..1], &slice), again)?;
+    let indices = b.indices(again);
+    b.read(again, &indices).map(|element| _ = b.offer(element))
+}
+
+fn dpp(b: &mut Builder, value: ValueId) -> Op {
+    let (kind, argument) = match b.below(6) {
+        0 => ("quad_perm", Attr::Array([(); 4].map(|()| i32_attr(b.between(0..=3))).into())),
+        1 | 2 => (b.one_of(&["row_shl", "row_shr", "row_ror"]), i32_attr(b.between(1..=15))),
+        3 if b.has_chip(&["gfx942", "gfx950"]) => {
+            (b.one_of(&["wave_shl", "wave_shr", "wave_rol", "wave_ror"]), Attr::Unit)
+        }
+        _ => (b.one_of(&["row_mirror", "row_half_mirror"]), Attr::Unit),
+    };
+    let mut op = Op::new("amdgpu.dpp").with_operands(&[b.scalar(&b.ty(value)), value]);
+    op = op.with("kind", Attr::opaque(&format!("#amdgpu<dpp_perm {kind}>"))).with("permArgument", argument);
+    for name in ["row_mask", "bank_mask"] {
+        op = op.with(name, i32_attr(b.one_of(&[15, 15, 5, 10, 3])));
+    }
+    op.with("bound_ctrl", Attr::int(b.between(0..=1).into(), Type::I1))
+}
+
+pub(super) fn permutation(b: &mut Builder) -> Option<()> {
+    let (size, value) = (b.whole_subgroups()?, b.varying(|ty| *ty != Type::Index && ty.width() >= Some(8))?);
+    let of_value = |name: &str| Op::new(name).with_operands(&[value]);
+    let op = match b.below(6) {
+        0 => ["and_mask", "or_mask", "xor_mask"]
+            .into_iter()
+            .fold(of_value("amdgpu.swizzle_bitmode"), |op, name| op.with(name, i32_attr(b.between(0..=31)))),
+        1 if b.has_chip(&["gfx950"]) => {
+            of_value("amdgpu.permlane_swap").with("row_length", i32_attr(b.one_of(&[16, 32])))
+        }
+        2 => {
+            let (lane, kind) = (b.below(size as usize) as u128, b.one_of(&["first_active_lane", "specific_lane"]));
+            let lane = (kind == "specific_lane").then(|| b.with_bits(&Type::I32, lane));
+            let kind = Attr::opaque(&format!("#gpu<broadcast {kind}>"));
+            of_value("gpu.subgroup_broadcast").with_operands(lane.as_slice()).with("broadcast_type", kind)
+        }
+        _ => dpp(b, value),
+    };
+    b.offer_unknown(op, b.ty(value)).map(drop)
+}
+
+/// A scalar or a vector goes to a float of 8 bits that the chip has, and back. Its numbers are within that type's range.
+pub(super) fn byte_floats(b: &mut Builder) -> Option<()> {
+    let names = match b.has_chip(&["gfx942"]) {
+        true => ["f8E4M3FNUZ", "f8E5M2FNUZ"],
+        false => b.has_chip(&["gfx950", "gfx1201"]).then_some(["f8E4M3FN", "f8E5M2"])?,
+    };
+    let name = b.one_of(&names);
+    let narrow = FloatKind::of_eight_bits().map(Type::Float).find(|ty| ty.to_string() == name)?;
+    let ty = b.one_of(&[F32, F32, F16, F64]);
+    let (number, factor) = (b.lane_number(&ty)?, b.one_of(&[1.0, -2.75, 9.25, 0.3125]));
+    let Type::Float(kind) = ty else { return None };
+    let factor = b.with_bits(&ty, kind.encode(factor));
+    let mut value = b.assume_unknown(Op::new("arith.mulf").with_operands(&[number, factor]), ty)?;
+    if !b.one_in(3) {
+        let shape = b.one_of(&[&[2][..], &[3], &[4], &[7], &[1], &[2, 3]]);
+        value = b.fragment(shape, value)?;
+    }
+    for (name, element) in [("arith.truncf", narrow), ("arith.extf", b.one_of(&[F32, F16, F64]))] {
+        value = b.assume_unknown(Op::new(name).with_operands(&[value]), b.ty(value).with_element(element))?;
+    }
+    b.offer_elements(value)
+}
