@@ -16,7 +16,11 @@ use sections::Section;
 use std::collections::BTreeSet;
 
 fn run(mlir: &mut Mlir, section: &Section) -> Result<Run, String> {
-    plumb_oracle::run(&section.read(mlir)?, "main", Options::default()).map_err(|error| error.to_string())
+    let mut options = Options::default();
+    if let Some(lanes) = section.header("lanes") {
+        options.gpu.subgroup_size = lanes.parse().unwrap();
+    }
+    plumb_oracle::run(&section.read(mlir)?, "main", options).map_err(|error| error.to_string())
 }
 
 /// Says in what way the section does not do what its headers say.

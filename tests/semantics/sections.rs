@@ -11,6 +11,7 @@
 //! | `// disputed:` | Part of the disputed reading that it relies on. |
 //! | `// verdict:` | The verdict of a check that does not agree, and part of its message. |
 //! | `// each:` | The section is run once for each word, with that for `$1`. A word `a/b` gives `$1` and `$2`. |
+//! | `// lanes:` | The size of a subgroup, if it is not 32. |
 //! | `// unverified:` | Why it does not go through MLIR 22. It is in generic form, and only our own reader reads it. |
 #![allow(dead_code)]
 

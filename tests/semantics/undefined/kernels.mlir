@@ -280,3 +280,133 @@ module attributes {gpu.container_module} {
     return
   }
 }
+// -----
+// undefined: needs a whole warp, and has 1 lanes
+%a = gpu.subgroup_mma_constant_matrix %float : !gpu.mma_matrix<16x8xf32, "AOp">
+%bb = gpu.subgroup_mma_constant_matrix %float : !gpu.mma_matrix<8x16xf32, "BOp">
+%c = gpu.subgroup_mma_constant_matrix %float : !gpu.mma_matrix<16x16xf32, "COp">
+%r = gpu.subgroup_mma_compute %a, %bb, %c : !gpu.mma_matrix<16x8xf32, "AOp">, !gpu.mma_matrix<8x16xf32, "BOp"> -> !gpu.mma_matrix<16x16xf32, "COp">
+// -----
+// undefined: is given different matrices
+%floats = memref.alloca() : memref<16x16xf32>
+%r = gpu.subgroup_mma_load_matrix %floats[%c0, %c0] {leadDimension = 16 : index} : memref<16x16xf32> -> !gpu.mma_matrix<16x16xf32, "COp">
+// -----
+// undefined: needs an address aligned to 32 bytes, and has one aligned to 4
+%c = gpu.subgroup_mma_constant_matrix %one : !gpu.mma_matrix<16x16xi32, "COp">
+gpu.subgroup_mma_store_matrix %c, %m[%c1] {leadDimension = 16 : index} : !gpu.mma_matrix<16x16xi32, "COp">, memref<2xi32>
+// -----
+// undefined: reaches the stride of `nvvm.wmma.load`
+%null = llvm.mlir.zero : !llvm.ptr
+%r = nvvm.wmma.load %null, %neither {eltype = #nvvm.mma_type<f16>, frag = #nvvm.mma_frag<c>, k = 16 : i32, layout = #nvvm.mma_layout<row>, m = 16 : i32, n = 16 : i32} : (!llvm.ptr) -> !llvm.struct<(vector<2xf16>, vector<2xf16>, vector<2xf16>, vector<2xf16>)>
+// -----
+// undefined: reaches the stride of `nvvm.wmma.store`
+%null = llvm.mlir.zero : !llvm.ptr
+%h = arith.constant dense<1.0> : vector<2xf16>
+nvvm.wmma.store %null, %neither, %h, %h, %h, %h {eltype = #nvvm.mma_type<f16>, k = 16 : i32, layout = #nvvm.mma_layout<row>, m = 16 : i32, n = 16 : i32} : !llvm.ptr, vector<2xf16>, vector<2xf16>, vector<2xf16>, vector<2xf16>
+// -----
+// undefined: needs a whole warp, and has 1 lanes
+%r = nvvm.wmma.mma %one, %one, %one, %one, %one, %one, %one, %one, %one, %one, %one, %one {eltypeA = #nvvm.mma_type<s8>, eltypeB = #nvvm.mma_type<s32>, k = 16 : i32, layoutA = #nvvm.mma_layout<row>, layoutB = #nvvm.mma_layout<row>, m = 16 : i32, n = 16 : i32} : (i32, i32, i32, i32, i32, i32, i32, i32, i32, i32, i32, i32) -> !llvm.struct<(i32, i32, i32, i32, i32, i32, i32, i32)>
+// -----
+// undefined: needs an address aligned to 16 bytes, and has one aligned to 4
+%r = nvgpu.ldmatrix %shared[%c1] {numTiles = 1 : i32, transpose = false} : !shared -> vector<1x1xi32>
+// -----
+// undefined: reaches the address of `nvvm.ldmatrix`
+%nowhere = llvm.mlir.poison : !llvm.ptr<3>
+%r = nvvm.ldmatrix %nowhere {num = 1 : i32, layout = #nvvm.mma_layout<row>, shape = #nvvm.ld_st_matrix_shape<m = 8, n = 8>, eltType = #nvvm.ld_st_matrix_elt_type<b16>} : (!llvm.ptr<3>) -> i32
+// -----
+// undefined: is to read 8 bytes for a copy of 4
+%r = nvgpu.device_async_copy %m[%c0], %shared[%t], 1, %c2 : memref<2xi32> to !shared
+// -----
+// undefined: has not been waited for
+%copy = nvgpu.device_async_copy %m[%c0], %shared[%t], 1, %c0 : memref<2xi32> to !shared
+%group = nvgpu.device_async_create_group %copy
+nvgpu.device_async_wait %group {numGroups = 1 : i32}
+%r = memref.load %shared[%t] : !shared
+%quotient = arith.divui %one, %r : i32
+// -----
+// undefined: reaches the token of `nvgpu.device_async_wait`
+%token = ub.poison : !nvgpu.device.async.token
+nvgpu.device_async_wait %token
+// -----
+// undefined: `nvvm.cp.async.wait.group`
+%own = memref.alloc() : memref<1xi32>
+%copy = nvgpu.device_async_copy %own[%c0], %shared[%t], 1 : memref<1xi32> to !shared
+nvvm.cp.async.commit.group
+memref.dealloc %own : memref<1xi32>
+nvvm.cp.async.wait.group 0
+// -----
+// undefined: reaches the number of bytes of `nvvm.cp.async.shared.global`
+%to = llvm.mlir.zero : !llvm.ptr<3>
+%from = llvm.mlir.zero : !llvm.ptr<1>
+nvvm.cp.async.shared.global %to, %from, 4, cache = ca, %neither : !llvm.ptr<3>, !llvm.ptr<1>, i32
+// -----
+// undefined: index [2] in shape [2]
+%global = memref.memory_space_cast %m : memref<2xi32> to memref<2xi32, #gpu.address_space<global>>
+amdgpu.gather_to_lds %global[%t], %shared[%c0] : i32, memref<2xi32, #gpu.address_space<global>>, !shared
+// -----
+// undefined: reaches the address of `rocdl.load.to.lds`
+%to = llvm.mlir.zero : !llvm.ptr<3>
+%from = llvm.mlir.poison : !llvm.ptr<1>
+rocdl.load.to.lds %from, %to, 4, 0, 0 : !llvm.ptr<1>
+// -----
+// lanes: 64
+// undefined: needs a whole warp, and has 33 lanes
+%c = arith.constant dense<1.0> : vector<4xf32>
+%r = amdgpu.mfma 16x16x4 %float * %float + %c blgp = none : f32, f32, vector<4xf32>
+// -----
+// each: smax/%id/i32 umin/%id/i32 fadd/%float/f32 fmax/%float/f32
+// undefined: reaches an index of `amdgpu.raw_buffer_atomic_$1`
+%own = memref.alloc() : memref<2x$3>
+amdgpu.raw_buffer_atomic_$1 $2 -> %own[%neither] : $3 -> memref<2x$3>, i32
+// -----
+// undefined: reaches the comparison of `amdgpu.raw_buffer_atomic_cmpswap`
+%r = amdgpu.raw_buffer_atomic_cmpswap %id, %one -> %m[%zero] : i32 -> memref<2xi32>, i32
+// -----
+// each: smax/%id/i32 umin/%id/i32 fadd/%float/f32 fmax/%float/f32
+// undefined: reaches the offset of `rocdl.raw.ptr.buffer.atomic.$1`
+%null = llvm.mlir.zero : !llvm.ptr
+%stride = arith.constant 0 : i16
+%length = arith.constant 8 : i64
+%buffer = rocdl.make.buffer.rsrc %null, %stride, %length, %zero : !llvm.ptr to !llvm.ptr<8>
+rocdl.raw.ptr.buffer.atomic.$1 $2, %buffer, %neither, %zero, %zero : $3
+// -----
+// undefined: reaches the offset of `rocdl.raw.ptr.buffer.atomic.cmpswap`
+%null = llvm.mlir.zero : !llvm.ptr
+%stride = arith.constant 0 : i16
+%length = arith.constant 8 : i64
+%buffer = rocdl.make.buffer.rsrc %null, %stride, %length, %zero : !llvm.ptr to !llvm.ptr<8>
+%r = rocdl.raw.ptr.buffer.atomic.cmpswap %id, %one, %buffer, %neither, %zero, %zero : i32
+// -----
+// undefined: reaches the length of `amdgpu.fat_raw_buffer_cast`
+%length = ub.poison : i64
+%r = amdgpu.fat_raw_buffer_cast %m validBytes(%length) : memref<2xi32> to memref<2xi32, #amdgpu.address_space<fat_raw_buffer>>
+// -----
+// undefined: reaches the pattern of `rocdl.ds_swizzle`
+%r = rocdl.ds_swizzle %id, %neither : (i32, i32) -> i32
+// -----
+// undefined: reaches the lanes of `rocdl.permlanex16`
+%r = rocdl.permlanex16 %id, %id, %neither, %neither, true, false : i32, i32
+// -----
+// undefined: reaches the lane of `rocdl.readlane`
+%r = rocdl.readlane %id, %neither : (i32, i32) -> i32
+// -----
+// undefined: reaches the lane of `gpu.subgroup_broadcast`
+%r = gpu.subgroup_broadcast %id, specific_lane %neither : i32
+// -----
+// undefined: reaches the token of `gpu.wait`
+func.func @main() {
+  %token = ub.poison : !gpu.async.token
+  gpu.wait [%token]
+  return
+}
+// -----
+// undefined: uses a stream or an event that has been destroyed
+llvm.func @mgpuStreamCreate() -> !llvm.ptr
+llvm.func @mgpuStreamDestroy(!llvm.ptr)
+llvm.func @mgpuStreamSynchronize(!llvm.ptr)
+llvm.func @main() {
+  %stream = llvm.call @mgpuStreamCreate() : () -> !llvm.ptr
+  llvm.call @mgpuStreamDestroy(%stream) : (!llvm.ptr) -> ()
+  llvm.call @mgpuStreamSynchronize(%stream) : (!llvm.ptr) -> ()
+  llvm.return
+}
