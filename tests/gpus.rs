@@ -9,6 +9,8 @@ use std::path::Path;
 use std::process::Command;
 
 const MIRROR: &str = "device/spirv-array-too-short-for-negative-stride";
+/// Why a device rightly refuses a kernel that was exported with no device in mind.
+const LACKS_A_CAPABILITY: &str = "the device lacks SPIR-V's capability";
 
 fn fuzz(folder: &Path, target: &str, cases: &str) -> Value {
     plumb(folder, &["fuzz", "--json", "--seed", "1", "--no-reduce", "--target", target, "--cases", cases]).json()
@@ -55,7 +57,8 @@ fn the_validation_layers_have_nothing_against_our_launches() {
     let mut replay = Command::new(env!("CARGO_BIN_EXE_mlir-plumb-replay"));
     replay.current_dir(&folder).arg("kernels.jsonl").env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
     let printed = String::from_utf8(replay.output().unwrap().stdout).unwrap();
-    assert!(printed.contains(" 0 mismatches") && !printed.contains("did not run"), "{printed}");
+    let mut refusals = printed.lines().filter(|line| line.contains("did not run"));
+    assert!(printed.contains(" 0 mismatches") && refusals.all(|line| line.contains(LACKS_A_CAPABILITY)), "{printed}");
     let log = std::fs::read_to_string(log).expect("the layers are in `vulkan-validationlayers`");
     assert!(log.contains("Validation Layer Active") && !log.contains("Validation Error"), "{log}");
 }
@@ -156,7 +159,10 @@ fn exported_kernels_are_replayed_and_their_mismatches_come_back() {
     let export = ["export", "--json", "--target", "spirv", "--count", "12", "--subgroup-size", &size];
     let exported = plumb(folder.path(), &export).json()["exported"].as_u64().unwrap();
     let (code, summary) = replay(folder.path(), &["kernels.jsonl"]);
-    assert!(code == 0 && summary["executed"] == exported && exported >= 8, "{summary}");
+    let refusals = summary["not_executed"].as_object().unwrap();
+    let executed = summary["executed"].as_u64().unwrap();
+    assert!(refusals.keys().all(|reason| reason.contains(LACKS_A_CAPABILITY)), "{summary}");
+    assert!(code == 0 && summary["cases"] == exported && executed >= 8, "{summary}");
 
     // A bad line, and a kernel that the driver cannot take, cost only themselves.
     let text = std::fs::read_to_string(file("kernels.jsonl")).unwrap();
@@ -167,7 +173,7 @@ fn exported_kernels_are_replayed_and_their_mismatches_come_back() {
     std::fs::write(file("saved.jsonl"), format!("\u{FEFF}{{\n\n{broken}\n{text}").replace('\n', "\r\n")).unwrap();
     let (_, summary) = replay(folder.path(), &["saved.jsonl", "--out", "other.jsonl"]);
     assert!(summary["errors"] == 1 && summary["cases"] == exported + 1, "{summary}");
-    assert_eq!(summary["executed"].as_u64().unwrap() - summary["mismatches"].as_u64().unwrap(), exported);
+    assert_eq!(summary["executed"].as_u64().unwrap() - summary["mismatches"].as_u64().unwrap(), executed);
 
     // As if a device elsewhere had left zeros.
     let buffers = first["launches"][0]["buffers"].as_array().unwrap();

@@ -153,12 +153,12 @@ fn the_tools_driver_finds_it_too() {
 
 #[test]
 fn the_stock_lowering_runs_only_when_it_is_asked_for() {
-    let flags = ["fuzz", "--json", "--seed", "1", "--cases", "12", "--no-reduce", "--passes", "--cse"];
+    let flags = ["fuzz", "--json", "--seed", "1", "--cases", "40", "--no-reduce", "--passes", "--cse"];
     let alone = plumb_on("", &flags).json();
-    assert!(alone["executed"] == 0 && alone["judged"].as_u64() > Some(6), "{alone}");
+    assert!(alone["executed"] == 0 && alone["judged"].as_u64() > Some(20), "{alone}");
     assert_eq!(alone["by_pass"].as_object().unwrap().len(), 1, "{alone}");
     let lowered = plumb_on("", &[&flags[..], &["--lower"]].concat()).json();
-    assert!(lowered["executed"].as_u64() > Some(6), "{lowered}");
+    assert!(lowered["executed"].as_u64() > Some(20), "{lowered}");
 }
 
 #[test]

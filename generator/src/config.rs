@@ -74,9 +74,9 @@ impl Focus {
         }
     }
 
-    /// The `test-` passes work on programs for the CPU, in their usual form.
+    /// The `test-` passes work on programs in their usual form.
     pub fn suits_test_passes(&self) -> bool {
-        self.profile.is_none() && (self.targets.is_empty() || self.targets.contains(&Target::Cpu))
+        self.profile.is_none()
     }
 
     pub fn on(target: Target) -> Self {

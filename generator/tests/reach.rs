@@ -13,9 +13,9 @@ fn cases(count: u64) -> impl Iterator<Item = TestCase> {
 }
 
 /// So many for each GPU target.
-fn kernels(count: u64) -> impl Iterator<Item = TestCase> {
+fn kernels(count: u64, config: Config) -> impl Iterator<Item = TestCase> {
     [Target::Nvvm, Target::Rocdl, Target::Spirv].into_iter().flat_map(move |target| {
-        let config = Config { targets: vec![(target, Lacking::default())], ..Config::default() };
+        let config = Config { targets: vec![(target, Lacking::default())], ..config.clone() };
         (0..count).map(move |number| TestCase::numbered(7, number, &config))
     })
 }
@@ -114,7 +114,9 @@ fn programs_are_built_around_the_dialects_that_are_asked_for() {
         let count = |dialect: &str| cases.iter().filter(|case| has(case, dialect)).count();
         cases.iter().for_each(assert_defined);
         assert!(count(asked) >= 25, "{} have {asked}", count(asked));
-        assert!(asked == "transform" || larger.iter().all(|&other| other == asked || count(other) == 0), "{asked}");
+        // Schedules and sparse tensors need the ops of others to work on.
+        let stands_alone = !["transform", "sparse_tensor"].contains(&asked);
+        assert!(!stands_alone || larger.iter().all(|&other| other == asked || count(other) == 0), "{asked}");
     }
 }
 
@@ -192,7 +194,7 @@ fn views_and_casts_meet_calls_loops_and_branches() {
 #[test]
 fn writes_every_op_that_the_oracle_models_in_its_dialects() {
     let mut seen = census(|_, op| vec![op.name.to_string()]);
-    kernels(100).for_each(|case| case.program.walk(&mut |op| _ = seen.insert(op.name.to_string())));
+    kernels(100, Config::default()).for_each(|case| case.program.walk(&mut |op| _ = seen.insert(op.name.to_string())));
     let dialects = ["arith.", "index.", "cf.", "func.", "ub.", "scf.", "memref.", "tensor."];
     // Lowerings make these two. Neither gives anything that a program could observe.
     let unobservable = ["memref.extract_aligned_pointer_as_index", "memref.prefetch"];
@@ -268,8 +270,11 @@ fn every_optimization_and_both_levels_are_chosen() {
     let config = Config { offer: plumb_lowering::Offer::of(&mut *compiler, true), ..Config::default() };
     let with_test_passes = (0..8_000).map(|number| TestCase::numbered(7, number, &config));
     assert!(cases(500).all(|case| case.plan.optimizations.iter().all(|pass| !pass.name.starts_with("test-"))));
-    let seen =
-        with_test_passes.chain(kernels(1_000)).flat_map(|case| case.plan.optimizations).map(|pass| pass.name).collect();
+    let seen = with_test_passes
+        .chain(kernels(1_000, config.clone()))
+        .flat_map(|case| case.plan.optimizations)
+        .map(|pass| pass.name)
+        .collect();
     assert_reached(&seen, plumb_lowering::optimization_passes().map(String::from));
     assert_reached(&cases(200).map(|case| case.optimize_natively).collect(), [false, true]);
 }
@@ -277,7 +282,7 @@ fn every_optimization_and_both_levels_are_chosen() {
 #[test]
 fn kernels_are_defined_and_have_each_kind_of_op() {
     let (mut seen, mut compiler) = (BTreeSet::new(), Toolchain::locate(None).unwrap().compiler(None).unwrap());
-    for case in kernels(1_000) {
+    for case in kernels(1_000, Config::default()) {
         let platform = case.platform.as_ref().unwrap();
         let (subgroup_size, has_narrow_index) = (platform.subgroup_size(), platform.has_narrow_index);
         let options = Options {

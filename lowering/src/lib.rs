@@ -14,6 +14,7 @@ mod failure;
 mod fallback;
 mod gpu;
 mod guard;
+mod inventory;
 mod ir;
 mod layout;
 mod library;
@@ -42,14 +43,13 @@ pub use cost::{Cost, PARSING};
 pub use failure::{Attempt, Failure};
 pub use gpu::{Platform, Target, has_kernels, is_for_a_gpu};
 pub use guard::{FileOption, file_option_in_module, file_option_in_passes};
+pub use inventory::{Drawn, Inventory, Undrawn};
 pub use ir::{Form, Ir, PATTERN_MARK};
 pub use library::plugins::{Plugin, PluginKind};
 pub use library::serve_compiler;
 pub use meaning::{Meaning, Terms, Tolerance};
 pub use offer::Offer;
-pub use passes::{
-    Drawn, Inventory, LOWER_PACKS, Property, TO_BINARY, Undrawn, is_test_pass, optimization_passes, passes_with,
-};
+pub use passes::{LOWER_PACKS, Property, TO_BINARY, is_test_pass, optimization_passes, passes_with};
 pub use patterns::{PatternCount, PatternCounts};
 pub use pipeline::{Pass, Pipeline, PipelineError, for_a_shell};
 pub use plan::Plan;

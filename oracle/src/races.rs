@@ -12,6 +12,8 @@ pub(crate) struct Races {
     logs: Vec<Log>,
     /// The scope of the atomic op that is running, if one is.
     pub atomic: Option<Scope>,
+    /// The load that is running sees all or nothing of an atomic op.
+    pub reads_whole: bool,
     pub tasks: Tasks,
 }
 
@@ -26,19 +28,22 @@ pub(crate) enum Scope {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Access {
     Read,
+    WholeRead,
     Write,
     WorkgroupAtomic,
     DeviceAtomic,
 }
 
 impl Access {
-    const ALL: [Self; 4] = [Self::Read, Self::Write, Self::WorkgroupAtomic, Self::DeviceAtomic];
+    const ALL: [Self; 5] = [Self::Read, Self::WholeRead, Self::Write, Self::WorkgroupAtomic, Self::DeviceAtomic];
 
     /// Two accesses need no order if both read, or if both are atomic and each is in the scope of the other.
     fn conflicts_with(self, other: Self, is_one_workgroup: bool) -> bool {
         match (self, other) {
+            (Self::Write, _) | (_, Self::Write) => true,
+            (Self::WholeRead, _) | (_, Self::WholeRead) => false,
             (Self::Read, Self::Read) | (Self::DeviceAtomic, Self::DeviceAtomic) => false,
-            (Self::Read | Self::Write, _) | (_, Self::Read | Self::Write) => true,
+            (Self::Read, _) | (_, Self::Read) => true,
             _ => !is_one_workgroup,
         }
     }
@@ -61,7 +66,7 @@ struct Log {
 type Accessors = [Option<Accessor>; Access::ALL.len()];
 
 const WORD: u64 = 4;
-/// For one log, which takes about 140 bytes for each.
+/// For one log, which takes about 170 bytes for each.
 const MAX_WATCHED: usize = 1 << 20;
 
 impl Log {
@@ -140,6 +145,7 @@ impl Races {
                 Some(Scope::Workgroup) if log.is_kernel => Access::WorkgroupAtomic,
                 Some(Scope::Workgroup | Scope::Device) => Access::DeviceAtomic,
                 Some(Scope::Thread) | None if writes => Access::Write,
+                Some(Scope::Thread) | None if self.reads_whole => Access::WholeRead,
                 Some(Scope::Thread) | None => Access::Read,
             };
             let epoch = log.epochs[usize::from(storage != Storage::Workgroup)];

@@ -70,8 +70,9 @@ pub fn header<'t>(text: &'t str, name: &str) -> Option<&'t str> {
     text.lines().find_map(|line| line.strip_prefix("// ")?.strip_prefix(name)?.strip_prefix(':')).map(str::trim)
 }
 
+/// The numbers in what a program prints, which has brackets and commas within a vector.
 pub fn floats(words: &str) -> Vec<f64> {
-    words.split_whitespace().map(|word| word.parse().unwrap()).collect()
+    words.replace(['(', ')', ','], " ").split_whitespace().map(|word| word.parse().unwrap()).collect()
 }
 
 pub fn from_hex(digits: &str) -> Vec<u8> {

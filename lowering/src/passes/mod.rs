@@ -2,7 +2,6 @@
 //!
 //! No other code goes by the name of a pass. One that has no row is taken to have no property.
 
-mod inventory;
 mod optimizations;
 mod other_dialects;
 mod steps;
@@ -10,9 +9,9 @@ mod test_passes;
 mod undrawn;
 
 use crate::traits::Traits;
-pub use inventory::{Drawn, Inventory, Undrawn};
 use std::collections::HashMap;
 use std::sync::LazyLock;
+pub(crate) use undrawn::UNDRAWN;
 
 pub(crate) const INTERPRETER: &str = "transform-interpreter";
 

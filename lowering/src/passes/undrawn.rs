@@ -2,14 +2,14 @@
 //!
 //! `doctor --passes` shows this list. A pass that gets a row in another table must leave it.
 
-pub(super) struct Group {
+pub(crate) struct Group {
     pub kind: &'static str,
     pub reason: &'static str,
     /// With spaces between them.
     pub passes: &'static str,
 }
 
-pub(super) const UNDRAWN: &[Group] = &[
+pub(crate) const UNDRAWN: &[Group] = &[
     Group {
         kind: "changes-meaning",
         reason: "It changes what a program means, or how it is called from outside, by design.",

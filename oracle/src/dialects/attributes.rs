@@ -19,13 +19,14 @@ const CHECKED: [&str; 8] = [
 ];
 
 /// Of those, the ones that promise nothing, or nothing that a run could break.
-const HARMLESS: [&str; 13] = [
+const HARMLESS: [&str; 14] = [
     "dlti.target_system_spec",
     "llvm.bareptr",
     "llvm.emit_c_interface",
     "llvm.ident",
     "llvm.linkage",
     "llvm.loop_annotation",
+    "llvm.mmra",
     "llvm.target_triple",
     "nvvm.kernel",
     "nvvm.maxnreg",

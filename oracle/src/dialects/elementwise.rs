@@ -12,7 +12,7 @@ use crate::operands::{as_scalar, attr, float_kind, int_width, operands};
 use crate::stop::{Result, undefined, unsupported};
 use crate::tolerance::Reduction;
 use crate::{Array, Dispute, Flag, Int, PoisonReason, Scalar, Undefined, Value};
-use plumb_ir::{Attr, FloatKind, Op, Type};
+use plumb_ir::{Attr, FloatKind, Op, Type, ValueId};
 use rustc_apfloat::Round;
 
 /// Applies `lane` at each position of the first `N` operands. A scalar among arrays stands at every position.
@@ -251,13 +251,24 @@ pub(super) fn bitcast(m: &mut Machine, op: &Op) -> Result<()> {
     }
     if width(from) != width(to) || m.type_of(op.operands[0]).shaped().is_some() != m.result_type(op)?.shaped().is_some()
     {
-        let value = regrouped(m.value(op.operands[0])?, from, m.result_type(op)?)?;
+        let value = regrouped(&without_undef(m, op.operands[0])?, from, m.result_type(op)?)?;
         return m.define(op, value);
     }
     define(m, op, |_, [bits]| {
         let is_nan = matches!(*from, Type::Float(kind) if Float { bits, kind }.is_nan());
         Ok(if is_nan && from != to { Scalar::Unspecified } else { Scalar::Bits(bits) })
     })
+}
+
+/// Unlike poison, an `undef` lane does not spoil the lanes that it is joined with, and lowerings pad with it. Compiled
+/// IR must be right for any bits there, so it is given zeros.
+fn without_undef(m: &Machine, id: ValueId) -> Result<Value> {
+    let is_padding = |lane: Scalar| match lane {
+        Scalar::Poison(poison) => !m.is_source() && &*m.state.poisons[poison.0 as usize].site.op == "llvm.mlir.undef",
+        _ => false,
+    };
+    let lanes = elements(m.value(id)?)?.into_iter().map(|lane| if is_padding(lane) { Scalar::Bits(0) } else { lane });
+    Ok(of_elements(m.type_of(id), lanes.collect()))
 }
 
 /// The elements of a scalar or a vector.

@@ -55,6 +55,9 @@ pub(super) fn raw_buffer_load(b: &mut Builder) -> Option<()> {
 /// Threads combine values into a few elements, in a way in which their order does not matter.
 pub(super) fn raw_buffer_atomic(b: &mut Builder) -> Option<()> {
     let (kind, ty) = b.one_of(&[("smax", Type::I32), ("umin", Type::I32), ("fadd", F32), ("fmax", F32), ("fmax", F64)]);
+    if ty == F64 && !b.has_chip(&["gfx942", "gfx950"]) {
+        return None;
+    }
     let (value, length) =
         (if ty == Type::I32 { b.varying(|ty| *ty == Type::I32)? } else { b.lane_number(&ty)? }, b.between(1..=3));
     let (buffer, index) = (b.kernel_input(&ty, |b| b.result_buffer(length, &ty))?, b.index_in(0..=length - 1));
@@ -65,10 +68,13 @@ pub(super) fn raw_buffer_atomic(b: &mut Builder) -> Option<()> {
 /// A load through a fat pointer: of an element, of a masked vector, or of what its metadata make again.
 pub(super) fn fat_buffer(b: &mut Builder) -> Option<()> {
     let source = b.memref_for_a_buffer()?;
-    let (ty, resets) = (b.ty(source), !b.one_in(3));
+    let ty = b.ty(source);
     let (shaped, strides) = (ty.shaped()?, ty.shaped()?.strided()?.strides);
+    // Versions differ on whether the result of resetting this layout spells it out.
+    let spells_row_major =
+        matches!(shaped.layout, Layout::Strided(_)) && strides == Strided::row_major(ty.shape()?).strides;
+    let resets = !b.one_in(3) && !spells_row_major;
     let layout = match &shaped.layout {
-        Layout::Strided(_) if resets && strides == Strided::row_major(ty.shape()?).strides => Layout::Identity,
         Layout::Strided(_) if resets => Layout::Strided(Strided { strides: strides.clone(), offset: 0 }),
         other => other.clone(),
     };

@@ -200,5 +200,6 @@ pub(super) fn vector_product(b: &mut Builder) -> Option<()> {
     let place = b.tile(&sum, [m, n], true, is_for_nvgpu)?.place;
     let write = Op::new("vector.transfer_write").with_segments(&[&[product], &place[..1], &place[1..], &[]]);
     b.assume(transfer(write, false), &[], Vec::new());
+    b.end_of_sharing();
     Some(())
 }

@@ -60,7 +60,7 @@ impl Builder<'_> {
     }
 
     /// The next turn of a loop must not store to workgroup memory before all have loaded.
-    fn end_of_sharing(&mut self) {
+    pub(super) fn end_of_sharing(&mut self) {
         if self.scopes.len() > 2 {
             self.effect(Op::new("gpu.barrier"));
         }

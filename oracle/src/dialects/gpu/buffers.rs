@@ -116,10 +116,14 @@ fn give(m: &mut Machine, op: &Op, read: Option<Value>) -> Result<()> {
     m.define(op, value)
 }
 
+/// It is one instruction, and a loop of compare-and-swap begins with it. So it does not race with an atomic op.
 fn load(m: &mut Machine, op: &Op) -> Result<()> {
     let ty = m.result_type(op)?;
-    let read = place(m, op, 0, ty)?.map(|pointer| m.state.memory.load(pointer, ty)).transpose()?;
-    give(m, op, read)
+    let Some(pointer) = place(m, op, 0, ty)? else { return give(m, op, None) };
+    m.state.memory.races.reads_whole = true;
+    let read = m.state.memory.load(pointer, ty);
+    m.state.memory.races.reads_whole = false;
+    give(m, op, Some(read?))
 }
 
 fn store(m: &mut Machine, op: &Op) -> Result<()> {
@@ -137,6 +141,9 @@ fn combine(m: &mut Machine, op: &Op, kind: &str) -> Result<()> {
 fn swap(m: &mut Machine, op: &Op) -> Result<()> {
     let [new, expected] = operands(op)?;
     let pointer = place(m, op, 2, m.type_of(new))?;
+    if matches!(m.value(expected)?, Value::Scalar(Scalar::Poison(_))) {
+        return unsupported("a compare-and-swap of a raw buffer with what was never written");
+    }
     let swapped = pointer.map(|pointer| compare_and_swap(m, op, pointer, expected, new)).transpose()?;
     give(m, op, swapped.map(|(old, _)| old))
 }

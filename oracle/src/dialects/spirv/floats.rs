@@ -130,6 +130,13 @@ fn from_int(m: &mut Machine, op: &Op, signed: bool) -> Result<()> {
     let (width, kind) = (int_width(operand_type(m, op)?)?, float_kind(m.result_type(op)?)?);
     lanes::define(m, op, |_, [bits]| {
         let number = if signed { Int::new(bits, width).signed() } else { bits as i128 };
-        Ok(if_exact(Some(number as f64).filter(|&float| float as i128 == number), kind))
+        let float = number as f64;
+        Ok(match (if_exact(Some(float).filter(|&float| float as i128 == number), kind), Format::of(kind)) {
+            // It is the float on either side.
+            (Scalar::Unspecified, Some(format)) => {
+                Ball::exact(float).widened(2.0 * format.rounding_error(float.abs())).scalar(format)
+            }
+            (exact, _) => exact,
+        })
     })
 }

@@ -1,9 +1,8 @@
 //! Sorting all of a toolchain's passes into those that a campaign draws and those that it does not.
 
-use super::undrawn::UNDRAWN;
-use super::{INTERPRETER, TO_BINARY, optimizations};
 use crate::draw::variants;
 use crate::gpu::{Platform, Target};
+use crate::passes::{INTERPRETER, TO_BINARY, UNDRAWN, optimizations};
 use crate::routes;
 use crate::toolchain::Toolchain;
 use plumb_ir::{Module, Op};
