@@ -18,7 +18,9 @@ mod verdict_line;
 
 use anyhow::{Context, Result, anyhow};
 use clap::{Args, CommandFactory, Parser, Subcommand};
-use commands::{audit, bench, check, compare, coverage, doctor, export, fuzz, generate, ops, report, run, triage};
+use commands::{
+    audit, bench, check, compare, coverage, doctor, export, fuzz, generate, mark, ops, report, run, triage,
+};
 use plumb_check::Verdict;
 use plumb_lowering::{Pipeline, Plugin, PluginKind, Toolchain, Wish};
 use plumb_sandbox::Memcheck;
@@ -78,6 +80,8 @@ enum Command {
     Triage(triage::Arguments),
     /// Merge campaigns into a summary, an HTML page and JUnit XML
     Report(report::Arguments),
+    /// Note that a cause has been filed or is to be ignored, or open it again
+    Mark(mark::Arguments),
     /// Show what a campaign has reached of the compiler, and the largest parts that it has not
     Coverage(coverage::Arguments),
     /// Take the same cases through two builds, and compare their output and their speed
@@ -159,6 +163,7 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::main(&mut common, &arguments),
         Command::Triage(arguments) => triage::main(&mut common, &arguments),
         Command::Report(arguments) => report::main(&common, &arguments),
+        Command::Mark(arguments) => mark::main(&common, &arguments),
         Command::Coverage(arguments) => coverage::main(&common, &arguments),
         Command::Compare(arguments) => compare::main(&mut common, &arguments),
         Command::Bench(arguments) => bench::main(&mut common, &arguments),

@@ -89,9 +89,10 @@ pub fn numbers(numbers: &[Number]) -> String {
     }
 }
 
-/// Says so if a fault has been reported, or rests on a disputed reading.
-pub fn standing(known: Option<&str>, disputed: Option<&str>) {
+/// Says so if a fault has been reported or may have been, or rests on a disputed reading.
+pub fn standing(known: Option<&str>, may_be: Option<&str>, disputed: Option<&str>) {
     known.iter().for_each(|link| line(format_args!("  known: {link}")));
+    may_be.iter().for_each(|link| line(format_args!("  may be: {link}, which shows in the same place")));
     disputed.iter().for_each(|reading| line(format_args!("  disputed: it assumes that {reading}")));
 }
 
@@ -112,7 +113,7 @@ pub fn finding(finding: &Finding) {
         finding.message,
         finding.dir
     ));
-    standing(finding.known.as_deref(), finding.disputed.as_deref());
+    standing(finding.known.as_deref(), finding.may_be.as_deref(), finding.disputed.as_deref());
 }
 
 /// The first column is flush left and the others flush right. One with no cells is left out.

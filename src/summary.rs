@@ -3,19 +3,64 @@
 use crate::output;
 use plumb_coverage::Totals;
 use plumb_lowering::{PatternCount, Pipeline};
-use plumb_reports::{Counters, Finding, PassCounters};
+use plumb_reports::{Cause, Counters, Finding, PassCounters, Standing};
 use std::collections::BTreeMap;
 
 /// So many of the reasons for having no verdict are listed.
-const REASONS: usize = 5;
+const REASONS: usize = 3;
+
+/// And so many causes. The summary then fits 30 lines.
+const CAUSES: usize = 8;
 
 /// That of the cases which were executed.
 pub fn share(counters: &Counters) -> String {
     format!("{:.1}%", 100.0 * counters.executed as f64 / counters.cases.max(1) as f64)
 }
 
-pub fn print(counters: &Counters, coverage: Totals, findings: &[Finding]) {
-    findings.iter().for_each(output::finding);
+/// The causes that need a look come first, as far as there is room for them.
+fn print_causes(causes: &[Cause]) {
+    let leading: Vec<&Cause> =
+        causes.iter().filter(|cause| cause.standing.needs_a_look() || cause.standing == Standing::Fixed).collect();
+    let mut shown = leading.clone();
+    // Each standing keeps a place, however many causes are new.
+    while shown.len() > CAUSES {
+        let count = |standing| shown.iter().filter(|cause| cause.standing == standing).count();
+        let last_of_the_most = (0..shown.len()).max_by_key(|&position| count(shown[position].standing));
+        shown.remove(last_of_the_most.unwrap_or_default());
+    }
+    for cause in &shown {
+        let first = cause.first();
+        let others = match cause.findings.len() as u64 - 1 {
+            0 => String::new(),
+            count => format!(", and {}", output::counted(count, "other finding")),
+        };
+        let hint = cause.may_be().map(|link| format!("; it may be {link}")).unwrap_or_default();
+        output::line(format_args!("{}: {:.150}\n  {}{others}{hint}", cause.standing, first.caption(), first.dir));
+    }
+    if leading.len() > shown.len() {
+        output::line(format_args!("… and {} more, which are on the page", leading.len() - shown.len()));
+    }
+}
+
+fn print_totals(causes: &[Cause]) {
+    let of_a_standing = |standing: Standing| {
+        let own: Vec<&Cause> = causes.iter().filter(|cause| cause.standing == standing).collect();
+        let silent = own.iter().filter(|cause| cause.is_silent()).count();
+        let silent = if standing.needs_a_look() { format!(" ({silent} silent)") } else { String::new() };
+        (!own.is_empty()).then(|| format!("{} {}{silent}", own.len(), standing.heading().to_lowercase()))
+    };
+    let parts: Vec<String> = Standing::ALL.into_iter().filter_map(of_a_standing).collect();
+    output::line(format_args!(
+        "{} in {}{}{}",
+        output::counted(causes.len() as u64, "cause"),
+        output::counted(causes.iter().map(|cause| cause.findings.len() as u64).sum(), "finding"),
+        if parts.is_empty() { "" } else { ": " },
+        parts.join(", ")
+    ));
+}
+
+pub fn print(counters: &Counters, coverage: Totals, causes: &[Cause]) {
+    print_causes(causes);
     let verdicts: Vec<String> = counters.verdicts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
     output::line(format_args!(
         "\n{} cases in {:.0} CPU-seconds, {} judged, {} executed",
@@ -61,14 +106,7 @@ pub fn print(counters: &Counters, coverage: Totals, findings: &[Finding]) {
             counters.internal_errors
         ));
     }
-    let count = |wanted: &dyn Fn(&Finding) -> bool| findings.iter().filter(|finding| wanted(finding)).count();
-    let silent = count(&|finding| finding.verdict.is_silent() && finding.disputed.is_none());
-    let disputed = count(&|finding| finding.disputed.is_some());
-    output::line(format_args!(
-        "{} findings: {silent} silent, {} crashes, invalid IR or misreads, {disputed} disputed",
-        findings.len(),
-        findings.len() - silent - disputed
-    ));
+    print_totals(causes);
 }
 
 /// Only what has been measured.
@@ -132,4 +170,26 @@ pub fn print_baseline(counters: &Counters, shared: &[Finding]) {
         output::counted(counters.in_baseline.values().sum(), "case")
     ));
     print_apart("of earlier runs, which the baseline has too", shared);
+}
+
+/// A cause in JSON.
+#[derive(serde::Serialize)]
+pub struct CauseLine<'a> {
+    cause: &'a str,
+    title: String,
+    standing: String,
+    silent: bool,
+    /// Their ids.
+    findings: Vec<&'a str>,
+}
+
+pub fn in_json<'a>(causes: &[Cause<'a>]) -> Vec<CauseLine<'a>> {
+    let line = |cause: &Cause<'a>| CauseLine {
+        cause: &cause.first().cause,
+        title: cause.first().caption(),
+        standing: cause.standing.to_string(),
+        silent: cause.is_silent(),
+        findings: cause.findings.iter().map(|finding| &*finding.id).collect(),
+    };
+    causes.iter().map(line).collect()
 }

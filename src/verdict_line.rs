@@ -28,6 +28,7 @@ pub struct Line {
     /// What it ran on besides the oracle.
     ran_on: Option<String>,
     pub known: Option<String>,
+    pub may_be: Option<String>,
     pub disputed: Option<String>,
     pub message: String,
     /// The function that was run, and its line.
@@ -38,6 +39,8 @@ pub struct Line {
     changed: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dir: Option<String>,
     /// For a stored finding, whether it is gone. It is `null` if this toolchain cannot tell.
@@ -76,6 +79,7 @@ impl Line {
             executed: false,
             ran_on: None,
             known: None,
+            may_be: None,
             disputed: None,
             message,
             function: None,
@@ -83,6 +87,7 @@ impl Line {
             passes: None,
             changed: Vec::new(),
             id: None,
+            cause: None,
             dir: None,
             fixed: None,
             parts: Vec::new(),
@@ -146,9 +151,15 @@ impl Line {
         line
     }
 
+    /// Adds what the known lists say of its finding.
+    pub fn label_as(&mut self, finding: &Finding) {
+        self.known = finding.known.clone().or(self.known.take());
+        self.may_be = finding.may_be.clone().or(self.may_be.take()).filter(|_| self.known.is_none());
+    }
+
     /// Adds what a closer look has shown. The message and the numbers stay those of the user's own program.
     pub fn identify(&mut self, finding: &Finding) {
-        self.known = finding.known.clone().or(self.known.take());
+        self.label_as(finding);
         self.disputed = finding.disputed.clone();
         if finding.pattern.is_some() || self.pattern.is_none() {
             self.pattern = finding.pattern.clone();
@@ -244,7 +255,7 @@ impl Line {
         if let Some(evidence) = evidence {
             output::line(format_args!("  evidence: {evidence}"));
         }
-        output::standing(self.known.as_deref(), self.disputed.as_deref());
+        output::standing(self.known.as_deref(), self.may_be.as_deref(), self.disputed.as_deref());
         if let (Some(dir), None) = (&self.dir, self.fixed) {
             output::line(format_args!("  {dir}"));
         }

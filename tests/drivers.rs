@@ -45,7 +45,7 @@ fn a_campaign_on_an_opt_binary_batches_its_cases() {
     let opt = wrapper(folder.path(), &format!("echo \"$*\" >>{}/starts", folder.path().display()));
     let flags =
         ["fuzz", "--json", "--mlir", &opt, "--seed", "1", "--cases", "96", "--ops", "12", "--jobs", "1", "--no-reduce"];
-    let summary = plumb(folder.path(), &flags).json();
+    let summary = plumb(folder.path(), &[&flags[..], &["--no-test-passes"]].concat()).json();
     assert!(
         summary["driver"] == "tools"
             && summary["executed"].as_u64() > Some(85)

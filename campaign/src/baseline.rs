@@ -1,6 +1,6 @@
 //! Asking another build whether it has the same fault.
 
-use plumb_check::{Depth, Detours, Options, Tools};
+use plumb_check::{Depth, Detours, Options, Patience, Tools};
 use plumb_diagnose::{Diagnosis, Effort, examine};
 use plumb_generator::TestCase;
 use plumb_intake::Document;
@@ -36,17 +36,26 @@ pub(crate) fn has_too(
 
 /// Whether `judge` gets the program of one of `finder`'s findings right, if it can tell.
 pub fn is_fixed(finding: &Finding, finder: &mut Tools, judge: &mut Tools) -> Option<bool> {
-    let read = |name: &str| Document::read(&Path::new(&finding.dir).join(name), &[]).ok();
-    let document = read("reduced.mlir").or_else(|| read("original.mlir"))?;
+    is_fixed_once_read(finding, judge, |source, judge| carried(&finder.read(source, "finding").ok()?, finder, judge))
+}
+
+/// The same, where `read` makes a module for `judge` of the stored text.
+pub(crate) fn is_fixed_once_read(
+    finding: &Finding,
+    judge: &mut Tools,
+    read: impl FnOnce(&[u8], &mut Tools) -> Option<Module>,
+) -> Option<bool> {
+    let stored = |name: &str| Document::read(&Path::new(&finding.dir).join(name), &[]).ok();
+    let document = stored("reduced.mlir").or_else(|| stored("original.mlir"))?;
     let program = document.programs.first()?;
     let passes = &program.commands.first()?.as_ref().ok()?.passes.0;
-    let module = carried(&finder.read(&program.source(), "finding").ok()?, finder, judge)?;
+    let module = read(&program.source(), judge)?;
     let depth = match passes.iter().any(|pass| finding.pass.as_ref() == Some(&pass.name)) {
         true if plumb_check::run_source(&module, passes, plumb_generator::caller::ENTRY).is_err() => Depth::Compiler,
         true => Depth::Passes,
         false => Depth::OptimizedNative,
     };
     let detours = &Detours::default();
-    let options = Options { depth, ..Options::thorough(detours) };
+    let options = Options { depth, patience: Patience::Enough, ..Options::thorough(detours) };
     finding.is_fixed_in(&examine(judge, &TestCase::new(module, passes), options, Effort::Culprit).ok()?)
 }

@@ -1,6 +1,7 @@
 //! Running numbered cases on several jobs, until the time or the cases run out.
 
 use crate::jobs::{STACK, contained, locked};
+use crate::memory::{Replay, kept_case};
 use crate::{Error, Exam, Examined, Harness, Origin, Workers, is_fixed};
 use crossbeam::channel::{RecvTimeoutError, Sender, unbounded};
 use plumb_check::{Depth, Patience, Tools};
@@ -9,10 +10,11 @@ use plumb_generator::{
     Bytes, CaseSource, Config, Focus, Generated, Guide, Guided, Mutants, Parent, Profile, Seed, TestCase, config_for,
 };
 use plumb_lowering::{Ir, Pipeline, Toolchain, Trial};
-use plumb_reports::{Counters, Finding, Known, Series, Shard, State, Store, StoreError};
+use plumb_reports::{Corpus, Counters, Finding, Known, Series, Shard, State, Store, StoreError};
 use plumb_sandbox::{Limits, Memcheck, cancel_at};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -121,6 +123,11 @@ impl Campaign {
         });
         series.next_case =
             stored.filter(|stored| is_same(stored, &series)).map(|stored| stored.next_case).max().unwrap_or(0);
+        // On another build, the cases that were asked for have not been done.
+        let shard = series.shard.unwrap_or_default();
+        if harness.is_rebuilt && settings.cases.is_some_and(|end| shard.case(series.next_case) >= end) {
+            series.next_case = 0;
+        }
         let aim: Pipeline = series.passes.as_deref().unwrap_or_default().parse()?;
         // The `tools` driver alone takes many cases through one process.
         let mut toolchain = match tools.compiler.why_tools(&aim.0) {
@@ -165,6 +172,11 @@ impl Campaign {
         &self.toolchain
     }
 
+    /// Whether the folder was of another build. Its findings have then been replayed, and its corpus will be.
+    pub fn is_rebuilt(&self) -> bool {
+        self.harness.is_rebuilt
+    }
+
     pub fn damaged(&self) -> &[StoreError] {
         &self.harness.damaged
     }
@@ -189,6 +201,11 @@ impl Campaign {
         let started = Instant::now();
         let stop = &AtomicBool::new(false);
         let next = AtomicU64::new(self.series.next_case);
+        let kept = self.harness.corpus.iter().filter(|_| self.is_rebuilt()).flat_map(Corpus::files).collect();
+        let replay = &Replay {
+            files: Mutex::new(kept),
+            until: deadline.map(|end| started + end.saturating_duration_since(started) / 2),
+        };
         let (sender, receiver) = unbounded();
         let mut tally = Tally { next_case: self.series.next_case, ..Tally::default() };
         self.checkpoint(&mut tally)?;
@@ -206,7 +223,7 @@ impl Campaign {
                             && !interrupted.load(Relaxed)
                             && deadline.is_none_or(|end| Instant::now() < end)
                     };
-                    if let Err(error) = campaign.job(next, &goes_on, &sender)
+                    if let Err(error) = campaign.job(replay, next, &goes_on, &sender)
                         && !plumb_sandbox::is_cancelled()
                     {
                         drop(sender.send(Err(error)));
@@ -280,7 +297,8 @@ impl Campaign {
         self.settings.always_lowers || self.settings.memcheck.is_some() || !self.series.focus.targets.is_empty()
     }
 
-    fn examine(&self, workers: &mut Workers, case: &mut TestCase, number: u64) -> Result<Examined, Error> {
+    fn examine(&self, workers: &mut Workers, case: &mut TestCase, origin: Origin) -> Result<Examined, Error> {
+        let number = if let Origin::Numbered { number, .. } = origin { number } else { 0 };
         if case.trial.is_none() && !self.config.aim.is_empty() {
             let ir = Ir::of(&case.program);
             let settings = plumb_lowering::Settings { limits: limits(ir.text().len()), ..Default::default() };
@@ -289,22 +307,29 @@ impl Campaign {
         }
         let depth =
             if case.trial.is_some() && !self.always_lowers() { Depth::AsNeeded } else { Depth::OptimizedNative };
-        let origin = Origin::Numbered { seed: self.series.seed, number };
         self.harness.examine(workers, &Exam { case, depth, origin })
     }
 
-    /// Takes one batch of cases after another. `next` is the place of the next case among those of this shard.
+    /// Replays the corpus, and then takes one batch of cases after another. `next` is the place of the next case among
+    /// those of this shard.
     fn job(
         &self,
+        replay: &Replay,
         next: &AtomicU64,
         goes_on: &dyn Fn() -> bool,
-        results: &Sender<Result<(u64, Examined), Error>>,
+        results: &Sender<Result<(Option<u64>, Examined), Error>>,
     ) -> Result<(), Error> {
         let shard = self.series.shard.unwrap_or_default();
         let mut workers = Workers::new(&self.toolchain, &self.probed, self.settings.memcheck.as_ref())?;
         let baseline = self.settings.baseline.as_ref();
         workers.baseline =
             baseline.map(|baseline| Tools::under(baseline, self.settings.memcheck.as_ref())).transpose()?;
+        while let Some(path) = replay.next().filter(|_| goes_on()) {
+            let is_aimed = !self.config.aim.is_empty();
+            if let Ok(Some(mut case)) = contained(|| workers.unprobed(|tools, _| kept_case(tools, &path, is_aimed))) {
+                drop(results.send(Ok((None, self.examine(&mut workers, &mut case, Origin::Kept(&path))?))));
+            }
+        }
         let mut source = self.source(&workers.tools);
         let batch_size =
             if self.seeds.is_empty() { workers.tools.compiler.batch_size() as u64 } else { source.batch_size() };
@@ -331,14 +356,14 @@ impl Campaign {
                 let origin = Origin::Numbered { seed: self.series.seed, number: shard.case(place) };
                 let examined = match drawn {
                     Ok(Ok(mut case)) => {
-                        let examined = self.examine(&mut workers, &mut case, shard.case(place))?;
+                        let examined = self.examine(&mut workers, &mut case, origin)?;
                         source.learn(shard.case(place), &case, examined.feedback);
                         examined
                     }
                     Ok(Err(why)) => Examined::of_no_case(&why),
                     Err(panic) => self.harness.save_internal_error(origin, None, panic)?,
                 };
-                drop(results.send(Ok((place, examined))));
+                drop(results.send(Ok((Some(place), examined))));
             }
         }
         Ok(())
@@ -377,13 +402,19 @@ struct Tally {
 }
 
 impl Tally {
-    fn count(&mut self, place: u64, counters: Counters) {
+    /// A case of the corpus has no place.
+    fn count(&mut self, place: Option<u64>, counters: Counters) {
+        let Some(place) = place else { return self.add(counters) };
         self.early.insert(place, counters);
         while let Some(counters) = self.early.remove(&self.next_case) {
-            self.counters.add(counters.clone());
-            self.unsaved.add(counters);
+            self.add(counters);
             self.next_case += 1;
         }
+    }
+
+    fn add(&mut self, counters: Counters) {
+        self.counters.add(counters.clone());
+        self.unsaved.add(counters);
     }
 }
 

@@ -6,7 +6,7 @@ mod reach;
 use crate::baseline::has_too;
 use crate::jobs::{contained, locked};
 use crate::ledger::{Decision, Ledger};
-use crate::{Error, Workers};
+use crate::{Error, Workers, memory};
 use plumb_check::{Depth, Detours, Options, Outcome, Patience, Tools, check};
 use plumb_coverage::{Hit, Reached};
 use plumb_diagnose::{Diagnosis, Examination, Triage, diagnose_as_a_program, needs};
@@ -14,12 +14,13 @@ use plumb_generator::caller::ENTRY;
 use plumb_generator::{Feedback, NoCase, TestCase};
 use plumb_lowering::Toolchain;
 use plumb_reports::{
-    Contents, Corpus, Counters, Features, Finding, Folder, InternalError, Known, State, Store, StoreError,
+    Contents, Corpus, Counters, Features, Files, Finding, Folder, InternalError, Known, State, Store, StoreError,
 };
 use plumb_sandbox::{cpu_time, is_cancelled, release_memory};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 use std::hash::{DefaultHasher, Hasher};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -55,6 +56,8 @@ pub struct Harness {
     pub damaged: Vec<StoreError>,
     /// As it was when the folder was opened.
     pub state: Option<State>,
+    /// Whether the folder was of another build until then.
+    pub is_rebuilt: bool,
 }
 
 #[derive(Default)]
@@ -93,12 +96,15 @@ pub enum Origin<'a> {
     },
     /// libFuzzer's input.
     Bytes(&'a [u8]),
+    /// A file of the folder's own corpus.
+    Kept(&'a Path),
 }
 
 impl Display for Origin<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Numbered { seed, number } => write!(f, "seed-{seed}-case-{number}"),
+            Self::Kept(path) => write!(f, "corpus-{}", path.file_stem().unwrap_or_default().display()),
             Self::Bytes(bytes) => {
                 let mut hasher = DefaultHasher::new();
                 hasher.write(bytes);
@@ -117,21 +123,11 @@ impl Examined {
 }
 
 impl Harness {
-    /// Refuses a folder that is of another toolchain. It is for the caller to lock it first.
+    /// Takes the folder over to this build, if it was of another. It is for the caller to lock it first.
     pub fn open(store: Store, toolchain: &Toolchain, known: Known, reduces: bool) -> Result<Self, Error> {
+        let is_rebuilt = memory::carry_over(&store, toolchain)?;
         let Contents { state, features, reached, findings, damaged } = store.contents()?;
-        let folder = store.folder().to_owned();
-        let current = toolchain.version().to_string();
-        match &state {
-            Some(state) if state.toolchain != current => {
-                return Err(Error::OtherToolchain { folder, stored: state.toolchain.clone(), current });
-            }
-            Some(State { build: Some(build), .. }) if build != toolchain.fingerprint() => {
-                return Err(Error::OtherBuild(folder));
-            }
-            _ => {}
-        }
-        let mut ledger = Ledger::new();
+        let mut ledger = Ledger::new(toolchain.build_name());
         for mut finding in findings {
             known.label(&mut finding);
             ledger.insert(finding);
@@ -150,6 +146,7 @@ impl Harness {
             saved_cpu_time: cpu_time().into(),
             damaged,
             state,
+            is_rebuilt,
         })
     }
 
@@ -182,7 +179,7 @@ impl Harness {
         let case = match (text, origin) {
             (Some(text), _) => Some(("case.mlir", text.into_bytes())),
             (None, Origin::Bytes(bytes)) => Some(("input", bytes.into())),
-            (None, Origin::Numbered { .. }) => None,
+            (None, Origin::Numbered { .. } | Origin::Kept(_)) => None,
         };
         let error = InternalError { name: origin.to_string(), message, case };
         if let Some(folder) = error.save(&self.store)? {
@@ -346,40 +343,73 @@ impl Harness {
         let may_repeat_a_hang = self.reduces && fault.is_endless && locked(&self.ledger).knows(&fault.id);
         let repeat = may_repeat_a_hang.then(|| triage.reduce_repeat(tools, &original)).flatten().filter(|repeat| {
             let ledger = locked(&self.ledger);
-            ledger.findings.contains_key(&ledger.id_for(repeat))
+            ledger.findings.contains_key(&ledger.place_of(repeat).id)
         });
         let reduced = repeat.or_else(|| self.reduces.then(|| triage.reduce(tools, &original)).flatten());
-        if reduced.is_none() && locked(&self.ledger).knows(&fault.id) {
+        if reduced.is_none() && locked(&self.ledger).has_live(fault) {
             return Ok(None);
         }
         let shown = reduced.as_ref().unwrap_or(&original);
-        let id = locked(&self.ledger).id_for(shown);
-        let is_new = !locked(&self.ledger).findings.contains_key(&id);
-        if is_new && self.count() >= MOST_FINDINGS {
+        let Finding { id, split_from, .. } = locked(&self.ledger).place_of(shown);
+        let stored = self.finding(&id);
+        if stored.is_none() && self.count() >= MOST_FINDINGS {
             return Err(Error::Full(MOST_FINDINGS));
         }
-        let folder = is_new.then(|| match self.reduces {
+        // The program of one that was fixed shows nothing any more.
+        let needs_files = stored.is_none_or(|stored| stored.history.is_fixed());
+        let folder = needs_files.then(|| match self.reduces {
             true => Folder::written_up(tools, &self.toolchain, &self.known, &original, reduced.as_ref()),
             false => Folder::plain(tools, &self.known, &original, None),
         });
         ensure_uninterrupted()?;
         let mut ledger = locked(&self.ledger);
         // Another job may have recorded it in the meantime.
-        if let (false, Some(Folder { mut finding, files })) = (ledger.hit(&id), folder) {
-            if let Origin::Numbered { seed, number } = exam.origin {
-                finding.seed = Some(seed);
-                finding.first_case = Some(number);
+        match (ledger.findings.get(&id).cloned(), folder) {
+            (None, Some(Folder { mut finding, files })) => {
+                finding.merge(&fault.id);
+                finding.merged.retain(|id| !ledger.knows(id));
+                new.extend(self.add(
+                    &mut ledger,
+                    Finding { id: id.clone(), split_from, ..finding },
+                    &files,
+                    exam.origin,
+                )?);
             }
-            finding.merge(&fault.id);
-            finding.merged.retain(|id| !ledger.knows(id));
-            // And so may another process.
-            let (finding, is_new) = self.store.add(finding, &files)?;
-            ledger.insert(finding.clone());
-            new.extend(is_new.then_some(finding));
+            (Some(mut fixed), Some(Folder { finding, files })) if fixed.history.is_fixed() => {
+                fixed.history.note_seen(&ledger.build);
+                fixed.hits += 1;
+                let _turn = self.store.turn();
+                let renewed = self.store.renew(&fixed, finding, &files)?;
+                ledger.insert(renewed.clone());
+                new.push(renewed);
+            }
+            _ => drop(ledger.hit(&id)),
         }
         ledger.merge(&fault.id, &id);
         ledger.merge(&shown.diagnosis.id, &id);
+        ledger.note_outcome(fault, &id);
         Ok(Some(id))
+    }
+
+    /// Stores a finding that is new to the ledger, and gives it unless another process has stored it first.
+    fn add(
+        &self,
+        ledger: &mut Ledger,
+        mut finding: Finding,
+        files: &Files,
+        origin: Origin,
+    ) -> Result<Option<Finding>, Error> {
+        if let Origin::Numbered { seed, number } = origin {
+            finding.seed = Some(seed);
+            finding.first_case = Some(number);
+        }
+        finding.history.note_seen(&ledger.build);
+        let sibling =
+            ledger.findings.values().find(|other| other.cause == finding.cause && other.history.mark.is_some());
+        finding.history.set_mark(sibling.and_then(|sibling| sibling.history.mark.clone()));
+        let (finding, is_new) = self.store.add(finding, files)?;
+        ledger.insert(finding.clone());
+        Ok(is_new.then_some(finding))
     }
 
     /// Adds the hits, the coverage and the CPU time since the last checkpoint to what is on disk, and saves the state

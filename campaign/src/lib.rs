@@ -10,6 +10,7 @@ mod harness;
 mod jobs;
 mod ledger;
 mod libfuzzer;
+mod memory;
 mod workers;
 
 pub use baseline::{carried, is_fixed};
@@ -29,10 +30,8 @@ pub enum Error {
     Check(#[from] plumb_check::Error),
     #[error("{} holds a campaign on MLIR {stored}, and this is MLIR {current}\n  help: choose another folder with `--out`", .folder.display())]
     OtherToolchain { folder: std::path::PathBuf, stored: String, current: String },
-    #[error("{} holds a campaign on another build of this version, or on this one before it was rebuilt\n  help: choose another folder with `--out`; `triage` on this one says which findings are fixed", .0.display())]
-    OtherBuild(std::path::PathBuf),
     #[error(
-        "the toolchain has been rebuilt while the campaign ran\n  help: what was found is saved; fuzz a copy of the build, or start anew in another folder"
+        "the toolchain has been rebuilt while the campaign ran\n  help: what was found is saved; run the same command again, or fuzz a copy of the build"
     )]
     Rebuilt,
     #[error(transparent)]

@@ -96,7 +96,9 @@ impl Session {
         };
         let (toolchain, focus) = target.setup()?;
         let mut known = Known::default();
-        setting("MLIR_PLUMB_KNOWN").iter().try_for_each(|path| known.add(path))?;
+        if let Some(path) = setting("MLIR_PLUMB_KNOWN") {
+            known.add(&path)?.iter().for_each(|remark| eprintln!("warning: {remark}"));
+        }
         // What the folder has reached is armed too. `cmin` and `-fork` have to learn what each of their inputs adds.
         let mut reached = Reached::default();
         let mut workers = Workers::new(&toolchain, &toolchain.probed(&mut reached), None)?;
@@ -132,7 +134,9 @@ impl Session {
         let mark = |finding: &Finding| Path::new(&finding.dir).join(CRASHED);
         let is_new = |finding: &Finding| new_findings.iter().any(|new| new.id == finding.id) || mark(finding).exists();
         let mut shown = hits.iter().filter(|_| self.fails_on_new).filter_map(|id| self.harness.finding(id));
-        if let Some(finding) = shown.find(|finding| finding.known.is_none() && is_new(finding)) {
+        if let Some(finding) =
+            shown.find(|finding| finding.known.is_none() && finding.history.mark.is_none() && is_new(finding))
+        {
             drop((std::fs::write(mark(&finding), ""), self.save()));
             // By that token libFuzzer keeps to one crash while it minimizes.
             eprintln!("error: a new finding: {}: {}\nDEDUP_TOKEN: {}", finding.dir, finding.message, finding.id);

@@ -84,7 +84,9 @@ impl Display for Difference {
             Self::Printed { position, expected, actual } => {
                 write!(f, "{} is {actual}, not {expected}", Place::Printed(*position))
             }
-            Self::OutputLength { expected, actual } => write!(f, "the output has {actual} numbers, not {expected}"),
+            Self::OutputLength { expected, actual } => {
+                write!(f, "the output has {actual} number{}, not {expected}", if *actual == 1 { "" } else { "s" })
+            }
             Self::Call { position, expected, actual } => {
                 write!(f, "external call {}", position + 1)?;
                 match (expected.as_ref().map(short), actual.as_ref().map(short)) {

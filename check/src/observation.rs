@@ -31,6 +31,7 @@ pub struct Details {
     pub steps: u64,
     /// How many heap allocations were live at the end.
     pub leaked: usize,
+    pub most_stack_bytes: u64,
     pub computes_with_poison: bool,
     pub disputes: Vec<Dispute>,
     pub probes: Vec<Probe>,
@@ -64,7 +65,16 @@ impl From<Run> for Observation {
             calls,
             end,
             buffers,
-            details: Details { steps, leaked, computes_with_poison, disputes, probes, opaque, vscale: run.vscale },
+            details: Details {
+                steps,
+                leaked,
+                most_stack_bytes: run.most_stack_bytes,
+                computes_with_poison,
+                disputes,
+                probes,
+                opaque,
+                vscale: run.vscale,
+            },
         }
     }
 }

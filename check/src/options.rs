@@ -24,6 +24,8 @@ pub struct Options<'a> {
     pub uses_memcheck: bool,
     /// Whether IR keeps its locations, so that messages give lines of the source. Printing and reading it is slower.
     pub keeps_locations: bool,
+    /// Whether the compiler has to read back what each pass makes. It does anyway where there is cause for doubt.
+    pub reads_back: bool,
     /// Whether to note what each of the plan's optimizations changes.
     pub notes_effects: bool,
     /// Whether a fault of the lowering that we add after the user's passes is reported. On inputs of our own it says
@@ -100,6 +102,7 @@ impl<'a> Options<'a> {
             goes_beyond_the_oracle: false,
             uses_memcheck: true,
             keeps_locations: true,
+            reads_back: true,
             notes_effects: true,
             reports_own_lowering: true,
         }
@@ -107,7 +110,13 @@ impl<'a> Options<'a> {
 
     /// That of one program among the many that a reduction tries. Nobody reads its messages.
     pub fn of_a_candidate(detours: &'a Detours) -> Self {
-        Self { patience: Patience::Enough, keeps_locations: false, notes_effects: false, ..Self::thorough(detours) }
+        Self {
+            patience: Patience::Enough,
+            keeps_locations: false,
+            reads_back: false,
+            notes_effects: false,
+            ..Self::thorough(detours)
+        }
     }
 
     /// That of one case among a campaign's many.
@@ -122,6 +131,7 @@ impl<'a> Options<'a> {
             pace: Pace::EachStage,
             patience: Patience::Little,
             keeps_locations: false,
+            reads_back: false,
             ..Self::thorough(detours)
         }
     }

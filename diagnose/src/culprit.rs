@@ -12,6 +12,10 @@ pub enum Culprit {
     Pattern { name: String, op: String, is_conversion: bool },
     /// An op's own folder, whichever pass called it.
     Folder { op: Option<String> },
+    /// The integer range analysis, which gives this op a range that lacks one of its values.
+    Range { op: String },
+    /// MLIR's own runtime library, in this function.
+    Runtime { function: String },
     /// The op runs after the pass, and did not before it.
     Speculated { op: Option<String> },
     /// The pass's own code. With `damage`, which is the signature of what has gone wrong, the op is only where that
@@ -64,7 +68,7 @@ impl Culprit {
     /// The op that the compiler has mishandled.
     pub fn op(&self) -> Option<&str> {
         match self {
-            Self::Pattern { op, .. } => Some(op),
+            Self::Pattern { op, .. } | Self::Range { op } => Some(op),
             Self::Folder { op } | Self::Speculated { op } | Self::Pass { op, .. } | Self::Backend { op, .. } => {
                 op.as_deref()
             }
@@ -76,7 +80,11 @@ impl Culprit {
     /// Whether it names the code at fault, so that no other program can tell more.
     pub(crate) fn is_settled(&self) -> bool {
         match self {
-            Self::Pattern { .. } | Self::Speculated { .. } | Self::Backend { .. } => true,
+            Self::Pattern { .. }
+            | Self::Range { .. }
+            | Self::Runtime { .. }
+            | Self::Speculated { .. }
+            | Self::Backend { .. } => true,
             Self::External(elsewhere) => matches!(elsewhere, Elsewhere::Compiled(_)),
             Self::Folder { op: name }
             | Self::Crash { function: name, .. }
@@ -115,6 +123,8 @@ impl Culprit {
                 named(kind, name.split('<').next().unwrap_or(name))
             }
             Self::Pattern { name, .. } => named(kind, name),
+            Self::Range { op } => IdParts { op, ..named(kind, "range of") },
+            Self::Runtime { function } => named("runtime", function),
             Self::Folder { op } => IdParts { op: text(op), ..named(kind, "fold") },
             Self::Pass { damage: Some(detail), .. } | Self::BrokenIr(detail) => IdParts { detail, ..in_pass },
             Self::Pass { op, .. } | Self::Speculated { op } => IdParts { op: text(op), ..in_pass },
@@ -134,6 +144,11 @@ impl Culprit {
             _ => id(&[kind, code, op], detail),
         }
     }
+}
+
+/// The cause of a fault that shares it with no other id. It is never that id itself.
+pub(crate) fn cause_of_its_own(own: &str) -> String {
+    id(&[own.rsplit_once('-').map_or(own, |(words, _)| words)], own)
 }
 
 /// The words of `name`, and a hash of those and of `detail`. It is a safe name for a file.

@@ -1,4 +1,4 @@
-//! A fault with its culprit, and the id that groups it with others of the same cause.
+//! A fault with its culprit, its id and its cause.
 
 use crate::culprit::{Culprit, Elsewhere, IdParts, id};
 use crate::needs::{Need, is_accessory, needs, telling_ops};
@@ -15,8 +15,10 @@ const TARGET_DIALECTS: [&str; 3] = ["nvvm.", "rocdl.", "spirv."];
 
 #[derive(Clone, Debug)]
 pub struct Diagnosis {
-    /// The same for every program with the same cause, on every machine with this toolchain.
+    /// Where the fault has shown. It is the same on every machine with this toolchain.
     pub id: String,
+    /// The same for the faults that one fix would mend. Where no code is blamed, that takes a reduced program.
+    pub cause: String,
     pub verdict: Verdict,
     pub culprit: Culprit,
     /// The first pass after which the program is wrong. `None` if the fault lies below MLIR's passes.
@@ -24,6 +26,8 @@ pub struct Diagnosis {
     /// The op that the compiler has mishandled.
     pub op: Option<String>,
     pub message: String,
+    /// What the culprit does wrong, as in "makes `arith.remsi` give 1 in place of 0".
+    pub effect: String,
     /// It tells apart the symptoms of one verdict, whatever the program.
     pub symptom: String,
     /// What the compiled program prints, up to its end or to where it becomes undefined.
@@ -56,15 +60,18 @@ pub struct BrokenPromise {
 }
 
 impl BrokenPromise {
-    fn is_of_a_target(&self) -> bool {
+    pub(crate) fn is_of_a_target(&self) -> bool {
         TARGET_DIALECTS.iter().any(|dialect| self.op.starts_with(dialect))
     }
 }
 
 impl Diagnosis {
     pub(crate) fn new(verdict: Verdict, pass: Option<&str>, culprit: Culprit, message: String) -> Self {
+        let id = culprit.id(verdict, pass);
         Self {
-            id: culprit.id(verdict, pass),
+            cause: crate::culprit::cause_of_its_own(&id),
+            id,
+            effect: "changes the result".into(),
             verdict,
             pass: pass.map(Into::into),
             op: culprit.op().map(Into::into),
@@ -132,6 +139,11 @@ impl Diagnosis {
     /// Whether it showed in one of its passes, and not in what follows them.
     pub fn is_in_a_pass(&self) -> bool {
         self.position < self.passes.0.len() && !self.needs_native_code
+    }
+
+    /// The one in which it showed, if it did in one.
+    pub fn faulty_pass(&self) -> Option<&Pass> {
+        self.passes.0.get(self.position).filter(|_| self.is_in_a_pass())
     }
 
     /// Whether a device has shown it.

@@ -6,12 +6,16 @@ use plumb_check::{Difference, Symptom};
 ///
 /// A diagnostic is all that MLIR, `spirv-val` or valgrind tell of the kind of an error.
 pub fn diagnostic_signature(diagnostic: &str) -> String {
-    let is_place =
-        |end: &usize| diagnostic[..*end].rsplitn(3, ':').filter(|part| part.parse::<u32>().is_ok()).count() == 2;
-    let start = diagnostic.match_indices(": ").map(|found| found.0).find(is_place).unwrap_or(0);
-    let unquoted: String = diagnostic[start..].split(['\'', '`']).step_by(2).collect();
+    let unquoted: String = diagnostic_text(diagnostic).split(['\'', '`']).step_by(2).collect();
     let is_plain = |word: &&str| !word.is_empty() && word.chars().all(|c| c.is_ascii_lowercase() || c == '-');
     unquoted.split(' ').filter(is_plain).take(6).collect::<Vec<_>>().join(" ")
+}
+
+/// A diagnostic without its place.
+pub(crate) fn diagnostic_text(diagnostic: &str) -> &str {
+    let is_place =
+        |end: &usize| diagnostic[..*end].rsplitn(3, ':').filter(|part| part.parse::<u32>().is_ok()).count() == 2;
+    diagnostic.match_indices(": ").map(|found| found.0).find(is_place).map_or(diagnostic, |end| &diagnostic[end + 2..])
 }
 
 /// It tells apart the symptoms of one verdict. Findings store it.

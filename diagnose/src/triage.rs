@@ -7,6 +7,7 @@ use crate::diagnosis::Diagnosis;
 use crate::examine::examine;
 use crate::needs::Need;
 use crate::reduce::{Goal, Reducer};
+use crate::{cause, disputes};
 use plumb_check::{Detours, Options, Patience, Tools, Verdict, run_source};
 use plumb_generator::TestCase;
 use plumb_generator::caller::ENTRY;
@@ -34,10 +35,10 @@ pub struct Reproducer {
     /// Its text, without the header lines.
     pub program: String,
     pub expected: Option<Vec<Number>>,
-    /// If it is reduced: its size, what it cannot do without, and the id that the fault had in the original.
+    /// If it is reduced: its size, what it cannot do without, and the other ids that the fault has had on the way.
     pub reduction: Option<Reduction>,
     pub needs: BTreeSet<Need>,
-    pub original_id: Option<String>,
+    pub other_ids: Vec<String>,
 }
 
 /// The size of a reduced program, and the time that it took to get there.
@@ -77,13 +78,25 @@ impl Reproducer {
             expected: run.filter(|run| run.end.is_ok()).map(|run| run.printed),
             reduction: None,
             needs: BTreeSet::new(),
-            original_id: None,
+            other_ids: Vec::new(),
         }
     }
 
     /// With its header lines.
     pub fn text(&self) -> String {
         case_text(&self.passes, self.expected.as_deref(), &self.program)
+    }
+}
+
+/// For the fault of a program that is reduced.
+fn settle_the_cause(fault: &mut Diagnosis) {
+    fault.cause = cause::once_reduced(fault);
+    if fault.disputed.is_none() {
+        fault.disputed = disputes::reading_behind(fault).map(Into::into);
+    }
+    // Of a schedule, reduction has left the step that does it for the last.
+    if let (Culprit::Pass { .. }, Some(step)) = (&fault.culprit, cause::last_step(fault)) {
+        fault.op = Some(step.into());
     }
 }
 
@@ -146,7 +159,8 @@ impl Triage<'_> {
             .find_map(|effort| self.reduce_once(tools, original, effort, patience))?;
         let mut reduced = self.as_a_fold(tools, &reduced).unwrap_or(reduced);
         reduced.needs = reduced.diagnosis.settle(ENTRY);
-        reduced.original_id = Some(original.diagnosis.id.clone());
+        reduced.other_ids.push(original.diagnosis.id.clone());
+        let mut reduced = self.at_its_root(tools, reduced, patience);
         reduced.reduction = Some(Reduction {
             ops: reduced.module.op_count(),
             passes: reduced.passes.0.len(),
@@ -154,6 +168,33 @@ impl Triage<'_> {
             seconds: started.elapsed().as_millis() as f64 / 1e3,
         });
         Some(reduced)
+    }
+
+    /// With nothing that a maintainer would object to, unless the fault needs it, and with the cause which that shows.
+    /// The id stays, since users' lists have it.
+    fn at_its_root(&self, tools: &mut Tools, mut reduced: Reproducer, patience: Patience) -> Reproducer {
+        let Some(mut plainer) = self.plainer(tools, &reduced, patience) else {
+            settle_the_cause(&mut reduced.diagnosis);
+            return reduced;
+        };
+        plainer.other_ids = [&reduced.other_ids[..], &[plainer.diagnosis.id.clone()]].concat();
+        plainer.diagnosis.settle(ENTRY);
+        settle_the_cause(&mut plainer.diagnosis);
+        let Diagnosis { id, telling_ops, .. } = reduced.diagnosis;
+        Reproducer { diagnosis: Diagnosis { id, telling_ops, ..plainer.diagnosis }, needs: reduced.needs, ..plainer }
+    }
+
+    fn plainer(&self, tools: &mut Tools, reduced: &Reproducer, patience: Patience) -> Option<Reproducer> {
+        // Each candidate that keeps a hang costs the whole time limit.
+        let fault = Some(&reduced.diagnosis).filter(|fault| !fault.is_endless)?;
+        let detours = &self.detours.to_reach(&fault.id);
+        let is_named = fault.is_settled() && fault.culprit.pattern().is_some();
+        let goal = Goal::Fault { fault, effort: if is_named { Effort::Culprit } else { Effort::Pass }, detours };
+        let (module, passes) =
+            Reducer::new(tools, reduced.module.clone(), &reduced.passes, goal, self.has_time).run_plainer()?;
+        let is_wanted = &|again: &Diagnosis| again.id == fault.id || (!fault.is_settled() && fault.resembles(again));
+        let trial = |detours| Trial { name: "reduced.mlir", detours, patience, like: fault, is_wanted };
+        trial(&Detours::default()).run(tools, &module, &passes).or_else(|| trial(detours).run(tools, &module, &passes))
     }
 
     fn reduce_once(

@@ -91,6 +91,10 @@ impl Module {
         self.root.attributes.set(name, attr);
     }
 
+    pub fn remove_annotation(&mut self, name: &str) {
+        self.root.attributes.remove(name);
+    }
+
     /// Whether any op inside the module is wanted.
     pub fn has(&self, wanted: impl Fn(&Op) -> bool) -> bool {
         let mut found = false;

@@ -138,7 +138,13 @@ impl Platform {
         let by_default = if has_kernels(module) { Target::Nvvm } else { Target::Cpu };
         let mut platform =
             Self::numbered(hints.iter().find_map(|hint| Target::named_in(hint)).unwrap_or(by_default), 0);
-        let mut words = hints.iter().flat_map(|hint| hint.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
+        // Of the passes that name a chip, the last compiles for it. An earlier one may emulate for an older chip.
+        let (of_passes, of_the_program) = hints.split_at(passes.len());
+        let mut words = of_passes
+            .iter()
+            .rev()
+            .chain(of_the_program)
+            .flat_map(|hint| hint.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
         let family = platform.chip.get(..3).unwrap_or(" ").to_owned();
         words.find(|word| word.starts_with(&family)).into_iter().for_each(|chip| platform.chip = chip.into());
         let has_option = |option: &str| {

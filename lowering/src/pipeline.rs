@@ -46,6 +46,18 @@ impl Pass {
         self.properties().contains(&property)
     }
 
+    /// Those of its options that are on, and have it run other code.
+    pub fn switches(&self) -> Vec<&'static str> {
+        let is_on = |option: &str| {
+            self.options.split(' ').any(|own| own.trim_end_matches("=true").trim_end_matches("=1") == option)
+        };
+        let switch = |property: &Property| match *property {
+            Property::Switches { option } if is_on(option) => Some(option),
+            _ => None,
+        };
+        self.properties().iter().filter_map(switch).collect()
+    }
+
     /// As an element of a textual pipeline for a module.
     pub(crate) fn textual(&self) -> String {
         let own =

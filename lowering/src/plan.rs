@@ -3,9 +3,10 @@
 use crate::draw::{below, with_options};
 use crate::gpu::{Platform, Target};
 use crate::offer::Offer;
-use crate::passes::{self, INTERPRETER, LOWER_PACKS, Property, Row};
+use crate::passes::{self, INTERPRETER, Property, Row};
 use crate::pipeline::{Pass, Pipeline};
 use crate::routes;
+use crate::traits::LOWER_PACKS;
 use crate::traits::Traits;
 use arbitrary::Unstructured;
 use plumb_ir::Module;

@@ -281,6 +281,11 @@ impl Toolchain {
         &self.fingerprint
     }
 
+    /// What a campaign calls this build: its version, and enough of its fingerprint to tell it from others.
+    pub fn build_name(&self) -> String {
+        build_name(&self.version().to_string(), &self.fingerprint)
+    }
+
     pub fn has_changed(&self) -> bool {
         self.fingerprint_now() != self.fingerprint
     }
@@ -289,4 +294,9 @@ impl Toolchain {
         let plugins = self.plugins.iter().map(|plugin| &*plugin.path);
         fingerprint(self.layout.files().chain(plugins))
     }
+}
+
+/// See [`Toolchain::build_name`].
+pub fn build_name(version: &str, fingerprint: &str) -> String {
+    format!("{version}+{fingerprint:.8}")
 }

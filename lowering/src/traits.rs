@@ -1,8 +1,10 @@
 //! What a program holds, as far as the choice of passes depends on it.
 
-use crate::passes::LOWER_PACKS;
 use plumb_ir::{DYNAMIC, FloatKind, Layout, Module, Op, Type};
 use std::collections::BTreeSet;
+
+/// The sequence of a schedule that lowers `linalg.pack` and `linalg.unpack`, which no pass does.
+pub const LOWER_PACKS: &str = "lower_packs";
 
 #[derive(Clone, Default)]
 pub(crate) struct Traits {

@@ -7,12 +7,21 @@ use std::fmt::{self, Display};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Version(String);
 
+fn major_of(version: &str) -> u32 {
+    version.split(|c: char| !c.is_ascii_digit()).next().and_then(|major| major.parse().ok()).unwrap_or(u32::MAX)
+}
+
 impl Version {
     /// Older ones differ in the syntax of half of what is generated.
     pub(crate) const OLDEST: u32 = 19;
 
     fn major(&self) -> u32 {
-        self.0.split(|c: char| !c.is_ascii_digit()).next().and_then(|major| major.parse().ok()).unwrap_or(u32::MAX)
+        major_of(&self.0)
+    }
+
+    /// Whether a version that is spelled so is of the same major release.
+    pub fn is_of_the_release_of(&self, other: &str) -> bool {
+        self.major() == major_of(other)
     }
 
     pub(crate) fn is_too_old(&self) -> bool {

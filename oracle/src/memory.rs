@@ -59,6 +59,9 @@ pub(crate) struct Memory {
     /// In order of address. No address is used twice.
     allocations: Vec<Allocation>,
     pub live_bytes: u64,
+    /// Those of them that are on the stack, and the most that ever were.
+    stack_bytes: u64,
+    pub most_stack_bytes: u64,
     /// Moves every allocation, so that a second run can show what depends on addresses.
     pub displacement: u64,
     pub is_zeroed: bool,
@@ -85,6 +88,10 @@ impl Memory {
             return stop(Cause::Limit(Limit::Memory(MAX_LIVE_BYTES)));
         }
         self.live_bytes += size;
+        if storage == Storage::Stack {
+            self.stack_bytes += size;
+            self.most_stack_bytes = self.most_stack_bytes.max(self.stack_bytes);
+        }
         let free = self.allocations.last().map_or(1 << 32, |last| last.base + last.size) + self.displacement;
         let base = (free + 64).next_multiple_of(2 * alignment) + alignment;
         let bytes = Some(Store::new(size as usize, (!self.is_zeroed).then_some(Mark::Poison(fill))));
@@ -132,8 +139,13 @@ impl Memory {
 
     /// Ends an allocation's life without asking who may.
     pub fn release(&mut self, pointer: Pointer) {
-        let size = self.allocation_mut(pointer).and_then(|allocation| allocation.bytes.take().map(|_| allocation.size));
-        self.live_bytes -= size.unwrap_or(0);
+        if let Some(allocation) = self.allocation_mut(pointer)
+            && allocation.bytes.take().is_some()
+        {
+            let Allocation { size, storage, .. } = *allocation;
+            self.live_bytes -= size;
+            self.stack_bytes -= if storage == Storage::Stack { size } else { 0 };
+        }
     }
 
     pub fn free(&mut self, pointer: Pointer) -> Result<()> {

@@ -52,6 +52,8 @@ pub struct Run {
     pub steps: u64,
     /// How many heap allocations were live at the end.
     pub leaked: usize,
+    /// The most that its allocations on the stack have taken at once.
+    pub most_stack_bytes: u64,
     /// Whether some arithmetic had poison for an operand.
     pub computes_with_poison: bool,
     pub disputes: Vec<Dispute>,
@@ -331,6 +333,7 @@ fn run_once(module: &Module, start: Start, options: Options, draw: u64, varied: 
             buffers,
             steps,
             leaked,
+            most_stack_bytes: memory.most_stack_bytes,
             disputes,
             vscale,
             probes,
@@ -370,6 +373,7 @@ impl Default for Run {
             buffers: Vec::new(),
             steps: 0,
             leaked: 0,
+            most_stack_bytes: 0,
             computes_with_poison: false,
             vscale: None,
             disputes,

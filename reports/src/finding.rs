@@ -1,5 +1,6 @@
 //! What `finding.json` holds.
 
+use crate::{History, title};
 use plumb_check::{Detours, FlagOwner, Forgiven, Verdict};
 use plumb_diagnose::{Culprit, Diagnosis, Examination, Need, Reduction, Reproducer};
 use serde::{Deserialize, Serialize};
@@ -8,6 +9,16 @@ use std::collections::BTreeSet;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
     pub id: String,
+    /// The same for all findings that one fix would mend. It is the id in a finding from before there were causes.
+    pub cause: String,
+    /// The id that it would have, had another cause not been the first to show there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub split_from: Option<String>,
+    /// What is wrong, in one line.
+    #[serde(default)]
+    pub title: String,
+    #[serde(flatten)]
+    pub history: History,
     pub kind: Kind,
     pub verdict: Verdict,
     /// It tells apart the symptoms of one verdict, whatever the program.
@@ -20,8 +31,10 @@ pub struct Finding {
     /// The seed and the number of the first such case. Neither exists under cargo-fuzz.
     pub seed: Option<u64>,
     pub first_case: Option<u64>,
-    /// The upstream report of the same fault.
+    /// The report of the same fault, and that of a built-in known one which shows in the same place.
     pub known: Option<String>,
+    #[serde(default)]
+    pub may_be: Option<String>,
     pub disputed: Option<String>,
     pub message: String,
     /// The flag that is forgiven on the ops which the pattern makes.
@@ -65,6 +78,10 @@ impl From<&Diagnosis> for Finding {
         let flagged_op = |forgiven: Forgiven| if let FlagOwner::Op(op) = forgiven.owner { Some(op) } else { None };
         Self {
             id: diagnosis.id.clone(),
+            cause: diagnosis.cause.clone(),
+            split_from: None,
+            title: title::what_is_wrong(diagnosis, false),
+            history: History::default(),
             kind: match diagnosis.culprit {
                 Culprit::External(_) => Kind::External,
                 Culprit::Audit { .. } => Kind::Audit,
@@ -79,6 +96,7 @@ impl From<&Diagnosis> for Finding {
             seed: None,
             first_case: None,
             known: None,
+            may_be: None,
             disputed: diagnosis.disputed.clone(),
             message: diagnosis.message.clone(),
             false_flag: forgiven.as_ref().map(|forgiven| forgiven.flag.to_string()),
@@ -98,9 +116,8 @@ impl From<&Reproducer> for Finding {
         let mut finding = Self::from(&reproducer.diagnosis);
         finding.needs = reproducer.needs.clone();
         finding.reduced = reproducer.reduction;
-        if let Some(id) = &reproducer.original_id {
-            finding.merge(id);
-        }
+        finding.title = title::what_is_wrong(&reproducer.diagnosis, reproducer.reduction.is_some());
+        reproducer.other_ids.iter().for_each(|id| finding.merge(id));
         finding
     }
 }
@@ -114,11 +131,36 @@ impl Finding {
     }
 
     pub fn step_around(&self, detours: &mut Detours) {
+        if self.history.is_fixed() {
+            return;
+        }
         let owner = self.flagged_op.as_deref().or(self.pattern.as_deref());
         let words = owner.zip(self.false_flag.as_deref());
         if let Some(forgiven) = words.and_then(|(owner, flag)| Forgiven::from_words(&self.id, owner, flag)) {
             detours.forgive(forgiven);
         }
+    }
+
+    /// The id that users' lists have for it.
+    pub fn plain_id(&self) -> &str {
+        self.split_from.as_deref().unwrap_or(&self.id)
+    }
+
+    /// Whether it was stored before there were causes.
+    pub fn lacks_a_cause(&self) -> bool {
+        self.cause == self.id
+    }
+
+    /// Whether both tell their mechanism, and those differ. With no pattern, that takes a reduced program.
+    pub fn has_another_cause_than(&self, other: &Self) -> bool {
+        let tells = |own: &Self| !own.lacks_a_cause() && (own.reduced.is_some() || own.pattern.is_some());
+        self.cause != other.cause && tells(self) && tells(other)
+    }
+
+    /// With an id of its own, for when a finding of another cause has the plain one.
+    pub fn split_off(self) -> Self {
+        let hash = self.cause.rsplit('-').next().unwrap_or_default();
+        Self { id: format!("{}-{hash}", self.plain_id()), split_from: Some(self.plain_id().into()), ..self }
     }
 
     /// Whether no code is blamed for a program's fault, and it has this finding's op and draws the same complaint from
@@ -146,7 +188,10 @@ impl Finding {
     /// A fault with no pattern has its id only once it is reduced, so the pass has to do.
     fn is_shown_by(&self, fault: &Diagnosis) -> bool {
         let is_nameless = self.pattern.is_none() || fault.culprit.pattern().is_none() || self.verdict.is_death();
-        self.id == fault.id || self.merged.contains(&fault.id) || (self.pass == fault.pass && is_nameless)
+        self.plain_id() == fault.id
+            || self.cause == fault.cause
+            || self.merged.contains(&fault.id)
+            || (self.pass == fault.pass && is_nameless)
     }
 
     /// Going by a check of its program, if that can tell.
@@ -170,7 +215,8 @@ impl Finding {
 
     /// With the hits and the other ids of a second record of the same fault.
     pub fn joined(mut self, other: &Self) -> Self {
-        other.merged.iter().chain([&other.id]).for_each(|id| self.merge(id));
+        other.merged.iter().map(String::as_str).chain([other.plain_id()]).for_each(|id| self.merge(id));
+        self.history.join(&other.history);
         Self { hits: self.hits.saturating_add(other.hits), reduced: self.reduced.or(other.reduced), ..self }
     }
 
@@ -182,6 +228,11 @@ impl Finding {
         format!("{} {}", self.verdict, self.blame())
     }
 
+    /// Its title, or else its headline if it was stored with none.
+    pub fn caption(&self) -> String {
+        if self.title.is_empty() { self.headline() } else { self.title.clone() }
+    }
+
     /// The gravest come first, and within a verdict they go by pass.
     pub fn rank(&self) -> impl Ord + use<> {
         (self.verdict, self.pass.clone(), self.id.clone())
@@ -189,7 +240,7 @@ impl Finding {
 
     /// Notes that a fault with this id has turned out to be this finding.
     pub fn merge(&mut self, id: &str) {
-        if id != self.id && !self.merged.iter().any(|merged| merged == id) {
+        if id != self.plain_id() && !self.merged.iter().any(|merged| merged == id) {
             self.merged.push(id.into());
         }
     }

@@ -33,13 +33,8 @@ impl Folder {
         let (finding, mut files) = plain_texts(tools, known, original, reduced);
         let side = |name| files.iter().find(|file| file.0 == name).map(|file| file.1.clone());
         let sides = ["before.mlir", "after.mlir"].map(side);
-        files.extend(writeup::files(&writeup::Subject::new(
-            tools,
-            &finding,
-            reduced.unwrap_or(original),
-            &sides,
-            toolchain,
-        )));
+        let subject = writeup::Subject::new(tools, &finding, reduced.unwrap_or(original), &sides, toolchain);
+        files.extend(writeup::files(tools, &subject));
         Self::of_texts(finding, files)
     }
 

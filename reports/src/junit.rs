@@ -1,4 +1,4 @@
-//! Reports and checked suites as JUnit XML: a new fault is a failure, and one that is known or disputed is skipped.
+//! Reports and checked suites as JUnit XML: a new fault is a failure, and one that is known, marked or disputed is skipped.
 
 use crate::{Merged, StoreError};
 use maud::{PreEscaped, html};
@@ -50,23 +50,28 @@ pub fn write_suite(path: &Path, cases: &[SuiteCase]) -> Result<(), StoreError> {
     crate::files::replace(path, legal(&xml.into_string()) + "\n")
 }
 
+/// A test for each cause. One that is fixed passes.
 pub(crate) fn text(merged: &Merged) -> String {
-    let skipped =
-        merged.findings.iter().filter(|finding| finding.known.is_some() || finding.disputed.is_some()).count();
-    let (seconds, errors) = (format!("{:.1}", merged.counters.cpu_seconds), merged.damaged.len());
+    let causes = merged.causes();
+    let failures = causes.iter().filter(|cause| cause.standing.needs_a_look()).count();
+    let skipped = causes.iter().filter(|cause| cause.excuse().is_some()).count();
+    let seconds = format!("{:.1}", merged.counters.cpu_seconds);
+    let errors = merged.damaged.len();
     let xml = html! {
         (PreEscaped(DECLARATION))
         testsuites {
-            testsuite name="mlir-plumb" tests=(merged.findings.len() + errors + 1) failures=(merged.findings.len() - skipped)
+            testsuite name="mlir-plumb" tests=(causes.len() + errors + 1) failures=(failures)
                 errors=(errors) skipped=(skipped) time=(seconds) {
                 testcase classname="campaign" name=(format!("{} cases", merged.counters.cases)) time=(seconds) {}
-                @for finding in &merged.findings {
-                    testcase classname=(finding.pass.as_deref().unwrap_or("native code")) name=(finding.id) {
-                        @match (&finding.known, &finding.disputed) {
-                            (Some(link), _) => skipped message={ "known: " (link) } {},
-                            (_, Some(reading)) => skipped message={ "disputed: it assumes that " (reading) } {},
-                            _ => failure type=(finding.verdict) message=(finding.headline()) { (finding.message) "\n" (finding.dir) },
+                @for cause in &causes {
+                    @let first = cause.first();
+                    testcase classname=(first.pass.as_deref().unwrap_or("native code")) name=(first.cause) {
+                        @if cause.standing.needs_a_look() {
+                            failure type=(first.verdict) message=(first.caption()) { (first.message) }
+                        } @else if let Some(excuse) = cause.excuse() {
+                            skipped message=(excuse) {}
                         }
+                        system-out { @for finding in &cause.findings { (finding.headline()) ": " (finding.dir) "\n" } }
                     }
                 }
                 @for damage in &merged.damaged {

@@ -1,7 +1,7 @@
 //! Any number of campaigns as one. The time that it takes is in proportion to their number.
 
 use crate::files::{at, replace};
-use crate::{Contents, Counters, Features, Finding, Known, Moment, Store, StoreError};
+use crate::{Build, Cause, Contents, Counters, Features, Finding, Known, Moment, Store, StoreError};
 use plumb_coverage::{Map, Reached, Scope};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -11,6 +11,10 @@ pub struct Merged {
     pub folders: usize,
     /// The versions of MLIR.
     pub toolchains: BTreeSet<String>,
+    /// Those of the campaign with the most cases, oldest first.
+    pub builds: Vec<Build>,
+    /// The name of the build that each campaign ran on last.
+    pub latest_builds: BTreeSet<String>,
     pub counters: Counters,
     pub features: u64,
     pub reached: Reached,
@@ -18,7 +22,7 @@ pub struct Merged {
     pub map: Option<Result<Map, String>>,
     /// Of several campaigns, it is that of the longest, since nothing says when another first reached the same.
     pub history: Vec<Moment>,
-    /// New ones come first. Each has the folder of its smallest program.
+    /// They are in the order of their causes. Each has the folder of its smallest program.
     pub findings: Vec<Finding>,
     pub damaged: Vec<StoreError>,
 }
@@ -30,7 +34,7 @@ fn size(finding: &Finding) -> usize {
 impl Merged {
     pub fn of(stores: &[Store], known: &Known) -> Result<Self, StoreError> {
         let (mut merged, mut all_features) = (Self { folders: stores.len(), ..Self::default() }, Features::default());
-        let (mut by_id, mut longest) = (BTreeMap::<String, Finding>::new(), 0);
+        let (mut by_id, mut longest) = (BTreeMap::<(String, String), Finding>::new(), 0);
         for store in stores {
             let Contents { state, features, reached, findings, damaged } = store.contents()?;
             all_features.add(&features);
@@ -38,28 +42,37 @@ impl Merged {
             merged.damaged.extend(damaged);
             if let Some(state) = state {
                 if state.counters.cases > longest {
-                    (longest, merged.history) = (state.counters.cases, state.history);
+                    longest = state.counters.cases;
+                    merged.builds = state.builds();
+                    merged.history = state.history.clone();
                 }
+                merged.latest_builds.insert(state.build_name());
                 merged.toolchains.insert(state.toolchain);
                 merged.counters.add(state.counters);
             }
             for finding in findings {
-                let both = match by_id.remove(&finding.id) {
+                let key = (finding.plain_id().to_owned(), finding.cause.clone());
+                let both = match by_id.remove(&key) {
                     Some(other) if size(&other) <= size(&finding) => other.joined(&finding),
                     Some(other) => finding.joined(&other),
                     None => finding,
                 };
-                by_id.insert(both.id.clone(), both);
+                by_id.insert(key, both);
             }
         }
         merged.findings = distinct(by_id.into_values().collect());
         for finding in &mut merged.findings {
-            finding.known = known.link_of(finding).or(finding.known.take());
+            let stored = finding.known.take();
+            known.label(finding);
+            finding.known = finding.known.take().or(stored);
+            finding.may_be.take_if(|_| finding.known.is_some());
         }
-        merged
-            .findings
-            .sort_by_cached_key(|finding| (finding.known.is_some(), finding.disputed.is_some(), finding.rank()));
-        Ok(Self { features: all_features.count(), ..merged })
+        let findings = merged.causes().into_iter().flat_map(|cause| cause.findings).cloned().collect();
+        Ok(Self { features: all_features.count(), findings, ..merged })
+    }
+
+    pub fn causes(&self) -> Vec<Cause<'_>> {
+        crate::causes(&self.findings, &self.latest_builds)
     }
 
     /// It takes a second, and some more the first time for a build.
@@ -80,16 +93,20 @@ impl Merged {
     }
 }
 
-/// One campaign may have failed to reduce a fault that another has, or have left another op in its program.
+/// One campaign may have failed to reduce a fault that another has, or have left another op in its program. Two may
+/// have given one id to different causes.
 fn distinct(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.sort_by_key(|finding| finding.reduced.is_none());
     let mut kept: Vec<Finding> = Vec::new();
     for finding in findings {
         let is_same = |other: &Finding| {
-            other.is_akin_to(&finding) || (finding.reduced.is_none() && other.merged.contains(&finding.id))
+            let has_its_id = other.plain_id() == finding.plain_id()
+                || (finding.reduced.is_none() && other.merged.contains(&finding.id));
+            (has_its_id || other.is_akin_to(&finding)) && !other.has_another_cause_than(&finding)
         };
-        match kept.iter_mut().find(|other| is_same(other)) {
-            Some(other) => *other = other.clone().joined(&finding),
+        match kept.iter().position(is_same) {
+            Some(position) => kept[position] = kept[position].clone().joined(&finding),
+            None if kept.iter().any(|other| other.id == finding.id) => kept.push(finding.split_off()),
             None => kept.push(finding),
         }
     }

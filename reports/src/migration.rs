@@ -13,7 +13,7 @@ pub(crate) trait Stored: serde::de::DeserializeOwned {
 impl Stored for crate::Measurements {}
 
 impl Stored for crate::Finding {
-    /// The kind was the start of the id, and the symptom the first words of the message.
+    /// The kind was the start of the id, and the symptom the first words of the message. The id stood for the cause.
     fn migrate(json: &mut Object) {
         let text = |key: &str| json.get(key).and_then(Value::as_str).unwrap_or_default().to_owned();
         let kind = match text("id") {
@@ -24,6 +24,8 @@ impl Stored for crate::Finding {
         let message = text("message");
         let complaint = message.split_once(": ").filter(|_| text("verdict") == "invalid-ir");
         let symptom = diagnostic_signature(complaint.map_or(&message, |(_, complaint)| complaint));
+        let id = text("id");
+        json.entry("cause").or_insert(id.into());
         json.entry("kind").or_insert(kind.into());
         json.entry("symptom").or_insert(symptom.into());
     }

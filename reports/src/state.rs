@@ -105,6 +105,9 @@ pub struct State {
     /// Tells one build of that version from another.
     #[serde(default)]
     pub build: Option<String>,
+    /// The builds that the folder has been run on before, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_builds: Vec<Build>,
     /// The series that ran last.
     #[serde(flatten)]
     pub series: Series,
@@ -118,6 +121,18 @@ pub struct State {
     pub coverage: Totals,
     #[serde(default)]
     pub history: Vec<Moment>,
+}
+
+/// The share of one build in a folder's counters.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Build {
+    pub name: String,
+    pub cases: u64,
+    pub judged: u64,
+    pub executed: u64,
+    pub cpu_seconds: f64,
+    /// How many of its blocks were reached.
+    pub blocks: u64,
 }
 
 impl Counters {
@@ -198,6 +213,25 @@ impl PassCounters {
 }
 
 impl State {
+    /// That of the build which ran last.
+    pub fn build_name(&self) -> String {
+        plumb_lowering::build_name(&self.toolchain, self.build.as_deref().unwrap_or_default())
+    }
+
+    /// Oldest first. The last is the one that ran last.
+    pub fn builds(&self) -> Vec<Build> {
+        let Counters { cases, judged, executed, cpu_seconds, .. } = self.counters;
+        let mut last =
+            Build { name: self.build_name(), cases, judged, executed, cpu_seconds, blocks: self.coverage.blocks };
+        for earlier in &self.earlier_builds {
+            last.cases = last.cases.saturating_sub(earlier.cases);
+            last.judged = last.judged.saturating_sub(earlier.judged);
+            last.executed = last.executed.saturating_sub(earlier.executed);
+            last.cpu_seconds -= earlier.cpu_seconds;
+        }
+        [&self.earlier_builds[..], &[last]].concat()
+    }
+
     /// Adds the present to the history. Its moments are kept about evenly spaced.
     pub fn note_moment(&mut self, findings: usize) {
         let Counters { cases, cpu_seconds, .. } = self.counters;

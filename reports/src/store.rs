@@ -184,9 +184,20 @@ impl Store {
         self.add(finding, files).map(|(stored, _)| stored)
     }
 
+    /// The finding with the id that it gets here.
+    fn placed(&self, finding: Finding) -> Finding {
+        match read_finding(&self.findings_folder().join(&finding.id)) {
+            Ok(stored) if stored.has_another_cause_than(&finding) => finding.split_off(),
+            _ => finding,
+        }
+    }
+
     /// As [`Self::record`], and says whether the finding is new. A new one is written all or nothing.
-    pub fn add(&self, mut finding: Finding, files: &[(String, Vec<u8>)]) -> Result<(Finding, bool), StoreError> {
-        let (parent, folder, _turn) = (self.findings_folder(), self.findings_folder().join(&finding.id), self.turn());
+    pub fn add(&self, finding: Finding, files: &[(String, Vec<u8>)]) -> Result<(Finding, bool), StoreError> {
+        let _turn = self.turn();
+        let mut finding = self.placed(finding);
+        let parent = self.findings_folder();
+        let folder = parent.join(&finding.id);
         finding.dir = folder.display().to_string();
         if !folder.is_dir() {
             let draft = at(&parent, tempfile::Builder::new().prefix(DRAFT).tempdir_in(&parent))?;
@@ -198,7 +209,8 @@ impl Store {
         }
         write_files(&folder, files.iter().filter(|(name, _)| !folder.join(name).exists()))?;
         if let Ok(stored) = read_finding(&folder) {
-            finding = Finding { known: finding.known.clone(), ..stored.joined(&finding) };
+            finding =
+                Finding { known: finding.known.clone(), may_be: finding.may_be.clone(), ..stored.joined(&finding) };
         }
         replace(&folder.join(FINDING), json(&finding)).map(|()| (finding, false))
     }
@@ -210,17 +222,30 @@ impl Store {
         reduced: Finding,
         files: &[(String, Vec<u8>)],
     ) -> Result<Finding, StoreError> {
-        let hits = if reduced.id == old.id { 0 } else { old.hits };
-        let stored = self.record(Finding { hits, seed: old.seed, first_case: old.first_case, ..reduced }, files)?;
-        if stored.id == old.id {
-            // The sides that it has are those of the original.
-            write_files(stored.dir.as_ref(), files.iter().filter(|file| file.0 != "original.mlir"))?;
-        } else {
-            let merged = Path::new(&stored.dir).join("merged");
-            let place = (1..).map(|copy| merged.join(format!("{}.{copy}", old.id))).find(|place| !place.exists());
-            at(&merged, fs::create_dir_all(&merged).and_then(|()| fs::rename(&old.dir, place.unwrap_or_default())))?;
+        if reduced.id == old.plain_id() {
+            let files: Vec<_> = files.iter().filter(|file| file.0 != "original.mlir").cloned().collect();
+            return self.renew(old, reduced, &files);
         }
+        let Finding { hits, seed, first_case, history, .. } = old.clone();
+        let stored = self.record(Finding { hits, seed, first_case, history, ..reduced }, files)?;
+        let merged = Path::new(&stored.dir).join("merged");
+        let place = (1..).map(|copy| merged.join(format!("{}.{copy}", old.id))).find(|place| !place.exists());
+        at(&merged, fs::create_dir_all(&merged).and_then(|()| fs::rename(&old.dir, place.unwrap_or_default())))?;
         Ok(stored)
+    }
+
+    /// Gives a stored finding another program, and all that is known from that. Its id, hits and history stay.
+    pub fn renew(&self, old: &Finding, new: Finding, files: &[(String, Vec<u8>)]) -> Result<Finding, StoreError> {
+        let Finding { id, split_from, hits, seed, first_case, history, dir, merged, .. } = old.clone();
+        let mut renewed = Finding { id, split_from, hits, seed, first_case, history, dir, ..new };
+        merged.iter().for_each(|id| renewed.merge(id));
+        write_files(renewed.dir.as_ref(), files.iter())?;
+        self.save(&renewed).map(|()| renewed)
+    }
+
+    /// Writes a stored finding back as it is now.
+    pub fn save(&self, finding: &Finding) -> Result<(), StoreError> {
+        replace(&Path::new(&finding.dir).join(FINDING), json(finding))
     }
 
     /// Adds `hits` to a stored finding, with its other ids and its link. It is for the caller to take a [turn](Self::turn).
@@ -228,6 +253,7 @@ impl Store {
         let folder = Path::new(&finding.dir);
         let joined = |stored: Finding| Finding {
             known: finding.known.clone(),
+            may_be: finding.may_be.clone(),
             ..stored.joined(&Finding { hits, ..finding.clone() })
         };
         let updated = read_finding(folder).map_or_else(|_| finding.clone(), joined);

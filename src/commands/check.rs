@@ -28,14 +28,13 @@ pub fn main(common: &mut Common, arguments: &Arguments) -> Result<u8> {
         let fault = &answer.examination.diagnoses[0];
         let may_be_known = must_know || fault.pass.as_ref().is_some_and(|pass| station.known.mentions(pass));
         if line.known.is_none() && fault.is_of_a_command() && must_know {
-            line.known =
-                write_up::of_a_command(station, answer, TIME_TO_IDENTIFY).and_then(|folder| folder.finding.known);
-        } else if line.known.is_none() && !fault.is_settled() && may_be_known {
+            write_up::of_a_command(station, answer, TIME_TO_IDENTIFY).inspect(|folder| line.label_as(&folder.finding));
+        } else if line.known.is_none() && ((!fault.is_settled() && may_be_known) || line.may_be.is_some()) {
             let started = Instant::now();
             let has_time = &|| started.elapsed() < TIME_TO_IDENTIFY && !plumb_sandbox::is_cancelled();
             let triage = Triage { detours: &Detours::default(), patience: Patience::Ample, has_time };
             let reduced = station.reproducer(answer).and_then(|original| triage.reduce(&mut station.tools, &original));
-            line.known = reduced.and_then(|reduced| station.link_of(&reduced.diagnosis));
+            reduced.inspect(|reduced| line.label_as(&station.labelled(reduced.into())));
         }
         Ok(())
     };

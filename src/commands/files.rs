@@ -13,12 +13,12 @@ use anyhow::{Context, Result, anyhow};
 use plumb_campaign::{FuzzTarget, contained, locked, on_jobs};
 use plumb_check::{Detours, Devices, Forgiven, Tools, Verdict};
 use plumb_device::Exported;
-use plumb_diagnose::{Answer, Diagnosis, Reproducer};
+use plumb_diagnose::{Answer, Reproducer};
 use plumb_generator::caller::with_entry;
 use plumb_generator::{TestCase, config_for};
 use plumb_intake::{Document, name_of};
 use plumb_lowering::Toolchain;
-use plumb_reports::{InternalError, Known, Store};
+use plumb_reports::{Finding, InternalError, Known, Store};
 use plumb_sandbox::{Memcheck, cancel_at, is_cancelled};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -96,8 +96,10 @@ pub struct Station<'a> {
 }
 
 impl Station<'_> {
-    pub fn link_of(&self, fault: &Diagnosis) -> Option<String> {
-        self.known.link(&fault.id, fault.verdict, fault.pass.as_deref())
+    /// With what the known lists say of it.
+    pub fn labelled(&self, mut finding: Finding) -> Finding {
+        self.known.label(&mut finding);
+        finding
     }
 
     /// The first fault of an answer that has one, with its program.
@@ -227,6 +229,7 @@ pub fn run(common: &mut Common, arguments: &Arguments, settings: &Settings) -> R
     let Printer { suite, status, .. } = printer.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner);
     drop(status);
     locked(&replayed).show(toolchain);
+    crate::policy::note_idle_entries(known);
     if has_a_suite {
         if common.json { output::note(suite.table()) } else { output::line(suite.table()) }
     }
@@ -345,7 +348,7 @@ fn answer(station: &mut Station, document: Document, request: Request, settings:
         if let Ok(answer) = &part.result
             && let Some(fault) = answer.examination.diagnoses.first()
         {
-            line.known = station.link_of(fault).or(line.known);
+            line.label_as(&station.labelled(fault.into()));
             (settings.look_into)(station, answer, &mut line)?;
         }
         lines.push(line);

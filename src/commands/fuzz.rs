@@ -9,7 +9,7 @@ use plumb_campaign::{Campaign, Event, Settings, Summary};
 use plumb_check::{Devices, Tools, Verdict};
 use plumb_coverage::Totals;
 use plumb_lowering::{Pipeline, Target};
-use plumb_reports::{Counters, Finding, Merged, Shard, Store};
+use plumb_reports::{Build, Cause, Counters, Finding, Merged, Shard, Store};
 use serde::Serialize;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -158,14 +158,15 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
     let stock: Vec<Finding> =
         summary.findings.extract_if(.., |finding| !tests_the_lowering && is_stock(finding)).collect();
     let counters = &summary.state.counters;
+    let causes = plumb_reports::causes(&summary.findings, &[summary.state.build_name()].into());
     let written = Merged::of(Store::existing(&folder).as_slice(), &known).and_then(|merged| {
         let is_long = started.elapsed() >= WORTH_A_MAP && !plumb_sandbox::is_cancelled();
         if is_long { merged.with_map() } else { merged }.write(&folder)
     });
     if common.json {
-        print_json(&summary, &stock, driver)
+        print_json(&summary, &causes, &stock, driver)
     } else {
-        summary::print(counters, summary.state.coverage, &summary.findings);
+        summary::print(counters, summary.state.coverage, &causes);
         summary::print_changes(counters, &asked);
         summary::print_patterns(counters);
         summary::print_apart("in the stock lowering, and not in your passes", &stock);
@@ -177,6 +178,7 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
         Ok([page, _]) => output::note(format_args!("report: {}", page.display())),
         Err(error) => output::note(format_args!("warning: {error}")),
     }
+    crate::policy::note_idle_entries(&known);
     let unchanging = summary::unchanging(counters, &asked);
     if !unchanging.is_empty() {
         output::note(format_args!("warning: no IR was changed by {}, so that was not tested", unchanging.join(", ")));
@@ -185,7 +187,7 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
     if has_judged_nothing {
         output::note("warning: no case was judged, so this run says nothing about the compiler");
     }
-    Ok(if summary.findings.iter().any(|finding| policy.fails_on(finding.known.as_deref())) {
+    Ok(if policy.fails_on_any(&causes) {
         1
     } else if has_judged_nothing || (require_change && !unchanging.is_empty()) {
         Verdict::Unsupported.exit_code()
@@ -206,6 +208,12 @@ fn announce(campaign: &Campaign, folder: &Path, jobs: usize) {
         folder.display(),
         series.seed
     ));
+    if campaign.is_rebuilt() {
+        output::note(format_args!(
+            "{} is new to this folder: its findings have been replayed, and its corpus comes first",
+            toolchain.build_name()
+        ));
+    }
     output::note(format_args!("using {}", output::driver(toolchain.why_tools())));
     let config = campaign.config();
     let (ops, passes) = (config.lacking.names().len(), config.offer.lacking_passes().count());
@@ -263,7 +271,7 @@ impl Progress {
     }
 }
 
-fn print_json(summary: &Summary, stock_findings: &[Finding], driver: &str) {
+fn print_json(summary: &Summary, causes: &[Cause], stock_findings: &[Finding], driver: &str) {
     #[derive(Serialize)]
     struct Line<'a> {
         seed: u64,
@@ -273,6 +281,8 @@ fn print_json(summary: &Summary, stock_findings: &[Finding], driver: &str) {
         counters: &'a Counters,
         features: u64,
         coverage: Totals,
+        builds: Vec<Build>,
+        causes: Vec<summary::CauseLine<'a>>,
         findings: &'a [Finding],
         stock_findings: &'a [Finding],
         shared_findings: &'a [Finding],
@@ -284,6 +294,8 @@ fn print_json(summary: &Summary, stock_findings: &[Finding], driver: &str) {
         counters: &summary.state.counters,
         features: summary.state.features,
         coverage: summary.state.coverage,
+        builds: summary.state.builds(),
+        causes: summary::in_json(causes),
         findings: &summary.findings,
         stock_findings,
         shared_findings: &summary.shared,

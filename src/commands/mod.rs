@@ -10,6 +10,7 @@ pub mod export;
 mod files;
 pub mod fuzz;
 pub mod generate;
+pub mod mark;
 pub mod ops;
 pub mod passes;
 mod replay;

@@ -111,10 +111,12 @@ fn replay(
             answer.ok().and_then(|answer| write_up(station, &answer, time, detours))
         && reduced.reduced.is_some()
     {
-        reduced.merge(&finding.id);
+        reduced.merge(finding.plain_id());
         finding = store.supersede(&finding, reduced, &files)?;
     }
-    line.known = station.known.link_of(&finding);
+    let finding = station.labelled(finding);
+    line.label_as(&finding);
+    line.cause = Some(finding.cause);
     line.id = Some(finding.id);
     line.dir = Some(finding.dir);
     line.fixed = Some(fixed);

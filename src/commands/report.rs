@@ -4,7 +4,7 @@ use crate::policy::Policy;
 use crate::{Common, output, summary};
 use anyhow::{Context, Result, ensure};
 use plumb_coverage::Totals;
-use plumb_reports::{Counters, Finding, Merged, Store};
+use plumb_reports::{Build, Counters, Finding, Merged, Store};
 use serde::Serialize;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -40,7 +40,10 @@ pub fn main(common: &Common, Arguments { folders, out, policy }: &Arguments) -> 
     for folder in folders {
         stores.extend(campaigns(folder)?.into_iter().filter(|store| seen.insert(store.folder().canonicalize().ok())));
     }
-    let merged = Merged::of(&stores, &policy.known()?)?.with_map();
+    let known = policy.known()?;
+    let merged = Merged::of(&stores, &known)?.with_map();
+    let causes = merged.causes();
+    crate::policy::note_idle_entries(&known);
     merged.damaged.iter().for_each(|damage| output::note(format_args!("warning: {damage}")));
     let out = out.as_deref().unwrap_or(if folders.len() == 1 { &folders[0] } else { Path::new(".") });
     let [html, junit] = merged.write(out)?.map(|path| path.display().to_string());
@@ -53,6 +56,8 @@ pub fn main(common: &Common, Arguments { folders, out, policy }: &Arguments) -> 
             counters: &'a Counters,
             features: u64,
             coverage: Totals,
+            builds: &'a [Build],
+            causes: Vec<summary::CauseLine<'a>>,
             findings: &'a [Finding],
             damaged: Vec<String>,
             html: String,
@@ -66,14 +71,16 @@ pub fn main(common: &Common, Arguments { folders, out, policy }: &Arguments) -> 
             counters,
             features: *features,
             coverage: merged.reached.totals(),
+            builds: &merged.builds,
+            causes: summary::in_json(&causes),
             findings,
             damaged,
             html,
             junit,
         });
     } else {
-        summary::print(&merged.counters, merged.reached.totals(), &merged.findings);
+        summary::print(&merged.counters, merged.reached.totals(), &causes);
         output::line(format_args!("report: {html}"));
     }
-    Ok(u8::from(policy.is_asked() && merged.findings.iter().any(|finding| policy.fails_on(finding.known.as_deref()))))
+    Ok(u8::from(policy.is_asked() && policy.fails_on_any(&causes)))
 }

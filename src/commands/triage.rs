@@ -27,11 +27,13 @@ pub struct Arguments {
 pub fn main(common: &mut Common, arguments: &Arguments) -> Result<u8> {
     let look_into = &|station: &mut Station, answer: &Answer, line: &mut Line| {
         let store = Store::open(&arguments.out)?;
-        let Some(Folder { finding, files }) = write_up(station, answer, arguments.time, &Detours::default()) else {
+        let Some(Folder { mut finding, files }) = write_up(station, answer, arguments.time, &Detours::default()) else {
             return Ok(());
         };
         line.identify(&finding);
+        finding.history.note_seen(&station.toolchain.build_name());
         let stored = store.record(finding, &files)?;
+        line.cause = Some(stored.cause);
         line.id = Some(stored.id);
         line.dir = Some(stored.dir);
         Ok(())

@@ -1,6 +1,6 @@
 //! Recording the faults of a user's own compiler and runtime.
 
-use super::{Exam, Examined, Harness, MOST_FINDINGS, Origin, ensure_uninterrupted};
+use super::{Exam, Examined, Harness, MOST_FINDINGS, ensure_uninterrupted};
 use crate::Error;
 use crate::jobs::locked;
 use plumb_check::Tools;
@@ -30,7 +30,7 @@ impl Harness {
             examined.counters.unconfirmed += 1;
             return Ok(None);
         };
-        let Folder { mut finding, files } = Folder::of_mismatch(tools, &self.known, &original, reduced.as_ref());
+        let Folder { finding, files } = Folder::of_mismatch(tools, &self.known, &original, reduced.as_ref());
         let id = finding.id.clone();
         tracing::info!(id, "{}", finding.message);
         let mut ledger = locked(&self.ledger);
@@ -40,13 +40,7 @@ impl Harness {
         if ledger.findings.len() >= MOST_FINDINGS {
             return Err(Error::Full(MOST_FINDINGS));
         }
-        if let Origin::Numbered { seed, number } = exam.origin {
-            finding.seed = Some(seed);
-            finding.first_case = Some(number);
-        }
-        let (finding, is_new) = self.store.add(finding, &files)?;
-        ledger.insert(finding.clone());
-        examined.new_findings.extend(is_new.then_some(finding));
+        examined.new_findings.extend(self.add(&mut ledger, finding, &files, exam.origin)?);
         Ok(Some(id))
     }
 }

@@ -27,7 +27,8 @@ impl Harness {
         }
         let has_a_fault = !outcome.faults.is_empty();
         examined.feedback = Feedback { gain, has_a_fault };
-        let Some(corpus) = self.corpus.as_ref().filter(|_| gain.has_code()) else { return Ok(()) };
+        let is_kept = matches!(exam.origin, Origin::Kept(_));
+        let Some(corpus) = self.corpus.as_ref().filter(|_| gain.has_code() && !is_kept) else { return Ok(()) };
         let plan = &exam.case.plan;
         let lowering = if plan.is_aimed { &outcome.effects.lowering } else { &plan.lowering };
         let flags = for_a_shell(&compiler.arguments(&[&plan.optimizations[..], lowering].concat()));

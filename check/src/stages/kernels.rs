@@ -117,6 +117,7 @@ fn record_launches(reference: &Reference, module: &Module, subgroup_size: u32) -
         // What is left of a forgiven promise is one that a device cannot be told to ignore.
         forgives: &|_, _| true,
         gpu: Gpu { subgroup_size, ..gpu_of(&reference.platform) },
+        source: Some(&reference.meant),
         records_launches: true,
         ..Default::default()
     };

@@ -142,6 +142,8 @@ pub(super) fn run_host(
         Ok(observations) => (compare(reference, lowered, OptLevel::O0, &[0], observations).faults, true),
         Err(not_run) => (without_a_run(reference, lowered, Execution::default(), not_run)?.faults, false),
     };
+    // What the oracle leaves open in a launch, our runtime makes up.
+    let faults = faults.into_iter().filter(|fault| fault.doubt.is_none()).collect();
     Ok(Execution { faults, has_run_the_host, ..Execution::default() })
 }
 

@@ -61,8 +61,9 @@ pub(super) fn run(
 ) -> Result<Compilation, Error> {
     // Waiting for it a second time would be slow.
     let mut seen_death = None;
+    let mut reads_back = options.reads_back && !stride.is_joint;
     if stride.is_joint && stride.count > 0 {
-        match attempt(tools, reference, &mut compilation, stride.count, stride.noting)? {
+        match attempt(tools, reference, &mut compilation, stride.count, stride.noting, false)? {
             Ok(next) if next.why_unjudged().is_none() => {
                 compilation.done += stride.count;
                 compilation.advance(next, Step::Pass(compilation.passes[compilation.done - 1].clone()));
@@ -74,7 +75,12 @@ pub(super) fn run(
                 compilation.done += stride.count;
                 return Ok(compilation);
             }
-            Err(Mishap::Died(death, Some(position))) => seen_death = Some((position, death)),
+            // A pass may fail only on what an earlier one has left malformed.
+            Err(Mishap::Died(death, position)) => {
+                seen_death = position.map(|position| (position, death));
+                reads_back = true;
+            }
+            Err(Mishap::Invalid(_)) => reads_back = true,
             _ => {}
         }
     }
@@ -90,7 +96,7 @@ pub(super) fn run(
         let step = Step::Pass(pass.clone());
         let result = match seen_death.take_if(|death| death.0 == position) {
             Some((_, death)) => Err(Mishap::Died(death, None)),
-            None => attempt(tools, reference, &mut compilation, 1, stride.noting)?,
+            None => attempt(tools, reference, &mut compilation, 1, stride.noting, reads_back)?,
         };
         let fault = match result {
             Ok(next) => {
@@ -176,6 +182,7 @@ fn attempt(
     compilation: &mut Compilation,
     count: usize,
     noting: Noting,
+    reads_back: bool,
 ) -> Result<Result<Judged, Mishap>, Error> {
     let passes = &compilation.passes[compilation.done..][..count];
     let current = &compilation.current.ir;
@@ -198,7 +205,8 @@ fn attempt(
     };
     let mut next = reference.judge(ir, compilation.demands_after(count));
     // MLIR's verifier lets some malformed attributes through, which its parser then refuses.
-    let is_doubtful = reference.inputs.is_empty() || (next.why_unjudged().is_some() && !next.looks_wrong());
+    let is_doubtful =
+        reads_back || reference.inputs.is_empty() || (next.why_unjudged().is_some() && !next.looks_wrong());
     if is_doubtful && let Err(Failure::Unreadable(why)) = tools.compiler.verify(&next.ir.afresh(), &reference.settings)
     {
         return Ok(Err(Mishap::Invalid(why)));

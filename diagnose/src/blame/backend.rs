@@ -1,15 +1,16 @@
 //! The op on which native code departs from lowered IR that the oracle finds right.
 
+use super::Blamed;
 use crate::culprit::Culprit;
 use crate::probes::{Reach, find_op, instrument, with_probes};
 use plumb_check::{Demands, Fault, OptLevel, Tools, run_natively};
 use plumb_ir::{Attr, Module, Op, Region, Type, ValueId};
 use plumb_lowering::Ir;
-use plumb_oracle::{Number, Probe};
+use plumb_oracle::{APFLOAT_PREFIX, Number, Probe};
 use std::collections::HashSet;
 
 /// The first op of the lowered IR whose result is not the same natively. Each value is printed, after its number.
-pub(super) fn culprit(tools: &mut Tools, fault: &Fault, level: OptLevel) -> Option<Culprit> {
+pub(super) fn culprit(tools: &mut Tools, fault: &Fault, level: OptLevel) -> Option<Blamed> {
     let reference = &fault.reference;
     let lowered = reference.mended(fault.before.as_ref()?.module().ok()?);
     let demands = Demands { is_instrumented: true, ..fault.demands };
@@ -23,7 +24,9 @@ pub(super) fn culprit(tools: &mut Tools, fault: &Fault, level: OptLevel) -> Opti
     let op = find_op(&lowered, |op| op.results.iter().any(|result| result.index() as i128 == label))?;
     let mut types = op.operands.iter().chain(&op.results).map(|&value| lowered.type_of(value));
     let float = types.rfind(|ty| matches!(ty, Type::Float(_)));
-    Some(Culprit::Backend { op: Some(op.name.to_string()), detail: float.map(Type::to_string) })
+    let culprit = Culprit::Backend { op: Some(op.name.to_string()), detail: float.map(Type::to_string) };
+    let callee = op.attr("callee").and_then(Attr::as_str).filter(|name| name.starts_with(APFLOAT_PREFIX));
+    Some(Blamed { culprit, root: callee.map(|name| Culprit::Runtime { function: name.into() }), way: None })
 }
 
 /// The numbers of the values that are ever poison, or that are computed from an address, which differs from run to run.

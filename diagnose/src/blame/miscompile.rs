@@ -1,21 +1,32 @@
 //! The culprit of IR that means something else.
 
-use super::Blamed;
 use super::parting::{self, Parting, Way};
 use super::patterns::{Moment, Scene, Sought, only_folds};
+use super::{Blamed, ranges};
 use crate::culprit::Culprit;
 use crate::probes::{Probed, Reach};
 use plumb_check::Tools;
 use plumb_lowering::{Form, Ir, Pass, has_kernels};
 
 pub(super) fn culprit(tools: &mut Tools, scene: Scene) -> Blamed {
+    let blamed = where_it_shows(tools, scene);
+    Blamed { root: ranges::culprit(tools, scene).or(blamed.root), ..blamed }
+}
+
+/// `vector.mask` only hands its mask to the op inside it.
+fn masked_op(probed: &Probed, line: u32) -> Option<String> {
+    let mask = probed.op_on(line).filter(|op| &*op.name == "vector.mask")?;
+    Some(mask.blocks().next()?.ops.split_last()?.1.first()?.name.to_string())
+}
+
+fn where_it_shows(tools: &mut Tools, scene: Scene) -> Blamed {
     let last_right = match scene.bisect(tools, Sought::WrongIr) {
         Moment::In(attempt) => {
             // The explanation gives a line of the source, and so takes locations.
             let explains = scene.settings().form == Form::Located;
             let parting = explains.then(|| find_parting(tools, scene, scene.before, scene.pass)).flatten();
-            let explanation = parting.and_then(|(_, parting)| parting.explanation());
-            return Blamed { culprit: scene.culprit_of(&attempt), explanation };
+            let way = parting.map(|(_, parting)| parting.way);
+            return Blamed { culprit: scene.culprit_of(&attempt), root: None, way };
         }
         Moment::After(last_right) => last_right,
     };
@@ -28,7 +39,8 @@ pub(super) fn culprit(tools: &mut Tools, scene: Scene) -> Blamed {
     if let Some((probed, parting)) = folded {
         return Blamed {
             culprit: Culprit::Folder { op: probed.name_on(parting.line) },
-            explanation: parting.explanation(),
+            root: masked_op(&probed, parting.line).map(|op| Culprit::Folder { op: Some(op) }),
+            way: Some(parting.way),
         };
     }
     let Some((probed, parting)) = own else { return Culprit::PASS.into() };
@@ -37,7 +49,7 @@ pub(super) fn culprit(tools: &mut Tools, scene: Scene) -> Blamed {
         (Culprit::Pass { op, .. }, Way::Damaged(damage)) => Culprit::Pass { op, damage: Some(damage.clone()) },
         (culprit, _) => culprit,
     };
-    Blamed { culprit, explanation: parting.explanation() }
+    Blamed { culprit, root: None, way: Some(parting.way) }
 }
 
 /// Where the runs before and after a pass part. Probes can keep a pass from doing it, so ever fewer are tried.

@@ -2,16 +2,20 @@
 
 mod backend;
 mod death;
+mod effect;
 mod invalid;
 mod lines;
 mod miscompile;
 mod parting;
 mod patterns;
+mod ranges;
 mod side_by_side;
+mod stack;
 
 use crate::culprit::{Culprit, Elsewhere};
 use crate::diagnosis::{BrokenPromise, Diagnosis};
 use crate::signature::{diagnostic_signature, symptom_signature};
+use parting::Way;
 use patterns::Scene;
 pub(crate) use patterns::only_folds;
 use plumb_check::{Doubt, Fault, Observation, Place, Step, Symptom, Tools, Verdict};
@@ -27,15 +31,18 @@ pub enum Effort {
     Culprit,
 }
 
-/// A culprit, and a sentence on what became of the op.
 struct Blamed {
+    /// Where the fault shows, which makes its id.
     culprit: Culprit,
-    explanation: Option<String>,
+    /// The code behind that, if it is other code.
+    root: Option<Culprit>,
+    /// What became of the op.
+    way: Option<Way>,
 }
 
 impl From<Culprit> for Blamed {
     fn from(culprit: Culprit) -> Self {
-        Self { culprit, explanation: None }
+        Self { culprit, root: None, way: None }
     }
 }
 
@@ -75,7 +82,8 @@ pub fn blame(tools: &mut Tools, case: &TestCase, fault: &Fault, effort: Effort) 
     diagnosis.actual = fault.observation.as_ref().filter(lives).map(|observation| observation.printed.clone());
     let poison = symptom.stop().and_then(|stop| stop.poison());
     let promise = poison.and_then(|poison| Some(BrokenPromise { op: poison.site.op.to_string(), flag: poison.flag? }));
-    let diagnosis = diagnosis.with_broken_promise(promise);
+    let mut diagnosis = diagnosis.with_broken_promise(promise);
+    diagnosis.cause = crate::cause::at_first_sight(&diagnosis);
     tracing::debug!(id = diagnosis.id, "blamed");
     diagnosis
 }
@@ -99,7 +107,8 @@ fn in_doubt(tools: &mut Tools, fault: &Fault, doubt: &Doubt) -> Diagnosis {
         }
     };
     let message = format!("{fault}. This pass or a later one is at fault: after it, {why}");
-    Diagnosis::new(fault.verdict(), pass.or(fault.step.name()), Culprit::Unjudged, message)
+    let effect = format!("or a later pass {}", effect::of(fault, None, None));
+    Diagnosis { effect, ..Diagnosis::new(fault.verdict(), pass.or(fault.step.name()), Culprit::Unjudged, message) }
 }
 
 /// The first pass after which the IR leaves a number open.
@@ -118,13 +127,16 @@ fn first_pass_to_open<'f>(tools: &mut Tools, fault: &'f Fault, place: Place) -> 
 
 /// For a fault that the step which shows it has caused.
 fn in_its_step(tools: &mut Tools, fault: &Fault, effort: Effort) -> Diagnosis {
+    if let Some(diagnosis) = stack::overflow(tools, fault) {
+        return diagnosis;
+    }
     let looks_closely = effort == Effort::Culprit;
     let scene = match (&fault.step, &fault.before) {
         (Step::Pass(pass), Some(before)) if looks_closely => Some(Scene { fault, pass, before }),
         _ => None,
     };
     let mut message = fault.to_string();
-    let Blamed { culprit, explanation } = match (&fault.witness.symptom, &fault.step) {
+    let Blamed { culprit, root, way } = match (&fault.witness.symptom, &fault.step) {
         (_, Step::External(command)) => {
             Culprit::External(Elsewhere::Ran { command: command.clone(), ops: Vec::new() }).into()
         }
@@ -145,8 +157,8 @@ fn in_its_step(tools: &mut Tools, fault: &Fault, effort: Effort) -> Diagnosis {
             Culprit::Backend { op: None, detail: Some(diagnostic_signature(&error.what)) }.into()
         }
         (_, &Step::Native(level)) => {
-            let culprit = looks_closely.then(|| backend::culprit(tools, fault, level)).flatten();
-            culprit.unwrap_or(Culprit::Backend { op: None, detail: None }).into()
+            let blamed = looks_closely.then(|| backend::culprit(tools, fault, level)).flatten();
+            blamed.unwrap_or(Culprit::Backend { op: None, detail: None }.into())
         }
         // The IR leaks all through the pass that frees its buffers.
         (Symptom::Leaks(_), Step::Pass(pass)) if pass.has(Property::FreesBuffers) => {
@@ -154,8 +166,18 @@ fn in_its_step(tools: &mut Tools, fault: &Fault, effort: Effort) -> Diagnosis {
         }
         _ => scene.map_or(Culprit::PASS.into(), |scene| miscompile::culprit(tools, scene)),
     };
-    if let Some(explanation) = explanation {
-        message = format!("{message}. {explanation}");
+    let explanations = way.as_ref().and_then(Way::explanation).into_iter().chain(root.as_ref().and_then(of_a_root));
+    message.extend(explanations.map(|explanation| format!(". {explanation}")));
+    let diagnosis = Diagnosis::new(fault.verdict(), fault.step.name(), culprit, message);
+    let culprit = root.unwrap_or(diagnosis.culprit);
+    let effect = effect::of(fault, Some(&culprit), way.as_ref());
+    Diagnosis { op: culprit.op().map(Into::into), culprit, effect, ..diagnosis }
+}
+
+fn of_a_root(root: &Culprit) -> Option<String> {
+    match root {
+        Culprit::Range { op } => Some(format!("The range that is inferred for `{op}` lacks a value that it has")),
+        Culprit::Runtime { function } => Some(format!("The value comes from `{function}` in MLIR's runtime library")),
+        _ => None,
     }
-    Diagnosis::new(fault.verdict(), fault.step.name(), culprit, message)
 }

@@ -4,9 +4,9 @@ use super::lines::Lined;
 use super::patterns::Scene;
 use crate::probes::{Probed, find_op, is_probe};
 use plumb_check::Observation;
-use plumb_ir::{Module, Op};
+use plumb_ir::{Module, Name, Op};
 use plumb_lowering::Ir;
-use plumb_oracle::{Datum, PROBE};
+use plumb_oracle::{Datum, PROBE, Site};
 use std::collections::{HashMap, VecDeque};
 
 /// Where a wrong run first departs from the right one.
@@ -16,21 +16,39 @@ pub(super) struct Parting {
 }
 
 pub(super) enum Way {
-    /// The op gives another value, or runs its region more or less often. The text says how.
-    Differs(String),
+    /// The op gives another value. `successor` is the op or the argument that has taken its place, if any has.
+    Differs { site: Site, was: Datum, is: Option<Datum>, successor: Option<Successor> },
+    /// It runs its body more or less often.
+    Miscounts { site: Site, was: usize, is: usize },
     /// It is undefined, and did not run before the pass.
     Speculated,
     /// It is undefined, though no value differed before it. This is the signature of what is wrong with it.
     Damaged(String),
 }
 
-impl Parting {
-    pub fn explanation(self) -> Option<String> {
-        match self.way {
-            Way::Differs(how) => Some(how),
-            Way::Speculated => Some("Before the pass it did not run".into()),
-            Way::Damaged(_) => None,
-        }
+pub(super) enum Successor {
+    Op(Name),
+    Argument,
+}
+
+impl Way {
+    pub fn explanation(&self) -> Option<String> {
+        Some(match self {
+            Self::Differs { site, was, is, successor } => {
+                let fate = match successor {
+                    Some(Successor::Argument) => "an argument has taken its place, and".into(),
+                    Some(Successor::Op(name)) => format!("it has become `{name}`, which"),
+                    None => "it".into(),
+                };
+                let is = is.as_ref().map_or_else(|| "what cannot be read".into(), Datum::to_string);
+                format!("{site} gave {:.100}; after the pass {fate} gives {is:.100}", was.to_string())
+            }
+            Self::Miscounts { site, was, is } => {
+                format!("The body of {site} should {}, but after the pass it {}", should_run(*was), runs(*is))
+            }
+            Self::Speculated => "Before the pass it did not run".into(),
+            Self::Damaged(_) => return None,
+        })
     }
 }
 
@@ -69,8 +87,8 @@ pub(super) fn by_lines(scene: Scene, probed: &Probed, compiled: &Module) -> Opti
     let right = run(&before)?;
     let wrong = run(&after)?;
     let (line, was, is) = before.first_loss(&right, &after, &wrong)?;
-    let how = format!("{} gave {was}; after the pass it gives {is}", probed.site(line)?);
-    Some(Parting { line, way: Way::Differs(how) })
+    let way = Way::Differs { site: probed.site(line)?, was: was.clone(), is: Some(is.clone()), successor: None };
+    Some(Parting { line, way })
 }
 
 /// The first op that gives another value, or runs its region more or less often.
@@ -83,9 +101,7 @@ fn first_difference(probed: &Probed, right: &Observation, wrong: &Observation, c
         let line =
             probed.find(|op| op.blocks().flat_map(|block| &block.ops).any(|inner| is_probe(inner, id)))?.loc.line;
         let [was, is] = [right, wrong].map(|run| run.details.probes.iter().filter(|probe| probe.id == id).count());
-        let how =
-            format!("{} ran a block {} before the pass, and {} after it", probed.site(line)?, times(was), times(is));
-        Some(Parting { line, way: Way::Differs(how) })
+        Some(Parting { line, way: Way::Miscounts { site: probed.site(line)?, was, is } })
     };
     for expected in &right.details.probes {
         match (&expected.value, seen.get_mut(&(expected.id, expected.thread)).and_then(VecDeque::pop_front)) {
@@ -103,19 +119,29 @@ fn first_difference(probed: &Probed, right: &Observation, wrong: &Observation, c
 /// Says what became of the op that gave the probed value.
 fn changed(probed: &Probed, id: usize, was: &Datum, is: Option<&Datum>, compiled: &Module) -> Option<Parting> {
     let old = definer(&probed.module, id)?;
-    let fate = match definer(compiled, id) {
-        Some(new) if new.defines_function() && !old.defines_function() => "an argument has taken its place, and".into(),
-        Some(new) if new.name != old.name => format!("it has become `{}`, which", new.name),
-        _ => "it".into(),
+    let successor = match definer(compiled, id) {
+        Some(new) if new.defines_function() && !old.defines_function() => Some(Successor::Argument),
+        Some(new) if new.name != old.name => Some(Successor::Op(new.name.clone())),
+        _ => None,
     };
-    let is = is.map_or_else(|| "what cannot be read".into(), Datum::to_string);
-    let how =
-        format!("{} gave {:.100}; after the pass {fate} gives {is:.100}", probed.site(old.loc.line)?, was.to_string());
-    Some(Parting { line: old.loc.line, way: Way::Differs(how) })
+    let way = Way::Differs { site: probed.site(old.loc.line)?, was: was.clone(), is: is.cloned(), successor };
+    Some(Parting { line: old.loc.line, way })
 }
 
 fn times(count: usize) -> String {
-    ["not at all", "once", "twice"].get(count).map_or_else(|| format!("{count} times"), |&words| words.into())
+    match count {
+        1 => "once".into(),
+        2 => "twice".into(),
+        _ => format!("{count} times"),
+    }
+}
+
+fn should_run(count: usize) -> String {
+    if count == 0 { "not run".into() } else { format!("run {}", times(count)) }
+}
+
+fn runs(count: usize) -> String {
+    if count == 0 { "never runs".into() } else { format!("runs {}", times(count)) }
 }
 
 /// The op that gives the probed value as a result, or as an argument to its region.

@@ -5,7 +5,7 @@ use plumb_ir::{Attr, Module, Op, Type};
 use std::collections::HashMap;
 
 /// Where a launch has the arguments among its operands.
-const ARGUMENTS: usize = 11;
+pub(super) const ARGUMENTS: usize = 11;
 
 /// The names of each kernel that is launched, and the number of its arguments.
 pub(super) fn launched(module: &Module) -> Vec<(Attr, usize)> {

@@ -5,11 +5,12 @@
 
 mod branches;
 mod kernels;
+mod plainer;
 mod rewrite;
 mod shapes;
 mod signatures;
 mod size;
-mod surgery;
+pub(crate) mod surgery;
 
 use crate::blame::Effort;
 use crate::diagnosis::Diagnosis;
@@ -99,6 +100,25 @@ impl<'a> Reducer<'a> {
     pub fn run(mut self) -> (Module, Pipeline) {
         self.needs = self.needs_of(&self.module);
         self.start_at_the_pass();
+        self.shrink();
+        (self.module, self.passes)
+    }
+
+    /// For a program that is reduced already: takes out what a maintainer would object to, though it may be no
+    /// smaller for that. `None` if the fault needs it all.
+    pub fn run_plainer(mut self) -> Option<(Module, Pipeline)> {
+        let mut is_plainer = false;
+        while plainer::candidates(&self.module, &self.passes)
+            .into_iter()
+            .any(|(module, passes)| self.take(module, passes))
+        {
+            self.shrink();
+            is_plainer = true;
+        }
+        is_plainer.then_some((self.module, self.passes))
+    }
+
+    fn shrink(&mut self) {
         loop {
             let before = (size(&self.module), self.passes.clone());
             self.drop_passes();
@@ -108,7 +128,7 @@ impl<'a> Reducer<'a> {
             self.skip_copies();
             self.propose(surgery::with_constants_hoisted(&self.module));
             if (size(&self.module), self.passes.clone()) == before && !self.shrink_shapes() && !self.run_first_pass() {
-                return (self.module, self.passes);
+                return;
             }
         }
     }
@@ -141,6 +161,7 @@ impl<'a> Reducer<'a> {
             steps: self.steps,
             uses_memcheck: wanted.verdict == Verdict::UninitRead,
             keeps_locations: effort == Effort::Culprit,
+            reads_back: wanted.verdict == Verdict::InvalidIr,
             ..Options::of_a_candidate(detours)
         };
         let diagnoses = examine(self.tools, case, options, effort).unwrap_or_default().diagnoses;

@@ -104,7 +104,7 @@ pub(super) fn used_values(module: &Module) -> HashSet<ValueId> {
     used
 }
 
-pub(super) fn rename_uses(ops: &mut [Op], names: &HashMap<ValueId, ValueId>) {
+pub(crate) fn rename_uses(ops: &mut [Op], names: &HashMap<ValueId, ValueId>) {
     let rename = &mut |op: &mut Op| {
         op.operands.iter_mut().for_each(|operand| *operand = names.get(operand).copied().unwrap_or(*operand))
     };
@@ -131,7 +131,7 @@ pub(super) fn replace(module: &mut Module, position: usize, with: Vec<Op>, resul
 /// Removes the ops whose results or whose name the edit from `original` has left unused.
 ///
 /// An op that was unused already stays, since the fault may need it.
-pub(super) fn sweep(module: &mut Module, original: &Module) {
+pub(crate) fn sweep(module: &mut Module, original: &Module) {
     let (was_used, was_named) = (used_values(original), named_symbols(original));
     loop {
         let (used, count) = (used_values(module), module.op_count());

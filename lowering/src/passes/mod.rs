@@ -6,17 +6,16 @@ mod optimizations;
 mod other_dialects;
 mod steps;
 mod test_passes;
+mod twins;
 mod undrawn;
 
 use crate::traits::Traits;
 use std::collections::HashMap;
 use std::sync::LazyLock;
+pub use twins::twin_of;
 pub(crate) use undrawn::UNDRAWN;
 
 pub(crate) const INTERPRETER: &str = "transform-interpreter";
-
-/// The sequence of a schedule that lowers `linalg.pack` and `linalg.unpack`, which no pass does.
-pub const LOWER_PACKS: &str = "lower_packs";
 
 /// The pass that makes PTX, AMDGCN or a SPIR-V binary of a lowered GPU module.
 pub const TO_BINARY: &str = "gpu-module-to-binary";
@@ -89,6 +88,10 @@ pub enum Property {
     LeavesGpuDialect,
     /// It takes a GPU's dialect to code for the CPU.
     ReturnsToTheCpu,
+    /// It trusts the integer range analysis.
+    UsesRanges,
+    /// With this option it runs other code, which has faults of its own.
+    Switches { option: &'static str },
     /// It fails on a module that has no schedule.
     NeedsSchedule,
 }

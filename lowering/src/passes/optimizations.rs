@@ -2,7 +2,8 @@
 
 use super::Nesting::{AnyFunction, Func};
 use super::Property::{
-    Basic, ComesFirst, Expands, FreesBuffers, KnowsNoOp, Lowers, Reusable, RunsPipeline, WorksInKernels, WorksOnPacks,
+    Basic, ComesFirst, Expands, FreesBuffers, KnowsNoOp, Lowers, Reusable, RunsPipeline, Switches, UsesRanges,
+    WorksInKernels, WorksOnPacks,
 };
 use super::{BOOL, Row, pass};
 use crate::traits::{Kind, Traits};
@@ -94,14 +95,15 @@ pub(super) const PASSES: &[Row] = &[
     pass("loop-invariant-subset-hoisting", 4, |p| p.tensors && p.has("scf."), &[]),
     pass("mem2reg", 4, |p| p.has("memref.alloca"), &[("region-simplify", BOOL)]).with(&[WorksInKernels]),
     pass("sroa", 4, |p| p.has("memref.alloca"), &[]).with(&[WorksInKernels]),
-    pass("int-range-optimizations", 7, |_| true, &[]).with(&[WorksInKernels]),
-    pass("arith-unsigned-when-equivalent", 4, |_| true, &[]).with(&[WorksInKernels]),
+    pass("int-range-optimizations", 7, |_| true, &[]).with(&[WorksInKernels, UsesRanges]),
+    pass("arith-unsigned-when-equivalent", 4, |_| true, &[]).with(&[WorksInKernels, UsesRanges]),
     pass(
         "arith-int-range-narrowing",
         4,
         |_| true,
         &[("int-bitwidths-supported", &["8", "16", "32", "8,16,32", "1,8,24"])],
-    ),
+    )
+    .with(&[UsesRanges]),
     pass(
         "arith-expand",
         3,
@@ -127,7 +129,7 @@ pub(super) const PASSES: &[Row] = &[
     .making(&["vector.insert"]),
     pass("scf-for-loop-canonicalization", 4, |p| p.has("scf.for"), &[]).with(&[WorksInKernels]),
     pass("scf-for-loop-peeling", 6, |p| p.has("scf.for"), &[("peel-front", BOOL), ("skip-partial", BOOL)])
-        .with(&[WorksInKernels]),
+        .with(&[WorksInKernels, Switches { option: "peel-front" }]),
     pass("scf-for-loop-range-folding", 5, |p| p.has("scf.for"), &[]).with(&[WorksInKernels]),
     pass("scf-for-loop-specialization", 2, |p| p.has("scf.for"), &[]).with(&[WorksInKernels]),
     pass("scf-for-to-while", 4, |p| p.has("scf.for"), &[]).with(&[WorksInKernels]),
@@ -174,7 +176,9 @@ pub(super) const PASSES: &[Row] = &[
         &[("!", &["cache-size=1", "tile-sizes=2,3", "tile-sizes=3,1,2"]), ("separate", BOOL)],
     )
     .on(Func),
-    pass("affine-loop-tile", 30, has_nests, &[("tile-size", &["2", "3", "2", "4"]), ("separate", BOOL)]).on(Func),
+    pass("affine-loop-tile", 30, has_nests, &[("tile-size", &["2", "3", "2", "4"]), ("separate", BOOL)])
+        .on(Func)
+        .with(&[Switches { option: "separate" }]),
     pass(
         "affine-loop-unroll",
         12,
@@ -191,7 +195,9 @@ pub(super) const PASSES: &[Row] = &[
     pass("affine-loop-invariant-code-motion", 30, has_nests, &[]).on(Func),
     pass("affine-loop-normalize", 10, has_nests, &[("promote-single-iter", BOOL)]).on(Func),
     pass("affine-loop-coalescing", 10, |p| has_nests(p) || p.has("scf.for"), &[]).on(Func),
-    pass("affine-parallelize", 20, has_nests, &[("max-nested", &["1", "2"]), ("parallel-reductions", BOOL)]).on(Func),
+    pass("affine-parallelize", 20, has_nests, &[("max-nested", &["1", "2"]), ("parallel-reductions", BOOL)])
+        .on(Func)
+        .with(&[Switches { option: "parallel-reductions" }]),
     pass("affine-scalrep", 25, has_nests, &[]).on(Func),
     pass("affine-simplify-structures", 10, |p| p.has("affine."), &[]).on(Func),
     pass("affine-simplify-min-max", 20, |p| p.has("affine.m"), &[]).on(AnyFunction),

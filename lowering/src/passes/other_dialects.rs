@@ -14,7 +14,7 @@ pub(super) const PASSES: &[Row] = &[
     )
     .making(&["async.execute"]),
     pass("mlprogram-pipeline-globals", 150, |p| p.tensors && p.has("ml_program.global_"), &[]),
-    pass("shape-to-shape-lowering", 10, |p| p.has("shape.num_elements"), &[]).with(&[Lowers]),
+    pass("shape-to-shape-lowering", 10, |p| p.has("shape.num_elements"), &[]).on(Func).with(&[Lowers]),
     pass("remove-shape-constraints", 10, |p| p.has("shape.cstr_"), &[]).on(Func).with(&[Lowers]),
     pass("normalize-quant-types", 40, |p| p.has("quant."), &[]).on(Func),
     pass("llvm-legalize-for-export", 10, |p| p.has("llvm.cond_br"), &[]),

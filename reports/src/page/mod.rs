@@ -8,7 +8,7 @@ mod plot;
 
 pub(crate) use coverage::LARGEST;
 
-use crate::{Finding, Merged, Moment};
+use crate::{Build, Finding, Merged, Moment, Standing};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 const STYLE: &str = include_str!("page.css");
@@ -37,22 +37,18 @@ fn duration(seconds: f64) -> String {
 }
 
 pub(crate) fn text(merged: &Merged) -> String {
-    let Merged { counters, findings, toolchains, .. } = merged;
-    let is_new = |finding: &&Finding| finding.known.is_none() && finding.disputed.is_none();
-    let groups: [(&str, &str, Vec<&Finding>); 3] = [
-        ("new", "New findings", findings.iter().filter(is_new).collect()),
-        (
-            "disputed",
-            "Findings that rest on a disputed reading",
-            findings.iter().filter(|own| own.known.is_none() && own.disputed.is_some()).collect(),
-        ),
-        ("known", "Known findings", findings.iter().filter(|own| own.known.is_some()).collect()),
-    ];
-    let silent = groups[0].2.iter().filter(|finding| finding.verdict.is_silent()).count();
+    let Merged { counters, toolchains, .. } = merged;
+    let causes = merged.causes();
+    let of = |standing| causes.iter().filter(move |cause| cause.standing == standing);
+    let count = |standing| of(standing).count() as u64;
+    let silent = of(Standing::New).filter(|cause| cause.is_silent()).count();
+    let standings: Vec<Standing> =
+        Standing::ALL.into_iter().filter(|&own| own == Standing::New || count(own) > 0).collect();
     let versions = toolchains.iter().cloned().collect::<Vec<_>>().join(", ");
     let figures = [
-        (grouped(groups[0].2.len() as u64), format!("new findings, {silent} of them silent")),
-        (grouped(groups[2].2.len() as u64), "known findings".into()),
+        (grouped(count(Standing::New)), format!("new causes, {silent} of them silent")),
+        (grouped(count(Standing::Regressed)), "regressed".into()),
+        (grouped(count(Standing::Fixed)), "fixed".into()),
         (
             grouped(counters.cases),
             format!(
@@ -68,7 +64,8 @@ pub(crate) fn text(merged: &Merged) -> String {
         header {
             h1 { "mlir-plumb" @if !versions.is_empty() { " on MLIR " (versions) } }
             nav {
-                @for (id, name) in [("new", "New"), ("known", "Known"), ("progress", "Progress"), ("coverage", "Coverage"), ("passes", "Passes"), ("dialects", "Dialects"), ("detours", "Stepped around")] {
+                @for standing in &standings { a href={ "#" (standing) } { (standing.heading()) } }
+                @for (id, name) in [("progress", "Progress"), ("coverage", "Coverage"), ("passes", "Passes"), ("dialects", "Dialects"), ("detours", "Stepped around")] {
                     a href={ "#" (id) } { (name) }
                 }
             }
@@ -78,20 +75,43 @@ pub(crate) fn text(merged: &Merged) -> String {
             @if counters.internal_errors > 0 { p.warning { "mlir-plumb itself failed on " (counters.internal_errors) " cases, which are in " code { "errors/" } "." } }
         }
         main {
-            @for (id, name, own) in groups.iter().filter(|group| group.0 != "disputed" || !group.2.is_empty()) {
-                section id=(id) {
-                    h2 { (name) }
-                    @if own.is_empty() { p { "None." } }
-                    @for (position, finding) in own.iter().enumerate() { (findings::card(finding, position == 0 && *id == "new")) }
+            (findings::filters(&causes))
+            @for &standing in &standings {
+                section.causes id=(standing) {
+                    h2 { (standing.heading()) }
+                    @if count(standing) == 0 { p { "None." } }
+                    @for (position, cause) in of(standing).enumerate() { (findings::cause(cause, position == 0 && standing == Standing::New)) }
                 }
             }
+            (builds(&merged.builds))
             (progress(merged))
             (coverage::section(merged))
             (tables(merged))
         }
         script { (PreEscaped(SCRIPT)) }
     };
-    document(&format!("{} new findings · mlir-plumb", groups[0].2.len()), &body)
+    document(&format!("{} new causes · mlir-plumb", count(Standing::New)), &body)
+}
+
+fn builds(builds: &[Build]) -> Markup {
+    html! {
+        @if builds.len() > 1 {
+            section #builds {
+                h2 { "Builds" }
+                table {
+                    tr { th { "Build" } th { "Cases" } th { "Judged" } th { "CPU time" } }
+                    @for build in builds.iter().rev() {
+                        tr {
+                            td { code { (build.name) } }
+                            td { (grouped(build.cases)) }
+                            td { (share(build.judged, build.cases)) }
+                            td { (duration(build.cpu_seconds)) }
+                        }
+                    }
+                }
+            }
+        }
+    }
 }
 
 fn document(title: &str, body: &Markup) -> String {

@@ -70,15 +70,16 @@ impl<'m> Access<'m> {
         (0..packed.len()).all(|dim| view.sizes[dim] == 1 || view.strides[dim] == packed[dim])
     }
 
-    /// The element at a place. One that is beyond its row runs on into the next, if the rows are contiguous.
+    /// The element at a place. One that is beyond its row runs on into the next, if the rows are contiguous or the
+    /// lanes have indices of their own.
     ///
     /// The documentation does not allow that, but passes that flatten indices or fold a `collapse_shape` rely on it.
-    fn carried(&self, m: &mut Machine, mut place: Vec<i64>) -> Option<Vec<i64>> {
+    fn carried(&self, m: &mut Machine, mut place: Vec<i64>, spread: Spread) -> Option<Vec<i64>> {
         let shape = &self.base.shape;
         if ensure_in_bounds(&place, shape).is_ok() {
             return Some(place);
         }
-        if !self.is_contiguous() || shape.contains(&0) {
+        if !(self.is_contiguous() || spread == Spread::Indexed) || shape.contains(&0) {
             return None;
         }
         for dim in (1..place.len()).rev() {
@@ -95,7 +96,7 @@ impl<'m> Access<'m> {
     /// The documentation leaves a plain access out of bounds to the target.
     fn place_in_bounds(&self, m: &mut Machine, lane: &[i64]) -> Result<Vec<i64>> {
         let beyond = lane.len().saturating_sub(self.start.len());
-        match self.carried(m, self.place(lane)) {
+        match self.carried(m, self.place(lane), Spread::InRow) {
             Some(place) if lane[..beyond].iter().all(|&index| index == 0) => Ok(place),
             _ => unsupported("a vector that reaches out of bounds"),
         }
@@ -172,7 +173,7 @@ impl<'m> Masked<'m> {
             Result::Ok(())
         })?;
         for place in places.iter_mut().flatten() {
-            match access.carried(m, place.clone()) {
+            match access.carried(m, place.clone(), spread) {
                 Some(carried) => *place = carried,
                 None if place.len() > 1 => return unsupported("a lane beyond the end of its row"),
                 None => {}

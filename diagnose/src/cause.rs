@@ -1,0 +1,106 @@
+//! What one fix would mend: the code at fault, less what tells siblings apart, and the rule that it breaks.
+//!
+//! A cause depends on its own fault alone, so that the findings of any two folders and of a known list agree on it.
+
+use crate::circumstances::{Circumstance, circumstances};
+use crate::culprit::{Culprit, cause_of_its_own, id};
+use crate::diagnosis::{BrokenPromise, Diagnosis};
+use crate::needs::{is_accessory, telling_ops};
+use crate::siblings::{arithmetic_family, family, pattern_family};
+use plumb_check::Verdict;
+use plumb_ir::Module;
+use plumb_lowering::{Pass, Property};
+use plumb_oracle::Flag;
+
+/// Where only a pass is blamed, this tells nothing of its mechanism.
+pub(crate) fn at_first_sight(fault: &Diagnosis) -> String {
+    of_named_code(fault).unwrap_or_else(|| cause_of_its_own(&fault.id))
+}
+
+/// The fault's program is reduced, and its id is settled.
+pub(crate) fn once_reduced(fault: &Diagnosis) -> String {
+    let of_a_pass = || {
+        let pass = fault.pass.as_deref().filter(|_| fault.verdict.is_silent())?;
+        let leak = if fault.verdict == Verdict::Leak { "leak" } else { "" };
+        Some(named(&[pass, &switches(fault), &mechanism(fault, pass, program(fault)?), leak]))
+    };
+    of_named_code(fault).or_else(of_a_pass).unwrap_or_else(|| cause_of_its_own(&fault.id))
+}
+
+/// The last step of the schedule in the fault's program.
+pub(crate) fn last_step(fault: &Diagnosis) -> Option<&str> {
+    fault.faulty_pass().filter(|pass| pass.has(Property::NeedsSchedule))?;
+    telling_ops(program(fault)?).first().copied().filter(|op| op.starts_with("transform."))
+}
+
+pub(crate) fn program(fault: &Diagnosis) -> Option<&Module> {
+    fault.before.as_ref()?.module().ok()
+}
+
+fn named(parts: &[&str]) -> String {
+    id(parts, "cause")
+}
+
+fn switches(fault: &Diagnosis) -> String {
+    fault.faulty_pass().map(Pass::switches).unwrap_or_default().join(" ")
+}
+
+fn of_named_code(fault: &Diagnosis) -> Option<String> {
+    let rule = broken_rule(fault);
+    let pass = fault.pass.as_deref().unwrap_or_default();
+    Some(match &fault.culprit {
+        _ if fault.broken_promise.as_ref().is_some_and(BrokenPromise::is_of_a_target) => cause_of_its_own(&fault.id),
+        Culprit::Pattern { name, op, is_conversion } => {
+            let [stem, ops] = pattern_family(name, op);
+            // Each target has a pattern of that name.
+            let target = if *is_conversion && op.starts_with("gpu.") { pass } else { "" };
+            named(&[&stem, &ops, &switches(fault), &rule, target])
+        }
+        Culprit::Folder { op: Some(op) } => named(&["fold", &arithmetic_family(op), &rule]),
+        Culprit::Range { op } => named(&["range of", &arithmetic_family(op)]),
+        Culprit::Runtime { function } => named(&["runtime", function]),
+        Culprit::Speculated { op: Some(op) } => named(&[pass, "speculates", &family(op)]),
+        _ => return None,
+    })
+}
+
+/// It is empty for the commonest, that the meaning is kept.
+fn broken_rule(fault: &Diagnosis) -> String {
+    // A wrong value can also break a promise of the source's own, far from the culprit.
+    let is_the_culprits = |promise: &&BrokenPromise| {
+        fault.op.as_deref().map(family) == Some(family(&promise.op))
+            || program(fault).is_some_and(|before| !before.has(|op| *op.name == promise.op))
+    };
+    match (fault.verdict, fault.broken_promise.as_ref().filter(is_the_culprits).map(|promise| promise.flag)) {
+        _ if fault.is_endless => "hang".into(),
+        (Verdict::CompilerCrash, _) => "crash".into(),
+        (Verdict::InvalidIr, _) => "invalid".into(),
+        (Verdict::Leak, _) => "leak".into(),
+        (_, Some(Flag::Nsw | Flag::Nuw | Flag::Nusw)) => "wraps".into(),
+        (_, flag) => flag.map(|flag| flag.to_string()).unwrap_or_default(),
+    }
+}
+
+/// What a pass with no patterns has overlooked, going by what its reduced program cannot do without.
+fn mechanism(fault: &Diagnosis, pass: &str, program: &Module) -> String {
+    use Circumstance::*;
+    if let Some(step) = last_step(fault) {
+        let payload = program.with_body(program.body().iter().filter(|op| op.defines_function()).cloned().collect());
+        // A step has code for each kind of op that it takes, and all structured ops are one kind.
+        let kind = telling_ops(&payload).into_iter().find(|op| {
+            let is_structured = op.starts_with("linalg.") && !op.ends_with("pack") && *op != "linalg.index";
+            !is_accessory(op) && !is_structured && !op.starts_with("affine.")
+        });
+        return format!("{} {}", step.trim_start_matches("transform."), kind.map(family).unwrap_or_default());
+    }
+    let present = circumstances(program);
+    let first_of = |wanted: &[Circumstance]| wanted.iter().find(|own| present.contains(own)).map(|own| own.name());
+    let ops = if Pass::new(pass, "").has(Property::KnowsNoOp) { Vec::new() } else { telling_ops(program) };
+    let rare_op = ops.iter().find(|op| !is_accessory(op) && family(op) != "affine.apply");
+    first_of(&[AliasedArguments, EmptyLoop, Call])
+        .map(String::from)
+        .or_else(|| rare_op.map(|op| family(op)))
+        .or_else(|| first_of(&[ScaledIndex, CarriedValues, AffineCondition, Alias]).map(Into::into))
+        .or_else(|| ops.iter().find(|op| is_accessory(op)).map(|op| family(op)))
+        .unwrap_or_default()
+}

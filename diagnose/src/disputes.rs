@@ -1,0 +1,44 @@
+//! The readings that upstream has not accepted, and that show only in what a reduced program cannot do without.
+//!
+//! The oracle notes those that a run itself relies on.
+
+use crate::cause::program;
+use crate::circumstances::{Circumstance, circumstances};
+use crate::culprit::Culprit;
+use crate::diagnosis::Diagnosis;
+use crate::siblings::family;
+use plumb_ir::{Attr, Module, Op, Type};
+
+/// The fault's program is reduced.
+pub(crate) fn reading_behind(fault: &Diagnosis) -> Option<&'static str> {
+    let program = program(fault).filter(|_| fault.verdict.is_silent())?;
+    let op = fault.op.as_deref().unwrap_or_default();
+    // The result of one such op is within its type, whatever the steps that it is lowered to.
+    let computes_one_number = op.starts_with("arith.") || op.starts_with("index.") || family(op) == "affine.apply";
+    if matches!(fault.culprit, Culprit::Speculated { .. }) && op.starts_with("tensor.") {
+        Some("a `Pure` op of `tensor` may not be hoisted to where it is out of bounds")
+    } else if has_two_handles_to_a_global(program) {
+        Some("two `memref.get_global` of one global may be used side by side")
+    } else if program.has(|op| lacks_a_passthru(program, op)) {
+        Some("`vector.mask` with no passthru leaves the padding in the lanes that are off")
+    } else if fault.is_in_a_pass() && !computes_one_number && circumstances(program).contains(&Circumstance::HugeIndex)
+    {
+        Some("a pass may not take it for granted that arithmetic on `index` never overflows")
+    } else {
+        None
+    }
+}
+
+fn has_two_handles_to_a_global(program: &Module) -> bool {
+    program.body().iter().any(|function| {
+        let mut names: Vec<&Attr> = Vec::new();
+        function.walk(&mut |op| names.extend(op.attr("name").filter(|_| &*op.name == "memref.get_global")));
+        (1..names.len()).any(|later| names[..later].contains(&names[later]))
+    })
+}
+
+fn lacks_a_passthru(program: &Module, op: &Op) -> bool {
+    let reads = op.blocks().flat_map(|block| &block.ops).any(|inner| &*inner.name == "vector.transfer_read");
+    let gives_a_vector = op.results.iter().any(|&result| matches!(program.type_of(result), Type::Vector(_)));
+    &*op.name == "vector.mask" && op.operands.len() == 1 && reads && gives_a_vector
+}
