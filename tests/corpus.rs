@@ -52,6 +52,6 @@ fn each_fault_of_the_hunt_is_listed_and_still_shows() {
         let link = format!("/found/{})", line["id"].as_str().unwrap());
         let row = table.lines().find(|row| row.contains(&link)).unwrap_or_else(|| panic!("no row for {line}"));
         let shows_on_22 = row.split(" | ").nth(2).unwrap().contains("22");
-        assert!((line["fixed"] == false) == shows_on_22 && line["disputed"].is_null(), "{line}");
+        assert!((line["fixed"] == false) == shows_on_22 && line["known"].is_string(), "{line}");
     }
 }

@@ -74,9 +74,11 @@ impl Drop for Browser {
 }
 
 #[test]
-fn the_page_shows_markup_as_text_fits_a_phone_and_copies_the_draft() {
+fn the_page_shows_markup_as_text_is_filtered_fits_a_phone_and_copies_the_draft() {
     let (folder, out) = (tempfile::tempdir().unwrap(), format!("out {MARKUP} & \"more\""));
     plumb(folder.path(), &["fuzz", "--seed", "1", "--cases", "30", "--out", &out]);
+    std::fs::write(folder.path().join("b.mlir"), corpus("crashes/subview-dropped-dims")).unwrap();
+    plumb(folder.path(), &["triage", "b.mlir", "--out", &out]);
     let symbol = format!("@\"</textarea></pre>{MARKUP}\"");
     let source = corpus("faults/affine-fusion-two-handles-to-one-global");
     let global = source.split_whitespace().find(|word| word.starts_with('@')).unwrap();
@@ -86,15 +88,16 @@ fn the_page_shows_markup_as_text_fits_a_phone_and_copies_the_draft() {
     std::fs::write(folder.path().join("known.json"), known.to_string()).unwrap();
     let report = plumb(folder.path(), &["report", "--json", &out, "--known", "known.json", "--out", "page"]).json();
     let findings = report["findings"].as_array().unwrap();
-    let new = findings.iter().filter(|own| own["known"].is_null() && own["disputed"].is_null()).count();
+    let causes = report["causes"].as_array().unwrap();
+    let new = causes.iter().filter(|own| own["standing"] == "new").count();
 
     let mut browser =
         Browser::open(&folder.path().join(report["html"].as_str().unwrap()), &folder.path().join("profile"));
     browser.evaluate("document.querySelectorAll('details').forEach(own => own.open = true)");
     let ids = browser.evaluate("[...document.querySelectorAll('details')].map(own => own.id)");
     assert_eq!(ids, Value::from_iter(findings.iter().map(|own| own["id"].clone())));
-    assert!(new > 0 && browser.evaluate("document.querySelectorAll('#new details').length") == new);
-    assert_eq!(browser.evaluate("document.title"), format!("{new} new findings · mlir-plumb"));
+    assert!(new > 0 && browser.evaluate("document.querySelectorAll('#new .cause').length") == new);
+    assert_eq!(browser.evaluate("document.title"), format!("{new} new causes · mlir-plumb"));
     assert_eq!(
         browser.evaluate("document.querySelectorAll('img, main b, main script, [src], [href^=java]').length"),
         0
@@ -117,6 +120,21 @@ fn the_page_shows_markup_as_text_fits_a_phone_and_copies_the_draft() {
         std::fs::read_to_string(folder.path().join(marked["dir"].as_str().unwrap()).join("issue.md")).unwrap()
     );
 
+    let mut left_by = |field: &str, value: &str| {
+        browser.evaluate(&format!(
+            "(field => {{ field.value = {}; field.dispatchEvent(new Event('input', {{bubbles: true}}));
+               const left = [...document.querySelectorAll('details')].filter(own => own.checkVisibility());
+               field.value = ''; return left.map(own => own.id) }})(document.getElementById('{field}'))",
+            Value::from(value)
+        ))
+    };
+    let with = |key: &str, value: &str| Value::from_iter(findings.iter().filter(|own| own[key] == value).map(|own| own["id"].clone()));
+    assert_eq!(left_by("search", "ONERROR get_global"), json!([marked["id"]]));
+    assert_eq!(left_by("search", "no such words"), json!([]));
+    assert_eq!(left_by("verdict", "new-ub"), with("verdict", "new-ub"));
+    assert_eq!(left_by("pass", "affine-loop-fusion"), with("pass", "affine-loop-fusion"));
+    assert_eq!(left_by("search", ""), ids);
+
     for width in [320, 768, 2560] {
         browser.call(
             "Emulation.setDeviceMetricsOverride",
@@ -129,5 +147,5 @@ fn the_page_shows_markup_as_text_fits_a_phone_and_copies_the_draft() {
     let counts = format!(
         "(xml => ['parsererror', 'failure', 'skipped'].map(name => xml.querySelectorAll(name).length))(new DOMParser().parseFromString({junit}, 'text/xml'))"
     );
-    assert_eq!(browser.evaluate(&counts), json!([0, new, findings.len() - new]));
+    assert_eq!(browser.evaluate(&counts), json!([0, new, causes.len() - new]));
 }

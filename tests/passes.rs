@@ -184,6 +184,47 @@ fn the_gate_replays_the_findings_of_earlier_runs() {
 }
 
 #[test]
+fn a_folder_goes_from_build_to_build_and_keeps_its_mark() {
+    let folder = tempfile::tempdir().unwrap();
+    let own = folder.path().join("own.so").display().to_string();
+    let test = plugin::source("strength.mlir").display().to_string();
+    let night = |plugin: &str| {
+        std::fs::copy(build(plugin), &own).unwrap();
+        let flags = ["--load-pass-plugin", &own, "--passes", "--reduce-strength", "--corpus", &test, "--seed", "1"];
+        let fuzz = ["fuzz", "--json", "--cases", "400", "--jobs", "1", "--fail-on", "new"];
+        let answer = plumb(folder.path(), &[&fuzz[..], &flags].concat());
+        let summary = answer.json();
+        let [cause] = &summary["causes"].as_array().unwrap()[..] else { panic!("{summary}") };
+        (json!([answer.code, cause["standing"], summary["findings"][0]["state"]]), summary)
+    };
+    let (first, summary) = night("wrong");
+    assert_eq!(first, json!([1, "new", "open"]));
+    let cause = summary["causes"][0]["cause"].as_str().unwrap();
+    assert_eq!(plumb(folder.path(), &["mark", "plumb-out", cause, "filed", "our/compiler#7"]).code, 0);
+    assert_eq!(plumb(folder.path(), &["report", "plumb-out", "--fail-on", "new"]).code, 0);
+
+    let mark = json!({"state": "filed", "link": "our/compiler#7"});
+    let (second, summary) = night("right");
+    assert_eq!((second, &summary["findings"][0]["mark"]), (json!([0, "fixed", "fixed"]), &mark));
+    let (third, summary) = night("wrong");
+    let finding = &summary["findings"][0];
+    assert_eq!((third, &finding["mark"]), (json!([1, "regressed", "regressed"]), &mark));
+
+    let builds = summary["builds"].as_array().unwrap();
+    assert_eq!([&finding["first_seen"], &finding["last_seen"]], [&builds[0]["name"], &builds[2]["name"]]);
+    // The later builds have also had the corpus.
+    assert!(builds[0]["cases"] == 400 && builds[1..].iter().all(|own| own["cases"].as_u64() > Some(400)), "{summary}");
+    let page = std::fs::read_to_string(folder.path().join("plumb-out/report.html")).unwrap();
+    assert!(page.contains("id=\"regressed\"") && page.contains("our/compiler#7"));
+
+    let id = finding["id"].as_str().unwrap();
+    assert!(plumb(folder.path(), &["mark", "plumb-out", id, "ignored"]).stdout.starts_with("ignored: "));
+    assert_eq!(plumb(folder.path(), &["report", "plumb-out", "--fail-on", "any"]).code, 0);
+    let unknown = plumb(folder.path(), &["mark", "plumb-out", "nothing", "filed"]);
+    assert!(unknown.code == 2 && unknown.stderr.contains("no finding with the id or the cause"), "{}", unknown.stderr);
+}
+
+#[test]
 fn compare_takes_a_corpus_and_two_builds_of_a_plugin() {
     let folder = tempfile::tempdir().unwrap();
     let compare = |plugin, limit: [&str; 2]| {

@@ -40,18 +40,22 @@ fn reproduce(dir: &Path, bin: Option<&Path>) -> i32 {
         .unwrap()
 }
 
-/// Runs the test's `RUN` lines as lit does.
+/// Runs the test under lit.
 fn lit_passes(dir: &Path, bin: Option<&Path>) -> bool {
-    let (test, prefix) = (dir.join("test.mlir"), Toolchain::locate(None).unwrap().place().display().to_string());
-    let text = std::fs::read_to_string(&test).unwrap();
-    let command: String =
-        text.lines().filter_map(|line| line.strip_prefix("// RUN:")).map(|line| line.trim_end_matches('\\')).collect();
-    let command = command
-        .replace("%s", test.to_str().unwrap())
-        .replace("%mlir_runner_utils", &format!("{prefix}/lib/libmlir_runner_utils.so"))
-        .replace("%mlir_c_runner_utils", &format!("{prefix}/lib/libmlir_c_runner_utils.so"));
-    let path = format!("{}:{prefix}/bin:/usr/bin:/bin", bin.unwrap_or(dir).display());
-    Command::new("bash").args(["-o", "pipefail", "-c", &command]).env("PATH", path).output().unwrap().status.success()
+    let suite = tempfile::tempdir().unwrap();
+    let prefix = Toolchain::locate(None).unwrap().place().display().to_string();
+    let configuration = format!(
+        "import os, lit.formats
+config.name, config.suffixes, config.test_format = 'findings', ['.mlir'], lit.formats.ShTest(False)
+config.environment = {{**os.environ, 'PATH': '{}:{prefix}/bin:' + os.environ['PATH']}}
+config.substitutions += [('%' + name, f'{prefix}/lib/lib{{name}}.so') for name in ['mlir_c_runner_utils', 'mlir_runner_utils']]",
+        bin.unwrap_or(dir).display()
+    );
+    std::fs::write(suite.path().join("lit.cfg.py"), configuration).unwrap();
+    std::fs::copy(dir.join("test.mlir"), suite.path().join("test.mlir")).unwrap();
+    let printed = String::from_utf8(Command::new("lit-22").arg(suite.path()).output().unwrap().stdout).unwrap();
+    assert!(printed.contains("PASS: ") || printed.contains("FAIL: "), "{printed}");
+    printed.contains("PASS: ")
 }
 
 #[test]
@@ -67,6 +71,9 @@ fn the_script_and_the_test_fail_until_the_pass_is_fixed() {
         let (_, dir) = triage(folder.path(), &text);
         let fixed = tools_without(folder.path(), header(&text, "passes").unwrap().split(' ').next().unwrap());
         assert_eq!((reproduce(&dir, None), reproduce(&dir, Some(&fixed))), (1, 0), "{case}");
+        let tried = Command::new("scripts/try-findings").arg(&dir).env("RUNS", "2").output().unwrap();
+        assert!(tried.status.success(), "{}", String::from_utf8_lossy(&tried.stdout));
+        assert!(Command::new("shellcheck").arg(dir.join("reproduce.sh")).status().unwrap().success(), "{case}");
         assert_eq!((lit_passes(&dir, None), lit_passes(&dir, Some(&fixed))), (false, true), "{case}");
         std::fs::write(fixed.join("mlir-opt"), "#!/bin/sh\nexit 1").unwrap();
         assert_eq!(reproduce(&dir, Some(&fixed)), 125, "{case}");

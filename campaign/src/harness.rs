@@ -379,7 +379,7 @@ impl Harness {
                 fixed.history.note_seen(&ledger.build);
                 fixed.hits += 1;
                 let _turn = self.store.turn();
-                let renewed = self.store.renew(&fixed, finding, &files)?;
+                let renewed = plumb_reports::renew_finding(&fixed, finding, &files)?;
                 ledger.insert(renewed.clone());
                 new.push(renewed);
             }

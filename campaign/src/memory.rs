@@ -47,7 +47,7 @@ pub(crate) fn carry_over(store: &Store, toolchain: &Toolchain) -> Result<bool, E
             Some(false) => finding.history.note_seen(&toolchain.build_name()),
             None => {}
         }
-        store.save(&finding)?;
+        plumb_reports::save_finding(&finding)?;
     }
     store.save_features(&Features::default())?;
     store.save_reached(&Reached::default())?;

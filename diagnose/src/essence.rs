@@ -4,7 +4,8 @@ use crate::blame::Effort;
 use crate::diagnosis::Diagnosis;
 use crate::examine::examine;
 use crate::probes::first_values;
-use crate::reduce::surgery::{rename_uses, sweep};
+use crate::reduce::is_constant;
+use crate::reduce::surgery::{fresh_copy, rename_uses, sweep};
 use crate::triage::Reproducer;
 use plumb_check::{Detours, Options, Tools, Verdict};
 use plumb_generator::TestCase;
@@ -16,7 +17,7 @@ use std::collections::HashMap;
 /// What the body of `main` is called once it is a function of its own.
 const OUTLINED: &str = "example";
 
-/// So many of its constants and globals are tried as arguments.
+/// So many of its constants and buffers are tried as arguments.
 const MOST_ARGUMENTS: usize = 8;
 
 pub struct Essence {
@@ -74,21 +75,23 @@ impl Witness<'_> {
         let mut functions = whole.body().iter().filter(|op| op.defines_function());
         let main = functions.next().filter(|_| functions.next().is_none() && !plumb_lowering::has_kernels(whole))?;
         let [body] = &main.regions[0].blocks[..] else { return None };
-        let returns_prints =
-            [true, false].into_iter().find(|&own| self.is_shown_by(&outline(whole, body, &[], own)))?;
-        // An index reads better as a constant.
-        let is_input = |op: &&Op| match &*op.name {
-            "arith.constant" => *whole.type_of(op.results[0]) != Type::Index,
-            name => name == "memref.get_global",
+        let mut shows =
+            |left: &[ValueId], returns_prints| self.is_shown_by(&outline(whole, body, left, returns_prints));
+        let returns_prints = [true, false].into_iter().find(|&own| shows(&[], own))?;
+        // The values that are left to `main`. An index reads better as a constant.
+        let mut left = Vec::new();
+        let is_input = |op: &&Op| match op.results[..] {
+            [result] if is_constant(op) => *whole.type_of(result) != Type::Index,
+            [result] => op.dialect() == "memref" && matches!(whole.type_of(result), Type::MemRef(_)),
+            _ => false,
         };
-        let mut arguments = Vec::new();
         for op in body.ops.iter().filter(is_input).take(MOST_ARGUMENTS) {
-            arguments.push(op.results[0]);
-            if !self.is_shown_by(&outline(whole, body, &arguments, returns_prints)) {
-                arguments.pop();
+            left.push(op.results[0]);
+            if !shows(&left, returns_prints) {
+                left.pop();
             }
         }
-        Some(outline(whole, body, &arguments, returns_prints))
+        Some(outline(whole, body, &left, returns_prints))
     }
 
     /// The rest of the program, if that is where the fault is, and if the pass does the same to it without its caller.
@@ -121,15 +124,23 @@ fn without(module: &Module, is_unwanted: impl Fn(&Op) -> bool) -> Module {
     module.with_body(module.body().iter().filter(|op| !is_unwanted(op)).cloned().collect())
 }
 
-/// `body` is that of `main`, which is left to make the arguments, to call the rest, and perhaps to print its results.
-fn outline(whole: &Module, body: &Block, arguments: &[ValueId], returns_prints: bool) -> Module {
+/// `body` is that of `main`, which is `left` to make some values, to call the rest, and perhaps to print its results.
+fn outline(whole: &Module, body: &Block, left: &[ValueId], returns_prints: bool) -> Module {
     let mut module = whole.clone();
     let mut inner = body.ops[..body.ops.len() - 1].to_vec();
     let mut outer: Vec<Op> =
-        inner.extract_if(.., |op| op.results.first().is_some_and(|result| arguments.contains(result))).collect();
+        inner.extract_if(.., |op| op.results.first().is_some_and(|result| left.contains(result))).collect();
+    // Both sides may need an index.
+    let mut names = HashMap::new();
+    let constants: Vec<Op> = inner.iter().filter(|op| is_constant(op)).cloned().collect();
+    let constants = fresh_copy(&mut module, &constants, &mut names);
+    rename_uses(&mut outer, &names);
+    outer.splice(0..0, constants);
     let mut prints: Vec<Op> = inner.extract_if(.., |op| returns_prints && &*op.name == "vector.print").collect();
     let returned: Vec<ValueId> = prints.iter().flat_map(|print| print.operands.clone()).collect();
     inner.push(Op::new("func.return").with_operands(&returned));
+    let is_used = |value: &&ValueId| inner.iter().any(|op| op.free_values().contains(value));
+    let arguments = &left.iter().filter(is_used).copied().collect::<Vec<_>>();
 
     let types = |values: &[ValueId]| values.iter().map(|&value| whole.type_of(value).clone()).collect::<Vec<_>>();
     let mut copies = |values: &[ValueId]| types(values).into_iter().map(|ty| module.new_value(ty)).collect::<Vec<_>>();
@@ -164,5 +175,6 @@ fn only_call(whole: &Module) -> Option<String> {
     let values = first_values(whole, ENTRY);
     let arguments = call.operands.iter().map(|operand| Some(values.get(operand)?.to_string()));
     let arguments = arguments.collect::<Option<Vec<_>>>()?.join(", ");
-    Some(format!("@{name}({arguments})")).filter(|call| !arguments.is_empty() && call.len() <= 200)
+    Some(format!("@{name}({arguments})"))
+        .filter(|call| !arguments.is_empty() && call.len() <= 200 && !call.contains("poison"))
 }

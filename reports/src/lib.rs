@@ -40,4 +40,4 @@ pub use known::Known;
 pub use measurements::{Interval, Measured, Measurements, Size, Stage};
 pub use merge::Merged;
 pub use state::{Build, Counters, Moment, PassCounters, Series, Shard, State};
-pub use store::{Contents, Store, read_finding};
+pub use store::{Contents, Store, read_finding, renew_finding, save_finding};

@@ -224,7 +224,7 @@ impl Store {
     ) -> Result<Finding, StoreError> {
         if reduced.id == old.plain_id() {
             let files: Vec<_> = files.iter().filter(|file| file.0 != "original.mlir").cloned().collect();
-            return self.renew(old, reduced, &files);
+            return renew_finding(old, reduced, &files);
         }
         let Finding { hits, seed, first_case, history, .. } = old.clone();
         let stored = self.record(Finding { hits, seed, first_case, history, ..reduced }, files)?;
@@ -232,20 +232,6 @@ impl Store {
         let place = (1..).map(|copy| merged.join(format!("{}.{copy}", old.id))).find(|place| !place.exists());
         at(&merged, fs::create_dir_all(&merged).and_then(|()| fs::rename(&old.dir, place.unwrap_or_default())))?;
         Ok(stored)
-    }
-
-    /// Gives a stored finding another program, and all that is known from that. Its id, hits and history stay.
-    pub fn renew(&self, old: &Finding, new: Finding, files: &[(String, Vec<u8>)]) -> Result<Finding, StoreError> {
-        let Finding { id, split_from, hits, seed, first_case, history, dir, merged, .. } = old.clone();
-        let mut renewed = Finding { id, split_from, hits, seed, first_case, history, dir, ..new };
-        merged.iter().for_each(|id| renewed.merge(id));
-        write_files(renewed.dir.as_ref(), files.iter())?;
-        self.save(&renewed).map(|()| renewed)
-    }
-
-    /// Writes a stored finding back as it is now.
-    pub fn save(&self, finding: &Finding) -> Result<(), StoreError> {
-        replace(&Path::new(&finding.dir).join(FINDING), json(finding))
     }
 
     /// Adds `hits` to a stored finding, with its other ids and its link. It is for the caller to take a [turn](Self::turn).
@@ -292,4 +278,19 @@ pub fn read_finding(folder: &Path) -> Result<Finding, StoreError> {
         return Err(damaged(&path, "its id is not letters, digits and hyphens"));
     }
     Ok(Finding { dir, ..finding })
+}
+
+/// Gives a stored finding another program, and all that is known from that. Its id, hits and history stay.
+pub fn renew_finding(old: &Finding, new: Finding, files: &[(String, Vec<u8>)]) -> Result<Finding, StoreError> {
+    let Finding { id, split_from, hits, seed, first_case, history, dir, merged, .. } = old.clone();
+    let other_ids = [merged, new.merged.clone(), vec![new.id.clone()]].concat();
+    let mut renewed = Finding { id, split_from, hits, seed, first_case, history, dir, merged: Vec::new(), ..new };
+    other_ids.iter().for_each(|id| renewed.merge(id));
+    write_files(renewed.dir.as_ref(), files.iter())?;
+    save_finding(&renewed).map(|()| renewed)
+}
+
+/// Writes a stored finding back as it is now.
+pub fn save_finding(finding: &Finding) -> Result<(), StoreError> {
+    replace(&Path::new(&finding.dir).join(FINDING), json(finding))
 }

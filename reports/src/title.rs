@@ -84,9 +84,9 @@ fn culprit(fault: &Diagnosis) -> String {
     }
 }
 
-/// That of the pass. A pass of no dialect runs the patterns and the folders of the op's.
+/// That of the pass, or the one that it converts from. A pass of no dialect runs the patterns and the folders of the op's.
 pub(crate) fn owner(fault: &Diagnosis) -> Option<&str> {
-    let words = fault.pass.iter().flat_map(|pass| pass.split('-'));
+    let words = fault.pass.iter().flat_map(|pass| pass.split('-').take_while(|&word| word != "to"));
     let of_the_pass = { words }.find_map(|word| OWNERS.iter().find(|owner| owner.0 == word)).map(|owner| owner.1);
     let of_the_op = fault.op.as_deref().and_then(|op| match op.split('.').collect::<Vec<_>>()[..] {
         ["transform", "structured", ..] => Some("linalg"),

@@ -84,6 +84,8 @@ pub enum Job<'a> {
     Triage {
         out: &'a Path,
         time_to_reduce: Duration,
+        /// Whether those that have been are too.
+        rewrites: bool,
     },
 }
 

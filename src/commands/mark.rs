@@ -3,7 +3,7 @@
 use super::report::campaigns;
 use crate::{Common, output};
 use anyhow::{Result, bail, ensure};
-use plumb_reports::{Finding, Mark, MarkKind, Store};
+use plumb_reports::{Finding, Mark, MarkKind, Store, save_finding};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -53,7 +53,7 @@ pub fn main(common: &Common, Arguments { folder, name, state, link }: &Arguments
         let _turn = store.turn();
         for mut finding in findings_of(store).filter(|finding| causes.contains(&finding.cause)) {
             finding.history.mark_anew(mark.clone());
-            store.save(&finding)?;
+            save_finding(&finding)?;
             marked.push(finding);
         }
     }

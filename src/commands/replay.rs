@@ -11,10 +11,19 @@ use plumb_check::npy::Array;
 use plumb_check::{Detours, Verdict, argument_file};
 use plumb_diagnose::Answer;
 use plumb_lowering::Toolchain;
-use plumb_reports::{Finding, Folder, Kind, Store, read_finding};
+use plumb_reports::{Finding, Folder, Kind, Store, read_finding, renew_finding};
 use std::path::Path;
 use std::sync::Mutex;
 use std::time::Duration;
+
+/// What is done to a finding that is still there, with the time for its reduction.
+#[derive(Clone, Copy)]
+enum Rework<'a> {
+    Nothing,
+    /// It is reduced, unless it has been.
+    Reduce(&'a Store, Duration),
+    Rewrite(Duration),
+}
 
 /// The findings that have been replayed.
 #[derive(Default)]
@@ -39,7 +48,6 @@ impl Tally {
 ///
 /// `triage` reduces a campaign's findings that have not been, unless it ran on another toolchain.
 pub fn folder(station: &mut Station, folder: &Path, job: Job, tally: &Mutex<Tally>, show: &mut dyn FnMut(Line)) {
-    let time_to_reduce = if let Job::Triage { time_to_reduce, .. } = job { Some(time_to_reduce) } else { None };
     let store = Store::existing(folder);
     let stored = store.as_ref().map_or_else(|| vec![read_finding(folder)], Store::findings);
     let detours = Finding::detours(stored.iter().flatten());
@@ -50,10 +58,23 @@ pub fn folder(station: &mut Station, folder: &Path, job: Job, tally: &Mutex<Tall
     };
     // A campaign that is still running keeps its findings to itself.
     let writable = store.as_ref().filter(is_same_toolchain).and_then(|store| Some((store, store.lock().ok()?)));
-    let reduce = writable.as_ref().map(|writable| writable.0).zip(time_to_reduce);
+    let writable = writable.as_ref().map(|writable| writable.0);
+    let rework = match (job, writable) {
+        (Job::Triage { rewrites: true, time_to_reduce, .. }, _) if store.is_none() || writable.is_some() => {
+            Rework::Rewrite(time_to_reduce)
+        }
+        (Job::Triage { time_to_reduce, .. }, Some(store)) => Rework::Reduce(store, time_to_reduce),
+        _ => Rework::Nothing,
+    };
+    if matches!((job, rework), (Job::Triage { rewrites: true, .. }, Rework::Nothing)) {
+        output::note(format_args!(
+            "warning: {} is in use or is of another build, and is not rewritten",
+            folder.display()
+        ));
+    }
     for stored in &stored {
         let line = match stored {
-            Ok(finding) => replay(station, finding, &detours.to_reach(&finding.id), reduce)
+            Ok(finding) => replay(station, finding, &detours.to_reach(&finding.id), rework)
                 .unwrap_or_else(|error| Line::of_error(&finding.dir, &error)),
             Err(error) => Line::of_error(&folder.display().to_string(), &anyhow!("{error}")),
         };
@@ -72,12 +93,7 @@ fn stored_arguments(folder: &Path) -> Result<Vec<Array>> {
     paths.take_while(|path| path.is_file()).map(|path| reading::array(&path)).collect()
 }
 
-fn replay(
-    station: &mut Station,
-    finding: &Finding,
-    detours: &Detours,
-    reduce: Option<(&Store, Duration)>,
-) -> Result<Line> {
+fn replay(station: &mut Station, finding: &Finding, detours: &Detours, rework: Rework) -> Result<Line> {
     let reduced = Path::new(&finding.dir).join("reduced.mlir");
     let is_reduced = reduced.is_file();
     let document = reading::document(&if is_reduced { reduced } else { reduced.with_file_name("original.mlir") })?;
@@ -105,15 +121,22 @@ fn replay(
         Ok(answer) => (Line::of_answer(&name, answer), finding.is_fixed_in(&answer.examination)),
         Err(why) => (Line::without_a_check(&name, Verdict::Declined, why.to_string()), None),
     };
-    let mut finding = finding.clone();
-    if let (Some(false), false, Some((store, time))) = (fixed, is_reduced, reduce)
-        && let Some(Folder { finding: mut reduced, files }) =
-            answer.ok().and_then(|answer| write_up(station, &answer, time, detours))
-        && reduced.reduced.is_some()
-    {
-        reduced.merge(finding.plain_id());
-        finding = store.supersede(&finding, reduced, &files)?;
-    }
+    let mut reduced_in = |time| {
+        let answer = answer.as_ref().ok().filter(|_| fixed == Some(false))?;
+        write_up(station, answer, time, detours).filter(|folder| folder.finding.reduced.is_some())
+    };
+    let reworked = match rework {
+        Rework::Reduce(store, time) if !is_reduced => reduced_in(time).map(|mut folder| {
+            folder.finding.merge(finding.plain_id());
+            store.supersede(finding, folder.finding, &folder.files)
+        }),
+        Rework::Rewrite(time) => reduced_in(time).map(|Folder { finding: anew, mut files }| {
+            files.retain(|file| file.0 != "original.mlir");
+            renew_finding(finding, anew, &files)
+        }),
+        Rework::Reduce(..) | Rework::Nothing => None,
+    };
+    let finding = reworked.transpose()?.unwrap_or_else(|| finding.clone());
     let finding = station.labelled(finding);
     line.label_as(&finding);
     line.cause = Some(finding.cause);

@@ -22,6 +22,9 @@ pub struct Arguments {
     /// How long to spend on reducing each fault
     #[arg(long, default_value = "60s", value_parser = super::duration)]
     time: Duration,
+    /// Reduce each stored finding that is still there again, and write its files anew. Its id and its mark stay
+    #[arg(long)]
+    rewrite: bool,
 }
 
 pub fn main(common: &mut Common, arguments: &Arguments) -> Result<u8> {
@@ -38,6 +41,6 @@ pub fn main(common: &mut Common, arguments: &Arguments) -> Result<u8> {
         line.dir = Some(stored.dir);
         Ok(())
     };
-    let job = Job::Triage { out: &arguments.out, time_to_reduce: arguments.time };
+    let job = Job::Triage { out: &arguments.out, time_to_reduce: arguments.time, rewrites: arguments.rewrite };
     files::run(common, &arguments.files, &Settings { job, time_for_a_file: None, look_into })
 }

@@ -379,6 +379,6 @@ impl<'a> Reducer<'a> {
     }
 }
 
-fn is_constant(op: &Op) -> bool {
+pub(crate) fn is_constant(op: &Op) -> bool {
     op.name.ends_with(".constant")
 }

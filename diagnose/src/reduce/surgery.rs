@@ -156,7 +156,7 @@ pub(crate) fn sweep(module: &mut Module, original: &Module) {
 }
 
 /// A copy of the ops in which every value that they define is a new one. `names` gains the new name of each.
-pub(super) fn fresh_copy(module: &mut Module, ops: &[Op], names: &mut HashMap<ValueId, ValueId>) -> Vec<Op> {
+pub(crate) fn fresh_copy(module: &mut Module, ops: &[Op], names: &mut HashMap<ValueId, ValueId>) -> Vec<Op> {
     let mut copy = ops.to_vec();
     let mut renew = |value: &mut ValueId| {
         let new = module.new_value(module.type_of(*value).clone());

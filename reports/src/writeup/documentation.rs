@@ -33,7 +33,9 @@ pub(super) fn broken_rule(subject: &Subject) -> Option<Rule> {
     }
     let paragraphs = description(subject.toolchain, op)?;
     let on = |topic: &String| paragraphs.iter().find(|paragraph| paragraph.to_lowercase().contains(topic));
-    let paragraph = topics.iter().find_map(on).or(paragraphs.first())?;
+    // In a pass's own code, the op is mostly just where the fault shows.
+    let is_mishandled = !matches!(fault.culprit, Culprit::Pass { .. }) || op.starts_with("transform.");
+    let paragraph = topics.iter().find_map(on).or(paragraphs.first().filter(|_| is_mishandled))?;
     let start = format!("{paragraph:.MOST_CHARACTERS$}");
     let text = start.rfind(". ").filter(|_| start.len() < paragraph.len()).map_or(&*start, |end| &start[..=end]);
     Some(Rule { op: op.clone(), text: text.into() })
