@@ -62,7 +62,8 @@ fn a_second_fault_of_a_known_pattern_gets_its_own_finding_and_only_may_be_known(
     assert!(known["dir"] != other["dir"] && other["verdict"] == "invalid-ir", "{other}");
 
     // A user's own list goes on matching both, and is told of what means nothing.
-    let list = json!([{"id": known["id"], "link": "ours", "note": "", "reason": ""}, {"id": "gone-000000", "link": ""}]);
+    let list =
+        json!([{"id": known["id"], "link": "ours", "note": "", "reason": ""}, {"id": "gone-000000", "link": ""}]);
     std::fs::write(folder.path().join("list.json"), list.to_string()).unwrap();
     let report = plumb(folder.path(), &["report", "plumb-out", "--known", "list.json", "--fail-on", "new"]);
     assert_eq!(report.code, 0, "{}", report.stdout);

@@ -128,7 +128,9 @@ fn the_page_shows_markup_as_text_is_filtered_fits_a_phone_and_copies_the_draft()
             Value::from(value)
         ))
     };
-    let with = |key: &str, value: &str| Value::from_iter(findings.iter().filter(|own| own[key] == value).map(|own| own["id"].clone()));
+    let with = |key: &str, value: &str| {
+        Value::from_iter(findings.iter().filter(|own| own[key] == value).map(|own| own["id"].clone()))
+    };
     assert_eq!(left_by("search", "ONERROR get_global"), json!([marked["id"]]));
     assert_eq!(left_by("search", "no such words"), json!([]));
     assert_eq!(left_by("verdict", "new-ub"), with("verdict", "new-ub"));

@@ -6,7 +6,7 @@ use crate::circumstances::{Circumstance, circumstances};
 use crate::culprit::{Culprit, cause_of_its_own, id};
 use crate::diagnosis::{BrokenPromise, Diagnosis};
 use crate::needs::{is_accessory, telling_ops};
-use crate::siblings::{arithmetic_family, family, pattern_family};
+use crate::siblings::{arithmetic_family, family, is_arithmetic, pattern_family};
 use plumb_check::Verdict;
 use plumb_ir::Module;
 use plumb_lowering::{Pass, Property};
@@ -77,14 +77,24 @@ fn broken_rule(fault: &Diagnosis) -> String {
         (Verdict::InvalidIr, _) => "invalid".into(),
         (Verdict::Leak, _) => "leak".into(),
         (_, Some(Flag::Nsw | Flag::Nuw | Flag::Nusw)) => "wraps".into(),
-        (_, flag) => flag.map(|flag| flag.to_string()).unwrap_or_default(),
+        (_, Some(flag)) => flag.to_string(),
+        // Elsewhere one wrong index may give another element or one out of bounds, as it happens.
+        (Verdict::NewUb, None) if fault.op.as_deref().is_some_and(is_arithmetic) => "undefined".into(),
+        _ => String::new(),
     }
 }
 
 /// What a pass with no patterns has overlooked, going by what its reduced program cannot do without.
 fn mechanism(fault: &Diagnosis, pass: &str, program: &Module) -> String {
     use Circumstance::*;
+    let present = circumstances(program);
+    let first_of = |wanted: &[Circumstance]| wanted.iter().find(|own| present.contains(own)).map(|own| own.name());
     if let Some(step) = last_step(fault) {
+        // Every step that cuts a structured op into pieces has one helper find their slices.
+        let cuts = ["tile", "fuse", "split"].iter().any(|word| step.contains(word));
+        if let Some(indexing) = first_of(&[ComputedIndexing]).filter(|_| cuts) {
+            return format!("tiling {indexing}");
+        }
         let payload = program.with_body(program.body().iter().filter(|op| op.defines_function()).cloned().collect());
         // A step has code for each kind of op that it takes, and all structured ops are one kind.
         let kind = telling_ops(&payload).into_iter().find(|op| {
@@ -93,14 +103,14 @@ fn mechanism(fault: &Diagnosis, pass: &str, program: &Module) -> String {
         });
         return format!("{} {}", step.trim_start_matches("transform."), kind.map(family).unwrap_or_default());
     }
-    let present = circumstances(program);
-    let first_of = |wanted: &[Circumstance]| wanted.iter().find(|own| present.contains(own)).map(|own| own.name());
     let ops = if Pass::new(pass, "").has(Property::KnowsNoOp) { Vec::new() } else { telling_ops(program) };
-    let rare_op = ops.iter().find(|op| !is_accessory(op) && family(op) != "affine.apply");
-    first_of(&[AliasedArguments, EmptyLoop, Call])
+    let rare_op = ops.iter().find(|op| !is_accessory(op) && family(op) != "affine.map");
+    first_of(&[AliasedArguments, ScalableVector, EmptyLoop, Call])
         .map(String::from)
         .or_else(|| rare_op.map(|op| family(op)))
         .or_else(|| first_of(&[ScaledIndex, CarriedValues, AffineCondition, Alias]).map(Into::into))
         .or_else(|| ops.iter().find(|op| is_accessory(op)).map(|op| family(op)))
+        // With nothing else to go by, each way to be undefined is taken for a fault of its own.
+        .or_else(|| (fault.verdict == Verdict::NewUb).then(|| fault.symptom.clone()))
         .unwrap_or_default()
 }

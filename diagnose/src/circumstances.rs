@@ -12,11 +12,13 @@ use std::collections::BTreeSet;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Circumstance {
     AliasedArguments,
+    ScalableVector,
     EmptyLoop,
     Call,
     NegativeStride,
     Mask,
     Permutation,
+    ComputedIndexing,
     ScaledIndex,
     AffineCondition,
     CarriedValues,
@@ -42,6 +44,8 @@ impl Circumstance {
     pub fn phrase(self) -> &'static str {
         match self {
             Self::AliasedArguments => "aliased arguments",
+            Self::ScalableVector => "a scalable vector",
+            Self::ComputedIndexing => "an indexing map that reverses or wraps",
             Self::EmptyLoop => "an empty loop",
             Self::Call => "a call",
             Self::NegativeStride => "a negative stride",
@@ -109,8 +113,19 @@ pub(crate) fn is_scaled(expr: &AffineExpr) -> bool {
     }
 }
 
+/// As a convolution's sum of strided dimensions does.
+fn only_grows(expr: &AffineExpr) -> bool {
+    match expr {
+        AffineExpr::Binary(AffineOp::Add | AffineOp::Mul, lhs, rhs) => only_grows(lhs) && only_grows(rhs),
+        AffineExpr::Binary(..) | AffineExpr::Constant(..0) => false,
+        _ => true,
+    }
+}
+
 fn of_op(program: &Module, op: &Op) -> impl Iterator<Item = Circumstance> {
     let results_of = |name| if let Some(Attr::Map(map)) = op.attr(name) { &map.results[..] } else { &[] };
+    let indexing_maps = if let Some(Attr::Array(maps)) = op.attr("indexing_maps") { &maps[..] } else { &[] };
+    let is_computed = |map: &Attr| matches!(map, Attr::Map(map) if !map.results.iter().all(only_grows));
     let is_in_order = |pair: &[AffineExpr]| matches!(pair, [AffineExpr::Dim(a), AffineExpr::Dim(b)] if a + 1 == *b);
     let rank = |value: Option<&plumb_ir::ValueId>| Some(program.type_of(*value?).shape()?.len());
     let is_slice = op.name.ends_with("_slice") && op.dialect() == "tensor" || &*op.name == "memref.subview";
@@ -124,6 +139,7 @@ fn of_op(program: &Module, op: &Op) -> impl Iterator<Item = Circumstance> {
         (Circumstance::Mask, is_masked || &*op.name == "vector.mask"),
         (Circumstance::Permutation, !results_of("permutation_map").windows(2).all(is_in_order)),
         (Circumstance::ScaledIndex, op.dialect() == "affine" && results_of("map").iter().any(is_scaled)),
+        (Circumstance::ComputedIndexing, &*op.name == "linalg.generic" && indexing_maps.iter().any(is_computed)),
         (Circumstance::AffineCondition, &*op.name == "affine.if"),
         (Circumstance::CarriedValues, is_loop(op) && !op.results.is_empty()),
         (Circumstance::DroppedDimension, is_slice && rank(op.operands.first()) != rank(op.results.first())),
@@ -137,6 +153,7 @@ fn of_type(ty: &Type) -> impl Iterator<Item = Circumstance> {
     let is_float = matches!(ty.element(), Type::Float(_) | Type::Complex(_));
     let all = [
         (Circumstance::NegativeStride, strides.iter().any(|&stride| stride < 0 && stride != DYNAMIC)),
+        (Circumstance::ScalableVector, ty.has_scalable_vector()),
         (Circumstance::EmptyShape, shape.contains(&0)),
         (Circumstance::DynamicShape, shape.contains(&DYNAMIC)),
         (

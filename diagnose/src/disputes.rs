@@ -6,7 +6,7 @@ use crate::cause::program;
 use crate::circumstances::{Circumstance, circumstances};
 use crate::culprit::Culprit;
 use crate::diagnosis::Diagnosis;
-use crate::siblings::family;
+use crate::siblings::{family, is_arithmetic};
 use plumb_ir::{Attr, Module, Op, Type};
 
 /// The fault's program is reduced.
@@ -14,12 +14,12 @@ pub(crate) fn reading_behind(fault: &Diagnosis) -> Option<&'static str> {
     let program = program(fault).filter(|_| fault.verdict.is_silent())?;
     let op = fault.op.as_deref().unwrap_or_default();
     // The result of one such op is within its type, whatever the steps that it is lowered to.
-    let computes_one_number = op.starts_with("arith.") || op.starts_with("index.") || family(op) == "affine.apply";
+    let computes_one_number = is_arithmetic(op) || family(op) == "affine.map";
     if matches!(fault.culprit, Culprit::Speculated { .. }) && op.starts_with("tensor.") {
         Some("a `Pure` op of `tensor` may not be hoisted to where it is out of bounds")
-    } else if has_two_handles_to_a_global(program) {
+    } else if !fault.is_settled() && has_two_handles_to_a_global(program) {
         Some("two `memref.get_global` of one global may be used side by side")
-    } else if program.has(|op| lacks_a_passthru(program, op)) {
+    } else if !computes_one_number && program.has(|op| lacks_a_passthru(program, op)) {
         Some("`vector.mask` with no passthru leaves the padding in the lanes that are off")
     } else if fault.is_in_a_pass() && !computes_one_number && circumstances(program).contains(&Circumstance::HugeIndex)
     {

@@ -28,18 +28,19 @@ const ARITHMETIC: [&str; 21] = [
     "mulsi_extended mului_extended",
 ];
 
-/// These have a folder each, but a pattern for one is mostly a copy of that for the other.
+/// These have a folder each, but a pattern for one is mostly a copy of that for the other. The first word of a line may
+/// be just a name for the rest.
 const COUNTERPARTS: [&str; 12] = [
-    "load store",
+    "access load store",
     "vector_load vector_store",
-    "transfer_read transfer_write",
+    "transfer transfer_read transfer_write",
     "maskedload maskedstore",
     "expandload compressstore",
     "gather scatter",
     "raw_buffer_load raw_buffer_store",
-    "apply min max",
+    "map apply min max",
     "alloc alloca",
-    "expand_shape collapse_shape",
+    "reshaping expand_shape collapse_shape",
     "insert_slice parallel_insert_slice",
     "reduce_min reduce_max",
 ];
@@ -52,6 +53,10 @@ fn among(lines: &[&str], op: &str) -> Option<String> {
     let (dialect, name) = op.split_once('.')?;
     let line = lines.iter().find(|line| line.split(' ').any(|member| member == name))?;
     Some(format!("{dialect}.{}", line.split(' ').next()?))
+}
+
+pub(crate) fn is_arithmetic(op: &str) -> bool {
+    ["arith.", "math.", "index."].iter().any(|dialect| op.starts_with(dialect))
 }
 
 /// What stands for an op and for those that share its folder's logic.
@@ -77,10 +82,14 @@ pub(crate) fn pattern_family(pattern: &str, op: &str) -> [String; 2] {
     static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new("[A-Z]?[a-z][a-z0-9]*").expect("it is well-formed"));
     let template = pattern.split('<').next().unwrap_or(pattern);
     let words: Vec<&str> = WORD.find_iter(template).map(|word| word.as_str()).collect();
-    let (dialect, name) = op.split_once('.').unwrap_or_default();
+    let (_, name) = op.split_once('.').unwrap_or_default();
     let names_the_op = words.iter().any(|word| name.starts_with(&format!("{:.3}", word.to_lowercase())));
-    let takes_any_arithmetic = matches!(dialect, "arith" | "math" | "index") && !names_the_op;
-    let stem: String = words.into_iter().filter(|word| !WORDS_FOR_SIBLINGS.contains(word)).collect();
+    let takes_any_arithmetic = is_arithmetic(op) && !names_the_op;
+    let stem: String = match template.rsplit_once("::") {
+        // It has no name but its op's and its purpose.
+        Some((owner, purpose)) if owner == op => purpose.into(),
+        _ => words.into_iter().filter(|word| !WORDS_FOR_SIBLINGS.contains(word)).collect(),
+    };
     [stem, if takes_any_arithmetic { "arithmetic".into() } else { family(op) }]
 }
 

@@ -12,7 +12,7 @@ use plumb_check::{Detours, Options, Patience, Tools, Verdict, run_source};
 use plumb_generator::TestCase;
 use plumb_generator::caller::ENTRY;
 use plumb_ir::Module;
-use plumb_lowering::{Pipeline, custom_syntax, readable_syntax, renumbered};
+use plumb_lowering::{Pipeline, Property, custom_syntax, readable_syntax, renumbered};
 use plumb_oracle::Number;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -188,11 +188,14 @@ impl Triage<'_> {
         // Each candidate that keeps a hang costs the whole time limit.
         let fault = Some(&reduced.diagnosis).filter(|fault| !fault.is_endless)?;
         let detours = &self.detours.to_reach(&fault.id);
-        let is_named = fault.is_settled() && fault.culprit.pattern().is_some();
+        // The pattern that a schedule is blamed for may only have carried on what an earlier step began.
+        let may_be_other =
+            !fault.is_settled() || fault.faulty_pass().is_some_and(|pass| pass.has(Property::NeedsSchedule));
+        let is_named = !may_be_other && fault.culprit.pattern().is_some();
         let goal = Goal::Fault { fault, effort: if is_named { Effort::Culprit } else { Effort::Pass }, detours };
         let (module, passes) =
             Reducer::new(tools, reduced.module.clone(), &reduced.passes, goal, self.has_time).run_plainer()?;
-        let is_wanted = &|again: &Diagnosis| again.id == fault.id || (!fault.is_settled() && fault.resembles(again));
+        let is_wanted = &|again: &Diagnosis| again.id == fault.id || (may_be_other && fault.resembles(again));
         let trial = |detours| Trial { name: "reduced.mlir", detours, patience, like: fault, is_wanted };
         trial(&Detours::default()).run(tools, &module, &passes).or_else(|| trial(detours).run(tools, &module, &passes))
     }

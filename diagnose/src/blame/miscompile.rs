@@ -49,7 +49,13 @@ fn where_it_shows(tools: &mut Tools, scene: Scene) -> Blamed {
         (Culprit::Pass { op, .. }, Way::Damaged(damage)) => Culprit::Pass { op, damage: Some(damage.clone()) },
         (culprit, _) => culprit,
     };
-    Blamed { culprit, root: None, way: Some(parting.way) }
+    let root = match (&culprit, masked_op(&probed, parting.line)) {
+        (Culprit::Pattern { name, is_conversion, .. }, Some(op)) => {
+            Some(Culprit::Pattern { name: name.clone(), op, is_conversion: *is_conversion })
+        }
+        _ => None,
+    };
+    Blamed { culprit, root, way: Some(parting.way) }
 }
 
 /// Where the runs before and after a pass part. Probes can keep a pass from doing it, so ever fewer are tried.

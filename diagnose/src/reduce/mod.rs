@@ -107,7 +107,10 @@ impl<'a> Reducer<'a> {
     /// For a program that is reduced already: takes out what a maintainer would object to, though it may be no
     /// smaller for that. `None` if the fault needs it all.
     pub fn run_plainer(mut self) -> Option<(Module, Pipeline)> {
-        let mut is_plainer = false;
+        let mut is_plainer = self.run_first_schedule();
+        if is_plainer {
+            self.shrink();
+        }
         while plainer::candidates(&self.module, &self.passes)
             .into_iter()
             .any(|(module, passes)| self.take(module, passes))
@@ -243,6 +246,14 @@ impl<'a> Reducer<'a> {
         let next = (!rest.is_empty()).then(|| self.tools.compile(&self.module, first)).flatten();
         next.filter(|next| next.op_count() <= self.module.op_count().max(FEW_OPS))
             .is_some_and(|next| self.take(next, Pipeline(rest.into())))
+    }
+
+    /// Puts what a schedule makes in place of the program, however long that is, if a later pass has the fault.
+    fn run_first_schedule(&mut self) -> bool {
+        let [first, rest @ ..] = &self.passes.0.clone()[..] else { return false };
+        let next =
+            (first.has(Property::NeedsSchedule) && !rest.is_empty()).then(|| self.tools.compile(&self.module, first));
+        next.flatten().is_some_and(|next| self.take(next, Pipeline(rest.into())))
     }
 
     /// Drops each pass, or else each of its options. A pass gives way to a plainer one whose work it includes.

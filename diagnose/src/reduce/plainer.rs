@@ -1,16 +1,15 @@
-//! Edits that take out what a maintainer would object to: schedules, launches, views, aliases and long ways to a print.
+//! Edits that take out what a maintainer would object to: schedules, launches, views, aliases, wrappers and long ways to a print.
 //!
 //! Each removes one such thing and adds none, so that they come to an end.
 
 use super::is_constant;
-use super::rewrite::Replacement;
-use super::surgery::{self, rename_uses, sweep, used_values};
+use super::rewrite::{Replacement, Values};
+use super::surgery::{self, sweep, used_values};
 use crate::circumstances::is_scaled;
 use crate::probes::first_values;
 use plumb_generator::caller::ENTRY;
 use plumb_ir::{AffineExpr, AffineMap, AffineOp, Attr, Layout, Module, Op, ShapedType, Type, ValueId};
 use plumb_lowering::{Pipeline, Property, twin_of};
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::kernels::ARGUMENTS;
@@ -19,14 +18,15 @@ pub(super) fn candidates(module: &Module, passes: &Pipeline) -> Vec<(Module, Pip
     let mut ops = Vec::new();
     module.walk(&mut |op| ops.push(op));
     let mut all: Vec<(Module, Pipeline)> = ops.iter().filter_map(|op| as_a_pass(module, passes, op)).collect();
-    let mut edited = Vec::new();
+    let mut edited = Vec::from_iter(on_the_host_alone(module));
     for (position, &op) in ops.iter().enumerate().rev() {
         // The steps before it must stay, though nothing uses their handles any more.
         if is_step(op) && !op.results.iter().any(|&result| used_values(module).contains(&result)) {
             all.push((surgery::without(module, &[position]), passes.clone()));
         }
         edited.extend(as_a_call(module, position, op));
-        edited.extend(through_the_first_handle(module, &ops[..position], op));
+        edited.extend(with_one_handle(module, &ops, position));
+        edited.extend(with_its_own_mask(module, position, op));
         edited.extend(without_a_view(module, position, op));
         edited.extend(printing_earlier(module, &ops[..position], op));
         edited.extend(unscaled(module, position, op));
@@ -58,6 +58,36 @@ fn as_a_pass(module: &Module, passes: &Pipeline, step: &Op) -> Option<(Module, P
     Some((plain, passes))
 }
 
+/// With no tokens, and with the host's own memory in place of the device's.
+fn on_the_host_alone(module: &Module) -> Option<Module> {
+    let is_token =
+        |value: &ValueId| matches!(module.type_of(*value), Type::Opaque(name) if &**name == "!gpu.async.token");
+    let for_the_host = |op: &Op| {
+        let operands: Vec<ValueId> = op.operands.iter().copied().filter(|value| !is_token(value)).collect();
+        let plain = match (&*op.name, &operands[..]) {
+            ("gpu.alloc", sizes) => Op::new("memref.alloc").with_segments(&[sizes, &[]]),
+            ("gpu.memcpy", &[target, source]) => Op::new("memref.copy").with_operands(&[source, target]),
+            ("gpu.dealloc", buffer) => Op::new("memref.dealloc").with_operands(buffer),
+            _ if !op.operands.iter().chain(&op.results).any(is_token) => return None,
+            // The tokens are its first operands.
+            _ => match op.attr("operandSegmentSizes").and_then(Attr::as_ints) {
+                Some([_, rest @ ..]) => Op { operands, ..op.clone() }
+                    .with("operandSegmentSizes", Attr::Ints(32, [&[0], rest].concat().into())),
+                _ => Op { operands, ..op.clone() },
+            },
+        };
+        Some(Op { results: op.results.iter().copied().filter(|value| !is_token(value)).collect(), ..plain })
+    };
+    let mut plain = module.has(|op| for_the_host(op).is_some()).then(|| module.clone())?;
+    plain.walk_mut(&mut |op| {
+        op.blocks_mut().for_each(|block| block.ops.retain(|inner| &*inner.name != "gpu.wait"));
+        if let Some(own) = for_the_host(op) {
+            *op = own;
+        }
+    });
+    Some(plain)
+}
+
 /// The kernel as a plain function, which is called once.
 fn as_a_call(module: &Module, position: usize, launch: &Op) -> Option<Module> {
     let [owner, name] = launch.attr("kernel")?.as_nested_symbol()?;
@@ -84,12 +114,40 @@ fn as_a_call(module: &Module, position: usize, launch: &Op) -> Option<Module> {
     Some(plain)
 }
 
-fn through_the_first_handle(module: &Module, earlier: &[&Op], handle: &Op) -> Option<Module> {
+/// Of two handles to one global, this one gives way to the other, or to a global of its own.
+fn with_one_handle(module: &Module, ops: &[&Op], position: usize) -> Vec<Module> {
+    let handle = ops[position];
     let is_twin =
-        |op: &&&Op| &*op.name == "memref.get_global" && op.name == handle.name && op.properties == handle.properties;
-    let first = earlier.iter().find(is_twin).filter(|_| used_values(module).contains(&handle.results[0]))?;
+        |op: &&&Op| op.name == handle.name && op.properties == handle.properties && op.results != handle.results;
+    let Some(twin) = ops.iter().find(is_twin).filter(|_| &*handle.name == "memref.get_global") else {
+        return Vec::new();
+    };
+    let mut shared = module.clone();
+    surgery::replace(&mut shared, position, Vec::new(), &twin.results);
+    [shared].into_iter().chain(with_a_buffer(module.clone(), position, handle, &first_values(module, ENTRY))).collect()
+}
+
+/// With a new buffer in place of an op, which holds what that op's did.
+fn with_a_buffer(mut module: Module, position: usize, op: &Op, values: &Values) -> Option<Module> {
+    let mut buffer = Replacement::default();
+    buffer.add(&mut module, op.results[0], values)?;
+    surgery::replace(&mut module, position, buffer.ops, &buffer.results);
+    module.body_mut().splice(0..0, buffer.symbols);
+    Some(module)
+}
+
+/// A transfer with the mask as its own operand, in place of the `vector.mask` around it.
+fn with_its_own_mask(module: &Module, position: usize, op: &Op) -> Option<Module> {
+    let ([mask], [transfer, _]) =
+        (&op.operands[..], &op.blocks().next().filter(|_| &*op.name == "vector.mask")?.ops[..])
+    else {
+        return None;
+    };
+    let mut sizes = transfer.attr("operandSegmentSizes")?.as_ints()?.to_vec();
+    *sizes.last_mut().filter(|count| **count == 0)? = 1;
+    let masked = transfer.clone().with_operands(&[*mask]).with("operandSegmentSizes", Attr::Ints(32, sizes.into()));
     let mut plain = module.clone();
-    rename_uses(plain.body_mut(), &HashMap::from([(handle.results[0], first.results[0])]));
+    surgery::replace(&mut plain, position, vec![masked], &transfer.results);
     Some(plain)
 }
 
@@ -107,14 +165,9 @@ fn without_a_view(module: &Module, position: usize, view: &Op) -> Vec<Module> {
     let values = first_values(module, ENTRY);
     let shape = values.get(&result).and_then(|datum| datum.shape.clone());
     let contiguous = Type::MemRef(Rc::new(ShapedType { shape, layout: Layout::Identity, ..ShapedType::clone(shaped) }));
-    let mut of_its_own = retyped(module, old, &contiguous);
-    let mut buffer = Replacement::default();
-    if contiguous.shape().is_none() || buffer.add(&mut of_its_own, result, &values).is_none() {
-        return vec![of_the_source];
-    }
-    surgery::replace(&mut of_its_own, position, buffer.ops, &buffer.results);
-    of_its_own.body_mut().splice(0..0, buffer.symbols);
-    vec![of_the_source, of_its_own]
+    let of_its_own =
+        contiguous.shape().and_then(|_| with_a_buffer(retyped(module, old, &contiguous), position, view, &values));
+    [of_the_source].into_iter().chain(of_its_own).collect()
 }
 
 fn retyped(module: &Module, old: &Type, new: &Type) -> Module {

@@ -207,7 +207,8 @@ impl Machine<'_> {
             // Native code could give the kernel another value.
             Value::Scalar(Scalar::Near(_)) => return None,
             _ => {
-                let mut bytes = vec![Byte::plain(0); extent(ty).ok()?.stride() as usize];
+                let padding = Byte { data: 0, mark: Some(Mark::Unspecified) };
+                let mut bytes = vec![padding; extent(ty).ok()?.stride() as usize];
                 encode(&mut bytes, ty, value).ok()?;
                 return contents(&bytes, true).map(Argument::Bytes);
             }

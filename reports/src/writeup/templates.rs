@@ -95,7 +95,7 @@ fn render(name: &str, subject: &Subject, evidence: Option<&Evidence>, own: Value
     let verdict = subject.finding.verdict;
     let all = context! {
         evidence,
-        bin => opt.and_then(Path::parent).unwrap_or(Path::new("/nonexistent")).to_string_lossy(),
+        bin => opt.and_then(Path::parent).map(Path::to_string_lossy),
         opt => opt.and_then(Path::file_name).map_or("mlir-opt".into(), |name| name.to_string_lossy()),
         plumb => our_program(),
         program => subject.program,

@@ -261,6 +261,7 @@ fn forget(m: &mut Machine, op: &Op) -> Result<()> {
     let pointer = m.pointer(operands::<1>(op)?[0])?;
     let size = m.state.memory.allocation(pointer).map_or(0, |allocation| allocation.size);
     let poison = m.new_poison(op, None, PoisonReason::UninitializedMemory);
-    m.state.memory.access(pointer, size, true)?.fill(Byte::marked(Mark::Poison(poison)));
+    let fresh = if m.state.memory.is_zeroed { Byte::plain(0) } else { Byte::marked(Mark::Poison(poison)) };
+    m.state.memory.access(pointer, size, true)?.fill(fresh);
     m.spend(size / 16)
 }
