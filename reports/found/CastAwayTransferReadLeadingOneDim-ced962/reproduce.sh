@@ -3,16 +3,16 @@
 # MLIR_BIN names the folder with the tools. By default they are those that the fault was found with, or else on the PATH.
 # MLIR_SECONDS is the CPU time after which a tool is taken to hang.
 set -uo pipefail
-found_with='/usr/lib/llvm-22/bin'
+found_with=/usr/lib/llvm-22/bin
 tool() {
   if [ -n "${MLIR_BIN:-}" ]; then PATH=$MLIR_BIN command -v "$1"; else PATH=$found_with:$PATH command -v "$1"; fi
 }
-opt=$(tool 'mlir-opt') || exit 125
+opt=$(tool mlir-opt) || exit 125
 export LLVM_DISABLE_SYMBOLIZATION=1
 seconds=${MLIR_SECONDS:-10}
 ulimit -S -c 0 -d 4000000 -t "$seconds"
 # A tool that has wrecked its heap can also wait for ever.
-limited() { timeout -s KILL $((5 * seconds + 5)) "$@"; }
+limited() { timeout --foreground -s KILL $((5 * seconds + 5)) "$@"; }
 
 program='func.func @main() {
   %c0 = arith.constant 0 : index
@@ -44,10 +44,7 @@ module @schedule attributes {sym_visibility = "private", transform.with_named_se
 
 compile() { limited "$opt" --transform-interpreter <<<"$program"; }
 
-# A build that cannot read the program, or lacks a pass, has no answer.
-"$opt" <<<"$program" >/dev/null && "$opt"  </dev/null >/dev/null || exit 125
-
-# Native code hides this fault, so the IR is checked. This is wrong, and anything else counts as fixed.
+# Native code hides this fault, so the IR is checked. This is known to be wrong.
 faulty='module {
   func.func @main() {
     %cst = arith.constant dense<false> : vector<1xi1>
@@ -75,7 +72,13 @@ faulty='module {
     }
   }
 }'
-# The build under test prints both, so that its syntax makes no difference.
-actual=$(compile) && faulty=$("$opt" <<<"$faulty") || exit 125
+actual=$(compile) || exit 125
 echo "$actual"
 [ "$actual" != "$faulty" ] || exit 1
+# Any other IR may be as wrong, so an interpreter judges it. MLIR_PLUMB names its program.
+plumb=$(command -v "${MLIR_PLUMB:-}" || command -v mlir-plumb || command -v mlir-plumb) || exit 125
+ulimit -S -d hard -t hard
+"$plumb" check <(echo "$program") --after <(echo "$actual") --mlir "$opt"
+status=$?
+[ $status -le 1 ] || exit 125
+exit $status

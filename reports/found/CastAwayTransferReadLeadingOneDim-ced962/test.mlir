@@ -1,33 +1,8 @@
-// RUN: mlir-opt %s --transform-interpreter | not FileCheck %s
+// RUN: mlir-opt %s --transform-interpreter -o %t.mlir
+// RUN: mlir-plumb check %s --after %t.mlir
 
-// The output must not be this, which is wrong:
-// CHECK{LITERAL}: module {
-// CHECK-NEXT{LITERAL}: func.func @main() {
-// CHECK-NEXT: %cst = arith.constant dense<false> : vector<1xi1>
-// CHECK-NEXT: %c0 = arith.constant 0 : index
-// CHECK-NEXT: %c1 = arith.constant 1 : index
-// CHECK-NEXT: %cst_0 = arith.constant 0.000000e+00 : f32
-// CHECK-NEXT: %cst_1 = arith.constant dense<0.000000e+00> : tensor<1x1xf32>
-// CHECK-NEXT{LITERAL}: %0 = vector.transfer_read %cst_1[%c1, %c0], %cst_0 {in_bounds = [true]} : tensor<1x1xf32>, vector<1xf32>
-// CHECK-NEXT: %cast = tensor.cast %cst_1 : tensor<1x1xf32> to tensor<?x1xf32>
-// CHECK-NEXT{LITERAL}: %1 = vector.transfer_write %0, %cast[%c0, %c0], %cst {in_bounds = [true]} : vector<1xf32>, tensor<?x1xf32>
-// CHECK-NEXT: %dim = tensor.dim %1, %c0 : tensor<?x1xf32>
-// CHECK-NEXT: vector.print %dim : index
-// CHECK-NEXT: return
-// CHECK-NEXT: }
-// CHECK-NEXT{LITERAL}: module @schedule attributes {sym_visibility = "private", transform.with_named_sequence} {
-// CHECK-NEXT{LITERAL}: transform.named_sequence @__transform_main(%arg0: !transform.any_op {transform.readonly}) {
-// CHECK-NEXT{LITERAL}: transform.sequence %arg0 : !transform.any_op failures(suppress) {
-// CHECK-NEXT: ^bb0(%arg1: !transform.any_op):
-// CHECK-NEXT{LITERAL}: %0 = transform.structured.match ops{["func.func"]} in %arg1 : (!transform.any_op) -> !transform.op<"func.func">
-// CHECK-NEXT{LITERAL}: apply_patterns to %0 {
-// CHECK-NEXT: transform.apply_patterns.vector.cast_away_vector_leading_one_dim
-// CHECK-NEXT: } : !transform.op<"func.func">
-// CHECK-NEXT: }
-// CHECK-NEXT: transform.yield
-// CHECK-NEXT: }
-// CHECK-NEXT: }
-// CHECK-NEXT: }
+// Native code hides this fault, so an interpreter judges whether the output means what the input does.
+// With the fix, `generate-test-checks.py` can put the right output in its place.
 
 func.func @main() {
   %c0 = arith.constant 0 : index

@@ -1,13 +1,8 @@
-// RUN: mlir-opt %s --convert-arith-to-llvm | not FileCheck %s
+// RUN: mlir-opt %s --convert-arith-to-llvm -o %t.mlir
+// RUN: mlir-plumb check %s --after %t.mlir
 
-// The output must not be this, which is wrong:
-// CHECK{LITERAL}: module {
-// CHECK-NEXT{LITERAL}: func.func @main() {
-// CHECK-NEXT: %0 = llvm.mlir.constant(0.000000e+00 : f32) : f32
-// CHECK-NEXT: %1 = llvm.intr.experimental.constrained.fptrunc %0 tonearestaway ignore : f32 to bf16
-// CHECK-NEXT: return
-// CHECK-NEXT: }
-// CHECK-NEXT: }
+// Native code hides this fault, so an interpreter judges whether the output means what the input does.
+// With the fix, `generate-test-checks.py` can put the right output in its place.
 
 func.func @main() {
   %cst = arith.constant 0.000000e+00 : f32

@@ -1,22 +1,8 @@
-// RUN: mlir-opt %s --convert-linalg-to-parallel-loops | not FileCheck %s
+// RUN: mlir-opt %s --convert-linalg-to-parallel-loops --generate-runtime-verification --memref-expand --expand-strided-metadata --lower-affine --arith-expand --convert-scf-to-cf --convert-vector-to-llvm --convert-to-llvm --reconcile-unrealized-casts \
+// RUN: | mlir-runner -e main -entry-point-result=void -shared-libs=%mlir_c_runner_utils \
+// RUN: | FileCheck %s --match-full-lines --allow-empty
 
-// The output must not be this, which is wrong:
-// CHECK{LITERAL}: module {
-// CHECK-NEXT{LITERAL}: memref.global "private" @data0 : memref<2xindex> = dense<[2, 10]>
-// CHECK-NEXT{LITERAL}: func.func @main() {
-// CHECK-NEXT: %c-1 = arith.constant -1 : index
-// CHECK-NEXT: %0 = memref.get_global @data0 : memref<2xindex>
-// CHECK-NEXT{LITERAL}: %1 = memref.load %0[%c-1] : memref<2xindex>
-// CHECK-NEXT: scf.index_switch %c-1
-// CHECK-NEXT{LITERAL}: case 0 {
-// CHECK-NEXT: vector.print %1 : index
-// CHECK-NEXT: scf.yield
-// CHECK-NEXT: }
-// CHECK-NEXT{LITERAL}: default {
-// CHECK-NEXT: }
-// CHECK-NEXT: return
-// CHECK-NEXT: }
-// CHECK-NEXT: }
+// CHECK-NOT: {{[0-9]}}
 
 memref.global "private" @data0 : memref<2xindex> = dense<[2, 10]>
 func.func @main() {

@@ -1,27 +1,8 @@
-// RUN: mlir-opt %s --linalg-fold-unit-extent-dims | not FileCheck %s
+// RUN: mlir-opt %s --linalg-fold-unit-extent-dims -o %t.mlir
+// RUN: mlir-plumb check %s --after %t.mlir
 
-// The output must not be this, which is wrong:
-// CHECK: #map = affine_map<() -> ()>
-// CHECK-NEXT: #map1 = affine_map<() -> (0)>
-// CHECK-NEXT{LITERAL}: module {
-// CHECK-NEXT{LITERAL}: func.func private @f2() -> tensor<1x?x1xi32> {
-// CHECK-NEXT: %c0 = arith.constant 0 : index
-// CHECK-NEXT: %c0_i32 = arith.constant 0 : i32
-// CHECK-NEXT: %cst = arith.constant dense<0> : tensor<i32>
-// CHECK-NEXT: %cst_0 = arith.constant dense<0> : tensor<1xi32>
-// CHECK-NEXT: %cast = tensor.cast %cst_0 : tensor<1xi32> to tensor<?xi32>
-// CHECK-NEXT{LITERAL}: %0 = linalg.generic {indexing_maps = [#map, #map, #map1], iterator_types = []} ins(%cst, %cst : tensor<i32>, tensor<i32>) outs(%cast : tensor<?xi32>) {
-// CHECK-NEXT: ^bb0(%in: i32, %in_1: i32, %out: i32):
-// CHECK-NEXT: linalg.yield %c0_i32 : i32
-// CHECK-NEXT: } -> tensor<?xi32>
-// CHECK-NEXT{LITERAL}: %expanded = tensor.expand_shape %0 [[0, 1, 2]] output_shape [1, %c0, 1] : tensor<?xi32> into tensor<1x?x1xi32>
-// CHECK-NEXT: return %expanded : tensor<1x?x1xi32>
-// CHECK-NEXT: }
-// CHECK-NEXT{LITERAL}: func.func @main() {
-// CHECK-NEXT: %0 = call @f2() : () -> tensor<1x?x1xi32>
-// CHECK-NEXT: return
-// CHECK-NEXT: }
-// CHECK-NEXT: }
+// Native code hides this fault, so an interpreter judges whether the output means what the input does.
+// With the fix, `generate-test-checks.py` can put the right output in its place.
 
 func.func private @f2() -> tensor<1x?x1xi32> {
   %cst = arith.constant dense<0> : tensor<1x1x1xi32>

@@ -3,69 +3,54 @@
 # MLIR_BIN names the folder with the tools. By default they are those that the fault was found with, or else on the PATH.
 # MLIR_SECONDS is the CPU time after which a tool is taken to hang.
 set -uo pipefail
-found_with='/usr/lib/llvm-22/bin'
+found_with=/usr/lib/llvm-22/bin
 tool() {
   if [ -n "${MLIR_BIN:-}" ]; then PATH=$MLIR_BIN command -v "$1"; else PATH=$found_with:$PATH command -v "$1"; fi
 }
-opt=$(tool 'mlir-opt') || exit 125
+opt=$(tool mlir-opt) || exit 125
 export LLVM_DISABLE_SYMBOLIZATION=1
 seconds=${MLIR_SECONDS:-10}
 ulimit -S -c 0 -d 4000000 -t "$seconds"
 # A tool that has wrecked its heap can also wait for ever.
-limited() { timeout -s KILL $((5 * seconds + 5)) "$@"; }
+limited() { timeout --foreground -s KILL $((5 * seconds + 5)) "$@"; }
 
-program='module attributes {gpu.container_module} {
-  gpu.module @kernels {
-    gpu.func @kernel(%arg0: index, %arg1: memref<1xi32, strided<[2]>>) kernel attributes {spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [1, 1, 1]>} {
-      %c1 = arith.constant 1 : index
-      %c0_i32 = arith.constant 0 : i32
-      scf.for %arg2 = %arg0 to %c1 step %c1 {
-        memref.store %c0_i32, %arg1[%c1] : memref<1xi32, strided<[2]>>
-      }
-      gpu.return
-    }
+program='func.func @kernel(%arg0: index) {
+  %alloc = memref.alloc() : memref<1xi32>
+  %c1 = arith.constant 1 : index
+  %c0_i32 = arith.constant 0 : i32
+  scf.for %arg1 = %arg0 to %c1 step %c1 {
+    memref.store %c0_i32, %alloc[%c1] : memref<1xi32>
   }
-  func.func @main() {
-    %c1 = arith.constant 1 : index
-    %alloc = memref.alloc() : memref<1xi32>
-    %reinterpret_cast = memref.reinterpret_cast %alloc to offset: [0], sizes: [1], strides: [2] : memref<1xi32> to memref<1xi32, strided<[2]>>
-    gpu.launch_func  @kernels::@kernel blocks in (%c1, %c1, %c1) threads in (%c1, %c1, %c1)  args(%c1 : index, %reinterpret_cast : memref<1xi32, strided<[2]>>)
-    return
-  }
+  return
+}
+func.func @main() {
+  %c1 = arith.constant 1 : index
+  call @kernel(%c1) : (index) -> ()
+  return
 }
 '
 
-compile() { limited "$opt" --scf-for-loop-peeling="peel-front=true" <<<"$program"; }
+lowered=$(limited "$opt" --scf-for-loop-peeling="peel-front=true" --generate-runtime-verification --expand-strided-metadata --lower-affine --arith-expand --convert-scf-to-cf --convert-to-llvm --reconcile-unrealized-casts <<<"$program") || exit 125
+runner=$(tool mlir-runner || tool mlir-cpu-runner) || exit 125
+libraries=()
+names=(mlir_c_runner_utils)
+for name in "${names[@]}"; do
+  files=("$(dirname "$(realpath "$runner")")/../lib/lib$name.so"*)
+  [ -f "${files[0]}" ] || exit 125
+  libraries+=("-shared-libs=${files[0]}")
+done
+expected=''
 
-# A build that cannot read the program, or lacks a pass, has no answer.
-"$opt" <<<"$program" >/dev/null && "$opt" --scf-for-loop-peeling="peel-front=true" </dev/null >/dev/null || exit 125
-
-# Native code hides this fault, so the IR is checked. This is wrong, and anything else counts as fixed.
-faulty='#map = affine_map<()[s0, s1] -> (s0 + s1)>
-module attributes {gpu.container_module} {
-  gpu.module @kernels {
-    gpu.func @kernel(%arg0: index, %arg1: memref<1xi32, strided<[2]>>) kernel attributes {spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [1, 1, 1]>} {
-      %c1 = arith.constant 1 : index
-      %c0_i32 = arith.constant 0 : i32
-      %0 = affine.apply #map()[%arg0, %c1]
-      scf.for %arg2 = %arg0 to %0 step %c1 {
-        memref.store %c0_i32, %arg1[%c1] : memref<1xi32, strided<[2]>>
-      }
-      scf.for %arg2 = %0 to %c1 step %c1 {
-        memref.store %c0_i32, %arg1[%c1] : memref<1xi32, strided<[2]>>
-      }
-      gpu.return
-    }
-  }
-  func.func @main() {
-    %c1 = arith.constant 1 : index
-    %alloc = memref.alloc() : memref<1xi32>
-    %reinterpret_cast = memref.reinterpret_cast %alloc to offset: [0], sizes: [1], strides: [2] : memref<1xi32> to memref<1xi32, strided<[2]>>
-    gpu.launch_func  @kernels::@kernel blocks in (%c1, %c1, %c1) threads in (%c1, %c1, %c1)  args(%c1 : index, %reinterpret_cast : memref<1xi32, strided<[2]>>)
-    return
-  }
-}'
-# The build under test prints both, so that its syntax makes no difference.
-actual=$(compile) && faulty=$("$opt" <<<"$faulty") || exit 125
-echo "$actual"
-[ "$actual" != "$faulty" ] || exit 1
+# This may depend on what memory happens to hold, so it has to go well MLIR_TRIES times.
+for _ in $(seq "${MLIR_TRIES:-20}"); do
+  # A miscompiled program may print for ever.
+  output=$(limited "$runner" -e main -entry-point-result=void "${libraries[@]}" <<<"$lowered" | head -c 100000)
+  status=$?
+  [ $status -ne 1 ] || exit 125
+  actual=$(printf '%s\n' "$output" | grep -v 'base@' | grep -oE -e '-?[0-9][0-9.e+-]*|nan|-?inf' | paste -s -d ' ')
+  if [ $status -ne 0 ] || [ "$actual" != "$expected" ]; then
+    printf 'expected: %s\nactual:   %.500s\n' "$expected" "$actual"
+    [ $status -eq 0 ] || echo "the program ended with status $status"
+    exit 1
+  fi
+done

@@ -3,20 +3,20 @@
 # MLIR_BIN names the folder with the tools. By default they are those that the fault was found with, or else on the PATH.
 # MLIR_SECONDS is the CPU time after which a tool is taken to hang.
 set -uo pipefail
-found_with='/usr/lib/llvm-22/bin'
+found_with=/usr/lib/llvm-22/bin
 tool() {
   if [ -n "${MLIR_BIN:-}" ]; then PATH=$MLIR_BIN command -v "$1"; else PATH=$found_with:$PATH command -v "$1"; fi
 }
-opt=$(tool 'mlir-opt') || exit 125
+opt=$(tool mlir-opt) || exit 125
 export LLVM_DISABLE_SYMBOLIZATION=1
 seconds=${MLIR_SECONDS:-10}
 ulimit -S -c 0 -d 4000000 -t "$seconds"
 # A tool that has wrecked its heap can also wait for ever.
-limited() { timeout -s KILL $((5 * seconds + 5)) "$@"; }
+limited() { timeout --foreground -s KILL $((5 * seconds + 5)) "$@"; }
 
 program='module attributes {gpu.container_module} {
   gpu.module @kernels [#spirv.target_env<#spirv.vce<v1.3, [Shader, Int8, Int16, Int64, Float16, Float64, Int64Atomics, StorageBuffer8BitAccess, StorageBuffer16BitAccess, GroupNonUniformArithmetic, GroupNonUniformClustered, GroupNonUniformShuffle, GroupNonUniformShuffleRelative], [SPV_KHR_storage_buffer_storage_class, SPV_KHR_8bit_storage, SPV_KHR_16bit_storage]>, api=Vulkan, #spirv.resource_limits<>>] {
-    gpu.func @kernel(%arg0: memref<32xi32>) kernel attributes {spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [32, 1, 1]>} {
+    gpu.func @kernel(%arg0: memref<40xi32>) kernel attributes {spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [32, 1, 1]>} {
       %c1 = arith.constant 1 : index
       %c32_i32 = arith.constant 32 : i32
       %c0_i32 = arith.constant 0 : i32
@@ -26,7 +26,7 @@ program='module attributes {gpu.container_module} {
         scf.yield %c0_i32_0 : i32
       }
       %shuffleResult, %valid = gpu.shuffle  xor %0, %c0_i32, %c32_i32 : i32
-      memref.store %shuffleResult, %arg0[%thread_id_x] : memref<32xi32>
+      memref.store %shuffleResult, %arg0[%thread_id_x] : memref<40xi32>
       gpu.return
     }
   }
@@ -34,8 +34,7 @@ program='module attributes {gpu.container_module} {
     %c32 = arith.constant 32 : index
     %c1 = arith.constant 1 : index
     %alloc = memref.alloc() : memref<40xi32>
-    %reinterpret_cast = memref.reinterpret_cast %alloc to offset: [0], sizes: [32], strides: [1] : memref<40xi32> to memref<32xi32>
-    gpu.launch_func  @kernels::@kernel blocks in (%c1, %c1, %c1) threads in (%c32, %c1, %c1)  args(%reinterpret_cast : memref<32xi32>)
+    gpu.launch_func  @kernels::@kernel blocks in (%c1, %c1, %c1) threads in (%c32, %c1, %c1)  args(%alloc : memref<40xi32>)
     %0 = memref.load %alloc[%c1] : memref<40xi32>
     vector.print %0 : i32
     return
@@ -45,14 +44,11 @@ program='module attributes {gpu.container_module} {
 
 compile() { limited "$opt" --convert-gpu-to-spirv <<<"$program"; }
 
-# A build that cannot read the program, or lacks a pass, has no answer.
-"$opt" <<<"$program" >/dev/null && "$opt" --convert-gpu-to-spirv </dev/null >/dev/null || exit 125
-
-# Native code hides this fault, so the IR is checked. This is wrong, and anything else counts as fixed.
+# Native code hides this fault, so the IR is checked. This is known to be wrong.
 faulty='module attributes {gpu.container_module} {
   spirv.module @__spv__kernels Logical GLSL450 attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.3, [Shader, Int8, Int16, Int64, Float16, Float64, Int64Atomics, StorageBuffer8BitAccess, StorageBuffer16BitAccess, GroupNonUniformArithmetic, GroupNonUniformClustered, GroupNonUniformShuffle, GroupNonUniformShuffleRelative], [SPV_KHR_storage_buffer_storage_class, SPV_KHR_8bit_storage, SPV_KHR_16bit_storage]>, api=Vulkan, #spirv.resource_limits<>>} {
     spirv.GlobalVariable @__builtin__LocalInvocationId__ built_in("LocalInvocationId") : !spirv.ptr<vector<3xi32>, Input>
-    spirv.func @kernel(%arg0: !spirv.ptr<!spirv.struct<(!spirv.array<32 x i32, stride=4> [0])>, StorageBuffer> {spirv.interface_var_abi = #spirv.interface_var_abi<(0, 0)>}) "None" attributes {spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [32, 1, 1]>, workgroup_attributions = 0 : i64} {
+    spirv.func @kernel(%arg0: !spirv.ptr<!spirv.struct<(!spirv.array<40 x i32, stride=4> [0])>, StorageBuffer> {spirv.interface_var_abi = #spirv.interface_var_abi<(0, 0)>}) "None" attributes {spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [32, 1, 1]>, workgroup_attributions = 0 : i64} {
       %cst1_i32 = spirv.Constant 1 : i32
       %cst32_i32 = spirv.Constant 32 : i32
       %cst0_i32 = spirv.Constant 0 : i32
@@ -79,13 +75,13 @@ faulty='module attributes {gpu.container_module} {
       %cst0_i32_0 = spirv.Constant 0 : i32
       %cst0_i32_1 = spirv.Constant 0 : i32
       %cst1_i32_2 = spirv.Constant 1 : i32
-      %5 = spirv.AccessChain %arg0[%cst0_i32_0, %1] : !spirv.ptr<!spirv.struct<(!spirv.array<32 x i32, stride=4> [0])>, StorageBuffer>, i32, i32 -> !spirv.ptr<i32, StorageBuffer>
+      %5 = spirv.AccessChain %arg0[%cst0_i32_0, %1] : !spirv.ptr<!spirv.struct<(!spirv.array<40 x i32, stride=4> [0])>, StorageBuffer>, i32, i32 -> !spirv.ptr<i32, StorageBuffer>
       spirv.Store "StorageBuffer" %5, %4 : i32
       spirv.Return
     }
   }
   gpu.module @kernels [#spirv.target_env<#spirv.vce<v1.3, [Shader, Int8, Int16, Int64, Float16, Float64, Int64Atomics, StorageBuffer8BitAccess, StorageBuffer16BitAccess, GroupNonUniformArithmetic, GroupNonUniformClustered, GroupNonUniformShuffle, GroupNonUniformShuffleRelative], [SPV_KHR_storage_buffer_storage_class, SPV_KHR_8bit_storage, SPV_KHR_16bit_storage]>, api=Vulkan, #spirv.resource_limits<>>] {
-    gpu.func @kernel(%arg0: memref<32xi32>) kernel attributes {spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [32, 1, 1]>} {
+    gpu.func @kernel(%arg0: memref<40xi32>) kernel attributes {spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [32, 1, 1]>} {
       %c1 = arith.constant 1 : index
       %c32_i32 = arith.constant 32 : i32
       %c0_i32 = arith.constant 0 : i32
@@ -95,7 +91,7 @@ faulty='module attributes {gpu.container_module} {
         scf.yield %c0_i32_0 : i32
       }
       %shuffleResult, %valid = gpu.shuffle  xor %0, %c0_i32, %c32_i32 : i32
-      memref.store %shuffleResult, %arg0[%thread_id_x] : memref<32xi32>
+      memref.store %shuffleResult, %arg0[%thread_id_x] : memref<40xi32>
       gpu.return
     }
   }
@@ -103,14 +99,19 @@ faulty='module attributes {gpu.container_module} {
     %c32 = arith.constant 32 : index
     %c1 = arith.constant 1 : index
     %alloc = memref.alloc() : memref<40xi32>
-    %reinterpret_cast = memref.reinterpret_cast %alloc to offset: [0], sizes: [32], strides: [1] : memref<40xi32> to memref<32xi32>
-    gpu.launch_func  @kernels::@kernel blocks in (%c1, %c1, %c1) threads in (%c32, %c1, %c1)  args(%reinterpret_cast : memref<32xi32>)
+    gpu.launch_func  @kernels::@kernel blocks in (%c1, %c1, %c1) threads in (%c32, %c1, %c1)  args(%alloc : memref<40xi32>)
     %0 = memref.load %alloc[%c1] : memref<40xi32>
     vector.print %0 : i32
     return
   }
 }'
-# The build under test prints both, so that its syntax makes no difference.
-actual=$(compile) && faulty=$("$opt" <<<"$faulty") || exit 125
+actual=$(compile) || exit 125
 echo "$actual"
 [ "$actual" != "$faulty" ] || exit 1
+# Any other IR may be as wrong, so an interpreter judges it. MLIR_PLUMB names its program.
+plumb=$(command -v "${MLIR_PLUMB:-}" || command -v mlir-plumb || command -v mlir-plumb) || exit 125
+ulimit -S -d hard -t hard
+"$plumb" check <(echo "$program") --after <(echo "$actual") --mlir "$opt"
+status=$?
+[ $status -le 1 ] || exit 125
+exit $status

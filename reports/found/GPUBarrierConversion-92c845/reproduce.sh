@@ -3,26 +3,26 @@
 # MLIR_BIN names the folder with the tools. By default they are those that the fault was found with, or else on the PATH.
 # MLIR_SECONDS is the CPU time after which a tool is taken to hang.
 set -uo pipefail
-found_with='/usr/lib/llvm-22/bin'
+found_with=/usr/lib/llvm-22/bin
 tool() {
   if [ -n "${MLIR_BIN:-}" ]; then PATH=$MLIR_BIN command -v "$1"; else PATH=$found_with:$PATH command -v "$1"; fi
 }
-opt=$(tool 'mlir-opt') || exit 125
+opt=$(tool mlir-opt) || exit 125
 export LLVM_DISABLE_SYMBOLIZATION=1
 seconds=${MLIR_SECONDS:-10}
 ulimit -S -c 0 -d 4000000 -t "$seconds"
 # A tool that has wrecked its heap can also wait for ever.
-limited() { timeout -s KILL $((5 * seconds + 5)) "$@"; }
+limited() { timeout --foreground -s KILL $((5 * seconds + 5)) "$@"; }
 
 program='module attributes {gpu.container_module} {
   gpu.module @kernels [#spirv.target_env<#spirv.vce<v1.3, [Shader, Int8, Int16, Int64, Float16, Float64, Int64Atomics, StorageBuffer8BitAccess, StorageBuffer16BitAccess, GroupNonUniformArithmetic, GroupNonUniformClustered, GroupNonUniformShuffle, GroupNonUniformShuffleRelative], [SPV_KHR_storage_buffer_storage_class, SPV_KHR_8bit_storage, SPV_KHR_16bit_storage]>, api=Vulkan, #spirv.resource_limits<>>] {
-    gpu.func @kernel(%arg0: memref<32xi32, strided<[1]>>, %arg1: memref<32xi32>) kernel attributes {spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [32, 1, 1]>} {
+    gpu.func @kernel(%arg0: memref<32xi32>, %arg1: memref<32xi32>) kernel attributes {spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [32, 1, 1]>} {
       %c0 = arith.constant 0 : index
       %thread_id_x = gpu.thread_id  x
       %c0_i32 = arith.constant 0 : i32
-      memref.store %c0_i32, %arg0[%thread_id_x] : memref<32xi32, strided<[1]>>
+      memref.store %c0_i32, %arg0[%thread_id_x] : memref<32xi32>
       gpu.barrier
-      %0 = memref.load %arg0[%c0] : memref<32xi32, strided<[1]>>
+      %0 = memref.load %arg0[%c0] : memref<32xi32>
       memref.store %0, %arg1[%thread_id_x] : memref<32xi32>
       gpu.return
     }
@@ -31,9 +31,8 @@ program='module attributes {gpu.container_module} {
     %c1 = arith.constant 1 : index
     %c32 = arith.constant 32 : index
     %alloc = memref.alloc() : memref<32xi32>
-    %cast = memref.cast %alloc : memref<32xi32> to memref<32xi32, strided<[1]>>
     %alloc_0 = memref.alloc() : memref<32xi32>
-    gpu.launch_func  @kernels::@kernel blocks in (%c1, %c1, %c1) threads in (%c32, %c1, %c1)  args(%cast : memref<32xi32, strided<[1]>>, %alloc_0 : memref<32xi32>)
+    gpu.launch_func  @kernels::@kernel blocks in (%c1, %c1, %c1) threads in (%c32, %c1, %c1)  args(%alloc : memref<32xi32>, %alloc_0 : memref<32xi32>)
     return
   }
 }
@@ -41,10 +40,7 @@ program='module attributes {gpu.container_module} {
 
 compile() { limited "$opt" --convert-gpu-to-spirv <<<"$program"; }
 
-# A build that cannot read the program, or lacks a pass, has no answer.
-"$opt" <<<"$program" >/dev/null && "$opt" --convert-gpu-to-spirv </dev/null >/dev/null || exit 125
-
-# Native code hides this fault, so the IR is checked. This is wrong, and anything else counts as fixed.
+# Native code hides this fault, so the IR is checked. This is known to be wrong.
 faulty='module attributes {gpu.container_module} {
   spirv.module @__spv__kernels Logical GLSL450 attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.3, [Shader, Int8, Int16, Int64, Float16, Float64, Int64Atomics, StorageBuffer8BitAccess, StorageBuffer16BitAccess, GroupNonUniformArithmetic, GroupNonUniformClustered, GroupNonUniformShuffle, GroupNonUniformShuffleRelative], [SPV_KHR_storage_buffer_storage_class, SPV_KHR_8bit_storage, SPV_KHR_16bit_storage]>, api=Vulkan, #spirv.resource_limits<>>} {
     spirv.GlobalVariable @__builtin__LocalInvocationId__ built_in("LocalInvocationId") : !spirv.ptr<vector<3xi32>, Input>
@@ -74,13 +70,13 @@ faulty='module attributes {gpu.container_module} {
     }
   }
   gpu.module @kernels [#spirv.target_env<#spirv.vce<v1.3, [Shader, Int8, Int16, Int64, Float16, Float64, Int64Atomics, StorageBuffer8BitAccess, StorageBuffer16BitAccess, GroupNonUniformArithmetic, GroupNonUniformClustered, GroupNonUniformShuffle, GroupNonUniformShuffleRelative], [SPV_KHR_storage_buffer_storage_class, SPV_KHR_8bit_storage, SPV_KHR_16bit_storage]>, api=Vulkan, #spirv.resource_limits<>>] {
-    gpu.func @kernel(%arg0: memref<32xi32, strided<[1]>>, %arg1: memref<32xi32>) kernel attributes {spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [32, 1, 1]>} {
+    gpu.func @kernel(%arg0: memref<32xi32>, %arg1: memref<32xi32>) kernel attributes {spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [32, 1, 1]>} {
       %c0 = arith.constant 0 : index
       %thread_id_x = gpu.thread_id  x
       %c0_i32 = arith.constant 0 : i32
-      memref.store %c0_i32, %arg0[%thread_id_x] : memref<32xi32, strided<[1]>>
+      memref.store %c0_i32, %arg0[%thread_id_x] : memref<32xi32>
       gpu.barrier
-      %0 = memref.load %arg0[%c0] : memref<32xi32, strided<[1]>>
+      %0 = memref.load %arg0[%c0] : memref<32xi32>
       memref.store %0, %arg1[%thread_id_x] : memref<32xi32>
       gpu.return
     }
@@ -89,13 +85,18 @@ faulty='module attributes {gpu.container_module} {
     %c1 = arith.constant 1 : index
     %c32 = arith.constant 32 : index
     %alloc = memref.alloc() : memref<32xi32>
-    %cast = memref.cast %alloc : memref<32xi32> to memref<32xi32, strided<[1]>>
     %alloc_0 = memref.alloc() : memref<32xi32>
-    gpu.launch_func  @kernels::@kernel blocks in (%c1, %c1, %c1) threads in (%c32, %c1, %c1)  args(%cast : memref<32xi32, strided<[1]>>, %alloc_0 : memref<32xi32>)
+    gpu.launch_func  @kernels::@kernel blocks in (%c1, %c1, %c1) threads in (%c32, %c1, %c1)  args(%alloc : memref<32xi32>, %alloc_0 : memref<32xi32>)
     return
   }
 }'
-# The build under test prints both, so that its syntax makes no difference.
-actual=$(compile) && faulty=$("$opt" <<<"$faulty") || exit 125
+actual=$(compile) || exit 125
 echo "$actual"
 [ "$actual" != "$faulty" ] || exit 1
+# Any other IR may be as wrong, so an interpreter judges it. MLIR_PLUMB names its program.
+plumb=$(command -v "${MLIR_PLUMB:-}" || command -v mlir-plumb || command -v mlir-plumb) || exit 125
+ulimit -S -d hard -t hard
+"$plumb" check <(echo "$program") --after <(echo "$actual") --mlir "$opt"
+status=$?
+[ $status -le 1 ] || exit 125
+exit $status

@@ -1,55 +1,17 @@
-// RUN: mlir-opt %s --convert-gpu-to-spirv | not FileCheck %s
+// RUN: mlir-opt %s --convert-gpu-to-spirv -o %t.mlir
+// RUN: mlir-plumb check %s --after %t.mlir
 
-// The output must not be this, which is wrong:
-// CHECK{LITERAL}: module attributes {gpu.container_module} {
-// CHECK-NEXT{LITERAL}: spirv.module @__spv__kernels Logical GLSL450 attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.3, [Shader, Int8, Int16, Int64, Float16, Float64, Int64Atomics, StorageBuffer8BitAccess, StorageBuffer16BitAccess, GroupNonUniformArithmetic, GroupNonUniformClustered, GroupNonUniformShuffle, GroupNonUniformShuffleRelative], [SPV_KHR_storage_buffer_storage_class, SPV_KHR_8bit_storage, SPV_KHR_16bit_storage]>, api=Vulkan, #spirv.resource_limits<>>} {
-// CHECK-NEXT: spirv.GlobalVariable @__builtin__LocalInvocationId__ built_in("LocalInvocationId") : !spirv.ptr<vector<3xi32>, Input>
-// CHECK-NEXT{LITERAL}: spirv.func @kernel(%arg0: i32 {spirv.interface_var_abi = #spirv.interface_var_abi<(0, 0), StorageBuffer>}, %arg1: !spirv.ptr<!spirv.struct<(!spirv.array<64 x i32, stride=4> [0])>, StorageBuffer> {spirv.interface_var_abi = #spirv.interface_var_abi<(0, 1)>}) "None" attributes {spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [64, 1, 1]>, workgroup_attributions = 0 : i64} {
-// CHECK-NEXT: %__builtin__LocalInvocationId___addr = spirv.mlir.addressof @__builtin__LocalInvocationId__ : !spirv.ptr<vector<3xi32>, Input>
-// CHECK-NEXT: %0 = spirv.Load "Input" %__builtin__LocalInvocationId___addr : vector<3xi32>
-// CHECK-NEXT{LITERAL}: %1 = spirv.CompositeExtract %0[0 : i32] : vector<3xi32>
-// CHECK-NEXT: %2 = spirv.SLessThanEqual %1, %arg0 : i32
-// CHECK-NEXT: %cst0_i32 = spirv.Constant 0 : i32
-// CHECK-NEXT: %cst1_i32 = spirv.Constant 1 : i32
-// CHECK-NEXT: %3 = spirv.Select %2, %cst1_i32, %cst0_i32 : i1, i32
-// CHECK-NEXT: %cst0_i32_0 = spirv.Constant 0 : i32
-// CHECK-NEXT: %cst0_i32_1 = spirv.Constant 0 : i32
-// CHECK-NEXT: %cst1_i32_2 = spirv.Constant 1 : i32
-// CHECK-NEXT{LITERAL}: %4 = spirv.AccessChain %arg1[%cst0_i32_0, %1] : !spirv.ptr<!spirv.struct<(!spirv.array<64 x i32, stride=4> [0])>, StorageBuffer>, i32, i32 -> !spirv.ptr<i32, StorageBuffer>
-// CHECK-NEXT: spirv.Store "StorageBuffer" %4, %3 : i32
-// CHECK-NEXT: spirv.Return
-// CHECK-NEXT: }
-// CHECK-NEXT: }
-// CHECK-NEXT{LITERAL}: gpu.module @kernels [#spirv.target_env<#spirv.vce<v1.3, [Shader, Int8, Int16, Int64, Float16, Float64, Int64Atomics, StorageBuffer8BitAccess, StorageBuffer16BitAccess, GroupNonUniformArithmetic, GroupNonUniformClustered, GroupNonUniformShuffle, GroupNonUniformShuffleRelative], [SPV_KHR_storage_buffer_storage_class, SPV_KHR_8bit_storage, SPV_KHR_16bit_storage]>, api=Vulkan, #spirv.resource_limits<>>] {
-// CHECK-NEXT{LITERAL}: gpu.func @kernel(%arg0: index, %arg1: memref<64xi32>) kernel attributes {spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [64, 1, 1]>} {
-// CHECK-NEXT: %thread_id_x = gpu.thread_id  x
-// CHECK-NEXT: %0 = arith.cmpi sle, %thread_id_x, %arg0 : index
-// CHECK-NEXT: %1 = arith.index_cast %0 : i1 to index
-// CHECK-NEXT: %2 = arith.index_cast %1 : index to i32
-// CHECK-NEXT{LITERAL}: memref.store %2, %arg1[%thread_id_x] : memref<64xi32>
-// CHECK-NEXT: gpu.return
-// CHECK-NEXT: }
-// CHECK-NEXT: }
-// CHECK-NEXT{LITERAL}: func.func @main() {
-// CHECK-NEXT: %c1 = arith.constant 1 : index
-// CHECK-NEXT: %c64 = arith.constant 64 : index
-// CHECK-NEXT: %alloc = memref.alloc() : memref<88xi32>
-// CHECK-NEXT{LITERAL}: %reinterpret_cast = memref.reinterpret_cast %alloc to offset: [0], sizes: [64], strides: [1] : memref<88xi32> to memref<64xi32>
-// CHECK-NEXT: gpu.launch_func  @kernels::@kernel blocks in (%c1, %c1, %c1) threads in (%c64, %c1, %c1)  args(%c1 : index, %reinterpret_cast : memref<64xi32>)
-// CHECK-NEXT{LITERAL}: %0 = memref.load %alloc[%c1] : memref<88xi32>
-// CHECK-NEXT: vector.print %0 : i32
-// CHECK-NEXT: return
-// CHECK-NEXT: }
-// CHECK-NEXT: }
+// Native code hides this fault, so an interpreter judges whether the output means what the input does.
+// With the fix, `generate-test-checks.py` can put the right output in its place.
 
 module attributes {gpu.container_module} {
   gpu.module @kernels [#spirv.target_env<#spirv.vce<v1.3, [Shader, Int8, Int16, Int64, Float16, Float64, Int64Atomics, StorageBuffer8BitAccess, StorageBuffer16BitAccess, GroupNonUniformArithmetic, GroupNonUniformClustered, GroupNonUniformShuffle, GroupNonUniformShuffleRelative], [SPV_KHR_storage_buffer_storage_class, SPV_KHR_8bit_storage, SPV_KHR_16bit_storage]>, api=Vulkan, #spirv.resource_limits<>>] {
-    gpu.func @kernel(%arg0: index, %arg1: memref<64xi32>) kernel attributes {spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [64, 1, 1]>} {
+    gpu.func @kernel(%arg0: index, %arg1: memref<88xi32>) kernel attributes {spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [64, 1, 1]>} {
       %thread_id_x = gpu.thread_id  x
       %0 = arith.cmpi sle, %thread_id_x, %arg0 : index
       %1 = arith.index_cast %0 : i1 to index
       %2 = arith.index_cast %1 : index to i32
-      memref.store %2, %arg1[%thread_id_x] : memref<64xi32>
+      memref.store %2, %arg1[%thread_id_x] : memref<88xi32>
       gpu.return
     }
   }
@@ -57,8 +19,7 @@ module attributes {gpu.container_module} {
     %c1 = arith.constant 1 : index
     %c64 = arith.constant 64 : index
     %alloc = memref.alloc() : memref<88xi32>
-    %reinterpret_cast = memref.reinterpret_cast %alloc to offset: [0], sizes: [64], strides: [1] : memref<88xi32> to memref<64xi32>
-    gpu.launch_func  @kernels::@kernel blocks in (%c1, %c1, %c1) threads in (%c64, %c1, %c1)  args(%c1 : index, %reinterpret_cast : memref<64xi32>)
+    gpu.launch_func  @kernels::@kernel blocks in (%c1, %c1, %c1) threads in (%c64, %c1, %c1)  args(%c1 : index, %alloc : memref<88xi32>)
     %0 = memref.load %alloc[%c1] : memref<88xi32>
     vector.print %0 : i32
     return

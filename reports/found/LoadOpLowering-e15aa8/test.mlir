@@ -1,7 +1,7 @@
-// RUN: mlir-opt %s --finalize-memref-to-llvm | not FileCheck %s
+// RUN: mlir-opt %s --finalize-memref-to-llvm | FileCheck %s
 
-// The output must not have all of these, since one promise is false:
-// CHECK-COUNT-1: llvm.getelementptr{{.*}}nuw
+// The promise of this flag does not hold here.
+// CHECK-NOT: llvm.getelementptr{{.*}}nuw
 
 func.func @main() {
   %c1 = arith.constant 1 : index

@@ -1,17 +1,10 @@
-// RUN: mlir-opt %s --fold-memref-alias-ops | not FileCheck %s
+// RUN: mlir-opt %s --fold-memref-alias-ops --generate-runtime-verification --expand-strided-metadata --lower-affine --arith-expand --convert-scf-to-cf --convert-vector-to-llvm --convert-to-llvm --reconcile-unrealized-casts \
+// RUN: | mlir-runner -e main -entry-point-result=void -shared-libs=%mlir_c_runner_utils \
+// RUN: | grep -v 'base@' | grep -oE -e '-?[0-9][0-9.e+-]*|nan|-?inf' \
+// RUN: | FileCheck %s --match-full-lines --allow-empty
 
-// The output must not be this, which is wrong:
-// CHECK{LITERAL}: module {
-// CHECK-NEXT: memref.global "private" @g1 : memref<2x2x2xi16> = dense<0>
-// CHECK-NEXT{LITERAL}: func.func @main() {
-// CHECK-NEXT: %c0 = arith.constant 0 : index
-// CHECK-NEXT: %c4 = arith.constant 4 : index
-// CHECK-NEXT: %0 = memref.get_global @g1 : memref<2x2x2xi16>
-// CHECK-NEXT{LITERAL}: %1 = memref.load %0[%c4, %c0, %c0] : memref<2x2x2xi16>
-// CHECK-NEXT: vector.print %1 : i16
-// CHECK-NEXT: return
-// CHECK-NEXT: }
-// CHECK-NEXT: }
+// CHECK: 0
+// CHECK-NOT: {{[0-9]}}
 
 memref.global "private" @g1 : memref<2x2x2xi16> = dense<0>
 func.func @main() {

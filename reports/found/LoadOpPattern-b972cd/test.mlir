@@ -1,50 +1,8 @@
-// RUN: mlir-opt %s --convert-gpu-to-spirv | not FileCheck %s
+// RUN: mlir-opt %s --convert-gpu-to-spirv -o %t.mlir
+// RUN: mlir-plumb check %s --after %t.mlir
 
-// The output must not be this, which is wrong:
-// CHECK{LITERAL}: module attributes {gpu.container_module} {
-// CHECK-NEXT{LITERAL}: spirv.module @__spv__kernels Logical GLSL450 attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.3, [Shader, Int8, Int16, Int64, Float16, Float64, Int64Atomics, StorageBuffer8BitAccess, StorageBuffer16BitAccess, GroupNonUniformArithmetic, GroupNonUniformClustered, GroupNonUniformShuffle, GroupNonUniformShuffleRelative], [SPV_KHR_storage_buffer_storage_class, SPV_KHR_8bit_storage, SPV_KHR_16bit_storage]>, api=Vulkan, #spirv.resource_limits<>>} {
-// CHECK-NEXT: spirv.GlobalVariable @__builtin__LocalInvocationId__ built_in("LocalInvocationId") : !spirv.ptr<vector<3xi32>, Input>
-// CHECK-NEXT{LITERAL}: spirv.func @kernel(%arg0: !spirv.ptr<!spirv.struct<(!spirv.array<2 x i32, stride=4> [0])>, StorageBuffer> {spirv.interface_var_abi = #spirv.interface_var_abi<(0, 0)>}, %arg1: !spirv.ptr<!spirv.struct<(!spirv.array<1 x f64, stride=8> [0])>, StorageBuffer> {spirv.interface_var_abi = #spirv.interface_var_abi<(0, 1)>}) "None" attributes {known_block_size = array<i32: 1, 1, 2>, spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [1, 1, 2]>, workgroup_attributions = 0 : i64} {
-// CHECK-NEXT: %__builtin__LocalInvocationId___addr = spirv.mlir.addressof @__builtin__LocalInvocationId__ : !spirv.ptr<vector<3xi32>, Input>
-// CHECK-NEXT: %0 = spirv.Load "Input" %__builtin__LocalInvocationId___addr : vector<3xi32>
-// CHECK-NEXT{LITERAL}: %1 = spirv.CompositeExtract %0[2 : i32] : vector<3xi32>
-// CHECK-NEXT: %cst0_i32 = spirv.Constant 0 : i32
-// CHECK-NEXT{LITERAL}: %2 = spirv.AccessChain %arg1[%cst0_i32, %cst0_i32] : !spirv.ptr<!spirv.struct<(!spirv.array<1 x f64, stride=8> [0])>, StorageBuffer>, i32, i32 -> !spirv.ptr<f64, StorageBuffer>
-// CHECK-NEXT: %3 = spirv.Load "StorageBuffer" %2 : f64
-// CHECK-NEXT: %4 = spirv.Bitcast %3 : f64 to i64
-// CHECK-NEXT: %5 = spirv.SConvert %4 : i64 to i32
-// CHECK-NEXT: %cst0_i32_0 = spirv.Constant 0 : i32
-// CHECK-NEXT: %cst0_i32_1 = spirv.Constant 0 : i32
-// CHECK-NEXT: %cst1_i32 = spirv.Constant 1 : i32
-// CHECK-NEXT{LITERAL}: %6 = spirv.AccessChain %arg0[%cst0_i32_0, %1] : !spirv.ptr<!spirv.struct<(!spirv.array<2 x i32, stride=4> [0])>, StorageBuffer>, i32, i32 -> !spirv.ptr<i32, StorageBuffer>
-// CHECK-NEXT: spirv.Store "StorageBuffer" %6, %5 : i32
-// CHECK-NEXT: spirv.Return
-// CHECK-NEXT: }
-// CHECK-NEXT: }
-// CHECK-NEXT{LITERAL}: gpu.module @kernels [#spirv.target_env<#spirv.vce<v1.3, [Shader, Int8, Int16, Int64, Float16, Float64, Int64Atomics, StorageBuffer8BitAccess, StorageBuffer16BitAccess, GroupNonUniformArithmetic, GroupNonUniformClustered, GroupNonUniformShuffle, GroupNonUniformShuffleRelative], [SPV_KHR_storage_buffer_storage_class, SPV_KHR_8bit_storage, SPV_KHR_16bit_storage]>, api=Vulkan, #spirv.resource_limits<>>] {
-// CHECK-NEXT{LITERAL}: gpu.func @kernel(%arg0: memref<2xi32>, %arg1: memref<f64, strided<[], offset: 1>>) kernel attributes {known_block_size = array<i32: 1, 1, 2>, spirv.entry_point_abi = #spirv.entry_point_abi<workgroup_size = [1, 1, 2]>} {
-// CHECK-NEXT: %thread_id_z = gpu.thread_id  z
-// CHECK-NEXT{LITERAL}: %0 = memref.load %arg1[] : memref<f64, strided<[], offset: 1>>
-// CHECK-NEXT: %1 = arith.bitcast %0 : f64 to i64
-// CHECK-NEXT: %2 = arith.trunci %1 : i64 to i32
-// CHECK-NEXT{LITERAL}: memref.store %2, %arg0[%thread_id_z] : memref<2xi32>
-// CHECK-NEXT: gpu.return
-// CHECK-NEXT: }
-// CHECK-NEXT: }
-// CHECK-NEXT{LITERAL}: func.func @main() {
-// CHECK-NEXT: %c1 = arith.constant 1 : index
-// CHECK-NEXT: %cst = arith.constant 0.000000e+00 : f64
-// CHECK-NEXT: %c2 = arith.constant 2 : index
-// CHECK-NEXT: %alloc = memref.alloc() : memref<2xf64>
-// CHECK-NEXT{LITERAL}: memref.store %cst, %alloc[%c1] : memref<2xf64>
-// CHECK-NEXT{LITERAL}: %reinterpret_cast = memref.reinterpret_cast %alloc to offset: [1], sizes: [], strides: [] : memref<2xf64> to memref<f64, strided<[], offset: 1>>
-// CHECK-NEXT: %alloc_0 = memref.alloc() : memref<2xi32>
-// CHECK-NEXT{LITERAL}: gpu.launch_func  @kernels::@kernel blocks in (%c1, %c1, %c1) threads in (%c1, %c1, %c2)  args(%alloc_0 : memref<2xi32>, %reinterpret_cast : memref<f64, strided<[], offset: 1>>)
-// CHECK-NEXT{LITERAL}: %0 = memref.load %alloc_0[%c1] : memref<2xi32>
-// CHECK-NEXT: vector.print %0 : i32
-// CHECK-NEXT: return
-// CHECK-NEXT: }
-// CHECK-NEXT: }
+// Native code hides this fault, so an interpreter judges whether the output means what the input does.
+// With the fix, `generate-test-checks.py` can put the right output in its place.
 
 module attributes {gpu.container_module} {
   gpu.module @kernels [#spirv.target_env<#spirv.vce<v1.3, [Shader, Int8, Int16, Int64, Float16, Float64, Int64Atomics, StorageBuffer8BitAccess, StorageBuffer16BitAccess, GroupNonUniformArithmetic, GroupNonUniformClustered, GroupNonUniformShuffle, GroupNonUniformShuffleRelative], [SPV_KHR_storage_buffer_storage_class, SPV_KHR_8bit_storage, SPV_KHR_16bit_storage]>, api=Vulkan, #spirv.resource_limits<>>] {

@@ -1,12 +1,11 @@
 // passes: --transform-interpreter
 // expect: 1
-memref.global "private" @data0 : memref<8xi16> = dense<1>
+memref.global "private" @data1 : memref<2x1xi16> = dense<1>
 func.func private @f3(%arg0: index) {
   %c0_i16 = arith.constant 0 : i16
-  %0 = memref.get_global @data0 : memref<8xi16>
-  %reinterpret_cast = memref.reinterpret_cast %0 to offset: [4], sizes: [2, 1], strides: [1, -4] : memref<8xi16> to memref<2x1xi16, strided<[1, -4], offset: 4>>
+  %0 = memref.get_global @data1 : memref<2x1xi16>
   %c0 = arith.constant 0 : index
-  %1 = vector.transfer_read %reinterpret_cast[%arg0, %c0], %c0_i16 {permutation_map = affine_map<(d0, d1) -> (d0)>} : memref<2x1xi16, strided<[1, -4], offset: 4>>, vector<2xi16>
+  %1 = vector.transfer_read %0[%arg0, %c0], %c0_i16 {permutation_map = affine_map<(d0, d1) -> (d0)>} : memref<2x1xi16>, vector<2xi16>
   %c1 = arith.constant 1 : index
   %2 = vector.extract %1[%c1] : i16 from vector<2xi16>
   vector.print %2 : i16

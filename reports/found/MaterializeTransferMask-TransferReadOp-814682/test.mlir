@@ -1,46 +1,15 @@
-// RUN: mlir-opt %s --transform-interpreter | not FileCheck %s
+// RUN: mlir-opt %s --transform-interpreter -o %t.mlir
+// RUN: mlir-plumb check %s --after %t.mlir
 
-// The output must not be this, which is wrong:
-// CHECK: #map = affine_map<(d0, d1) -> (d0)>
-// CHECK-NEXT{LITERAL}: module {
-// CHECK-NEXT: memref.global "private" @data0 : memref<8xi16> = dense<1>
-// CHECK-NEXT{LITERAL}: func.func private @f3(%arg0: index) {
-// CHECK-NEXT{LITERAL}: %cst = arith.constant dense<[true, false]> : vector<2xi1>
-// CHECK-NEXT: %c0 = arith.constant 0 : index
-// CHECK-NEXT: %c0_i16 = arith.constant 0 : i16
-// CHECK-NEXT: %0 = memref.get_global @data0 : memref<8xi16>
-// CHECK-NEXT{LITERAL}: %reinterpret_cast = memref.reinterpret_cast %0 to offset: [4], sizes: [2, 1], strides: [1, -4] : memref<8xi16> to memref<2x1xi16, strided<[1, -4], offset: 4>>
-// CHECK-NEXT{LITERAL}: %1 = vector.transfer_read %reinterpret_cast[%arg0, %c0], %c0_i16, %cst {in_bounds = [true], permutation_map = #map} : memref<2x1xi16, strided<[1, -4], offset: 4>>, vector<2xi16>
-// CHECK-NEXT{LITERAL}: %2 = vector.extract %1[1] : i16 from vector<2xi16>
-// CHECK-NEXT: vector.print %2 : i16
-// CHECK-NEXT: return
-// CHECK-NEXT: }
-// CHECK-NEXT{LITERAL}: func.func @main() {
-// CHECK-NEXT: %c0 = arith.constant 0 : index
-// CHECK-NEXT: call @f3(%c0) : (index) -> ()
-// CHECK-NEXT: return
-// CHECK-NEXT: }
-// CHECK-NEXT{LITERAL}: module @schedule attributes {sym_visibility = "private", transform.with_named_sequence} {
-// CHECK-NEXT{LITERAL}: transform.named_sequence @__transform_main(%arg0: !transform.any_op {transform.readonly}) {
-// CHECK-NEXT{LITERAL}: transform.sequence %arg0 : !transform.any_op failures(suppress) {
-// CHECK-NEXT: ^bb0(%arg1: !transform.any_op):
-// CHECK-NEXT{LITERAL}: %0 = transform.structured.match ops{["func.func"]} in %arg1 : (!transform.any_op) -> !transform.op<"func.func">
-// CHECK-NEXT{LITERAL}: apply_patterns to %0 {
-// CHECK-NEXT: transform.apply_patterns.vector.materialize_masks
-// CHECK-NEXT: } : !transform.op<"func.func">
-// CHECK-NEXT: }
-// CHECK-NEXT: transform.yield
-// CHECK-NEXT: }
-// CHECK-NEXT: }
-// CHECK-NEXT: }
+// Native code hides this fault, so an interpreter judges whether the output means what the input does.
+// With the fix, `generate-test-checks.py` can put the right output in its place.
 
-memref.global "private" @data0 : memref<8xi16> = dense<1>
+memref.global "private" @data1 : memref<2x1xi16> = dense<1>
 func.func private @f3(%arg0: index) {
   %c0_i16 = arith.constant 0 : i16
-  %0 = memref.get_global @data0 : memref<8xi16>
-  %reinterpret_cast = memref.reinterpret_cast %0 to offset: [4], sizes: [2, 1], strides: [1, -4] : memref<8xi16> to memref<2x1xi16, strided<[1, -4], offset: 4>>
+  %0 = memref.get_global @data1 : memref<2x1xi16>
   %c0 = arith.constant 0 : index
-  %1 = vector.transfer_read %reinterpret_cast[%arg0, %c0], %c0_i16 {permutation_map = affine_map<(d0, d1) -> (d0)>} : memref<2x1xi16, strided<[1, -4], offset: 4>>, vector<2xi16>
+  %1 = vector.transfer_read %0[%arg0, %c0], %c0_i16 {permutation_map = affine_map<(d0, d1) -> (d0)>} : memref<2x1xi16>, vector<2xi16>
   %c1 = arith.constant 1 : index
   %2 = vector.extract %1[%c1] : i16 from vector<2xi16>
   vector.print %2 : i16

@@ -1,29 +1,8 @@
-// RUN: mlir-opt %s --transform-interpreter | not FileCheck %s
+// RUN: mlir-opt %s --transform-interpreter -o %t.mlir
+// RUN: mlir-plumb check %s --after %t.mlir
 
-// The output must not be this, which is wrong:
-// CHECK{LITERAL}: module {
-// CHECK-NEXT{LITERAL}: func.func @main() {
-// CHECK-NEXT: %c4 = arith.constant 4 : index
-// CHECK-NEXT: %c0 = arith.constant 0 : index
-// CHECK-NEXT: %cst = arith.constant dense<0.000000e+00> : tensor<5xbf16>
-// CHECK-NEXT: %cst_0 = arith.constant 0.000000e+00 : bf16
-// CHECK-NEXT{LITERAL}: %0 = vector.transfer_read %cst[%c0], %cst_0 {in_bounds = [true]} : tensor<5xbf16>, vector<5xbf16>
-// CHECK-NEXT{LITERAL}: %1 = vector.transfer_write %0, %cst[%c4] {in_bounds = [true]} : vector<5xbf16>, tensor<5xbf16>
-// CHECK-NEXT{LITERAL}: %extracted = tensor.extract %1[%c0] : tensor<5xbf16>
-// CHECK-NEXT: vector.print %extracted : bf16
-// CHECK-NEXT: return
-// CHECK-NEXT: }
-// CHECK-NEXT{LITERAL}: module @schedule attributes {sym_visibility = "private", transform.with_named_sequence} {
-// CHECK-NEXT{LITERAL}: transform.named_sequence @__transform_main(%arg0: !transform.any_op {transform.readonly}) {
-// CHECK-NEXT{LITERAL}: transform.sequence %arg0 : !transform.any_op failures(suppress) {
-// CHECK-NEXT: ^bb0(%arg1: !transform.any_op):
-// CHECK-NEXT{LITERAL}: %0 = transform.structured.match ops{["func.func"]} in %arg1 : (!transform.any_op) -> !transform.op<"func.func">
-// CHECK-NEXT: %1 = transform.structured.vectorize_children_and_apply_patterns %0 : (!transform.op<"func.func">) -> !transform.any_op
-// CHECK-NEXT: }
-// CHECK-NEXT: transform.yield
-// CHECK-NEXT: }
-// CHECK-NEXT: }
-// CHECK-NEXT: }
+// Native code hides this fault, so an interpreter judges whether the output means what the input does.
+// With the fix, `generate-test-checks.py` can put the right output in its place.
 
 func.func @main() {
   %c0 = arith.constant 0 : index

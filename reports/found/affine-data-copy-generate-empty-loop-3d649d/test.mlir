@@ -1,28 +1,8 @@
-// RUN: mlir-opt %s --affine-data-copy-generate | not FileCheck %s
+// RUN: mlir-opt %s --affine-data-copy-generate -o %t.mlir
+// RUN: mlir-plumb check %s --after %t.mlir
 
-// The output must not be this, which is wrong:
-// CHECK{LITERAL}: module {
-// CHECK-NEXT: memref.global "private" @data0 : memref<1xi32> = dense<0>
-// CHECK-NEXT{LITERAL}: func.func @main() {
-// CHECK-NEXT: %c0 = arith.constant 0 : index
-// CHECK-NEXT: %c1 = arith.constant 1 : index
-// CHECK-NEXT: %c0_0 = arith.constant 0 : index
-// CHECK-NEXT: %c0_1 = arith.constant 0 : index
-// CHECK-NEXT: %0 = memref.get_global @data0 : memref<1xi32>
-// CHECK-NEXT: %c0_2 = arith.constant 0 : index
-// CHECK-NEXT: %alloc = memref.alloc() : memref<1xi32, 1>
-// CHECK-NEXT{LITERAL}: affine.for %arg0 = 0 to %c0_2 {
-// CHECK-NEXT: %c0_i32 = arith.constant 0 : i32
-// CHECK-NEXT{LITERAL}: affine.store %c0_i32, %alloc[0] : memref<1xi32, 1>
-// CHECK-NEXT: }
-// CHECK-NEXT{LITERAL}: %1 = affine.load %alloc[0] : memref<1xi32, 1>
-// CHECK-NEXT{LITERAL}: affine.store %1, %0[0] : memref<1xi32>
-// CHECK-NEXT: memref.dealloc %alloc : memref<1xi32, 1>
-// CHECK-NEXT{LITERAL}: %2 = memref.load %0[%c0_2] : memref<1xi32>
-// CHECK-NEXT: vector.print %2 : i32
-// CHECK-NEXT: return
-// CHECK-NEXT: }
-// CHECK-NEXT: }
+// Native code hides this fault, so an interpreter judges whether the output means what the input does.
+// With the fix, `generate-test-checks.py` can put the right output in its place.
 
 memref.global "private" @data0 : memref<1xi32> = dense<0>
 func.func @main() {

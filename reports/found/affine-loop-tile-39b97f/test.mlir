@@ -12,15 +12,13 @@ func.func @main() {
   %0 = memref.get_global @g2 : memref<4xf32>
   affine.for %arg0 = 2 to 6 {
     affine.for %arg1 = 0 to 3 {
-      %3 = affine.load %0[%arg1] : memref<4xf32>
-      %4 = affine.load %0[%arg0 - 2] : memref<4xf32>
-      %5 = arith.mulf %3, %4 : f32
-      affine.store %5, %0[%arg1 + 1] : memref<4xf32>
+      %2 = affine.load %0[%arg1] : memref<4xf32>
+      %3 = affine.load %0[%arg0 - 2] : memref<4xf32>
+      %4 = arith.mulf %2, %3 : f32
+      affine.store %4, %0[%arg1 + 1] : memref<4xf32>
     }
   }
-  %1 = affine.load %0[-%c0 + 3] : memref<4xf32>
-  affine.store %1, %0[%c0] : memref<4xf32>
-  %2 = memref.load %0[%c0] : memref<4xf32>
-  vector.print %2 : f32
+  %1 = affine.load %0[%c0 + 3] : memref<4xf32>
+  vector.print %1 : f32
   return
 }

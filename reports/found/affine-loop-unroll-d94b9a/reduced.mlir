@@ -4,7 +4,7 @@ func.func @main() {
   %alloc = memref.alloc() : memref<6x6xi32>
   affine.for %arg0 = -2 to 3 {
     affine.for %arg1 = 1 to affine_map<(d0) -> (d0 + 1)>(%arg0) {
-      %0 = affine.load %alloc[%arg0 + 3, %arg1 * 2] : memref<6x6xi32>
+      %0 = affine.load %alloc[%arg0 + 3, %arg1] : memref<6x6xi32>
       affine.store %0, %alloc[%arg0 + 3, %arg0 + 2] : memref<6x6xi32>
     }
   }

@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --pass-pipeline="builtin.module(func.func(affine-loop-unroll-jam),one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops},convert-linalg-to-loops,expand-strided-metadata,lower-affine,arith-expand,convert-scf-to-cf,convert-vector-to-llvm,convert-to-llvm,reconcile-unrealized-casts)" \
+// RUN: mlir-opt %s --pass-pipeline="builtin.module(func.func(affine-loop-unroll-jam),expand-strided-metadata,lower-affine,arith-expand,convert-scf-to-cf,convert-vector-to-llvm,convert-to-llvm,reconcile-unrealized-casts)" \
 // RUN: | mlir-runner -e main -entry-point-result=void -shared-libs=%mlir_c_runner_utils \
 // RUN: | grep -v 'base@' | grep -oE -e '-?[0-9][0-9.e+-]*|nan|-?inf' \
 // RUN: | FileCheck %s --match-full-lines --allow-empty
@@ -17,15 +17,8 @@ func.func @f3(%arg0: i16, %arg1: memref<4x4xi16>) -> i16 {
 }
 func.func @main() {
   %c0_i16 = arith.constant 0 : i16
-  %c1 = arith.constant 1 : index
   %0 = memref.get_global @g1 : memref<4x4xi16>
   %1 = call @f3(%c0_i16, %0) : (i16, memref<4x4xi16>) -> i16
-  %generated = tensor.generate %c1 {
-  ^bb0(%arg0: index, %arg1: index):
-    tensor.yield %1 : i16
-  } : tensor<4x?xi16>
-  %collapsed = tensor.collapse_shape %generated [[0, 1]] : tensor<4x?xi16> into tensor<?xi16>
-  %extracted = tensor.extract %collapsed[%c1] : tensor<?xi16>
-  vector.print %extracted : i16
+  vector.print %1 : i16
   return
 }

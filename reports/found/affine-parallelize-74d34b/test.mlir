@@ -1,21 +1,8 @@
-// RUN: mlir-opt %s --affine-parallelize | not FileCheck %s
+// RUN: mlir-opt %s --affine-parallelize -o %t.mlir
+// RUN: mlir-plumb check %s --after %t.mlir
 
-// The output must not be this, which is wrong:
-// CHECK{LITERAL}: #set = affine_set<(d0, d1)[s0] : (d0 mod 2 - 2 >= 0)>
-// CHECK-NEXT{LITERAL}: module {
-// CHECK-NEXT{LITERAL}: func.func @main() {
-// CHECK-NEXT: %alloc = memref.alloc() : memref<1x1xi16>
-// CHECK-NEXT: %c0 = arith.constant 0 : index
-// CHECK-NEXT: %c0_i16 = arith.constant 0 : i16
-// CHECK-NEXT{LITERAL}: affine.parallel (%arg0) = (-2) to (0) {
-// CHECK-NEXT{LITERAL}: affine.if #set(%c0, %arg0)[%c0] {
-// CHECK-NEXT{LITERAL}: } else {
-// CHECK-NEXT{LITERAL}: affine.store %c0_i16, %alloc[%c0, %c0] : memref<1x1xi16>
-// CHECK-NEXT: }
-// CHECK-NEXT: }
-// CHECK-NEXT: return
-// CHECK-NEXT: }
-// CHECK-NEXT: }
+// Native code hides this fault, so an interpreter judges whether the output means what the input does.
+// With the fix, `generate-test-checks.py` can put the right output in its place.
 
 func.func @main() {
   %alloc = memref.alloc() : memref<1x1xi16>

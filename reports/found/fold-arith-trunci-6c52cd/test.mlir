@@ -1,34 +1,8 @@
-// RUN: mlir-opt %s --canonicalize | not FileCheck %s
+// RUN: mlir-opt %s --canonicalize -o %t.mlir
+// RUN: mlir-plumb check %s --after %t.mlir
 
-// The output must not be this, which is wrong:
-// CHECK{LITERAL}: module {
-// CHECK-NEXT{LITERAL}: func.func private @f1(%arg0: i16) -> i128 {
-// CHECK-NEXT: %c0 = arith.constant 0 : index
-// CHECK-NEXT: %c0_i128 = arith.constant 0 : i128
-// CHECK-NEXT: %c1 = arith.constant 1 : index
-// CHECK-NEXT: cf.br ^bb1(%c0, %c0_i128 : index, i128)
-// CHECK-NEXT: ^bb1(%0: index, %1: i128):  // 2 preds: ^bb0, ^bb2
-// CHECK-NEXT: %2 = arith.cmpi slt, %0, %c1 : index
-// CHECK-NEXT: cf.cond_br %2, ^bb2, ^bb3(%1 : i128)
-// CHECK-NEXT: ^bb2:  // pred: ^bb1
-// CHECK-NEXT: %3 = arith.extui %arg0 : i16 to i128
-// CHECK-NEXT: cf.br ^bb1(%c1, %3 : index, i128)
-// CHECK-NEXT: ^bb3(%4: i128):  // pred: ^bb1
-// CHECK-NEXT: return %4 : i128
-// CHECK-NEXT: }
-// CHECK-NEXT{LITERAL}: func.func @f3(%arg0: i128) -> i128 {
-// CHECK-NEXT: %0 = arith.trunci %arg0 overflow<nsw> : i128 to i16
-// CHECK-NEXT: %1 = call @f1(%0) : (i16) -> i128
-// CHECK-NEXT: return %1 : i128
-// CHECK-NEXT: }
-// CHECK-NEXT{LITERAL}: func.func @main() {
-// CHECK-NEXT: %c5192296858534827628530496329220097_i128 = arith.constant 5192296858534827628530496329220097 : i128
-// CHECK-NEXT: %0 = call @f3(%c5192296858534827628530496329220097_i128) : (i128) -> i128
-// CHECK-NEXT: %1 = arith.trunci %0 : i128 to i64
-// CHECK-NEXT: vector.print %1 : i64
-// CHECK-NEXT: return
-// CHECK-NEXT: }
-// CHECK-NEXT: }
+// Native code hides this fault, so an interpreter judges whether the output means what the input does.
+// With the fix, `generate-test-checks.py` can put the right output in its place.
 
 func.func private @f1(%arg0: i16) -> i128 {
   %c0 = arith.constant 0 : index

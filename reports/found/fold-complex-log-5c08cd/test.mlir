@@ -1,13 +1,8 @@
-// RUN: mlir-opt %s --canonicalize | not FileCheck %s
+// RUN: mlir-opt %s --canonicalize -o %t.mlir
+// RUN: mlir-plumb check %s --after %t.mlir
 
-// The output must not be this, which is wrong:
-// CHECK{LITERAL}: module {
-// CHECK-NEXT{LITERAL}: func.func @main() {
-// CHECK-NEXT: %cst = arith.constant 4.000000e+00 : f64
-// CHECK-NEXT: vector.print %cst : f64
-// CHECK-NEXT: return
-// CHECK-NEXT: }
-// CHECK-NEXT: }
+// Native code hides this fault, so an interpreter judges whether the output means what the input does.
+// With the fix, `generate-test-checks.py` can put the right output in its place.
 
 func.func @main() {
   %cst = arith.constant 4.000000e+00 : f64

@@ -3,16 +3,16 @@
 # MLIR_BIN names the folder with the tools. By default they are those that the fault was found with, or else on the PATH.
 # MLIR_SECONDS is the CPU time after which a tool is taken to hang.
 set -uo pipefail
-found_with='/usr/lib/llvm-22/bin'
+found_with=/usr/lib/llvm-22/bin
 tool() {
   if [ -n "${MLIR_BIN:-}" ]; then PATH=$MLIR_BIN command -v "$1"; else PATH=$found_with:$PATH command -v "$1"; fi
 }
-opt=$(tool 'mlir-opt') || exit 125
+opt=$(tool mlir-opt) || exit 125
 export LLVM_DISABLE_SYMBOLIZATION=1
 seconds=${MLIR_SECONDS:-10}
 ulimit -S -c 0 -d 4000000 -t "$seconds"
 # A tool that has wrecked its heap can also wait for ever.
-limited() { timeout -s KILL $((5 * seconds + 5)) "$@"; }
+limited() { timeout --foreground -s KILL $((5 * seconds + 5)) "$@"; }
 
 program='func.func @main() {
   %cst = arith.constant 1.000000e+00 : bf16
@@ -23,25 +23,24 @@ program='func.func @main() {
 }
 '
 
-compile() { limited "$opt" --math-expand-ops <<<"$program"; }
-
-# A build that cannot read the program, or lacks a pass, has no answer.
-"$opt" <<<"$program" >/dev/null && "$opt" --math-expand-ops </dev/null >/dev/null || exit 125
-
 lowered=$(limited "$opt" --math-expand-ops --lower-affine --arith-expand --convert-scf-to-cf --convert-vector-to-llvm --convert-to-llvm --reconcile-unrealized-casts <<<"$program") || exit 125
 runner=$(tool mlir-runner || tool mlir-cpu-runner) || exit 125
 libraries=()
-for name in mlir_c_runner_utils; do
+names=(mlir_c_runner_utils)
+for name in "${names[@]}"; do
   files=("$(dirname "$(realpath "$runner")")/../lib/lib$name.so"*)
   [ -f "${files[0]}" ] || exit 125
   libraries+=("-shared-libs=${files[0]}")
 done
+expected=10
+
 # A miscompiled program may print for ever.
 output=$(limited "$runner" -e main -entry-point-result=void "${libraries[@]}" <<<"$lowered" | head -c 100200)
 status=$?
 [ $status -ne 1 ] || exit 125
-expected='10'
 actual=$(printf '%s\n' "$output" | grep -v 'base@' | grep -oE -e '-?[0-9][0-9.e+-]*|nan|-?inf' | paste -s -d ' ')
-printf 'expected: %s\nactual:   %.500s\n' "$expected" "$actual"
-[ $status -eq 0 ] || echo "the program ended with status $status"
-[ $status -eq 0 ] && [ "$actual" = "$expected" ] || exit 1
+if [ $status -ne 0 ] || [ "$actual" != "$expected" ]; then
+  printf 'expected: %s\nactual:   %.500s\n' "$expected" "$actual"
+  [ $status -eq 0 ] || echo "the program ended with status $status"
+  exit 1
+fi

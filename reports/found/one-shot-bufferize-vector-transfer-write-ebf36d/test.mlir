@@ -1,20 +1,8 @@
-// RUN: mlir-opt %s --one-shot-bufferize | not FileCheck %s
+// RUN: mlir-opt %s --one-shot-bufferize -o %t.mlir
+// RUN: mlir-plumb check %s --after %t.mlir
 
-// The output must not be this, which is wrong:
-// CHECK{LITERAL}: module {
-// CHECK-NEXT{LITERAL}: memref.global "private" constant @__constant_1xi32 : memref<1xi32> = dense<0> {alignment = 64 : i64}
-// CHECK-NEXT{LITERAL}: func.func @main() {
-// CHECK-NEXT: %cst = arith.constant dense<0> : vector<1xi32>
-// CHECK-NEXT: %0 = memref.get_global @__constant_1xi32 : memref<1xi32>
-// CHECK-NEXT: %cst_0 = arith.constant dense<false> : vector<1xi1>
-// CHECK-NEXT: %c0 = arith.constant 0 : index
-// CHECK-NEXT{LITERAL}: %alloc = memref.alloc() {alignment = 64 : i64} : memref<1xi32>
-// CHECK-NEXT{LITERAL}: vector.transfer_write %cst, %alloc[%c0], %cst_0 {in_bounds = [true]} : vector<1xi32>, memref<1xi32>
-// CHECK-NEXT{LITERAL}: %1 = memref.load %alloc[%c0] : memref<1xi32>
-// CHECK-NEXT: vector.print %1 : i32
-// CHECK-NEXT: return
-// CHECK-NEXT: }
-// CHECK-NEXT: }
+// Native code hides this fault, so an interpreter judges whether the output means what the input does.
+// With the fix, `generate-test-checks.py` can put the right output in its place.
 
 func.func @main() {
   %cst = arith.constant dense<0> : vector<1xi32>

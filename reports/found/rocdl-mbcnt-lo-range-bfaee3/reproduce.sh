@@ -3,16 +3,16 @@
 # MLIR_BIN names the folder with the tools. By default they are those that the fault was found with, or else on the PATH.
 # MLIR_SECONDS is the CPU time after which a tool is taken to hang.
 set -uo pipefail
-found_with='/usr/lib/llvm-22/bin'
+found_with=/usr/lib/llvm-22/bin
 tool() {
   if [ -n "${MLIR_BIN:-}" ]; then PATH=$MLIR_BIN command -v "$1"; else PATH=$found_with:$PATH command -v "$1"; fi
 }
-opt=$(tool 'mlir-opt') || exit 125
+opt=$(tool mlir-opt) || exit 125
 export LLVM_DISABLE_SYMBOLIZATION=1
 seconds=${MLIR_SECONDS:-10}
 ulimit -S -c 0 -d 4000000 -t "$seconds"
 # A tool that has wrecked its heap can also wait for ever.
-limited() { timeout -s KILL $((5 * seconds + 5)) "$@"; }
+limited() { timeout --foreground -s KILL $((5 * seconds + 5)) "$@"; }
 
 program='module attributes {gpu.container_module} {
   gpu.module @kernels [#rocdl.target<chip = "gfx950">] {
@@ -36,11 +36,6 @@ program='module attributes {gpu.container_module} {
 
 compile() { limited "$opt" --convert-gpu-to-rocdl <<<"$program"; }
 
-# A build that cannot read the program, or lacks a pass, has no answer.
-"$opt" <<<"$program" >/dev/null && "$opt" --convert-gpu-to-rocdl </dev/null >/dev/null || exit 125
-
-# Native code hides this fault, so the IR is checked. Of the lines below, one makes a promise that is false.
+# Native code hides this fault, so the IR is checked. The promise of this flag is false.
 actual=$(compile) || exit 125
-flagged='rocdl.mbcnt.lo.*range'
-grep "$flagged" <<<"$actual"
-[ "$(grep -c "$flagged" <<<"$actual")" -lt 1 ] || exit 1
+! grep 'rocdl.mbcnt.lo.*range' <<<"$actual" || exit 1

@@ -1,7 +1,7 @@
-// RUN: mlir-opt %s --convert-gpu-to-rocdl | not FileCheck %s
+// RUN: mlir-opt %s --convert-gpu-to-rocdl | FileCheck %s
 
-// The output must not have all of these, since one promise is false:
-// CHECK-COUNT-1: rocdl.mbcnt.lo{{.*}}range
+// The promise of this flag does not hold here.
+// CHECK-NOT: rocdl.mbcnt.lo{{.*}}range
 
 module attributes {gpu.container_module} {
   gpu.module @kernels [#rocdl.target<chip = "gfx950">] {

@@ -1,17 +1,8 @@
-// RUN: mlir-opt %s --sroa | not FileCheck %s
+// RUN: mlir-opt %s --sroa -o %t.mlir
+// RUN: mlir-plumb check %s --after %t.mlir
 
-// The output must not be this, which is wrong:
-// CHECK{LITERAL}: module {
-// CHECK-NEXT{LITERAL}: func.func @main() {
-// CHECK-NEXT: %c0 = arith.constant 0 : index
-// CHECK-NEXT: %c0_i8 = arith.constant 0 : i8
-// CHECK-NEXT: %alloca = memref.alloca() : memref<i8>
-// CHECK-NEXT{LITERAL}: memref.store %c0_i8, %alloca[] : memref<i8>
-// CHECK-NEXT{LITERAL}: %0 = memref.load %alloca[] {alignment = 64 : i64} : memref<i8>
-// CHECK-NEXT: vector.print %0 : i8
-// CHECK-NEXT: return
-// CHECK-NEXT: }
-// CHECK-NEXT: }
+// Native code hides this fault, so an interpreter judges whether the output means what the input does.
+// With the fix, `generate-test-checks.py` can put the right output in its place.
 
 func.func @main() {
   %c0 = arith.constant 0 : index

@@ -1,28 +1,8 @@
-// RUN: mlir-opt %s --transform-interpreter | not FileCheck %s
+// RUN: mlir-opt %s --transform-interpreter -o %t.mlir
+// RUN: mlir-plumb check %s --after %t.mlir
 
-// The output must not be this, which is wrong:
-// CHECK{LITERAL}: module {
-// CHECK-NEXT{LITERAL}: func.func @main() {
-// CHECK-NEXT: %c0 = arith.constant 0 : index
-// CHECK-NEXT: %cst = arith.constant dense<0> : tensor<1x3x1xi64>
-// CHECK-NEXT{LITERAL}: %cst_0 = arith.constant dense<[[[[[1, 1, 1], [0, 0, 0], [0, 0, 0]]]]]> : tensor<1x1x1x3x3xi64>
-// CHECK-NEXT{LITERAL}: %extracted_slice = tensor.extract_slice %cst_0[0, 0, 0, 0, 0] [1, 1, 1, 3, 1] [1, 1, 1, 1, 1] : tensor<1x1x1x3x3xi64> to tensor<1x3x1xi64>
-// CHECK-NEXT: %c1 = arith.constant 1 : index
-// CHECK-NEXT{LITERAL}: %extracted = tensor.extract %extracted_slice[%c0, %c1, %c0] : tensor<1x3x1xi64>
-// CHECK-NEXT: vector.print %extracted : i64
-// CHECK-NEXT: return
-// CHECK-NEXT: }
-// CHECK-NEXT{LITERAL}: module @schedule attributes {sym_visibility = "private", transform.with_named_sequence} {
-// CHECK-NEXT{LITERAL}: transform.named_sequence @__transform_main(%arg0: !transform.any_op {transform.readonly}) {
-// CHECK-NEXT{LITERAL}: transform.sequence %arg0 : !transform.any_op failures(suppress) {
-// CHECK-NEXT: ^bb0(%arg1: !transform.any_op):
-// CHECK-NEXT{LITERAL}: %0 = transform.structured.match ops{["linalg.unpack"]} in %arg1 : (!transform.any_op) -> !transform.op<"linalg.unpack">
-// CHECK-NEXT: %empty_op, %transpose_op, %collapse_shape_op, %extract_slice_op = transform.structured.lower_unpack %0 : (!transform.op<"linalg.unpack">) -> (!transform.op<"tensor.empty">, !transform.op<"linalg.transpose">, !transform.op<"tensor.collapse_shape">, !transform.op<"tensor.extract_slice">)
-// CHECK-NEXT: }
-// CHECK-NEXT: transform.yield
-// CHECK-NEXT: }
-// CHECK-NEXT: }
-// CHECK-NEXT: }
+// Native code hides this fault, so an interpreter judges whether the output means what the input does.
+// With the fix, `generate-test-checks.py` can put the right output in its place.
 
 func.func @main() {
   %c0 = arith.constant 0 : index
