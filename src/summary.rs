@@ -17,11 +17,11 @@ pub fn share(counters: &Counters) -> String {
     format!("{:.1}%", 100.0 * counters.executed as f64 / counters.cases.max(1) as f64)
 }
 
-/// The causes that need a look come first, as far as there is room for them.
+/// The causes that need a look come first, as far as there is room for them. The others get what room is left.
 fn print_causes(causes: &[Cause]) {
-    let leading: Vec<&Cause> =
-        causes.iter().filter(|cause| cause.standing.needs_a_look() || cause.standing == Standing::Fixed).collect();
-    let mut shown = leading.clone();
+    let (mut shown, others): (Vec<&Cause>, Vec<&Cause>) =
+        causes.iter().partition(|cause| cause.standing.needs_a_look() || cause.standing == Standing::Fixed);
+    shown.extend(others.into_iter().take(CAUSES.saturating_sub(shown.len())));
     // Each standing keeps a place, however many causes are new.
     while shown.len() > CAUSES {
         let count = |standing| shown.iter().filter(|cause| cause.standing == standing).count();
@@ -37,8 +37,8 @@ fn print_causes(causes: &[Cause]) {
         let hint = cause.may_be().map(|link| format!("; it may be {link}")).unwrap_or_default();
         output::line(format_args!("{}: {:.150}\n  {}{others}{hint}", cause.standing, first.caption(), first.dir));
     }
-    if leading.len() > shown.len() {
-        output::line(format_args!("… and {} more, which are on the page", leading.len() - shown.len()));
+    if causes.len() > shown.len() {
+        output::line(format_args!("… and {} more, which are on the page", causes.len() - shown.len()));
     }
 }
 

@@ -18,13 +18,15 @@ fn stored(path: impl AsRef<Path>) -> Value {
 #[test]
 fn finds_real_faults_and_steps_around_them() {
     let folder = tempfile::tempdir().unwrap();
-    let summary = fuzz(folder.path(), &["--seed", "1", "--cases", "1200"]);
+    // Tasks have no native code, and many schedules make what no pass lowers.
+    let dialects = "affine,arith,cf,complex,index,linalg,math,memref,scf,tensor,tosa,vector";
+    let summary = fuzz(folder.path(), &["--seed", "1", "--cases", "1200", "--dialects", dialects]);
     let findings = summary["findings"].as_array().unwrap();
     let find = |key: &str, value: &str| {
         findings.iter().find(|finding| finding[key] == value).unwrap_or_else(|| panic!("no {value} in {summary}"))
     };
     let false_nuw = find("pattern", "LoadOpLowering");
-    assert_eq!(find("op", "arith.remsi")["pass"], "loop-invariant-code-motion");
+    assert_eq!(find("op", "math.ceil")["pass"], "math-expand-ops");
     assert!(find("pattern", "ForOpTensorCastFolder")["hits"].as_u64() > Some(1));
     assert!(summary["stepped_around"][false_nuw["id"].as_str().unwrap()].as_u64() > Some(100));
     assert!(findings.iter().any(|finding| finding["verdict"] == "compiler-crash"));
@@ -44,7 +46,7 @@ fn finds_real_faults_and_steps_around_them() {
         findings.iter().map(|finding| finding["reduced"]["ops"].as_u64().unwrap_or(u64::MAX)).collect();
     sizes.sort();
     assert!(sizes[sizes.len() / 2] <= 20, "{sizes:?}");
-    for finding in [false_nuw, find("pattern", "ForOpTensorCastFolder"), find("op", "arith.remsi")] {
+    for finding in [false_nuw, find("pattern", "ForOpTensorCastFolder"), find("op", "math.ceil")] {
         let again =
             plumb(folder.path(), &["check", "--json", &format!("{}/reduced.mlir", finding["dir"].as_str().unwrap())])
                 .json();

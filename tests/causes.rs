@@ -123,19 +123,16 @@ fn the_pass_that_leaves_malformed_ir_is_blamed_and_not_the_one_that_fails_on_it(
 
 #[test]
 fn the_pass_that_piles_up_the_stack_is_blamed_for_the_death_of_native_code() {
-    let program = "// passes: --inline
-        func.func private @scratch(%at: index) -> index {
-          %m = memref.alloca() : memref<32768xindex>
-          memref.store %at, %m[%at] : memref<32768xindex>
-          %r = memref.load %m[%at] : memref<32768xindex>
-          return %r : index
-        }
+    // The body of a loop is a scope of its own, which its blocks no longer are.
+    let program = "// passes: --cse --convert-scf-to-cf
         func.func @main() {
           %zero = arith.constant 0 : index
           %one = arith.constant 1 : index
           %end = arith.constant 100 : index
           %sum = scf.for %i = %zero to %end step %one iter_args(%so_far = %zero) -> index {
-            %own = func.call @scratch(%i) : (index) -> index
+            %scratch = memref.alloca() : memref<32768xindex>
+            memref.store %i, %scratch[%i] : memref<32768xindex>
+            %own = memref.load %scratch[%i] : memref<32768xindex>
             %next = arith.addi %so_far, %own : index
             scf.yield %next : index
           }
@@ -143,7 +140,10 @@ fn the_pass_that_piles_up_the_stack_is_blamed_for_the_death_of_native_code() {
           return
         }";
     let line = plumb_on(program, &["check", "--json", "a.mlir"]).json();
-    assert!(line["pass"] == "inline" && line["message"].as_str().unwrap().contains("KiB of stack"), "{line}");
+    assert!(
+        line["pass"] == "convert-scf-to-cf" && line["message"].as_str().unwrap().contains("KiB of stack"),
+        "{line}"
+    );
 }
 
 #[test]

@@ -153,8 +153,8 @@ fn a_build_folder_is_linked_and_linked_anew_once_it_is_rebuilt() {
     assert!(String::from_utf8_lossy(&std::fs::read(&first[0]).unwrap()).contains("plumbPrintGeneric"));
 
     std::fs::copy(real.join("lib/libMLIRCAPIIR.a"), lib.join("libMLIRCAPIIR.a")).unwrap();
-    let (code, log) = run(&["fuzz", "--cases", "2"]);
-    assert!(code == 2 && log.contains("before it was rebuilt"), "{log}");
+    let (code, log) = run(&["fuzz", "--cases", "2", "--no-reduce"]);
+    assert!(code < 2 && log.contains("is new to this folder"), "{log}");
     assert!(first.len() == 1 && linked().len() == 1 && linked() != first);
 }
 

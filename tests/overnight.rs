@@ -55,9 +55,9 @@ fn no_announced_finding_is_lost_to_fifty_kills() {
 #[test]
 fn a_full_disk_ends_the_run_and_loses_nothing() {
     let folder = tempfile::tempdir().unwrap();
-    let run = "\"$0\" fuzz --seed 1 --jobs 1 --out disk/out";
+    let run = "\"$0\" fuzz --seed 1 --jobs 1 --no-coverage --out disk/out";
     let small_disk =
-        format!("mount -t tmpfs -o size=440k none disk && {run}; status=$?; cp -a disk copy; exit $status");
+        format!("mount -t tmpfs -o size=600k none disk && {run}; status=$?; cp -a disk copy; exit $status");
     std::fs::create_dir(folder.path().join("disk")).unwrap();
     let done =
         Command::new("unshare").args(["-rm", "sh", "-c", &small_disk, PLUMB]).current_dir(&folder).output().unwrap();

@@ -55,8 +55,9 @@ pub struct Demands {
 impl Demands {
     pub fn after(passes: &[Pass]) -> Self {
         let any_has = |property| passes.iter().any(|pass| pass.has(property));
+        let mut since_the_last_addition = passes.iter().rev().take_while(|pass| !pass.has(Property::AddsBuffers));
         Self {
-            frees_buffers: any_has(Property::FreesBuffers),
+            frees_buffers: since_the_last_addition.any(|pass| pass.has(Property::FreesBuffers)),
             has_packed_elements: any_has(Property::PacksElements),
             is_instrumented: false,
         }

@@ -5,12 +5,15 @@
 use crate::circumstances::{Circumstance, circumstances};
 use crate::culprit::{Culprit, cause_of_its_own, id};
 use crate::diagnosis::{BrokenPromise, Diagnosis};
-use crate::needs::{is_accessory, telling_ops};
+use crate::needs::{is_accessory, is_ordinary, telling_ops};
 use crate::siblings::{arithmetic_family, family, is_arithmetic, pattern_family};
 use plumb_check::Verdict;
 use plumb_ir::Module;
 use plumb_lowering::{Pass, Property};
 use plumb_oracle::Flag;
+
+/// The less usual ops whose regions an analysis has to follow.
+const CONTROL_FLOW: [&str; 4] = ["async.execute", "scf.forall", "scf.index_switch", "scf.parallel"];
 
 /// Where only a pass is blamed, this tells nothing of its mechanism.
 pub(crate) fn at_first_sight(fault: &Diagnosis) -> String {
@@ -22,7 +25,10 @@ pub(crate) fn once_reduced(fault: &Diagnosis) -> String {
     let of_a_pass = || {
         let pass = fault.pass.as_deref().filter(|_| fault.verdict.is_silent())?;
         let leak = if fault.verdict == Verdict::Leak { "leak" } else { "" };
-        Some(named(&[pass, &switches(fault), &mechanism(fault, pass, program(fault)?), leak]))
+        // The passes that pack elements all run one library.
+        let code = if Pass::new(pass, "").has(Property::PacksElements) { "narrow type emulation" } else { pass };
+        let mechanism = fault.disputed.clone().unwrap_or(mechanism(fault, pass, program(fault)?));
+        Some(named(&[code, &switches(fault), &mechanism, leak]))
     };
     of_named_code(fault).or_else(of_a_pass).unwrap_or_else(|| cause_of_its_own(&fault.id))
 }
@@ -59,7 +65,7 @@ fn of_named_code(fault: &Diagnosis) -> Option<String> {
         Culprit::Folder { op: Some(op) } => named(&["fold", &arithmetic_family(op), &rule]),
         Culprit::Range { op } => named(&["range of", &arithmetic_family(op)]),
         Culprit::Runtime { function } => named(&["runtime", function]),
-        Culprit::Speculated { op: Some(op) } => named(&[pass, "speculates", &family(op)]),
+        Culprit::Speculated { op: Some(op) } => named(&["speculated", &family(op)]),
         _ => return None,
     })
 }
@@ -95,20 +101,23 @@ fn mechanism(fault: &Diagnosis, pass: &str, program: &Module) -> String {
         if let Some(indexing) = first_of(&[ComputedIndexing]).filter(|_| cuts) {
             return format!("tiling {indexing}");
         }
-        let payload = program.with_body(program.body().iter().filter(|op| op.defines_function()).cloned().collect());
         // A step has code for each kind of op that it takes, and all structured ops are one kind.
-        let kind = telling_ops(&payload).into_iter().find(|op| {
-            let is_structured = op.starts_with("linalg.") && !op.ends_with("pack") && *op != "linalg.index";
-            !is_accessory(op) && !is_structured && !op.starts_with("affine.")
-        });
-        return format!("{} {}", step.trim_start_matches("transform."), kind.map(family).unwrap_or_default());
+        let is_structured = |op: &&str| op.starts_with("linalg.") && !op.ends_with("pack");
+        let kind = fault.op.as_deref().filter(|op| !is_structured(op) && !is_ordinary(op)).map(family);
+        let reads_indices = program.has(|op| &*op.name == "linalg.index").then(|| "linalg.index".into());
+        return format!("{} {}", step.trim_start_matches("transform."), reads_indices.or(kind).unwrap_or_default());
     }
-    let ops = if Pass::new(pass, "").has(Property::KnowsNoOp) { Vec::new() } else { telling_ops(program) };
-    let rare_op = ops.iter().find(|op| !is_accessory(op) && family(op) != "affine.map");
-    first_of(&[AliasedArguments, ScalableVector, EmptyLoop, Call])
+    let mut ops = telling_ops(program);
+    // An analysis that knows no op still follows the flow of control.
+    let steers = |name: &&str| CONTROL_FLOW.contains(name);
+    ops.retain(|op| steers(op) || !Pass::new(pass, "").has(Property::KnowsNoOp));
+    let is_rare = |op: &&&str| !is_accessory(op) && family(op) != "affine.map";
+    let mishandled = ops.iter().filter(is_rare).find(|&&op| fault.op.as_deref() == Some(op));
+    let rare_op = ops.iter().find(|op| steers(op)).or(mishandled).or(ops.iter().find(is_rare));
+    first_of(&[AliasedArguments, ScalableVector, AffineCondition, EmptyLoop, Call])
         .map(String::from)
         .or_else(|| rare_op.map(|op| family(op)))
-        .or_else(|| first_of(&[ScaledIndex, CarriedValues, AffineCondition, Alias]).map(Into::into))
+        .or_else(|| first_of(&[ScaledIndex, CarriedValues, Alias]).map(Into::into))
         .or_else(|| ops.iter().find(|op| is_accessory(op)).map(|op| family(op)))
         // With nothing else to go by, each way to be undefined is taken for a fault of its own.
         .or_else(|| (fault.verdict == Verdict::NewUb).then(|| fault.symptom.clone()))

@@ -21,6 +21,8 @@ pub(crate) fn reading_behind(fault: &Diagnosis) -> Option<&'static str> {
         Some("two `memref.get_global` of one global may be used side by side")
     } else if !computes_one_number && program.has(|op| lacks_a_passthru(program, op)) {
         Some("`vector.mask` with no passthru leaves the padding in the lanes that are off")
+    } else if fault.symptom.contains("aligned") && claims_more_than_it_asks_for(program) {
+        Some("`memref.alloc` with no `alignment` gives what `malloc` does")
     } else if fault.is_in_a_pass() && !computes_one_number && circumstances(program).contains(&Circumstance::HugeIndex)
     {
         Some("a pass may not take it for granted that arithmetic on `index` never overflows")
@@ -35,6 +37,16 @@ fn has_two_handles_to_a_global(program: &Module) -> bool {
         function.walk(&mut |op| names.extend(op.attr("name").filter(|_| &*op.name == "memref.get_global")));
         (1..names.len()).any(|later| names[..later].contains(&names[later]))
     })
+}
+
+/// An op claims an alignment, and no buffer has been given one.
+fn claims_more_than_it_asks_for(program: &Module) -> bool {
+    let has_alignment = |is_a_buffer: bool| {
+        program.has(|op| {
+            op.attr("alignment").is_some() && (op.name.contains("alloc") || op.name.ends_with("global")) == is_a_buffer
+        })
+    };
+    has_alignment(false) && !has_alignment(true)
 }
 
 fn lacks_a_passthru(program: &Module, op: &Op) -> bool {

@@ -102,6 +102,10 @@ const ACCESSORIES: [&str; 17] = [
     "scf.while",
 ];
 
+pub(crate) fn is_ordinary(op: &str) -> bool {
+    SCAFFOLDING.iter().any(|part| if part.ends_with('.') { op.starts_with(part) } else { op.ends_with(part) })
+}
+
 pub(crate) fn is_accessory(op: &str) -> bool {
     ACCESSORIES.contains(&op)
 }
@@ -116,10 +120,8 @@ pub(crate) fn telling_ops(module: &Module) -> Vec<&str> {
         terminators.extend(last_ops(op));
         names.extend((!terminators.contains(&std::ptr::from_ref(op))).then_some(&*op.name));
     });
-    let matches =
-        |name: &str, part: &str| if part.ends_with('.') { name.starts_with(part) } else { name.ends_with(part) };
     let rarity = |name: &str| ACCESSORIES.iter().position(|&accessory| accessory == name).unwrap_or(usize::MAX);
-    names.retain(|name| !SCAFFOLDING.iter().any(|part| matches(name, part)));
+    names.retain(|name| !is_ordinary(name));
     // The last step that a schedule cannot do without is the one at fault.
     if let Some(step) = names.iter().rfind(|name| name.starts_with("transform.")) {
         return vec![step];

@@ -90,10 +90,10 @@ impl Reproducer {
 
 /// For the fault of a program that is reduced.
 fn settle_the_cause(fault: &mut Diagnosis) {
-    fault.cause = cause::once_reduced(fault);
     if fault.disputed.is_none() {
         fault.disputed = disputes::reading_behind(fault).map(Into::into);
     }
+    fault.cause = cause::once_reduced(fault);
     // Of a schedule, reduction has left the step that does it for the last.
     if let (Culprit::Pass { .. }, Some(step)) = (&fault.culprit, cause::last_step(fault)) {
         fault.op = Some(step.into());

@@ -102,6 +102,7 @@ pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits, converts_vect
     }
     route.extend(other_dialects::to_core_dialects(bytes, &mut traits));
     route.extend(traits.has("sparse_tensor.storage_specifier").then(|| plain(other_dialects::FROM_SPECIFIERS)));
+    let computes_math = traits.has("math.") || traits.has("linalg.softmax");
     let needs_libm = traits.has("complex.") || IN_LIBM_ALONE.iter().any(|name| traits.has(&format!("math.{name}")));
     let loops =
         ["convert-linalg-to-loops", "convert-linalg-to-loops", "convert-linalg-to-parallel-loops"][below(bytes, 3)];
@@ -138,7 +139,7 @@ pub(crate) fn choose(bytes: &mut Unstructured, mut traits: Traits, converts_vect
             plain("convert-vector-to-llvm")
         });
     }
-    route.extend((one_by_one && traits.has("math.")).then(|| plain("convert-math-to-llvm")));
+    route.extend((one_by_one && computes_math).then(|| plain("convert-math-to-llvm")));
     route.extend((one_by_one && traits.has("complex.")).then(|| plain("convert-complex-to-llvm")));
     if one_by_one {
         let mut remaining = TO_LLVM.to_vec();

@@ -66,6 +66,8 @@ pub enum Property {
     Reusable,
     /// After it, the program frees every buffer that it allocates.
     FreesBuffers,
+    /// It allocates buffers, and leaves it to a later pass to free them.
+    AddsBuffers,
     /// It packs narrow elements into words, and reads a whole word to write some of its bits.
     PacksElements,
     /// It takes each vector of two dimensions to belong to a whole subgroup, whose threads write it as one.

@@ -2,8 +2,8 @@
 
 use super::Nesting::{AnyFunction, Func};
 use super::Property::{
-    Basic, ComesFirst, Expands, FreesBuffers, KnowsNoOp, Lowers, Reusable, RunsPipeline, Switches, UsesRanges,
-    WorksInKernels, WorksOnPacks,
+    AddsBuffers, Basic, ComesFirst, Expands, FreesBuffers, KnowsNoOp, Lowers, Reusable, RunsPipeline, Switches,
+    UsesRanges, WorksInKernels, WorksOnPacks,
 };
 use super::{BOOL, Row, pass};
 use crate::traits::{Kind, Traits};
@@ -359,7 +359,8 @@ pub(super) const PASSES: &[Row] = &[
         30,
         returns_own_buffers,
         &[("hoist-static-allocs", BOOL), ("add-result-attr", BOOL)],
-    ),
+    )
+    .with(&[AddsBuffers]),
     pass("buffer-deallocation-pipeline", 6, can_be_deallocated, &[("private-function-dynamic-ownership", BOOL)])
         .with(&[FreesBuffers]),
     pass("ownership-based-buffer-deallocation", 4, can_be_deallocated, &[("private-function-dynamic-ownership", BOOL)])

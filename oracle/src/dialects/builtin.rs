@@ -5,8 +5,8 @@ use crate::machine::Machine;
 use crate::memory::{Storage, ensure_aligned};
 use crate::operands::{as_scalar, attr, ensure_listable};
 use crate::simt::Thread;
-use crate::stop::{Result, unsupported};
-use crate::{Array, Datum, Elements, Number, PROBE, PoisonReason, Probe, Scalar, Value, View};
+use crate::stop::{Cause, Result, Stop, unsupported};
+use crate::{Array, Datum, Elements, Number, PROBE, PoisonReason, Probe, Scalar, Undefined, Value, View};
 use plumb_ir::{Attr, DYNAMIC, Op, Type};
 use std::rc::Rc;
 
@@ -178,7 +178,14 @@ fn from_descriptor(m: &mut Machine, op: &Op, descriptor: &Value, [from, ty]: [&T
     }
     // Lowered code takes from the type whatever the type knows, and never reads those fields.
     view.sizes.iter_mut().zip(shape).filter(|pair| *pair.1 != DYNAMIC).for_each(|(own, &known)| *own = known);
-    view.conform(ty).map(Value::from)
+    // A conversion puts the cast beside its operand's definition, where it may run for values that nothing uses.
+    match view.conform(ty).map_err(|stop| *stop) {
+        Ok(view) => Ok(view.into()),
+        Err(Stop { cause: Cause::Undefined(Undefined::FalseLayout { strides, offset, .. }), .. }) => {
+            Ok(m.poison(op, PoisonReason::FalseDescriptor { strides, offset }).into())
+        }
+        Err(other) => Err(other.into()),
+    }
 }
 
 fn flatten(value: &Value, scalars: &mut Vec<Scalar>) -> Result<()> {

@@ -99,6 +99,9 @@ reasons! {
         BrokenArgumentPromise
             message: "is given a pointer that breaks `nonnull` or `align`",
             signature: "breaks nonnull or align";
+        FalseDescriptor { strides: Vec<i64>, offset: i64 }
+            message: "gives a type with another layout to a view with strides {strides:?} and offset {offset}",
+            signature: "gives the type to a view";
         MisalignedDescriptor
             message: "is given the address of a descriptor that is not aligned",
             signature: "is given the address of a";

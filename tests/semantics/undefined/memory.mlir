@@ -109,6 +109,7 @@ memref.store %c3, %shape[%c0] : memref<1xindex>
 // -----
 // undefined: to a view with strides [1] and offset 0
 %r = builtin.unrealized_conversion_cast %m : memref<2xi32> to memref<2xi32, strided<[2]>>
+%x = memref.load %r[%c0] : memref<2xi32, strided<[2]>>
 // -----
 // undefined: a descriptor that is not aligned
 %rank = llvm.mlir.constant(0 : i64) : i64
