@@ -83,3 +83,13 @@ fn campaigns_lower_a_fifth_of_their_hosts_and_run_those() {
         "{summary}"
     );
 }
+
+#[test]
+fn a_native_host_gets_the_nan_that_a_kernel_has_stored() {
+    let program = DOUBLES
+        .replace("i32", "f32")
+        .replace("[1, 2, 3, 4]", "[1.0, 2.0, 3.0, 0.0]")
+        .replace("arith.addi", "arith.divf");
+    let line = plumb_on(program, &["check", "--json", "a.mlir", "--passes", TO_LLVM]).json();
+    assert!(line["verdict"] == "agree" && line["expected"] == serde_json::json!(["nan"]), "{line}");
+}

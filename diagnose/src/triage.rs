@@ -210,13 +210,13 @@ impl Triage<'_> {
         let fault = &original.diagnosis;
         let detours = &self.detours.to_reach(&fault.id);
         let goal = Goal::Fault { fault, effort, detours };
-        let (module, passes) = Reducer::new(tools, original.module.clone(), &fault.passes, goal, self.has_time).run();
+        let steps = Reducer::new(tools, original.module.clone(), &fault.passes, goal, self.has_time).run();
         let is_wanted = &|again: &Diagnosis| again.id == fault.id || fault.resembles(again);
-        let mut shown = |detours| {
-            Trial { name: "reduced.mlir", detours, patience, like: fault, is_wanted }.run(tools, &module, &passes)
-        };
         let plain = &Detours::default();
-        let reduced = shown(plain).or_else(|| shown(detours))?;
+        let reduced = steps.smallest_first().find_map(|(module, passes)| {
+            let trial = |detours| Trial { name: "reduced.mlir", detours, patience, like: fault, is_wanted };
+            trial(plain).run(tools, module, passes).or_else(|| trial(detours).run(tools, module, passes))
+        })?;
         // Blame is surer in a small program, so a pattern that is new to it counts if the original needs that pattern too.
         let is_same = match reduced.diagnosis.culprit.pattern() {
             _ if reduced.diagnosis.id == fault.id => true,

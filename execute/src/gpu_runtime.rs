@@ -114,6 +114,9 @@ extern "C" fn launch(
                     start.add(offset).write(after);
                 }
             }
+            for &(offset, byte) in buffer.nans.iter().filter(|&&(offset, byte)| buffer.before.0[offset] != Some(byte)) {
+                start.add(offset).write(byte);
+            }
         }
     }
 }

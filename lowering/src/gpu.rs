@@ -291,8 +291,8 @@ impl Platform {
             traits.add("vector.extract");
         }
         if traits.has("amdgpu.raw_buffer_atomic") {
-            // Emulating for an older chip leaves ops that every chip has.
-            let oldest = if below(bytes, 2) == 1 { "chipset=gfx803" } else { &chipset };
+            // That chip has no atomics on floats, so emulating for it leaves ops that every later one has.
+            let oldest = if below(bytes, 2) == 1 { "chipset=gfx900" } else { &chipset };
             passes.push(Pass::new(EMULATE_ATOMICS, oldest));
         }
         let optional = FOR_AMD_BUFFERS.into_iter().filter(|(op, _)| traits.has(op) && below(bytes, 3) != 0);

@@ -26,6 +26,7 @@ pub(crate) use shapes::scaled_down;
 use size::size;
 use std::collections::HashSet;
 use std::hash::BuildHasher;
+use std::mem::replace;
 
 /// A maintainer reads this many ops at a glance. Up to there, a pass less is worth some ops more.
 const FEW_OPS: usize = 20;
@@ -52,7 +53,21 @@ pub fn reduced_while(
     keeps: Test,
     has_time: &dyn Fn() -> bool,
 ) -> (Module, Pipeline) {
-    Reducer::new(tools, module, passes, Goal::Satisfy(keeps), has_time).run()
+    Reducer::new(tools, module, passes, Goal::Satisfy(keeps), has_time).run().smallest
+}
+
+pub(crate) struct Reduced {
+    smallest: (Module, Pipeline),
+    earlier: Vec<(Module, Pipeline)>,
+}
+
+impl Reduced {
+    /// The smallest, and then those on the way to it, ever further back. A fault that depends on what the heap holds may
+    /// show for a small program only in a worker that has seen the larger ones.
+    pub fn smallest_first(&self) -> impl Iterator<Item = &(Module, Pipeline)> {
+        let steps_back = (0..).map(|power| 1 << power).take_while(|&steps| steps < self.earlier.len());
+        [&self.smallest].into_iter().chain(steps_back.map(|steps| &self.earlier[self.earlier.len() - steps]))
+    }
 }
 
 pub(crate) struct Reducer<'a> {
@@ -65,6 +80,8 @@ pub(crate) struct Reducer<'a> {
     module: Module,
     passes: Pipeline,
     needs: usize,
+    /// Those that were the smallest before them, in order.
+    earlier: Vec<(Module, Pipeline)>,
     /// The hash of each candidate that has been turned down.
     refused: HashSet<u64>,
 }
@@ -84,7 +101,7 @@ impl<'a> Reducer<'a> {
         }
         let steps =
             2 * run_source(&tools.meaning.of_module(&module), &passes.0, ENTRY).map_or(0, |run| run.steps) + 2_000;
-        Self { tools, goal, has_time, steps, module, passes, needs: 0, refused: HashSet::new() }
+        Self { tools, goal, has_time, steps, module, passes, needs: 0, earlier: Vec::new(), refused: HashSet::new() }
     }
 
     fn fault(&self) -> Option<&'a Diagnosis> {
@@ -97,11 +114,11 @@ impl<'a> Reducer<'a> {
     }
 
     /// Goes on until no edit helps, or the time is up.
-    pub fn run(mut self) -> (Module, Pipeline) {
+    pub fn run(mut self) -> Reduced {
         self.needs = self.needs_of(&self.module);
         self.start_at_the_pass();
         self.shrink();
-        (self.module, self.passes)
+        Reduced { smallest: (self.module, self.passes), earlier: self.earlier }
     }
 
     /// For a program that is reduced already: takes out what a maintainer would object to, though it may be no
@@ -184,10 +201,13 @@ impl<'a> Reducer<'a> {
         let shows = self.meets_the_goal(&module, &passes);
         if shows {
             self.needs = self.needs_of(&module);
-            self.module = module;
-            self.passes = passes;
+            self.go_on_with(module, passes);
         }
         shows
+    }
+
+    fn go_on_with(&mut self, module: Module, passes: Pipeline) {
+        self.earlier.push((replace(&mut self.module, module), replace(&mut self.passes, passes)));
     }
 
     /// Takes the candidate, less what it has left unused, if it is simpler and still shows the fault.
@@ -203,7 +223,7 @@ impl<'a> Reducer<'a> {
         let needs = self.needs_of(&candidate);
         let is_simpler = (needs, new) < (self.needs, old);
         if is_simpler {
-            self.module = candidate;
+            self.go_on_with(candidate, self.passes.clone());
             self.needs = needs;
         }
         is_simpler

@@ -105,6 +105,8 @@ impl Replacement {
         let tensor = Type::tensor(shape.clone(), shaped.element.clone());
         let (op, own, cast) = match ty {
             Type::Tensor(_) => (constant(dense(&tensor)), tensor, "tensor.cast"),
+            // What a target can allocate in another memory space is not ours to guess.
+            Type::MemRef(_) if shaped.space.is_some() => return None,
             Type::MemRef(_) => {
                 let own = Type::MemRef(Rc::new(ShapedType {
                     shape: Some(shape),

@@ -46,6 +46,9 @@ pub struct Buffer {
     /// The floats of `after` that are only bounded.
     #[serde(default)]
     pub bounds: Vec<Bound>,
+    /// The bytes of `after` that are part of a NaN, each with its offset, as the oracle has left them.
+    #[serde(default)]
+    pub nans: Vec<(usize, u8)>,
     /// The bytes that are uninitialized and that no thread reads, in order. A defined kernel may read such bytes, to copy them.
     #[serde(default)]
     pub unread: Vec<Range<usize>>,
@@ -129,6 +132,11 @@ fn bounds(bytes: &[Byte]) -> Vec<Bound> {
     (0..bytes.len()).filter_map(bound_at).collect()
 }
 
+fn nans(bytes: &[Byte]) -> Vec<(usize, u8)> {
+    let marked = bytes.iter().enumerate().filter(|(_, byte)| matches!(byte.mark, Some(Mark::Nan)));
+    marked.map(|(offset, byte)| (offset, byte.data)).collect()
+}
+
 /// `base` is the address of the first byte.
 fn unread(bytes: &[Byte], base: u64, reads: &[Range<u64>]) -> Vec<Range<usize>> {
     let mut is_unread: Vec<bool> = bytes.iter().map(|byte| matches!(byte.mark, Some(Mark::Poison(_)))).collect();
@@ -176,6 +184,7 @@ impl Machine<'_> {
                 before: contents(&before, true)?,
                 after: contents(&after, false)?,
                 bounds: bounds(&after),
+                nans: nans(&after),
                 unread: unread(&before, self.state.memory.allocation(pointer)?.base, &reads),
             })
         };
