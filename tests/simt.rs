@@ -180,6 +180,28 @@ fn mma_sync_multiplies_the_matrices_that_the_lanes_hold_between_them() {
     }
 }
 
+/// Along `k`, a column of B has 1 and 2 by turns, and then 4 and 8. Odd lanes keep the even places, and the others the first two.
+#[test]
+fn a_sparse_product_takes_its_metadata_from_the_lane_that_is_selected() {
+    for (selector, expected) in [(0, 30), (1, 20)] {
+        let body = format!(
+            "%ones = arith.constant dense<1.0> : vector<2x2xf16>
+             %powers = arith.constant dense<[[1.0, 2.0], [4.0, 8.0]]> : vector<2x2xf16>
+             %zeros = arith.constant dense<0.0> : vector<2x2xf32>
+             %even = arith.constant dense<0x8888> : vector<2xi16>
+             %first = arith.constant dense<0x4444> : vector<2xi16>
+             %is_odd = arith.trunci %id : i32 to i1
+             %kept = arith.select %is_odd, %even, %first : vector<2xi16>
+             %d = nvgpu.mma.sp.sync(%ones, %powers, %zeros) metadata(%kept)
+               {{mmaShape = [16, 8, 16], sparsitySelector = {selector} : i32}}
+               : (vector<2x2xf16>, vector<2x2xf16>, vector<2x2xf32>) -> vector<2x2xf32>
+             %own = vector.extract %d[1, 0] : f32 from vector<2x2xf32>
+             %result = arith.fptosi %own : f32 to i32"
+        );
+        assert_prints(&launch(1, 32, &body), &["nvvm"], &[expected; 32]);
+    }
+}
+
 #[test]
 fn an_integer_product_wraps_unless_it_is_told_to_saturate() {
     let wrapped = i64::from(i32::MIN) + 15;

@@ -23,6 +23,8 @@ pub(crate) fn reading_behind(fault: &Diagnosis) -> Option<&'static str> {
         Some("`vector.mask` with no passthru leaves the padding in the lanes that are off")
     } else if fault.symptom.contains("aligned") && claims_more_than_it_asks_for(program) {
         Some("`memref.alloc` with no `alignment` gives what `malloc` does")
+    } else if fault.symptom.contains("aligned") && program.has(|op| asks_for_less_than_an_element(program, op)) {
+        Some("a buffer is aligned for its elements, even where its `alignment` is less")
     } else if fault.is_in_a_pass() && !computes_one_number && circumstances(program).contains(&Circumstance::HugeIndex)
     {
         Some("a pass may not take it for granted that arithmetic on `index` never overflows")
@@ -47,6 +49,12 @@ fn claims_more_than_it_asks_for(program: &Module) -> bool {
         })
     };
     has_alignment(false) && !has_alignment(true)
+}
+
+fn asks_for_less_than_an_element(program: &Module, op: &Op) -> bool {
+    let width = op.results.first().and_then(|&buffer| program.type_of(buffer).element().width());
+    let alignment = op.attr("alignment").and_then(Attr::as_i64).filter(|_| op.name.contains("alloc"));
+    alignment.zip(width).is_some_and(|(bytes, width)| 8 * bytes < width.into())
 }
 
 fn lacks_a_passthru(program: &Module, op: &Op) -> bool {

@@ -95,6 +95,11 @@ impl Poison {
 }
 
 impl Stop {
+    /// Whether an op of a whole subgroup has been reached by only a part of one.
+    pub fn lacks_lanes(&self) -> bool {
+        matches!(self.cause, Cause::Undefined(Undefined::PartialWarp { .. }))
+    }
+
     /// Whether two threads of a workgroup race.
     pub fn lacks_a_barrier(&self) -> bool {
         matches!(self.cause, Cause::Undefined(Undefined::RaceWithinWorkgroup))

@@ -85,3 +85,43 @@ $body
 %packed = amdgpu.packed_trunc_2xfp8 %wide, undef into undef[word 1] : f32 to vector<4xf8E4M3FN>
 %again = amdgpu.ext_packed_fp8 %packed[2] : vector<4xf8E4M3FN> to f32
 %r = arith.fptosi %again : f32 to i32
+// -----
+// It is halved, where 31.5 rounds to 32, and then multiplied by four.
+// oracle: 0 2 10 32 128
+%wide = arith.sitofp %id : i32 to f32
+%pair = vector.broadcast %wide : f32 to vector<2xf32>
+%two = arith.constant 2.0 : f32
+%four = arith.constant 4.0 : f32
+%packed = amdgpu.packed_scaled_trunc %pair into undef[1], %two : vector<2xf32> to vector<4xf8E4M3FN>
+%again = amdgpu.scaled_ext_packed %packed[1], %four : vector<4xf8E4M3FN> to vector<2xf16>
+%second = vector.extract %again[1] : f16 from vector<2xf16>
+%r = arith.fptosi %second : f16 to i32
+// -----
+// In the first wave a row i of A has eight times i and eight times i + 16. Element 1 of lane l is in row 8(l / 16) + 1.
+// oracle: 144 144 144 272 784
+%byte = arith.trunci %id : i32 to i8
+%a = vector.broadcast %byte : i8 to vector<8xi8>
+%ones = arith.constant dense<1> : vector<8xi8>
+%zeros = arith.constant dense<0> : vector<8xi32>
+%d = amdgpu.wmma 16x16x16 %a * %ones + %zeros : vector<8xi8>, vector<8xi8>, vector<8xi32>
+%r = vector.extract %d[1] : i32 from vector<8xi32>
+// -----
+// Sixteen times 255 times -1.
+// oracle: -4080 -4079 -4075 -4064 -4017
+%full = arith.constant dense<-1> : vector<16xi8>
+%c = vector.broadcast %id : i32 to vector<8xi32>
+%d = amdgpu.wmma 16x16x16 %full * %full + %c {unsignedA} : vector<16xi8>, vector<16xi8>, vector<8xi32>
+%r = vector.extract %d[1] : i32 from vector<8xi32>
+// -----
+// The second set of indices keeps 1, 2, 64 and 128, in each of four lanes.
+// lanes: 64
+// oracle: 780 781 785 796 843
+%ones = arith.constant dense<1.0> : vector<4xf16>
+%powers = arith.constant dense<[1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0]> : vector<8xf16>
+%own = arith.sitofp %id : i32 to f32
+%c = vector.broadcast %own : f32 to vector<4xf32>
+%kept = arith.constant dense<[0x44, 0xe4, 0x44, 0x44]> : vector<4xi8>
+%d = amdgpu.sparse_mfma 16x16x32 %ones * %powers + %c sparse(%kept : vector<4xi8>) {abid = 1 : i32}
+  : vector<4xf16>, vector<8xf16>, vector<4xf32>
+%second = vector.extract %d[1] : f32 from vector<4xf32>
+%r = arith.fptosi %second : f32 to i32

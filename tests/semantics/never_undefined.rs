@@ -6,6 +6,8 @@ const NEVER_UNDEFINED: &[(&str, &str)] = &[
     ("gpu.", "module"),
     ("llvm.mlir.", "global"),
     ("spirv.", "module ARM.Graph EntryPoint ExecutionMode GlobalVariable"),
+    // A descriptor that belies its type gives poison.
+    ("builtin.", "unrealized_conversion_cast"),
     // They hand their operands to the op around them, or jump whatever those are.
     (
         "",
@@ -104,6 +106,7 @@ const NEVER_UNDEFINED: &[(&str, &str)] = &[
     // They move values between lanes or convert them, whichever lanes are active.
     ("gpu.subgroup_mma_", "constant_matrix elementwise"),
     ("amdgpu.", "dpp swizzle_bitmode permlane_swap ext_packed_fp8 packed_trunc_2xfp8"),
+    ("amdgpu.", "scaled_ext_packed packed_scaled_trunc"),
     ("rocdl.", "update.dpp permlane16.swap permlane32.swap readfirstlane"),
     ("rocdl.cvt.", "f32.fp8 f32.bf8 pk.f32.fp8 pk.f32.bf8 pk.fp8.f32 pk.bf8.f32"),
     // They only count what is under way.

@@ -5,7 +5,7 @@ use crate::Error;
 use crate::jobs::locked;
 use plumb_check::Outcome;
 use plumb_generator::{Feedback, Parent};
-use plumb_lowering::{Compiler, for_a_shell};
+use plumb_lowering::{Compiler, Pass, TO_BINARY, for_a_shell};
 
 impl Harness {
     /// `compiler` has the breakpoints, and has just checked the case.
@@ -31,7 +31,8 @@ impl Harness {
         let Some(corpus) = self.corpus.as_ref().filter(|_| gain.has_code() && !is_kept) else { return Ok(()) };
         let plan = &exam.case.plan;
         let lowering = if plan.is_aimed { &outcome.effects.lowering } else { &plan.lowering };
-        let flags = for_a_shell(&compiler.arguments(&[&plan.optimizations[..], lowering].concat()));
+        let to_binary = Vec::from_iter(outcome.compiled.then(|| Pass::new(TO_BINARY, "format=isa")));
+        let flags = for_a_shell(&compiler.arguments(&[&plan.optimizations[..], lowering, &to_binary].concat()));
         let number = if let Origin::Numbered { number, .. } = exam.origin { number } else { 0 };
         Ok(corpus.add(&flags, &Parent::of(exam.case, number, gain), has_a_fault)?)
     }

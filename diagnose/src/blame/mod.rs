@@ -76,6 +76,10 @@ pub fn blame(tools: &mut Tools, case: &TestCase, fault: &Fault, effort: Effort) 
     };
     diagnosis.symptom = symptom_signature(symptom);
     diagnosis.disputed = fault.dispute.map(|dispute| dispute.to_string());
+    let shares_matrices = diagnosis.faulty_pass().is_some_and(|pass| pass.has(Property::SharesMatrices));
+    if shares_matrices && symptom.stop().is_some_and(|stop| stop.lacks_lanes()) {
+        diagnosis.disputed = Some("a part of a subgroup may multiply whole matrices".into());
+    }
     diagnosis.source_ran = !fault.reference.inputs.is_empty();
     diagnosis.is_endless |= matches!(symptom, Symptom::CompilerDied(death) if death.recurses);
     let lives = |observation: &&Observation| observation.has_returned() || observation.stop().is_some();

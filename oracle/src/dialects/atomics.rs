@@ -65,7 +65,15 @@ fn update(
     }
     m.state.simt.depends_on_order |= m.state.memory.races.is_concurrent();
     m.state.memory.races.atomic = Some(scope(op)?);
-    let old = m.state.memory.load(pointer, ty)?;
+    let old = match m.state.memory.load(pointer, ty)? {
+        // SPIR-V has no poison. A byte that is emulated is stored by clearing and setting bits of a word that may be fresh.
+        Value::Scalar(Scalar::Poison(id))
+            if op.dialect() == "spirv" && m.state.poisons[id.0 as usize].is_uninitialized() =>
+        {
+            Scalar::Unspecified.into()
+        }
+        old => old,
+    };
     let new = change(m, &old)?;
     m.state.memory.store(pointer, ty, &new)?;
     m.state.memory.races.atomic = None;

@@ -153,7 +153,9 @@ const TABLES: &[&[Rule]] = &[
     gpu::nvvm::OPS,
     gpu::permutes::OPS,
     gpu::rocdl::OPS,
+    gpu::sparse::OPS,
     gpu::tiles::OPS,
+    gpu::wave_products::OPS,
     gpu::wmma::OPS,
     index::OPS,
     linalg::packing::OPS,
@@ -197,7 +199,14 @@ const TABLES: &[&[Rule]] = &[
 ];
 
 /// The ops that share the start of their names and one rule, which sees to their attributes itself.
-const FAMILIES: [(&str, Run); 2] = [(spirv::tosa::PREFIX, spirv::tosa::run), (gpu::mfma::PREFIX, gpu::mfma::intrinsic)];
+const FAMILIES: [(&str, Run); 6] = [
+    (spirv::tosa::PREFIX, spirv::tosa::run),
+    (gpu::mfma::PREFIX, gpu::mfma::intrinsic),
+    (gpu::wave_products::PREFIX, gpu::wave_products::intrinsic),
+    (gpu::sparse::AMD_PREFIX, gpu::sparse::amd_intrinsic),
+    (gpu::sparse::ASSEMBLY, gpu::sparse::assembly),
+    (gpu::byte_floats::SCALED_PREFIX, gpu::byte_floats::scaled_intrinsic),
+];
 
 static RULES: LazyLock<FxHashMap<&str, &Rule>> =
     LazyLock::new(|| TABLES.iter().copied().flatten().map(|rule| (rule.name, rule)).collect());

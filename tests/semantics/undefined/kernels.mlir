@@ -354,6 +354,24 @@ rocdl.load.to.lds %from, %to, 4, 0, 0 : !llvm.ptr<1>
 %c = arith.constant dense<1.0> : vector<4xf32>
 %r = amdgpu.mfma 16x16x4 %float * %float + %c blgp = none : f32, f32, vector<4xf32>
 // -----
+// lanes: 64
+// undefined: needs a whole warp, and has 33 lanes
+%a = arith.constant dense<1.0> : vector<4xf16>
+%dense = arith.constant dense<1.0> : vector<8xf16>
+%c = arith.constant dense<1.0> : vector<4xf32>
+%kept = arith.constant dense<0x44> : vector<4xi8>
+%r = amdgpu.sparse_mfma 16x16x32 %a * %dense + %c sparse(%kept : vector<4xi8>) : vector<4xf16>, vector<8xf16>, vector<4xf32>
+// -----
+// undefined: needs a whole warp
+%a = arith.constant dense<1.0> : vector<8xf16>
+%r = amdgpu.wmma 16x16x16 %a * %a + %a : vector<8xf16>, vector<8xf16>, vector<8xf16>
+// -----
+// undefined: needs a whole warp
+%a = arith.constant dense<1.0> : vector<2x2xf16>
+%kept = arith.constant dense<0x4444> : vector<2xi16>
+%r = nvgpu.mma.sp.sync(%a, %a, %a) metadata(%kept) {mmaShape = [16, 8, 16]}
+  : (vector<2x2xf16>, vector<2x2xf16>, vector<2x2xf16>) -> vector<2x2xf16>
+// -----
 // each: smax/%id/i32 umin/%id/i32 fadd/%float/f32 fmax/%float/f32
 // undefined: reaches an index of `amdgpu.raw_buffer_atomic_$1`
 %own = memref.alloc() : memref<2x$3>

@@ -1,6 +1,6 @@
 //! AMD's raw buffers, its permutations of lanes, and its conversions of floats of 8 bits.
 
-use super::{F16, F32, F64};
+use super::{BF16, F16, F32, F64};
 use crate::builder::Builder;
 use crate::pool::Mixed;
 use crate::recipes::buffers::is_memref;
@@ -169,12 +169,7 @@ pub(super) fn permutation(b: &mut Builder) -> Option<()> {
 
 /// A scalar or a vector goes to a float of 8 bits that the chip has, and back. Its numbers are within that type's range.
 pub(super) fn byte_floats(b: &mut Builder) -> Option<()> {
-    let names = match b.has_chip(&["gfx942"]) {
-        true => ["f8E4M3FNUZ", "f8E5M2FNUZ"],
-        false => b.has_chip(&["gfx950", "gfx1201"]).then_some(["f8E4M3FN", "f8E5M2"])?,
-    };
-    let name = b.one_of(&names);
-    let narrow = FloatKind::of_eight_bits().map(Type::Float).find(|ty| ty.to_string() == name)?;
+    let narrow = b.byte_float().filter(|_| !b.has_chip(&["gfx1250"]))?;
     let ty = b.one_of(&[F32, F32, F16, F64]);
     let (number, factor) = (b.lane_number(&ty)?, b.one_of(&[1.0, -2.75, 9.25, 0.3125]));
     let Type::Float(kind) = ty else { return None };
@@ -188,4 +183,34 @@ pub(super) fn byte_floats(b: &mut Builder) -> Option<()> {
         value = b.assume_unknown(Op::new(name).with_operands(&[value]), b.ty(value).with_element(element))?;
     }
     b.offer_elements(value)
+}
+
+/// Two floats go into a pair of the bytes of a word, and a pair comes out again. Each way has a scale.
+pub(super) fn scaled_byte_floats(b: &mut Builder) -> Option<()> {
+    let narrow = b.byte_float().filter(|_| b.has_chip(&["gfx950"]))?;
+    let [from, to] = [(); 2].map(|()| b.one_of(&[F32, F16, BF16]));
+    let [down, up] = [(); 2].map(|()| FloatKind::F32.encode(b.one_of(&[1.0, 2.0, 0.25])));
+    let (own, word, has_old_word) = (b.lane_number(&from)?, b.between(0..=1), b.one_in(2));
+    let mut operands = vec![b.fragment(&[2], own)?, b.with_bits(&F32, down)];
+    if has_old_word {
+        operands.push(b.uniform_fragment(&[4], &narrow)?);
+    }
+    let at = |name, index: i64| Op::new(name).with("index", Attr::int(index.into(), Type::I32));
+    let packing = at("amdgpu.packed_scaled_trunc", word).with_operands(&operands);
+    let operands = [b.assume_unknown(packing, Type::vector(vec![4], narrow))?, b.with_bits(&F32, up)];
+    let unpacking = at("amdgpu.scaled_ext_packed", if has_old_word { b.between(0..=1) } else { word });
+    let pair = b.assume_unknown(unpacking.with_operands(&operands), Type::vector(vec![2], to))?;
+    b.offer_elements(pair)
+}
+
+impl Builder<'_> {
+    /// One of the two floats of 8 bits that the chip has instructions for, if it has any.
+    pub(super) fn byte_float(&mut self) -> Option<Type> {
+        let names = match self.has_chip(&["gfx942"]) {
+            true => ["f8E4M3FNUZ", "f8E5M2FNUZ"],
+            false => self.has_chip(&["gfx950", "gfx1201", "gfx1250"]).then_some(["f8E4M3FN", "f8E5M2"])?,
+        };
+        let name = self.one_of(&names);
+        FloatKind::of_eight_bits().map(Type::Float).find(|ty| ty.to_string() == name)
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::{BF16, F16, F32, F64};
 use crate::builder::Builder;
-use plumb_ir::{Attr, Dense, Op, Type, ValueId};
+use plumb_ir::{Attr, Dense, Op, Signedness, Type, ValueId};
 use plumb_oracle::Int;
 use std::rc::Rc;
 
@@ -28,16 +28,27 @@ impl Builder<'_> {
         })
     }
 
-    /// Small numbers, with `own` in one place.
-    pub(super) fn fragment(&mut self, shape: &[i64], own: ValueId) -> Option<ValueId> {
-        let (element, ty) = (self.ty(own), Type::vector(shape.into(), self.ty(own)));
-        let elements = (0..shape.iter().product()).map(|_| small_bits(&element, self.between(-3..=3))).collect();
+    /// Small numbers that every lane has.
+    pub(super) fn uniform_fragment(&mut self, shape: &[i64], element: &Type) -> Option<ValueId> {
+        if let Type::Int(width, Signedness::Unsigned) = *element {
+            // `arith` has no constant of such a type.
+            let signless = self.uniform_fragment(shape, &Type::int(width))?;
+            let cast = Op::new("builtin.unrealized_conversion_cast").with_operands(&[signless]);
+            return self.assume_unknown(cast, Type::vector(shape.into(), element.clone()));
+        }
+        let ty = Type::vector(shape.into(), element.clone());
+        let elements = (0..shape.iter().product()).map(|_| small_bits(element, self.between(-3..=3))).collect();
         let constant =
             Op::new("arith.constant").with("value", Attr::Dense(Rc::new(Dense { ty: ty.clone(), elements })));
-        let constant = self.assume_unknown(constant, ty.clone())?;
+        self.assume_unknown(constant, ty)
+    }
+
+    /// Small numbers, with `own` in one place.
+    pub(super) fn fragment(&mut self, shape: &[i64], own: ValueId) -> Option<ValueId> {
+        let constant = self.uniform_fragment(shape, &self.ty(own))?;
         let position: Vec<i64> = shape.iter().map(|&size| self.between(0..=size - 1)).collect();
         let insert = Op::new("vector.insert").with_operands(&[own, constant]);
-        self.assume_unknown(insert.with("static_position", Attr::i64s(&position)), ty)
+        self.assume_unknown(insert.with("static_position", Attr::i64s(&position)), self.ty(constant))
     }
 
     pub(super) fn extract(&mut self, vector: ValueId) -> Option<ValueId> {

@@ -5,6 +5,7 @@ mod forms;
 mod fragments;
 mod host;
 mod matrices;
+mod packed_products;
 mod rows;
 mod sharing;
 mod subgroups;
@@ -60,6 +61,7 @@ pub(super) const RECIPES: &[Recipe] = &[
     recipe(Subgroups, 6, 2, Convergence, subgroups::subgroup_reduce),
     recipe(Subgroups, 2, 0, Nothing, subgroups::query),
     recipe(Nvidia, 12, 14, Convergence, fragments::mma),
+    recipe(Nvidia, 6, 14, Convergence, packed_products::sparse_mma),
     recipe(Nvidia, 8, 14, Convergence, matrices::subgroup_mma),
     recipe(Nvidia, 16, 14, Convergence, matrices::vector_product),
     recipe(Nvidia, 6, 12, Convergence, rows::ldmatrix),
@@ -68,8 +70,11 @@ pub(super) const RECIPES: &[Recipe] = &[
     recipe(Amd, 4, 6, Effects, amd::raw_buffer_atomic),
     recipe(Amd, 8, 8, Effects, amd::fat_buffer),
     recipe(Amd, 6, 8, Nothing, amd::byte_floats),
+    recipe(Amd, 6, 8, Nothing, amd::scaled_byte_floats),
     recipe(Amd, 10, 4, Convergence, amd::permutation),
     recipe(Amd, 16, 12, Convergence, fragments::mfma),
+    recipe(Amd, 16, 12, Convergence, packed_products::sparse_mfma),
+    recipe(Amd, 14, 12, Convergence, packed_products::wmma),
     recipe(Amd, 10, 12, Convergence, rows::gather_to_lds),
     recipe(Amd, 8, 8, Convergence, rows::transposing_load),
     recipe(Amd, 2, 8, Effects, rows::prefetch),

@@ -1,6 +1,6 @@
 //! AMD's matrix products, with the layouts of the CDNA manuals. One instruction may do several blocks side by side.
 
-use super::products::{Overflow, Product, element_named, fragment, held_by, meet_all, unpacked};
+use super::products::{Overflow, Product, element_named, fragment, held_by, meet_all, shape_in_name, unpacked};
 use crate::dialects::attributes::ensure_understood;
 use crate::dialects::elementwise::of_elements;
 use crate::dialects::{Rule, op};
@@ -12,7 +12,7 @@ use plumb_ir::{Attr, FloatKind, Op, Type};
 /// There is an op for each shape and type, such as `rocdl.mfma.f32.32x32x8f16`.
 pub(in crate::dialects) const PREFIX: &str = "rocdl.mfma.";
 
-const WAVE: usize = 64;
+pub(super) const WAVE: usize = 64;
 
 /// They permute the lanes of A and B unless they are 0.
 const PERMUTATIONS: [&str; 3] = ["cbsz", "abid", "blgp"];
@@ -26,11 +26,9 @@ pub(in crate::dialects) const OPS: &[Rule] =
 pub(in crate::dialects) fn intrinsic(m: &mut Machine, op: &Op) -> Result<()> {
     ensure_understood(op, &PERMUTATIONS)?;
     let parts = || {
-        let (sum, rest) = op.name.strip_prefix(PREFIX)?.split_once('.')?;
-        let (shape, factor) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != 'x')?);
-        let shape: Vec<usize> = shape.split('x').map(|size| size.parse().ok()).collect::<Option<_>>()?;
-        let factor = element_named(factor.trim_start_matches('.').trim_end_matches(".1k"))?;
-        Some((shape.try_into().ok()?, [factor.clone(), factor, element_named(sum)?]))
+        let (sum, shape, factor) = shape_in_name(op.name.strip_prefix(PREFIX)?)?;
+        let factor = element_named(factor.trim_end_matches(".1k"))?;
+        Some((shape, [factor.clone(), factor, element_named(sum)?]))
     };
     let Some((shape, types)) = parts() else { return unsupported("this op") };
     multiply(m, op, shape, types)
@@ -41,6 +39,11 @@ fn permutes_lanes(m: &Machine, op: &Op) -> Result<bool> {
     let as_operands = m.indices(op.operands.get(3..).unwrap_or_default(), "a permutation")?;
     Ok(as_operands.iter().any(|&number| number != 0)
         || !PERMUTATIONS.iter().filter_map(|name| op.attr(name)).all(is_off))
+}
+
+/// The row of a lane's element of C, where it has `run` neighbouring ones at a time. Blocks count as lying one below the other.
+pub(super) fn row_of_sum(position: usize, lane: usize, size: usize, run: usize) -> usize {
+    (position / run * (WAVE / size) + lane / size) * run + position % run
 }
 
 /// Neighbouring lanes have the rows of A, and the columns of B and C. Further lanes have the other blocks of A and B,
@@ -58,10 +61,8 @@ fn multiply(m: &mut Machine, op: &Op, [rows, columns, depth]: [usize; 3], types:
     let (meeting, lane) = (meet_all(m, op, WAVE, vec![fragment(a), fragment(b)])?, m.lane()?.0);
     m.spend((depth * accumulators.len() / 4) as u64)?;
     let product = Product { types, overflow: Overflow::Open, is_tf32: false };
-    let (run, groups) = (if is_double { 1 } else { 4 }, WAVE / size);
     let dot = |(position, &accumulator)| {
-        // The blocks of C are counted as if they lay one below the other.
-        let row_of_all: usize = (position / run * groups + lane / size) * run + position % run;
+        let row_of_all = row_of_sum(position, lane, size, if is_double { 1 } else { 4 });
         let (block, row) = (row_of_all / size, row_of_all % size);
         let factor = |matrix, line, k| held_by(&meeting, line + size * (block + blocks * (k / held)), matrix, k % held);
         product.dot(accumulator, (0..depth).map(|k| [factor(0, row, k), factor(1, lane % size, k)]))

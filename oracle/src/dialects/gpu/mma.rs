@@ -1,10 +1,11 @@
 //! `nvgpu.mma.sync` and `nvvm.mma.sync`, with the layouts of fragments that the PTX manual gives.
 
-use super::products::{Overflow, Product, WARP, element_named, fragment, held_by, meet_all, unpacked};
+use super::products::{Overflow, Product, WARP, element_named, fragment, held_by, in_registers, meet_all, unpacked};
 use crate::dialects::elementwise::{elements, of_elements};
 use crate::dialects::{Rule, op};
 use crate::machine::Machine;
 use crate::operands::{attr, operands, segment};
+use crate::simt::Meeting;
 use crate::stop::{Result, unsupported};
 use crate::{Scalar, Value};
 use plumb_ir::{Attr, FloatKind, Op, Type, ValueId};
@@ -46,8 +47,17 @@ fn nvvm(m: &mut Machine, op: &Op) -> Result<()> {
         if op.keyword("intOverflowBehavior") == Some("satfinite") { Overflow::Saturates } else { Overflow::Wraps };
     let k = attr(op, "shape", |shape| Attr::numbers(shape).pop())? as usize;
     let result = multiply(m, op, &product_of(types, overflow), k, fragments)?;
-    let registers = fields.iter().zip(result.chunks(result.len() / fields.len()));
-    m.define(op, Value::Aggregate(registers.map(|(ty, part)| of_elements(ty, part.to_vec())).collect()))
+    m.define(op, in_registers(fields, &result))
+}
+
+/// An element of an A that has `halves` times eight rows, and `packed` elements to a register.
+pub(super) fn factor_of_a(meeting: &Meeting, packed: usize, halves: usize, row: usize, k: usize) -> Scalar {
+    let register = k / (4 * packed) * halves + row / 8;
+    held_by(meeting, row % 8 * 4 + k / packed % 4, 0, register * packed + k % packed)
+}
+
+pub(super) fn factor_of_b(meeting: &Meeting, packed: usize, column: usize, k: usize) -> Scalar {
+    held_by(meeting, 4 * column + k / packed % 4, 1, k / (4 * packed) * packed + k % packed)
 }
 
 /// Gives the running lane's part of D, where A has `k` columns.
@@ -65,15 +75,9 @@ fn multiply(m: &mut Machine, op: &Op, product: &Product, k: usize, fragments: Ve
     let meeting = meet_all(m, op, WARP, fragments)?;
     m.spend(k as u64)?;
     let dot = |(position, accumulator): (usize, Scalar)| {
-        let (half, column) = (position / 2, 2 * (lane % 4) + position % 2);
-        let pairs = (0..k).map(|k| {
-            let (register, owner, within) = (k / (4 * packed), k / packed % 4, k % packed);
-            [
-                held_by(&meeting, lane / 4 * 4 + owner, 0, (register * halves + half) * packed + within),
-                held_by(&meeting, 4 * column + owner, 1, register * packed + within),
-            ]
-        });
-        product.dot(accumulator, pairs)
+        let (row, column) = (lane / 4 + 8 * (position / 2), 2 * (lane % 4) + position % 2);
+        let pair = |k| [factor_of_a(&meeting, packed, halves, row, k), factor_of_b(&meeting, packed, column, k)];
+        product.dot(accumulator, (0..k).map(pair))
     };
     accumulators.into_iter().enumerate().map(dot).collect()
 }

@@ -15,6 +15,8 @@ pub(super) mod permutes;
 mod products;
 pub(super) mod rocdl;
 pub(super) mod runtime;
+pub(super) mod sparse;
 pub(super) mod streams;
 pub(super) mod tiles;
+pub(super) mod wave_products;
 pub(super) mod wmma;

@@ -2,7 +2,7 @@
 
 use super::collectives::first_lanes;
 use crate::dialects::combiner::{exact_sum, with_bits};
-use crate::dialects::elementwise::{elements, regrouped};
+use crate::dialects::elementwise::{elements, of_elements, regrouped};
 use crate::float::{Float, holds};
 use crate::machine::Machine;
 use crate::simt::{Company, Meeting};
@@ -45,6 +45,12 @@ pub(super) fn unpacked(m: &Machine, registers: &[ValueId], element: &Type) -> Re
         });
     }
     Ok(all)
+}
+
+/// A structure of registers, which share these elements evenly.
+pub(super) fn in_registers(fields: &[Type], all: &[Scalar]) -> Value {
+    let registers = fields.iter().zip(all.chunks((all.len() / fields.len().max(1)).max(1)));
+    Value::Aggregate(registers.map(|(ty, part)| of_elements(ty, part.to_vec())).collect())
 }
 
 /// The same bits as a vector of other elements.
@@ -118,11 +124,19 @@ fn number(bits: u128, ty: &Type) -> f64 {
     }
 }
 
+/// The three parts of an intrinsic's name such as `f32.32x32x8f16`: the type of the sum, the shape, and that of the factors.
+pub(super) fn shape_in_name(name: &str) -> Option<(&str, [usize; 3], &str)> {
+    let (sum, rest) = name.split_once('.')?;
+    let (shape, factors) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != 'x')?);
+    let shape: Vec<usize> = shape.split('x').map(|size| size.parse().ok()).collect::<Option<_>>()?;
+    Some((sum, shape.try_into().ok()?, factors.trim_start_matches('.')))
+}
+
 /// By its name in PTX, in MLIR or in one of AMD's intrinsics.
 pub(super) fn element_named(name: &str) -> Option<Type> {
     Some(match name {
-        "s8" | "si8" | "i8" => Type::int(8),
-        "s4" => Type::int(4),
+        "s8" | "si8" | "i8" | "iu8" => Type::int(8),
+        "s4" | "iu4" => Type::int(4),
         "u8" | "ui8" => Type::Int(8, Signedness::Unsigned),
         "u4" => Type::Int(4, Signedness::Unsigned),
         "s32" | "i32" => Type::I32,
