@@ -15,6 +15,10 @@ use plumb_oracle::Flag;
 /// The less usual ops whose regions an analysis has to follow.
 const CONTROL_FLOW: [&str; 4] = ["async.execute", "scf.forall", "scf.index_switch", "scf.parallel"];
 
+/// They make a vector or a mask for another op, or show what it has given.
+const AROUND_VECTORS: [&str; 5] =
+    ["vector.broadcast", "vector.constant_mask", "vector.create_mask", "vector.extract", "vector.insert"];
+
 /// Where only a pass is blamed, this tells nothing of its mechanism.
 pub(crate) fn at_first_sight(fault: &Diagnosis) -> String {
     of_named_code(fault).unwrap_or_else(|| cause_of_its_own(&fault.id))
@@ -25,10 +29,15 @@ pub(crate) fn once_reduced(fault: &Diagnosis) -> String {
     let of_a_pass = || {
         let pass = fault.pass.as_deref().filter(|_| fault.verdict.is_silent())?;
         let leak = if fault.verdict == Verdict::Leak { "leak" } else { "" };
-        // The passes that pack elements all run one library.
-        let code = if Pass::new(pass, "").has(Property::PacksElements) { "narrow type emulation" } else { pass };
-        let mechanism = fault.disputed.clone().unwrap_or(mechanism(fault, pass, program(fault)?));
-        Some(named(&[code, &switches(fault), &mechanism, leak]))
+        let mechanism = match &fault.disputed {
+            // The rest of the program is there to get a verdict on IR that the oracle cannot follow.
+            _ if fault.culprit == Culprit::Unjudged => return Some(named(&[&library_of(pass), "unjudged"])),
+            Some(reading) => reading.clone(),
+            // Packed memory cannot be compared, so a program shows only which op reads it.
+            None if packs_elements(fault) => String::new(),
+            None => mechanism(fault, pass, program(fault)?),
+        };
+        Some(named(&[&library_of(pass), &switches(fault), &mechanism, leak]))
     };
     of_named_code(fault).or_else(of_a_pass).unwrap_or_else(|| cause_of_its_own(&fault.id))
 }
@@ -41,6 +50,19 @@ pub(crate) fn last_step(fault: &Diagnosis) -> Option<&str> {
 
 pub(crate) fn program(fault: &Diagnosis) -> Option<&Module> {
     fault.before.as_ref()?.module().ok()
+}
+
+fn library_of(pass: &str) -> String {
+    let pass = Pass::new(pass, "");
+    let shared = pass.properties().iter().find_map(|property| match property {
+        Property::Runs { library } => Some(*library),
+        _ => None,
+    });
+    shared.unwrap_or(&pass.name).into()
+}
+
+fn packs_elements(fault: &Diagnosis) -> bool {
+    fault.faulty_pass().is_some_and(|pass| pass.has(Property::PacksElements))
 }
 
 fn named(parts: &[&str]) -> String {
@@ -56,6 +78,7 @@ fn of_named_code(fault: &Diagnosis) -> Option<String> {
     let pass = fault.pass.as_deref().unwrap_or_default();
     Some(match &fault.culprit {
         _ if fault.broken_promise.as_ref().is_some_and(BrokenPromise::is_of_a_target) => cause_of_its_own(&fault.id),
+        _ if packs_elements(fault) && fault.verdict == Verdict::WrongResult => return None,
         Culprit::Pattern { name, op, is_conversion } => {
             let [stem, ops] = pattern_family(name, op);
             // Each target has a pattern of that name.
@@ -82,6 +105,7 @@ fn broken_rule(fault: &Diagnosis) -> String {
         (Verdict::CompilerCrash, _) => "crash".into(),
         (Verdict::InvalidIr, _) => "invalid".into(),
         (Verdict::Leak, _) => "leak".into(),
+        _ if fault.gives_another_number => String::new(),
         (_, Some(Flag::Nsw | Flag::Nuw | Flag::Nusw)) => "wraps".into(),
         (_, Some(flag)) => flag.to_string(),
         // Elsewhere one wrong index may give another element or one out of bounds, as it happens.
@@ -108,9 +132,12 @@ fn mechanism(fault: &Diagnosis, pass: &str, program: &Module) -> String {
         return format!("{} {}", step.trim_start_matches("transform."), reads_indices.or(kind).unwrap_or_default());
     }
     let mut ops = telling_ops(program);
-    // An analysis that knows no op still follows the flow of control.
+    ops.retain(|op| !AROUND_VECTORS.contains(op));
     let steers = |name: &&str| CONTROL_FLOW.contains(name);
-    ops.retain(|op| steers(op) || !Pass::new(pass, "").has(Property::KnowsNoOp));
+    // An analysis that knows no op still follows the flow of control.
+    if Pass::new(pass, "").has(Property::KnowsNoOp) {
+        return ops.into_iter().find(steers).unwrap_or_default().into();
+    }
     let is_rare = |op: &&&str| !is_accessory(op) && family(op) != "affine.map";
     let mishandled = ops.iter().filter(is_rare).find(|&&op| fault.op.as_deref() == Some(op));
     let rare_op = ops.iter().find(|op| steers(op)).or(mishandled).or(ops.iter().find(is_rare));

@@ -28,6 +28,8 @@ pub struct Diagnosis {
     pub message: String,
     /// What the culprit does wrong, as in "makes `arith.remsi` give 1 in place of 0".
     pub effect: String,
+    /// Whether that op gives another definite value. Whatever is undefined after that is only the result.
+    pub gives_another_number: bool,
     /// It tells apart the symptoms of one verdict, whatever the program.
     pub symptom: String,
     /// What the compiled program prints, up to its end or to where it becomes undefined.
@@ -79,6 +81,7 @@ impl Diagnosis {
             message,
             symptom: String::new(),
             actual: None,
+            gives_another_number: false,
             disputed: None,
             broken_promise: None,
             is_endless: verdict == Verdict::CompilerHang,

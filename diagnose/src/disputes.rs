@@ -11,7 +11,7 @@ use plumb_ir::{Attr, Module, Op, Type};
 
 /// The fault's program is reduced.
 pub(crate) fn reading_behind(fault: &Diagnosis) -> Option<&'static str> {
-    let program = program(fault).filter(|_| fault.verdict.is_silent())?;
+    let program = program(fault).filter(|_| fault.verdict.is_silent() && fault.culprit != Culprit::Unjudged)?;
     let op = fault.op.as_deref().unwrap_or_default();
     // The result of one such op is within its type, whatever the steps that it is lowered to.
     let computes_one_number = is_arithmetic(op) || family(op) == "affine.map";

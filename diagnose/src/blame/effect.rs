@@ -4,7 +4,7 @@ use super::parting::{Successor, Way};
 use crate::culprit::Culprit;
 use crate::signature::diagnostic_text;
 use plumb_check::{Difference, Fault, Symptom};
-use plumb_oracle::{Cause, Datum, Number, Stop};
+use plumb_oracle::{Cause, Datum, Stop};
 
 /// A value that takes more characters is not spelled out.
 const SHORT: usize = 24;
@@ -12,7 +12,10 @@ const SHORT: usize = 24;
 pub(super) fn of(fault: &Fault, culprit: Option<&Culprit>, way: Option<&Way>) -> String {
     match (&fault.witness.symptom, culprit, way) {
         (_, Some(Culprit::Range { op }), _) => format!("infers too narrow a range for `{op}`"),
-        (Symptom::Undefined(stop), ..) if stop.poison().is_some_and(|poison| poison.flag.is_some()) => {
+        (Symptom::Undefined(stop), ..)
+            if stop.poison().is_some_and(|poison| poison.flag.is_some())
+                && !way.is_some_and(Way::gives_another_number) =>
+        {
             of_undefined(stop)
         }
         (Symptom::Undefined(Stop { cause: Cause::Undefined(reason), site: Some(site) }), _, Some(Way::Speculated)) => {
@@ -21,7 +24,8 @@ pub(super) fn of(fault: &Fault, culprit: Option<&Culprit>, way: Option<&Way>) ->
         (_, _, Some(Way::Miscounts { site, was: 0, .. })) => {
             format!("runs the body of `{}` when it should not", site.op)
         }
-        (Symptom::Undefined(stop), _, Some(way)) if tells_little(way) => of_undefined(stop),
+        // A count or a value that is missing is then only the result.
+        (Symptom::Undefined(stop), _, Some(way)) if !way.gives_another_number() => of_undefined(stop),
         (_, _, Some(Way::Miscounts { site, was, is })) => {
             format!("runs the body of `{}` too {}", site.op, if is > was { "often" } else { "seldom" })
         }
@@ -50,14 +54,6 @@ pub(super) fn of(fault: &Fault, culprit: Option<&Culprit>, way: Option<&Way>) ->
             format!("crashes in `{function}`")
         }
         (Symptom::CompilerDied(_), ..) => "crashes".into(),
-    }
-}
-
-/// Of a run that has ended as undefined, a count or a value that is missing is only the result.
-fn tells_little(way: &Way) -> bool {
-    match way {
-        Way::Differs { is, .. } => is.as_ref().is_none_or(|is| is.elements.contains(&Number::Poison)),
-        _ => true,
     }
 }
 

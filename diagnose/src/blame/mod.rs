@@ -175,7 +175,8 @@ fn in_its_step(tools: &mut Tools, fault: &Fault, effort: Effort) -> Diagnosis {
     let diagnosis = Diagnosis::new(fault.verdict(), fault.step.name(), culprit, message);
     let culprit = root.unwrap_or(diagnosis.culprit);
     let effect = effect::of(fault, Some(&culprit), way.as_ref());
-    Diagnosis { op: culprit.op().map(Into::into), culprit, effect, ..diagnosis }
+    let gives_another_number = way.as_ref().is_some_and(Way::gives_another_number);
+    Diagnosis { op: culprit.op().map(Into::into), culprit, effect, gives_another_number, ..diagnosis }
 }
 
 fn of_a_root(root: &Culprit) -> Option<String> {

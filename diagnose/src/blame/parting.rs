@@ -6,7 +6,7 @@ use crate::probes::{Probed, find_op, is_probe};
 use plumb_check::Observation;
 use plumb_ir::{Module, Name, Op};
 use plumb_lowering::Ir;
-use plumb_oracle::{Datum, PROBE, Site};
+use plumb_oracle::{Datum, Number, PROBE, Site};
 use std::collections::{HashMap, VecDeque};
 
 /// Where a wrong run first departs from the right one.
@@ -32,6 +32,10 @@ pub(super) enum Successor {
 }
 
 impl Way {
+    pub fn gives_another_number(&self) -> bool {
+        matches!(self, Self::Differs { is: Some(is), .. } if !is.elements.contains(&Number::Poison))
+    }
+
     pub fn explanation(&self) -> Option<String> {
         Some(match self {
             Self::Differs { site, was, is, successor } => {
@@ -60,7 +64,7 @@ pub(super) fn by_probes(
     compiled: &Module,
 ) -> Option<Parting> {
     if let Some(parting) = first_difference(probed, right, wrong, compiled) {
-        return Some(parting);
+        return Some(at_unfilled_lanes(probed, wrong, &parting).unwrap_or(parting));
     }
     let stop = wrong.stop()?;
     let signature = stop.signature()?;
@@ -69,6 +73,15 @@ pub(super) fn by_probes(
     let probe = result.and_then(|result| probed.find(|op| &*op.name == PROBE && op.operands == [*result]));
     let has_run = probe.is_none_or(|probe| right.details.probes.iter().any(|seen| is_probe(probe, seen.id)));
     Some(Parting { line, way: if has_run { Way::Damaged(signature) } else { Way::Speculated } })
+}
+
+/// A conversion builds a vector from poison. If a lane of that reaches a later op, the one that left it there is at fault.
+fn at_unfilled_lanes(probed: &Probed, wrong: &Observation, shown: &Parting) -> Option<Parting> {
+    let poison = wrong.poison().filter(|poison| &*poison.site.op == "llvm.mlir.poison")?;
+    let line = poison.site.loc.line;
+    probed.op_on(line).filter(|op| !op.name.ends_with(".poison") && line < shown.line)?;
+    let passes_it_on = matches!(shown.way, Way::Differs { .. }) && !shown.way.gives_another_number();
+    passes_it_on.then(|| Parting { line, way: Way::Damaged(poison.reason.signature()) })
 }
 
 /// If accesses of the source race after the pass, the barrier that ordered them no longer does.

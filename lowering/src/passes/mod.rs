@@ -70,6 +70,8 @@ pub enum Property {
     AddsBuffers,
     /// It packs narrow elements into words, and reads a whole word to write some of its bits.
     PacksElements,
+    /// Its work is done by code that other passes run too, and that its faults go by.
+    Runs { library: &'static str },
     /// It takes each vector of two dimensions to belong to a whole subgroup, whose threads write it as one.
     SharesMatrices,
     /// Its patterns are plain functions that expand an op, and have no names.

@@ -1,7 +1,7 @@
 //! Those of MLIR's own tests that keep a program's meaning. They try patterns that downstream compilers use.
 
 use super::Nesting::Func;
-use super::Property::{ComesFirst, NeedsItsOptions, PacksElements, WorksInKernels, WorksOnPacks};
+use super::Property::{ComesFirst, NeedsItsOptions, PacksElements, Runs, WorksInKernels, WorksOnPacks};
 use super::optimizations::{has_linalg, has_nests};
 use super::{BOOL, Row, pass};
 use crate::traits::{Kind, Traits};
@@ -90,11 +90,11 @@ pub(super) const TEST_PASSES: &[Row] = &[
         ],
     )
     .on(Func)
-    .with(&[ComesFirst, PacksElements])
+    .with(&[ComesFirst, PacksElements, Runs { library: "narrow type emulation" }])
     .making(&["affine.apply", "vector.bitcast"]),
     pass("test-memref-flatten-and-vector-narrow-type-emulation", 80, can_be_packed, &[])
         .on(Func)
-        .with(&[ComesFirst, PacksElements])
+        .with(&[ComesFirst, PacksElements, Runs { library: "narrow type emulation" }])
         .making(&["affine.apply", "vector.bitcast"]),
     // These take every lane to be active, in subgroups of 32, or of 64 if they are given a target.
     pass("test-gpu-rewrite", 60, |p| p.whole_subgroups == Some(32), &[]).with(&[WorksInKernels]),
@@ -124,7 +124,8 @@ pub(super) const TEST_PASSES: &[Row] = &[
         4,
         |p| p.tensors && !p.has("tosa.") && !p.elementwise_tensors && !p.has("vector.yield"),
         &[("!allow-return-allocs-from-loops", &["true"]), ("bufferize-function-boundaries", BOOL)],
-    ),
+    )
+    .with(&[Runs { library: "one-shot-bufferize" }]),
     pass(
         "test-tensor-transform-patterns",
         15,

@@ -290,6 +290,10 @@ pub(super) fn regrouped(value: &Value, from: &Type, to: &Type) -> Result<Value> 
         return unsupported(format!("a bitcast from {from} to {to}"));
     };
     let source = elements(value)?;
+    // The verifier of `llvm.bitcast` lets that through.
+    if source.len() as i64 * i64::from(old) != to.shape().unwrap_or_default().iter().product::<i64>() * i64::from(new) {
+        return unsupported("a bitcast between types of different sizes");
+    }
     let bit = |position: u32| match source[(position / old) as usize] {
         Scalar::Bits(bits) if matches!(*from, Type::Float(kind) if Float { bits, kind }.is_nan()) => {
             Scalar::Unspecified

@@ -27,8 +27,8 @@ pub(super) enum Evidence {
     InvalidSpirv,
     /// valgrind names this function, in the translation or else in `mlir-opt`.
     Memcheck { function: String, in_translation: bool },
-    /// Lowered with these flags, the program prints something other than these numbers.
-    Output { flags: String, is_optimized: bool, numbers: Vec<String> },
+    /// Lowered with these flags, and run with this `-O` or with none, the program prints something other than these numbers.
+    Output { flags: String, level: &'static str, numbers: Vec<String> },
     /// Native code hides it. The IR has one such op with this flag, whose promise is false.
     Flag { op: String, flag: String },
     /// Native code hides it. `mlir-opt` prints this IR, which the oracle finds wrong.
@@ -80,21 +80,21 @@ fn in_a_run(tools: &mut Tools, subject: &Subject) -> Option<Evidence> {
     let numbers = expected_output(subject)?;
     let is_luck = subject.finding.verdict != Verdict::WrongResult;
     let plain = subject.completion(tools, None);
-    let mut ways = vec![(plain.clone(), false)];
+    let mut ways = vec![(plain.clone(), "")];
     if is_luck {
         let checking = Pass::new("generate-runtime-verification", "");
         let after = subject.fault.after.as_ref().and_then(|ir| ir.module().ok());
         let checked =
             after.and_then(|after| tools.compile(after, &checking).filter(|own| own.op_count() > after.op_count()));
-        ways.extend(
-            checked.map(|checked| ([vec![checking], subject.completion(tools, Some(&checked))].concat(), false)),
-        );
-        ways.push((plain, true));
+        ways.extend(checked.map(|checked| ([vec![checking], subject.completion(tools, Some(&checked))].concat(), "")));
+        // With no level, the runner does not optimize the IR, and yet optimizes as it generates code.
+        ways.extend(subject.fault.needs_native_code.then(|| (plain.clone(), "-O0")));
+        ways.push((plain, "-O3"));
     }
-    ways.into_iter().enumerate().find_map(|(position, (completion, is_optimized))| {
+    ways.into_iter().enumerate().find_map(|(position, (completion, level))| {
         let mut after = |passes: &[Pass]| {
             let flags = flags_for(tools, subject.toolchain, &[passes, &completion].concat());
-            Evidence::Output { flags, is_optimized, numbers: numbers.clone() }
+            Evidence::Output { flags, level, numbers: numbers.clone() }
         };
         let evidence = after(&subject.passes.0);
         let runs = if is_luck { RUNS_OF_THE_UNDEFINED } else { 1 };

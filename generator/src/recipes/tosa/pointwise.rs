@@ -129,7 +129,8 @@ pub(super) fn rescale(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
     matches!(from, Type::Int(8 | 16 | 32, _)).then_some(())?;
     let to = b.one_of(&[I8, Type::int(16), Type::I32]);
     let is_wide = !b.one_in(3);
-    let per_channel = b.one_in(3);
+    // The verifier wants as many multipliers as the type says that there are channels.
+    let per_channel = b.one_in(3) && b.ty(tensor).shape()?.last() != Some(&plumb_ir::DYNAMIC);
     let width = if is_wide { 32 } else { 16 };
     let channels = if per_channel { *shape.last()? } else { 1 };
     let mut multipliers = Vec::new();

@@ -202,6 +202,17 @@ impl Window {
     }
 }
 
+/// A convolution may multiply its weights by padding, which shows only if one of them is not finite.
+fn has_non_finite_element(m: &mut Machine, op: &Op, operand: usize) -> Result<bool> {
+    let &Type::Float(kind) = m.type_of(op.operands[operand]).element() else { return Ok(false) };
+    let (weights, mut found) = (input(m, op, operand)?, false);
+    m.reserve(&weights.shape)?;
+    for_each_index(&weights.shape, |index| {
+        weights.get(m, index).map(|own| found |= matches!(own, Scalar::Bits(bits) if !kind.decode(bits).is_finite()))
+    })?;
+    Ok(found)
+}
+
 fn convolve(m: &mut Machine, op: &Op) -> Result<()> {
     let (source, weights, bias, is_depthwise) =
         (input(m, op, 0)?, input(m, op, 1)?, input(m, op, 2)?, op.name.contains("depthwise"));
@@ -214,6 +225,8 @@ fn convolve(m: &mut Machine, op: &Op) -> Result<()> {
     if source.shape.last() != Some(&channels) || (bias.shape != [1] && bias.shape != [outputs]) {
         return undefined(Undefined::ChannelsDiffer);
     }
+    let taps = sizes.iter().product::<i64>() * if is_depthwise { 1 } else { channels };
+    let is_open_at_the_edge = has_non_finite_element(m, op, 1)?;
     tabulate(m, op, window.result_shape(outputs)?, |m, index| {
         let (output, mut elements) = (index[index.len() - 1], Vec::new());
         m.reserve(sizes)?;
@@ -229,6 +242,9 @@ fn convolve(m: &mut Machine, op: &Op) -> Result<()> {
             }
             Ok(())
         })?;
+        if is_open_at_the_edge && (elements.len() as i64) < 2 * taps {
+            return Ok(Scalar::Unspecified);
+        }
         elements.push((bias.get(m, &[output % bias.shape[0]])?, op.operands[2]));
         sum_of_products(m, op, &elements)
     })
@@ -264,6 +280,7 @@ fn convolve_transposed(m: &mut Machine, op: &Op) -> Result<()> {
         let own = distance / stride[dim];
         (distance >= 0 && distance % stride[dim] == 0 && own < source.shape[dim + 1]).then_some(own)
     };
+    let is_open_at_the_edge = has_non_finite_element(m, op, 1)?;
     tabulate(m, op, vec![batch, size(0), size(1), outputs], |m, index| {
         let mut elements = Vec::new();
         m.reserve(&weights.shape[1..])?;
@@ -274,6 +291,9 @@ fn convolve_transposed(m: &mut Machine, op: &Op) -> Result<()> {
             }
             Result::Ok(())
         })?;
+        if is_open_at_the_edge && (elements.len() as i64) < 2 * rows * columns * channels {
+            return Ok(Scalar::Unspecified);
+        }
         elements.push((bias.get(m, &[index[3] % bias.shape[0]])?, op.operands[2]));
         sum_of_products(m, op, &elements)
     })
