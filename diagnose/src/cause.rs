@@ -6,6 +6,7 @@ use crate::circumstances::{Circumstance, circumstances};
 use crate::culprit::{Culprit, cause_of_its_own, id};
 use crate::diagnosis::{BrokenPromise, Diagnosis};
 use crate::needs::{is_accessory, is_ordinary, telling_ops};
+use crate::reduce::is_schedule;
 use crate::siblings::{arithmetic_family, family, is_arithmetic, pattern_family};
 use plumb_check::Verdict;
 use plumb_ir::Module;
@@ -31,13 +32,18 @@ pub(crate) fn once_reduced(fault: &Diagnosis) -> String {
         let leak = if fault.verdict == Verdict::Leak { "leak" } else { "" };
         let mechanism = match &fault.disputed {
             // The rest of the program is there to get a verdict on IR that the oracle cannot follow.
-            _ if fault.culprit == Culprit::Unjudged => return Some(named(&[&library_of(pass), "unjudged"])),
+            _ if fault.culprit == Culprit::Unjudged => {
+                let has_a_schedule = Pass::new(pass, "").has(Property::NeedsSchedule);
+                let step = telling_ops(program(fault)?).first().copied().filter(|_| has_a_schedule);
+                format!("unjudged {}", step.unwrap_or_default().trim_start_matches("transform."))
+            }
             Some(reading) => reading.clone(),
             // Packed memory cannot be compared, so a program shows only which op reads it.
             None if packs_elements(fault) => String::new(),
             None => mechanism(fault, pass, program(fault)?),
         };
-        Some(named(&[&library_of(pass), &switches(fault), &mechanism, leak]))
+        let switches = if fault.culprit == Culprit::Unjudged { String::new() } else { switches(fault) };
+        Some(named(&[&library_of(pass), &switches, &mechanism, leak]))
     };
     of_named_code(fault).or_else(of_a_pass).unwrap_or_else(|| cause_of_its_own(&fault.id))
 }
@@ -131,8 +137,11 @@ fn mechanism(fault: &Diagnosis, pass: &str, program: &Module) -> String {
         let reads_indices = program.has(|op| &*op.name == "linalg.index").then(|| "linalg.index".into());
         return format!("{} {}", step.trim_start_matches("transform."), reads_indices.or(kind).unwrap_or_default());
     }
-    let mut ops = telling_ops(program);
-    ops.retain(|op| !AROUND_VECTORS.contains(op));
+    // A schedule has only made the IR that this pass is given.
+    let payload = program.with_body(program.body().iter().filter(|op| !is_schedule(op)).cloned().collect());
+    let mut ops = telling_ops(&payload);
+    let only_computes = |op: &str| op.starts_with("math.") && fault.op.as_deref() != Some(op);
+    ops.retain(|op| !AROUND_VECTORS.contains(op) && !only_computes(op));
     let steers = |name: &&str| CONTROL_FLOW.contains(name);
     // An analysis that knows no op still follows the flow of control.
     if Pass::new(pass, "").has(Property::KnowsNoOp) {
@@ -141,7 +150,7 @@ fn mechanism(fault: &Diagnosis, pass: &str, program: &Module) -> String {
     let is_rare = |op: &&&str| !is_accessory(op) && family(op) != "affine.map";
     let mishandled = ops.iter().filter(is_rare).find(|&&op| fault.op.as_deref() == Some(op));
     let rare_op = ops.iter().find(|op| steers(op)).or(mishandled).or(ops.iter().find(is_rare));
-    first_of(&[AliasedArguments, ScalableVector, AffineCondition, EmptyLoop, Call])
+    first_of(&[AliasedArguments, ScalableVector, Mask, AffineCondition, EmptyLoop, Call])
         .map(String::from)
         .or_else(|| rare_op.map(|op| family(op)))
         .or_else(|| first_of(&[ScaledIndex, CarriedValues, Alias]).map(Into::into))

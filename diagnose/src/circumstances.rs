@@ -129,6 +129,8 @@ fn of_op(program: &Module, op: &Op) -> impl Iterator<Item = Circumstance> {
     let is_in_order = |pair: &[AffineExpr]| matches!(pair, [AffineExpr::Dim(a), AffineExpr::Dim(b)] if a + 1 == *b);
     let rank = |value: Option<&plumb_ir::ValueId>| Some(program.type_of(*value?).shape()?.len());
     let is_slice = op.name.ends_with("_slice") && op.dialect() == "tensor" || &*op.name == "memref.subview";
+    let chooses_a_buffer = matches!(&*op.name, "arith.select" | "scf.if")
+        && op.results.iter().any(|&result| matches!(program.type_of(result), Type::MemRef(_)));
     let is_masked = op.name.contains("transfer_")
         && op
             .operands
@@ -136,6 +138,7 @@ fn of_op(program: &Module, op: &Op) -> impl Iterator<Item = Circumstance> {
             .skip(1)
             .any(|&own| matches!(program.type_of(own), mask @ Type::Vector(_) if *mask.element() == Type::I1));
     let all = [
+        (Circumstance::Alias, chooses_a_buffer),
         (Circumstance::Mask, is_masked || &*op.name == "vector.mask"),
         (Circumstance::Permutation, !results_of("permutation_map").windows(2).all(is_in_order)),
         (Circumstance::ScaledIndex, op.dialect() == "affine" && results_of("map").iter().any(is_scaled)),

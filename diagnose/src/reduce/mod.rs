@@ -17,6 +17,7 @@ use crate::diagnosis::Diagnosis;
 use crate::examine::examine;
 use crate::needs::needs;
 use crate::probes::first_values;
+pub(crate) use plainer::is_schedule;
 use plumb_check::{Detours, Options, Patience, Tools, Verdict, run_source};
 use plumb_generator::TestCase;
 use plumb_generator::caller::ENTRY;
@@ -305,12 +306,18 @@ impl<'a> Reducer<'a> {
     }
 
     /// A pass that canonicalizes as it goes is given something harmless to do instead, and `canonicalize` follows it.
+    /// Or else `canonicalize` is what prepares the program for another pass of its pipeline.
     fn split_off_pipeline(&mut self, position: usize) -> bool {
         let pass = self.passes.0[position].clone();
         pass.properties().iter().any(|property| {
             let Property::RunsPipeline { option } = property else { return false };
             let apart = [Pass::new(&pass.name, &format!("{option}=topological-sort")), Pass::new("canonicalize", "")];
-            self.propose_passes(|passes| drop(passes.splice(position.., apart)))
+            let prepared = passes_with(Property::Basic).filter(|&name| pass.options.contains(name));
+            let prepared = prepared.map(|name| [Pass::new("canonicalize", ""), Pass::new(name, "")]);
+            [apart]
+                .into_iter()
+                .chain(prepared)
+                .any(|two| self.propose_passes(|passes| drop(passes.splice(position.., two))))
         })
     }
 

@@ -42,7 +42,7 @@ fn is_step(op: &Op) -> bool {
     op.dialect() == "transform" && op.regions.is_empty() && !op.name.ends_with("yield")
 }
 
-fn is_schedule(op: &Op) -> bool {
+pub(crate) fn is_schedule(op: &Op) -> bool {
     op.attr("transform.with_named_sequence").is_some() || op.dialect() == "transform"
 }
 
