@@ -202,7 +202,14 @@ impl Harness {
         let detours = locked(&self.ledger).detours.clone();
         let mut options = Options::in_campaign(exam.case, &detours);
         options.depth = options.depth.min(exam.depth);
-        let outcome = check(&mut workers.tools, exam.case, options)?;
+        let outcome = check(&mut workers.tools, exam.case, options).or_else(|error| match error {
+            plumb_check::Error::Unavailable(_) | plumb_check::Error::Interrupted => Err(error),
+            // A pass of an earlier case may have damaged the worker's memory, so that it refuses what is valid.
+            _ => {
+                workers.restart();
+                check(&mut workers.tools, exam.case, options)
+            }
+        })?;
         self.note_reach(&mut *workers.tools.compiler, exam, &outcome, &mut examined)?;
         workers.unprobed(|tools, baseline| self.record(tools, baseline, exam, options, outcome, &mut examined))?;
         locked(&self.effort).cases += 1;

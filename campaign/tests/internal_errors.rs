@@ -27,3 +27,19 @@ fn a_panic_and_an_internal_error_each_save_the_case_its_number_and_the_message()
         assert!(read("error.txt").contains(message) && read("case.mlir").contains(&format!("--{pass}")));
     }
 }
+
+#[test]
+fn a_worker_that_an_earlier_case_has_damaged_makes_no_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::open(folder.path()).unwrap();
+    let harness = Harness::open(store, &Toolchain::locate(None).unwrap(), Known::default(), false).unwrap();
+    let workers = &mut Workers::from(fake::tools(&[("damages", Behaviour::Damages)]));
+    for (number, passes) in [(1, &["damages"][..]), (2, &[])] {
+        let exam = Exam {
+            case: &fake::case("", passes),
+            depth: plumb_check::Depth::OptimizedNative,
+            origin: Origin::Numbered { seed: 3, number },
+        };
+        assert_eq!(harness.examine(workers, &exam).unwrap().counters.internal_errors, 0);
+    }
+}

@@ -21,6 +21,8 @@ pub enum Behaviour {
     Fails(Failure),
     /// Our own code panics while it waits for the pass.
     Panics,
+    /// It changes nothing, and the compiler then refuses every program until it is restarted.
+    Damages,
 }
 
 /// A pattern that replaces some text of the IR, wherever that stands.
@@ -35,6 +37,7 @@ pub struct Rewrite {
 pub struct FakeCompiler {
     version: Version,
     passes: BTreeMap<String, Behaviour>,
+    is_damaged: bool,
 }
 
 /// It runs the fake's "LLVM IR" in the oracle, and lets a test falsify what that shows.
@@ -44,7 +47,10 @@ pub struct FakeJit(pub fn(Observation) -> Result<Observation, NotRun>);
 pub fn tools(passes: &[(&str, Behaviour)]) -> Tools {
     let lowering = (LOWERING, Behaviour::Rewrites(Vec::new()));
     let passes = [&lowering].into_iter().chain(passes).map(|(name, does)| (name.to_string(), does.clone())).collect();
-    Tools::with(Box::new(FakeCompiler { version: "22.1.0".to_owned().into(), passes }), Box::new(FakeJit(Ok)))
+    Tools::with(
+        Box::new(FakeCompiler { version: "22.1.0".to_owned().into(), passes, is_damaged: false }),
+        Box::new(FakeJit(Ok)),
+    )
 }
 
 /// A case whose `@main` has this body, in generic form.
@@ -79,6 +85,7 @@ impl FakeCompiler {
         let is_enabled = |rewrite: &&Rewrite| settings.disabled.as_deref() != Some(rewrite.pattern);
         match self.passes.get(&pass.name) {
             Some(Behaviour::Rewrites(rewrites)) => Ok(rewrites.iter().filter(is_enabled).cloned().collect()),
+            Some(Behaviour::Damages) => Ok(Vec::new()),
             Some(Behaviour::Fails(failure)) => Err(failure.clone()),
             Some(Behaviour::Panics) => panic!("the fake was told to panic"),
             None => Err(Failure::Refused(format!("there is no pass `{}`", pass.name))),
@@ -107,11 +114,19 @@ impl Compiler for FakeCompiler {
     }
 
     fn verify(&mut self, ir: &Ir, _: &Settings) -> Result<(), Failure> {
+        if self.is_damaged {
+            return Err(Failure::Unreadable("invalid properties".into()));
+        }
         ir.module().map(drop).map_err(|error| Failure::Unreadable(error.to_string()))
     }
 
     fn compile(&mut self, ir: &Ir, passes: &[Pass], settings: &Settings) -> Result<Ir, Failure> {
+        self.is_damaged |= passes.iter().any(|pass| matches!(self.passes.get(&pass.name), Some(Behaviour::Damages)));
         passes.iter().try_fold(ir.clone(), |ir, pass| Ok(rewritten(&ir, &self.rewrites(pass, settings)?)))
+    }
+
+    fn restart(&mut self) {
+        self.is_damaged = false;
     }
 
     fn translate(&mut self, ir: &Ir, _: &Settings) -> Result<String, Failure> {

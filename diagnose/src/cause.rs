@@ -9,7 +9,7 @@ use crate::needs::{is_accessory, is_ordinary, telling_ops};
 use crate::reduce::is_schedule;
 use crate::siblings::{arithmetic_family, family, is_arithmetic, pattern_family};
 use plumb_check::Verdict;
-use plumb_ir::Module;
+use plumb_ir::{Module, Op, Type};
 use plumb_lowering::{Pass, Property};
 use plumb_oracle::Flag;
 
@@ -85,18 +85,41 @@ fn of_named_code(fault: &Diagnosis) -> Option<String> {
     Some(match &fault.culprit {
         _ if fault.broken_promise.as_ref().is_some_and(BrokenPromise::is_of_a_target) => cause_of_its_own(&fault.id),
         _ if packs_elements(fault) && fault.verdict == Verdict::WrongResult => return None,
+        // Whichever pattern meets it, the reading is what is at stake.
+        Culprit::Pattern { .. } if fault.disputed.is_some() && fault.verdict.is_silent() => return None,
+        // A conversion builds vectors from poison with ops that further patterns lower, so the first says little.
+        Culprit::Pattern { op, is_conversion: true, .. }
+            if op.starts_with("vector.") && fault.leaves_a_lane_unfilled =>
+        {
+            return None;
+        }
         Culprit::Pattern { name, op, is_conversion } => {
             let [stem, ops] = pattern_family(name, op);
             // Each target has a pattern of that name.
             let target = if *is_conversion && op.starts_with("gpu.") { pass } else { "" };
-            named(&[&stem, &ops, &switches(fault), &rule, target])
+            named(&[&stem, &ops, &switches(fault), &rule, target, special_types(fault, op)])
         }
-        Culprit::Folder { op: Some(op) } => named(&["fold", &arithmetic_family(op), &rule]),
+        Culprit::Folder { op: Some(op) } => named(&["fold", &arithmetic_family(op), &rule, special_types(fault, op)]),
         Culprit::Range { op } => named(&["range of", &arithmetic_family(op)]),
         Culprit::Runtime { function } => named(&["runtime", function]),
         Culprit::Speculated { op: Some(op) } => named(&["speculated", &family(op)]),
         _ => return None,
     })
+}
+
+/// Code that is right for most types needs a check of its own for these, and so a fix of its own.
+fn special_types(fault: &Diagnosis, blamed: &str) -> &'static str {
+    let Some(program) = program(fault) else { return "" };
+    let types = |op: &Op| op.operands.iter().chain(&op.results).map(|&own| program.type_of(own)).collect::<Vec<_>>();
+    let is_scalable = |op: &Op| types(op).into_iter().any(Type::has_scalable_vector);
+    let converts = |op: &Op| types(op).windows(2).any(|pair| pair[0].element() != pair[1].element());
+    if program.has(|op| &*op.name == blamed && is_scalable(op)) {
+        "scalable"
+    } else if blamed.starts_with("linalg.") && program.has(|op| &*op.name == blamed && converts(op)) {
+        "mixed elements"
+    } else {
+        ""
+    }
 }
 
 /// It is empty for the commonest, that the meaning is kept.
@@ -134,8 +157,12 @@ fn mechanism(fault: &Diagnosis, pass: &str, program: &Module) -> String {
         // A step has code for each kind of op that it takes, and all structured ops are one kind.
         let is_structured = |op: &&str| op.starts_with("linalg.") && !op.ends_with("pack");
         let kind = fault.op.as_deref().filter(|op| !is_structured(op) && !is_ordinary(op)).map(family);
-        let reads_indices = program.has(|op| &*op.name == "linalg.index").then(|| "linalg.index".into());
-        return format!("{} {}", step.trim_start_matches("transform."), reads_indices.or(kind).unwrap_or_default());
+        let step = step.trim_start_matches("transform.");
+        if program.has(|op| &*op.name == "linalg.index") {
+            // The indices of a tile are shifted by the same code, whichever kind of loop is around it.
+            return format!("{} linalg.index", step.split_once("_using_").map_or(step, |(stem, _)| stem));
+        }
+        return format!("{step} {}", kind.unwrap_or_default());
     }
     // A schedule has only made the IR that this pass is given.
     let payload = program.with_body(program.body().iter().filter(|op| !is_schedule(op)).cloned().collect());
@@ -153,7 +180,7 @@ fn mechanism(fault: &Diagnosis, pass: &str, program: &Module) -> String {
     first_of(&[AliasedArguments, ScalableVector, Mask, AffineCondition, EmptyLoop, Call])
         .map(String::from)
         .or_else(|| rare_op.map(|op| family(op)))
-        .or_else(|| first_of(&[ScaledIndex, CarriedValues, Alias]).map(Into::into))
+        .or_else(|| first_of(&[Alias, ScaledIndex, CarriedValues]).map(Into::into))
         .or_else(|| ops.iter().find(|op| is_accessory(op)).map(|op| family(op)))
         // With nothing else to go by, each way to be undefined is taken for a fault of its own.
         .or_else(|| (fault.verdict == Verdict::NewUb).then(|| fault.symptom.clone()))

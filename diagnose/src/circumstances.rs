@@ -129,7 +129,9 @@ fn of_op(program: &Module, op: &Op) -> impl Iterator<Item = Circumstance> {
     let is_in_order = |pair: &[AffineExpr]| matches!(pair, [AffineExpr::Dim(a), AffineExpr::Dim(b)] if a + 1 == *b);
     let rank = |value: Option<&plumb_ir::ValueId>| Some(program.type_of(*value?).shape()?.len());
     let is_slice = op.name.ends_with("_slice") && op.dialect() == "tensor" || &*op.name == "memref.subview";
-    let chooses_a_buffer = matches!(&*op.name, "arith.select" | "scf.if")
+    let hands_on_a_buffer =
+        &*op.name == "func.call" && op.operands.iter().any(|&own| matches!(program.type_of(own), Type::MemRef(_)));
+    let chooses_a_buffer = (matches!(&*op.name, "arith.select" | "scf.if") || hands_on_a_buffer)
         && op.results.iter().any(|&result| matches!(program.type_of(result), Type::MemRef(_)));
     let is_masked = op.name.contains("transfer_")
         && op

@@ -28,6 +28,8 @@ pub struct Diagnosis {
     pub message: String,
     /// What the culprit does wrong, as in "makes `arith.remsi` give 1 in place of 0".
     pub effect: String,
+    /// Whether the poison from which a conversion builds a vector reaches something that is observed.
+    pub leaves_a_lane_unfilled: bool,
     /// Whether that op gives another definite value. Whatever is undefined after that is only the result.
     pub gives_another_number: bool,
     /// It tells apart the symptoms of one verdict, whatever the program.
@@ -81,6 +83,7 @@ impl Diagnosis {
             message,
             symptom: String::new(),
             actual: None,
+            leaves_a_lane_unfilled: false,
             gives_another_number: false,
             disputed: None,
             broken_promise: None,

@@ -6,7 +6,7 @@ use crate::probes::{Probed, find_op, is_probe};
 use plumb_check::Observation;
 use plumb_ir::{Module, Name, Op};
 use plumb_lowering::Ir;
-use plumb_oracle::{Datum, Number, PROBE, Site};
+use plumb_oracle::{Datum, Number, PROBE, Poison, Site};
 use std::collections::{HashMap, VecDeque};
 
 /// Where a wrong run first departs from the right one.
@@ -75,9 +75,14 @@ pub(super) fn by_probes(
     Some(Parting { line, way: if has_run { Way::Damaged(signature) } else { Way::Speculated } })
 }
 
-/// A conversion builds a vector from poison. If a lane of that reaches a later op, the one that left it there is at fault.
+/// A conversion to LLVM begins each vector as this.
+pub(super) fn is_of_a_new_vector(poison: &Poison) -> bool {
+    &*poison.site.op == "llvm.mlir.poison"
+}
+
+/// If a lane of such poison reaches a later op, the one that left it there is at fault.
 fn at_unfilled_lanes(probed: &Probed, wrong: &Observation, shown: &Parting) -> Option<Parting> {
-    let poison = wrong.poison().filter(|poison| &*poison.site.op == "llvm.mlir.poison")?;
+    let poison = wrong.poison().filter(|poison| is_of_a_new_vector(poison))?;
     let line = poison.site.loc.line;
     probed.op_on(line).filter(|op| !op.name.ends_with(".poison") && line < shown.line)?;
     let passes_it_on = matches!(shown.way, Way::Differs { .. }) && !shown.way.gives_another_number();

@@ -68,6 +68,9 @@ pub(super) fn shuffle(b: &mut Builder) -> Option<()> {
 
 /// NVIDIA's instruction has no product and no clusters, and only a uniform reduction is converted to it.
 pub(super) fn subgroup_reduce(b: &mut Builder) -> Option<()> {
+    if b.target() != Target::Spirv && !b.avoids_rare_forms() && b.one_in(2) {
+        return expanded_reduction(b);
+    }
     let is_nvidia = b.target() == Target::Nvvm;
     let kinds: Vec<&str> =
         REDUCTIONS.into_iter().filter(|&kind| !is_nvidia || !(kind == "mul" || kind.ends_with("ui"))).collect();
@@ -79,6 +82,19 @@ pub(super) fn subgroup_reduce(b: &mut Builder) -> Option<()> {
         op = if b.lacking.rules_out(&clustered) { op } else { clustered };
     }
     b.offer_unknown(op, Type::I32).map(drop)
+}
+
+/// One that no conversion takes until a pass has expanded it to shuffles, or for AMD to permutations of lanes.
+fn expanded_reduction(b: &mut Builder) -> Option<()> {
+    b.whole_subgroups()?;
+    let mut op = b.reduction("gpu.subgroup_reduce", &REDUCTIONS)?;
+    if !b.one_in(3) {
+        let (size, stride) = b.one_of(&[(2, 1), (4, 1), (8, 1), (16, 1), (32, 1), (4, 2), (2, 8)]);
+        op = op.with("cluster_size", Attr::int(size, Type::I32)).with("cluster_stride", Attr::int(stride, Type::I32));
+    }
+    let reduced = b.assume(op, &[Type::I32], vec![b.unknown()])[0];
+    b.offer(reduced);
+    Some(())
 }
 
 /// By a named operation, or by a region. Vulkan has no reduction over a workgroup, so for SPIR-V it is a rare form, as it
