@@ -42,10 +42,7 @@ pub fn config_for(
 ) -> Result<Config, VocabularyError> {
     let (offer, lacking) = cached(toolchain, &format!("test passes: {}", focus.test_passes), || {
         let offer = Offer::of(compiler, focus.test_passes);
-        let mut lacking = lacking(compiler)?;
-        if !offer.lowers_byte_floats() {
-            lacking.add("arith.extf".into(), Lacking::FROM_EIGHT_BITS.into());
-        }
+        let lacking = lacking(compiler, &offer)?;
         Ok((offer, lacking))
     })?;
     let mut config = Config { offer, lacking, ..focus.profile.map_or_else(Config::default, Config::of_profile) };
@@ -159,11 +156,17 @@ fn is_unregistered(compiler: &mut dyn Compiler, dialect: &str, op: &str, sample:
 }
 
 /// An op is lacking if it never verifies, and an attribute also if it is dropped, which the parser does in silence.
-fn lacking(compiler: &mut dyn Compiler) -> Result<Lacking, Failure> {
+fn lacking(compiler: &mut dyn Compiler, offer: &Offer) -> Result<Lacking, Failure> {
     let samples = samples();
     compiler.prepare(&samples.values().map(|tries| (&*tries[0].1, &[][..])).collect::<Vec<_>>(), Default::default());
     let mut lacking = Lacking::default();
     compiler.version().ops_without_a_lowering().iter().for_each(|&op| lacking.add(op.into(), String::new()));
+    for (op, _) in samples.keys().filter(|(op, _)| offer.lacks_the_lowering_of(op)) {
+        lacking.add(op.clone(), String::new());
+    }
+    if !offer.lowers_byte_floats() {
+        lacking.add("arith.extf".into(), Lacking::FROM_EIGHT_BITS.into());
+    }
     if !compiler.version().gives_map_its_output() {
         lacking.add("linalg.map".into(), Lacking::OUTPUT_ARGUMENT.into());
     }

@@ -64,6 +64,11 @@ impl Offer {
         self.has(routes::TO_LLVM_AT_ONCE, "")
     }
 
+    pub fn lacks_the_lowering_of(&self, op: &str) -> bool {
+        let mut of_lacking_passes = routes::ONLY_LOWERED_BY.iter().filter(|(pass, _)| !self.has(pass, ""));
+        of_lacking_passes.any(|(_, starts)| starts.iter().any(|start| op.starts_with(start)))
+    }
+
     pub fn lowers_byte_floats(&self) -> bool {
         self.has(routes::TO_APFLOAT, "")
     }

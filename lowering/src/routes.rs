@@ -22,6 +22,17 @@ const TO_LLVM: [&str; 6] = [
 /// The ops of `math` that LLVM has no intrinsic for, in some version.
 const IN_LIBM_ALONE: [&str; 8] = ["acos", "asin", "atan", "cbrt", "cosh", "erf", "sinh", "tan"];
 
+/// Each pass with how the names of the ops begin that only it lowers, and at which a route would be refused without it.
+pub(crate) const ONLY_LOWERED_BY: [(&str, &[&str]); 4] = [
+    ("convert-shape-to-std", &["shape."]),
+    ("lower-quant-ops", &["quant."]),
+    ("tosa-to-scf", &["tosa.cond_if", "tosa.scatter", "tosa.while_loop"]),
+    (
+        "tosa-to-linalg-named",
+        &["tosa.avg_pool", "tosa.conv", "tosa.depthwise_conv", "tosa.matmul", "tosa.max_pool", "tosa.transpose"],
+    ),
+];
+
 /// It turns all arithmetic on floats into calls of a library.
 pub(crate) const TO_APFLOAT: &str = "convert-arith-to-apfloat";
 

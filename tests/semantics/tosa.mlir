@@ -9,16 +9,16 @@
 %e = tensor.extract %r[%c0, %c0, %c1, %c0] : tensor<1x1x3x1xi32>
 vector.print %e : i32
 // -----
-// The infinite weight may be multiplied by the padding before the first element.
-// oracle: ? inf
+// The infinite weight may be multiplied by the padding before the first element. The second filter is finite.
+// oracle: ? 13.0
 %c0 = arith.constant 0 : index
 %c1 = arith.constant 1 : index
 %image = arith.constant dense<[[[[1.0], [2.0]]]]> : tensor<1x1x2x1xf32>
-%weights = arith.constant dense<[[[[0x7f800000], [5.0]]]]> : tensor<1x1x2x1xf32>
+%weights = arith.constant dense<[[[[0x7f800000], [5.0]]], [[[3.0], [5.0]]]]> : tensor<2x1x2x1xf32>
 %z = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
-%r = tosa.conv2d %image, %weights, %z, %z, %z {acc_type = f32, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 1, 0>, stride = array<i64: 1, 1>} : (tensor<1x1x2x1xf32>, tensor<1x1x2x1xf32>, tensor<1xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x1x2x1xf32>
-%edge = tensor.extract %r[%c0, %c0, %c0, %c0] : tensor<1x1x2x1xf32>
-%inner = tensor.extract %r[%c0, %c0, %c1, %c0] : tensor<1x1x2x1xf32>
+%r = tosa.conv2d %image, %weights, %z, %z, %z {acc_type = f32, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 1, 0>, stride = array<i64: 1, 1>} : (tensor<1x1x2x1xf32>, tensor<2x1x2x1xf32>, tensor<1xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x1x2x2xf32>
+%edge = tensor.extract %r[%c0, %c0, %c0, %c0] : tensor<1x1x2x2xf32>
+%inner = tensor.extract %r[%c0, %c0, %c1, %c1] : tensor<1x1x2x2xf32>
 vector.print %edge : f32
 vector.print %inner : f32
 // -----

@@ -35,6 +35,10 @@ llvm.store %one, %end : i32, !llvm.ptr
 // undefined: aligned to 8 bytes, and has one aligned to 4
 %r = llvm.cmpxchg %p, %one, %one monotonic monotonic {alignment = 8} : !llvm.ptr, i32
 // -----
+// undefined: aligned to 4 bytes, and has one aligned to 2
+%odd = llvm.getelementptr %p[6] : (!llvm.ptr) -> !llvm.ptr, i8
+"llvm.intr.memcpy"(%p, %odd, %four) <{arg_attrs = [{llvm.align = 4}, {llvm.align = 4}, {}], isVolatile = false}> : (!llvm.ptr, !llvm.ptr, i32) -> ()
+// -----
 // undefined: copies between ranges that overlap
 %next = llvm.getelementptr %p[1] : (!llvm.ptr) -> !llvm.ptr, i8
 "llvm.intr.memcpy"(%p, %next, %four) <{isVolatile = false}> : (!llvm.ptr, !llvm.ptr, i32) -> ()

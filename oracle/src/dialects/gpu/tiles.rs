@@ -94,9 +94,14 @@ fn rocdl_transposing(m: &mut Machine, op: &Op, width: u32) -> Result<()> {
 /// The vectors that a group of lanes reads make a matrix with a column for each of them, and each gets its column.
 /// A group has 16 lanes on CDNA, and else as many as a vector has elements.
 fn transposing_load(m: &mut Machine, op: &Op, pointer: Pointer, width: u32) -> Result<()> {
-    let (ty, element, (lane, size)) = (m.result_type(op)?, Type::int(width), m.lane()?);
+    let (ty, element) = (m.result_type(op)?, Type::int(width));
     let length = (extent(ty)?.stored * 8 / u64::from(width)) as usize;
     let own = m.state.memory.load(pointer, &Type::vector(vec![length as i64], element.clone()))?;
+    if m.state.simt.thread.is_none() {
+        // A function by itself is one lane, and nothing is known of what the others read.
+        return m.define(op, as_type(vec![Scalar::Unspecified; length], &element, ty)?);
+    }
+    let (lane, size) = m.lane()?;
     let meeting = m.meet(op, Company::Lanes(first_lanes(size)), vec![own])?;
     let group = if size == 64 { 16 } else { length.max(1) };
     let of_row = |row: usize| {

@@ -3,7 +3,7 @@
 use crate::aliasing::ArgumentPromise;
 use crate::layout::extent;
 use crate::machine::Machine;
-use crate::memory::{Pointer, Storage};
+use crate::memory::{Pointer, Storage, ensure_aligned};
 use crate::stop::{Result, unsupported};
 use crate::{PoisonReason, Scalar, Value};
 use plumb_ir::{Attr, Dict, Op, Type};
@@ -16,6 +16,7 @@ pub(in crate::dialects) fn is_checked(op: &Op, name: &str) -> bool {
     let is_kernel = || op.attributes.entries().iter().any(|(name, _)| name.ends_with(".kernel"));
     match &*op.name {
         "llvm.call" => CHECKED_AT_CALLS.contains(&name),
+        "llvm.intr.memcpy" | "llvm.intr.memmove" | "llvm.intr.memset" => name == "llvm.align",
         "llvm.func" if op.defines_function() && !is_kernel() => {
             CHECKED_AT_CALLS.contains(&name) || CHECKED_IN_FUNCTIONS.contains(&name)
         }
@@ -40,6 +41,17 @@ pub(crate) fn has_attributed_arguments(function: &Op) -> bool {
 
 fn alignment(attrs: &Dict) -> Option<u64> {
     attrs.get("llvm.align")?.as_i64().map(|bytes| bytes.max(1) as u64)
+}
+
+/// For an intrinsic that accesses memory through each of its pointers.
+pub(super) fn ensure_aligned_as_promised(m: &mut Machine, intrinsic: &Op) -> Result<()> {
+    for (position, attrs) in attributed(intrinsic) {
+        let Some(&operand) = intrinsic.operands.get(position) else { return unsupported("these argument attributes") };
+        if let Some(bytes) = alignment(attrs) {
+            ensure_aligned(m.pointer(operand)?, bytes)?;
+        }
+    }
+    Ok(())
 }
 
 /// A pointer that breaks `nonnull` or `align` is poison. With `noundef`, poison is undefined.

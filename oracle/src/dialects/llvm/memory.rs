@@ -1,5 +1,6 @@
 //! Pointers, the stack, globals, loads and stores.
 
+use super::arguments::ensure_aligned_as_promised;
 use crate::dialects::gpu::buffers::is_beyond_its_buffer;
 use crate::dialects::{Rule, elementwise, nothing, op};
 use crate::layout::{extent, field_offsets};
@@ -234,6 +235,7 @@ fn copy(m: &mut Machine, op: &Op, may_overlap: bool) -> Result<()> {
     if length == 0 {
         return Ok(());
     }
+    ensure_aligned_as_promised(m, op)?;
     let (to, from) = (m.pointer(to)?, m.pointer(from)?);
     m.state.memory.copy(from, to, length)?;
     if !may_overlap && (1..length).contains(&to.address.abs_diff(from.address)) {
@@ -251,6 +253,7 @@ fn fill(m: &mut Machine, op: &Op) -> Result<()> {
         _ => Byte::UNSPECIFIED,
     };
     if length > 0 {
+        ensure_aligned_as_promised(m, op)?;
         m.state.memory.access(m.pointer(to)?, length, true)?.fill(byte);
     }
     m.spend(length / 16)
