@@ -57,6 +57,9 @@ pub struct Line {
     /// Where the source is undefined or unsupported.
     #[serde(skip)]
     site: Option<String>,
+    /// The mark of a test that is expected to fail. It makes a fault known, whatever the lists say.
+    #[serde(skip)]
+    expected_failure: Option<String>,
 }
 
 fn as_numbers<S: Serializer>(printed: &Option<Vec<Number>>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -94,6 +97,7 @@ impl Line {
             asked: None,
             reason: None,
             site: None,
+            expected_failure: None,
         }
     }
 
@@ -144,17 +148,19 @@ impl Line {
             line.passes = Some(format!("--{pass}"));
             line.changed = vec![pass.clone()];
         }
-        line.known = part.expected_failure.clone().filter(|_| line.verdict.is_fault());
+        line.expected_failure = part.expected_failure.clone().filter(|_| line.verdict.is_fault());
+        line.known = line.expected_failure.clone();
         if line.verdict == Verdict::Agree && part.passes.as_ref().is_some_and(|passes| passes.0.is_empty()) {
             line.message += "; no pass was given, so only the default lowering was checked";
         }
         line
     }
 
-    /// Adds what the known lists say of its finding.
+    /// Takes what the known lists say of its finding. Reduction can show that it only looked like a known fault.
     pub fn label_as(&mut self, finding: &Finding) {
-        self.known = finding.known.clone().or(self.known.take());
-        self.may_be = finding.may_be.clone().or(self.may_be.take()).filter(|_| self.known.is_none());
+        let earlier = self.may_be.take().or(self.known.take());
+        self.known = finding.known.clone().or(self.expected_failure.clone());
+        self.may_be = finding.may_be.clone().or(earlier).filter(|_| self.known.is_none());
     }
 
     /// Adds what a closer look has shown. The message and the numbers stay those of the user's own program.

@@ -89,6 +89,42 @@ fn a_schedule_gives_way_to_the_pass_of_the_step_that_did_it() {
 }
 
 #[test]
+fn the_first_steps_of_a_schedule_give_way_to_the_op_that_the_last_one_mishandles() {
+    let folder = tempfile::tempdir().unwrap();
+    // Decomposing leaves a slice that adds a dimension, which the vectorizer writes along the wrong ones.
+    let program = r#"// passes: --transform-interpreter
+        func.func @f(%image: tensor<1x2x1x2xi8>, %filter: tensor<2x2x1x1xi8>, %out: tensor<1x2x1x2xi8>) -> tensor<1x2x1x2xi8> {
+          %r = linalg.conv_2d_nchw_fchw ins(%image, %filter : tensor<1x2x1x2xi8>, tensor<2x2x1x1xi8>)
+                                        outs(%out : tensor<1x2x1x2xi8>) -> tensor<1x2x1x2xi8>
+          return %r : tensor<1x2x1x2xi8>
+        }
+        module attributes {transform.with_named_sequence} {
+          transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) {
+            %conv = transform.structured.match ops{["linalg.conv_2d_nchw_fchw"]} in %root : (!transform.any_op) -> !transform.any_op
+            %narrow = transform.structured.decompose %conv : (!transform.any_op) -> !transform.any_op
+            %f = transform.structured.match ops{["func.func"]} in %root : (!transform.any_op) -> !transform.any_op
+            %g = transform.structured.vectorize_children_and_apply_patterns %f : (!transform.any_op) -> !transform.any_op
+            transform.yield
+          }
+        }"#;
+    let triaged = triage(folder.path(), program);
+    let reduced = file(folder.path(), &triaged, "reduced.mlir");
+    assert!(!reduced.contains("decompose") && reduced.contains("tensor.insert_slice"), "{reduced}");
+    // The listed fault of that pattern is on strides.
+    for line in [triaged, plumb_on(program, &["check", "--json", "a.mlir"]).json()] {
+        assert!(line["known"].is_null() && line["may_be"].is_string(), "{line}");
+    }
+}
+
+#[test]
+fn a_pass_that_only_repeats_others_gives_way_to_the_one_that_did_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let direct = std::fs::read_to_string("reports/found/sccp-c09152/reduced.mlir").unwrap();
+    let wrapped = direct.replace("--sccp", "--composite-fixed-point-pass=pipeline=cse,sccp");
+    assert_eq!(triage(folder.path(), &wrapped)["cause"], triage(folder.path(), &direct)["cause"]);
+}
+
+#[test]
 fn a_draft_leads_with_a_function_and_quotes_the_rule() {
     let folder = tempfile::tempdir().unwrap();
     let line = triage(folder.path(), &corpus("faults/canonicalize-keeps-nsw-on-wrapped-constant"));

@@ -9,7 +9,7 @@ use crate::needs::{is_accessory, is_ordinary, telling_ops};
 use crate::reduce::is_schedule;
 use crate::siblings::{arithmetic_family, family, is_arithmetic, pattern_family};
 use plumb_check::Verdict;
-use plumb_ir::{Module, Op, Type};
+use plumb_ir::{Module, Op, Type, ValueId};
 use plumb_lowering::{Pass, Property};
 use plumb_oracle::Flag;
 
@@ -113,10 +113,16 @@ fn special_types(fault: &Diagnosis, blamed: &str) -> &'static str {
     let types = |op: &Op| op.operands.iter().chain(&op.results).map(|&own| program.type_of(own)).collect::<Vec<_>>();
     let is_scalable = |op: &Op| types(op).into_iter().any(Type::has_scalable_vector);
     let converts = |op: &Op| types(op).windows(2).any(|pair| pair[0].element() != pair[1].element());
+    let changes_rank = |op: &Op| {
+        let rank = |value: Option<&ValueId>| Some(program.type_of(*value?).shape()?.len());
+        rank(op.operands.first()) != rank(op.results.first())
+    };
     if program.has(|op| &*op.name == blamed && is_scalable(op)) {
         "scalable"
     } else if blamed.starts_with("linalg.") && program.has(|op| &*op.name == blamed && converts(op)) {
         "mixed elements"
+    } else if blamed == "tensor.insert_slice" && program.has(|op| &*op.name == blamed && changes_rank(op)) {
+        "rank-expanding"
     } else {
         ""
     }
@@ -183,6 +189,7 @@ fn mechanism(fault: &Diagnosis, pass: &str, program: &Module) -> String {
         .or_else(|| first_of(&[Alias, ScaledIndex, CarriedValues]).map(Into::into))
         .or_else(|| ops.iter().find(|op| is_accessory(op)).map(|op| family(op)))
         // With nothing else to go by, each way to be undefined is taken for a fault of its own.
-        .or_else(|| (fault.verdict == Verdict::NewUb).then(|| fault.symptom.clone()))
+        // Poison is not: a wrong element is that too, once reduction has taken out what filled its buffer.
+        .or_else(|| (fault.verdict == Verdict::NewUb && !fault.uses_poison).then(|| fault.symptom.clone()))
         .unwrap_or_default()
 }

@@ -49,7 +49,7 @@ pub use library::plugins::{Plugin, PluginKind};
 pub use library::serve_compiler;
 pub use meaning::{Meaning, Terms, Tolerance};
 pub use offer::Offer;
-pub use passes::{Property, TO_BINARY, is_test_pass, optimization_passes, passes_with, twin_of};
+pub use passes::{Property, TO_BINARY, is_test_pass, optimization_passes, passes_with, repeated_by, twin_of};
 pub use patterns::{PatternCount, PatternCounts};
 pub use pipeline::{Pass, Pipeline, PipelineError, for_a_shell};
 pub use plan::Plan;

@@ -7,6 +7,7 @@ use crate::verdict_line::Line;
 use anyhow::Result;
 use plumb_check::{Detours, Patience};
 use plumb_diagnose::{Answer, Triage};
+use plumb_lowering::Property;
 use std::time::{Duration, Instant};
 
 /// How long a fault is reduced, if only that can tell whether it is known.
@@ -27,9 +28,14 @@ pub fn main(common: &mut Common, arguments: &Arguments) -> Result<u8> {
     let look_into = &|station: &mut Station, answer: &Answer, line: &mut Line| {
         let fault = &answer.examination.diagnoses[0];
         let may_be_known = must_know || fault.pass.as_ref().is_some_and(|pass| station.known.mentions(pass));
+        let is_in_doubt = match line.known {
+            // The op that a schedule mishandles may be one that its earlier steps make.
+            Some(_) => fault.faulty_pass().is_some_and(|pass| pass.has(Property::NeedsSchedule)),
+            None => (!fault.is_settled() && may_be_known) || line.may_be.is_some(),
+        };
         if line.known.is_none() && fault.is_of_a_command() && must_know {
             write_up::of_a_command(station, answer, TIME_TO_IDENTIFY).inspect(|folder| line.label_as(&folder.finding));
-        } else if line.known.is_none() && ((!fault.is_settled() && may_be_known) || line.may_be.is_some()) {
+        } else if is_in_doubt {
             let started = Instant::now();
             let has_time = &|| started.elapsed() < TIME_TO_IDENTIFY && !plumb_sandbox::is_cancelled();
             let triage = Triage { detours: &Detours::default(), patience: Patience::Ample, has_time };

@@ -10,6 +10,7 @@ mod rewrite;
 mod shapes;
 mod signatures;
 mod size;
+mod steps;
 pub(crate) mod surgery;
 
 use crate::blame::Effort;
@@ -133,6 +134,10 @@ impl<'a> Reducer<'a> {
             .into_iter()
             .any(|(module, passes)| self.take(module, passes))
         {
+            self.shrink();
+            is_plainer = true;
+        }
+        if self.run_first_steps() {
             self.shrink();
             is_plainer = true;
         }
@@ -275,6 +280,16 @@ impl<'a> Reducer<'a> {
         let next =
             (first.has(Property::NeedsSchedule) && !rest.is_empty()).then(|| self.tools.compile(&self.module, first));
         next.flatten().is_some_and(|next| self.take(next, Pipeline(rest.into())))
+    }
+
+    /// Puts what a schedule makes before its last step in place of the program. The op that is mishandled is then in it.
+    fn run_first_steps(&mut self) -> bool {
+        let [pass] = &self.passes.0.clone()[..] else { return false };
+        let Some(cut) = steps::Cut::of(&self.module).filter(|_| pass.has(Property::NeedsSchedule)) else {
+            return false;
+        };
+        let made = self.tools.compile(&cut.first_steps, pass);
+        made.is_some_and(|made| self.take(cut.with_the_last_step(made), self.passes.clone()))
     }
 
     /// Drops each pass, or else each of its options. A pass gives way to a plainer one whose work it includes.

@@ -9,7 +9,7 @@ use crate::circumstances::is_scaled;
 use crate::probes::first_values;
 use plumb_generator::caller::ENTRY;
 use plumb_ir::{AffineExpr, AffineMap, AffineOp, Attr, Layout, Module, Op, ShapedType, Type, ValueId};
-use plumb_lowering::{Pipeline, Property, twin_of};
+use plumb_lowering::{Pipeline, Property, repeated_by, twin_of};
 use std::rc::Rc;
 
 use super::kernels::ARGUMENTS;
@@ -18,6 +18,9 @@ pub(super) fn candidates(module: &Module, passes: &Pipeline) -> Vec<(Module, Pip
     let mut ops = Vec::new();
     module.walk(&mut |op| ops.push(op));
     let mut all: Vec<(Module, Pipeline)> = ops.iter().filter_map(|op| as_a_pass(module, passes, op)).collect();
+    if let Some((last, earlier)) = passes.0.split_last() {
+        all.extend(repeated_by(last).into_iter().map(|pass| (module.clone(), Pipeline([earlier, &[pass]].concat()))));
+    }
     let mut edited = Vec::from_iter(on_the_host_alone(module));
     for (position, &op) in ops.iter().enumerate().rev() {
         // The steps before it must stay, though nothing uses their handles any more.

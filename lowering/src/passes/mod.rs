@@ -12,7 +12,7 @@ mod undrawn;
 use crate::traits::Traits;
 use std::collections::HashMap;
 use std::sync::LazyLock;
-pub use twins::twin_of;
+pub use twins::{repeated_by, twin_of};
 pub(crate) use undrawn::UNDRAWN;
 
 pub(crate) const INTERPRETER: &str = "transform-interpreter";

@@ -1,4 +1,4 @@
-//! The passes that do what a step of a schedule does, to every op that they can.
+//! The passes that do what a step of a schedule or a wrapping pass does, to every op that they can.
 
 use crate::Pass;
 use plumb_ir::{Attr, Op};
@@ -28,4 +28,11 @@ pub fn twin_of(step: &Op) -> Option<Pass> {
     let on = switches.iter().filter(|switch| step.attr(switch).and_then(Attr::as_i64).is_some_and(|value| value != 0));
     let options: Vec<String> = on.map(|switch| format!("{}=true", switch.replace('_', "-"))).collect();
     Some(Pass::new(pass, &options.join(" ")))
+}
+
+/// The passes that this one does nothing but repeat.
+pub fn repeated_by(pass: &Pass) -> Vec<Pass> {
+    let pipeline = pass.options.split_whitespace().find_map(|option| option.strip_prefix("pipeline="));
+    let pipeline = pipeline.filter(|_| pass.name == "composite-fixed-point-pass").unwrap_or_default();
+    pipeline.split_terminator(',').map(|name| Pass::new(name, "")).collect()
 }
