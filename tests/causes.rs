@@ -144,6 +144,43 @@ fn a_fault_that_needs_two_handles_to_one_global_is_disputed() {
 }
 
 #[test]
+fn a_change_of_rounding_that_upstream_intends_is_disputed() {
+    let quantized = "!quant.uniform<i8<-8:7>:f32, 0.25:5>";
+    let round_trip = format!("%q = quant.qcast %x : f32 to {quantized}\n%r = quant.dcast %q : {quantized} to f32");
+    let fused = "%c = arith.constant -17.25 : f32\n%r = math.fma %x, %x, %c : f32";
+    for (pass, body, x, reading) in
+        [("canonicalize", &*round_trip, "1.0", "quantized"), ("math-expand-ops", fused, "4.8153038", "rounds once")]
+    {
+        let program = format!(
+            "// passes: --{pass}\nfunc.func @main() {{\n%x = arith.constant {x} : f32\n{body}\nvector.print %r : f32\nreturn\n}}"
+        );
+        let line = triage(tempfile::tempdir().unwrap().path(), &program);
+        assert!(line["disputed"].as_str().is_some_and(|own| own.contains(reading)), "{line}");
+    }
+}
+
+#[test]
+fn an_option_that_keeps_a_pass_within_its_preconditions_is_not_reduced_away() {
+    let folder = tempfile::tempdir().unwrap();
+    // The check of validity overlooks a store that is not affine.
+    let line = triage(
+        folder.path(),
+        r#"// passes: --test-loop-permutation="permutation-map=1,0 check-validity=true"
+        func.func @f(%m: memref<3xi32>) {
+          %one = arith.constant 1 : index
+          affine.for %i = 0 to 2 {
+            affine.for %j = 0 to 2 {
+              %x = affine.load %m[%i - %j + 1] : memref<3xi32>
+              memref.store %x, %m[%one] : memref<3xi32>
+            }
+          }
+          return
+        }"#,
+    );
+    assert!(file(folder.path(), &line, "reduced.mlir").contains("check-validity"), "{line}");
+}
+
+#[test]
 fn the_pass_that_leaves_malformed_ir_is_blamed_and_not_the_one_that_fails_on_it() {
     let program = "// passes: --canonicalize --one-shot-bufferize
         func.func @main() {

@@ -8,11 +8,13 @@ use crate::culprit::Culprit;
 use crate::diagnosis::Diagnosis;
 use crate::siblings::{family, is_arithmetic};
 use plumb_ir::{Attr, Module, Op, Type};
+use plumb_lowering::Property;
 
 /// The fault's program is reduced.
 pub(crate) fn reading_behind(fault: &Diagnosis) -> Option<&'static str> {
     let program = program(fault).filter(|_| fault.verdict.is_silent() && fault.culprit != Culprit::Unjudged)?;
     let op = fault.op.as_deref().unwrap_or_default();
+    let has = |name: &str| program.has(|op| &*op.name == name);
     // The result of one such op is within its type, whatever the steps that it is lowered to.
     let computes_one_number = is_arithmetic(op) || family(op) == "affine.map";
     if matches!(fault.culprit, Culprit::Speculated { .. }) && op.starts_with("tensor.") {
@@ -25,6 +27,12 @@ pub(crate) fn reading_behind(fault: &Diagnosis) -> Option<&'static str> {
         Some("`memref.alloc` with no `alignment` gives what `malloc` does")
     } else if fault.symptom.contains("aligned") && program.has(|op| asks_for_less_than_an_element(program, op)) {
         Some("a buffer is aligned for its elements, even where its `alignment` is less")
+    } else if op == "math.fma" && fault.faulty_pass().is_some_and(|pass| pass.has(Property::Unfuses)) {
+        Some("`math.fma` rounds once, even where a pass is asked to expand it")
+    } else if matches!(fault.culprit, Culprit::Folder { .. }) && op == "quant.dcast" && has("quant.qcast") {
+        Some("a number that is quantized and dequantized again has been clamped and rounded")
+    } else if !fault.is_settled() && has("bufferization.to_buffer") {
+        Some("a buffer from `bufferization.to_buffer` keeps its contents while other tensors are written")
     } else if fault.is_in_a_pass() && !computes_one_number && circumstances(program).contains(&Circumstance::HugeIndex)
     {
         Some("a pass may not take it for granted that arithmetic on `index` never overflows")
@@ -41,14 +49,14 @@ fn has_two_handles_to_a_global(program: &Module) -> bool {
     })
 }
 
-/// An op claims an alignment, and no buffer has been given one.
+/// An op claims an alignment or views bytes as wider elements, and no buffer has been given one.
 fn claims_more_than_it_asks_for(program: &Module) -> bool {
     let has_alignment = |is_a_buffer: bool| {
         program.has(|op| {
             op.attr("alignment").is_some() && (op.name.contains("alloc") || op.name.ends_with("global")) == is_a_buffer
         })
     };
-    has_alignment(false) && !has_alignment(true)
+    (has_alignment(false) || program.has(|op| &*op.name == "memref.view")) && !has_alignment(true)
 }
 
 fn asks_for_less_than_an_element(program: &Module, op: &Op) -> bool {

@@ -311,6 +311,9 @@ impl<'a> Reducer<'a> {
                 }
             }
             self.propose_passes(|passes| passes[position].anchors.clear());
+            if self.passes.0[position].has(Property::NeedsItsOptions) {
+                continue;
+            }
             for option in self.passes.0[position].options.clone().split(' ') {
                 self.propose_passes(|passes| {
                     let options = &mut passes[position].options;

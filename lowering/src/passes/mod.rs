@@ -76,6 +76,8 @@ pub enum Property {
     SharesMatrices,
     /// Its patterns are plain functions that expand an op, and have no names.
     Expands,
+    /// It is meant to make a product and a sum of `math.fma`, though that rounds twice.
+    Unfuses,
     /// It has no code for any op, so the ops of a program say nothing about which of its faults that shows.
     KnowsNoOp,
     /// Many passes include its work, so a reduction tries it in their place.

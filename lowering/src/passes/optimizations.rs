@@ -3,7 +3,7 @@
 use super::Nesting::{AnyFunction, Func};
 use super::Property::{
     AddsBuffers, Basic, ComesFirst, Expands, FreesBuffers, KnowsNoOp, Lowers, Reusable, RunsPipeline, Switches,
-    UsesRanges, WorksInKernels, WorksOnPacks,
+    Unfuses, UsesRanges, WorksInKernels, WorksOnPacks,
 };
 use super::{BOOL, Row, pass};
 use crate::traits::{Kind, Traits};
@@ -322,7 +322,7 @@ pub(super) const PASSES: &[Row] = &[
     pass("tosa-to-linalg-pipeline", 12, |p| has_tosa(p) && p.tensors, &[]).with(&[Lowers]).making(&["linalg.yield"]),
     pass("convert-math-to-libm", 120, has_only_libm_functions, &[]).with(&[Lowers]),
     pass("math-uplift-to-fma", 40, |p| p.contracts_floats, &[]).making(&["math.fma"]),
-    pass("math-expand-ops", 60, |p| p.has("math."), &[]).with(&[Expands]),
+    pass("math-expand-ops", 60, |p| p.has("math."), &[]).with(&[Expands, Unfuses]),
     pass("math-extend-to-supported-types", 8, |p| p.has("math."), &[("extra-types", &["f16"])]),
     pass("convert-math-to-funcs", 15, |p| p.has("math.ctlz") || p.has("math.ipowi"), &[("convert-ctlz", BOOL)])
         .with(&[Lowers]),
