@@ -189,7 +189,6 @@ fn mechanism(fault: &Diagnosis, pass: &str, program: &Module) -> String {
         .or_else(|| first_of(&[Alias, ScaledIndex, CarriedValues]).map(Into::into))
         .or_else(|| ops.iter().find(|op| is_accessory(op)).map(|op| family(op)))
         // With nothing else to go by, each way to be undefined is taken for a fault of its own.
-        // Poison is not: a wrong element is that too, once reduction has taken out what filled its buffer.
-        .or_else(|| (fault.verdict == Verdict::NewUb && !fault.uses_poison).then(|| fault.symptom.clone()))
+        .or_else(|| (fault.verdict == Verdict::NewUb).then(|| fault.symptom.clone()))
         .unwrap_or_default()
 }

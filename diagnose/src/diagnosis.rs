@@ -30,8 +30,6 @@ pub struct Diagnosis {
     pub effect: String,
     /// Whether the poison from which a conversion builds a vector reaches something that is observed.
     pub leaves_a_lane_unfilled: bool,
-    /// Whether what is undefined is a use of poison.
-    pub uses_poison: bool,
     /// Whether that op gives another definite value. Whatever is undefined after that is only the result.
     pub gives_another_number: bool,
     /// It tells apart the symptoms of one verdict, whatever the program.
@@ -86,7 +84,6 @@ impl Diagnosis {
             symptom: String::new(),
             actual: None,
             leaves_a_lane_unfilled: false,
-            uses_poison: false,
             gives_another_number: false,
             disputed: None,
             broken_promise: None,

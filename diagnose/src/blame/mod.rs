@@ -85,7 +85,6 @@ pub fn blame(tools: &mut Tools, case: &TestCase, fault: &Fault, effort: Effort) 
     let lives = |observation: &&Observation| observation.has_returned() || observation.stop().is_some();
     diagnosis.actual = fault.observation.as_ref().filter(lives).map(|observation| observation.printed.clone());
     let poison = symptom.stop().and_then(|stop| stop.poison());
-    diagnosis.uses_poison = poison.is_some();
     diagnosis.leaves_a_lane_unfilled = poison.is_some_and(parting::is_of_a_new_vector);
     let promise = poison.and_then(|poison| Some(BrokenPromise { op: poison.site.op.to_string(), flag: poison.flag? }));
     let mut diagnosis = diagnosis.with_broken_promise(promise);

@@ -47,7 +47,11 @@ fn accumulate(
         let bit = mask.bit(point)?;
         if bit != Scalar::Bits(0) {
             let (place, term) = term(m, point)?;
-            terms[linear(&place, ty.shape().unwrap_or_default())].push(definite([bit], |_| Ok(term))?);
+            // Blame also runs what a pass has left midway, which need not verify.
+            let Some(own) = terms.get_mut(linear(&place, ty.shape().unwrap_or_default())) else {
+                return unsupported("an accumulator of another shape than its operands give");
+            };
+            own.push(definite([bit], |_| Ok(term))?);
         }
         Result::Ok(())
     })?;
