@@ -139,7 +139,7 @@ fn every_guided_case_verifies_and_is_defined_and_most_are_not_the_fresh_one() {
         fresh += usize::from(format!("{case:?}") == format!("{:?}", TestCase::numbered(1, number, &config)));
         edited +=
             usize::from(TestCase::from_bytes(&case.bytes, &config).program.to_string() != case.program.to_string());
-        source.learn(number, &case, Feedback { gain: Gain { blocks: 1, ..Gain::default() }, has_a_fault: false });
+        source.learn(number, &case, Feedback { gain: Gain { blocks: 1, ..Gain::default() }, ..Feedback::default() });
     }
     assert!((40..110).contains(&fresh) && edited > 10, "{fresh} are fresh, and {edited} edited as IR");
 }

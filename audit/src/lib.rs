@@ -11,7 +11,7 @@ use plumb_campaign::locked;
 use plumb_check::{Tools, Verdict};
 use plumb_diagnose::Reproducer;
 use plumb_lowering::Toolchain;
-use plumb_reports::{Counters, Finding, Folder, Known, Store};
+use plumb_reports::{Counters, Finding, Folder, Known, OtherBuilds, Store};
 use plumb_sandbox::Memcheck;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -85,7 +85,8 @@ impl Audit<'_> {
             finding.hits += 1;
             return Ok(());
         }
-        let Folder { finding, files } = Folder::written_up(tools, self.toolchain, self.known, &fault, Some(&fault));
+        let Folder { finding, files } =
+            Folder::written_up(tools, self.toolchain, self.known, &fault, Some(&fault), OtherBuilds::Asked);
         let finding = Finding { hits: 1, ..store.record(finding, &files)? };
         progress(finding.op.as_deref().unwrap_or_default(), Some(&finding));
         locked(audited).findings.insert(finding.id.clone(), finding);

@@ -148,6 +148,8 @@ impl Campaign {
         let config = Config { aim: aim.0, inputs: settings.inputs, ..config };
         // What a guide has kept depends on the order in which cases end, and a shard must be repeatable.
         let guide = (settings.is_guided && series.shard.is_none()).then(|| resumed_guide(&mut harness, &series));
+        // Whoever pays for memcheck wants it on every stage.
+        harness.thrift = (guide.is_some() && settings.memcheck.is_none()).then(Mutex::default);
         harness.corpus = Some(harness.store.corpus(&series));
         let probed = if settings.measures_coverage {
             toolchain.probed(&mut locked(&harness.reached))

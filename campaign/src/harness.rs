@@ -1,20 +1,24 @@
 //! Examining one case of a campaign, and recording what is new.
 
+mod allowance;
 mod external;
 mod reach;
+mod thrift;
 
 use crate::baseline::has_too;
 use crate::jobs::{contained, locked};
 use crate::ledger::{Decision, Ledger};
 use crate::{Error, Workers, memory};
-use plumb_check::{Depth, Detours, Options, Outcome, Patience, Tools, check};
+use allowance::{Allowance, Luxury};
+use plumb_check::{Depth, Detours, Options, Outcome, Patience, Skips, Tools, check};
 use plumb_coverage::{Hit, Reached};
-use plumb_diagnose::{Diagnosis, Examination, Triage, diagnose_as_a_program, needs};
+use plumb_diagnose::{Diagnosis, Effort, Examination, Triage, blame, diagnose_as_a_program, needs};
 use plumb_generator::caller::ENTRY;
 use plumb_generator::{Feedback, NoCase, TestCase};
 use plumb_lowering::Toolchain;
 use plumb_reports::{
-    Contents, Corpus, Counters, Features, Files, Finding, Folder, InternalError, Known, State, Store, StoreError,
+    Contents, Corpus, Counters, Features, Files, Finding, Folder, InternalError, Known, OtherBuilds, State, Store,
+    StoreError,
 };
 use plumb_sandbox::{cpu_time, is_cancelled, release_memory};
 use std::collections::{BTreeMap, BTreeSet};
@@ -23,13 +27,10 @@ use std::hash::{DefaultHasher, Hasher};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
+use thrift::{Look, Thrift};
 
 /// Most reductions take a twentieth of this.
 const TIME_TO_REDUCE: Duration = Duration::from_secs(10);
-
-/// Repeats of a fault are reduced, in case they have another cause, once in this many cases. Unlike a clock, that
-/// is the same in every run.
-const CASES_FOR_A_SECOND_LOOK: u64 = 50;
 
 const REPLAYS_OF_A_DIFFERENCE: usize = 3;
 
@@ -43,7 +44,9 @@ pub struct Harness {
     known: Known,
     reduces: bool,
     ledger: Mutex<Ledger>,
-    effort: Mutex<SecondLooks>,
+    allowance: Mutex<Allowance>,
+    /// Without it, each case goes all the way and each fault is blamed.
+    pub(crate) thrift: Option<Mutex<Thrift>>,
     features: Mutex<Features>,
     pub(crate) reached: Mutex<Reached>,
     /// Where the cases go that reach new code.
@@ -73,10 +76,12 @@ pub struct Examined {
     pub feedback: Feedback,
 }
 
-#[derive(Clone, Copy, Default)]
-struct SecondLooks {
-    cases: u64,
-    looks: u64,
+/// A fault of a case.
+#[derive(Clone)]
+struct Sighting {
+    /// The one that it has at first sight.
+    id: String,
+    finding: Option<String>,
 }
 
 /// A case under examination.
@@ -138,7 +143,8 @@ impl Harness {
             known,
             reduces,
             ledger: ledger.into(),
-            effort: Mutex::default(),
+            allowance: Mutex::default(),
+            thrift: None,
             brought: Mutex::default(),
             features: features.into(),
             reached: reached.into(),
@@ -202,22 +208,75 @@ impl Harness {
         let detours = locked(&self.ledger).detours.clone();
         let mut options = Options::in_campaign(exam.case, &detours);
         options.depth = options.depth.min(exam.depth);
-        let outcome = check(&mut workers.tools, exam.case, options).or_else(|error| match error {
-            plumb_check::Error::Unavailable(_) | plumb_check::Error::Interrupted => Err(error),
-            // A pass of an earlier case may have damaged the worker's memory, so that it refuses what is valid.
-            _ => {
-                workers.restart();
-                check(&mut workers.tools, exam.case, options)
-            }
-        })?;
+        let thrift = self.thrift_for(exam.case);
+        let skips: Skips = &|stage, module| thrift.is_some_and(|thrift| locked(thrift).skips(stage, module));
+        let outcome =
+            check(&mut workers.tools, exam.case, Options { skips, ..options }).or_else(|error| match error {
+                plumb_check::Error::Unavailable(_) | plumb_check::Error::Interrupted => Err(error),
+                // A pass of an earlier case may have damaged the worker's memory, so that it refuses what is valid.
+                _ => {
+                    workers.restart();
+                    check(&mut workers.tools, exam.case, options)
+                }
+            })?;
         self.note_reach(&mut *workers.tools.compiler, exam, &outcome, &mut examined)?;
         workers.unprobed(|tools, baseline| self.record(tools, baseline, exam, options, outcome, &mut examined))?;
-        locked(&self.effort).cases += 1;
+        examined.feedback.has_a_new_miscompile = examined.new_findings.iter().any(|new| new.verdict.is_silent());
+        locked(&self.allowance).count_a_case();
+        thrift.into_iter().for_each(|thrift| locked(thrift).count_a_case());
         Ok(examined)
     }
 
-    /// Blames the faults of a case, records those that are new, and counts it.
+    /// Counts each fault of a case for its finding, which may be new, and counts the case.
     fn record(
+        &self,
+        tools: &mut Tools,
+        baseline: Option<&mut Tools>,
+        exam: &Exam,
+        options: Options,
+        outcome: Outcome,
+        examined: &mut Examined,
+    ) -> Result<(), Error> {
+        let thrift = self.thrift_for(exam.case).filter(|_| baseline.is_none());
+        let glance = |fault| Look::of(blame(tools, exam.case, fault, Effort::Pass));
+        let looks: Vec<_> = outcome.faults.iter().filter(|_| thrift.is_some()).map(glance).collect();
+        let (outcome, sightings) = match thrift.and_then(|thrift| locked(thrift).recognize(&looks)) {
+            Some(findings) => (outcome, findings.into_iter().map(|id| self.count_a_repeat(id)).collect()),
+            None => self.blame_and_identify(tools, baseline, exam, options, outcome, examined)?,
+        };
+        if let Some(thrift) = thrift.filter(|_| looks.len() == sightings.len()) {
+            for (look, sighting) in looks.into_iter().zip(&sightings) {
+                look.into_iter().for_each(|look| locked(thrift).note(look, sighting.finding.as_ref()));
+            }
+        }
+        let findings: BTreeMap<_, _> = sightings.iter().map(|own| (&own.id, own.finding.clone())).collect();
+        for id in outcome.forgiven.iter().filter(|id| !findings.contains_key(id)) {
+            locked(&self.ledger).hit(id);
+            examined.hits.push(id.clone());
+        }
+        examined.hits.extend(findings.values().flatten().cloned());
+        let skipped = outcome.faults.iter().zip(&sightings).filter(|(fault, _)| fault.is_stepped_around);
+        for id in skipped.map(|(_, sighting)| &sighting.id).chain(&outcome.forgiven) {
+            if let Some(finding) = findings.get(id).cloned().unwrap_or(Some(id.clone())) {
+                *examined.counters.stepped_around.entry(finding).or_default() += 1;
+            }
+        }
+        examined.counters.count(&outcome);
+        exam.case.program.walk(&mut |op| {
+            if !examined.counters.by_dialect.contains_key(op.dialect()) {
+                examined.counters.by_dialect.insert(op.dialect().into(), 1);
+            }
+        });
+        Ok(())
+    }
+
+    fn count_a_repeat(&self, id: String) -> Sighting {
+        locked(&self.ledger).hit(&id);
+        Sighting { finding: Some(id.clone()), id }
+    }
+
+    /// Gives the outcome of the case as a program that takes no arguments, and a sighting for each of its faults.
+    fn blame_and_identify(
         &self,
         tools: &mut Tools,
         mut baseline: Option<&mut Tools>,
@@ -225,14 +284,14 @@ impl Harness {
         options: Options,
         outcome: Outcome,
         examined: &mut Examined,
-    ) -> Result<(), Error> {
+    ) -> Result<(Outcome, Vec<Sighting>), Error> {
         let detours = options.detours;
         let (case, Examination { outcome, diagnoses }) = diagnose_as_a_program(tools, exam.case, options, outcome)?;
         let exam = &Exam { case: &case, ..*exam };
-        // For the id that a fault has at first sight, that of its finding.
-        let mut findings = BTreeMap::new();
+        let mut sightings: Vec<Sighting> = Vec::new();
         for diagnosis in &diagnoses {
-            if findings.contains_key(&diagnosis.id) {
+            if let Some(same) = sightings.iter().find(|earlier| earlier.id == diagnosis.id) {
+                sightings.push(same.clone());
                 continue;
             }
             let is_old =
@@ -245,26 +304,14 @@ impl Harness {
                 self.identify(tools, exam, diagnosis, detours, examined)?
             };
             locked(&self.brought).extend(finding.clone().filter(|_| is_old.is_some()));
-            findings.insert(&diagnosis.id, finding);
+            sightings.push(Sighting { id: diagnosis.id.clone(), finding });
         }
-        for id in outcome.forgiven.iter().filter(|id| !findings.contains_key(id)) {
-            locked(&self.ledger).hit(id);
-            examined.hits.push(id.clone());
-        }
-        examined.hits.extend(findings.values().flatten().cloned());
-        let skipped = outcome.faults.iter().zip(&diagnoses).filter(|(fault, _)| fault.is_stepped_around);
-        for id in skipped.map(|(_, diagnosis)| &diagnosis.id).chain(&outcome.forgiven) {
-            if let Some(finding) = findings.get(id).cloned().unwrap_or(Some(id.clone())) {
-                *examined.counters.stepped_around.entry(finding).or_default() += 1;
-            }
-        }
-        examined.counters.count(&outcome);
-        exam.case.program.walk(&mut |op| {
-            if !examined.counters.by_dialect.contains_key(op.dialect()) {
-                examined.counters.by_dialect.insert(op.dialect().into(), 1);
-            }
-        });
-        Ok(())
+        Ok((outcome, sightings))
+    }
+
+    /// With passes of the user's own, it is for the user to say how far a case goes.
+    fn thrift_for(&self, case: &TestCase) -> Option<&Mutex<Thrift>> {
+        self.thrift.as_ref().filter(|_| !case.plan.is_aimed)
     }
 
     /// Whether the baseline has the same fault in this case. One that depends on the state of the heap may show in only
@@ -310,15 +357,17 @@ impl Harness {
         }
         let before = fault.before.as_ref().filter(|_| !fault.is_settled()).and_then(|ir| ir.module().ok());
         let has = before.map_or_else(BTreeSet::new, |before| needs(before, ENTRY));
-        let SecondLooks { cases, looks } = *locked(&self.effort);
-        let may_reduce = self.reduces && looks * CASES_FOR_A_SECOND_LOOK <= cases;
+        let second_look = if fault.is_endless { Luxury::SecondLookAtAHang } else { Luxury::SecondLook };
+        let may_reduce = self.reduces && locked(&self.allowance).covers(second_look);
         let decision = locked(&self.ledger).decide(fault, &has, may_reduce);
         let likeliest = match decision {
             Decision::Doubt => None,
             Decision::Count(id) => Some(id),
             Decision::LookInto(likeliest) => {
                 let found = self.look_into(tools, exam, fault, detours, &mut examined.new_findings)?;
-                locked(&self.effort).looks += u64::from(likeliest.is_some());
+                if likeliest.is_some() {
+                    locked(&self.allowance).spend(second_look);
+                }
                 if found.is_some() {
                     return Ok(found);
                 }
@@ -365,7 +414,10 @@ impl Harness {
         // The program of one that was fixed shows nothing any more.
         let needs_files = stored.is_none_or(|stored| stored.history.is_fixed());
         let folder = needs_files.then(|| match self.reduces {
-            true => Folder::written_up(tools, &self.toolchain, &self.known, &original, reduced.as_ref()),
+            true => {
+                let other_builds = self.other_builds_for(&shown.diagnosis);
+                Folder::written_up(tools, &self.toolchain, &self.known, &original, reduced.as_ref(), other_builds)
+            }
             false => Folder::plain(tools, &self.known, &original, None),
         });
         ensure_uninterrupted()?;
@@ -396,6 +448,16 @@ impl Harness {
         ledger.merge(&shown.diagnosis.id, &id);
         ledger.note_outcome(fault, &id);
         Ok(Some(id))
+    }
+
+    /// Asking takes several times as long as reducing does, and new findings are frequent at first.
+    fn other_builds_for(&self, fault: &Diagnosis) -> OtherBuilds {
+        let mut allowance = locked(&self.allowance);
+        if !fault.verdict.is_silent() || !allowance.covers(Luxury::OtherBuilds) {
+            return OtherBuilds::LeftAlone;
+        }
+        allowance.spend(Luxury::OtherBuilds);
+        OtherBuilds::Asked
     }
 
     /// Stores a finding that is new to the ledger, and gives it unless another process has stored it first.

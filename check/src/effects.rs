@@ -80,6 +80,11 @@ impl Census {
     }
 }
 
+/// A number below [`FEATURES`] for each op of a module, which goes by its name and the kinds of its types and attributes.
+pub fn kinds_of_ops(module: &Module) -> Vec<u32> {
+    Census::of(module).0.keys().map(|kind| (hash(kind) % FEATURES as u64) as u32).collect()
+}
+
 impl Effects {
     /// A lowering is watched as a whole. It changes every op.
     pub(crate) fn note_lowering(&mut self, module: &Module, passes: &[Pass]) {

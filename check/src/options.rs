@@ -2,6 +2,7 @@
 
 use crate::detours::Detours;
 use plumb_generator::{Scrutiny, TestCase};
+use plumb_ir::Module;
 use plumb_sandbox::Limits;
 use std::time::Duration;
 
@@ -13,6 +14,7 @@ pub const KERNEL_ALLOWANCE: usize = 40_000;
 pub struct Options<'a> {
     pub detours: &'a Detours,
     pub depth: Depth,
+    pub skips: Skips<'a>,
     pub pace: Pace,
     pub patience: Patience,
     pub search: Search,
@@ -46,6 +48,16 @@ pub enum Depth {
     Native,
     /// And at -O2.
     OptimizedNative,
+}
+
+/// Says whether a check ends before a stage, given the IR that would go into it. It is asked only where the oracle has
+/// found that IR right on every input, so that the verdict has its evidence either way.
+pub type Skips<'a> = &'a dyn Fn(Stage, &Module) -> bool;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stage {
+    Lowering,
+    NativeCode,
 }
 
 /// How hard to look for an input that shows a fault, beyond those of the case.
@@ -95,6 +107,7 @@ impl<'a> Options<'a> {
         Self {
             detours,
             depth: Depth::OptimizedNative,
+            skips: &|_, _| false,
             pace: Pace::EachPass,
             patience: Patience::Ample,
             search: Search::NONE,

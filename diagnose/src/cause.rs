@@ -6,7 +6,7 @@ use crate::circumstances::{Circumstance, circumstances};
 use crate::culprit::{Culprit, cause_of_its_own, id};
 use crate::diagnosis::{BrokenPromise, Diagnosis};
 use crate::needs::{is_accessory, is_ordinary, telling_ops};
-use crate::reduce::is_schedule;
+use crate::reduce::without_schedule;
 use crate::siblings::{arithmetic_family, family, is_arithmetic, pattern_family};
 use plumb_check::Verdict;
 use plumb_ir::{Module, Op, Type, ValueId};
@@ -171,7 +171,7 @@ fn mechanism(fault: &Diagnosis, pass: &str, program: &Module) -> String {
         return format!("{step} {}", kind.unwrap_or_default());
     }
     // A schedule has only made the IR that this pass is given.
-    let payload = program.with_body(program.body().iter().filter(|op| !is_schedule(op)).cloned().collect());
+    let payload = without_schedule(program);
     let mut ops = telling_ops(&payload);
     let only_computes = |op: &str| op.starts_with("math.") && fault.op.as_deref() != Some(op);
     ops.retain(|op| !AROUND_VECTORS.contains(op) && !only_computes(op));

@@ -25,6 +25,8 @@ pub struct Feedback {
     /// What it was the first to reach.
     pub gain: Gain,
     pub has_a_fault: bool,
+    /// Whether a silent fault of it has become a finding.
+    pub has_a_new_miscompile: bool,
 }
 
 /// Why a source has no case of some number.

@@ -10,6 +10,13 @@ pub type Files = Vec<(String, Vec<u8>)>;
 
 pub(crate) type Texts = Vec<(&'static str, String)>;
 
+/// Whether a draft says which of the other builds on this machine have the fault.
+#[derive(Clone, Copy, PartialEq)]
+pub enum OtherBuilds {
+    Asked,
+    LeftAlone,
+}
+
 pub struct Folder {
     pub finding: Finding,
     pub files: Files,
@@ -29,12 +36,13 @@ impl Folder {
         known: &Known,
         original: &Reproducer,
         reduced: Option<&Reproducer>,
+        other_builds: OtherBuilds,
     ) -> Self {
         let (finding, mut files) = plain_texts(tools, known, original, reduced);
         let side = |name| files.iter().find(|file| file.0 == name).map(|file| file.1.clone());
         let sides = ["before.mlir", "after.mlir"].map(side);
         let subject = writeup::Subject::new(tools, &finding, reduced.unwrap_or(original), &sides, toolchain);
-        files.extend(writeup::files(tools, &subject));
+        files.extend(writeup::files(tools, &subject, other_builds));
         Self::of_texts(finding, files)
     }
 

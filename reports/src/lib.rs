@@ -31,7 +31,7 @@ pub use example::Example;
 pub use features::Features;
 pub use files::StoreError;
 pub use finding::{Finding, Kind, blame};
-pub use folder::{Files, Folder};
+pub use folder::{Files, Folder, OtherBuilds};
 pub use history::{FindingState, History, Mark, MarkKind};
 pub use internal_error::InternalError;
 pub use json::{JsonDatum, JsonNumber, numbers};

@@ -4,7 +4,7 @@ use super::files::Station;
 use crate::output;
 use plumb_check::{Detours, Patience};
 use plumb_diagnose::{Answer, Mismatch, Reduction, Reproducer, Triage};
-use plumb_reports::Folder;
+use plumb_reports::{Folder, OtherBuilds};
 use std::time::{Duration, Instant};
 
 /// For the first fault of an answer that has one. It reduces for `time` at most, and says how that went.
@@ -46,5 +46,12 @@ fn of_passes(station: &mut Station, original: &Reproducer, time: Duration, detou
         None if original.diagnosis.is_on_device() => "not reduced: that takes the device".into(),
         None => "not reduced: the fault does not show every time".into(),
     });
-    Folder::written_up(&mut station.tools, station.toolchain, station.known, original, reduced.as_ref())
+    Folder::written_up(
+        &mut station.tools,
+        station.toolchain,
+        station.known,
+        original,
+        reduced.as_ref(),
+        OtherBuilds::Asked,
+    )
 }

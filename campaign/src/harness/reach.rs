@@ -26,7 +26,7 @@ impl Harness {
             gain.pairs = new_features;
         }
         let has_a_fault = !outcome.faults.is_empty();
-        examined.feedback = Feedback { gain, has_a_fault };
+        examined.feedback = Feedback { gain, has_a_fault, ..Feedback::default() };
         let is_kept = matches!(exam.origin, Origin::Kept(_));
         let Some(corpus) = self.corpus.as_ref().filter(|_| gain.has_code() && !is_kept) else { return Ok(()) };
         let plan = &exam.case.plan;

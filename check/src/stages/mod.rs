@@ -16,7 +16,7 @@ mod source;
 use crate::error::Error;
 use crate::evidence::{Evidence, Observer, Reason, Testimony};
 use crate::fault::Fault;
-use crate::options::{Depth, Options, Pace, Search};
+use crate::options::{Depth, Options, Pace, Search, Stage};
 use crate::outcome::Outcome;
 use crate::reference::{Judged, Reference};
 use crate::tools::Tools;
@@ -64,6 +64,7 @@ fn run_stages(tools: &mut Tools, case: &TestCase, options: Options) -> Result<Ou
     let is_safe = case.compiled.is_none() || optimized.unjudged_since.is_none();
     let asked_depth = options.depth;
     let options = Options { depth: depth_after(&optimized, &reference, options.depth), ..options };
+    let options = ending_before(Stage::Lowering, &optimized, &reference, options);
     let goes_on = optimized.halt.is_none() && options.depth > Depth::Passes && is_safe;
     let searches_now = asked > 0 || case.compiled.is_some();
     let mut found =
@@ -82,6 +83,7 @@ fn run_stages(tools: &mut Tools, case: &TestCase, options: Options) -> Result<Ou
         return Ok(Outcome { searched: found.searched, ..outcome });
     }
     if compilation.halt.is_none() && is_safe {
+        let options = ending_before(Stage::NativeCode, &compilation, &reference, options);
         execution = execute(tools, &reference, options, &compilation)?;
     }
     let memcheck = match case.compiled {
@@ -145,6 +147,16 @@ fn depth_after(optimized: &Compilation, reference: &Reference, depth: Depth) -> 
         Depth::AsNeeded => Depth::Passes,
         other => other,
     }
+}
+
+/// The options with no further depth, if the oracle has settled the IR so far and they skip the stage for it. A
+/// kernel is there for its lowering, and the few cases that run at -O2 are a sample already.
+fn ending_before<'a>(stage: Stage, so_far: &Compilation, reference: &Reference, options: Options<'a>) -> Options<'a> {
+    let Judged { ir, evidence, .. } = &so_far.current;
+    let is_settled = so_far.halt.is_none() && !evidence.is_empty() && evidence.iter().all(compares_something);
+    let may_end = is_settled && options.depth == Depth::Native && reference.platform.target == Target::Cpu;
+    let ends = may_end && ir.module().is_ok_and(|module| (options.skips)(stage, module));
+    Options { depth: if ends { Depth::Passes } else { options.depth }, ..options }
 }
 
 /// For a function that takes arguments, which the passes have changed, and which the oracle finds right so far.

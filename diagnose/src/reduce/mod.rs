@@ -18,7 +18,7 @@ use crate::diagnosis::Diagnosis;
 use crate::examine::examine;
 use crate::needs::needs;
 use crate::probes::first_values;
-pub(crate) use plainer::is_schedule;
+pub(crate) use plainer::without_schedule;
 use plumb_check::{Detours, Options, Patience, Tools, Verdict, run_source};
 use plumb_generator::TestCase;
 use plumb_generator::caller::ENTRY;

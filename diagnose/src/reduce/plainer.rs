@@ -45,15 +45,19 @@ fn is_step(op: &Op) -> bool {
     op.dialect() == "transform" && op.regions.is_empty() && !op.name.ends_with("yield")
 }
 
-pub(crate) fn is_schedule(op: &Op) -> bool {
+pub(super) fn is_schedule(op: &Op) -> bool {
     op.attr("transform.with_named_sequence").is_some() || op.dialect() == "transform"
+}
+
+pub(crate) fn without_schedule(module: &Module) -> Module {
+    module.with_body(module.body().iter().filter(|op| !is_schedule(op)).cloned().collect())
 }
 
 /// The program with no schedule, and with a pass in place of this step of it.
 fn as_a_pass(module: &Module, passes: &Pipeline, step: &Op) -> Option<(Module, Pipeline)> {
     let (_, earlier) = passes.0.split_last().filter(|(last, _)| last.has(Property::NeedsSchedule))?;
     let passes = Pipeline([earlier, &[twin_of(step)?]].concat());
-    let mut plain = module.with_body(module.body().iter().filter(|op| !is_schedule(op)).cloned().collect());
+    let mut plain = without_schedule(module);
     // Those are how the schedule has found its ops.
     plain.walk_mut(&mut |op| {
         op.attributes = op.attributes.entries().iter().filter(|(_, attr)| *attr != Attr::Unit).cloned().collect();

@@ -30,6 +30,9 @@ const LEAST_SHARE: f64 = 0.04;
 const MEMORY_OF_A_STRATEGY: f64 = 1_000.0;
 const MEMORY_OF_A_PASS: f64 = 200.0;
 
+/// A new silent finding is some tens of times as rare as a case that reaches new code, which gets about 2.
+const REWARD_OF_A_MISCOMPILE: f64 = 30.0;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Strategy {
     /// The case that an unguided campaign has.
@@ -117,6 +120,11 @@ fn reward(gain: Gain) -> f64 {
     (gain.blocks as f64 + 4.0 * gain.rewrites as f64 + 0.25 * gain.pairs as f64).ln_1p()
 }
 
+/// Faults come in clusters: a pass with one has more, in code that has long been reached.
+fn reward_of(feedback: Feedback) -> f64 {
+    reward(feedback.gain) + if feedback.has_a_new_miscompile { REWARD_OF_A_MISCOMPILE } else { 0.0 }
+}
+
 /// A position, drawn in proportion to its weight.
 fn by_weight(weights: &[f64], random: &mut Rng) -> Option<usize> {
     let mut ticket = random.f64() * weights.iter().sum::<f64>();
@@ -168,12 +176,12 @@ impl Guide {
         }
         let passes = &mut self.experience().passes;
         for pass in &case.plan.optimizations {
-            passes.entry(pass.name.clone()).or_default().note(reward(feedback.gain), MEMORY_OF_A_PASS);
+            passes.entry(pass.name.clone()).or_default().note(reward_of(feedback), MEMORY_OF_A_PASS);
         }
     }
 
-    fn credit(&self, strategy: Strategy, gain: Gain) {
-        self.experience().strategies.entry(strategy).or_default().note(reward(gain), MEMORY_OF_A_STRATEGY);
+    fn credit(&self, strategy: Strategy, feedback: Feedback) {
+        self.experience().strategies.entry(strategy).or_default().note(reward_of(feedback), MEMORY_OF_A_STRATEGY);
     }
 
     fn strategy(&self, number: u64, random: &mut Rng) -> Strategy {
@@ -247,7 +255,8 @@ mod tests {
         let mut counts: HashMap<Strategy, usize> = HashMap::new();
         for _ in 0..2_000 {
             let strategy = guide.strategy(UNGUIDED_CASES, random);
-            guide.credit(strategy, if strategy == Strategy::EditedIr { NEW_CODE } else { Gain::default() });
+            let gain = if strategy == Strategy::EditedIr { NEW_CODE } else { Gain::default() };
+            guide.credit(strategy, Feedback { gain, ..Feedback::default() });
             *counts.entry(strategy).or_default() += 1;
         }
         assert!(counts[&Strategy::EditedIr] > 1_200 && counts[&Strategy::Fresh] > 300, "{counts:?}");
@@ -260,7 +269,11 @@ mod tests {
         let [spent, seldom, paying, untried] =
             ["spent", "seldom", "paying", "untried"].map(|name| [Pass::new(name, "")]);
         let learn = |passes: &[Pass], gain| {
-            guide.learn(&TestCase::new(Default::default(), passes), 0, Feedback { gain, has_a_fault: true })
+            guide.learn(
+                &TestCase::new(Default::default(), passes),
+                0,
+                Feedback { gain, has_a_fault: true, ..Feedback::default() },
+            )
         };
         (0..50).for_each(|_| learn(&spent, NEW_CODE));
         (0..20_000).for_each(|_| learn(&spent, Gain::default()));
@@ -269,5 +282,18 @@ mod tests {
         assert!(5.0 * guide.promise_of(&spent) < guide.promise_of(&paying).min(guide.promise_of(&untried)));
         assert!(2.0 * guide.promise_of(&spent) < guide.promise_of(&seldom));
         assert!(guide.parent(|_| true, &mut Rng::with_seed(1)).is_none(), "a case with a fault is no parent");
+    }
+
+    #[test]
+    fn a_pass_with_a_new_miscompile_ranks_above_one_with_only_repeats() {
+        let guide = Guide::default();
+        let [fruitful, repeating] = ["fruitful", "repeating"].map(|name| [Pass::new(name, "")]);
+        for case in 0..1_000 {
+            for (passes, has_a_new_miscompile) in [(&fruitful, case == 900), (&repeating, false)] {
+                let feedback = Feedback { has_a_fault: true, has_a_new_miscompile, ..Feedback::default() };
+                guide.learn(&TestCase::new(Default::default(), passes), case, feedback);
+            }
+        }
+        assert!(guide.promise_of(&fruitful) > 2.0 * guide.promise_of(&repeating));
     }
 }

@@ -115,7 +115,7 @@ impl CaseSource for Guided<'_> {
     fn learn(&mut self, number: u64, case: &TestCase, feedback: Feedback) {
         if let Some(strategy) = self.strategies.remove(&number) {
             tracing::debug!(?strategy, gain = ?feedback.gain, "case {number}");
-            self.guide.credit(strategy, feedback.gain);
+            self.guide.credit(strategy, feedback);
         }
         self.guide.learn(case, number, feedback);
     }

@@ -6,7 +6,7 @@ mod evidence;
 mod runner;
 mod templates;
 
-use crate::folder::Texts;
+use crate::folder::{OtherBuilds, Texts};
 use crate::{Finding, title};
 use plumb_check::Tools;
 use plumb_diagnose::{Diagnosis, Essence, Reproducer};
@@ -84,7 +84,7 @@ fn flags_for(tools: &mut Tools, toolchain: &Toolchain, passes: &[Pass]) -> Strin
 }
 
 /// `issue.md`, `reproduce.sh` and `test.mlir`. The last two are left out unless the script really shows the fault.
-pub(crate) fn files(tools: &mut Tools, subject: &Subject) -> Texts {
+pub(crate) fn files(tools: &mut Tools, subject: &Subject, other_builds: OtherBuilds) -> Texts {
     let shown = match plumb_sandbox::scratch_folder() {
         Ok(_) => evidence::find(tools, subject),
         Err(error) => {
@@ -101,7 +101,10 @@ pub(crate) fn files(tools: &mut Tools, subject: &Subject) -> Texts {
         essence_flags: essence.as_ref().map(|own| flags_for(tools, subject.toolchain, std::slice::from_ref(&own.pass))),
         essence,
         rule: documentation::broken_rule(subject),
-        builds: builds::others(subject),
+        builds: match other_builds {
+            OtherBuilds::Asked => builds::others(subject),
+            OtherBuilds::LeftAlone => Default::default(),
+        },
     };
     let mut files = vec![("issue.md", templates::draft(subject, shown.as_ref(), &draft))];
     if let Some(evidence) = &shown {
