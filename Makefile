@@ -7,7 +7,7 @@ NIGHT ?= 28800
 TARGET ?= lowering
 KERNELS ?= 10000
 
-.PHONY: fuzz overnight build replay gpu-kit dist cargo-fuzz test test-gpu test-cargo-fuzz test-slurm test-toolchains toolchains lint bench setup setup-dev
+.PHONY: fuzz overnight build replay gpu-kit dist cargo-fuzz test test-gpu test-cargo-fuzz test-cargo-fuzz-short test-slurm test-toolchains toolchains lint bench setup setup-dev
 
 # Exit code 1 means that there are findings, which is the purpose.
 fuzz: build
@@ -44,9 +44,13 @@ test: setup-dev
 test-gpu: setup-dev
 	cargo test --workspace --locked --test gpus -- --ignored
 
-# This compiles everything again, with instrumentation, which CI has no time for.
+# This compiles everything again, optimized and with instrumentation, which CI has no time for.
 test-cargo-fuzz: build cargo-fuzz setup-dev
 	scripts/test-cargo-fuzz
+
+# One target, not optimized. The command that reads its folder is the one that `test` has built.
+test-cargo-fuzz-short: cargo-fuzz test
+	MLIR_PLUMB=target/debug/mlir-plumb scripts/test-cargo-fuzz --short
 
 # It starts and stops a Slurm of its own, and needs root.
 test-slurm: build

@@ -1,6 +1,7 @@
 //! Other real builds of MLIR, which `scripts/toolchains` installs.
 
 mod common;
+mod worked_example;
 use common::{corpus, from_hex, plumb, plumb_on};
 use serde_json::Value;
 use std::process::Command;
@@ -162,4 +163,11 @@ fn a_product_in_a_spirv_graph_is_that_of_tosa_and_is_undefined_if_it_overflows()
         beyond["verdict"] == "undefined" && beyond["message"].to_string().contains("spirv.Tosa.MatMul"),
         "{beyond}"
     );
+}
+
+#[test]
+fn the_manuals_example_of_comparing_builds_runs_as_shown() {
+    let folder = tempfile::tempdir().unwrap();
+    std::os::unix::fs::symlink(toolchain("mlir-21"), folder.path().join("old-build")).unwrap();
+    worked_example::run("comparing", folder.path());
 }

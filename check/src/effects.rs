@@ -80,9 +80,11 @@ impl Census {
     }
 }
 
-/// A number below [`FEATURES`] for each op of a module, which goes by its name and the kinds of its types and attributes.
-pub fn kinds_of_ops(module: &Module) -> Vec<u32> {
-    Census::of(module).0.keys().map(|kind| (hash(kind) % FEATURES as u64) as u32).collect()
+/// A number below [`FEATURES`] for each op of a module with each kind of type, layout or attribute that it has there.
+pub fn kinds_of_ops(module: &Module) -> BTreeSet<u32> {
+    let mut effects = Effects::default();
+    effects.note_lowering(module, &[]);
+    effects.features
 }
 
 impl Effects {

@@ -12,7 +12,7 @@ use plumb_check::{Detours, Options, Patience, Tools, Verdict, run_source};
 use plumb_generator::TestCase;
 use plumb_generator::caller::ENTRY;
 use plumb_ir::Module;
-use plumb_lowering::{Pipeline, Property, custom_syntax, readable_syntax, renumbered};
+use plumb_lowering::{Pipeline, Property, custom_syntax, is_for_a_gpu, readable_syntax, renumbered};
 use plumb_oracle::Number;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -112,6 +112,10 @@ impl Trial<'_> {
             notes_effects: false,
             ..Options::thorough(self.detours)
         };
+        // The passes after the one at fault have no say, unless they tell the target of a kernel.
+        let needed =
+            if self.like.is_in_a_pass() && !is_for_a_gpu(module) { self.like.position + 1 } else { usize::MAX };
+        let run = &passes.0[..needed.min(passes.0.len())];
         let syntaxes =
             [custom_syntax(&mut *tools.compiler, &generic), Some(renumbered(&mut *tools.compiler, &generic))];
         syntaxes.into_iter().flatten().find_map(|program| {
@@ -120,8 +124,9 @@ impl Trial<'_> {
                 tools.restart_memcheck();
             }
             let read = tools.read(case_text(passes, None, &program).as_bytes(), self.name).ok()?;
-            let examination = examine(tools, &TestCase::new(read, &passes.0), options, Effort::Culprit).ok()?;
-            let diagnosis = examination.diagnoses.into_iter().find(self.is_wanted)?;
+            let examination = examine(tools, &TestCase::new(read, run), options, Effort::Culprit).ok()?;
+            let mut diagnosis = examination.diagnoses.into_iter().find(self.is_wanted)?;
+            diagnosis.passes.0.extend_from_slice(&passes.0[run.len()..]);
             Some(Reproducer::new(tools, module, passes.clone(), program, diagnosis))
         })
     }

@@ -12,8 +12,8 @@ use std::collections::HashMap;
 const CASES_IN_FULL: u64 = 2_000;
 
 /// A fault may need only other values, so one in so many modules with nothing new goes through a stage all the same.
-const ONE_IN_LOWERED: u64 = 4;
-const ONE_IN_RUN_NATIVELY: u64 = 4;
+const ONE_IN_LOWERED: u64 = 3;
+const ONE_IN_RUN_NATIVELY: u64 = 3;
 
 /// A look that has turned out to be one finding so many times in a row is blamed only once in as many.
 const REPEATS_TO_TRUST: u64 = 8;
@@ -114,7 +114,7 @@ mod tests {
         let mut thrift = begun();
         let old = module("a.old", "i32");
         assert!(!thrift.skips(Stage::Lowering, &old));
-        assert_eq!((0..40).filter(|_| !thrift.skips(Stage::Lowering, &old)).count(), 10);
+        assert_eq!((0..30).filter(|_| !thrift.skips(Stage::Lowering, &old)).count(), 10);
         assert!(!thrift.skips(Stage::Lowering, &module("a.new", "i32")));
         assert!(!thrift.skips(Stage::Lowering, &module("a.old", "vector<2xi32>")));
         assert!(!thrift.skips(Stage::NativeCode, &old), "each stage has a memory of its own");

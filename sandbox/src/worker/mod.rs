@@ -46,6 +46,10 @@ type Order<Request> = Option<(Limits, Request)>;
 /// A reply with the CPU time that it took, or the wait status of the fork that died instead of giving one.
 type Answer<Reply> = Result<(Reply, Duration), i32>;
 
+/// A fork can die before it has read all of a request, as when the last one has damaged its heap. The next fork would take
+/// the rest for a request of its own. So the owner answers each death with these bytes, and all before them is dropped.
+const FRESH_START: [u8; 16] = *b"\xff\xfe fresh start\xfe\xff";
+
 /// How a fork exits when it is retired, and when the socket has closed.
 const RETIRED: i32 = 71;
 const ORPHANED: i32 = 72;
@@ -93,7 +97,7 @@ impl<Request: Serialize + DeserializeOwned, Reply: Serialize + DeserializeOwned>
             if std::mem::replace(&mut self.patience, patience) != patience {
                 socket.set_read_timeout(Some(patience))?;
             }
-            exchange::<Answer<Reply>>(socket, &Some((limits, request)), Some(patience))
+            ask(socket, &Some((limits, request)), patience)
         });
         let (status, ending) = match answer {
             Ok(Ok((reply, time))) => {
@@ -159,6 +163,39 @@ pub fn serve<Request: DeserializeOwned, Reply: Serialize, Serve: FnMut(Request) 
     }
 }
 
+/// A fork that has died before it could read the order says nothing about that, so a second fork gets it.
+fn ask<Reply: DeserializeOwned>(
+    mut socket: &UnixStream,
+    order: &impl Serialize,
+    patience: Duration,
+) -> io::Result<Answer<Reply>> {
+    let mut may_ask_again = true;
+    loop {
+        let answer: Answer<Reply> = exchange(socket, order, Some(patience))?;
+        if answer.is_ok() {
+            return Ok(answer);
+        }
+        socket.write_all(&FRESH_START)?;
+        let (was_unread, _) = receive::<bool>(socket, Some(patience))?;
+        if !(was_unread && std::mem::take(&mut may_ask_again)) {
+            return Ok(answer);
+        }
+    }
+}
+
+/// Tells the owner how a fork has died, and then whether it has left any of an order unread.
+fn tell_of_a_death<Reply: Serialize>(mut socket: &UnixStream, status: ExitStatus) -> io::Result<()> {
+    send(socket, &Answer::<Reply>::Err(status.into_raw()))?;
+    let mut latest = [0; FRESH_START.len()];
+    socket.read_exact(&mut latest)?;
+    let was_unread = latest != FRESH_START;
+    while latest != FRESH_START {
+        latest.rotate_left(1);
+        socket.read_exact(&mut latest[FRESH_START.len() - 1..])?;
+    }
+    send(socket, &was_unread)
+}
+
 /// Has one fork after another serve, and tells how each has died.
 fn supervise<Request: DeserializeOwned, Reply: Serialize>(
     socket: &UnixStream,
@@ -168,7 +205,7 @@ fn supervise<Request: DeserializeOwned, Reply: Serialize>(
         match status.code() {
             Some(ORPHANED) => break,
             Some(RETIRED) => {}
-            _ if send(socket, &Answer::<Reply>::Err(status.into_raw())).is_err() => break,
+            _ if tell_of_a_death::<Reply>(socket, status).is_err() => break,
             _ => {}
         }
     }
