@@ -20,9 +20,8 @@ fn side_by_side(common: &[&str], flags: [&str; 2]) -> [Value; 2] {
     })
 }
 
-fn silent_findings(summary: &Value) -> usize {
-    let is_silent = |finding: &&Value| matches!(finding["verdict"].as_str(), Some("wrong-result" | "new-ub"));
-    summary["findings"].as_array().unwrap().iter().filter(is_silent).count()
+fn silent_causes(summary: &Value) -> usize {
+    summary["causes"].as_array().unwrap().iter().filter(|cause| cause["silent"] == true).count()
 }
 
 fn main() {
@@ -39,12 +38,12 @@ fn main() {
         let flags = ["--guided", "--unguided"];
         for (flag, summary) in flags.iter().zip(side_by_side(&["--seed", seed, "--time", time], flags)) {
             println!(
-                "seed {seed} {flag}: {} cases in {:.0} CPU-seconds, {} blocks, {} patterns applied, {} silent findings",
+                "seed {seed} {flag}: {} cases in {:.0} CPU-seconds, {} blocks, {} patterns applied, {} silent causes",
                 summary["cases"],
                 summary["cpu_seconds"].as_f64().unwrap(),
                 summary["coverage"]["blocks"],
                 summary["coverage"]["patterns_applied"],
-                silent_findings(&summary)
+                silent_causes(&summary)
             );
         }
     }

@@ -186,3 +186,8 @@ impl Reminder {
         Self { _ends_it_when_dropped: sender }
     }
 }
+
+/// At most so many characters of a text, with an ellipsis if it has more.
+pub fn shortened(text: &str, characters: usize) -> String {
+    text.char_indices().nth(characters).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
+}

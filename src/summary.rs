@@ -35,7 +35,8 @@ fn print_causes(causes: &[Cause]) {
             count => format!(", and {}", output::counted(count, "other finding")),
         };
         let hint = cause.may_be().map(|link| format!("; it may be {link}")).unwrap_or_default();
-        output::line(format_args!("{}: {:.150}\n  {}{others}{hint}", cause.standing, first.caption(), first.dir));
+        let caption = output::shortened(&first.caption(), 150);
+        output::line(format_args!("{}: {caption}\n  {}{others}{hint}", cause.standing, first.dir));
     }
     if causes.len() > shown.len() {
         output::line(format_args!("… and {} more, which are on the page", causes.len() - shown.len()));
