@@ -47,6 +47,21 @@ fn a_segfault_or_an_endless_loop_costs_only_that_run() {
 }
 
 #[test]
+fn a_crash_in_the_allocator_ends_as_that_crash() {
+    // It zeroes the header of the next block. The blocks are too large for any cache, so `free` holds its lock.
+    let overflow = "declare ptr @malloc(i64)\ndeclare void @free(ptr)\ndefine void @main() {
+        %block = call ptr @malloc(i64 60000)
+        %end = getelementptr i8, ptr %block, i64 60000
+        store volatile <8 x i64> zeroinitializer, ptr %end, align 1
+        call void @free(ptr %block)
+        ret void\n}";
+    // The unwinder needs as large a block for its table of so many functions.
+    let others: String = (0..2_000).map(|number| format!("\ndefine void @f{number}() {{ ret void }}")).collect();
+    let death = try_run(&mut Jit::default(), &format!("{overflow}{others}"), OptLevel::O0).unwrap().unwrap_err();
+    assert_eq!(death.fate, Fate::Signal(libc::SIGABRT));
+}
+
+#[test]
 fn code_cannot_call_into_libc() {
     let body = "declare i32 @getpid()\ndefine void @main() {\n call i32 @getpid()\n ret void\n}";
     assert!(

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_void};
 use std::mem::zeroed;
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::sync::atomic::{AtomicI32, AtomicPtr, Ordering::Relaxed};
 
 /// In a worker's output, the frames of a crash follow this line.
 pub(crate) const BACKTRACE: &str = "plumb-backtrace\n";
@@ -17,6 +17,12 @@ const CRASHES: [i32; 6] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGABRT, libc::SIG
 /// a worker have the same addresses, so they share the names that they have found.
 static NAMES: AtomicPtr<[Name; SLOTS]> = AtomicPtr::new(null_mut());
 const SLOTS: usize = 4_093;
+
+/// Unwinding takes milliseconds. But it allocates if the JIT has compiled new code, and waits for ever if the crash is in
+/// `malloc`, as after a miscompiled program has damaged the heap. After so long, the worker dies with no stack.
+const SECONDS_TO_UNWIND: u32 = 2;
+
+static FATAL_SIGNAL: AtomicI32 = AtomicI32::new(libc::SIGABRT);
 
 #[repr(C)]
 struct Name {
@@ -67,8 +73,15 @@ fn print_at(signal: i32) {
 extern "C" fn print_and_die(signal: i32) {
     const DEEP: usize = 400;
     let (mut stack, mut cycle, mut length) = ([null_mut(); DEEP], [null_mut(); 48], 0);
-    // SAFETY: the buffer is as long as stated.
-    let depth = unsafe { libc::backtrace(stack.as_mut_ptr(), DEEP as i32) } as usize;
+    FATAL_SIGNAL.store(signal, Relaxed);
+    // SAFETY: the buffer is as long as stated, and all that the alarm's handler does is raise a signal.
+    let depth = unsafe {
+        libc::signal(libc::SIGALRM, die as extern "C" fn(i32) as usize);
+        libc::alarm(SECONDS_TO_UNWIND);
+        let depth = libc::backtrace(stack.as_mut_ptr(), DEEP as i32);
+        libc::alarm(0);
+        depth as usize
+    };
     for frame in stack.iter().filter(|&frame| depth == DEEP && stack.iter().filter(|&other| other == frame).count() > 4)
     {
         if length < cycle.len() && !cycle.contains(frame) {
@@ -84,6 +97,11 @@ extern "C" fn print_and_die(signal: i32) {
     frames.iter().copied().for_each(print_frame);
     // SAFETY: the default action has been restored, so the signal ends the process, at the latest as this returns.
     unsafe { libc::raise(signal) };
+}
+
+extern "C" fn die(_alarm: i32) {
+    // SAFETY: the default action has been restored, so the signal ends the process.
+    unsafe { libc::raise(FATAL_SIGNAL.load(Relaxed)) };
 }
 
 /// Prints `library(symbol+)`, if the frame has a symbol.
