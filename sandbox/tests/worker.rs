@@ -41,7 +41,7 @@ fn a_death_costs_only_its_request() {
 #[test]
 fn a_fork_that_dies_between_requests_costs_none_and_each_reply_is_still_to_its_own() {
     let mut echo = Worker::spawn(Writes::Anywhere, || |request: String| (request, std::process::id())).unwrap();
-    // The last is more than a socket holds.
+    // The long one is more than a socket holds.
     for request in ["first".into(), "second".into(), "long".repeat(100_000), "last".to_owned()] {
         let (reply, fork) = echo.call(&request, LIMITS).unwrap();
         assert!(reply == request, "{request:.10} has got the reply {reply:.10}");

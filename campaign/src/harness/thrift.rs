@@ -12,10 +12,9 @@ use std::collections::HashMap;
 const CASES_IN_FULL: u64 = 2_000;
 
 /// A fault may need only other values, so one in so many modules with nothing new goes through a stage all the same.
-const ONE_IN_LOWERED: u64 = 3;
-const ONE_IN_RUN_NATIVELY: u64 = 3;
+const ONE_IN_SAMPLED: u64 = 3;
 
-/// A look that has turned out to be one finding so many times in a row is blamed only once in as many.
+/// Once more than this many faults in a row with one [`Look`] have been one finding, only one in this many is blamed.
 const REPEATS_TO_TRUST: u64 = 8;
 
 #[derive(Default)]
@@ -65,20 +64,20 @@ impl Thrift {
 
     /// Whether a module, which the oracle finds right, can do without a stage.
     pub(super) fn skips(&mut self, stage: Stage, module: &Module) -> bool {
-        let (novelty, one_in) = match stage {
-            Stage::Lowering => (&mut self.lowering, ONE_IN_LOWERED),
-            Stage::NativeCode => (&mut self.native_code, ONE_IN_RUN_NATIVELY),
+        let novelty = match stage {
+            Stage::Lowering => &mut self.lowering,
+            Stage::NativeCode => &mut self.native_code,
         };
         let new_kinds = kinds_of_ops(module).into_iter().filter(|&kind| novelty.kinds_of_ops.insert(kind)).count();
         if new_kinds > 0 {
             return false;
         }
         novelty.modules_with_nothing_new += 1;
-        !novelty.modules_with_nothing_new.is_multiple_of(one_in) && self.has_begun()
+        !novelty.modules_with_nothing_new.is_multiple_of(ONE_IN_SAMPLED) && self.has_begun()
     }
 
     /// The findings that the faults of a case repeat, unless one of them has to be blamed.
-    pub(super) fn recognize(&mut self, looks: &[Option<Look>]) -> Option<Vec<String>> {
+    pub(super) fn recognize(&self, looks: &[Option<Look>]) -> Option<Vec<String>> {
         let looks: Vec<&Look> = looks.iter().map(Option::as_ref).collect::<Option<_>>()?;
         let trusted = |look: &&Look| {
             let streak = self.streaks.get(*look)?;
