@@ -36,6 +36,11 @@ impl Policy {
         self.fail_on == Some(FailOn::New)
     }
 
+    /// Whether it matters which id a finding has.
+    pub fn goes_by_ids(&self) -> bool {
+        self.fails_on_new_only() || !self.known.is_empty()
+    }
+
     pub fn is_asked(&self) -> bool {
         self.fail_on.is_some()
     }

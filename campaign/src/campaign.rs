@@ -50,6 +50,8 @@ pub struct Settings {
     pub known: Known,
     /// Whether each new finding is reduced and written up.
     pub reduces: bool,
+    /// Whether findings are held against a list. Reduction can change an id, so none may then be left in the queue.
+    pub needs_final_ids: bool,
     /// Whether cases that reach new code are mutated.
     pub is_guided: bool,
     pub measures_coverage: bool,
@@ -69,6 +71,8 @@ pub struct Summary {
     pub findings: Vec<Finding>,
     /// The findings of earlier runs that the baseline has too. They are not among the others.
     pub shared: Vec<Finding>,
+    /// How many findings were still waiting to be reduced when this run ended.
+    pub unreduced: usize,
 }
 
 pub struct Campaign {
@@ -149,7 +153,11 @@ impl Campaign {
         // What a guide has kept depends on the order in which cases end, and a shard must be repeatable.
         let guide = (settings.is_guided && series.shard.is_none()).then(|| resumed_guide(&mut harness, &series));
         // Whoever pays for memcheck wants it on every stage.
-        harness.thrift = (guide.is_some() && settings.memcheck.is_none()).then(Mutex::default);
+        harness.takes_shortcuts = guide.is_some() && settings.memcheck.is_none();
+        // A crash is what a test of one's own passes or a comparison of builds may be for.
+        let is_open_ended = settings.cases.is_none() && config.aim.is_empty() && settings.baseline.is_none();
+        let has_a_queue = harness.takes_shortcuts && is_open_ended && settings.reduces && !settings.needs_final_ids;
+        harness.queue = has_a_queue.then(Mutex::default);
         harness.corpus = Some(harness.store.corpus(&series));
         let probed = if settings.measures_coverage {
             toolchain.probed(&mut locked(&harness.reached))
@@ -262,10 +270,12 @@ impl Campaign {
                 }
             }
         });
+        let unreduced = self.harness.empty_the_queue();
         let state = self.checkpoint(&mut tally);
         let state = ended.and(state)?;
+        let unreduced = unreduced?.len();
         let (shared, findings) = self.sorted_by_the_baseline()?;
-        Ok(Summary { state, findings, shared })
+        Ok(Summary { state, findings, shared, unreduced })
     }
 
     /// The findings that the baseline has too, and the others.
@@ -300,11 +310,10 @@ impl Campaign {
     }
 
     fn examine(&self, workers: &mut Workers, case: &mut TestCase, origin: Origin) -> Result<Examined, Error> {
-        let number = if let Origin::Numbered { number, .. } = origin { number } else { 0 };
         if case.trial.is_none() && !self.config.aim.is_empty() {
             let ir = Ir::of(&case.program);
             let settings = plumb_lowering::Settings { limits: limits(ir.text().len()), ..Default::default() };
-            let is_counted = Trial::is_counted(&case.program, number);
+            let is_counted = Trial::is_counted(&case.program, origin.number());
             case.trial = Some(Trial::run(&mut *workers.tools.compiler, &ir, &self.config.aim, is_counted, &settings));
         }
         let depth =

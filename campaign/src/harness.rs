@@ -1,38 +1,36 @@
 //! Examining one case of a campaign, and recording what is new.
 
-mod allowance;
+mod budget;
 mod external;
+mod identify;
+mod queue;
 mod reach;
-mod thrift;
+mod record;
+mod repeats;
+mod sampling;
 
-use crate::baseline::has_too;
 use crate::jobs::{contained, locked};
-use crate::ledger::{Decision, Ledger};
+use crate::ledger::Ledger;
 use crate::{Error, Workers, memory};
-use allowance::{Allowance, Luxury};
-use plumb_check::{Depth, Detours, Options, Outcome, Patience, Skips, Tools, check};
+use budget::Budget;
+use plumb_check::{Depth, Options, Outcome, Skips, check};
 use plumb_coverage::{Hit, Reached};
-use plumb_diagnose::{Diagnosis, Effort, Examination, Triage, blame, diagnose_as_a_program, needs};
-use plumb_generator::caller::ENTRY;
 use plumb_generator::{Feedback, NoCase, TestCase};
 use plumb_lowering::Toolchain;
-use plumb_reports::{
-    Contents, Corpus, Counters, Features, Files, Finding, Folder, InternalError, Known, OtherBuilds, State, Store,
-    StoreError,
-};
+use plumb_reports::{Contents, Corpus, Counters, Features, Finding, InternalError, Known, State, Store, StoreError};
 use plumb_sandbox::{cpu_time, is_cancelled, release_memory};
-use std::collections::{BTreeMap, BTreeSet};
+use queue::Queue;
+use repeats::Repeats;
+use sampling::Sampler;
+use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 use std::hash::{DefaultHasher, Hasher};
 use std::path::Path;
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
-use thrift::{Look, Thrift};
+use std::sync::Mutex;
+use std::time::Duration;
 
-/// Most reductions take a twentieth of this.
-const TIME_TO_REDUCE: Duration = Duration::from_secs(10);
-
-const REPLAYS_OF_A_DIFFERENCE: usize = 3;
+/// The first cases of a run go all the way. Most have something new, and whoever runs a few wants all that they show.
+const CASES_IN_FULL: u64 = 2_000;
 
 /// It bounds the use of the disk. A night on MLIR 22 gives a few hundred.
 const MOST_FINDINGS: usize = 5_000;
@@ -44,9 +42,14 @@ pub struct Harness {
     known: Known,
     reduces: bool,
     ledger: Mutex<Ledger>,
-    allowance: Mutex<Allowance>,
-    /// Without it, each case goes all the way and each fault is blamed.
-    pub(crate) thrift: Option<Mutex<Thrift>>,
+    budget: Mutex<Budget>,
+    /// Whether stages are sampled and repeats go unblamed. That depends on the cases before, so a campaign that has to
+    /// be repeatable does neither.
+    pub(crate) takes_shortcuts: bool,
+    sampler: Mutex<Sampler>,
+    repeats: Mutex<Repeats>,
+    /// Without one, each new fault is reduced at once.
+    pub(crate) queue: Option<Mutex<Queue>>,
     features: Mutex<Features>,
     pub(crate) reached: Mutex<Reached>,
     /// Where the cases go that reach new code.
@@ -76,14 +79,6 @@ pub struct Examined {
     pub feedback: Feedback,
 }
 
-/// A fault of a case.
-#[derive(Clone)]
-struct Sighting {
-    /// The one that it has at first sight.
-    id: String,
-    finding: Option<String>,
-}
-
 /// A case under examination.
 pub struct Exam<'a> {
     pub case: &'a TestCase,
@@ -103,6 +98,18 @@ pub enum Origin<'a> {
     Bytes(&'a [u8]),
     /// A file of the folder's own corpus.
     Kept(&'a Path),
+}
+
+impl Origin<'_> {
+    /// The seed and the number, if it has them.
+    pub(crate) fn numbered(self) -> Option<(u64, u64)> {
+        if let Self::Numbered { seed, number } = self { Some((seed, number)) } else { None }
+    }
+
+    /// Its place in the campaign. A case that has none counts as the first.
+    pub(crate) fn number(self) -> u64 {
+        self.numbered().map_or(0, |(_, number)| number)
+    }
 }
 
 impl Display for Origin<'_> {
@@ -143,8 +150,11 @@ impl Harness {
             known,
             reduces,
             ledger: ledger.into(),
-            allowance: Mutex::default(),
-            thrift: None,
+            budget: Mutex::default(),
+            takes_shortcuts: false,
+            sampler: Mutex::default(),
+            repeats: Mutex::default(),
+            queue: None,
             brought: Mutex::default(),
             features: features.into(),
             reached: reached.into(),
@@ -208,8 +218,12 @@ impl Harness {
         let detours = locked(&self.ledger).detours.clone();
         let mut options = Options::in_campaign(exam.case, &detours);
         options.depth = options.depth.min(exam.depth);
-        let thrift = self.thrift_for(exam.case);
-        let skips: Skips = &|stage, module| thrift.is_some_and(|thrift| locked(thrift).skips(stage, module));
+        // The sampler learns from the first cases too.
+        let skips: Skips = &|stage, module| {
+            self.may_take_shortcuts(exam.case)
+                && !locked(&self.sampler).selects(stage, module)
+                && self.is_past_its_first_cases()
+        };
         let outcome =
             check(&mut workers.tools, exam.case, Options { skips, ..options }).or_else(|error| match error {
                 plumb_check::Error::Unavailable(_) | plumb_check::Error::Interrupted => Err(error),
@@ -222,263 +236,18 @@ impl Harness {
         self.note_reach(&mut *workers.tools.compiler, exam, &outcome, &mut examined)?;
         workers.unprobed(|tools, baseline| self.record(tools, baseline, exam, options, outcome, &mut examined))?;
         examined.feedback.has_a_new_miscompile = examined.new_findings.iter().any(|new| new.verdict.is_silent());
-        locked(&self.allowance).count_a_case();
-        thrift.into_iter().for_each(|thrift| locked(thrift).count_a_case());
+        locked(&self.budget).cases += 1;
+        workers.unprobed(|tools, _| self.work_on_the_queue(tools, &mut examined))?;
         Ok(examined)
     }
 
-    /// Counts each fault of a case for its finding, which may be new, and counts the case.
-    fn record(
-        &self,
-        tools: &mut Tools,
-        baseline: Option<&mut Tools>,
-        exam: &Exam,
-        options: Options,
-        outcome: Outcome,
-        examined: &mut Examined,
-    ) -> Result<(), Error> {
-        let thrift = self.thrift_for(exam.case).filter(|_| baseline.is_none());
-        let glance = |fault| Look::of(blame(tools, exam.case, fault, Effort::Pass));
-        let looks: Vec<_> = outcome.faults.iter().filter(|_| thrift.is_some()).map(glance).collect();
-        let (outcome, sightings) = match thrift.and_then(|thrift| locked(thrift).recognize(&looks)) {
-            Some(findings) => (outcome, findings.into_iter().map(|id| self.count_a_repeat(id)).collect()),
-            None => self.blame_and_identify(tools, baseline, exam, options, outcome, examined)?,
-        };
-        if let Some(thrift) = thrift.filter(|_| looks.len() == sightings.len()) {
-            for (look, sighting) in looks.into_iter().zip(&sightings) {
-                look.into_iter().for_each(|look| locked(thrift).note(look, sighting.finding.as_ref()));
-            }
-        }
-        let findings: BTreeMap<_, _> = sightings.iter().map(|own| (&own.id, own.finding.clone())).collect();
-        for id in outcome.forgiven.iter().filter(|id| !findings.contains_key(id)) {
-            locked(&self.ledger).hit(id);
-            examined.hits.push(id.clone());
-        }
-        examined.hits.extend(findings.values().flatten().cloned());
-        let skipped = outcome.faults.iter().zip(&sightings).filter(|(fault, _)| fault.is_stepped_around);
-        for id in skipped.map(|(_, sighting)| &sighting.id).chain(&outcome.forgiven) {
-            if let Some(finding) = findings.get(id).cloned().unwrap_or(Some(id.clone())) {
-                *examined.counters.stepped_around.entry(finding).or_default() += 1;
-            }
-        }
-        examined.counters.count(&outcome);
-        exam.case.program.walk(&mut |op| {
-            if !examined.counters.by_dialect.contains_key(op.dialect()) {
-                examined.counters.by_dialect.insert(op.dialect().into(), 1);
-            }
-        });
-        Ok(())
-    }
-
-    fn count_a_repeat(&self, id: String) -> Sighting {
-        locked(&self.ledger).hit(&id);
-        Sighting { finding: Some(id.clone()), id }
-    }
-
-    /// Gives the outcome of the case as a program that takes no arguments, and a sighting for each of its faults.
-    fn blame_and_identify(
-        &self,
-        tools: &mut Tools,
-        mut baseline: Option<&mut Tools>,
-        exam: &Exam,
-        options: Options,
-        outcome: Outcome,
-        examined: &mut Examined,
-    ) -> Result<(Outcome, Vec<Sighting>), Error> {
-        let detours = options.detours;
-        let (case, Examination { outcome, diagnoses }) = diagnose_as_a_program(tools, exam.case, options, outcome)?;
-        let exam = &Exam { case: &case, ..*exam };
-        let mut sightings: Vec<Sighting> = Vec::new();
-        for diagnosis in &diagnoses {
-            if let Some(same) = sightings.iter().find(|earlier| earlier.id == diagnosis.id) {
-                sightings.push(same.clone());
-                continue;
-            }
-            let is_old =
-                baseline.as_deref_mut().map(|baseline| self.is_old(baseline, tools, &case, diagnosis, detours));
-            ensure_uninterrupted()?;
-            let finding = if is_old == Some(true) {
-                *examined.counters.in_baseline.entry(diagnosis.id.clone()).or_default() += 1;
-                None
-            } else {
-                self.identify(tools, exam, diagnosis, detours, examined)?
-            };
-            locked(&self.brought).extend(finding.clone().filter(|_| is_old.is_some()));
-            sightings.push(Sighting { id: diagnosis.id.clone(), finding });
-        }
-        Ok((outcome, sightings))
-    }
-
     /// With passes of the user's own, it is for the user to say how far a case goes.
-    fn thrift_for(&self, case: &TestCase) -> Option<&Mutex<Thrift>> {
-        self.thrift.as_ref().filter(|_| !case.plan.is_aimed)
+    fn may_take_shortcuts(&self, case: &TestCase) -> bool {
+        self.takes_shortcuts && !case.plan.is_aimed
     }
 
-    /// Whether the baseline has the same fault in this case. One that depends on the state of the heap may show in only
-    /// one of two equal builds, so the first difference has to last in fresh workers.
-    fn is_old(
-        &self,
-        baseline: &mut Tools,
-        tools: &mut Tools,
-        case: &TestCase,
-        fault: &Diagnosis,
-        detours: &Detours,
-    ) -> bool {
-        let mut is_old = has_too(baseline, tools, case, fault, detours);
-        let is_first = !locked(&self.ledger).knows(&fault.id);
-        for _ in 0..REPLAYS_OF_A_DIFFERENCE {
-            if is_first && !is_old {
-                baseline.restart();
-                is_old = has_too(baseline, tools, case, fault, detours);
-            }
-        }
-        if let Some(forgiven) = fault.forgiven().filter(|_| is_old) {
-            Arc::make_mut(&mut locked(&self.ledger).detours).forgive(forgiven);
-        }
-        is_old
-    }
-
-    /// Whether a case of this run has shown the finding, and the baseline had no such fault in that case.
-    pub(crate) fn is_brought(&self, id: &str) -> bool {
-        locked(&self.brought).contains(id)
-    }
-
-    /// Counts a fault for its finding, which may be new, and gives that finding's id.
-    pub fn identify(
-        &self,
-        tools: &mut Tools,
-        exam: &Exam,
-        fault: &Diagnosis,
-        detours: &Detours,
-        examined: &mut Examined,
-    ) -> Result<Option<String>, Error> {
-        if fault.is_of_a_command() {
-            return self.identify_external(tools, exam, fault, examined);
-        }
-        let before = fault.before.as_ref().filter(|_| !fault.is_settled()).and_then(|ir| ir.module().ok());
-        let has = before.map_or_else(BTreeSet::new, |before| needs(before, ENTRY));
-        let second_look = if fault.is_endless { Luxury::SecondLookAtAHang } else { Luxury::SecondLook };
-        let may_reduce = self.reduces && locked(&self.allowance).covers(second_look);
-        let decision = locked(&self.ledger).decide(fault, &has, may_reduce);
-        let likeliest = match decision {
-            Decision::Doubt => None,
-            Decision::Count(id) => Some(id),
-            Decision::LookInto(likeliest) => {
-                let found = self.look_into(tools, exam, fault, detours, &mut examined.new_findings)?;
-                if likeliest.is_some() {
-                    locked(&self.allowance).spend(second_look);
-                }
-                if found.is_some() {
-                    return Ok(found);
-                }
-                ensure_uninterrupted()?;
-                likeliest
-            }
-        };
-        match &likeliest {
-            Some(id) => drop(locked(&self.ledger).hit(id)),
-            None => examined.counters.unconfirmed += 1,
-        }
-        Ok(likeliest)
-    }
-
-    /// Confirms a fault and reduces it. Then it is either a hit of a finding or a new one, whose id this gives.
-    fn look_into(
-        &self,
-        tools: &mut Tools,
-        exam: &Exam,
-        fault: &Diagnosis,
-        detours: &Detours,
-        new: &mut Vec<Finding>,
-    ) -> Result<Option<String>, Error> {
-        tracing::info!(id = fault.id, "confirming");
-        let started = Instant::now();
-        let has_time = &|| started.elapsed() < TIME_TO_REDUCE && !is_cancelled();
-        let triage = Triage { detours, patience: Patience::Enough, has_time };
-        let Some(original) = triage.confirm(tools, &exam.case.program, fault) else { return Ok(None) };
-        let may_repeat_a_hang = self.reduces && fault.is_endless && locked(&self.ledger).knows(&fault.id);
-        let repeat = may_repeat_a_hang.then(|| triage.reduce_repeat(tools, &original)).flatten().filter(|repeat| {
-            let ledger = locked(&self.ledger);
-            ledger.findings.contains_key(&ledger.place_of(repeat).id)
-        });
-        let reduced = repeat.or_else(|| self.reduces.then(|| triage.reduce(tools, &original)).flatten());
-        if reduced.is_none() && locked(&self.ledger).has_live(fault) {
-            return Ok(None);
-        }
-        let shown = reduced.as_ref().unwrap_or(&original);
-        let Finding { id, split_from, .. } = locked(&self.ledger).place_of(shown);
-        let stored = self.finding(&id);
-        if stored.is_none() && self.count() >= MOST_FINDINGS {
-            return Err(Error::Full(MOST_FINDINGS));
-        }
-        // The program of one that was fixed shows nothing any more.
-        let needs_files = stored.is_none_or(|stored| stored.history.is_fixed());
-        let folder = needs_files.then(|| match self.reduces {
-            true => {
-                let other_builds = self.other_builds_for(&shown.diagnosis);
-                Folder::written_up(tools, &self.toolchain, &self.known, &original, reduced.as_ref(), other_builds)
-            }
-            false => Folder::plain(tools, &self.known, &original, None),
-        });
-        ensure_uninterrupted()?;
-        let mut ledger = locked(&self.ledger);
-        // Another job may have recorded it in the meantime.
-        match (ledger.findings.get(&id).cloned(), folder) {
-            (None, Some(Folder { mut finding, files })) => {
-                finding.merge(&fault.id);
-                finding.merged.retain(|id| !ledger.knows(id));
-                new.extend(self.add(
-                    &mut ledger,
-                    Finding { id: id.clone(), split_from, ..finding },
-                    &files,
-                    exam.origin,
-                )?);
-            }
-            (Some(mut fixed), Some(Folder { finding, files })) if fixed.history.is_fixed() => {
-                fixed.history.note_seen(&ledger.build);
-                fixed.hits += 1;
-                let _turn = self.store.turn();
-                let renewed = plumb_reports::renew_finding(&fixed, finding, &files)?;
-                ledger.insert(renewed.clone());
-                new.push(renewed);
-            }
-            _ => drop(ledger.hit(&id)),
-        }
-        ledger.merge(&fault.id, &id);
-        ledger.merge(&shown.diagnosis.id, &id);
-        ledger.note_outcome(fault, &id);
-        Ok(Some(id))
-    }
-
-    /// Asking takes several times as long as reducing does, and new findings are frequent at first.
-    fn other_builds_for(&self, fault: &Diagnosis) -> OtherBuilds {
-        let mut allowance = locked(&self.allowance);
-        if !fault.verdict.is_silent() || !allowance.covers(Luxury::OtherBuilds) {
-            return OtherBuilds::LeftAlone;
-        }
-        allowance.spend(Luxury::OtherBuilds);
-        OtherBuilds::Asked
-    }
-
-    /// Stores a finding that is new to the ledger, and gives it unless another process has stored it first.
-    fn add(
-        &self,
-        ledger: &mut Ledger,
-        mut finding: Finding,
-        files: &Files,
-        origin: Origin,
-    ) -> Result<Option<Finding>, Error> {
-        if let Origin::Numbered { seed, number } = origin {
-            finding.seed = Some(seed);
-            finding.first_case = Some(number);
-        }
-        finding.history.note_seen(&ledger.build);
-        let sibling =
-            ledger.findings.values().find(|other| other.cause == finding.cause && other.history.mark.is_some());
-        finding.history.set_mark(sibling.and_then(|sibling| sibling.history.mark.clone()));
-        let (finding, is_new) = self.store.add(finding, files)?;
-        ledger.insert(finding.clone());
-        Ok(is_new.then_some(finding))
+    fn is_past_its_first_cases(&self) -> bool {
+        locked(&self.budget).cases >= CASES_IN_FULL
     }
 
     /// Adds the hits, the coverage and the CPU time since the last checkpoint to what is on disk, and saves the state

@@ -131,10 +131,14 @@ impl Ledger {
 
     /// Counts a hit, and says whether the finding exists.
     pub fn hit(&mut self, id: &str) -> bool {
+        self.add_hits(id, 1)
+    }
+
+    pub fn add_hits(&mut self, id: &str, hits: u64) -> bool {
         let Some(finding) = self.findings.get_mut(id) else { return false };
-        finding.hits += 1;
+        finding.hits += hits;
         finding.history.note_seen(&self.build);
-        *self.changed.entry(id.into()).or_default() += 1;
+        *self.changed.entry(id.into()).or_default() += hits;
         true
     }
 

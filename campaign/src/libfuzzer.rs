@@ -107,7 +107,7 @@ impl Session {
         let _lock = store.share()?;
         let mut harness = Harness::open(store, &toolchain, known, true)?;
         harness.corpus = Some(harness.store.corpus(&Series { focus, ..Series::default() }));
-        harness.thrift = Some(Default::default());
+        harness.takes_shortcuts = true;
         locked(&harness.reached).add(reached);
         harness.damaged.iter().for_each(|damage| eprintln!("warning: {damage}"));
         let mut session =

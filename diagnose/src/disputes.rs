@@ -1,6 +1,7 @@
-//! The readings that upstream has not accepted, and that show only in what a reduced program cannot do without.
+//! The readings that upstream has not accepted, and that show only in how compiled IR stops, or in what a reduced
+//! program cannot do without.
 //!
-//! The oracle notes those that a run itself relies on.
+//! The oracle notes those that the run of a source relies on.
 
 use crate::cause::program;
 use crate::circumstances::{Circumstance, circumstances};
@@ -9,6 +10,18 @@ use crate::diagnosis::Diagnosis;
 use crate::siblings::{family, is_arithmetic};
 use plumb_ir::{Attr, Module, Op, Type};
 use plumb_lowering::Property;
+use plumb_oracle::Stop;
+
+/// `stop` is how the oracle's run of the compiled IR has ended.
+pub(crate) fn reading_that_stops(fault: &Diagnosis, stop: &Stop) -> Option<&'static str> {
+    if stop.lacks_lanes() && fault.faulty_pass().is_some_and(|pass| pass.has(Property::SharesMatrices)) {
+        Some("a part of a subgroup may multiply whole matrices")
+    } else if stop.has_unordered_writes() {
+        Some("writes that race in `scf.forall` are undefined, and not only unordered")
+    } else {
+        None
+    }
+}
 
 /// The fault's program is reduced.
 pub(crate) fn reading_behind(fault: &Diagnosis) -> Option<&'static str> {

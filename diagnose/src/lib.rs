@@ -34,6 +34,6 @@ pub use examine::{Examination, examine};
 pub use external::{Mismatch, examine_externally};
 pub use function::{Answer, examine_function};
 pub use needs::{Need, needs};
-pub use reduce::reduced_while;
+pub use reduce::{reduced_while, without_schedule};
 pub use signature::diagnostic_signature;
 pub use triage::{Reduction, Reproducer, Triage};

@@ -6,7 +6,7 @@ use crate::pipeline::Pass;
 use crate::routes::{cleanup, plain};
 use crate::traits::Traits;
 use arbitrary::Unstructured;
-use plumb_ir::{DYNAMIC, Module, Op};
+use plumb_ir::{DYNAMIC, Layout, Module, Op, ValueId};
 use plumb_sandbox::cache_folder;
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display};
@@ -150,9 +150,14 @@ impl Platform {
         let has_option = |option: &str| {
             passes.iter().any(|pass| pass.options.split(' ').any(|own| own.trim_end_matches("=true") == option))
         };
+        // A few of its ops in a function of the host say nothing of the `index` beside them.
+        let is_bound_for_spirv = has_kernels(module)
+            || wish.is_some()
+            || of_passes.iter().any(|pass| Target::named_in(pass).is_some())
+            || module.has(|op| op.attr("spirv.entry_point_abi").is_some());
         platform.has_narrow_index = match platform.target {
             Target::Cpu => false,
-            Target::Spirv => !has_option("use-64bit-index"),
+            Target::Spirv => is_bound_for_spirv && !has_option("use-64bit-index"),
             _ => has_option("index-bitwidth=32"),
         };
         platform.shares_matrices = passes.iter().any(|pass| pass.has(Property::SharesMatrices));
@@ -311,7 +316,11 @@ fn host_route(bytes: &mut Unstructured, module: &Module, is_bare: bool) -> Vec<P
     // The pass would make shared memory asynchronous too.
     let has_shared_memory = module.has(|op| op.attr("hostShared").is_some());
     let needs_tokens = module.has(blocks_the_host);
-    if needs_tokens && has_shared_memory {
+    // It converts only a copy between buffers that have the identity layout.
+    let has_a_layout =
+        |&value: &ValueId| module.type_of(value).shaped().is_some_and(|ty| ty.layout != Layout::Identity);
+    let copies_a_view = module.has(|op| &*op.name == "gpu.memcpy" && op.operands.iter().any(has_a_layout));
+    if (needs_tokens && has_shared_memory) || copies_a_view {
         return Vec::new();
     }
     let adds_tokens = needs_tokens || (!has_shared_memory && below(bytes, 2) == 1);

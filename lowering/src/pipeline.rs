@@ -46,6 +46,14 @@ impl Pass {
         self.properties().contains(&property)
     }
 
+    /// The option that names a pipeline which it runs itself, if it has one.
+    pub fn pipeline_option(&self) -> Option<&'static str> {
+        self.properties().iter().find_map(|property| match *property {
+            Property::RunsPipeline { option } => Some(option),
+            _ => None,
+        })
+    }
+
     /// Those of its options that are on, and have it run other code.
     pub fn switches(&self) -> Vec<&'static str> {
         let is_on = |option: &str| {

@@ -49,9 +49,18 @@ impl Access {
     }
 }
 
+/// What runs side by side.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Parallelism {
+    #[default]
+    Loop,
+    Forall,
+    Kernel,
+}
+
 #[derive(Clone, Default)]
 struct Log {
-    is_kernel: bool,
+    parallelism: Parallelism,
     group: u64,
     thread: u32,
     /// How many barriers have ordered the memory of the workgroup, and all other memory.
@@ -109,8 +118,8 @@ impl Accessor {
 }
 
 impl Races {
-    pub fn enter(&mut self, is_kernel: bool) {
-        self.logs.push(Log { is_kernel, ..Log::default() });
+    pub fn enter(&mut self, parallelism: Parallelism) {
+        self.logs.push(Log { parallelism, ..Log::default() });
     }
 
     pub fn leave(&mut self) {
@@ -142,7 +151,7 @@ impl Races {
         self.tasks.record(address..address + length, writes, is_atomic)?;
         for log in &mut self.logs {
             let access = match self.atomic {
-                Some(Scope::Workgroup) if log.is_kernel => Access::WorkgroupAtomic,
+                Some(Scope::Workgroup) if log.parallelism == Parallelism::Kernel => Access::WorkgroupAtomic,
                 Some(Scope::Workgroup | Scope::Device) => Access::DeviceAtomic,
                 Some(Scope::Thread) | None if writes => Access::Write,
                 Some(Scope::Thread) | None if self.reads_whole => Access::WholeRead,
@@ -150,7 +159,7 @@ impl Races {
             };
             let epoch = log.epochs[usize::from(storage != Storage::Workgroup)];
             let now = Accessor { group: Some(log.group), thread: Some(log.thread), epoch };
-            let is_kernel = log.is_kernel;
+            let parallelism = log.parallelism;
             let mut done = 0;
             while done < length {
                 if log.words.len() + log.bytes.len() >= MAX_WATCHED {
@@ -162,10 +171,13 @@ impl Races {
                     let Some(rival) = rival.filter(|rival| !rival.precedes(now)) else { continue };
                     let is_one_group = rival.group == now.group;
                     if access.conflicts_with(other, is_one_group) {
-                        return undefined(match (is_kernel, is_one_group) {
-                            (false, _) => Undefined::RaceBetweenIterations,
-                            (true, false) => Undefined::RaceBetweenWorkgroups,
-                            (true, true) => Undefined::RaceWithinWorkgroup,
+                        return undefined(match parallelism {
+                            Parallelism::Forall if [access, other] == [Access::Write; 2] => {
+                                Undefined::WritesRaceInForall
+                            }
+                            Parallelism::Loop | Parallelism::Forall => Undefined::RaceBetweenIterations,
+                            Parallelism::Kernel if is_one_group => Undefined::RaceWithinWorkgroup,
+                            Parallelism::Kernel => Undefined::RaceBetweenWorkgroups,
                         });
                     }
                 }

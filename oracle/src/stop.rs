@@ -73,6 +73,7 @@ pub enum Dispute {
     IdleLayout,
     OuterBound,
     AlignedElement,
+    UnspecifiedFloatFits,
 }
 
 pub(crate) fn undefined<T>(reason: Undefined) -> Result<T> {
@@ -98,6 +99,11 @@ impl Stop {
     /// Whether an op of a whole subgroup has been reached by only a part of one.
     pub fn lacks_lanes(&self) -> bool {
         matches!(self.cause, Cause::Undefined(Undefined::PartialWarp { .. }))
+    }
+
+    /// Whether two iterations of an `scf.forall` write to one place.
+    pub fn has_unordered_writes(&self) -> bool {
+        matches!(self.cause, Cause::Undefined(Undefined::WritesRaceInForall))
     }
 
     /// Whether two threads of a workgroup race.
@@ -185,6 +191,9 @@ impl Display for Dispute {
             Self::IdleLayout => "`memref.cast` may claim any stride or offset that reaches no element",
             Self::OuterBound => "without `disjoint`, the first index of `affine.linearize_index` may exceed its bound",
             Self::AlignedElement => "`memref.assume_alignment` speaks of the first element, and not of the buffer",
+            Self::UnspecifiedFloatFits => {
+                "a float that the source leaves open fits the integer that it is converted to"
+            }
             Self::NarrowIndex => "`index` has the target's 32 bits before it is lowered",
             Self::ReinterpretedOffset => "`memref.reinterpret_cast` ignores the offset of its source",
         })

@@ -125,6 +125,7 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
             jobs,
             known: known.clone(),
             reduces: !no_reduce,
+            needs_final_ids: policy.goes_by_ids(),
             shard,
             corpus,
             confines_corpus: !trust.trust_files,
@@ -177,6 +178,13 @@ pub fn main(common: &mut Common, arguments: Arguments) -> Result<u8> {
     match written {
         Ok([page, _]) => output::note(format_args!("report: {}", page.display())),
         Err(error) => output::note(format_args!("warning: {error}")),
+    }
+    if summary.unreduced > 0 {
+        output::note(format_args!(
+            "silent faults came first, and {} other findings are not reduced yet: `mlir-plumb triage {}` does that",
+            summary.unreduced,
+            folder.display()
+        ));
     }
     crate::policy::note_idle_entries(&known);
     let unchanging = summary::unchanging(counters, &asked);

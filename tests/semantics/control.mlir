@@ -100,3 +100,9 @@ func.func @main() {
   func.call @system() : () -> ()
   return
 }
+// -----
+// undefined: races with another iteration of `scf.forall`, which writes there too
+%m = memref.alloca() : memref<index>
+scf.forall (%i) in (2) {
+  memref.store %i, %m[] : memref<index>
+}

@@ -262,3 +262,13 @@ vector.print %2 : i32
 linalg.fill_rng_2d ins(%seven, %seven, %seed : f64, f64, i32) outs(%m : memref<2x2xf32>)
 %e = memref.load %m[%c1, %c1] : memref<2x2xf32>
 vector.print %e : f32
+// -----
+// The body does not use its input, which is too short all the same.
+// undefined: is out of bounds: index [2] in shape [2]
+%two = arith.constant 2 : index
+%short = tensor.empty(%two) : tensor<?xi32>
+%start = arith.constant dense<0> : tensor<2xi32>
+%0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i + 1)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]} ins(%short : tensor<?xi32>) outs(%start : tensor<2xi32>) {
+^bb0(%unused: i32, %earlier: i32):
+  linalg.yield %earlier : i32
+} -> tensor<2xi32>

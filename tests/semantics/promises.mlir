@@ -401,3 +401,10 @@ llvm.func @main() {
   llvm.call %callee() : !llvm.ptr, () -> ()
   llvm.return
 }
+// -----
+// With its bounds swapped, the clamp may give any float.
+// disputed: fits the integer
+%one = arith.constant 1.0 : f32
+%zero = arith.constant 0.0 : f32
+%open = math.clampf %one to [%one, %zero] : f32
+%r = arith.fptoui %open : f32 to i8

@@ -125,3 +125,18 @@ vector.print %0 : vector<2xi32>
 %mask = vector.constant_mask [3] : vector<3xi1>
 %zeros = arith.constant dense<0> : vector<3xi32>
 vector.maskedstore %padded[%c0, %c0], %mask, %zeros : memref<2x2xi32, strided<[4, 1]>>, vector<3xi1>, vector<3xi32>
+// -----
+// The row is no dimension of the vector, and must be in bounds though no lane is on.
+// undefined: is out of bounds: index [2, 0] in shape [2, 2]
+%c0 = arith.constant 0 : index
+%c2 = arith.constant 2 : index
+%padding = arith.constant 0 : i32
+%buffer = memref.alloca() : memref<2x2xi32>
+%off = arith.constant dense<false> : vector<2xi1>
+%0 = vector.transfer_read %buffer[%c2, %c0], %padding, %off : memref<2x2xi32>, vector<2xi32>
+// -----
+// expect: 1 2
+%source = arith.constant dense<[1, 2]> : vector<2xi32>
+%accumulator = arith.constant dense<10> : vector<2xi32>
+%0 = vector.multi_reduction <add>, %source, %accumulator [] : vector<2xi32> to vector<2xi32>
+vector.print %0 : vector<2xi32>

@@ -40,7 +40,7 @@ impl Harness {
         if ledger.findings.len() >= MOST_FINDINGS {
             return Err(Error::Full(MOST_FINDINGS));
         }
-        examined.new_findings.extend(self.add(&mut ledger, finding, &files, exam.origin)?);
+        examined.new_findings.extend(self.add(&mut ledger, finding, &files, exam.origin.numbered())?);
         Ok(Some(id))
     }
 }

@@ -33,7 +33,7 @@ impl Harness {
         let lowering = if plan.is_aimed { &outcome.effects.lowering } else { &plan.lowering };
         let to_binary = Vec::from_iter(outcome.compiled.then(|| Pass::new(TO_BINARY, "format=isa")));
         let flags = for_a_shell(&compiler.arguments(&[&plan.optimizations[..], lowering, &to_binary].concat()));
-        let number = if let Origin::Numbered { number, .. } = exam.origin { number } else { 0 };
+        let number = exam.origin.number();
         Ok(corpus.add(&flags, &Parent::of(exam.case, number, gain), has_a_fault)?)
     }
 

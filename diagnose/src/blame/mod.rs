@@ -14,6 +14,7 @@ mod stack;
 
 use crate::culprit::{Culprit, Elsewhere};
 use crate::diagnosis::{BrokenPromise, Diagnosis};
+use crate::disputes;
 use crate::signature::{diagnostic_signature, symptom_signature};
 use parting::Way;
 use patterns::Scene;
@@ -75,11 +76,8 @@ pub fn blame(tools: &mut Tools, case: &TestCase, fault: &Fault, effort: Effort) 
         },
     };
     diagnosis.symptom = symptom_signature(symptom);
-    diagnosis.disputed = fault.dispute.map(|dispute| dispute.to_string());
-    let shares_matrices = diagnosis.faulty_pass().is_some_and(|pass| pass.has(Property::SharesMatrices));
-    if shares_matrices && symptom.stop().is_some_and(|stop| stop.lacks_lanes()) {
-        diagnosis.disputed = Some("a part of a subgroup may multiply whole matrices".into());
-    }
+    let of_the_symptom = symptom.stop().and_then(|stop| disputes::reading_that_stops(&diagnosis, stop));
+    diagnosis.disputed = of_the_symptom.map(Into::into).or(fault.dispute.map(|dispute| dispute.to_string()));
     diagnosis.source_ran = !fault.reference.inputs.is_empty();
     diagnosis.is_endless |= matches!(symptom, Symptom::CompilerDied(death) if death.recurses);
     let lives = |observation: &&Observation| observation.has_returned() || observation.stop().is_some();

@@ -18,7 +18,7 @@ use crate::diagnosis::Diagnosis;
 use crate::examine::examine;
 use crate::needs::needs;
 use crate::probes::first_values;
-pub(crate) use plainer::without_schedule;
+pub use plainer::without_schedule;
 use plumb_check::{Detours, Options, Patience, Tools, Verdict, run_source};
 use plumb_generator::TestCase;
 use plumb_generator::caller::ENTRY;
@@ -327,8 +327,7 @@ impl<'a> Reducer<'a> {
     /// Or else `canonicalize` is what prepares the program for another pass of its pipeline.
     fn split_off_pipeline(&mut self, position: usize) -> bool {
         let pass = self.passes.0[position].clone();
-        pass.properties().iter().any(|property| {
-            let Property::RunsPipeline { option } = property else { return false };
+        pass.pipeline_option().is_some_and(|option| {
             let apart = [Pass::new(&pass.name, &format!("{option}=topological-sort")), Pass::new("canonicalize", "")];
             let prepared = passes_with(Property::Basic).filter(|&name| pass.options.contains(name));
             let prepared = prepared.map(|name| [Pass::new("canonicalize", ""), Pass::new(name, "")]);

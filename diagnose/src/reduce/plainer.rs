@@ -49,7 +49,8 @@ pub(super) fn is_schedule(op: &Op) -> bool {
     op.attr("transform.with_named_sequence").is_some() || op.dialect() == "transform"
 }
 
-pub(crate) fn without_schedule(module: &Module) -> Module {
+/// The program without its schedule in the `transform` dialect.
+pub fn without_schedule(module: &Module) -> Module {
     module.with_body(module.body().iter().filter(|op| !is_schedule(op)).cloned().collect())
 }
 

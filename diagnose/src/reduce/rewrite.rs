@@ -1,6 +1,6 @@
 //! The simpler things that one op might be replaced by.
 
-use super::surgery::{definer, fresh_copy, used_values};
+use super::surgery::{definer, fresh_copy, has_an_implicit_body, used_values};
 use super::{branches, is_constant};
 use plumb_ir::{Attr, Block, Dense, Layout, Module, Op, ShapedType, Type, ValueId};
 use plumb_oracle::{Datum, Int, Number};
@@ -43,7 +43,7 @@ pub(super) fn replacements(module: &mut Module, op: &Op, values: &Values) -> Vec
         .into_iter()
         .chain(called_directly(module, op))
         .chain(bypassed(module, op, values))
-        .chain(without_attributes(op))
+        .chain(without_attributes(op).filter(|_| !has_an_implicit_body(op)))
         .chain(smaller_constants(op));
     all.extend(edits.map(|op| Replacement { results: op.results.clone(), ops: vec![op], ..Replacement::default() }));
     all

@@ -41,16 +41,32 @@ pub(super) fn without(module: &Module, positions: &[usize]) -> Module {
 }
 
 /// Gives each op a label in place of its line, by which it is found after edits. Lists them backwards, outer ops first.
+///
+/// The ops of an implicit body get none, since they must not be edited.
 pub(super) fn label_ops(module: &mut Module) -> std::ops::RangeInclusive<u32> {
     fn label(op: &mut Op, last: &mut u32) {
         *last += 1;
+        let is_implicit = has_an_implicit_body(op);
+        if is_implicit {
+            op.walk_mut(&mut |inner| inner.loc.line = 0);
+        }
         op.loc.line = *last;
+        if is_implicit {
+            return;
+        }
         let inner: Vec<&mut Op> = op.blocks_mut().flat_map(|block| &mut block.ops).collect();
         inner.into_iter().rev().for_each(|op| label(op, last));
     }
     let mut last = 0;
     module.body_mut().iter_mut().rev().for_each(|op| label(op, &mut last));
     1..=last
+}
+
+/// The body of a named `linalg` op follows from its name and its attributes. The verifier does not check that, and
+/// passes go by either.
+pub(super) fn has_an_implicit_body(op: &Op) -> bool {
+    let has_its_own = ["linalg.generic", "linalg.map", "linalg.reduce"].contains(&&*op.name);
+    op.dialect() == "linalg" && !op.regions.is_empty() && !has_its_own
 }
 
 /// An op with this label, and its position.

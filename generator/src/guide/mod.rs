@@ -33,6 +33,10 @@ const MEMORY_OF_A_PASS: f64 = 200.0;
 /// A new silent finding is some tens of times as rare as a case that reaches new code, which gets about 2.
 const REWARD_OF_A_MISCOMPILE: f64 = 30.0;
 
+/// The average program, and what a case costs whatever its size, such as for setting its passes up.
+const OPS_OF_A_FRESH_CASE: usize = 70;
+const OPS_OF_THE_OVERHEAD: usize = 20;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Strategy {
     /// The case that an unguided campaign has.
@@ -125,6 +129,11 @@ fn reward_of(feedback: Feedback) -> f64 {
     reward(feedback.gain) + if feedback.has_a_new_miscompile { REWARD_OF_A_MISCOMPILE } else { 0.0 }
 }
 
+/// About how many fresh cases a program costs as much as. Unlike a clock, its size is the same in every run.
+fn cost(ops: usize) -> f64 {
+    (OPS_OF_THE_OVERHEAD + ops) as f64 / (OPS_OF_THE_OVERHEAD + OPS_OF_A_FRESH_CASE) as f64
+}
+
 /// A position, drawn in proportion to its weight.
 fn by_weight(weights: &[f64], random: &mut Rng) -> Option<usize> {
     let mut ticket = random.f64() * weights.iter().sum::<f64>();
@@ -161,7 +170,10 @@ impl Guide {
 
     pub fn keep(&self, parent: Parent) {
         let parents = &mut self.experience().parents;
-        let promise = reward(parent.gain) * (parent.number + 1) as f64;
+        // Generic form has about a line for each op. A large program is likelier to have reached something, by its
+        // size alone, and its children cost more.
+        let handicap = cost(parent.program.lines().count()).powi(2);
+        let promise = reward(parent.gain) * (parent.number + 1) as f64 / handicap;
         parents.push(Family { parent: Arc::new(parent), promise, children: 0 });
         if parents.len() > MOST_PARENTS {
             let by_weight = |a: &usize, b: &usize| parents[*a].weight().total_cmp(&parents[*b].weight());
@@ -180,8 +192,9 @@ impl Guide {
         }
     }
 
-    fn credit(&self, strategy: Strategy, feedback: Feedback) {
-        self.experience().strategies.entry(strategy).or_default().note(reward_of(feedback), MEMORY_OF_A_STRATEGY);
+    fn credit(&self, strategy: Strategy, ops: usize, feedback: Feedback) {
+        let reward = reward_of(feedback) / cost(ops);
+        self.experience().strategies.entry(strategy).or_default().note(reward, MEMORY_OF_A_STRATEGY);
     }
 
     fn strategy(&self, number: u64, random: &mut Rng) -> Strategy {
@@ -248,6 +261,17 @@ mod tests {
     }
 
     #[test]
+    fn of_two_parents_that_have_reached_as_much_the_smaller_gets_more_children() {
+        let guide = Guide::default();
+        for ops in [40, 160] {
+            guide.keep(Parent { program: "op\n".repeat(ops), gain: NEW_CODE, ..Parent::default() });
+        }
+        let random = &mut Rng::with_seed(1);
+        let small = (0..200).filter(|_| guide.parent(|_| true, random).unwrap().program.lines().count() == 40).count();
+        assert!((135..165).contains(&small), "{small}");
+    }
+
+    #[test]
     fn the_strategy_that_pays_gets_most_cases_and_none_dies_out() {
         let guide = Guide::default();
         let random = &mut Rng::with_seed(1);
@@ -256,7 +280,7 @@ mod tests {
         for _ in 0..2_000 {
             let strategy = guide.strategy(UNGUIDED_CASES, random);
             let gain = if strategy == Strategy::EditedIr { NEW_CODE } else { Gain::default() };
-            guide.credit(strategy, Feedback { gain, ..Feedback::default() });
+            guide.credit(strategy, OPS_OF_A_FRESH_CASE, Feedback { gain, ..Feedback::default() });
             *counts.entry(strategy).or_default() += 1;
         }
         assert!(counts[&Strategy::EditedIr] > 1_200 && counts[&Strategy::Fresh] > 300, "{counts:?}");

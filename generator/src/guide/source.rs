@@ -105,7 +105,7 @@ impl CaseSource for Guided<'_> {
                 case
             }
             None => {
-                self.guide.credit(strategy, Default::default());
+                self.guide.credit(strategy, 0, Default::default());
                 TestCase::from_bytes(&fresh, self.config)
             }
         };
@@ -115,7 +115,7 @@ impl CaseSource for Guided<'_> {
     fn learn(&mut self, number: u64, case: &TestCase, feedback: Feedback) {
         if let Some(strategy) = self.strategies.remove(&number) {
             tracing::debug!(?strategy, gain = ?feedback.gain, "case {number}");
-            self.guide.credit(strategy, feedback);
+            self.guide.credit(strategy, case.program.op_count(), feedback);
         }
         self.guide.learn(case, number, feedback);
     }

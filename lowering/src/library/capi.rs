@@ -265,8 +265,8 @@ impl Context {
         }
     }
 
-    /// A pass manager for modules that runs this textual pipeline, and does not verify.
-    pub fn pass_manager(&'static self, pipeline: &str) -> Result<PassManager, String> {
+    /// A pass manager for modules that runs this textual pipeline.
+    pub fn pass_manager(&'static self, pipeline: &str, verifies: bool) -> Result<PassManager, String> {
         let (api, mut added) = (&self.api, 0);
         // A manager keeps the name of the op that it is nested under, which goes stale if its dialect is loaded later.
         let anchors = pipeline.match_indices('(').filter_map(|(end, _)| pipeline[..end].rsplit(['(', ',', ' ']).next());
@@ -276,7 +276,7 @@ impl Context {
             dialects.for_each(|dialect| _ = (api.mlirContextGetOrLoadDialect)(self.handle, Text::of(dialect)));
             let manager =
                 PassManager(self, (api.mlirPassManagerCreateOnOperation)(self.handle, Text::of("builtin.module")));
-            (api.mlirPassManagerEnableVerifier)(manager.1, false);
+            (api.mlirPassManagerEnableVerifier)(manager.1, verifies);
             let passes = (api.mlirPassManagerGetAsOpPassManager)(manager.1);
             let error =
                 collect(|sink, to| added = (api.mlirOpPassManagerAddPipeline)(passes, Text::of(pipeline), sink, to));

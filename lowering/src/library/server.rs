@@ -228,12 +228,14 @@ impl Server {
 
     fn prepare(&self, pass: &Pass) -> Result<(), Refusal> {
         if !self.managers.borrow().contains_key(pass) {
+            // We verify after a pass, but only the manager can between those that a pass runs itself.
+            let manager_of = |pipeline: &str| self.context.pass_manager(pipeline, pass.pipeline_option().is_some());
             // `mlir-opt` nests a flag's pass under the op that it runs on. The C API only says which op that is.
             let nested = |error: String| match required_anchor(&error).filter(|_| pass.anchors.is_empty()) {
-                Some(anchor) => self.context.pass_manager(&format!("{anchor}({})", pass.textual())),
+                Some(anchor) => manager_of(&format!("{anchor}({})", pass.textual())),
                 None => Err(error),
             };
-            let manager = self.context.pass_manager(&pass.textual()).or_else(nested).map_err(Refusal::BadPass)?;
+            let manager = manager_of(&pass.textual()).or_else(nested).map_err(Refusal::BadPass)?;
             self.managers.borrow_mut().insert(pass.clone(), manager);
         }
         Ok(())
@@ -247,7 +249,14 @@ impl Server {
         if !pass.has(Property::Reusable) {
             self.managers.borrow_mut().remove(pass);
         }
-        if has_succeeded { Ok(()) } else { Err(self.refused()) }
+        if has_succeeded {
+            return Ok(());
+        }
+        let refusal = self.refused();
+        if pass.pipeline_option().is_some() {
+            self.verify()?;
+        }
+        Err(refusal)
     }
 
     fn stamp(&self, action: &Action) {

@@ -84,6 +84,8 @@ pub enum Property {
     Basic,
     /// It runs this option's pipeline, `canonicalize` by default, as it goes.
     RunsPipeline { option: &'static str },
+    /// It does nothing but run that pipeline again and again.
+    OnlyRepeats,
     /// It takes a dialect down. Within a lowering, the passes after it count on that.
     Lowers,
     /// It turns regions into blocks, which are far harder to reduce.

@@ -2,8 +2,8 @@
 
 use super::Nesting::{AnyFunction, Func};
 use super::Property::{
-    AddsBuffers, Basic, ComesFirst, Expands, FreesBuffers, KnowsNoOp, Lowers, Reusable, RunsPipeline, Switches,
-    Unfuses, UsesRanges, WorksInKernels, WorksOnPacks,
+    AddsBuffers, Basic, ComesFirst, Expands, FreesBuffers, KnowsNoOp, Lowers, OnlyRepeats, Reusable, RunsPipeline,
+    Switches, Unfuses, UsesRanges, WorksInKernels, WorksOnPacks,
 };
 use super::{BOOL, Row, pass};
 use crate::traits::{Kind, Traits};
@@ -84,7 +84,7 @@ pub(super) const PASSES: &[Row] = &[
     pass("inline", 10, |p| p.has("func.call"), &[("max-iterations", &["1", "4"])])
         .with(&[Reusable, RunsPipeline { option: "default-pipeline" }]),
     pass("composite-fixed-point-pass", 2, |_| true, &[("!pipeline", &["canonicalize,cse", "sccp,canonicalize"])])
-        .with(&[RunsPipeline { option: "pipeline" }]),
+        .with(&[RunsPipeline { option: "pipeline" }, OnlyRepeats]),
     pass("topological-sort", 1, |_| true, &[]),
     pass("symbol-dce", 1, |_| true, &[]),
     pass("duplicate-function-elimination", 1, |p| p.has("func.call"), &[]),

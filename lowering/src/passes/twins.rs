@@ -1,6 +1,6 @@
 //! The passes that do what a step of a schedule or a wrapping pass does, to every op that they can.
 
-use crate::Pass;
+use crate::{Pass, Property};
 use plumb_ir::{Attr, Op};
 
 /// A step, its pass, and the attributes of the step that are options of the pass.
@@ -32,7 +32,7 @@ pub fn twin_of(step: &Op) -> Option<Pass> {
 
 /// The passes that this one does nothing but repeat.
 pub fn repeated_by(pass: &Pass) -> Vec<Pass> {
-    let pipeline = pass.options.split_whitespace().find_map(|option| option.strip_prefix("pipeline="));
-    let pipeline = pipeline.filter(|_| pass.name == "composite-fixed-point-pass").unwrap_or_default();
-    pipeline.split_terminator(',').map(|name| Pass::new(name, "")).collect()
+    let Some(name) = pass.pipeline_option().filter(|_| pass.has(Property::OnlyRepeats)) else { return Vec::new() };
+    let pipeline = pass.options.split_whitespace().find_map(|option| option.strip_prefix(name)?.strip_prefix('='));
+    pipeline.unwrap_or_default().split_terminator(',').map(|name| Pass::new(name, "")).collect()
 }

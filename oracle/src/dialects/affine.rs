@@ -5,6 +5,7 @@ use super::memref::access::{load, store};
 use super::{Rule, atomics, exit, nothing, op, scf, vector};
 use crate::machine::Machine;
 use crate::operands::{as_scalar, attr, segment};
+use crate::races::Parallelism;
 use crate::stop::{Result, undefined, unsupported};
 use crate::{Dispute, Int, PoisonReason, Scalar, Undefined, Value};
 use plumb_ir::{AffineExpr, AffineMap, AffineOp, Attr, Op, ValueId};
@@ -130,7 +131,7 @@ fn parallel(m: &mut Machine, op: &Op) -> Result<()> {
         attr(op, "steps", Attr::integers)?,
     ];
     let mut terms = vec![Vec::new(); op.results.len()];
-    scf::in_parallel(m, bounds, |m, induction| {
+    scf::in_parallel(m, Parallelism::Loop, bounds, |m, induction| {
         let yielded = m.run_region(op, 0, induction)?;
         terms.iter_mut().zip(yielded).try_for_each(|(terms, term)| as_scalar(&term).map(|term| terms.push(term)))
     })?;

@@ -126,9 +126,6 @@ pub(crate) fn convert(m: &mut Machine, op: &Op, value: Value, from: &Type, to: &
         (Value::Aggregate(parts), _, &Type::Complex(kind)) if parts.len() == 2 => {
             complex::of_parts([as_scalar(&parts[0])?, as_scalar(&parts[1])?], kind)?.into()
         }
-        (Value::Scalar(_), Type::Pointer(_), token) | (Value::Scalar(_), token, Type::Pointer(_)) if matches!(token, Type::Opaque(name) if &**name == "!gpu.async.token") => {
-            value
-        }
         (Value::Function(_), _, Type::Pointer(_) | Type::Function(_)) => value,
         (Value::MemRef(view), _, Type::Struct(_)) if from.shape().is_some() => descriptor(view),
         (Value::MemRef(view), _, Type::Struct(_)) => {

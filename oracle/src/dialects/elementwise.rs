@@ -412,10 +412,15 @@ pub(super) fn int_to_float(m: &mut Machine, op: &Op, signed: bool) -> Result<()>
 /// Rounds towards zero. A value that does not fit gives poison.
 pub(super) fn float_to_int(m: &mut Machine, op: &Op, signed: bool) -> Result<()> {
     let (kind, width) = (float_kind(operand_type(m, op)?)?, int_width(m.result_type(op)?)?);
-    define(m, op, |m, [bits]| {
-        let float = Float { bits, kind };
-        Ok(float
-            .to_int(signed, width)
-            .map_or_else(|| m.poison(op, PoisonReason::FloatOutOfRange { value: float.value(), width }), Scalar::from))
-    })
+    let value = map(m, op, |m, [scalar]| {
+        if scalar == Scalar::Unspecified && m.is_source() {
+            m.dispute(Dispute::UnspecifiedFloatFits);
+        }
+        definite([scalar], |[bits]| {
+            let float = Float { bits, kind };
+            let poison = || m.poison(op, PoisonReason::FloatOutOfRange { value: float.value(), width });
+            Ok(float.to_int(signed, width).map_or_else(poison, Scalar::from))
+        })
+    })?;
+    m.define(op, value)
 }

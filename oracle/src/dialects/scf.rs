@@ -8,6 +8,7 @@ use crate::float::FloatOp;
 use crate::machine::{Machine, at, region};
 use crate::operands::{as_scalar, attr, int_width, operands, segment};
 use crate::pace::Pace;
+use crate::races::Parallelism;
 use crate::stop::{Result, undefined, unsupported};
 use crate::value::{element_count, for_each_index};
 use crate::{Array, Int, Scalar, Undefined, Value};
@@ -111,6 +112,7 @@ fn index_switch(m: &mut Machine, op: &Op) -> Result<()> {
 /// Runs `body` at each point of a parallel loop. The iterations must not race, and at most one may print.
 pub(super) fn in_parallel(
     m: &mut Machine,
+    parallelism: Parallelism,
     [lower, upper, steps]: [Vec<i64>; 3],
     mut body: impl FnMut(&mut Machine, Vec<Value>) -> Result<()>,
 ) -> Result<()> {
@@ -120,7 +122,7 @@ pub(super) fn in_parallel(
     let (trips, printed) = (trips.collect::<Result<Vec<_>>>()?, m.events());
     let mut pace = Pace::new(m);
     let mut remaining = u128::from(element_count(&trips));
-    m.state.memory.races.enter(false);
+    m.state.memory.races.enter(parallelism);
     for_each_index(&trips, |point| {
         pace.ensure_affordable(m, remaining)?;
         remaining -= 1;
@@ -144,7 +146,7 @@ fn parallel(m: &mut Machine, op: &Op) -> Result<()> {
     let bounds = [bounds(0)?, bounds(1)?, bounds(2)?];
     let body = region(op, 0)?;
     let mut terms: Vec<Vec<Value>> = m.values(segment(op, 3)?)?.into_iter().map(|initial| vec![initial]).collect();
-    in_parallel(m, bounds, |m, induction| {
+    in_parallel(m, Parallelism::Loop, bounds, |m, induction| {
         let reduce = m.enter(body, induction)?;
         terms.iter_mut().zip(m.values(&reduce.operands)?).for_each(|(terms, term)| terms.push(term));
         Ok(())
@@ -217,7 +219,7 @@ fn forall(m: &mut Machine, op: &Op) -> Result<()> {
         outputs.push(((*tensor).clone(), vec![None; m.reserve(&tensor.shape)?]));
     }
     let mut iteration = 0;
-    in_parallel(m, bounds, |m, mut induction| {
+    in_parallel(m, Parallelism::Forall, bounds, |m, mut induction| {
         iteration += 1;
         induction.extend(m.values(shared)?);
         for insert in m.enter(body, induction)?.blocks().flat_map(|block| &block.ops) {

@@ -248,6 +248,9 @@ reasons! {
         RaceBetweenIterations
             message: "races with another iteration of a parallel loop",
             signature: "races with another iteration of a";
+        WritesRaceInForall
+            message: "races with another iteration of `scf.forall`, which writes there too",
+            signature: "races with another iteration of a";
         RaceOnResult
             message: "races with another iteration: both write one element of a result",
             signature: "races with another both write one";

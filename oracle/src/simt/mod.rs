@@ -9,6 +9,7 @@ use crate::Undefined;
 use crate::dialects::{AsyncCopies, Resource};
 use crate::machine::Machine;
 use crate::memory::Pointer;
+use crate::races::Parallelism;
 use crate::stop::{Cause, Result, Site, Stop, unsupported};
 use crate::value::Value;
 use plumb_ir::Op;
@@ -252,7 +253,7 @@ impl Machine<'_> {
         if threads > 1024 {
             return unsupported("a block of more than 1024 threads, which devices refuse");
         }
-        self.state.memory.races.enter(true);
+        self.state.memory.races.enter(Parallelism::Kernel);
         for block in (0..blocks).take_while(|_| threads > 0) {
             let block = point(if self.state.simt.is_reversed { blocks - 1 - block } else { block }, grid.blocks);
             let parked = |number| {

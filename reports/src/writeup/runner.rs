@@ -2,7 +2,8 @@
 
 use super::Subject;
 use plumb_check::Verdict;
-use plumb_ir::Attr;
+use plumb_diagnose::without_schedule;
+use plumb_ir::{Attr, Module};
 use plumb_oracle::{Number, is_provided, modelled_ops};
 
 /// The stock runner lets a program call anything. It gets only one that can do no more than compute and print.
@@ -13,12 +14,17 @@ fn is_safe_to_run(subject: &Subject) -> bool {
     let mut is_safe = !plumb_lowering::is_for_a_gpu(module)
         && (!is_external || subject.finding.verdict == Verdict::WrongResult)
         && !subject.program.contains("module_asm");
-    module.walk(&mut |op| {
+    without_schedule(module).walk(&mut |op| {
         let is_declared = op.attr("function_type").is_some() && !op.defines_function();
         is_safe &=
             modelled_ops().any(|name| name == &*op.name) && (!is_declared || op.symbol_name().is_some_and(is_provided));
     });
     is_safe
+}
+
+/// It dies of these whatever the passes do, so a script would never see a fix.
+fn is_beyond_the_runner(module: &Module) -> bool {
+    module.has_scalable_vectors() || module.has(|op| op.dialect() == "async")
 }
 
 /// The numbers that the stock runner should print, if it can be trusted with the program and they can be told.
@@ -32,7 +38,9 @@ pub(super) fn expected_output(subject: &Subject) -> Option<Vec<String>> {
         .walk(&mut |op| prints_text |= op.attr("stringLiteral").and_then(Attr::as_str).is_some_and(looks_numeric));
     let numbers: Vec<String> =
         subject.expected?.iter().map(|&number| as_the_runner_prints(number)).collect::<Option<_>>()?;
-    (!prints_text && subject.finding.verdict != Verdict::Leak && is_safe_to_run(subject)).then_some(numbers)
+    let sides = [Some(subject.module), subject.fault.after.as_ref().and_then(|ir| ir.module().ok())];
+    let runs = is_safe_to_run(subject) && !sides.into_iter().flatten().any(is_beyond_the_runner);
+    (!prints_text && subject.finding.verdict != Verdict::Leak && runs).then_some(numbers)
 }
 
 /// A float has six digits, as with C's `%g`.

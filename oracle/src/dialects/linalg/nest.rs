@@ -11,6 +11,7 @@ use crate::dialects::affine::evaluate;
 use crate::dialects::container::Container;
 use crate::machine::{Machine, region};
 use crate::operands::discounted;
+use crate::races::Parallelism;
 use crate::stop::{Result, undefined, unsupported};
 use crate::tolerance::Reduction;
 use crate::value::{element_count, for_each_index};
@@ -116,7 +117,7 @@ impl<'a, 'm> Nest<'a, 'm> {
             None => m.ensure_affordable(steps)?,
         }
         if !is_self_contained {
-            m.state.memory.races.enter(false);
+            m.state.memory.races.enter(Parallelism::Loop);
         }
         m.state.linalg_indices.push(self.sizes.clone());
         let mut point = vec![0; self.sizes.len()];

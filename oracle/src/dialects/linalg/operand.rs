@@ -6,6 +6,7 @@ use crate::layout::extent;
 use crate::machine::Machine;
 use crate::memory::{Pointer, is_word};
 use crate::stop::Result;
+use crate::view::ensure_in_bounds;
 use crate::{Scalar, Value, View};
 use plumb_ir::{AffineMap, Strided};
 use std::rc::Rc;
@@ -119,9 +120,12 @@ impl<'a, 'm> Operand<'a, 'm> {
         }
     }
 
-    /// For an operand that is neither read nor written. Its map must be defined all the same.
+    /// For an operand that is neither read nor written. Its map must stay within its shape all the same.
     pub fn skip(&self, point: &[i64]) -> Result<()> {
-        if let Addressing::ByMap = self.addressing { evaluate(self.map, point).map(drop) } else { Ok(()) }
+        match self.addressing {
+            Addressing::ByMap => ensure_in_bounds(&evaluate(self.map, point)?, &self.container.shape),
+            _ => Ok(()),
+        }
     }
 }
 

@@ -232,7 +232,22 @@ impl<'m> Transfer<'m> {
         };
         let of_elements = (map.dims..access.start.len()).map(|dim| Some((dim, false)));
         let dims = map.results.iter().enumerate().map(along).chain(of_elements).collect();
-        Ok(Self { access, dims, mask: Mask::of(m, segment(op, 3)?.first().copied())? })
+        let transfer = Self { access, dims, mask: Mask::of(m, segment(op, 3)?.first().copied())? };
+        // Unrolling a masked transfer makes one for each row, also for a row that is out of bounds and all off.
+        if m.is_source() {
+            transfer.ensure_other_dimensions_in_bounds()?;
+        }
+        Ok(transfer)
+    }
+
+    /// A dimension that the vector does not run along must be in bounds, even if no lane is accessed.
+    fn ensure_other_dimensions_in_bounds(&self) -> Result<()> {
+        let Access { start, base, .. } = &self.access;
+        let is_of_the_vector = |dim: usize| self.dims.iter().flatten().any(|along| along.0 == dim);
+        if (0..start.len()).all(|dim| is_of_the_vector(dim) || (0..base.shape[dim]).contains(&start[dim])) {
+            return Ok(());
+        }
+        undefined(Undefined::IndexOutOfBounds { indices: start[..].into(), shape: base.shape[..].into() })
     }
 
     /// `None` for a lane that is off, or beyond the end. The mask has the dimensions of the base, in their order.
