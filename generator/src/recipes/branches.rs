@@ -8,7 +8,7 @@ use plumb_lowering::Target;
 use plumb_oracle::{Int, Scalar};
 use std::rc::Rc;
 
-/// The ops of one way through a branch, and the values that it ends with.
+/// The ops of one arm of a branch, and the values that it yields.
 #[derive(Default)]
 pub(super) struct Arm {
     pub ops: Vec<Op>,
@@ -17,7 +17,8 @@ pub(super) struct Arm {
 }
 
 impl Builder<'_> {
-    /// Whether a value may leave the innermost scope. A view of the stack may be a view of this scope's part of it.
+    /// Whether a value may leave the innermost scope. A local view of stack memory may not, since its `memref.alloca`
+    /// could end with the scope.
     pub(super) fn can_escape(&self, value: ValueId) -> bool {
         !self.is_local(value) || self.views(value).all(|view| !self.sandbox.is_on_stack(view))
     }
@@ -46,18 +47,22 @@ impl Builder<'_> {
 
     /// Writes `count` arms. `taken` says which one runs on each lane, or is `None` if any might.
     fn arms(&mut self, count: usize, taken: Option<Vec<usize>>) -> (Vec<Arm>, Vec<Type>, Vec<Facts>) {
-        // The shape of a result must be known, so it takes a known condition.
-        let models: Vec<ValueId> = (0..self.below(3))
-            .filter_map(|_| self.pick(|b, _, ty| ty.shape().is_none() || (taken.is_some() && !b.in_kernel())))
-            .collect();
+        // Each result takes its type from a value in scope. Its shape must be known, which needs a known condition.
+        let may_be_shaped = taken.is_some() && !self.in_kernel();
+        let mut models = Vec::new();
+        for _ in 0..self.below(3) {
+            models.extend(self.pick(|_, _, ty| ty.shape().is_none() || may_be_shaped));
+        }
         let types: Vec<Type> = models.iter().map(|&model| erased(&self.ty(model))).collect();
-        let (mut arms, mut facts) = (Vec::new(), vec![self.unknown(); types.len()]);
+        let mut arms = Vec::new();
+        let mut facts = vec![self.unknown(); types.len()];
         for arm in 0..count {
             let lanes: Vec<usize> =
                 self.lanes().filter(|&lane| taken.as_ref().is_none_or(|taken| taken[lane] == arm)).collect();
             // An arm that does not run must leave no trace in the memory that the other sees.
             let memory = self.sandbox.clone();
-            let diverges = taken.is_none() || (1..self.lanes().len()).contains(&lanes.len());
+            let runs_on_some_lanes_only = !lanes.is_empty() && lanes.len() < self.lanes().len();
+            let diverges = taken.is_none() || runs_on_some_lanes_only;
             self.open(lanes.clone(), taken.is_some());
             self.scope_mut().divergent |= diverges;
             if types.is_empty() || !self.one_in(4) {
@@ -66,8 +71,12 @@ impl Builder<'_> {
             let results: Vec<ValueId> =
                 types.iter().zip(&models).map(|(ty, &model)| self.result_like(ty, model)).collect();
             self.end_scope(&results);
-            for (facts, &result) in facts.iter_mut().zip(&results).filter(|_| taken.is_some()) {
-                lanes.iter().enumerate().for_each(|(inner, &outer)| facts[outer] = self.fact(result, inner).clone());
+            if taken.is_some() {
+                for (facts, &result) in facts.iter_mut().zip(&results) {
+                    for (inner, &outer) in lanes.iter().enumerate() {
+                        facts[outer] = self.fact(result, inner).clone();
+                    }
+                }
             }
             arms.push(Arm { ops: self.close(), results, dead: lanes.is_empty() });
             if self.scope().exact {
@@ -96,11 +105,11 @@ impl Builder<'_> {
         dispatch.successors = (1..join).collect();
         let mut blocks = vec![self.terminated(Vec::new(), dispatch, &[])];
         for arm in arms {
-            let (exit, operands) = match arm.dead && self.one_in(4) {
-                true => (Op::new("ub.unreachable"), &[][..]),
-                false => (Op { successors: vec![join], ..Op::new("cf.br") }, &arm.results[..]),
-            };
-            blocks.push(self.terminated(arm.ops, exit, operands));
+            blocks.push(if arm.dead && self.one_in(4) {
+                self.terminated(arm.ops, Op::new("ub.unreachable"), &[])
+            } else {
+                self.terminated(arm.ops, Op { successors: vec![join], ..Op::new("cf.br") }, &arm.results)
+            });
         }
         let results = types.iter().map(|ty| self.module.new_value(ty.clone())).collect();
         self.enclose(blocks, results)
@@ -109,8 +118,8 @@ impl Builder<'_> {
     /// An op that runs these blocks and then a last one, which takes the results as its arguments.
     pub(super) fn enclose(&mut self, mut blocks: Vec<Block>, results: Vec<ValueId>) -> Op {
         let in_function = self.one_in(2) && !self.in_kernel();
-        let exit =
-            self.terminated(Vec::new(), Op::new(if in_function { "func.return" } else { "scf.yield" }), &results);
+        let terminator = Op::new(if in_function { "func.return" } else { "scf.yield" });
+        let exit = self.terminated(Vec::new(), terminator, &results);
         let types = results.iter().map(|&result| self.ty(result)).collect();
         blocks.push(Block { arguments: results, ..exit });
         if in_function {
@@ -125,7 +134,9 @@ impl Builder<'_> {
         &mut self,
         build: impl FnOnce(&mut Self) -> (Op, Vec<Type>, Vec<Facts>),
     ) -> Option<()> {
-        self.compound(build).into_iter().for_each(|result| _ = self.offer(result));
+        for result in self.compound(build) {
+            self.offer(result);
+        }
         Some(())
     }
 
@@ -134,7 +145,8 @@ impl Builder<'_> {
         let results = self.leftovers(3);
         self.end_scope(&results);
         let facts = results.iter().map(|&result| self.facts(result).cloned().collect()).collect();
-        let (types, ops) = (results.iter().map(|&result| self.ty(result)).collect(), self.close());
+        let types = results.iter().map(|&result| self.ty(result)).collect();
+        let ops = self.close();
         (self.terminated(ops, Op::new(terminator), &results), types, facts)
     }
 }
@@ -142,9 +154,10 @@ impl Builder<'_> {
 pub(super) fn two_way(b: &mut Builder) -> Option<()> {
     let condition = b.condition();
     b.unused.remove(&condition);
+    // Arm 0 is the `then` region, and arm 1 the `else` region.
     let taken = b.ints(condition).map(|all| all.into_iter().map(|bit| usize::from(bit == 0)).collect::<Vec<_>>());
     b.offer_compound(|b| {
-        let (mut arms, types, facts) = b.arms(2, taken);
+        let (arms, types, facts) = b.arms(2, taken);
         if b.prefers_blocks() {
             let mut branch = Op::new("cf.cond_br").with_segments(&[&[condition], &[], &[]]);
             if b.one_in(3) {
@@ -152,36 +165,46 @@ pub(super) fn two_way(b: &mut Builder) -> Option<()> {
             }
             return (b.diamond(branch, arms, &types), types, facts);
         }
-        let regions = arms.drain(..).map(|arm| b.yielding(arm)).collect();
+        let regions = arms.into_iter().map(|arm| b.yielding(arm)).collect();
         (Op::new("scf.if").with_operands(&[condition]).with_regions(regions), types, facts)
     })
 }
 
-/// The cases are the key's own values, their neighbours, and numbers that share their low bits.
-pub(super) fn switch(b: &mut Builder) -> Option<()> {
-    let blocks = b.prefers_blocks();
-    let ty = if blocks { Type::int(b.one_of(&[32, 8, 64])) } else { Type::Index };
-    let (key, width) = (b.scalar(&ty), b.width_of(&ty));
-    b.unused.remove(&key);
-    let (keys, mut cases) = (b.ints(key), Vec::new());
+/// One or two distinct cases: values that the key takes, their neighbours, and numbers that share their low bits.
+fn switch_cases(b: &mut Builder, keys: Option<&[i128]>, width: u32) -> Vec<i128> {
+    let mut cases = Vec::new();
     for _ in 0..=b.below(2) {
-        let near = keys.as_ref().map_or(0, |keys| b.one_of(keys));
+        let near = keys.map_or(0, |keys| b.one_of(keys));
         let case = if b.one_in(16) {
-            near ^ 1 << (width / 2)
+            near ^ (1 << (width / 2))
         } else {
             b.one_of(&[near, near, near + 1, near - 1, near & 0xFF])
         };
         let case = Int::from_signed(case, width).signed();
         // The verifier keeps the cases in a hash set that reserves the extremes, and calls those duplicates.
         let case = case.clamp(i128::from(i64::MIN) + 2, i128::from(i64::MAX) - 2);
-        cases.extend(Some(case).filter(|case| !cases.contains(case)));
+        if !cases.contains(&case) {
+            cases.push(case);
+        }
     }
-    let taken = keys.map(|keys| {
-        keys.iter().map(|key| cases.iter().position(|case| case == key).map_or(0, |case| case + 1)).collect()
-    });
+    cases
+}
+
+/// A `cf.switch` or an `scf.index_switch`.
+pub(super) fn switch(b: &mut Builder) -> Option<()> {
+    let as_blocks = b.prefers_blocks();
+    let ty = if as_blocks { Type::int(b.one_of(&[32, 8, 64])) } else { Type::Index };
+    let key = b.scalar(&ty);
+    let width = b.width_of(&ty);
+    b.unused.remove(&key);
+    let keys = b.ints(key);
+    let cases = switch_cases(b, keys.as_deref(), width);
+    // Arm 0 is the default, and the arms of the cases follow it.
+    let arm_of = |key: &i128| cases.iter().position(|case| case == key).map_or(0, |position| position + 1);
+    let taken = keys.map(|keys| keys.iter().map(arm_of).collect());
     b.offer_compound(|b| {
         let (arms, types, facts) = b.arms(cases.len() + 1, taken);
-        if blocks {
+        if as_blocks {
             let elements = cases.iter().map(|&case| Int::from_signed(case, width).unsigned()).collect();
             let values = Attr::Dense(Rc::new(Dense { ty: Type::vector(vec![cases.len() as i64], ty), elements }));
             let switch = Op::new("cf.switch").with_segments(&[&[key], &[], &[]]).with("case_values", values);
@@ -213,17 +236,17 @@ pub(super) fn alloca_scope(b: &mut Builder) -> Option<()> {
         b.open(b.lanes().collect(), true);
         b.scope_mut().flat = true;
         b.body(4);
-        for value in
-            b.scope().pool.clone().into_iter().filter(|&value| is_memref(b.module.type_of(value))).collect::<Vec<_>>()
-        {
-            b.unused.contains(&value).then(|| b.observe(value));
+        for value in b.scope().pool.clone() {
+            if is_memref(b.module.type_of(value)) && b.unused.contains(&value) {
+                b.observe(value);
+            }
         }
         let (block, types, facts) = b.close_with_results("memref.alloca_scope.return");
         (Op::new("memref.alloca_scope").with_regions(vec![block.into()]), types, facts)
     })
 }
 
-/// Asserts something true, or anything where it does not run.
+/// A `cf.assert` of a condition that is true. In a block that does not run, any condition will do.
 pub(super) fn assertion(b: &mut Builder) -> Option<()> {
     let holds = |b: &Builder, value| b.scope().dead || b.facts(value).all(|fact| *fact == Scalar::from(true).into());
     let condition = b.pick(|b, value, ty| *ty == Type::I1 && holds(b, value)).unwrap_or_else(|| b.input(&Type::I1, 1));
@@ -238,7 +261,8 @@ mod tests {
 
     #[test]
     fn a_region_with_an_approximate_op_is_run_for_its_results() {
-        let (mut b, ty) = (Builder::new(&[], Default::default()), Type::Float(FloatKind::F32));
+        let mut b = Builder::new(&[], Default::default());
+        let ty = Type::Float(FloatKind::F32);
         let one = b.with_bits(&ty, FloatKind::F32.encode(1.0));
         let results = b.compound(|b| {
             b.open(vec![0], true);

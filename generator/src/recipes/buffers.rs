@@ -3,6 +3,7 @@
 use crate::builder::Builder;
 use crate::pool::Mixed;
 use plumb_ir::{Attr, Dense, Layout, Op, Type, ValueId};
+use plumb_oracle::{Int, View};
 use std::rc::Rc;
 
 pub(super) fn is_memref(ty: &Type) -> bool {
@@ -12,14 +13,16 @@ pub(super) fn is_memref(ty: &Type) -> bool {
 impl Builder<'_> {
     /// A constant of this shape. Its elements mostly differ, so that reading the wrong one shows.
     pub(super) fn dense(&mut self, shape: &[i64], element: &Type) -> Attr {
-        let (count, first) = (shape.iter().product::<i64>() as u128, self.bits(element));
+        let count = shape.iter().product::<i64>() as u128;
+        let first = self.bits(element);
+        let width = element.width().unwrap_or(64);
         let elements = match (self.below(8), element) {
+            // A splat has one element, unless the shape is empty.
             (0, _) => vec![first; count.min(1) as usize],
             (1 | 2, _) if count <= 8 => (0..count).map(|_| self.bits(element)).collect(),
+            // The others are arithmetic progressions, which take one draw however long they are.
             (_, Type::Float(kind)) => (0..count).map(|n| kind.encode(n as f64 * 1.5 - (first % 7) as f64)).collect(),
-            _ => (0..count)
-                .map(|n| plumb_oracle::Int::new(first.wrapping_add(3 * n), element.width().unwrap_or(64)).unsigned())
-                .collect(),
+            _ => (0..count).map(|n| Int::new(first.wrapping_add(3 * n), width).unsigned()).collect(),
         };
         Attr::Dense(Rc::new(Dense { ty: Type::tensor(shape.to_vec(), element.clone()), elements }))
     }
@@ -42,11 +45,11 @@ impl Builder<'_> {
     }
 
     pub(super) fn global_of(&mut self, contents: Dense, constant: bool, alignment: Option<i64>) -> Option<ValueId> {
-        let (shape, element) = (contents.ty.shape()?.to_vec(), contents.ty.element().clone());
-        let (name, ty) = (self.symbol("g"), Type::memref(shape, element, Layout::Identity));
-        let mut global =
-            Op::new("memref.global").with("sym_name", Attr::string(&name)).with("type", Attr::Type(ty.clone()));
-        global = global
+        let ty = Type::memref(contents.ty.shape()?.to_vec(), contents.ty.element().clone(), Layout::Identity);
+        let name = self.symbol("g");
+        let mut global = Op::new("memref.global")
+            .with("sym_name", Attr::string(&name))
+            .with("type", Attr::Type(ty.clone()))
             .with("initial_value", Attr::Dense(Rc::new(contents)))
             .with("sym_visibility", Attr::string("private"));
         global = if let Some(bytes) = alignment {
@@ -54,7 +57,10 @@ impl Builder<'_> {
         } else {
             self.maybe_aligned(global)
         };
-        let global = self.detached(if constant { global.with("constant", Attr::Unit) } else { global }, &[]);
+        if constant {
+            global = global.with("constant", Attr::Unit);
+        }
+        let global = self.detached(global, &[]);
         self.module.body_mut().push(global);
         self.emit(Op::new("memref.get_global").with("name", Attr::Symbol(name.into())), ty)
     }
@@ -81,7 +87,9 @@ impl Builder<'_> {
         let store =
             |indices: &[ValueId]| Op::new("memref.store").with_operands(&[element, buffer]).with_operands(indices);
         let nest = self.loop_nest(sizes, |b, indices| vec![b.detached(store(indices), &[])]).pop()?;
-        self.lanes().try_for_each(|lane| self.run(&nest, lane).map(drop))?;
+        for lane in self.lanes() {
+            self.run(&nest, lane)?;
+        }
         self.scope_mut().ops.push(nest);
         Some(())
     }
@@ -89,11 +97,14 @@ impl Builder<'_> {
     /// A new contiguous buffer that is initialized and can be written.
     pub(super) fn buffer(&mut self, shape: &[i64], element: &Type) -> Option<ValueId> {
         if self.one_in(2) {
-            return self.global(shape, element, false, None).map(|buffer| self.share(buffer));
+            let global = self.global(shape, element, false, None)?;
+            return Some(self.share(global));
         }
         let sizes = self.all_mixed(shape);
-        let (buffer, count) = (self.scratch(&sizes, element)?, shape.iter().product::<i64>());
+        let buffer = self.scratch(&sizes, element)?;
+        let count: i64 = shape.iter().product();
         if count <= 3 {
+            // With so few elements at most one size is above 1, so `position % size` reaches each of them.
             for position in 0..count {
                 let indices: Vec<ValueId> = shape.iter().map(|&size| self.index(position % size)).collect();
                 let value = self.scalar(element);
@@ -115,7 +126,8 @@ impl Builder<'_> {
 
     pub(super) fn memref_where(&mut self, wanted: impl Fn(&Self, ValueId) -> bool) -> Option<ValueId> {
         self.pick(|b, value, ty| is_memref(ty) && wanted(b, value)).or_else(|| {
-            let (shape, element) = (self.shape(), self.scalar_type());
+            let shape = self.shape();
+            let element = self.scalar_type();
             let make =
                 |b: &mut Self| if b.one_in(2) { b.strided_view(&shape, &element) } else { b.buffer(&shape, &element) };
             let fresh = if self.in_kernel() { self.kernel_input(&element, make) } else { make(self) };
@@ -133,39 +145,38 @@ impl Builder<'_> {
             op = op.with("nontemporal", Attr::int(self.between(0..=1).into(), Type::I1));
         }
         let has_fixed_size = self.kernel.is_none() || *self.ty(memref).element() != Type::Index;
-        let Some(indices) = indices
-            .iter()
-            .map(|&index| self.ints(index))
-            .collect::<Option<Vec<_>>>()
-            .filter(|_| self.one_in(4) && has_fixed_size)
-        else {
-            return op;
+        let known_indices: Option<Vec<_>> = indices.iter().map(|&index| self.ints(index)).collect();
+        if let Some(indices) = known_indices
+            && self.one_in(4)
+            && has_fixed_size
+        {
+            let greatest = self.alignment_of_access(memref, &indices);
+            let alignment = (greatest >> self.one_of(&[0, 0, 1, 3])).max(1);
+            op = op.with("alignment", Attr::i64(alignment));
+        }
+        op
+    }
+
+    /// The greatest alignment that an element has on every lane. `indices` has the values of each index, lane by lane.
+    fn alignment_of_access(&self, memref: ValueId, indices: &[Vec<i128>]) -> i64 {
+        let on_lane = |(lane, view): (usize, &View)| {
+            let point: Vec<i64> = indices.iter().map(|values| values[lane] as i64).collect();
+            self.sandbox.alignment(view, view.position(&point), self.ty(memref).element())
         };
-        let position = |lane: usize, view: &plumb_oracle::View| {
-            view.position(&indices.iter().map(|all| all[lane] as i64).collect::<Vec<_>>())
-        };
-        let alignments = self
-            .views(memref)
-            .enumerate()
-            .map(|(lane, view)| self.sandbox.alignment(view, position(lane, view), self.ty(memref).element()));
-        let greatest = alignments.min().unwrap_or(1) as i64;
-        op.with("alignment", Attr::i64((greatest >> self.one_of(&[0, 0, 1, 3])).max(1)))
+        self.views(memref).enumerate().map(on_lane).min().unwrap_or(1) as i64
     }
 
     /// One element of a tensor or a memref.
     pub fn read(&mut self, shaped: ValueId, indices: &[ValueId]) -> Option<ValueId> {
         let ty = self.ty(shaped);
         if !is_memref(&ty) {
-            return self
-                .emit(Op::new("tensor.extract").with_operands(&[shaped]).with_operands(indices), ty.element().clone());
+            let extract = Op::new("tensor.extract").with_operands(&[shaped]).with_operands(indices);
+            return self.emit(extract, ty.element().clone());
         }
-        let load = self.with_access_attributes(
-            Op::new("memref.load").with_operands(&[shaped]).with_operands(indices),
-            shaped,
-            indices,
-        );
+        let load = Op::new("memref.load").with_operands(&[shaped]).with_operands(indices);
+        let load = self.with_access_attributes(load, shaped, indices);
         let element = self.emit(load, ty.element().clone())?;
-        // What a kernel draws from is never written.
+        // Outside an exact scope the contents of memory are unknown. But a kernel never writes the memrefs in its pool.
         if !self.scope().exact && !self.in_kernel() {
             self.set_facts(element, self.unknown());
         }
@@ -175,18 +186,21 @@ impl Builder<'_> {
     pub(super) fn write(&mut self, value: ValueId, memref: ValueId, indices: &[ValueId]) -> Option<()> {
         let store = Op::new("memref.store").with_operands(&[value, memref]).with_operands(indices);
         let store = self.with_access_attributes(store, memref, indices);
-        self.emit_all(store, &[]).map(drop)
+        self.emit_all(store, &[])?;
+        Some(())
     }
 }
 
 pub(super) fn new_buffer(b: &mut Builder) -> Option<()> {
-    let (shape, element) = (if b.one_in(4) { Vec::new() } else { b.shape() }, b.scalar_type());
+    let shape = if b.one_in(4) { Vec::new() } else { b.shape() };
+    let element = b.scalar_type();
     let buffer = if b.one_in(8) {
-        b.global(&shape, &element, true, None).map(|constant| b.share(constant))
+        let constant = b.global(&shape, &element, true, None)?;
+        b.share(constant)
     } else {
-        b.buffer(&shape, &element)
+        b.buffer(&shape, &element)?
     };
-    b.unused.insert(buffer?);
+    b.unused.insert(buffer);
     Some(())
 }
 
@@ -200,8 +214,10 @@ pub(super) fn load(b: &mut Builder) -> Option<()> {
 
 pub(super) fn store(b: &mut Builder) -> Option<()> {
     let memref = b.memref_where(|b, memref| b.has_elements(memref) && b.is_writable(memref))?;
-    let (value, indices) = (b.scalar(b.ty(memref).element()), b.indices(memref));
+    let value = b.scalar(b.ty(memref).element());
+    let indices = b.indices(memref);
     b.write(value, memref, &indices)?;
+    // The store is observed by reading its element back at the end of this scope, or by observing the memref.
     if b.is_local(memref) || b.one_in(2) {
         b.scope_mut().written.push((memref, indices));
     } else {
@@ -210,21 +226,20 @@ pub(super) fn store(b: &mut Builder) -> Option<()> {
     Some(())
 }
 
+fn overlap(from: &View, to: &View) -> bool {
+    from.shares_allocation(to) && to.positions().iter().any(|position| from.positions().contains(position))
+}
+
 /// Copies to a view of the same shape that does not overlap: one in scope, or one made for it.
 pub(super) fn copy(b: &mut Builder) -> Option<()> {
     let source = b.memref()?;
     let ty = b.ty(source);
-    let apart = |from: &plumb_oracle::View, to: &plumb_oracle::View| {
-        from.sizes == to.sizes
-            && (!from.shares_allocation(to)
-                || to.positions().iter().all(|position| !from.positions().contains(position)))
-    };
     let suits = |b: &Builder, target, own: &Type| {
         is_memref(own)
             && own.element() == ty.element()
             && target != source
             && b.is_writable(target)
-            && b.views(source).zip(b.views(target)).all(|(from, to)| apart(from, to))
+            && b.views(source).zip(b.views(target)).all(|(from, to)| from.sizes == to.sizes && !overlap(from, to))
     };
     let target = match (b.pick(suits), b.uniform_sizes(source)) {
         (Some(target), _) => target,
@@ -246,8 +261,10 @@ pub(super) fn copy(b: &mut Builder) -> Option<()> {
 
 /// Shrinks a new buffer, or grows it by one element, which is then written.
 pub(super) fn reallocate(b: &mut Builder) -> Option<()> {
-    let (length, element) = (b.between(1..=6), b.scalar_type());
-    let (size, contents) = (b.mixed(length), b.global(&[length], &element, true, None)?);
+    let length = b.between(1..=6);
+    let element = b.scalar_type();
+    let size = b.mixed(length);
+    let contents = b.global(&[length], &element, true, None)?;
     let old = b.allocate("memref.alloc", &[size], &element)?;
     b.emit_all(Op::new("memref.copy").with_operands(&[contents, old]), &[])?;
     let new_length = length + b.between(-1..=1);
@@ -255,7 +272,8 @@ pub(super) fn reallocate(b: &mut Builder) -> Option<()> {
     let op = b.maybe_aligned(Op::new("memref.realloc").with_operands(&[old]).with_operands(&Mixed::operands(&size)));
     let new = b.emit(op, Type::memref(Mixed::statics(&size), element.clone(), Layout::Identity))?;
     if new_length > length {
-        let (value, last) = (b.scalar(&element), b.index(length));
+        let value = b.scalar(&element);
+        let last = b.index(length);
         b.write(value, new, &[last])?;
     }
     b.scope_mut().owned.push(new);

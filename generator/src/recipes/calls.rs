@@ -13,16 +13,17 @@ pub(super) fn direct_call(name: &str, operands: &[ValueId]) -> Op {
 }
 
 impl Builder<'_> {
-    /// The body with the values that it takes from outside as further arguments, and those values. It passes them on
-    /// where it calls `name`.
+    /// Isolates a body from above: each value that it captures becomes a further argument, which its recursive calls of
+    /// `name` pass on. Gives the new body and the captured values.
     pub(super) fn closed(&mut self, body: Region, name: &str) -> (Region, Vec<ValueId>) {
         let mut holder = Op::new("func.func").with_regions(vec![body]);
         let captured = holder.free_values();
         let arguments: Vec<ValueId> = captured.iter().map(|&value| self.module.new_value(self.ty(value))).collect();
         holder.walk_mut(&mut |op| {
             for operand in &mut op.operands {
-                *operand =
-                    captured.iter().position(|value| value == operand).map_or(*operand, |position| arguments[position]);
+                if let Some(position) = captured.iter().position(|value| value == operand) {
+                    *operand = arguments[position];
+                }
             }
             if op.attr("callee").and_then(Attr::as_str) == Some(name) {
                 op.operands.extend(&arguments);
@@ -38,8 +39,10 @@ impl Builder<'_> {
     /// The values that the body takes from outside follow its own arguments. For a body that has such arguments, and
     /// calls itself, `recursion` gives the function's name and the arguments of the first call.
     pub(super) fn outline(&mut self, body: Region, results: Vec<Type>, recursion: Option<(&str, &[ValueId])>) -> Op {
-        let (name, leading) =
-            recursion.map_or_else(|| (self.symbol("f"), &[][..]), |(name, leading)| (name.to_owned(), leading));
+        let (name, leading) = match recursion {
+            Some((name, leading)) => (name.to_owned(), leading),
+            None => (self.symbol("f"), &[][..]),
+        };
         let (body, captured) = self.closed(body, &name);
         let operands = [leading, &captured].concat();
         let inputs: Vec<Type> = operands.iter().map(|&operand| self.ty(operand)).collect();
@@ -47,8 +50,13 @@ impl Builder<'_> {
         if self.one_in(2) {
             definition = definition.with("sym_visibility", Attr::string("private"));
         }
-        let [definition, call] = [definition, direct_call(&name, &operands)]
-            .map(|op| if self.one_in(16) { op.with("no_inline", Attr::Unit) } else { op });
+        if self.one_in(16) {
+            definition = definition.with("no_inline", Attr::Unit);
+        }
+        let mut call = direct_call(&name, &operands);
+        if self.one_in(16) {
+            call = call.with("no_inline", Attr::Unit);
+        }
         let definition = self.detached(definition, &[]);
         self.module.body_mut().push(definition);
         // Bufferization refuses indirect calls.

@@ -1,9 +1,9 @@
-//! Chains of `complex` ops. No complex number is in the pool, so it stays within its chain.
+//! Chains of `complex` ops. A complex number never enters the pool, so no other recipe uses it.
 
 use crate::builder::Builder;
 use plumb_ir::{Attr, FloatKind, Op, Type, ValueId};
 
-/// Each with its number of operands. The inverse pairs are what the folders look for.
+/// Chains of ops with approximate results, each op with its number of operands. The folders look for the inverse pairs.
 const APPROXIMATE: [&[(&str, usize)]; 21] = [
     &[("mul", 2)],
     &[("mul", 2)],
@@ -62,7 +62,8 @@ fn any(b: &mut Builder, kind: FloatKind) -> Option<ValueId> {
 /// Later steps often undo earlier ones, as in `a - b + b`.
 pub(super) fn exact(b: &mut Builder) -> Option<()> {
     let kind = b.one_of(&[FloatKind::F32, FloatKind::F64, FloatKind::F32, FloatKind::F16]);
-    let (mut value, other) = (any(b, kind)?, any(b, kind)?);
+    let mut value = any(b, kind)?;
+    let other = any(b, kind)?;
     for _ in 0..=b.below(3) {
         value = match b.one_of(&["add", "sub", "add", "sub", "neg", "conj", "create", "select"]) {
             name @ ("neg" | "conj") => apply(b, name, &[value]),
@@ -80,15 +81,21 @@ pub(super) fn exact(b: &mut Builder) -> Option<()> {
         }?;
     }
     let comparison = b.one_of(&["eq", "neq"]);
-    for (name, count) in if b.one_in(4) { vec![(comparison, 2)] } else { vec![("re", 1), ("im", 1)] } {
-        apply(b, name, &[value, other][..count]).map(|result| b.offer(result));
+    let results = if b.one_in(4) {
+        vec![apply(b, comparison, &[value, other])]
+    } else {
+        vec![apply(b, "re", &[value]), apply(b, "im", &[value])]
+    };
+    for result in results.into_iter().flatten() {
+        b.offer(result);
     }
     Some(())
 }
 
 /// A small number that lies on no branch cut.
 fn moderate(b: &mut Builder, kind: FloatKind) -> Option<ValueId> {
-    let (re, im) = (b.between(-8..=8) as f64 / 4.0, b.between(-20..=20) as f64 / 4.0);
+    let re = b.between(-8..=8) as f64 / 4.0;
+    let im = b.between(-20..=20) as f64 / 4.0;
     let parts = if b.one_in(6) || im == 0.0 { [re.abs().max(1.0), 0.0] } else { [re, im] };
     with_parts(b, parts.map(|part| kind.encode(part)), kind)
 }

@@ -5,7 +5,10 @@
 //! splat, one for other constants and one for poison, and each leaf may be any of those.
 
 use super::math::OF_FLOATS;
-use super::scalars::{FAST_MATH, FLOAT_OPS, INT_OPS, Optional, Rhs, converted, is_float};
+use super::scalars::predicate::{EQUAL, NOT_EQUAL, SIGNED_LESS, UNSIGNED_LESS};
+use super::scalars::{
+    FAST_MATH, FLOAT_OPS, INT_OPS, Optional, Rhs, any_float_predicate, any_int_predicate, converted, is_float,
+};
 use crate::builder::Builder;
 use crate::builder::Domain::Partial;
 use plumb_ir::{Attr, Dense, FloatKind, Op, Type, ValueId};
@@ -23,7 +26,7 @@ const OF_ARITH: &[Step] = &[
     Expression::convert,
     Expression::convert,
     Expression::convert,
-    Expression::there_and_back,
+    Expression::round_trip,
     Expression::of_extensions,
     Expression::compare,
     Expression::compare,
@@ -49,7 +52,8 @@ impl Builder<'_> {
         }
     }
 
-    /// A value with these elements, or with this one everywhere. Unless it is a constant, it is an argument.
+    /// A value with these elements, or a splat if only one is given. Unless `is_constant`, it reaches the function as
+    /// an argument, so that it cannot be folded.
     pub(super) fn literal(&mut self, ty: &Type, mut elements: Vec<u128>, is_constant: bool) -> Option<ValueId> {
         if ty.shaped().is_none() {
             return Some(if is_constant { self.constant(ty, elements[0]) } else { self.input(ty, elements[0]) });
@@ -61,7 +65,7 @@ impl Builder<'_> {
         if is_constant { self.emit(op, ty.clone()) } else { self.in_main(|b| b.emit(op, ty.clone())) }
     }
 
-    /// The bits of a number that some op leaves its other operand alone for, or gives a constant for.
+    /// The bits of an identity or an absorbing element of some op, which folders have special cases for.
     fn identity_bits(&mut self, ty: &Type) -> u128 {
         match ty {
             Type::Float(kind) => kind.encode(self.one_of(&[0.0, 1.0, -0.0, -1.0, f64::INFINITY, f64::NEG_INFINITY])),
@@ -69,8 +73,8 @@ impl Builder<'_> {
         }
     }
 
-    /// Vectors print their lanes as they are, so none has more than 64 bits.
-    fn lane_type(&mut self) -> Type {
+    /// An element type of at most 64 bits, since the elements of a vector are printed as they are.
+    fn printable_element_type(&mut self) -> Type {
         match self.below(8) {
             0 | 1 => Type::int(self.one_of(&[32, 8, 16, 64])),
             2 => Type::Float(self.one_of(&FloatKind::NATIVE)),
@@ -85,7 +89,7 @@ struct Expression {
     values: Vec<ValueId>,
     /// Every leaf is a constant, so that it is folded as a whole.
     is_constant: bool,
-    /// The row of its last binary op on integers.
+    /// The row in [`INT_OPS`] of its last binary op on integers, which the next one may repeat.
     last_op: usize,
 }
 
@@ -118,9 +122,10 @@ impl Expression {
         Some(if needs != Rhs::Shift && b.one_in(4) { [other, value] } else { [value, other] })
     }
 
-    /// Writes an op. Now and then one operand is poison instead, and a `select` passes the result over.
+    /// Writes an op. Now and then one operand is poison instead, and the result goes to the arm that a `select` does
+    /// not take.
     fn write(&mut self, b: &mut Builder, mut op: Op, ty: Type, optional: Optional) -> Option<ValueId> {
-        // A power becomes a loop, which branches on its operands.
+        // `math.ipowi` is lowered to a loop that branches on its operands, and a branch on poison is undefined.
         if !b.one_in(24) || matches!(ty, Type::Tensor(_)) || &*op.name == "math.ipowi" {
             return b.pure(op, ty, Partial, optional);
         }
@@ -151,13 +156,13 @@ impl Expression {
     /// It often goes back to a type that the expression has had.
     fn convert(&mut self, b: &mut Builder, value: ValueId) -> Option<ValueId> {
         let earlier = b.one_of(&self.values);
-        let to = if b.one_in(3) { b.ty(earlier).element().clone() } else { b.lane_type() };
+        let to = if b.one_in(3) { b.ty(earlier).element().clone() } else { b.printable_element_type() };
         converted(b, value, to)
     }
 
-    /// Such a pair is folded away, which is right only if the other type loses nothing.
-    fn there_and_back(&mut self, b: &mut Builder, value: ValueId) -> Option<ValueId> {
-        let other = b.lane_type();
+    /// A conversion to another type and back. Folding the pair away is right only if the other type loses nothing.
+    fn round_trip(&mut self, b: &mut Builder, value: ValueId) -> Option<ValueId> {
+        let other = b.printable_element_type();
         let there = converted(b, value, other)?;
         converted(b, there, b.ty(value).element().clone())
     }
@@ -178,13 +183,14 @@ impl Expression {
         let name = b.one_of(&["arith.andi", "arith.ori", "arith.xori", "arith.cmpi", "arith.muli", "arith.addi"]);
         let op = Op::new(name).with_operands(&operands);
         if name == "arith.cmpi" {
-            let predicate = b.one_of(&[0, 1, 0, 1, 2, 6]);
+            let predicate = b.one_of(&[EQUAL, NOT_EQUAL, EQUAL, NOT_EQUAL, SIGNED_LESS, UNSIGNED_LESS]);
             return b.emit(op.with("predicate", Attr::i64(predicate)), narrow.with_element(Type::I1));
         }
         let result = b.emit(op, wide.clone())?;
         if name != "arith.muli" {
             return Some(result);
         }
+        // Shifting by the narrow width matches the patterns for `mul*i_extended`. One bit less is a near miss.
         let amount = width - u32::from(b.one_in(4));
         let operands = [result, b.literal(&wide, vec![amount.into()], true)?];
         let shift = b.one_of(&["arith.shrui", "arith.shrsi"]);
@@ -194,10 +200,13 @@ impl Expression {
 
     fn compare(&mut self, b: &mut Builder, value: ValueId) -> Option<ValueId> {
         let ty = b.ty(value);
-        let (name, predicates) = if is_float(ty.element()) { ("arith.cmpf", 16) } else { ("arith.cmpi", 10) };
-        let op = Op::new(name).with_operands(&self.pair(b, value, Rhs::Any)?);
-        let predicate = Attr::i64(b.below(predicates) as i64);
-        self.write(b, op.with("predicate", predicate), ty.with_element(Type::I1), None)
+        let operands = self.pair(b, value, Rhs::Any)?;
+        let op = if is_float(ty.element()) {
+            Op::new("arith.cmpf").with("predicate", any_float_predicate(b))
+        } else {
+            Op::new("arith.cmpi").with("predicate", any_int_predicate(b))
+        };
+        self.write(b, op.with_operands(&operands), ty.with_element(Type::I1), None)
     }
 
     /// The value is the condition, which may be negated, or else one of the arms.
@@ -220,13 +229,16 @@ impl Expression {
     }
 
     fn extended(&mut self, b: &mut Builder, value: ValueId) -> Option<ValueId> {
-        let ty = Some(b.ty(value)).filter(|ty| matches!(ty.element(), Type::Int(..)))?;
+        let ty = b.ty(value);
+        if !matches!(ty.element(), Type::Int(..)) {
+            return None;
+        }
         let name = b.one_of(&["arith.addui_extended", "arith.mulsi_extended", "arith.mului_extended"]);
         let second = if name.contains("add") { ty.with_element(Type::I1) } else { ty.clone() };
         let operands = self.pair(b, value, Rhs::Any)?;
         let results = b.emit_all(Op::new(name).with_operands(&operands), &[ty, second])?;
         self.values.push(results[0]);
-        Some(results[usize::from(!b.one_in(3))])
+        Some(if b.one_in(3) { results[0] } else { results[1] })
     }
 
     /// An exact function of `math`.
@@ -242,10 +254,14 @@ impl Expression {
             }
             _ => return None,
         };
-        // No conversion takes the first two, and none takes the others in several dimensions.
-        let is_flat = ty.shape().is_none_or(|shape| shape.len() == 1);
-        let is_lowered = !matches!(name, "math.isinf" | "math.isnormal")
-            && (is_flat || !matches!(name, "math.isnan" | "math.isfinite" | "math.ctlz" | "math.cttz" | "math.absi"));
+        // A program with an op that no pass lowers cannot be executed, so such ops are rare.
+        let is_lowered = match name {
+            "math.isinf" | "math.isnormal" => false,
+            "math.isnan" | "math.isfinite" | "math.ctlz" | "math.cttz" | "math.absi" => {
+                ty.shape().is_none_or(|shape| shape.len() == 1)
+            }
+            _ => true,
+        };
         if !is_lowered && !b.one_in(8) {
             return None;
         }
@@ -280,17 +296,19 @@ fn expression(b: &mut Builder, element: Type, steps: &[Step]) -> Option<()> {
     match b.ty(value) {
         Type::Vector(_) => b.print_lanes(value)?,
         Type::Tensor(_) => b.show(value),
-        _ => drop(b.offer(value)),
+        _ => {
+            b.offer(value);
+        }
     }
     Some(())
 }
 
 pub(super) fn of_arith(b: &mut Builder) -> Option<()> {
-    let element = b.lane_type();
+    let element = b.printable_element_type();
     expression(b, element, OF_ARITH)
 }
 
 pub(super) fn of_math(b: &mut Builder) -> Option<()> {
-    let element = if b.one_in(3) { b.lane_type() } else { Type::Float(b.one_of(&FloatKind::NATIVE)) };
+    let element = if b.one_in(3) { b.printable_element_type() } else { Type::Float(b.one_of(&FloatKind::NATIVE)) };
     expression(b, element, OF_MATH)
 }

@@ -2,16 +2,16 @@
 
 use super::calls::direct_call;
 use super::carried::{Body, Change, Slot};
+use super::scalars::predicate::{SIGNED_LESS, UNSIGNED_LESS};
 use crate::Feature;
 use crate::builder::Builder;
-
 use plumb_ir::{Attr, Block, Op, Type, ValueId};
 use plumb_lowering::Target;
 use plumb_oracle::Int;
 
-/// `arith.cmpi`'s predicates.
-const SIGNED_LESS: i64 = 2;
-const UNSIGNED_LESS: i64 = 6;
+/// In a kernel, the bounds of an `index` loop fit in this many bits. Passes compute with them as if an `index` had 64
+/// bits, and a kernel's may have only 32.
+const KERNEL_BOUND_WIDTH: u32 = 24;
 
 pub(super) struct Bounds {
     pub lower: ValueId,
@@ -25,10 +25,9 @@ pub(super) struct Bounds {
 impl Builder<'_> {
     /// Bounds for at most `most` iterations, after which the induction variable is still representable.
     pub(super) fn bounds(&mut self, ty: &Type, unsigned: bool, most: usize) -> Bounds {
-        // Passes compute with the bounds of an `index` as if it had 64 bits.
-        let width = if self.in_kernel() && *ty == Type::Index { 24 } else { ty.width().unwrap_or(64) };
-        let (step, trips) =
-            (self.one_of(&[1, 1, 1, 2, 3, 5]), self.one_of(&[2, 3, 0, 1, 4, 0, 5, 3]).min(most) as i128);
+        let width = if self.in_kernel() && *ty == Type::Index { KERNEL_BOUND_WIDTH } else { ty.width().unwrap_or(64) };
+        let step: i128 = self.one_of(&[1, 1, 1, 2, 3, 5]);
+        let trips = self.one_of(&[2, 3, 0, 1, 4, 0, 5, 3]).min(most) as i128;
         let (least, greatest) = if unsigned {
             (0, (1 << width) - 1)
         } else {
@@ -37,41 +36,46 @@ impl Builder<'_> {
         let lower = match self.below(16) {
             0..=6 => 0,
             7..=9 => self.between(1..=7).into(),
+            // These two start where a signed and an unsigned comparison are about to differ.
             10..=13 if unsigned => greatest / 2 - i128::from(self.between(0..=5)),
             10..=13 => self.between(-9..=-1).into(),
             14 => least,
             _ => greatest - trips * step,
         };
-        let short = i128::from(self.between(0..=if trips == 0 { 4 } else { step as i64 - 1 }));
-        let mut uppers = vec![(lower + trips * step - short).max(least); self.lanes().len()];
-        // Or a bound that is computed, such as a size or an outer induction variable.
+        // The upper bound may fall short of a whole number of steps. That of an empty loop may be below the lower one.
+        let greatest_shortfall = if trips == 0 { 4 } else { step as i64 - 1 };
+        let shortfall = i128::from(self.between(0..=greatest_shortfall));
+        let fixed_upper = (lower + trips * step - shortfall).max(least);
+        // The upper bound may also be a value in scope, such as a size or an outer induction variable.
         let suits = |upper: i128| {
             (lower - 8..=lower + most as i128 * step).contains(&upper) && (least..=greatest - step).contains(&upper)
         };
         let computed = self.pick(|b, upper, own| {
             own == ty
-                && b.unused.contains(&upper) | (b.lanes().len() > 1)
+                && (b.unused.contains(&upper) || b.lanes().len() > 1)
                 && b.ints(upper).is_some_and(|all| all.into_iter().all(suits))
         });
-        let upper = match computed.filter(|_| self.one_in(3)) {
-            Some(upper) => {
-                uppers = self.ints(upper).unwrap_or_default();
-                upper
-            }
-            None => self.with_bits(ty, uppers[0] as u128),
+        let (upper, uppers) = match computed {
+            Some(upper) if self.one_in(3) => (upper, self.ints(upper).unwrap_or_default()),
+            _ => (self.with_bits(ty, fixed_upper as u128), vec![fixed_upper; self.lanes().len()]),
         };
         let trips: Vec<usize> =
             uppers.iter().map(|upper| ((upper - lower).max(0) as u128).div_ceil(step as u128) as usize).collect();
-        self.features.insert(Feature::Trips(trips[0].min(2)));
-        self.features.extend((lower < 0).then_some(Feature::NegativeBound));
-        self.features.extend((trips[0] > 0 && (uppers[0] - lower) % step != 0).then_some(Feature::UnevenStep));
+        self.note_bounds(lower, uppers[0], step, trips[0]);
         self.unused.remove(&upper);
-        Bounds {
-            lower: self.with_bits(ty, lower as u128),
-            upper,
-            step: self.with_bits(ty, step as u128),
-            unsigned,
-            trips,
+        let lower = self.with_bits(ty, lower as u128);
+        let step = self.with_bits(ty, step as u128);
+        Bounds { lower, upper, step, unsigned, trips }
+    }
+
+    /// Records the features of a loop with these bounds.
+    fn note_bounds(&mut self, lower: i128, upper: i128, step: i128, trips: usize) {
+        self.features.insert(Feature::Trips(trips.min(2)));
+        if lower < 0 {
+            self.features.insert(Feature::NegativeBound);
+        }
+        if trips > 0 && (upper - lower) % step != 0 {
+            self.features.insert(Feature::UnevenStep);
         }
     }
 
@@ -83,10 +87,8 @@ impl Builder<'_> {
     /// The op that says whether the loop goes on.
     fn test(&mut self, bounds: &Bounds, counter: ValueId) -> Op {
         let predicate = Attr::i64(if bounds.unsigned { UNSIGNED_LESS } else { SIGNED_LESS });
-        self.detached(
-            Op::new("arith.cmpi").with_operands(&[counter, bounds.upper]).with("predicate", predicate),
-            &[Type::I1],
-        )
+        let compare = Op::new("arith.cmpi").with_operands(&[counter, bounds.upper]).with("predicate", predicate);
+        self.detached(compare, &[Type::I1])
     }
 
     fn block(&mut self, arguments: Vec<ValueId>, ops: Vec<Op>, terminator: Op, operands: &[ValueId]) -> Block {
@@ -95,9 +97,12 @@ impl Builder<'_> {
 
     fn as_for(&mut self, bounds: &Bounds, initial: &[ValueId], body: Body) -> Op {
         let block = self.block(body.arguments, body.ops, Op::new("scf.yield"), &body.next[1..]);
-        let op =
+        let mut op =
             Op::new("scf.for").with_operands(&[bounds.lower, bounds.upper, bounds.step]).with_operands(&initial[1..]);
-        if bounds.unsigned { op.with("unsignedCmp", Attr::Unit) } else { op }.with_regions(vec![block.into()])
+        if bounds.unsigned {
+            op = op.with("unsignedCmp", Attr::Unit);
+        }
+        op.with_regions(vec![block.into()])
     }
 
     /// A loop that is sure to run may have its body before the test.
@@ -122,9 +127,12 @@ impl Builder<'_> {
         Op::new("scf.while").with_operands(initial).with_regions(vec![before.into(), after.into()])
     }
 
+    /// Four blocks: the entry, the header with the test, the body, and the exit.
     fn as_blocks(&mut self, bounds: &Bounds, initial: &[ValueId], body: Body) -> Op {
-        let (header, results) = (self.twins(initial), self.twins(initial));
-        let (test, to_header) = (self.test(bounds, header[0]), Op { successors: vec![1], ..Op::new("cf.br") });
+        let header = self.twins(initial);
+        let results = self.twins(initial);
+        let test = self.test(bounds, header[0]);
+        let to_header = Op { successors: vec![1], ..Op::new("cf.br") };
         let branch =
             Op { successors: vec![2, 3], ..Op::new("cf.cond_br") }.with_segments(&[&test.results, &header, &header]);
         let blocks = vec![
@@ -135,8 +143,10 @@ impl Builder<'_> {
         self.enclose(blocks, results)
     }
 
+    /// A function that runs the body and calls itself if the test holds, and else returns its arguments.
     fn as_recursion(&mut self, bounds: &Bounds, initial: &[ValueId], mut body: Body) -> Op {
-        let (name, types): (_, Vec<Type>) = (self.symbol("f"), initial.iter().map(|&value| self.ty(value)).collect());
+        let name = self.symbol("f");
+        let types: Vec<Type> = initial.iter().map(|&value| self.ty(value)).collect();
         let again = self.detached(direct_call(&name, &body.next), &types);
         let deeper = again.results.clone();
         body.ops.push(again);
@@ -158,20 +168,26 @@ pub(super) fn counted_loop(b: &mut Builder) -> Option<()> {
         11 if !b.tensors && !b.in_kernel() => ("func.call", Builder::as_recursion),
         _ => ("scf.while", Builder::as_while),
     };
-    let (ty, unsigned) = (if b.one_in(4) { Type::int(b.one_of(&[32, 8, 16, 64])) } else { Type::Index }, b.one_in(8));
+    let ty = if b.one_in(4) { Type::int(b.one_of(&[32, 8, 16, 64])) } else { Type::Index };
+    let unsigned = b.one_in(8);
     let bounds = b.bounds(&ty, unsigned, b.room_for_lanes().min(5));
     let mut slots = vec![Slot { initial: bounds.lower, change: Change::Count(bounds.step) }];
+    let further_slots = b.one_of(&[1, 1, 1, 2, 0]);
+    // For SPIR-V, a loop that carries values and may not run at all is one of the rare forms.
     let is_rare = b.target() == Target::Spirv && bounds.trips.contains(&0);
-    for _ in (0..b.one_of(&[1, 1, 1, 2, 0])).take(if is_rare && b.avoids_rare_forms() { 0 } else { usize::MAX }) {
-        b.add_slots(&mut slots, bounds.trips.iter().copied().max()? as i64);
+    if !(is_rare && b.avoids_rare_forms()) {
+        for _ in 0..further_slots {
+            let most_trips = *bounds.trips.iter().max()?;
+            b.add_slots(&mut slots, most_trips as i64);
+        }
     }
     let initial: Vec<ValueId> = slots.iter().map(|slot| slot.initial).collect();
     // `scf.for` does not give its counter as a result.
     let skipped = usize::from(op == "scf.for");
     let results = b.compound(|b| {
         let mut body = b.loop_body(op, &slots, &bounds.trips);
-        let (types, facts) =
-            (initial[skipped..].iter().map(|&value| b.ty(value)).collect(), body.facts.split_off(skipped));
+        let types = initial[skipped..].iter().map(|&value| b.ty(value)).collect();
+        let facts = body.facts.split_off(skipped);
         (form(b, &bounds, &initial, body), types, facts)
     });
     for (slot, mut result) in (skipped..).zip(results) {
@@ -180,10 +196,10 @@ pub(super) fn counted_loop(b: &mut Builder) -> Option<()> {
             result = b.cast(result, &ty)?;
         }
         if slot == 0 && b.one_in(2) {
-            b.share(result)
+            b.share(result);
         } else {
-            b.offer(result)
-        };
+            b.offer(result);
+        }
     }
     Some(())
 }

@@ -41,6 +41,13 @@ use std::sync::LazyLock;
 use swarm::Group;
 pub use swarm::dialects;
 
+/// A recipe of at least this weight keeps it in every program that has its group, unless it is a hazard. So does each
+/// recipe of `Always`. The others get a random factor.
+const LEAST_FIXED_WEIGHT: usize = 60;
+
+/// A recipe is drawn only if its cost goes at most this many ops beyond the limit.
+const COST_OVERSHOOT: usize = 4;
+
 /// What a recipe needs of the block that it writes into.
 #[derive(Clone, Copy, PartialEq)]
 enum Needs {
@@ -89,7 +96,7 @@ const RECIPES: &[Recipe] = &[
     recipe(Always, 2, 0, Nothing, scalars::select),
     recipe(Always, 2, 10, Regions, calls::call),
     recipe(Arithmetic, 24, 0, Nothing, scalars::int_binary),
-    recipe(Arithmetic, 4, 6, Nothing, scalars::promised_chain),
+    recipe(Arithmetic, 4, 6, Nothing, scalars::no_wrap_chain),
     recipe(Arithmetic, 6, 0, Nothing, scalars::index_binary),
     recipe(Arithmetic, 2, 6, Nothing, scalars::extended),
     recipe(Arithmetic, 10, 0, Nothing, scalars::float_arithmetic),
@@ -141,7 +148,7 @@ const RECIPES: &[Recipe] = &[
     recipe(Parallel, 4, 20, Regions, parallel::map),
     recipe(Parallel, 2, 20, Regions, parallel::shared_output),
     recipe(Loops, 3, 10, Regions, idioms::scaled_loop),
-    recipe(Memrefs, 3, 8, Effects, idioms::cells),
+    recipe(Memrefs, 3, 8, Effects, idioms::promotable_alloca),
     recipe(Tensors, 2, 20, Regions, idioms::carried_slice),
     recipe(Parallel, 5, 22, Regions, idioms::parallel_pair),
     recipe(Branches, 3, 16, Regions, control::conditionals),
@@ -194,7 +201,9 @@ pub(crate) fn program(
         b.draw_swarm(config);
     }
     // The last statement and the observations can overshoot the target, so it keeps clear of the upper end.
-    let (least, spread) = (*config.ops.start(), (config.ops.end() - config.ops.start()) * 2 / 3);
+    let least = *config.ops.start();
+    let spread = (config.ops.end() - least) * 2 / 3;
+    // Cubing the fraction makes small programs more likely.
     let fraction = b.below(256);
     b.limit = least + spread * fraction.pow(3) / 256_usize.pow(3);
     if platform.target != Target::Cpu {
@@ -211,7 +220,9 @@ pub(crate) fn program(
         b.observe_leftovers();
         // A piece that the oracle has refused was counted as it was written.
         b.ops = b.module.op_count();
-        b.scopes[0].ops.iter().for_each(|op| op.walk(&mut |_| b.ops += 1));
+        for op in &b.scopes[0].ops {
+            op.walk(&mut |_| b.ops += 1);
+        }
     }
     b.end_scope(&[]);
     let mut ops = b.close();
@@ -233,11 +244,8 @@ impl Builder<'_> {
 
     fn draw_weights(&mut self, groups: &[Group]) {
         for recipe in self.recipes() {
-            let factor = if recipe.group == Always || recipe.weight > 59 && recipe.group != Hazards {
-                1
-            } else {
-                self.one_of(&[1, 1, 2, 4, 1, 0])
-            };
+            let is_fixed = recipe.group == Always || (recipe.weight >= LEAST_FIXED_WEIGHT && recipe.group != Hazards);
+            let factor = if is_fixed { 1 } else { self.one_of(&[1, 1, 2, 4, 1, 0]) };
             self.weights.push(if groups.contains(&recipe.group) { factor * recipe.weight } else { 0 });
         }
     }
@@ -258,16 +266,36 @@ impl Builder<'_> {
         }
     }
 
-    /// Writes at least one statement, and at most up to `share` of the ops that are left, in eighths.
-    fn body(&mut self, share: usize) {
-        let (outer, committed) = (self.limit, self.committed());
-        self.limit = committed + 1 + outer.saturating_sub(committed) * (1 + self.below(share)) / 8;
+    /// Writes the statements of a region: at least one, and up to `most_eighths` eighths of the ops that are left.
+    fn body(&mut self, most_eighths: usize) {
+        let outer_limit = self.limit;
+        let committed = self.committed();
+        let left = outer_limit.saturating_sub(committed);
+        let eighths = 1 + self.below(most_eighths);
+        self.limit = committed + 1 + left * eighths / 8;
         self.statements();
-        self.limit = outer;
+        self.limit = outer_limit;
     }
 
+    /// Draws one of the recipes that fit here, by weight, and runs it on a chunk of bytes of its own.
     fn statement(&mut self) {
-        let (scope, room) = (self.scope(), self.limit.saturating_sub(self.committed()));
+        let weights = self.weights_in_scope();
+        let outer = self.bytes.begin();
+        let mut ticket = self.below(weights.iter().sum());
+        for (recipe, weight) in self.recipes().iter().zip(weights) {
+            if ticket < weight {
+                (recipe.emit)(self);
+                break;
+            }
+            ticket -= weight;
+        }
+        self.bytes.resume(outer);
+    }
+
+    /// This program's weight for each recipe, or 0 for one that does not fit the scope or the ops that are left.
+    fn weights_in_scope(&self) -> Vec<usize> {
+        let scope = self.scope();
+        let room = self.limit.saturating_sub(self.committed()) + COST_OVERSHOOT;
         let fits = |recipe: &Recipe| match recipe.needs {
             Nothing => true,
             Effects => !scope.pure,
@@ -275,18 +303,15 @@ impl Builder<'_> {
             Dead => scope.dead,
             Convergence => !scope.divergent,
         };
-        let weight = |(recipe, &weight): (&Recipe, _)| if recipe.cost <= room + 4 && fits(recipe) { weight } else { 0 };
-        let weights: Vec<usize> = self.recipes().iter().zip(&self.weights).map(weight).collect();
-        let outer = self.bytes.begin();
-        let mut ticket = self.below(weights.iter().sum());
-        let drawn = weights.iter().position(|&weight| ticket.checked_sub(weight).map(|rest| ticket = rest).is_none());
-        drawn.and_then(|position| (self.recipes()[position].emit)(self));
-        self.bytes.resume(outer);
+        let weight = |(recipe, &weight): (&Recipe, _)| if recipe.cost <= room && fits(recipe) { weight } else { 0 };
+        self.recipes().iter().zip(&self.weights).map(weight).collect()
     }
 
     /// Finishes the innermost scope's work: `results` leave it, and its other values are observed.
     fn end_scope(&mut self, results: &[plumb_ir::ValueId]) {
-        results.iter().for_each(|result| _ = self.unused.remove(result));
+        for result in results {
+            self.unused.remove(result);
+        }
         self.observe_leftovers();
         // A memref that leaves the scope could be a view of any of its buffers.
         if self.deallocates && results.iter().all(|&result| self.views(result).next().is_none()) {

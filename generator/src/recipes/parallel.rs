@@ -1,8 +1,7 @@
 //! `scf.parallel` and `scf.forall`, free of races and with results that do not depend on the order of iterations.
 
-use super::slices::{whole, with_slice};
+use super::slices::{OFFSETS, SIZES, whole, with_slice};
 use crate::builder::{Builder, blurred};
-
 use crate::pool::{Mixed, is_integer};
 use plumb_ir::{Attr, Block, Op, Type, ValueId};
 use plumb_oracle::Scalar;
@@ -19,22 +18,27 @@ impl Builder<'_> {
     /// Axes that each span at most the given extent, and together have few enough points.
     fn axes(&mut self, extents: &[i64], may_be_reversed: bool) -> Vec<Axis> {
         let mut room = self.room_for_lanes() as i64;
-        // The product of two negative trip counts is positive.
+        // With all upper bounds below the lower ones, a pass that multiplies two trip counts gets a positive number.
         let are_reversed = may_be_reversed && !self.in_kernel() && self.one_in(10);
-        let axis = |&extent: &i64| {
-            let (lower, step) = (self.one_of(&[0, 0, 0, 1, -2, -5]), self.one_of(&[1, 1, 1, 2, 3]));
-            // No index here needs more than 32 bits, unless it starts at their edge.
-            let is_at_an_edge = !self.in_kernel() && self.one_in(24);
-            let lower =
-                if is_at_an_edge { self.one_of(&[(1 << 31) - 2, -(1 << 31) - 1, (1 << 32) - 1]) } else { lower };
-            if are_reversed {
-                return Axis { lower, upper: lower - self.between(1..=3), step };
+        let mut axes = Vec::new();
+        for &extent in extents {
+            let mut lower = self.one_of(&[0, 0, 0, 1, -2, -5]);
+            let step = self.one_of(&[1, 1, 1, 2, 3]);
+            // Now and then the axis crosses a limit of 32 bits, which shows a pass that narrows its indices.
+            if !self.in_kernel() && self.one_in(24) {
+                lower = self.one_of(&[(1 << 31) - 2, -(1 << 31) - 1, (1 << 32) - 1]);
             }
-            let span = if self.one_in(2) { extent } else { self.between(0..=extent) }.min(room * step);
-            room /= (span as u64).div_ceil(step as u64).max(1) as i64;
-            Axis { lower, upper: lower + span, step }
-        };
-        extents.iter().map(axis).collect()
+            if are_reversed {
+                axes.push(Axis { lower, upper: lower - self.between(1..=3), step });
+                continue;
+            }
+            let span = if self.one_in(2) { extent } else { self.between(0..=extent) };
+            let span = span.min(room * step);
+            let trips = (span as u64).div_ceil(step as u64) as i64;
+            room /= trips.max(1);
+            axes.push(Axis { lower, upper: lower + span, step });
+        }
+        axes
     }
 
     /// Opens the body, and gives its induction variables.
@@ -48,15 +52,17 @@ impl Builder<'_> {
         }
         self.open(self.lanes().flat_map(|lane| vec![lane; points.len()]).collect(), false);
         self.scope_mut().pure = true;
+        // A loop without points is dead, and its body is written as if it ran at the lower bounds.
         let index = |lane: usize, dim: usize| {
             points.get(lane % points.len().max(1)).map_or(axes[dim].lower, |point| point[dim])
         };
-        let variable = |dim| {
-            let variable =
-                self.new_value(Type::Index, self.lanes().map(|lane| Scalar::index(index(lane, dim)).into()).collect());
-            self.offer(variable)
-        };
-        (0..axes.len()).map(variable).collect()
+        let mut variables = Vec::new();
+        for dim in 0..axes.len() {
+            let facts = self.lanes().map(|lane| Scalar::index(index(lane, dim)).into()).collect();
+            let variable = self.new_value(Type::Index, facts);
+            variables.push(self.offer(variable));
+        }
+        variables
     }
 
     /// A few statements, and then a value of this type that takes in all that they computed, since nothing can print.
@@ -87,9 +93,11 @@ impl Builder<'_> {
     fn forall_op(&mut self, axes: &[Axis], outputs: &[ValueId]) -> Op {
         let bounds = self.axis_bounds(axes);
         let [lower, upper, steps] = bounds.each_ref().map(|entries| Mixed::operands(entries));
-        let statics = ["staticLowerBound", "staticUpperBound", "staticStep"].into_iter().zip(&bounds);
-        let op = Op::new("scf.forall").with_segments(&[&lower, &upper, &steps, outputs]);
-        statics.fold(op, |op, (name, entries)| op.with(name, Attr::i64s(&Mixed::statics(entries))))
+        let mut op = Op::new("scf.forall").with_segments(&[&lower, &upper, &steps, outputs]);
+        for (name, entries) in ["staticLowerBound", "staticUpperBound", "staticStep"].into_iter().zip(&bounds) {
+            op = op.with(name, Attr::i64s(&Mixed::statics(entries)));
+        }
+        op
     }
 
     /// An induction variable counted from zero.
@@ -111,8 +119,10 @@ fn in_parallel(inserts: Vec<Op>) -> Op {
 pub(super) fn reduction(b: &mut Builder) -> Option<()> {
     const OPS: [&str; 7] =
         ["arith.addi", "arith.muli", "arith.xori", "arith.andi", "arith.ori", "arith.maxsi", "arith.minui"];
-    let (initial, rank) = (b.scalar_where(is_integer)?, b.one_of(&[1, 1, 2]));
-    let (ty, axes) = (b.ty(initial), b.axes(&vec![5; rank], true));
+    let initial = b.scalar_where(is_integer)?;
+    let ty = b.ty(initial);
+    let rank = b.one_of(&[1, 1, 2]);
+    let axes = b.axes(&vec![5; rank], true);
     let op = b.parallel_op(&axes, &[initial]);
     b.offer_compound(|b| {
         let variables = b.open_parallel(&axes);
@@ -123,20 +133,21 @@ pub(super) fn reduction(b: &mut Builder) -> Option<()> {
         let results = combined.results.clone();
         let combiner =
             Block { arguments: pair, ..b.terminated(vec![combined], Op::new("scf.reduce.return"), &results) };
-        let regions = b.close_parallel(
-            variables,
-            Op::new("scf.reduce").with_operands(&[term]).with_regions(vec![combiner.into()]),
-        );
+        let reduce = Op::new("scf.reduce").with_operands(&[term]).with_regions(vec![combiner.into()]);
+        let regions = b.close_parallel(variables, reduce);
         (op.with_regions(regions), vec![ty], vec![b.unknown()])
     })
 }
 
 /// Each iteration updates its own element of a memref. A second loop over the same space may read what the first wrote.
 pub(super) fn map(b: &mut Builder) -> Option<()> {
+    if !b.memrefs {
+        return None;
+    }
     let suits = |b: &Builder, memref| {
         (1..=2).contains(&b.least_sizes(memref).len()) && b.has_elements(memref) && b.is_writable(memref)
     };
-    let target = b.memrefs.then(|| b.memref_where(suits))??;
+    let target = b.memref_where(suits)?;
     let element = b.ty(target).element().clone();
     let forall = b.one_in(3);
     let axes = b.axes(&b.least_sizes(target), !forall);
@@ -146,11 +157,13 @@ pub(super) fn map(b: &mut Builder) -> Option<()> {
             let variables = b.open_parallel(&axes);
             let indices: Vec<ValueId> =
                 variables.iter().zip(&axes).map(|(&variable, &axis)| b.position(variable, axis)).collect();
-            b.read(target, &indices).map(|old| b.offer(old));
+            if let Some(old) = b.read(target, &indices) {
+                b.offer(old);
+            }
             let value = b.parallel_value(&element);
             b.write(value, target, &indices);
-            let regions =
-                b.close_parallel(variables, if forall { in_parallel(Vec::new()) } else { Op::new("scf.reduce") });
+            let terminator = if forall { in_parallel(Vec::new()) } else { Op::new("scf.reduce") };
+            let regions = b.close_parallel(variables, terminator);
             (op.clone().with_regions(regions), Vec::new(), Vec::new())
         });
     }
@@ -160,25 +173,31 @@ pub(super) fn map(b: &mut Builder) -> Option<()> {
 
 /// Each iteration updates its own row of a shared tensor.
 pub(super) fn shared_output(b: &mut Builder) -> Option<()> {
-    let tensor = b
-        .tensors
-        .then(|| b.tensor_where(|b, tensor| !b.least_sizes(tensor).is_empty() && b.has_elements(tensor)))??;
-    let (ty, axes) = (b.ty(tensor), b.axes(&b.least_sizes(tensor)[..1], false));
-    let (op, mut row) = (b.forall_op(&axes, &[tensor]), whole(b.sizes(tensor)?));
+    if !b.tensors {
+        return None;
+    }
+    let tensor = b.tensor_where(|b, tensor| !b.least_sizes(tensor).is_empty() && b.has_elements(tensor))?;
+    let ty = b.ty(tensor);
+    let axes = b.axes(&b.least_sizes(tensor)[..1], false);
+    let op = b.forall_op(&axes, &[tensor]);
+    let mut row = whole(b.sizes(tensor)?);
     b.offer_compound(|b| {
         let mut arguments = b.open_parallel(&axes);
         let shared = b.new_value(ty.clone(), b.facts(tensor).map(blurred).collect());
-        (row[0][0], row[1][0]) = (Mixed::Dynamic(b.position(arguments[0], axes[0])), Mixed::Static(1));
+        row[OFFSETS][0] = Mixed::Dynamic(b.position(arguments[0], axes[0]));
+        row[SIZES][0] = Mixed::Static(1);
         let value = b.parallel_value(ty.element());
-        let updated = b.sliced(shared, &row, &(0..row[0].len()).collect::<Vec<_>>()).and_then(|old| {
-            let indices = b.indices(old);
-            b.emit(Op::new("tensor.insert").with_operands(&[value, old]).with_operands(&indices), b.ty(old))
-        });
-        let insert = updated.map(|updated| {
-            b.detached(with_slice(Op::new("tensor.parallel_insert_slice"), &[updated, shared], &row), &[])
-        });
+        let all_dims: Vec<usize> = (0..row[SIZES].len()).collect();
+        let mut inserts = Vec::new();
+        if let Some(old) = b.sliced(shared, &row, &all_dims) {
+            let update = Op::new("tensor.insert").with_operands(&[value, old]).with_operands(&b.indices(old));
+            if let Some(updated) = b.emit(update, b.ty(old)) {
+                let insert = with_slice(Op::new("tensor.parallel_insert_slice"), &[updated, shared], &row);
+                inserts.push(b.detached(insert, &[]));
+            }
+        }
         arguments.push(shared);
-        let regions = b.close_parallel(arguments, in_parallel(insert.into_iter().collect()));
+        let regions = b.close_parallel(arguments, in_parallel(inserts));
         (op.with_regions(regions), vec![ty], vec![b.facts(tensor).map(blurred).collect()])
     })
 }

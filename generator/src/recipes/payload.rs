@@ -3,13 +3,14 @@
 use super::scalars::is_float;
 use crate::builder::{Builder, blurred};
 use plumb_ir::{Attr, Block, Dense, FloatKind, Op, Type, ValueId};
+use plumb_oracle::Int;
 use std::rc::Rc;
 
 /// The ops of a block that is being written.
 #[derive(Default)]
 pub(super) struct Payload(pub Vec<Op>);
 
-/// Those whose order does not matter, with their names in `vector`.
+/// The associative and commutative ops, each with its `#vector.kind`. A repeated row is drawn more often.
 pub(super) const INT_REDUCTIONS: [(&str, &str); 12] = [
     ("arith.addi", "add"),
     ("arith.addi", "add"),
@@ -99,12 +100,15 @@ impl Builder<'_> {
 
     /// Small whole numbers, of which sums and products do not round. `ty` is a tensor or a vector.
     pub(super) fn small_numbers(&mut self, ty: &Type) -> Attr {
-        let (first, step, count) =
-            (self.between(0..=6), self.between(1..=3), ty.shape().unwrap_or_default().iter().product());
-        let number = |position: i64| match (ty.element(), (first + position * step) % 11 - 6) {
-            (Type::Float(kind), number) => kind.encode(number as f64),
-            (element, number) => {
-                plumb_oracle::Int::from_signed(number.into(), element.width().unwrap_or(64)).unsigned()
+        let first = self.between(0..=6);
+        let step = self.between(1..=3);
+        let count: i64 = ty.shape().unwrap_or_default().iter().product();
+        let number = |position: i64| {
+            // The numbers cycle through -6..=4. The modulus is prime, so no step repeats one early.
+            let number = (first + position * step) % 11 - 6;
+            match ty.element() {
+                Type::Float(kind) => kind.encode(number as f64),
+                element => Int::from_signed(number.into(), element.width().unwrap_or(64)).unsigned(),
             }
         };
         Attr::Dense(Rc::new(Dense { ty: ty.clone(), elements: (0..count).map(number).collect() }))
@@ -112,31 +116,38 @@ impl Builder<'_> {
 
     /// Writes an op that may touch memory, if it is defined on every lane. If it is not, memory stays as it was.
     pub(super) fn attempt(&mut self, op: Op, results: &[Type]) -> Option<Vec<ValueId>> {
-        let (before, mut is_lacking, mut has_buffers) = (self.sandbox.clone(), false, false);
+        let mut is_lacking = false;
+        let mut has_buffers = false;
         op.walk(&mut |inner| {
             is_lacking |= self.lacking.rules_out(inner);
             has_buffers |=
                 inner.operands.iter().any(|&operand| matches!(self.module.type_of(operand), Type::MemRef(_)));
         });
-        let Some(results) = (!is_lacking).then(|| self.emit_all(op, results)).flatten() else {
+        if is_lacking {
+            return None;
+        }
+        let before = self.sandbox.clone();
+        let Some(results) = self.emit_all(op, results) else {
             self.sandbox = before;
             return None;
         };
-        for &result in results.iter().filter(|_| has_buffers) {
-            if !self.scope().exact {
+        // Outside an exact scope the contents of memory are unknown, and so is whatever may be computed from them.
+        if has_buffers && !self.scope().exact {
+            for &result in &results {
                 self.set_facts(result, self.facts(result).map(blurred).collect());
             }
         }
         Some(results)
     }
 
-    /// Prints every element of a tensor or a memref of integers, or else some.
+    /// Observes a tensor or a memref. One of integers is mostly printed in full, and any other is sampled twice.
     pub(super) fn show(&mut self, value: ValueId) {
         if matches!(self.ty(value).element(), Type::Int(..=64, _)) && !self.one_in(6) {
             self.unused.remove(&value);
             self.print_all(value);
         } else {
-            (0..2).for_each(|_| _ = self.observe(value));
+            self.observe(value);
+            self.observe(value);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::buffers::is_memref;
 use super::payload::Payload;
-use super::slices::Slice;
+use super::slices::{OFFSETS, SIZES, STRIDES, Slice};
 use crate::builder::Builder;
 use crate::pool::Mixed;
 use plumb_ir::{Op, Type, ValueId};
@@ -18,7 +18,7 @@ impl Builder<'_> {
             0 | 1 if shape.len() > 1 => {
                 let dim = self.below(shape.len() - 1);
                 let mut merged = shape.to_vec();
-                merged[dim] *= merged.remove(dim + 1);
+                merged.splice(dim..=dim + 1, [shape[dim] * shape[dim + 1]]);
                 let base = source(self, &merged, element)?;
                 self.expanded(base, dim, shape[dim + 1], 1)
             }
@@ -56,6 +56,7 @@ impl Builder<'_> {
         }
         let mut larger = Vec::new();
         let mut slice = Slice::default();
+        // At least this dimension is larger than the slice.
         let widened = self.below(sizes.len());
         for (dim, size) in sizes.into_iter().enumerate() {
             let has_room = dim == widened || (shape.len() < 4 && self.one_in(2));
@@ -63,14 +64,15 @@ impl Builder<'_> {
             let room = if has_room { self.between(1..=2) } else { 0 };
             let offset = self.between(0..=room);
             larger.push((size - 1) * step + 1 + room);
-            slice[0].push(if has_room { self.mixed(offset) } else { Mixed::Static(0) });
-            slice[1].push(if kept.contains(&dim) && self.one_in(3) { self.mixed(size) } else { Mixed::Static(size) });
-            slice[2].push(Mixed::Static(step));
+            slice[OFFSETS].push(if has_room { self.mixed(offset) } else { Mixed::Static(0) });
+            let may_be_dynamic = kept.contains(&dim) && self.one_in(3);
+            slice[SIZES].push(if may_be_dynamic { self.mixed(size) } else { Mixed::Static(size) });
+            slice[STRIDES].push(Mixed::Static(step));
         }
         (larger, slice, kept)
     }
 
-    /// The same tensor or memref by another value, in a way that an analysis of aliases has to see through.
+    /// An alias of a tensor or a memref that an analysis has to see through: a call, an `scf.if` or an `arith.select`.
     pub(super) fn alias(&mut self, value: ValueId) -> Option<ValueId> {
         let ty = self.ty(value);
         let other = self.pick(|_, other, own| *own == ty && other != value).unwrap_or(value);

@@ -12,7 +12,7 @@ use std::rc::Rc;
 
 const FLAGS: [&str; 6] = ["fast", "fast", "reassoc", "contract", "reassoc,nsz", "reassoc,nsz,arcp,contract"];
 
-/// Each with its number of operands. Sums and products are what compilers regroup and fuse.
+/// The ops of a chain, each with its number of operands. Sums and products are what compilers regroup and fuse.
 const STEPS: [(&str, usize); 16] = [
     ("arith.addf", 2),
     ("arith.addf", 2),
@@ -58,12 +58,18 @@ impl Builder<'_> {
     }
 
     /// The floats just below and just above the bound on a value. `None` unless it is bounded.
-    fn ends_of(&self, value: ValueId) -> Option<[f64; 2]> {
+    fn enclosure_of(&self, value: ValueId) -> Option<[f64; 2]> {
         if let Value::Scalar(Scalar::Near(near)) = self.fact(value, 0) { Some(near.enclosure()) } else { None }
     }
 
-    /// Computes on from a value, and observes the last result that is bounded.
-    fn go_on_from(&mut self, first: ValueId, kind: FloatKind, steps: i64, flags: Option<&str>) -> Option<()> {
+    /// Applies up to `steps` ops in a chain from `first`, and observes the last result that the oracle can bound.
+    fn observe_rounding_chain(
+        &mut self,
+        first: ValueId,
+        kind: FloatKind,
+        steps: i64,
+        flags: Option<&str>,
+    ) -> Option<()> {
         let mut values = vec![first];
         for _ in 0..steps {
             let (name, count) = self.one_of(&STEPS);
@@ -76,7 +82,9 @@ impl Builder<'_> {
                 let position = self.below(op.operands.len() + 1);
                 op.operands.insert(position, operand);
             }
-            if let Some(flags) = flags.filter(|_| !self.one_in(8)) {
+            if let Some(flags) = flags
+                && !self.one_in(8)
+            {
                 op = op.with("fastmath", Attr::opaque(&format!("#arith.fastmath<{flags}>")));
             }
             let facts = self.evaluate(&mut op, &[Type::Float(kind)]);
@@ -85,13 +93,13 @@ impl Builder<'_> {
             }
         }
         let last = values.pop()?;
-        let ends = self.ends_of(last)?;
+        let ends = self.enclosure_of(last)?;
         self.observe_between(last, ends)
     }
 
-    fn go_on_from_reduction(&mut self, result: ValueId, kind: FloatKind) -> Option<()> {
+    fn observe_rounded_reduction(&mut self, result: ValueId, kind: FloatKind) -> Option<()> {
         let steps = self.between(0..=2);
-        self.go_on_from(result, kind, steps, None)
+        self.observe_rounding_chain(result, kind, steps, None)
     }
 }
 
@@ -100,7 +108,7 @@ pub(super) fn fast_math(b: &mut Builder) -> Option<()> {
     let first = b.uneven_scalar(kind);
     let steps = b.between(2..=7);
     let flags = b.one_of(&FLAGS);
-    b.go_on_from(first, kind, steps, Some(flags))
+    b.observe_rounding_chain(first, kind, steps, Some(flags))
 }
 
 pub(super) fn vector_reduction(b: &mut Builder) -> Option<()> {
@@ -108,11 +116,13 @@ pub(super) fn vector_reduction(b: &mut Builder) -> Option<()> {
     let ty = Type::vector(vec![b.between(3..=16)], Type::Float(kind));
     let operands = [b.uneven_elements(&ty, kind)?, b.uneven_scalar(kind)];
     let combiner = b.one_of(&["add", "add", "mul"]);
+    // The second operand is the optional accumulator.
+    let operand_count = 1 + b.below(2);
     let op = Op::new("vector.reduction")
-        .with_operands(&operands[..1 + b.below(2)])
+        .with_operands(&operands[..operand_count])
         .with("kind", Attr::opaque(&format!("#vector.kind<{combiner}>")));
     let result = b.emit(op, Type::Float(kind))?;
-    b.go_on_from_reduction(result, kind)
+    b.observe_rounded_reduction(result, kind)
 }
 
 /// A dot product over one loop or two, which passes may tile, split, interchange and vectorize.
@@ -143,5 +153,5 @@ pub(super) fn dot_product(b: &mut Builder) -> Option<()> {
         .with_regions(vec![body.into()]);
     let sums = b.roughly(|b| b.emit(op, output))?;
     let result = b.emit(Op::new("tensor.extract").with_operands(&[sums]), element)?;
-    b.go_on_from_reduction(result, kind)
+    b.observe_rounded_reduction(result, kind)
 }

@@ -6,6 +6,16 @@ use crate::pool::is_integer;
 use plumb_ir::{Attr, FloatKind, Op, Type, ValueId};
 use plumb_oracle::Int;
 
+/// Predicates of `arith.cmpi`, as its attribute numbers them.
+pub(super) mod predicate {
+    pub const EQUAL: i64 = 0;
+    pub const NOT_EQUAL: i64 = 1;
+    pub const SIGNED_LESS: i64 = 2;
+    pub const SIGNED_GREATER: i64 = 4;
+    pub const SIGNED_AT_LEAST: i64 = 5;
+    pub const UNSIGNED_LESS: i64 = 6;
+}
+
 /// What an op asks of its right operand.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Rhs {
@@ -77,7 +87,23 @@ pub(super) const FLOAT_OPS: [(&str, Domain); 10] = [
 
 /// The ops that are undefined for a divisor of zero, in `arith` and in `index`.
 pub(super) fn divisions() -> Vec<(&'static str, &'static str)> {
-    INT_OPS.iter().filter(|row| row.2 == Rhs::Divisor).map(|row| (row.0, row.1)).collect()
+    let rows = INT_OPS.iter().filter(|(_, _, needs, _)| *needs == Rhs::Divisor);
+    rows.map(|&(in_arith, in_index, ..)| (in_arith, in_index)).collect()
+}
+
+/// One of the ten predicates of `arith.cmpi`.
+pub(super) fn any_int_predicate(b: &mut Builder) -> Attr {
+    Attr::i64(b.between(0..=9))
+}
+
+/// One of the sixteen predicates of `arith.cmpf`.
+pub(super) fn any_float_predicate(b: &mut Builder) -> Attr {
+    Attr::i64(b.between(0..=15))
+}
+
+/// One of the five rounding modes of `arith.truncf`.
+pub(super) fn any_rounding_mode(b: &mut Builder) -> Attr {
+    Attr::int(b.between(0..=4).into(), Type::I32)
 }
 
 pub(super) fn is_float(ty: &Type) -> bool {
@@ -92,10 +118,11 @@ impl Builder<'_> {
             return None;
         }
         if let Some((name, values)) = optional {
+            // The two choices beyond the values leave the attribute out. Choice 0 is the default, which is always true.
             let choice = self.below(values.len() + 2);
             if let Some(value) = values.get(choice).filter(|value| !value.is_empty()) {
-                let mut flagged =
-                    op.clone().with(name, if *value == "unit" { Attr::Unit } else { Attr::opaque(value) });
+                let attr = if *value == "unit" { Attr::Unit } else { Attr::opaque(value) };
+                let mut flagged = op.clone().with(name, attr);
                 if choice == 0 || self.is_safe(&mut flagged, &results, Partial) {
                     op = flagged;
                 }
@@ -108,25 +135,30 @@ impl Builder<'_> {
     fn right_operand(&mut self, name: &str, lhs: ValueId, needs: Rhs) -> ValueId {
         let ty = self.ty(lhs);
         let width = self.width_of(&ty);
-        let dividends = self.ints(lhs);
-        // An unknown dividend could be the minimum, which -1 does not divide.
+        let lhs_values = self.ints(lhs);
+        let minimum = Int::min_signed(width).signed();
+        // Dividing the minimum by -1 overflows, and an unknown dividend could be the minimum.
+        let may_be_minimum = lhs_values.as_ref().is_none_or(|all| all.contains(&minimum));
         let suits = |rhs: i128| match needs {
             Rhs::Any => true,
             Rhs::Shift => Int::from_signed(rhs, width).unsigned() < width.into(),
-            Rhs::Divisor => {
-                rhs != 0
-                    && (rhs != -1
-                        || dividends.as_ref().is_some_and(|all| !all.contains(&Int::min_signed(width).signed())))
-            }
+            Rhs::Divisor => rhs != 0 && !(rhs == -1 && may_be_minimum),
         };
         let existing = self.pick(|b, rhs, own| {
             *own == ty && (needs == Rhs::Any || b.ints(rhs).is_some_and(|all| all.into_iter().all(suits)))
         });
-        if let Some(rhs) = existing.filter(|rhs| (*rhs != lhs && self.unused.contains(rhs)) || self.one_in(3)) {
+        if let Some(rhs) = existing
+            && ((rhs != lhs && self.unused.contains(&rhs)) || self.one_in(3))
+        {
             return rhs;
         }
-        let edge = self.one_of(&[Int::max_signed(width).signed(), Int::min_signed(width).signed(), -1]);
-        let bits = match (needs, dividends.as_ref().map(|all| all[0]).filter(|_| self.one_in(3))) {
+        // Now and then the operand is made for the left one, so that a division is exact or the result is at this edge.
+        let edge = self.one_of(&[Int::max_signed(width).signed(), minimum, -1]);
+        let known_lhs = match &lhs_values {
+            Some(all) if self.one_in(3) => Some(all[0]),
+            _ => None,
+        };
+        let bits = match (needs, known_lhs) {
             (Rhs::Shift, _) => self.below(width as usize) as i128,
             (Rhs::Divisor, Some(known)) if known != 0 => 1 << self.below(known.trailing_zeros() as usize + 1),
             (_, Some(known)) if name.contains("add") => edge.wrapping_sub(known),
@@ -139,7 +171,8 @@ impl Builder<'_> {
     }
 
     fn binary(&mut self, name: &str, lhs: ValueId, needs: Rhs, optional: Optional) -> Option<()> {
-        let (ty, mut operands) = (self.ty(lhs), [lhs, self.right_operand(name, lhs, needs)]);
+        let ty = self.ty(lhs);
+        let mut operands = [lhs, self.right_operand(name, lhs, needs)];
         if needs == Rhs::Any && self.one_in(4) {
             operands.reverse();
         }
@@ -187,26 +220,32 @@ impl Builder<'_> {
 }
 
 pub(super) fn int_binary(b: &mut Builder) -> Option<()> {
-    let (lhs, (name, _, needs, optional)) = (b.scalar_where(is_integer)?, b.one_of(INT_OPS));
+    let lhs = b.scalar_where(is_integer)?;
+    let (name, _, needs, optional) = b.one_of(INT_OPS);
     b.binary(name, lhs, needs, optional)
 }
 
-/// Ops with constants that all make one promise, and keep it. Merging their constants need not keep it.
-pub(super) fn promised_chain(b: &mut Builder) -> Option<()> {
-    let (mut value, (attribute, flags)) = (b.scalar_where(is_integer)?, OVERFLOW?);
-    let (ty, flag, scales) = (b.ty(value), b.one_of(&flags[1..]), b.one_in(4));
+/// A chain of ops with constant operands, all with the same overflow flags, and none of which overflows. A pattern that
+/// merges the constants cannot always keep the flags, since the merged op can overflow.
+pub(super) fn no_wrap_chain(b: &mut Builder) -> Option<()> {
+    let mut value = b.scalar_where(is_integer)?;
+    let ty = b.ty(value);
+    let (attribute, flags) = OVERFLOW?;
+    let flag = b.one_of(&flags[1..]);
+    let multiplies = b.one_in(4);
     let greatest = Int::max_signed(b.width_of(&ty)).signed();
     for _ in 0..b.between(2..=3) {
-        // The step that takes the value to somewhere in its range.
-        let (now, goal) = (b.ints(value)?[0], greatest / 4 * i128::from(b.between(-4..=4)));
-        let (name, step, position) = match b.below(4) {
-            _ if scales => ("arith.muli", goal.checked_div(now).unwrap_or(goal), 1),
+        // Each constant takes the value to a goal somewhere in its type's range.
+        let now = b.ints(value)?[0];
+        let goal = greatest / 4 * i128::from(b.between(-4..=4));
+        let (name, constant, position) = match b.below(4) {
+            _ if multiplies => ("arith.muli", goal.checked_div(now).unwrap_or(goal), 1),
             0 => ("arith.subi", now.wrapping_sub(goal), 1),
             1 => ("arith.subi", goal.wrapping_add(now), 0),
             _ => ("arith.addi", goal.wrapping_sub(now), 1),
         };
         let mut op = Op::new(name).with_operands(&[value]).with(attribute, Attr::opaque(flag));
-        op.operands.insert(position, b.constant(&ty, step as u128));
+        op.operands.insert(position, b.constant(&ty, constant as u128));
         if b.is_safe(&mut op, std::slice::from_ref(&ty), Partial) {
             value = b.emit(op, ty.clone())?;
             b.offer(value);
@@ -222,30 +261,32 @@ pub(super) fn index_binary(b: &mut Builder) -> Option<()> {
 }
 
 pub(super) fn extended(b: &mut Builder) -> Option<()> {
-    let (lhs, name) = (
-        b.scalar_where(is_integer)?,
-        b.one_of(&["arith.addui_extended", "arith.mulsi_extended", "arith.mului_extended"]),
-    );
+    let lhs = b.scalar_where(is_integer)?;
+    let name = b.one_of(&["arith.addui_extended", "arith.mulsi_extended", "arith.mului_extended"]);
     // Most operands in scope are indices, which would crowd out the integers that these ops are meant for.
     let lhs = if b.ty(lhs) == Type::Index && !b.one_in(8) { b.coerce(lhs, &Type::I64)? } else { lhs };
-    let (ty, rhs) = (b.ty(lhs), b.right_operand(name, lhs, Rhs::Any));
+    let ty = b.ty(lhs);
+    let rhs = b.right_operand(name, lhs, Rhs::Any);
     let second = if name.contains("add") { Type::I1 } else { ty.clone() };
     for result in b.emit_all(Op::new(name).with_operands(&[lhs, rhs]), &[ty, second])? {
         // Some patterns need one result to be unused.
         if b.one_in(4) {
-            b.share(result)
+            b.share(result);
         } else {
-            b.offer(result)
-        };
+            b.offer(result);
+        }
     }
     Some(())
 }
 
 pub(super) fn float_arithmetic(b: &mut Builder) -> Option<()> {
-    let (lhs, (name, domain)) = (b.scalar_where(is_float)?, b.one_of(&FLOAT_OPS));
-    let (ty, mut op) = (b.ty(lhs), Op::new(name).with_operands(&[lhs]));
+    let lhs = b.scalar_where(is_float)?;
+    let ty = b.ty(lhs);
+    let (name, domain) = b.one_of(&FLOAT_OPS);
+    let mut op = Op::new(name).with_operands(&[lhs]);
     if name != "arith.negf" {
-        let (rhs, position) = (b.scalar(&ty), b.below(2));
+        let rhs = b.scalar(&ty);
+        let position = b.below(2);
         op.operands.insert(position, rhs);
     }
     let result = b.pure(op, ty, domain, FAST_MATH)?;
@@ -257,19 +298,21 @@ pub(super) fn compare(b: &mut Builder) -> Option<()> {
     const PREDICATES: [&str; 10] = ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"];
     let lhs = b.scalar_where(|ty| ty.width().is_some())?;
     let ty = b.ty(lhs);
-    let near = b
-        .ints(lhs)
-        .filter(|_| !is_float(&ty) && b.one_in(2))
-        .map(|all| b.one_of(&all).wrapping_add(b.between(-1..=1).into()));
-    let rhs = if let Some(near) = near { b.with_bits(&ty, near as u128) } else { b.scalar(&ty) };
+    let rhs = match b.ints(lhs) {
+        // A number within 1 of the left operand tells `<` from `<=`.
+        Some(values) if !is_float(&ty) && b.one_in(2) => {
+            let near = b.one_of(&values).wrapping_add(b.between(-1..=1).into());
+            b.with_bits(&ty, near as u128)
+        }
+        _ => b.scalar(&ty),
+    };
     let (op, optional) = match ty {
-        Type::Float(_) => (Op::new("arith.cmpf").with("predicate", Attr::i64(b.between(0..=15))), FAST_MATH),
-        Type::Index if b.one_in(3) => (
-            Op::new("index.cmp")
-                .with("pred", Attr::opaque(&format!("#index<cmp_predicate {}>", b.one_of(&PREDICATES)))),
-            None,
-        ),
-        _ => (Op::new("arith.cmpi").with("predicate", Attr::i64(b.between(0..=9))), None),
+        Type::Float(_) => (Op::new("arith.cmpf").with("predicate", any_float_predicate(b)), FAST_MATH),
+        Type::Index if b.one_in(3) => {
+            let predicate = format!("#index<cmp_predicate {}>", b.one_of(&PREDICATES));
+            (Op::new("index.cmp").with("pred", Attr::opaque(&predicate)), None)
+        }
+        _ => (Op::new("arith.cmpi").with("predicate", any_int_predicate(b)), None),
     };
     let result = b.pure(op.with_operands(&[lhs, rhs]), Type::I1, Total, optional)?;
     b.offer(result);
@@ -339,19 +382,22 @@ pub(super) fn converted(b: &mut Builder, value: ValueId, to: Type) -> Option<Val
     };
     let mut op = Op::new(b.one_of(names)).with_operands(&[value]);
     if &*op.name == "arith.truncf" && ty.shaped().is_none() && b.one_in(3) {
-        op = op.with("roundingmode", Attr::int(b.between(0..=4).into(), Type::I32));
+        op = op.with("roundingmode", any_rounding_mode(b));
     }
     b.pure(op, ty.with_element(to), domain, optional)
 }
 
+/// An `arith.scaling_extf` or an `arith.scaling_truncf` whose scale is a power of two.
 pub(super) fn scaling(b: &mut Builder) -> Option<()> {
-    let (value, to) = (b.scalar_where(is_float)?, Type::Float(b.one_of(&FloatKind::NATIVE)));
+    let value = b.scalar_where(is_float)?;
+    let to = Type::Float(b.one_of(&FloatKind::NATIVE));
     let name = match b.ty(value).width().cmp(&to.width()) {
         std::cmp::Ordering::Less => "arith.scaling_extf",
         std::cmp::Ordering::Equal => return None,
         std::cmp::Ordering::Greater => "arith.scaling_truncf",
     };
-    let (kind, exponent) = (b.one_of(&FloatKind::NATIVE), b.between(-8..=8));
+    let kind = b.one_of(&FloatKind::NATIVE);
+    let exponent = b.between(-8..=8);
     let scale = b.with_bits(&Type::Float(kind), kind.encode(2_f64.powi(exponent as i32)));
     let result = b.pure(Op::new(name).with_operands(&[value, scale]), to, Total, None)?;
     b.offer(result);

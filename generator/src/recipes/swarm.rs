@@ -1,4 +1,4 @@
-//! Which recipes a program has. It has all of a group's or none, so that the few it has meet each other often.
+//! Swarm testing: each program draws from only a few groups of recipes, so that the ops of those meet each other often.
 
 use crate::Config;
 use crate::builder::Builder;
@@ -27,7 +27,7 @@ pub(super) enum Group {
     Scalable,
     Sparse,
     Async,
-    /// Those of `ml_program`.
+    /// The globals of `ml_program`.
     Globals,
     Shapes,
     Quant,
@@ -46,7 +46,7 @@ pub(super) enum Group {
     Descriptors,
 }
 
-/// A dialect has the first of its groups, and perhaps the others.
+/// A program that is built around a dialect always has the first of its groups, and each other one half of the time.
 const DIALECTS: &[(&str, &[Group])] = &[
     ("affine", &[Affine, Memrefs]),
     ("arith", &[Arithmetic, Hazards, ByteFloats]),
@@ -86,11 +86,15 @@ const RARE: [(Group, usize); 10] = [
     (Spirv, 3),
 ];
 
+/// Groups that are drawn independently of each other, each with the percentage of programs that have it.
+const COMMON: [(Group, usize); 6] =
+    [(Loops, 75), (Branches, 50), (Parallel, 20), (Hazards, 60), (Complex, 3), (ByteFloats, 3)];
+
 fn is_rare(group: Group) -> bool {
-    RARE.iter().any(|rare| rare.0 == group)
+    RARE.iter().any(|&(rare, _)| rare == group)
 }
 
-/// Those that programs can be built around.
+/// The dialects that programs can be built around.
 pub fn dialects() -> impl Iterator<Item = &'static str> {
     DIALECTS.iter().map(|row| row.0)
 }
@@ -108,13 +112,15 @@ impl Builder<'_> {
         });
         groups.push(Always);
         self.draw_weights(&groups);
-        (self.deallocates, self.has_schedule) = (self.one_in(3), groups.contains(&Schedule));
+        self.deallocates = self.one_in(3);
+        self.has_schedule = groups.contains(&Schedule);
         self.palette = self.draw_palette();
     }
 
     fn any_groups(&mut self) -> Vec<Group> {
         let rare = self.any_rare();
-        // There are some eighty named ops and thirty steps, and MLIR has code for each pair of them.
+        // Many programs have only `linalg` and a schedule, since there are some eighty named ops and thirty transform
+        // steps, and MLIR has code for each pair of them.
         if self.one_in(8) && rare.is_none() {
             self.tensors = !self.one_in(5);
             self.memrefs = !self.tensors;
@@ -125,22 +131,30 @@ impl Builder<'_> {
         let arithmetic = !(self.memrefs || self.tensors) || self.one_in(2);
         let wanted = [(Memrefs, self.memrefs), (Tensors, self.tensors), (Arithmetic, arithmetic)];
         let mut groups: Vec<Group> = wanted.into_iter().filter_map(|(group, wanted)| wanted.then_some(group)).collect();
-        for (group, percent) in
-            [(Loops, 75), (Branches, 50), (Parallel, 20), (Hazards, 60), (Complex, 3), (ByteFloats, 3)]
-        {
-            groups.extend((self.below(256) * 100 < percent * 256).then_some(group));
+        for (group, percent) in COMMON {
+            if self.below(256) * 100 < percent * 256 {
+                groups.push(group);
+            }
         }
         // A program mostly has one of the larger dialects or none, so that its few passes suit it.
-        groups.extend([Affine, Affine, Vectors, Vectors, Linalg, Linalg, Math].get(self.below(12)));
-        groups.extend(self.one_in(8).then(|| self.one_of(&[Affine, Vectors, Linalg, Math])));
-        groups.extend((self.tensors && self.one_in(5)).then_some(Tosa));
+        if let Some(&larger) = [Affine, Affine, Vectors, Vectors, Linalg, Linalg, Math].get(self.below(12)) {
+            groups.push(larger);
+        }
+        if self.one_in(8) {
+            groups.push(self.one_of(&[Affine, Vectors, Linalg, Math]));
+        }
+        if self.tensors && self.one_in(5) {
+            groups.push(Tosa);
+        }
         let has_much_to_schedule = groups.contains(&Linalg) || groups.contains(&Vectors);
-        groups.extend(self.one_in(if has_much_to_schedule { 3 } else { 16 }).then_some(Schedule));
+        if self.one_in(if has_much_to_schedule { 3 } else { 16 }) {
+            groups.push(Schedule);
+        }
         groups.extend(rare);
         groups
     }
 
-    /// The highest tickets win, so that a program whose bytes have run out has none.
+    /// One of [`RARE`], or mostly none. It takes a high draw to get one, since every draw is 0 once the bytes run out.
     fn any_rare(&mut self) -> Option<Group> {
         let mut ticket = 255 - self.below(256);
         for (group, share) in RARE {
@@ -184,14 +198,21 @@ impl Builder<'_> {
         }
     }
 
-    /// Those of one of the dialects, and of each other as often as not.
+    /// The groups of one of the dialects, and those of each other one half of the time.
     fn groups_of(&mut self, dialects: &[String]) -> Vec<Group> {
-        let (sure, mut groups) = (self.one_of(dialects), Vec::new());
+        let sure = self.one_of(dialects);
+        let mut groups = Vec::new();
         for (name, own) in DIALECTS.iter().filter(|row| dialects.iter().any(|name| name == row.0)) {
             if *name == sure || self.one_in(2) {
-                groups.extend(own.iter().filter(|&&group| group == own[0] || self.one_in(2)));
+                groups.push(own[0]);
+                for &group in &own[1..] {
+                    if self.one_in(2) {
+                        groups.push(group);
+                    }
+                }
             }
         }
+        // A schedule needs ops to work on.
         if groups == [Schedule] {
             groups.push(self.one_of(&[Linalg, Linalg, Vectors, Vectors, Tensors, Memrefs, Affine]));
             groups.push(Loops);

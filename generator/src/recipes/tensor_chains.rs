@@ -1,12 +1,15 @@
 //! Chains of `tensor` and `bufferization` ops, each on the result of the one before. Their patterns match such pairs.
 
-use super::slices::with_slice;
+use super::slices::{SIZES, with_slice};
 use super::swarm::Group::Linalg;
 use super::views::strided_type;
 use crate::builder::Builder;
 use crate::config::MAX_RANK;
 use crate::pool::Mixed;
 use plumb_ir::{Attr, DYNAMIC, Op, Type, ValueId};
+
+/// A chain is written only in a block that runs at most this often, since each of its ops is evaluated on every lane.
+pub(super) const MAX_CHAIN_LANES: usize = 6;
 
 /// Gives `None` if the tensor does not suit it.
 type Step = fn(&mut Builder, ValueId) -> Option<ValueId>;
@@ -31,11 +34,13 @@ const STEPS: [Step; 16] = [
 ];
 
 fn slice(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
-    b.least_sizes(tensor).first()?;
+    if b.least_sizes(tensor).is_empty() {
+        return None;
+    }
     if b.one_in(3) { b.any_slice(tensor) } else { b.plain_slice(tensor) }
 }
 
-/// A new tensor with the elements of another. A pattern may merge it with that, if both are filled with one value.
+/// A new tensor with the element type of another. Some patterns merge the two if both come from a `linalg.fill`.
 fn neighbour(b: &mut Builder, tensor: ValueId, shape: &[i64]) -> Option<ValueId> {
     let element = b.ty(tensor).element().clone();
     if b.has_group(Linalg) && b.one_in(2) {
@@ -45,13 +50,15 @@ fn neighbour(b: &mut Builder, tensor: ValueId, shape: &[i64]) -> Option<ValueId>
     b.tensor_like(shape, &element)
 }
 
-/// Now and then the same slice is taken out again.
+/// A `tensor.insert_slice` into a larger tensor. Now and then the same slice is extracted again.
 fn insert_into_larger(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
     let shape = b.uniform_sizes(tensor).filter(|shape| !shape.contains(&0) && shape.len() <= MAX_RANK)?;
-    (shape.is_empty() || b.can_grow(tensor, None, 2)).then_some(())?;
+    if !shape.is_empty() && !b.can_grow(tensor, None, 2) {
+        return None;
+    }
     let (larger, mut slice, kept) = b.surroundings(&shape);
     for (&dim, size) in kept.iter().zip(b.sizes(tensor)?) {
-        slice[1][dim] = size;
+        slice[SIZES][dim] = size;
     }
     let dest = neighbour(b, tensor, &larger)?;
     let inserted = b.emit(with_slice(Op::new("tensor.insert_slice"), &[tensor, dest], &slice), b.ty(dest))?;
@@ -59,7 +66,9 @@ fn insert_into_larger(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
 }
 
 fn pad(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
-    b.can_grow(tensor, None, 3).then_some(())?;
+    if !b.can_grow(tensor, None, 3) {
+        return None;
+    }
     let rank = b.least_sizes(tensor).len();
     let only_at_the_end = b.one_in(2);
     let low: Vec<i64> = (0..rank).map(|_| if only_at_the_end { 0 } else { b.between(0..=1) }).collect();
@@ -75,7 +84,10 @@ fn cast(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
 }
 
 fn concat(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
-    let mut shape = b.uniform_sizes(tensor).filter(|_| b.can_grow(tensor, None, 2))?;
+    if !b.can_grow(tensor, None, 2) {
+        return None;
+    }
+    let mut shape = b.uniform_sizes(tensor)?;
     let dim = b.below(shape.len());
     shape[dim] = b.one_of(&[1, 2, 1, 2, 0]);
     let other = neighbour(b, tensor, &shape)?;
@@ -93,12 +105,15 @@ fn reshape(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
         let (shape, claimed) = b.other_shape(tensor)?;
         (shape.into_iter().map(|size| b.index(size)).collect(), claimed)
     };
-    let list = Type::tensor(vec![Some(sizes.len() as i64).filter(|&rank| rank > 0)?], Type::Index);
+    if sizes.is_empty() {
+        return None;
+    }
+    let list = Type::tensor(vec![sizes.len() as i64], Type::Index);
     let sizes = b.emit(Op::new("tensor.from_elements").with_operands(&sizes), list)?;
     b.emit(Op::new("tensor.reshape").with_operands(&[tensor, sizes]), Type::tensor(claimed, ty.element().clone()))
 }
 
-/// The same elements in a tensor that is said to have a buffer of its own.
+/// A copy of the tensor, for which a `bufferization` op asks for a buffer of its own.
 fn materialize(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
     let ty = b.ty(tensor);
     let allocation = Op::new("bufferization.alloc_tensor");
@@ -131,7 +146,10 @@ fn through_buffer(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
 
 /// Reads an element and a size through a buffer that may only be read.
 fn read_as_buffer(b: &mut Builder, tensor: ValueId) -> Option<()> {
-    let ty = Some(b.ty(tensor)).filter(|_| b.has_elements(tensor))?;
+    if !b.has_elements(tensor) {
+        return None;
+    }
+    let ty = b.ty(tensor);
     let shape = ty.shape()?.to_vec();
     let buffer = strided_type(shape.clone(), ty.element(), vec![DYNAMIC; shape.len()], DYNAMIC);
     let op = Op::new("bufferization.to_buffer").with_operands(&[tensor]).with("read_only", Attr::Unit);
@@ -140,7 +158,9 @@ fn read_as_buffer(b: &mut Builder, tensor: ValueId) -> Option<()> {
 }
 
 pub(super) fn chain(b: &mut Builder) -> Option<()> {
-    b.lanes().len().le(&6).then_some(())?;
+    if b.lanes().len() > MAX_CHAIN_LANES {
+        return None;
+    }
     let mut tensor = if b.one_in(2) { b.fresh_tensor()? } else { b.tensor()? };
     let mut next = b.one_of(&STEPS);
     for _ in 0..b.between(2..=4) {
@@ -148,7 +168,7 @@ pub(super) fn chain(b: &mut Builder) -> Option<()> {
         if !b.has_room() {
             break;
         }
-        // Many patterns merge two ops of a kind.
+        // Now and then the step is repeated, since many patterns merge two ops of a kind.
         if !b.one_in(4) {
             next = b.one_of(&STEPS);
         }

@@ -1,4 +1,4 @@
-//! Making tensors, and the `tensor` ops that are no slices.
+//! Making tensors, and the `tensor` ops other than slices.
 
 use super::slices::{whole, with_slice};
 use super::views::unranked;
@@ -9,6 +9,17 @@ use plumb_ir::{Attr, Block, DYNAMIC, FloatKind, Op, Region, Type, ValueId};
 
 pub(super) fn is_tensor(ty: &Type) -> bool {
     matches!(ty, Type::Tensor(_))
+}
+
+/// How a tensor becomes larger.
+#[derive(Clone, Copy, PartialEq)]
+enum Growth {
+    Pad,
+    Concat,
+    /// It is inserted into a larger tensor.
+    InsertSlice,
+    /// A new tensor takes its place.
+    Replace,
 }
 
 impl Builder<'_> {
@@ -23,20 +34,20 @@ impl Builder<'_> {
     }
 
     pub(super) fn fresh_tensor(&mut self) -> Option<ValueId> {
-        let (shape, element) = (self.shape(), self.scalar_type());
+        let shape = self.shape();
+        let element = self.scalar_type();
         let sizes =
             if self.one_in(3) { self.all_mixed(&shape) } else { shape.into_iter().map(Mixed::Static).collect() };
-        // One that `@main` makes reaches this function as an argument.
-        let inner =
-            if Mixed::operands(&sizes).is_empty() && self.one_in(3) { self.scopes.split_off(1) } else { Vec::new() };
-        let tensor = if inner.is_empty() {
-            self.tensor_of(&sizes, &element)
-        } else {
-            self.dense_tensor(&Mixed::statics(&sizes), &element)
-        };
-        let tensor = tensor.map(|tensor| self.share(tensor));
-        self.scopes.extend(inner);
-        tensor
+        // A constant that `@main` makes reaches this function as an argument.
+        let is_argument = Mixed::operands(&sizes).is_empty() && self.one_in(3) && self.scopes.len() > 1;
+        if is_argument {
+            return self.in_main(|b| {
+                let tensor = b.dense_tensor(&Mixed::statics(&sizes), &element)?;
+                Some(b.share(tensor))
+            });
+        }
+        let tensor = self.tensor_of(&sizes, &element)?;
+        Some(self.share(tensor))
     }
 
     fn dense_tensor(&mut self, shape: &[i64], element: &Type) -> Option<ValueId> {
@@ -46,23 +57,25 @@ impl Builder<'_> {
 
     /// A new tensor of these sizes, with every element initialized.
     pub(super) fn tensor_of(&mut self, sizes: &[Mixed], element: &Type) -> Option<ValueId> {
-        let (shape, dynamic) = (Mixed::statics(sizes), Mixed::operands(sizes));
-        let (ty, count) =
-            (Type::tensor(shape.clone(), element.clone()), dynamic.is_empty().then(|| shape.iter().product::<i64>()));
-        // The last two become loops when they are lowered.
-        let op = match (self.below(4), count) {
-            (0 | 1, Some(count @ 1..=4)) => Op::new("tensor.from_elements")
-                .with_operands(&(0..count).map(|_| self.scalar(element)).collect::<Vec<_>>()),
+        let shape = Mixed::statics(sizes);
+        let dynamic = Mixed::operands(sizes);
+        let ty = Type::tensor(shape.clone(), element.clone());
+        let static_count = dynamic.is_empty().then(|| shape.iter().product::<i64>());
+        // `tensor.splat` and `tensor.generate` are lowered to loops, which a flat scope cannot hold.
+        let op = match (self.below(4), static_count) {
+            (0 | 1, Some(count @ 1..=4)) => {
+                let elements: Vec<ValueId> = (0..count).map(|_| self.scalar(element)).collect();
+                Op::new("tensor.from_elements").with_operands(&elements)
+            }
             (choice, Some(_)) if choice < 3 || self.scope().flat => return self.dense_tensor(&shape, element),
             _ if self.scope().flat => return None,
             _ if self.one_in(2) => {
                 Op::new("tensor.splat").with_operands(&[self.scalar(element)]).with_operands(&dynamic)
             }
-            _ => Op::new("tensor.generate").with_operands(&dynamic).with_regions(vec![self.element_region(
-                shape.len(),
-                element,
-                true,
-            )]),
+            _ => {
+                let region = self.element_region(shape.len(), element, true);
+                Op::new("tensor.generate").with_operands(&dynamic).with_regions(vec![region])
+            }
         };
         self.emit(op, ty)
     }
@@ -72,8 +85,14 @@ impl Builder<'_> {
         let outer = self.scalar(element);
         self.open(self.lanes().collect(), false);
         let arguments: Vec<ValueId> = (0..rank).map(|_| self.new_value(Type::Index, self.unknown())).collect();
-        let index = arguments.get(self.below(rank)).filter(|_| varies).and_then(|&index| self.coerce(index, element));
-        let value = index.and_then(|index| self.combine(outer, index)).unwrap_or(outer);
+        let dim = self.below(rank);
+        let mut value = outer;
+        if varies
+            && let Some(&index) = arguments.get(dim)
+            && let Some(term) = self.coerce(index, element)
+        {
+            value = self.combine(outer, term).unwrap_or(outer);
+        }
         self.assume(Op::new("tensor.yield").with_operands(&[value]), &[], Vec::new());
         Block { arguments, ops: self.close() }.into()
     }
@@ -83,13 +102,18 @@ impl Builder<'_> {
         if self.is_model() && !self.one_in(12) {
             return None;
         }
-        let ty = Some(self.ty(tensor)).filter(|_| self.has_elements(tensor))?;
-        let (element, indices) = (self.scalar(ty.element()), self.indices(tensor));
+        if !self.has_elements(tensor) {
+            return None;
+        }
+        let ty = self.ty(tensor);
+        let element = self.scalar(ty.element());
+        let indices = self.indices(tensor);
         self.emit(Op::new("tensor.insert").with_operands(&[element, tensor]).with_operands(&indices), ty)
     }
 
     pub(super) fn padded(&mut self, source: ValueId, low: &[Mixed], high: &[Mixed]) -> Option<ValueId> {
-        let (ty, [static_low, static_high]) = (self.ty(source), [low, high].map(Mixed::statics));
+        let ty = self.ty(source);
+        let [static_low, static_high] = [low, high].map(Mixed::statics);
         let sum = |(dim, &size): (usize, &i64)| {
             let terms = [size, static_low[dim], static_high[dim]];
             if terms.contains(&DYNAMIC) { DYNAMIC } else { terms.iter().sum() }
@@ -106,23 +130,26 @@ impl Builder<'_> {
     /// The tensor with `extra` more elements along one dimension, by one of several ops.
     pub(super) fn grown(&mut self, source: ValueId, dim: usize, extra: i64) -> Option<ValueId> {
         let ty = self.ty(source);
-        let way = self.below(4);
-        if way == 0 {
-            let mut amounts = [vec![Mixed::Static(0); ty.shape()?.len()], vec![Mixed::Static(0); ty.shape()?.len()]];
-            amounts[self.below(2)][dim] = self.mixed(extra);
-            return self.padded(source, &amounts[0], &amounts[1]);
+        let way = self.one_of(&[Growth::Pad, Growth::Concat, Growth::InsertSlice, Growth::Replace]);
+        if way == Growth::Pad {
+            let mut low = vec![Mixed::Static(0); ty.shape()?.len()];
+            let mut high = low.clone();
+            let amount = self.mixed(extra);
+            let side = if self.one_in(2) { &mut high } else { &mut low };
+            side[dim] = amount;
+            return self.padded(source, &low, &high);
         }
         let own = self.sizes(source)?;
         let mut sizes = own.clone();
         sizes[dim] = match own[dim] {
-            _ if way == 1 => Mixed::Static(extra),
+            _ if way == Growth::Concat => Mixed::Static(extra),
             Mixed::Static(size) => Mixed::Static(size + extra),
             Mixed::Dynamic(size) => Mixed::Dynamic(self.plus(size, extra)?),
         };
         let fresh = self.tensor_of(&sizes, ty.element())?;
         match way {
-            1 => self.concatenated(dim, if extra % 2 == 0 { [fresh, source] } else { [source, fresh] }),
-            2 if self.sliceable(fresh).is_some() => {
+            Growth::Concat => self.concatenated(dim, if extra % 2 == 0 { [fresh, source] } else { [source, fresh] }),
+            Growth::InsertSlice if self.sliceable(fresh).is_some() => {
                 self.emit(with_slice(Op::new("tensor.insert_slice"), &[source, fresh], &whole(own)), self.ty(fresh))
             }
             _ => Some(fresh),
@@ -134,22 +161,18 @@ impl Builder<'_> {
         let size = |(position, (&a, &b)): (usize, (&i64, &i64))| match (position == dim, a == DYNAMIC || b == DYNAMIC) {
             (true, true) => DYNAMIC,
             (true, false) => a + b,
+            // `DYNAMIC` is negative, so this is the static size if either input has one.
             (false, _) => a.max(b),
         };
-        let ty = Type::tensor(
-            first.shape()?.iter().zip(second.shape()?).enumerate().map(size).collect(),
-            first.element().clone(),
-        );
+        let shape = first.shape()?.iter().zip(second.shape()?).enumerate().map(size).collect();
+        let ty = Type::tensor(shape, first.element().clone());
         self.emit(Op::new("tensor.concat").with_operands(&inputs).with("dim", Attr::i64(dim as i64)), ty)
     }
 
     /// Whether it stays small if each dimension grows by `extra`, or only `dim` does.
     pub(super) fn can_grow(&self, value: ValueId, dim: Option<usize>, extra: i64) -> bool {
-        let grown = |sizes: &[i64]| {
-            (0..sizes.len())
-                .map(|own| sizes[own].max(1) + if dim.is_none_or(|dim| dim == own) { extra } else { 0 })
-                .product::<i64>()
-        };
+        let growth = |own: usize| if dim.is_none_or(|dim| dim == own) { extra } else { 0 };
+        let grown = |sizes: &[i64]| (0..sizes.len()).map(|own| sizes[own].max(1) + growth(own)).product::<i64>();
         self.facts(value).all(|fact| !sizes_of(fact).is_empty() && grown(sizes_of(fact)) <= MAX_GROWN_ELEMENTS)
     }
 }
@@ -192,19 +215,16 @@ pub(super) fn reshape(b: &mut Builder) -> Option<()> {
     let source = b.tensor()?;
     let (shape, claimed) = b.other_shape(source)?;
     let sizes: Vec<ValueId> = shape.iter().map(|&size| b.index(size)).collect();
-    let sizes = b.emit(
-        Op::new("tensor.from_elements").with_operands(&sizes),
-        Type::tensor(vec![shape.len() as i64], Type::Index),
-    )?;
-    b.derive(
-        Op::new("tensor.reshape").with_operands(&[source, sizes]),
-        Type::tensor(claimed, b.ty(source).element().clone()),
-    )
+    let list = Type::tensor(vec![shape.len() as i64], Type::Index);
+    let sizes = b.emit(Op::new("tensor.from_elements").with_operands(&sizes), list)?;
+    let result = Type::tensor(claimed, b.ty(source).element().clone());
+    b.derive(Op::new("tensor.reshape").with_operands(&[source, sizes]), result)
 }
 
 pub(super) fn concat(b: &mut Builder) -> Option<()> {
     let first = b.tensor_where(|b, tensor| b.can_grow(tensor, None, 1))?;
-    let (ty, dim) = (b.ty(first), b.below(b.least_sizes(first).len()));
+    let ty = b.ty(first);
+    let dim = b.below(b.least_sizes(first).len());
     let agree =
         |own: &[i64], other: &[i64]| own.len() == other.len() && (0..own.len()).all(|d| d == dim || own[d] == other[d]);
     let second = b.pick(|b, other, own| {
@@ -221,10 +241,12 @@ pub(super) fn concat(b: &mut Builder) -> Option<()> {
 
 pub(super) fn pad(b: &mut Builder) -> Option<()> {
     let source = b.tensor_where(|b, tensor| b.can_grow(tensor, None, 4))?;
-    let [low, high] = [(); 2].map(|()| {
+    let mut draw_padding = || {
         let amounts: Vec<i64> = b.least_sizes(source).iter().map(|_| b.one_of(&[0, 0, 1, 2])).collect();
         b.all_mixed(&amounts)
-    });
+    };
+    let low = draw_padding();
+    let high = draw_padding();
     let result = b.padded(source, &low, &high)?;
     b.offer(result);
     Some(())
@@ -243,19 +265,18 @@ pub(super) fn elementwise(b: &mut Builder) -> Option<()> {
 
 /// No pass lowers this op, so a program with one is only judged after its optimizations. That is why it is rare.
 pub(super) fn bitcast(b: &mut Builder) -> Option<()> {
-    let source = b.one_in(16).then(|| b.tensor())??;
+    if !b.one_in(16) {
+        return None;
+    }
+    let source = b.tensor()?;
     let ty = b.ty(source);
     let element = match ty.element() {
         Type::Float(kind) => Type::int(kind.width()),
         Type::Int(width, _) => Type::Float(FloatKind::NATIVE.into_iter().find(|kind| kind.width() == *width)?),
         _ => return None,
     };
-    let result = b.pure(
-        Op::new("tensor.bitcast").with_operands(&[source]),
-        Type::tensor(ty.shape()?.to_vec(), element),
-        Domain::Partial,
-        None,
-    )?;
+    let result_type = Type::tensor(ty.shape()?.to_vec(), element);
+    let result = b.pure(Op::new("tensor.bitcast").with_operands(&[source]), result_type, Domain::Partial, None)?;
     b.offer(result);
     Some(())
 }
@@ -273,12 +294,14 @@ pub(super) fn query(b: &mut Builder) -> Option<()> {
 /// A `tensor.empty` that is then overwritten: all of it, or just the element that is read.
 pub(super) fn partly_initialized(b: &mut Builder) -> Option<()> {
     let model = b.tensor().and_then(|model| b.sliceable(model))?;
-    let (ty, sizes) = (b.ty(model), b.sizes(model)?);
+    let ty = b.ty(model);
+    let sizes = b.sizes(model)?;
     let empty = b.emit(Op::new("tensor.empty").with_operands(&Mixed::operands(&sizes)), ty.clone())?;
     if !b.has_elements(model) || b.one_in(2) {
         return b.derive(with_slice(Op::new("tensor.insert_slice"), &[model, empty], &whole(sizes)), ty);
     }
-    let (element, indices) = (b.scalar(ty.element()), b.indices(model));
+    let element = b.scalar(ty.element());
+    let indices = b.indices(model);
     let written = b.emit(Op::new("tensor.insert").with_operands(&[element, empty]).with_operands(&indices), ty)?;
     let element = b.read(written, &indices)?;
     b.offer(element);

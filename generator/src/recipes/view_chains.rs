@@ -1,7 +1,9 @@
-//! Chains of views, each of the one before, that end in an access. Passes fold such views into each other and into it.
+//! Chains of views, each of the one before, that end in an access. Passes fold such views into each other and
+//! into the access.
 
 use super::affine::map_attr;
 use super::swarm::Group::Affine;
+use super::tensor_chains::MAX_CHAIN_LANES;
 use crate::builder::Builder;
 use crate::pool::Mixed;
 use plumb_ir::{AffineExpr, Attr, Op, Type, ValueId};
@@ -21,7 +23,7 @@ const STEPS: [Step; 9] = [
     cast,
 ];
 
-/// The kinds of `arith` for `addi`, `andi`, `assign`, `maxs`, `maxu`, `mins`, `minu`, `ori` and `xori`.
+/// The values of `arith::AtomicRMWKind` for `addi`, `andi`, `assign`, `maxs`, `maxu`, `mins`, `minu`, `ori` and `xori`.
 const ATOMIC_KINDS: [i64; 9] = [1, 2, 3, 6, 7, 10, 11, 14, 15];
 
 fn cast(b: &mut Builder, memref: ValueId) -> Option<ValueId> {
@@ -56,7 +58,8 @@ fn update(b: &mut Builder, view: ValueId) -> Option<()> {
         }
         1 if b.has_group(Affine) => {
             let store = affine_access(b, "affine.store", &[value], view);
-            b.attempt(store, &[]).map(drop)
+            b.attempt(store, &[])?;
+            Some(())
         }
         _ => {
             let indices = b.indices(view);
@@ -66,17 +69,26 @@ fn update(b: &mut Builder, view: ValueId) -> Option<()> {
 }
 
 pub(super) fn chain(b: &mut Builder) -> Option<()> {
-    b.lanes().len().le(&6).then_some(())?;
+    if b.lanes().len() > MAX_CHAIN_LANES {
+        return None;
+    }
     let base = b.memref_where(|b, memref| b.has_elements(memref) && !b.least_sizes(memref).is_empty())?;
     let mut view = base;
     for _ in 0..b.between(1..=3) {
-        let has_rank = !b.least_sizes(view).is_empty();
-        view = has_rank.then(|| b.one_of(&STEPS)(b, view)).flatten().filter(|&own| b.has_elements(own)).unwrap_or(view);
+        if b.least_sizes(view).is_empty() {
+            break;
+        }
+        let step = b.one_of(&STEPS);
+        if let Some(next) = step(b, view)
+            && b.has_elements(next)
+        {
+            view = next;
+        }
     }
     match b.below(4) {
         0 | 1 if b.is_writable(view) => {
             update(b, view)?;
-            // A wrong address cannot cancel out where the base is read.
+            // The base is read and not the view, where the same wrong address in the load would hide that of the store.
             b.show(base);
         }
         2 if b.has_group(Affine) => {
@@ -84,7 +96,9 @@ pub(super) fn chain(b: &mut Builder) -> Option<()> {
             let element = b.attempt(load, &[b.ty(view).element().clone()])?.pop()?;
             b.offer(element);
         }
-        _ => drop(b.offer(view)),
+        _ => {
+            b.offer(view);
+        }
     }
     Some(())
 }

@@ -35,17 +35,23 @@ impl Builder<'_> {
     /// Strides that may be permuted, padded and reversed, an offset, and the last position that they reach.
     pub(super) fn layout(&mut self, shape: &[i64]) -> (Vec<i64>, i64, i64) {
         let order = if self.one_in(2) { self.permutation(shape.len()) } else { (0..shape.len()).rev().collect() };
-        let (mut strides, mut offset) = (vec![0; shape.len()], self.one_of(&[0, 0, 1, 3]));
-        let (mut stride, mut last) = (self.one_of(&[1, 1, 1, 2]), offset);
+        let mut strides = vec![0; shape.len()];
+        let mut offset = self.one_of(&[0, 0, 1, 3]);
+        let mut last = offset;
+        let mut stride = self.one_of(&[1, 1, 1, 2]);
         for dim in order {
-            let (span, reversed) = ((shape[dim] - 1).max(0) * stride, self.one_in(3));
+            let span = (shape[dim] - 1).max(0) * stride;
+            let reversed = self.one_in(3);
             strides[dim] = if reversed { -stride } else { stride };
-            (offset, last) = (offset + if reversed { span } else { 0 }, last + span);
+            if reversed {
+                offset += span;
+            }
+            last += span;
             stride = stride * shape[dim].max(1) + self.one_of(&[0, 0, 0, 1]);
         }
         // The conversion to SPIR-V refuses a view that only runs backwards, unless its buffer has room before it.
-        let room =
-            if self.target() == Target::Spirv && strides.iter().max().is_some_and(|&most| most < 0) { 2 } else { 0 };
+        let only_runs_backwards = strides.iter().max().is_some_and(|&greatest| greatest < 0);
+        let room = if self.target() == Target::Spirv && only_runs_backwards { 2 } else { 0 };
         (strides, offset + room, last + room)
     }
 
@@ -64,27 +70,33 @@ impl Builder<'_> {
     pub(super) fn reinterpreted(&mut self, base: ValueId, slice: [Vec<Mixed>; 3]) -> Option<ValueId> {
         let [offset, sizes, strides] = slice.each_ref().map(|entries| Mixed::statics(entries));
         let ty = strided_type(sizes, self.ty(base).element(), strides, offset[0]);
-        self.emit(with_slice(Op::new("memref.reinterpret_cast"), &[base], &slice), ty).map(|view| self.share(view))
+        let view = self.emit(with_slice(Op::new("memref.reinterpret_cast"), &[base], &slice), ty)?;
+        Some(self.share(view))
     }
 
     /// A type that is true of a tensor or a memref on every lane, and has some of its numbers static.
     pub(super) fn true_type(&mut self, value: ValueId) -> Type {
-        let (ty, odds) = (self.ty(value), self.one_of(&[1, 2, 4]));
-        let mut number =
-            |read: &dyn Fn(&Value) -> i64| self.uniform(value, read).filter(|_| self.one_in(odds)).unwrap_or(DYNAMIC);
+        let ty = self.ty(value);
+        let odds = self.one_of(&[1, 2, 4]);
+        // A number may be static only if it is the same on every lane.
+        let mut number = |read: &dyn Fn(&Value) -> i64| match self.uniform(value, read) {
+            Some(number) if self.one_in(odds) => number,
+            _ => DYNAMIC,
+        };
         let dims = 0..ty.shape().map_or(0, <[i64]>::len);
         let shape = dims.clone().map(|dim| number(&|fact| crate::pool::sizes_of(fact)[dim])).collect();
         if !is_memref(&ty) {
             return Type::tensor(shape, ty.element().clone());
         }
-        // A stride that steps nowhere, and the layout of an empty view, are not the program's to rely on.
+        // A program may not rely on the stride of a dimension of size 1, nor on the layout of an empty view.
         let of_view = |fact: &Value, read: &dyn Fn(&View) -> i64| match fact {
             Value::MemRef(view) if !view.is_empty() => read(view),
             _ => DYNAMIC,
         };
         let stride = |view: &View, dim: usize| if view.sizes[dim] > 1 { view.strides[dim] } else { DYNAMIC };
         let strides = dims.map(|dim| number(&|fact| of_view(fact, &|view| stride(view, dim)))).collect();
-        strided_type(shape, ty.element(), strides, number(&|fact| of_view(fact, &|view| view.offset)))
+        let offset = number(&|fact| of_view(fact, &|view| view.offset));
+        strided_type(shape, ty.element(), strides, offset)
     }
 
     /// Writes an op that makes a new tensor or memref, and offers it.
@@ -97,10 +109,10 @@ impl Builder<'_> {
 
 pub(super) fn reinterpret(b: &mut Builder) -> Option<()> {
     let shape = b.shape();
-    let element = b
-        .pick(|_, _, ty| has_identity_layout(ty))
-        .map(|base| b.ty(base).element().clone())
-        .unwrap_or_else(|| b.scalar_type());
+    let element = match b.pick(|_, _, ty| has_identity_layout(ty)) {
+        Some(base) => b.ty(base).element().clone(),
+        None => b.scalar_type(),
+    };
     let view = b.strided_view(&shape, &element)?;
     b.unused.insert(view);
     Some(())
@@ -142,37 +154,49 @@ pub(super) fn through_unranked(b: &mut Builder) -> Option<()> {
 pub(super) fn metadata(b: &mut Builder) -> Option<()> {
     let source = b.memref_where(Builder::has_elements)?;
     let sizes = b.least_sizes(source);
-    let mut types = vec![Type::Index; 2 + 2 * sizes.len()];
+    let rank = sizes.len();
+    // The results are the base buffer, the offset, the sizes and the strides.
+    let mut types = vec![Type::Index; 2 + 2 * rank];
     types[0] = Type::memref(Vec::new(), b.ty(source).element().clone(), Layout::Identity);
     let parts = b.emit_all(Op::new("memref.extract_strided_metadata").with_operands(&[source]), &types)?;
+    let (base, offset) = (parts[0], parts[1]);
+    let (size_values, stride_values) = parts[2..].split_at(rank);
     if b.one_in(2) {
-        let order = b.permutation(sizes.len());
-        let dynamic = |first: usize| order.iter().map(|dim| Mixed::Dynamic(parts[first + dim])).collect();
-        let view = b.reinterpreted(parts[0], [vec![Mixed::Dynamic(parts[1])], dynamic(2), dynamic(2 + sizes.len())])?;
+        let order = b.permutation(rank);
+        let permuted = |values: &[ValueId]| order.iter().map(|&dim| Mixed::Dynamic(values[dim])).collect();
+        let slice = [vec![Mixed::Dynamic(offset)], permuted(size_values), permuted(stride_values)];
+        let view = b.reinterpreted(base, slice)?;
         b.unused.insert(view);
     } else {
-        let strides = (0..sizes.len()).filter(|&dim| sizes[dim] > 1).map(|dim| parts[2 + sizes.len() + dim]);
-        let shown = b.one_of(&parts[1..2 + sizes.len()].iter().copied().chain(strides).collect::<Vec<_>>());
+        let mut numbers = vec![offset];
+        numbers.extend(size_values);
+        // A program may not rely on the stride of a dimension of size 1.
+        numbers.extend((0..rank).filter(|&dim| sizes[dim] > 1).map(|dim| stride_values[dim]));
+        let shown = b.one_of(&numbers);
         b.offer(shown);
     }
     Some(())
 }
 
-/// Sees part of a buffer of bytes as wider integers.
+/// A `memref.view` of part of a buffer of bytes as wider integers.
 pub(super) fn byte_view(b: &mut Builder) -> Option<()> {
-    let (shape, size) = (b.shape(), b.one_of(&[4, 1, 2, 8]));
-    let shift = size * b.between(0..=3);
-    let bytes = b.global(&[shift + size * shape.iter().product::<i64>()], &Type::int(8), false, Some(16))?;
-    let (sizes, shift) = (b.all_mixed(&shape), b.index(shift));
+    let shape = b.shape();
+    let element_bytes = b.one_of(&[4, 1, 2, 8]);
+    let shift = element_bytes * b.between(0..=3);
+    let length = shift + element_bytes * shape.iter().product::<i64>();
+    let bytes = b.global(&[length], &Type::int(8), false, Some(16))?;
+    let sizes = b.all_mixed(&shape);
+    let shift = b.index(shift);
     let op = Op::new("memref.view").with_operands(&[b.share(bytes), shift]).with_operands(&Mixed::operands(&sizes));
-    b.derive(op, Type::memref(Mixed::statics(&sizes), Type::int(8 * size as u32), Layout::Identity))
+    b.derive(op, Type::memref(Mixed::statics(&sizes), Type::int(8 * element_bytes as u32), Layout::Identity))
 }
 
 impl Builder<'_> {
-    /// Another shape of one or two dimensions with as many elements, and a type's view of it.
+    /// Another shape of one or two dimensions with as many elements, and that shape with some sizes made dynamic.
     pub(super) fn other_shape(&mut self, value: ValueId) -> Option<(Vec<i64>, Vec<i64>)> {
         let count: i64 = self.uniform_sizes(value)?.iter().product();
-        let factor = self.one_of(&(1..=count.max(1)).filter(|factor| count % factor == 0).collect::<Vec<_>>());
+        let factors: Vec<i64> = (1..=count.max(1)).filter(|factor| count % factor == 0).collect();
+        let factor = self.one_of(&factors);
         let shape = if self.one_in(3) { vec![count] } else { vec![factor, count / factor] };
         let claimed = shape.iter().map(|&size| if self.one_in(2) { DYNAMIC } else { size }).collect();
         Some((shape, claimed))
@@ -184,16 +208,15 @@ pub(super) fn reshape(b: &mut Builder) -> Option<()> {
     let (shape, claimed) = b.other_shape(source)?;
     let sizes = b.allocate("memref.alloca", &[Mixed::Static(shape.len() as i64)], &Type::Index)?;
     for (dim, &size) in shape.iter().enumerate() {
-        let (size, dim) = (b.index(size), b.index(dim as i64));
+        let size = b.index(size);
+        let dim = b.index(dim as i64);
         b.write(size, sizes, &[dim])?;
     }
-    b.derive(
-        Op::new("memref.reshape").with_operands(&[source, sizes]),
-        Type::memref(claimed, b.ty(source).element().clone(), Layout::Identity),
-    )
+    let result = Type::memref(claimed, b.ty(source).element().clone(), Layout::Identity);
+    b.derive(Op::new("memref.reshape").with_operands(&[source, sizes]), result)
 }
 
-/// The same view again, through an op that only says something about it.
+/// The same view again, through a `memref.assume_alignment` or a `memref.memory_space_cast` that changes nothing.
 pub(super) fn annotate(b: &mut Builder) -> Option<()> {
     let source = b.memref_where(Builder::has_elements)?;
     let ty = b.ty(source);

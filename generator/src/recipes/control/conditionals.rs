@@ -4,6 +4,7 @@ use crate::builder::Builder;
 use crate::recipes::payload::Payload;
 use plumb_ir::{Op, Region, Type, ValueId};
 
+/// The few values that all the `scf.if`s of a piece draw from.
 #[derive(Clone)]
 struct Values {
     conditions: Vec<ValueId>,
@@ -30,7 +31,9 @@ impl Values {
                 let inner = self.conditional(b, types, depth - 1);
                 let inner = body.nested(b, inner, types);
                 for (result, own) in results.iter_mut().zip(inner) {
-                    *result = if b.one_in(4) { *result } else { own };
+                    if !b.one_in(4) {
+                        *result = own;
+                    }
                 }
             }
             0..=2 => {

@@ -17,7 +17,8 @@ impl Graph {
     /// A later block, mostly a near one, and what is passed to it.
     fn edge(&self, b: &mut Builder, from: usize, numbers: &[ValueId]) -> (usize, Vec<ValueId>) {
         let target = (from + b.one_of(&[1, 2, 1, 3])).min(self.takes_argument.len() - 1);
-        (target, Vec::from_iter(self.takes_argument[target].then(|| b.one_of(numbers))))
+        let operands = if self.takes_argument[target] { vec![b.one_of(numbers)] } else { Vec::new() };
+        (target, operands)
     }
 
     fn terminator(&self, b: &mut Builder, from: usize, numbers: &[ValueId]) -> Op {
@@ -42,7 +43,9 @@ impl Graph {
 }
 
 pub(in crate::recipes) fn graph(b: &mut Builder) -> Option<()> {
-    b.takes_blocks().then_some(())?;
+    if !b.takes_blocks() {
+        return None;
+    }
     let key = b.between(0..=2);
     let count = b.between(3..=5) as usize;
     let takes_argument = (0..=count).map(|block| block == count || (block > 0 && b.one_in(2))).collect();
@@ -50,7 +53,8 @@ pub(in crate::recipes) fn graph(b: &mut Builder) -> Option<()> {
     let outer = [b.unseen_number(), b.known(&Type::I32)];
     let mut blocks = Vec::new();
     for block in 0..count {
-        let arguments = Vec::from_iter(graph.takes_argument[block].then(|| b.module.new_value(Type::I32)));
+        let arguments = if graph.takes_argument[block] { vec![b.module.new_value(Type::I32)] } else { Vec::new() };
+        // The block's argument is listed twice, so that it is drawn more often.
         let mut numbers = [&outer[..], &arguments, &arguments].concat();
         let mut body = Payload::default();
         if b.one_in(2) {
@@ -67,7 +71,7 @@ pub(in crate::recipes) fn graph(b: &mut Builder) -> Option<()> {
     b.attempt_and_offer(call, &[Type::I32])
 }
 
-/// Conversions leave a block that nothing branches to as it is, and LLVM IR cannot then be made.
+/// Drops the unreachable blocks. Conversions leave those as they are, and the translation to LLVM IR then fails.
 fn reachable(blocks: Vec<Block>) -> Vec<Block> {
     let mut is_reached = vec![false; blocks.len()];
     is_reached[0] = true;
@@ -80,6 +84,7 @@ fn reachable(blocks: Vec<Block>) -> Vec<Block> {
             kept.push(block);
         }
     }
+    // A block's new position is the number of kept blocks before it.
     for successor in kept.iter_mut().flat_map(|block| &mut block.ops).flat_map(|op| &mut op.successors) {
         *successor = is_reached[..*successor].iter().filter(|&&own| own).count();
     }

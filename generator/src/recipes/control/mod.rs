@@ -29,7 +29,7 @@ impl Builder<'_> {
         self.input(&Type::I32, number as u128)
     }
 
-    /// Runs an op, and offers its results. Some patterns need one that nothing uses.
+    /// Writes an op if it is defined, and offers most of its results. Some patterns need a result that nothing uses.
     fn attempt_and_offer(&mut self, op: Op, types: &[Type]) -> Option<()> {
         for result in self.attempt(op, types)? {
             if !self.one_in(4) {
@@ -67,10 +67,8 @@ impl Builder<'_> {
         self.sandbox = memory;
         let block = Block { arguments, ..self.terminated(ops, Op::new("scf.yield"), &next?) };
         let types: Vec<Type> = initial.iter().map(|&value| self.ty(value)).collect();
-        self.attempt(
-            Op::new("scf.for").with_operands(&bounds).with_operands(initial).with_regions(vec![block.into()]),
-            &types,
-        )
+        let op = Op::new("scf.for").with_operands(&bounds).with_operands(initial).with_regions(vec![block.into()]);
+        self.attempt(op, &types)
     }
 }
 

@@ -4,7 +4,7 @@ use crate::builder::Builder;
 use crate::pool::Mixed;
 use crate::recipes::affine::map_attr;
 use crate::recipes::payload::Payload;
-use crate::recipes::slices::{Slice, with_slice};
+use crate::recipes::slices::{OFFSETS, SIZES, STRIDES, Slice, with_slice};
 use plumb_ir::AffineExpr::{Constant, Dim};
 use plumb_ir::AffineOp::{Add, Mul};
 use plumb_ir::{Attr, Block, DYNAMIC, Op, Type, ValueId};
@@ -13,14 +13,15 @@ use plumb_ir::{Attr, Block, DYNAMIC, Op, Type, ValueId};
 fn draw_loops(b: &mut Builder) -> Vec<[i64; 3]> {
     let are_empty = b.one_in(5);
     let depth = b.one_of(&[2, 2, 3]);
-    let mut draw = || {
+    let mut loops = Vec::new();
+    for _ in 0..depth {
         let is_empty = if are_empty { !b.one_in(5) } else { b.one_in(12) };
-        b.few_iterations(is_empty)
-    };
-    (0..depth).map(|_| draw()).collect()
+        loops.push(b.few_iterations(is_empty));
+    }
+    loops
 }
 
-/// A number that tells the iterations apart.
+/// A number that tells the iterations apart: it has the induction variables as its digits in base 16.
 fn signature(b: &mut Builder, body: &mut Payload, inductions: &[ValueId]) -> ValueId {
     let base = b.constant(&Type::Index, 16);
     let mut sum = inductions[0];
@@ -31,7 +32,7 @@ fn signature(b: &mut Builder, body: &mut Payload, inductions: &[ValueId]) -> Val
     body.counted(b, sum, &Type::I32)
 }
 
-/// It carries a number through all its loops, or else prints in the innermost.
+/// A nest of `scf.for` that carries numbers through all its loops, or else prints in the innermost.
 pub(in crate::recipes) fn for_nest(b: &mut Builder) -> Option<()> {
     let loops: Vec<[ValueId; 3]> = draw_loops(b).into_iter().map(|own| own.map(|number| b.index(number))).collect();
     let inductions: Vec<ValueId> = loops.iter().map(|_| b.module.new_value(Type::Index)).collect();
@@ -79,12 +80,15 @@ pub(in crate::recipes) fn parallel_nest(b: &mut Builder) -> Option<()> {
     let inductions: Vec<ValueId> = loops.iter().map(|_| b.module.new_value(Type::Index)).collect();
     let mut body = Payload::default();
     let mut indices = inductions.clone();
-    for (index, &[lower, ..]) in indices.iter_mut().zip(&loops).filter(|pair| pair.1[0] < 0) {
-        let shift = b.index(-lower);
-        *index = body.apply(b, "arith.addi", &[*index, shift]);
+    for (index, &[lower, ..]) in indices.iter_mut().zip(&loops) {
+        if lower < 0 {
+            let shift = b.index(-lower);
+            *index = body.apply(b, "arith.addi", &[*index, shift]);
+        }
     }
     let value = signature(b, &mut body, &inductions);
     body.effect(b, Op::new("memref.store").with_operands(&[value, buffer]).with_operands(&indices));
+    // The outer `scf.parallel` has this many of the dimensions, and an inner one has the rest.
     let outer = if b.one_in(2) { loops.len() } else { 1 };
     if outer < loops.len() {
         let block = body.block(b, inductions[outer..].to_vec(), "scf.reduce", &[]);
@@ -103,19 +107,26 @@ pub(in crate::recipes) fn parallel_nest(b: &mut Builder) -> Option<()> {
 fn tile_slice(b: &mut Builder, body: &mut Payload, inductions: &[ValueId], shape: &[i64], tiles: &[i64]) -> Slice {
     let mut slice = Slice::default();
     for ((&induction, &size), &tile) in inductions.iter().zip(shape).zip(tiles) {
-        let rest = Dim(0).with(Mul, Constant(-1)).with(Add, Constant(size));
-        let least =
-            Op::new("affine.min").with_operands(&[induction]).with("map", map_attr(1, 0, vec![rest, Constant(tile)]));
-        slice[0].push(Mixed::Dynamic(induction));
-        slice[1].push(if size % tile == 0 { b.mixed(tile) } else { Mixed::Dynamic(body.add(b, least, &Type::Index)) });
-        slice[2].push(Mixed::Static(1));
+        let length = if size % tile == 0 {
+            b.mixed(tile)
+        } else {
+            let rest = Dim(0).with(Mul, Constant(-1)).with(Add, Constant(size));
+            let map = map_attr(1, 0, vec![rest, Constant(tile)]);
+            let minimum = Op::new("affine.min").with_operands(&[induction]).with("map", map);
+            Mixed::Dynamic(body.add(b, minimum, &Type::Index))
+        };
+        slice[OFFSETS].push(Mixed::Dynamic(induction));
+        slice[SIZES].push(length);
+        slice[STRIDES].push(Mixed::Static(1));
     }
     slice
 }
 
 /// An `scf.forall` that changes each tile of a shared tensor. A second shared tensor is only read, or not used.
 pub(in crate::recipes) fn tiled_forall(b: &mut Builder) -> Option<()> {
-    b.tensors.then_some(())?;
+    if !b.tensors {
+        return None;
+    }
     let shape: Vec<i64> = (0..b.between(1..=2)).map(|_| b.between(1..=4)).collect();
     let tiles: Vec<i64> = shape.iter().map(|&size| b.between(1..=size)).collect();
     let outputs = (0..b.one_of(&[1, 1, 2])).map(|_| b.tensor_like(&shape, &Type::I32)).collect::<Option<Vec<_>>>()?;
@@ -125,7 +136,7 @@ pub(in crate::recipes) fn tiled_forall(b: &mut Builder) -> Option<()> {
 
     let mut body = Payload::default();
     let slice = tile_slice(b, &mut body, &inductions, &shape, &tiles);
-    let tile = Type::tensor(Mixed::statics(&slice[1]), Type::I32);
+    let tile = Type::tensor(Mixed::statics(&slice[SIZES]), Type::I32);
     let source = if b.one_in(4) { b.one_of(&outputs) } else { b.one_of(&shared) };
     let old = body.add(b, with_slice(Op::new("tensor.extract_slice"), &[source], &slice), &tile);
     let value = signature(b, &mut body, &inductions);
@@ -133,12 +144,10 @@ pub(in crate::recipes) fn tiled_forall(b: &mut Builder) -> Option<()> {
     let mut new = body.add(b, Op::new("tensor.insert").with_operands(&[value, old]).with_operands(&first), &tile);
     let mut place = slice.clone();
     if b.one_in(3) {
-        place[1] = slice[1].iter().map(|&size| Mixed::Dynamic(b.value_of(size))).collect();
-        new = body.add(
-            b,
-            Op::new("tensor.cast").with_operands(&[new]),
-            &Type::tensor(vec![DYNAMIC; shape.len()], Type::I32),
-        );
+        // The tile is cast to dynamic sizes, which a canonicalization folds into the insertion.
+        place[SIZES] = slice[SIZES].iter().map(|&size| Mixed::Dynamic(b.value_of(size))).collect();
+        let dynamic = Type::tensor(vec![DYNAMIC; shape.len()], Type::I32);
+        new = body.add(b, Op::new("tensor.cast").with_operands(&[new]), &dynamic);
     }
     let insert = b.detached(with_slice(Op::new("tensor.parallel_insert_slice"), &[new, shared[0]], &place), &[]);
     let inserts = Block { arguments: Vec::new(), ops: vec![insert] };
@@ -153,6 +162,8 @@ pub(in crate::recipes) fn tiled_forall(b: &mut Builder) -> Option<()> {
         .with("staticStep", Attr::i64s(&tiles));
     let results = b.attempt(op.with_regions(vec![block.into()]), &types)?;
     b.show(results[0]);
-    results[1..].iter().for_each(|&other| _ = b.offer(other));
+    for &other in &results[1..] {
+        b.offer(other);
+    }
     Some(())
 }

@@ -2,18 +2,15 @@
 
 use crate::builder::Builder;
 use crate::recipes::payload::Payload;
+use crate::recipes::scalars::predicate::{SIGNED_AT_LEAST, SIGNED_GREATER, SIGNED_LESS};
 use plumb_ir::{Attr, Op, Type, ValueId};
-
-/// Predicates of `arith.cmpi`.
-const SIGNED_LESS: i64 = 2;
-const SIGNED_GREATER: i64 = 4;
-const SIGNED_AT_LEAST: i64 = 5;
 
 fn compared(b: &mut Builder, body: &mut Payload, predicate: i64, operands: [ValueId; 2]) -> ValueId {
     body.add(b, Op::new("arith.cmpi").with_operands(&operands).with("predicate", Attr::i64(predicate)), &Type::I1)
 }
 
-/// An `scf.if` on the loop's own condition, whose first arm belongs to the next iteration.
+/// An `scf.if` on the loop's own condition. Its first arm runs only if the loop goes on, so a pattern may move it into
+/// the `after` region.
 fn guarded(b: &mut Builder, body: &mut Payload, goes_on: ValueId, numbers: &[ValueId]) -> ValueId {
     let mut first = Payload::default();
     let number = first.mix(b, numbers);
@@ -21,6 +18,34 @@ fn guarded(b: &mut Builder, body: &mut Payload, goes_on: ValueId, numbers: &[Val
     let arms = [(first, number), (Payload::default(), other)];
     let regions = arms.map(|(arm, result)| arm.block(b, Vec::new(), "scf.yield", &[result]).into());
     body.add(b, Op::new("scf.if").with_operands(&[goes_on]).with_regions(regions.into()), &Type::I32)
+}
+
+/// What `scf.condition` forwards to the `after` region: the carried values, mostly with one change and at times
+/// shuffled. The counter, which is the first of `carried`, is always among them.
+fn forwarded_values(
+    b: &mut Builder,
+    before: &mut Payload,
+    goes_on: ValueId,
+    carried: &[ValueId],
+    outer: &[ValueId],
+) -> Vec<ValueId> {
+    let mut forwarded = carried.to_vec();
+    let changed = 1 + b.below(carried.len() - 1);
+    match b.below(8) {
+        0 => forwarded[changed] = guarded(b, before, goes_on, carried),
+        1 => forwarded[changed] = before.mix(b, carried),
+        2 => forwarded[changed] = b.one_of(outer),
+        3 => forwarded.push(carried[changed]),
+        4 => {
+            forwarded.remove(changed);
+        }
+        5 => forwarded.push(goes_on),
+        _ => {}
+    }
+    if b.one_in(3) {
+        forwarded = b.permutation(forwarded.len()).into_iter().map(|position| forwarded[position]).collect();
+    }
+    forwarded
 }
 
 pub(in crate::recipes) fn while_loop(b: &mut Builder) -> Option<()> {
@@ -38,23 +63,11 @@ pub(in crate::recipes) fn while_loop(b: &mut Builder) -> Option<()> {
         0 => compared(b, &mut before, SIGNED_GREATER, [upper, carried[0]]),
         _ => compared(b, &mut before, SIGNED_LESS, [carried[0], upper]),
     };
-    let mut forwarded = carried.clone();
-    let changed = 1 + b.below(carried.len() - 1);
-    match b.below(8) {
-        0 => forwarded[changed] = guarded(b, &mut before, goes_on, &carried),
-        1 => forwarded[changed] = before.mix(b, &carried),
-        2 => forwarded[changed] = b.one_of(&outer),
-        3 => forwarded.push(carried[changed]),
-        4 => drop(forwarded.remove(changed)),
-        5 => forwarded.push(goes_on),
-        _ => {}
-    }
-    if b.one_in(3) {
-        forwarded = b.permutation(forwarded.len()).into_iter().map(|position| forwarded[position]).collect();
-    }
+    let forwarded = forwarded_values(b, &mut before, goes_on, &carried, &outer);
     let types: Vec<Type> = forwarded.iter().map(|&value| b.ty(value)).collect();
 
     let arguments: Vec<ValueId> = types.iter().map(|ty| b.module.new_value(ty.clone())).collect();
+    // The argument of the `after` region that a value is forwarded to, if there is one.
     let twin = |value: ValueId| forwarded.iter().position(|&own| own == value).map(|position| arguments[position]);
     let counter = twin(carried[0])?;
     let numbers: Vec<ValueId> = arguments.iter().copied().filter(|&own| b.ty(own) == Type::I32).collect();
@@ -77,8 +90,6 @@ pub(in crate::recipes) fn while_loop(b: &mut Builder) -> Option<()> {
     }
     let before = before.block(b, carried, "scf.condition", &[&[goes_on], &forwarded[..]].concat());
     let after = after.block(b, arguments, "scf.yield", &next);
-    b.attempt_and_offer(
-        Op::new("scf.while").with_operands(&initial).with_regions(vec![before.into(), after.into()]),
-        &types,
-    )
+    let op = Op::new("scf.while").with_operands(&initial).with_regions(vec![before.into(), after.into()]);
+    b.attempt_and_offer(op, &types)
 }
