@@ -8,7 +8,8 @@ use plumb_ir::AffineOp::{Add, FloorDiv, Mod, Mul};
 use plumb_ir::{AffineExpr, AffineMap, AffineSet, Attr, Dense, Op, Type, ValueId};
 use std::rc::Rc;
 
-/// The kinds of `arith` for `addi`, `andi`, `muli` and `ori`. The verifier refuses the others for signless integers.
+/// The `arith::AtomicRMWKind` of `addi`, `andi`, `muli` and `ori`. The verifier refuses the others for signless
+/// integers.
 const REDUCTIONS: [i64; 4] = [1, 2, 13, 14];
 
 impl Builder<'_> {
@@ -74,7 +75,7 @@ fn choice(b: &mut Builder, dims: &[ValueId], symbol: ValueId, arms: [ValueId; 2]
     let set = AffineSet { map: AffineMap { dims: dims.len(), symbols: 1, results }, is_equality };
     let regions = arms.map(|result| Payload::default().block(b, Vec::new(), "affine.yield", &[result]).into());
     let mut op = Op::new("affine.if").with_operands(dims).with_operands(&[symbol]).with_regions(regions.into());
-    // It is inherent in some versions and not in others.
+    // `condition` is an inherent attribute in some versions of MLIR and a discardable one in others.
     op.attributes.set("condition", Attr::Set(Rc::new(set)));
     op
 }

@@ -12,6 +12,7 @@ pub(super) use nests::nests;
 use plumb_ir::{AffineExpr, AffineMap, AffineOp, Attr};
 use std::rc::Rc;
 
+/// `lhs op number`, or `lhs` alone where that would add 0 or multiply by 1.
 fn by(lhs: AffineExpr, op: AffineOp, number: i64) -> AffineExpr {
     match (op, number) {
         (AffineOp::Add, 0) | (AffineOp::Mul, 1) => lhs,

@@ -10,7 +10,7 @@ use crate::recipes::slices::whole;
 use crate::recipes::views::erased;
 use plumb_ir::AffineExpr::{Constant, Dim, Symbol};
 use plumb_ir::AffineOp::{Add, FloorDiv, Mod, Mul};
-use plumb_ir::{AffineExpr, AffineMap, AffineSet, Attr, Dense, Op, Region, Type, ValueId};
+use plumb_ir::{AffineExpr, AffineMap, AffineSet, Attr, Block, Dense, Op, Region, Type, ValueId};
 use std::rc::Rc;
 
 /// A loop runs at most this often, and a buffer is a little longer, to leave room for offsets.
@@ -35,38 +35,52 @@ struct Loop {
     step: i64,
 }
 
+/// A value that the loops of a nest carry in their `iter_args`.
+#[derive(Clone, Copy)]
+struct Reduction {
+    /// What the outermost loop starts from.
+    initial: ValueId,
+    /// The block argument of the innermost loop.
+    argument: ValueId,
+}
+
 struct Nests {
     element: Type,
     extent: i64,
     buffers: Vec<Buffer>,
-    /// The one symbol of every map, which the compiler cannot see, and its value.
-    symbol: (ValueId, i64),
+    /// The one symbol of every map. The compiler cannot see its value.
+    symbol: ValueId,
+    symbol_value: i64,
     /// The loops of the nest that is being written, or of the last one.
     loops: Vec<Loop>,
     inductions: Vec<ValueId>,
     /// The values of the induction variables in each iteration. If a loop is empty, those that they would start with.
     points: Vec<Vec<i64>>,
+    /// The stores so far. The indices of one are cleared when they no longer refer to the current loops.
     stores: Vec<Access>,
 }
 
 impl Nests {
     fn values(&self, exprs: &[AffineExpr], point: &[i64]) -> Vec<i64> {
         let map = AffineMap { dims: point.len(), symbols: 1, results: exprs.to_vec() };
-        plumb_oracle::evaluate(&map, &[point, &[self.symbol.1]].concat()).unwrap_or_default()
+        plumb_oracle::evaluate(&map, &[point, &[self.symbol_value]].concat()).unwrap_or_default()
     }
 
     /// A map of the first `dims` induction variables, and its operands.
     fn map(&self, dims: usize, exprs: &[AffineExpr]) -> (Attr, Vec<ValueId>) {
-        let symbol = exprs.iter().any(|expr| expr.to_string().contains('s')).then_some(self.symbol.0);
-        (
-            map_attr(dims, symbol.iter().len(), exprs.to_vec()),
-            self.inductions[..dims].iter().copied().chain(symbol).collect(),
-        )
+        let uses_symbol = exprs.iter().any(|expr| expr.to_string().contains('s'));
+        let mut operands = self.inductions[..dims].to_vec();
+        if uses_symbol {
+            operands.push(self.symbol);
+        }
+        (map_attr(dims, usize::from(uses_symbol), exprs.to_vec()), operands)
     }
 
     fn draw_loop(&self, b: &mut Builder, depth: usize) -> Loop {
-        let (first, outer) = (b.one_of(&[0, 0, 0, 0, 0, 1, 2, -2]), Dim(b.below(depth)));
-        let (mut lower, mut upper) = (vec![Constant(first)], vec![Constant(first + self.extent)]);
+        let first = b.one_of(&[0, 0, 0, 0, 0, 1, 2, -2]);
+        let outer = Dim(b.below(depth));
+        let mut lower = vec![Constant(first)];
+        let mut upper = vec![Constant(first + self.extent)];
         match b.below(16) {
             0 | 1 => upper = vec![Symbol(0)],
             2 => upper.push(Symbol(0)),
@@ -74,35 +88,42 @@ impl Nests {
             4 => upper = vec![Constant(first + b.between(0..=self.extent))],
             5 if depth > 0 => upper.push(by(outer, Add, 1)),
             6 if depth > 0 => lower = vec![outer],
-            7 if self.symbol.1 <= 0 => lower = vec![Constant(first + self.extent + 1)],
-            8..=11 if self.symbol.1 < 0 => upper = vec![by(Symbol(0), Add, first)],
+            7 if self.symbol_value <= 0 => lower = vec![Constant(first + self.extent + 1)],
+            8..=11 if self.symbol_value < 0 => upper = vec![by(Symbol(0), Add, first)],
             _ => {}
         }
         Loop { lower, upper, step: b.one_of(&[1, 1, 1, 1, 1, 1, 2, 3]) }
     }
 
-    /// A consumer often has the very loops of its producer.
+    /// Begins a nest. It often has the same loops as the one before, as loop fusion wants of a producer and a consumer.
     fn open(&mut self, b: &mut Builder) {
         if self.loops.is_empty() || b.one_in(3) {
-            let most = self.buffers.iter().map(|buffer| buffer.sizes.len()).max().unwrap_or(1);
-            self.loops = (0..most + usize::from(b.one_in(5))).map(|depth| self.draw_loop(b, depth)).collect();
-            self.stores.iter_mut().for_each(|store| store.indices.clear());
+            let rank = self.buffers.iter().map(|buffer| buffer.sizes.len()).max().unwrap_or(1);
+            let count = rank + usize::from(b.one_in(5));
+            self.loops = (0..count).map(|depth| self.draw_loop(b, depth)).collect();
+            for store in &mut self.stores {
+                store.indices.clear();
+            }
         }
         self.inductions = self.loops.iter().map(|_| b.module.new_value(Type::Index)).collect();
         self.points = vec![Vec::new()];
         for Loop { lower, upper, step } in &self.loops {
-            let inner = |point: &Vec<i64>| {
-                let lower = self.values(lower, point).into_iter().max().unwrap_or(0);
-                let upper = self.values(upper, point).into_iter().min().unwrap_or(0).max(lower + 1);
-                (lower..upper).step_by(*step as usize).map(|own| [&point[..], &[own]].concat()).collect::<Vec<_>>()
-            };
-            self.points = self.points.iter().flat_map(inner).collect();
+            let mut points = Vec::new();
+            for outer in &self.points {
+                let lower = self.values(lower, outer).into_iter().max().unwrap_or(0);
+                let upper = self.values(upper, outer).into_iter().min().unwrap_or(0).max(lower + 1);
+                for induction in (lower..upper).step_by(*step as usize) {
+                    points.push([&outer[..], &[induction]].concat());
+                }
+            }
+            self.points = points;
         }
     }
 
     /// An expression that stays within a size. It mostly follows the loop at `depth`.
     fn index(&self, b: &mut Builder, depth: usize, size: i64) -> AffineExpr {
-        let (own, other) = (Dim(depth), Dim(b.below(self.loops.len())));
+        let own = Dim(depth);
+        let other = Dim(b.below(self.loops.len()));
         let expr = match b.below(20) {
             0..=2 => Constant(b.between(0..=size - 1)),
             3 => by(own, Mul, -1),
@@ -115,15 +136,20 @@ impl Nests {
         let values: Vec<i64> =
             self.points.iter().flat_map(|point| self.values(std::slice::from_ref(&expr), point)).collect();
         let (least, greatest) =
-            values.iter().fold((i64::MAX, i64::MIN), |(low, high), &own| (low.min(own), high.max(own)));
-        match -least..=size - 1 - greatest {
-            shifts if shifts.is_empty() => by(expr, Mod, size),
-            shifts if shifts.contains(&0) && !b.one_in(3) => expr,
-            shifts => by(expr, Add, b.between(shifts)),
+            values.iter().fold((i64::MAX, i64::MIN), |(low, high), &value| (low.min(value), high.max(value)));
+        // Adding any of these keeps every value in bounds.
+        let shifts = -least..=size - 1 - greatest;
+        if shifts.is_empty() {
+            by(expr, Mod, size)
+        } else if shifts.contains(&0) && !b.one_in(3) {
+            expr
+        } else {
+            by(expr, Add, b.between(shifts))
         }
     }
 
     fn access(&self, b: &mut Builder, buffer: Buffer) -> Access {
+        // A buffer with fewer dimensions than there are loops follows the outer loops or the inner ones.
         let skipped = self.loops.len().saturating_sub(buffer.sizes.len()) * b.below(2);
         let index = |(dim, &size): (usize, &i64)| self.index(b, (skipped + dim).min(self.loops.len() - 1), size);
         Access { indices: buffer.sizes.iter().enumerate().map(index).collect(), buffer }
@@ -131,46 +157,59 @@ impl Nests {
 
     /// An `affine` access, or now and then the same in `memref`.
     fn accessing(&self, b: &mut Builder, body: &mut Payload, access: &Access, stored: Option<ValueId>) -> Op {
-        let (verb, depth) = (if stored.is_some() { "store" } else { "load" }, self.inductions.len());
+        let verb = if stored.is_some() { "store" } else { "load" };
+        let depth = self.inductions.len();
         let leading: Vec<ValueId> = stored.into_iter().chain([access.buffer.value]).collect();
         if !b.one_in(16) {
             let (map, operands) = self.map(depth, &access.indices);
             return Op::new(format!("affine.{verb}")).with_operands(&leading).with_operands(&operands).with("map", map);
         }
-        let apply = |index: &AffineExpr| {
+        let mut indices = Vec::new();
+        for index in &access.indices {
             let (map, operands) = self.map(depth, std::slice::from_ref(index));
-            body.add(b, Op::new("affine.apply").with_operands(&operands).with("map", map), &Type::Index)
-        };
-        Op::new(format!("memref.{verb}"))
-            .with_operands(&leading)
-            .with_operands(&access.indices.iter().map(apply).collect::<Vec<_>>())
+            let apply = Op::new("affine.apply").with_operands(&operands).with("map", map);
+            indices.push(body.add(b, apply, &Type::Index));
+        }
+        Op::new(format!("memref.{verb}")).with_operands(&leading).with_operands(&indices)
     }
 
     /// Loads what an earlier statement has stored, or something near it, or anything.
     fn load(&self, b: &mut Builder, body: &mut Payload) -> ValueId {
-        let access = match (self.stores.last().filter(|_| !b.one_in(3)), b.one_of(&self.buffers)) {
-            (Some(store), _) if !store.indices.is_empty() && !b.one_in(4) => store.clone(),
-            (Some(store), _) => self.access(b, store.buffer.clone()),
-            (None, buffer) => self.access(b, buffer),
+        let earlier = self.stores.last().filter(|_| !b.one_in(3));
+        let any_buffer = b.one_of(&self.buffers);
+        let access = match earlier {
+            Some(store) if !store.indices.is_empty() && !b.one_in(4) => store.clone(),
+            Some(store) => self.access(b, store.buffer.clone()),
+            None => self.access(b, any_buffer),
         };
         let load = self.accessing(b, body, &access, None);
         body.add(b, load, &self.element)
     }
 
-    fn value(&self, b: &mut Builder, body: &mut Payload) -> ValueId {
-        let mut term = |b: &mut Builder| match (b.below(8), b.one_of(&self.inductions)) {
-            (0, _) => b.scalar(&self.element),
-            (1, induction) => body.counted(b, induction, &self.element),
+    /// A scalar from outside the nest, an induction variable, or mostly a load.
+    fn term(&self, b: &mut Builder, body: &mut Payload) -> ValueId {
+        let kind = b.below(8);
+        let induction = b.one_of(&self.inductions);
+        match kind {
+            0 => b.scalar(&self.element),
+            1 => body.counted(b, induction, &self.element),
             _ => self.load(b, body),
-        };
-        match (term(b), (!b.one_in(3)).then(|| term(b))) {
-            (first, Some(second)) => body.binary(b, [first, second]),
-            (only, None) => only,
         }
     }
 
+    /// One term, or a binary op of two.
+    fn value(&self, b: &mut Builder, body: &mut Payload) -> ValueId {
+        let first = self.term(b, body);
+        if b.one_in(3) {
+            return first;
+        }
+        let second = self.term(b, body);
+        body.binary(b, [first, second])
+    }
+
     fn store(&mut self, b: &mut Builder, body: &mut Payload) {
-        let (value, buffer) = (self.value(b, body), b.one_of(&self.buffers));
+        let value = self.value(b, body);
+        let buffer = b.one_of(&self.buffers);
         let access = self.access(b, buffer);
         let store = self.accessing(b, body, &access, Some(value));
         body.effect(b, store);
@@ -179,33 +218,46 @@ impl Nests {
 
     /// A store that is the same in every iteration.
     fn invariant_store(&mut self, b: &mut Builder, body: &mut Payload) {
-        let (value, buffer) = (b.scalar(&self.element), b.one_of(&self.buffers));
+        let value = b.scalar(&self.element);
+        let buffer = b.one_of(&self.buffers);
         let store = Self::fixed(b, "affine.store", &[value, buffer.value], &buffer);
         body.effect(b, store);
         self.stores.push(Access { buffer, indices: Vec::new() });
     }
 
-    fn guarded(&mut self, b: &mut Builder, body: &mut Payload) {
-        let constraint = |b: &mut Builder| {
-            let (own, factor, offset) = (Dim(b.below(self.loops.len())), b.one_of(&[1, -1, 1, 2]), b.between(-3..=3));
+    /// An integer set of one or two constraints on the induction variables and the symbol.
+    fn draw_condition(&self, b: &mut Builder) -> AffineSet {
+        let dims = self.loops.len();
+        let mut results = Vec::new();
+        let mut is_equality = Vec::new();
+        for _ in 0..=b.below(2) {
+            let induction = Dim(b.below(dims));
+            let factor = b.one_of(&[1, -1, 1, 2]);
+            let offset = b.between(-3..=3);
             let expr = match b.below(4) {
-                0 => by(own, Mod, 2),
-                1 => own.with(Add, by(Symbol(0), Mul, -1)),
-                _ => own,
+                0 => by(induction, Mod, 2),
+                1 => induction.with(Add, by(Symbol(0), Mul, -1)),
+                _ => induction,
             };
-            (by(by(expr, Mul, factor), Add, offset), b.one_in(4))
-        };
-        let (results, is_equality): (Vec<_>, _) = (0..=b.below(2)).map(|_| constraint(b)).unzip();
-        let (dims, operands) = (self.loops.len(), [&self.inductions[..], &[self.symbol.0]].concat());
-        let set = AffineSet { map: AffineMap { dims, symbols: 1, results }, is_equality };
+            results.push(by(by(expr, Mul, factor), Add, offset));
+            is_equality.push(b.one_in(4));
+        }
+        AffineSet { map: AffineMap { dims, symbols: 1, results }, is_equality }
+    }
+
+    /// A store within an `affine.if`, and now and then another in its `else` region.
+    fn guarded(&mut self, b: &mut Builder, body: &mut Payload) {
+        let set = self.draw_condition(b);
+        let operands = [&self.inductions[..], &[self.symbol]].concat();
+        let filled_arms = if b.one_in(3) { 2 } else { 1 };
         let mut arms = vec![Region::default(); 2];
-        for arm in &mut arms[..1 + usize::from(b.one_in(3))] {
-            let mut own = Payload::default();
-            self.store(b, &mut own);
-            *arm = own.block(b, Vec::new(), "affine.yield", &[]).into();
+        for arm in &mut arms[..filled_arms] {
+            let mut arm_body = Payload::default();
+            self.store(b, &mut arm_body);
+            *arm = arm_body.block(b, Vec::new(), "affine.yield", &[]).into();
         }
         let mut op = Op::new("affine.if").with_operands(&operands).with_regions(arms);
-        // It is inherent in some versions and not in others.
+        // `condition` is an inherent attribute in some versions of MLIR and a discardable one in others.
         op.attributes.set("condition", Attr::Set(Rc::new(set)));
         body.effect(b, op);
     }
@@ -219,35 +271,44 @@ impl Nests {
     /// A call of a new function that changes one element.
     fn call(&self, b: &mut Builder, body: &mut Payload) {
         let buffer = self.stores.last().map_or_else(|| self.buffers[0].clone(), |store| store.buffer.clone());
-        let (name, ty, mut own) = (b.symbol("f"), b.ty(buffer.value), Payload::default());
+        let name = b.symbol("f");
+        let ty = b.ty(buffer.value);
         let argument = b.module.new_value(ty.clone());
+        let mut callee = Payload::default();
         let load = Self::fixed(b, "affine.load", &[argument], &buffer);
-        let old = own.add(b, load, &self.element);
-        let new = own.binary(b, [old, old]);
+        let old = callee.add(b, load, &self.element);
+        let new = callee.binary(b, [old, old]);
         let store = Self::fixed(b, "affine.store", &[new, argument], &buffer);
-        own.effect(b, store);
-        let block = own.block(b, vec![argument], "func.return", &[]);
+        callee.effect(b, store);
+        let block = callee.block(b, vec![argument], "func.return", &[]);
         let definition = b.detached(function(&name, vec![ty], Vec::new(), block.into()), &[]);
         b.module.body_mut().push(definition);
         body.effect(b, direct_call(&name, &[buffer.value]));
     }
 
-    fn as_for(&self, depth: usize, body: plumb_ir::Block, initial: &[ValueId]) -> Op {
+    fn as_for(&self, depth: usize, body: Block, initial: &[ValueId]) -> Op {
         let Loop { lower, upper, step } = &self.loops[depth];
-        let dims =
-            |exprs: &[AffineExpr]| if exprs.iter().any(|expr| expr.to_string().contains('d')) { depth } else { 0 };
-        let [lower, upper] = [lower, upper].map(|exprs| self.map(dims(exprs), exprs));
-        let op = Op::new("affine.for").with_segments(&[&lower.1, &upper.1, initial]).with_regions(vec![body.into()]);
-        op.with("lowerBoundMap", lower.0)
-            .with("upperBoundMap", upper.0)
+        let bound = |exprs: &[AffineExpr]| {
+            let uses_outer_loops = exprs.iter().any(|expr| expr.to_string().contains('d'));
+            self.map(if uses_outer_loops { depth } else { 0 }, exprs)
+        };
+        let (lower_map, lower_operands) = bound(lower);
+        let (upper_map, upper_operands) = bound(upper);
+        Op::new("affine.for")
+            .with_segments(&[&lower_operands, &upper_operands, initial])
+            .with_regions(vec![body.into()])
+            .with("lowerBoundMap", lower_map)
+            .with("upperBoundMap", upper_map)
             .with("step", Attr::int((*step).into(), Type::Index))
     }
 
     /// The outermost loop as an `affine.parallel`. The oracle refuses it if its iterations race.
-    fn as_parallel(&self, body: plumb_ir::Block) -> Op {
-        let (Loop { lower, upper, step }, mut op) = (&self.loops[0], Op::new("affine.parallel"));
+    fn as_parallel(&self, body: Block) -> Op {
+        let Loop { lower, upper, step } = &self.loops[0];
+        let mut op = Op::new("affine.parallel");
         for (side, exprs) in [("lower", lower), ("upper", upper)] {
-            let ((map, operands), elements) = (self.map(0, exprs), vec![exprs.len() as u128]);
+            let (map, operands) = self.map(0, exprs);
+            let elements = vec![exprs.len() as u128];
             let groups = Attr::Dense(Rc::new(Dense { ty: Type::tensor(vec![1], Type::I32), elements }));
             op = op
                 .with_operands(&operands)
@@ -258,11 +319,10 @@ impl Nests {
         op.with_regions(vec![body.into()])
     }
 
-    fn nest(&mut self, b: &mut Builder) -> Option<()> {
-        self.open(b);
+    /// The statements of the innermost loop. A reduction takes the place of the first.
+    fn statements(&mut self, b: &mut Builder, has_reduction: bool) -> Payload {
         let mut body = Payload::default();
-        let carries = b.one_in(6).then(|| (b.scalar(&self.element), b.module.new_value(self.element.clone())));
-        for turn in usize::from(carries.is_some())..b.one_of(&[1, 1, 1, 2]) {
+        for turn in usize::from(has_reduction)..b.one_of(&[1, 1, 1, 2]) {
             match b.below(8) {
                 0 => self.guarded(b, &mut body),
                 1 => self.invariant_store(b, &mut body),
@@ -272,54 +332,83 @@ impl Nests {
                 self.call(b, &mut body);
             }
         }
-        // Each loop takes the sum from the one around it.
-        let (mut inner, mut yielded) = (carries.map(|own| own.1), None);
-        if let Some(sum) = inner {
-            let (term, name) = (self.value(b, &mut body), b.reduction_op(&self.element).0);
-            // Passes take floats to be associative in a reduction.
-            yielded = Some(body.apply(b, if name == "arith.addf" { "arith.maximumf" } else { name }, &[sum, term]));
-        }
-        let types: Vec<Type> = carries.iter().map(|_| self.element.clone()).collect();
+        body
+    }
+
+    /// Combines a new term with the value that the innermost loop carries.
+    fn accumulate(&self, b: &mut Builder, body: &mut Payload, sum: ValueId) -> ValueId {
+        let term = self.value(b, body);
+        let (name, _) = b.reduction_op(&self.element);
+        // Passes reassociate a reduction, which would change how a sum of floats rounds.
+        let name = if name == "arith.addf" { "arith.maximumf" } else { name };
+        body.apply(b, name, &[sum, term])
+    }
+
+    /// The body of the outermost loop, written from the innermost loop outwards. Each loop has results of `types`.
+    fn outermost_body(&mut self, b: &mut Builder, reduction: Option<Reduction>, types: &[Type]) -> Block {
+        let mut body = self.statements(b, reduction.is_some());
+        let mut carried = reduction.map(|reduction| reduction.argument);
+        let mut yielded = carried.map(|sum| self.accumulate(b, &mut body, sum));
         for depth in (1..self.loops.len()).rev() {
-            let outer = inner.map(|_| b.module.new_value(self.element.clone()));
-            let arguments = [self.inductions[depth]].into_iter().chain(inner).collect();
+            // Each loop starts from the value that the loop around it carries.
+            let outer_carried = carried.map(|_| b.module.new_value(self.element.clone()));
+            let arguments = [self.inductions[depth]].into_iter().chain(carried).collect();
             let block = body.block(b, arguments, "affine.yield", yielded.as_slice());
-            let op = b.detached(self.as_for(depth, block, outer.as_slice()), &types);
-            (inner, yielded) = (outer, op.results.first().copied());
+            let op = b.detached(self.as_for(depth, block, outer_carried.as_slice()), types);
+            carried = outer_carried;
+            yielded = op.results.first().copied();
             body = Payload(vec![op]);
         }
-        let block =
-            body.block(b, [self.inductions[0]].into_iter().chain(inner).collect(), "affine.yield", yielded.as_slice());
-        if carries.is_none() && b.one_in(8) && b.attempt(self.as_parallel(block.clone()), &[]).is_some() {
+        let arguments = [self.inductions[0]].into_iter().chain(carried).collect();
+        body.block(b, arguments, "affine.yield", yielded.as_slice())
+    }
+
+    fn nest(&mut self, b: &mut Builder) -> Option<()> {
+        self.open(b);
+        let mut reduction = None;
+        let mut types = Vec::new();
+        if b.one_in(6) {
+            let initial = b.scalar(&self.element);
+            reduction = Some(Reduction { initial, argument: b.module.new_value(self.element.clone()) });
+            types.push(self.element.clone());
+        }
+        let block = self.outermost_body(b, reduction, &types);
+        if reduction.is_none() && b.one_in(8) && b.attempt(self.as_parallel(block.clone()), &[]).is_some() {
             return Some(());
         }
-        let mut op = self.as_for(0, block, carries.map(|own| own.0).as_slice());
+        let initial = reduction.map(|reduction| reduction.initial);
+        let mut op = self.as_for(0, block, initial.as_slice());
         // Some passes look only at a loop that begins a function.
         if b.one_in(6) {
             let alone = b.detached(op, &types);
             let body = b.terminated(vec![alone.clone()], Op::new("func.return"), &alone.results);
             op = b.outline(body.into(), types.clone(), None);
         }
-        let results = b.attempt(op, &types)?;
-        results.into_iter().for_each(|sum| _ = b.offer(sum));
+        for sum in b.attempt(op, &types)? {
+            b.offer(sum);
+        }
         Some(())
     }
 
     /// A load or a store outside any loop.
-    fn between(&self, b: &mut Builder) -> Option<()> {
+    fn access_between_nests(&self, b: &mut Builder) -> Option<()> {
         let buffer = b.one_of(&self.buffers);
         if b.one_in(3) {
             let value = b.scalar(&self.element);
             let store = Self::fixed(b, "affine.store", &[value, buffer.value], &buffer);
-            return b.attempt(store, &[]).map(drop);
+            b.attempt(store, &[])?;
+        } else {
+            let load = Self::fixed(b, "affine.load", &[buffer.value], &buffer);
+            let loaded = b.attempt(load, std::slice::from_ref(&self.element))?.pop()?;
+            b.offer(loaded);
         }
-        let load = Self::fixed(b, "affine.load", &[buffer.value], &buffer);
-        b.attempt(load, std::slice::from_ref(&self.element))?.pop().map(|value| _ = b.offer(value))
+        Some(())
     }
 }
 
 impl Builder<'_> {
-    /// The same buffer by another value: a second `get_global`, a cast, a view of all of it, or the result of a choice or a call.
+    /// The same buffer by another value: a second `get_global`, a cast, a view of all of it, or the result of a choice
+    /// or a call.
     fn second_handle(&mut self, buffer: ValueId) -> Option<ValueId> {
         let ty = self.ty(buffer);
         if self.one_in(2) {
@@ -347,40 +436,53 @@ impl Builder<'_> {
 }
 
 pub(in crate::recipes) fn nests(b: &mut Builder) -> Option<()> {
-    b.lanes().len().le(&3).then_some(())?;
-    let (element, rank, extent) = (b.plain_type(), b.one_of(&[1, 1, 2, 2, 2, 3]), b.between(2..=MAX_EXTENT));
+    if b.lanes().len() > 3 {
+        return None;
+    }
+    let element = b.plain_type();
+    let rank = b.one_of(&[1, 1, 2, 2, 2, 3]);
+    let extent = b.between(2..=MAX_EXTENT);
     let extent = if rank == 3 { 2 } else { extent };
     let mut buffers = Vec::<Buffer>::new();
     for _ in 0..b.one_of(&[2, 1, 2, 3]) {
-        let sizes: Vec<i64> =
-            (0..if b.one_in(5) { 1 } else { rank }).map(|_| extent + b.one_of(&[0, 1, 1, 2])).collect();
+        let buffer_rank = if b.one_in(5) { 1 } else { rank };
+        let sizes: Vec<i64> = (0..buffer_rank).map(|_| extent + b.one_of(&[0, 1, 1, 2])).collect();
         buffers.push(Buffer { value: b.nest_buffer(&sizes, &element)?, sizes });
     }
     let distinct = buffers.len();
     if b.one_in(3) {
         buffers.push(Buffer { value: b.second_handle(buffers[0].value)?, ..buffers[0].clone() });
     }
-    let number = b.one_of(&[extent, 0, extent - 1, 1, extent, -2]);
-    let (symbol, (loops, inductions, points, stores)) =
-        ((b.input(&Type::Index, number as u128), number), Default::default());
-    let mut nests = Nests { element, extent, buffers, symbol, loops, inductions, points, stores };
+    let symbol_value = b.one_of(&[extent, 0, extent - 1, 1, extent, -2]);
+    let symbol = b.input(&Type::Index, symbol_value as u128);
+    let mut nests = Nests {
+        element,
+        extent,
+        buffers,
+        symbol,
+        symbol_value,
+        loops: Vec::new(),
+        inductions: Vec::new(),
+        points: Vec::new(),
+        stores: Vec::new(),
+    };
     for turn in 0..b.one_of(&[2, 1, 2, 3]) {
         if turn > 0 && b.one_in(4) {
-            nests.between(b);
+            nests.access_between_nests(b);
         }
         nests.nest(b)?;
     }
-    // A buffer that nothing reads afterwards may be shrunk or dropped.
-    let last = nests.stores.last().map(|store| store.buffer.value);
-    for buffer in &nests.buffers[..distinct] {
-        if Some(buffer.value) == last
-            || (nests.stores.iter().any(|store| store.buffer.value == buffer.value) && !b.one_in(3))
-        {
+    // Some written buffers are not printed, since a pass may shrink or drop a buffer that nothing reads afterwards.
+    let last_written = nests.stores.last().map(|store| store.buffer.value);
+    let (originals, aliases) = nests.buffers.split_at(distinct);
+    for buffer in originals {
+        let is_written = nests.stores.iter().any(|store| store.buffer.value == buffer.value);
+        if Some(buffer.value) == last_written || (is_written && !b.one_in(3)) {
             b.show(buffer.value);
         }
     }
-    last.filter(|&last| nests.buffers[distinct..].iter().any(|alias| alias.value == last))
-        .into_iter()
-        .for_each(|alias| b.show(alias));
+    if let Some(alias) = aliases.iter().find(|alias| Some(alias.value) == last_written) {
+        b.show(alias.value);
+    }
     Some(())
 }

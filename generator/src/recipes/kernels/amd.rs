@@ -4,7 +4,8 @@ use super::{BF16, F16, F32, F64};
 use crate::builder::Builder;
 use crate::pool::Mixed;
 use crate::recipes::buffers::is_memref;
-use plumb_ir::{Attr, FloatKind, Layout, Op, ShapedType, Strided, Type, ValueId};
+use crate::recipes::slices::with_slice;
+use plumb_ir::{Attr, DYNAMIC, FloatKind, Layout, Op, ShapedType, Strided, Type, ValueId};
 use std::rc::Rc;
 
 fn i32_attr(number: i64) -> Attr {
@@ -26,7 +27,7 @@ impl Builder<'_> {
         if self.one_in(2) { op.with(name, Attr::int(self.between(0..=1).into(), Type::I1)) } else { op }
     }
 
-    /// One that has elements, and that runs forwards.
+    /// A memref that a raw buffer can cover: it has elements, and all its strides are positive.
     fn memref_for_a_buffer(&mut self) -> Option<ValueId> {
         self.memref_where(|b, view| {
             let ty = b.module.type_of(view);
@@ -38,10 +39,11 @@ impl Builder<'_> {
     }
 }
 
-/// In bounds, perhaps with an offset, or so far beyond them that it gives zero.
+/// The load is in bounds, perhaps with an offset, or so far out of bounds that it gives zero.
 pub(super) fn raw_buffer_load(b: &mut Builder) -> Option<()> {
     let view = b.memref_for_a_buffer()?;
-    let (indices, element) = (b.indices(view), b.ty(view).element().clone());
+    let indices = b.indices(view);
+    let element = b.ty(view).element().clone();
     let mut op = b.raw_buffer_op("amdgpu.raw_buffer_load", &[view], &indices)?;
     if b.one_in(3) {
         op = op.with("indexOffset", i32_attr(b.one_of(&[0, 1, 1000])));
@@ -58,18 +60,25 @@ pub(super) fn raw_buffer_atomic(b: &mut Builder) -> Option<()> {
     if ty == F64 && !b.has_chip(&["gfx942", "gfx950"]) {
         return None;
     }
-    let (value, length) =
-        (if ty == Type::I32 { b.varying(|ty| *ty == Type::I32)? } else { b.lane_number(&ty)? }, b.between(1..=3));
-    let (buffer, index) = (b.kernel_input(&ty, |b| b.result_buffer(length, &ty))?, b.index_in(0..=length - 1));
+    let value = if ty == Type::I32 { b.varying(|ty| *ty == Type::I32)? } else { b.lane_number(&ty)? };
+    let length = b.between(1..=3);
+    let buffer = b.kernel_input(&ty, |b| b.result_buffer(length, &ty))?;
+    let index = b.index_in(0..=length - 1);
     let op = b.raw_buffer_op(&format!("amdgpu.raw_buffer_atomic_{kind}"), &[value, buffer], &[index])?;
-    (!b.lacking.rules_out(&op)).then(|| b.effect(op))
+    if b.lacking.rules_out(&op) {
+        return None;
+    }
+    b.effect(op);
+    Some(())
 }
 
-/// A load through a fat pointer: of an element, of a masked vector, or of what its metadata make again.
+/// A load through a fat pointer: of an element, of a masked vector, or through a view that is rebuilt from its
+/// metadata.
 pub(super) fn fat_buffer(b: &mut Builder) -> Option<()> {
     let source = b.memref_for_a_buffer()?;
     let ty = b.ty(source);
-    let (shaped, strides) = (ty.shaped()?, ty.shaped()?.strided()?.strides);
+    let shaped = ty.shaped()?;
+    let strides = shaped.strided()?.strides;
     // Versions differ on whether the result of resetting this layout spells it out.
     let spells_row_major =
         matches!(shaped.layout, Layout::Strided(_)) && strides == Strided::row_major(ty.shape()?).strides;
@@ -81,52 +90,56 @@ pub(super) fn fat_buffer(b: &mut Builder) -> Option<()> {
     let space = Some(Attr::opaque("#amdgpu.address_space<fat_raw_buffer>"));
     let fat = Type::MemRef(Rc::new(ShapedType { layout, space, ..shaped.clone() }));
     let length = b.one_in(3).then(|| b.with_bits(&Type::I64, 1 << 20));
-    let cast = b.maybe_flag(
-        Op::new("amdgpu.fat_raw_buffer_cast").with_segments(&[&[source], length.as_slice(), &[]]),
-        "boundsCheck",
-    );
+    let cast = Op::new("amdgpu.fat_raw_buffer_cast").with_segments(&[&[source], length.as_slice(), &[]]);
+    let cast = b.maybe_flag(cast, "boundsCheck");
     let buffer = b.emit(if resets { cast.with("resetOffset", Attr::Unit) } else { cast }, fat.clone())?;
     let sizes = b.least_sizes(buffer);
     match (b.below(3), sizes.last()) {
         (0, Some(&columns @ 2..)) if strides.last() == Some(&1) => masked_load(b, buffer, columns),
         (1, _) => through_metadata(b, buffer, &fat),
-        _ => {
-            let indices = b.indices(buffer);
-            b.read(buffer, &indices).map(|element| _ = b.offer(element))
-        }
+        _ => load_any_element(b, buffer),
     }
 }
 
+fn load_any_element(b: &mut Builder, buffer: ValueId) -> Option<()> {
+    let indices = b.indices(buffer);
+    let element = b.read(buffer, &indices)?;
+    b.offer(element);
+    Some(())
+}
+
 fn masked_load(b: &mut Builder, buffer: ValueId, columns: i64) -> Option<()> {
-    let (mut indices, element) = (b.indices(buffer), b.ty(buffer).element().clone());
+    let mut indices = b.indices(buffer);
+    let element = b.ty(buffer).element().clone();
     *indices.last_mut()? = b.index_in(0..=columns - 2);
     let mask = match b.one_in(2) {
         true => Op::new("vector.create_mask").with_operands(&[b.index_in(0..=2)]),
         false => Op::new("vector.broadcast").with_operands(&[b.known(&Type::I1)]),
     };
-    let (mask, other) = (b.assume_unknown(mask, Type::vector(vec![2], Type::I1))?, b.lane_number(&element)?);
-    let other = b.fragment(&[2], other)?;
+    let mask = b.assume_unknown(mask, Type::vector(vec![2], Type::I1))?;
+    let number = b.lane_number(&element)?;
+    let pass_thru = b.fragment(&[2], number)?;
     let load =
-        Op::new("vector.maskedload").with_operands(&[buffer]).with_operands(&indices).with_operands(&[mask, other]);
-    let loaded = b.assume_unknown(load, b.ty(other))?;
+        Op::new("vector.maskedload").with_operands(&[buffer]).with_operands(&indices).with_operands(&[mask, pass_thru]);
+    let loaded = b.assume_unknown(load, b.ty(pass_thru))?;
     b.offer_elements(loaded)
 }
 
 fn through_metadata(b: &mut Builder, buffer: ValueId, ty: &Type) -> Option<()> {
-    let (shaped, rank) = (ty.shaped()?, ty.shape()?.len());
+    let shaped = ty.shaped()?;
+    let rank = ty.shape()?.len();
     let with_layout =
         |shape: Vec<i64>, layout| Type::MemRef(Rc::new(ShapedType { shape: Some(shape), layout, ..shaped.clone() }));
+    // The results are the base buffer, the offset, the sizes and the strides.
     let mut types = vec![Type::Index; 2 + 2 * rank];
     types[0] = with_layout(Vec::new(), Layout::Identity);
     let parts = b.emit_all(Op::new("memref.extract_strided_metadata").with_operands(&[buffer]), &types)?;
     let slice = [&parts[1..2], &parts[2..2 + rank], &parts[2 + rank..]]
         .map(|part| part.iter().copied().map(Mixed::Dynamic).collect());
-    let dynamic = vec![plumb_ir::DYNAMIC; rank];
-    let again = with_layout(dynamic.clone(), Layout::Strided(Strided { strides: dynamic, offset: plumb_ir::DYNAMIC }));
-    let again =
-        b.emit(crate::recipes::slices::with_slice(Op::new("memref.reinterpret_cast"), &parts[..1], &slice), again)?;
-    let indices = b.indices(again);
-    b.read(again, &indices).map(|element| _ = b.offer(element))
+    let dynamic = vec![DYNAMIC; rank];
+    let rebuilt_type = with_layout(dynamic.clone(), Layout::Strided(Strided { strides: dynamic, offset: DYNAMIC }));
+    let rebuilt = b.emit(with_slice(Op::new("memref.reinterpret_cast"), &parts[..1], &slice), rebuilt_type)?;
+    load_any_element(b, rebuilt)
 }
 
 fn dpp(b: &mut Builder, value: ValueId) -> Op {
@@ -147,17 +160,23 @@ fn dpp(b: &mut Builder, value: ValueId) -> Op {
 }
 
 pub(super) fn permutation(b: &mut Builder) -> Option<()> {
-    let (size, value) = (b.whole_subgroups()?, b.varying(|ty| *ty != Type::Index && ty.width() >= Some(8))?);
+    let size = b.whole_subgroups()?;
+    let value = b.varying(|ty| *ty != Type::Index && ty.width() >= Some(8))?;
     let of_value = |name: &str| Op::new(name).with_operands(&[value]);
     let op = match b.below(6) {
-        0 => ["and_mask", "or_mask", "xor_mask"]
-            .into_iter()
-            .fold(of_value("amdgpu.swizzle_bitmode"), |op, name| op.with(name, i32_attr(b.between(0..=31)))),
+        0 => {
+            let mut swizzle = of_value("amdgpu.swizzle_bitmode");
+            for name in ["and_mask", "or_mask", "xor_mask"] {
+                swizzle = swizzle.with(name, i32_attr(b.between(0..=31)));
+            }
+            swizzle
+        }
         1 if b.has_chip(&["gfx950"]) => {
             of_value("amdgpu.permlane_swap").with("row_length", i32_attr(b.one_of(&[16, 32])))
         }
         2 => {
-            let (lane, kind) = (b.below(size as usize) as u128, b.one_of(&["first_active_lane", "specific_lane"]));
+            let lane = b.below(size as usize) as u128;
+            let kind = b.one_of(&["first_active_lane", "specific_lane"]);
             let lane = (kind == "specific_lane").then(|| b.with_bits(&Type::I32, lane));
             let kind = Attr::opaque(&format!("#gpu<broadcast {kind}>"));
             of_value("gpu.subgroup_broadcast").with_operands(lane.as_slice()).with("broadcast_type", kind)
@@ -167,11 +186,13 @@ pub(super) fn permutation(b: &mut Builder) -> Option<()> {
     b.offer_unknown(op, b.ty(value)).map(drop)
 }
 
-/// A scalar or a vector goes to a float of 8 bits that the chip has, and back. Its numbers are within that type's range.
+/// A scalar or a vector goes to a float of 8 bits that the chip has, and back. Its numbers are within that type's
+/// range.
 pub(super) fn byte_floats(b: &mut Builder) -> Option<()> {
     let narrow = b.byte_float().filter(|_| !b.has_chip(&["gfx1250"]))?;
     let ty = b.one_of(&[F32, F32, F16, F64]);
-    let (number, factor) = (b.lane_number(&ty)?, b.one_of(&[1.0, -2.75, 9.25, 0.3125]));
+    let number = b.lane_number(&ty)?;
+    let factor = b.one_of(&[1.0, -2.75, 9.25, 0.3125]);
     let Type::Float(kind) = ty else { return None };
     let factor = b.with_bits(&ty, kind.encode(factor));
     let mut value = b.assume_unknown(Op::new("arith.mulf").with_operands(&[number, factor]), ty)?;
@@ -190,8 +211,10 @@ pub(super) fn scaled_byte_floats(b: &mut Builder) -> Option<()> {
     let narrow = b.byte_float().filter(|_| b.has_chip(&["gfx950"]))?;
     let [from, to] = [(); 2].map(|()| b.one_of(&[F32, F16, BF16]));
     let [down, up] = [(); 2].map(|()| FloatKind::F32.encode(b.one_of(&[1.0, 2.0, 0.25])));
-    let (own, word, has_old_word) = (b.lane_number(&from)?, b.between(0..=1), b.one_in(2));
-    let mut operands = vec![b.fragment(&[2], own)?, b.with_bits(&F32, down)];
+    let number = b.lane_number(&from)?;
+    let word = b.between(0..=1);
+    let has_old_word = b.one_in(2);
+    let mut operands = vec![b.fragment(&[2], number)?, b.with_bits(&F32, down)];
     if has_old_word {
         operands.push(b.uniform_fragment(&[4], &narrow)?);
     }
@@ -206,9 +229,12 @@ pub(super) fn scaled_byte_floats(b: &mut Builder) -> Option<()> {
 impl Builder<'_> {
     /// One of the two floats of 8 bits that the chip has instructions for, if it has any.
     pub(super) fn byte_float(&mut self) -> Option<Type> {
-        let names = match self.has_chip(&["gfx942"]) {
-            true => ["f8E4M3FNUZ", "f8E5M2FNUZ"],
-            false => self.has_chip(&["gfx950", "gfx1201", "gfx1250"]).then_some(["f8E4M3FN", "f8E5M2"])?,
+        let names = if self.has_chip(&["gfx942"]) {
+            ["f8E4M3FNUZ", "f8E5M2FNUZ"]
+        } else if self.has_chip(&["gfx950", "gfx1201", "gfx1250"]) {
+            ["f8E4M3FN", "f8E5M2"]
+        } else {
+            return None;
         };
         let name = self.one_of(&names);
         FloatKind::of_eight_bits().map(Type::Float).find(|ty| ty.to_string() == name)

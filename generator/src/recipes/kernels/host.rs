@@ -18,7 +18,7 @@ fn token() -> Type {
 }
 
 impl Builder<'_> {
-    /// What the kernel is to write in place of a global of one dimension.
+    /// The buffer that the kernel writes for a global of one dimension: that global, or a copy of it on the device.
     pub(super) fn staged(&mut self, on_host: ValueId, length: i64) -> Option<ValueId> {
         let element = self.ty(on_host).element().clone();
         if !self.kernel.as_ref()?.manages_memory {
@@ -78,20 +78,21 @@ impl Builder<'_> {
     /// Writes the launch, perhaps more than once, and brings its results back to the host.
     pub(super) fn launch_and_fetch(&mut self, launch: Op) -> Option<()> {
         let kernel = self.kernel.as_ref()?;
-        let (staged, registered, manages_memory) =
-            (kernel.staged.clone(), kernel.registered.clone(), kernel.manages_memory);
+        let staged = kernel.staged.clone();
+        let registered = kernel.registered.clone();
+        let manages_memory = kernel.manages_memory;
         match self.below(if manages_memory { 5 } else { 1 }) {
             3 if launch.regions.is_empty() => {
-                self.assume(launch.clone(), &[], Vec::new());
-                self.assume(launch, &[], Vec::new());
+                self.effect(launch.clone());
+                self.effect(launch);
             }
             4 => {
                 let bounds = [0, 2, 1].map(|number| self.index(number));
                 let arguments = vec![self.module.new_value(Type::Index)];
                 let body = Block { arguments, ..self.terminated(vec![launch], Op::new("scf.yield"), &[]) };
-                self.assume(Op::new("scf.for").with_operands(&bounds).with_regions(vec![body.into()]), &[], Vec::new());
+                self.effect(Op::new("scf.for").with_operands(&bounds).with_regions(vec![body.into()]));
             }
-            _ => drop(self.assume(launch, &[], Vec::new())),
+            _ => self.effect(launch),
         }
         for Staged { on_host, on_device } in staged {
             self.copy(on_host, on_device)?;
@@ -114,7 +115,7 @@ impl Builder<'_> {
 
     fn wait_for(&mut self, tokens: &mut Vec<ValueId>) {
         if !tokens.is_empty() {
-            self.assume(gpu("wait", &std::mem::take(tokens)), &[], Vec::new());
+            self.effect(gpu("wait", &std::mem::take(tokens)));
         }
     }
 

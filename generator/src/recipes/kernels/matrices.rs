@@ -19,13 +19,15 @@ impl Builder<'_> {
     fn rows_of(&mut self, base: ValueId, shape: [i64; 2], pitch: i64, is_reversed: bool) -> Option<ValueId> {
         let (offset, stride) = if is_reversed { ((shape[0] - 1) * pitch, -pitch) } else { (0, pitch) };
         let slice = [&[offset][..], &shape, &[stride, 1]].map(|part| part.iter().copied().map(Mixed::Static).collect());
-        self.reinterpreted(base, slice).and_then(|_| self.scope_mut().pool.pop())
+        self.private_reinterpretation(base, slice)
     }
 
     /// A matrix of small numbers, or one that the host prints, which may have rows before it and columns after it.
     fn tile(&mut self, element: &Type, [rows, columns]: [i64; 2], is_result: bool, may_reverse: bool) -> Option<Tile> {
-        let (before, pitch) = (self.one_of(&[0, 0, 2]), columns.max(16) + self.one_of(&[0, 0, 16]));
-        let (length, is_reversed) = ((before + rows) * pitch, may_reverse && self.one_in(3));
+        let before = self.one_of(&[0, 0, 2]);
+        let pitch = columns.max(16) + self.one_of(&[0, 0, 16]);
+        let length = (before + rows) * pitch;
+        let is_reversed = may_reverse && self.one_in(3);
         let view = self.kernel_input(element, |b| {
             let base = if is_result { b.result_buffer(length, element) } else { b.tile_contents(length, element) };
             b.rows_of(base?, [before + rows, pitch], pitch, is_reversed)
@@ -40,10 +42,14 @@ impl Builder<'_> {
         self.global_of(Dense { ty: Type::tensor(vec![length], element.clone()), elements }, false, Some(32))
     }
 
-    /// Whether the kernel is one warp, which has not worked on matrices yet. One pass converts them all in one way.
-    fn begins_with_matrices(&mut self) -> Option<()> {
-        let kernel = self.kernel.as_mut().filter(|kernel| kernel.sizes == [[1; 3], [32, 1, 1]])?;
-        (!std::mem::replace(&mut kernel.has_matrices, true)).then_some(())
+    /// Succeeds once for a kernel that is one warp. A pass converts all products in one way, so a kernel gets only one.
+    fn claim_matrices(&mut self) -> Option<()> {
+        let kernel = self.kernel.as_mut()?;
+        if kernel.sizes != [[1; 3], [32, 1, 1]] || kernel.has_matrices {
+            return None;
+        }
+        kernel.has_matrices = true;
+        Some(())
     }
 }
 
@@ -65,8 +71,9 @@ fn flagged(op: Op, name: &str, is_set: bool) -> Op {
 }
 
 pub(super) fn subgroup_mma(b: &mut Builder) -> Option<()> {
-    b.begins_with_matrices()?;
-    let ([m, n, k], (factor, sum)) = (any_shape(b), any_types(b));
+    b.claim_matrices()?;
+    let [m, n, k] = any_shape(b);
+    let (factor, sum) = any_types(b);
     let spelled = if sum == Type::I32 { b.one_of(&["si8", "ui8"]).into() } else { factor.to_string() };
     let matrix = |[rows, columns]: [i64; 2], element: &str, role: &str| {
         Type::Opaque(format!("!gpu.mma_matrix<{rows}x{columns}x{element}, \"{role}Op\">").into())
@@ -79,25 +86,26 @@ pub(super) fn subgroup_mma(b: &mut Builder) -> Option<()> {
         let tile = b.tile(element, flipped(shape, is_transposed), false, false)?;
         b.assume_unknown(access("load", &[], tile, is_transposed), ty)
     };
-    let (transposed, result) = ([(); 4].map(|()| b.one_in(3)), matrix([m, n], &sum.to_string(), "C"));
-    let lhs = load(b, &factor, [m, k], matrix([m, k], &spelled, "A"), transposed[0])?;
-    let rhs = load(b, &factor, [k, n], matrix([k, n], &spelled, "B"), transposed[1])?;
+    let [transposes_a, transposes_b, transposes_c, transposes_result] = [(); 4].map(|()| b.one_in(3));
+    let result = matrix([m, n], &sum.to_string(), "C");
+    let lhs = load(b, &factor, [m, k], matrix([m, k], &spelled, "A"), transposes_a)?;
+    let rhs = load(b, &factor, [k, n], matrix([k, n], &spelled, "B"), transposes_b)?;
     let constant = |b: &mut Builder| {
         let small = small_bits(&sum, b.one_of(&[1, 2, -2]));
         let value = b.constant(&sum, small);
         b.assume_unknown(Op::new("gpu.subgroup_mma_constant_matrix").with_operands(&[value]), result.clone())
     };
-    let start = if b.one_in(2) { constant(b)? } else { load(b, &sum, [m, n], result.clone(), transposed[2])? };
+    let start = if b.one_in(2) { constant(b)? } else { load(b, &sum, [m, n], result.clone(), transposes_c)? };
     let compute = Op::new("gpu.subgroup_mma_compute").with_operands(&[lhs, rhs, start]);
-    let compute = flagged(flagged(compute, "a_transpose", transposed[0]), "b_transpose", transposed[1]);
+    let compute = flagged(flagged(compute, "a_transpose", transposes_a), "b_transpose", transposes_b);
     let mut product = b.assume_unknown(compute, result.clone())?;
     if sum != Type::I32 && b.one_in(2) {
         let kind = format!("#gpu<mma_element_wise {}>", b.one_of(&["addf", "mulf", "divf", "maxf", "minf"]));
         let op = Op::new("gpu.subgroup_mma_elementwise").with_operands(&[product, constant(b)?]);
         product = b.assume_unknown(op.with("opType", Attr::opaque(&kind)), result.clone())?;
     }
-    let tile = b.tile(&sum, flipped([m, n], transposed[3]), true, false)?;
-    b.assume(access("store", &[product], tile, transposed[3]), &[], Vec::new());
+    let tile = b.tile(&sum, flipped([m, n], transposes_result), true, false)?;
+    b.effect(access("store", &[product], tile, transposes_result));
     Some(())
 }
 
@@ -118,7 +126,8 @@ fn read(b: &mut Builder, element: &Type, shape: [i64; 2], is_for_nvgpu: bool, ma
         true => vec![b.shared_rows(element, stored[1])?, b.index(0), b.index(0)],
         false => b.tile(element, stored, false, is_for_nvgpu)?.place,
     };
-    let (padding, has_own_op) = (b.constant(element, 0), is_transposed && b.one_in(2));
+    let padding = b.constant(element, 0);
+    let has_own_op = is_transposed && b.one_in(2);
     let op = Op::new("vector.transfer_read").with_segments(&[&place[..1], &place[1..], &[padding], &[]]);
     let ty = |shape: [i64; 2]| Type::vector(shape.into(), element.clone());
     if !has_own_op {
@@ -139,10 +148,10 @@ fn splat(b: &mut Builder, ty: &Type, may_broadcast: bool) -> Option<ValueId> {
     b.assume_unknown(op, ty.clone())
 }
 
-/// The op as the body of a loop that carries its last operand twice round.
+/// The op as the body of a loop of two iterations, which carries its last operand.
 fn accumulated(b: &mut Builder, mut op: Op, ty: &Type) -> Option<ValueId> {
-    let (arguments, bounds) =
-        ([Type::Index, ty.clone()].map(|ty| b.module.new_value(ty)), [0, 2, 1].map(|n| b.index(n)));
+    let arguments = [Type::Index, ty.clone()].map(|ty| b.module.new_value(ty));
+    let bounds = [0, 2, 1].map(|number| b.index(number));
     let start = std::mem::replace(op.operands.last_mut()?, arguments[1]);
     let op = b.detached(op, std::slice::from_ref(ty));
     let body =
@@ -151,9 +160,28 @@ fn accumulated(b: &mut Builder, mut op: Op, ty: &Type) -> Option<ValueId> {
     b.assume_unknown(repeated.with_regions(vec![body.into()]), ty.clone())
 }
 
-/// Each thread reads, multiplies and writes the whole matrices. The shape says which instructions the route asks for.
+/// A `vector.contract` of two matrices, of which the indexing maps take each as it is or transposed.
+fn contraction(factors: &[ValueId], start: ValueId, [transposes_lhs, transposes_rhs]: [bool; 2]) -> Op {
+    let [m, n, k] = [0, 1, 2];
+    let maps = [
+        map(3, if transposes_lhs { [k, m] } else { [m, k] }),
+        map(3, if transposes_rhs { [n, k] } else { [k, n] }),
+        map(3, [m, n]),
+    ];
+    let iterators =
+        ["parallel", "parallel", "reduction"].map(|kind| Attr::opaque(&format!("#vector.iterator_type<{kind}>")));
+    Op::new("vector.contract")
+        .with_operands(factors)
+        .with_operands(&[start])
+        .with("indexing_maps", Attr::Array(maps.into()))
+        .with("iterator_types", Attr::Array(iterators.into()))
+        .with("kind", Attr::opaque("#vector.kind<add>"))
+}
+
+/// Each thread reads, multiplies and writes the whole matrices. Their shape decides whether the pipeline converts them
+/// to `nvgpu` or to `gpu.subgroup_mma_*`.
 pub(super) fn vector_product(b: &mut Builder) -> Option<()> {
-    b.begins_with_matrices()?;
+    b.claim_matrices()?;
     let is_for_nvgpu = b.one_in(2);
     let ([m, n, k], (factor, sum)) =
         if is_for_nvgpu { ([16, 8, 16], (F16, b.one_of(&[F16, F32]))) } else { (any_shape(b), any_types(b)) };
@@ -164,7 +192,8 @@ pub(super) fn vector_product(b: &mut Builder) -> Option<()> {
     for (shape, is_transposed) in [[m, k], [k, n]].into_iter().zip(given) {
         let shape = flipped(shape, is_transposed);
         // The conversion folds only one transposition into a read.
-        let value = read(b, &factor, shape, is_for_nvgpu, is_transposed == (is_for_nvgpu && factors.len() == 1))?;
+        let wants_transposed = is_for_nvgpu && factors.len() == 1;
+        let value = read(b, &factor, shape, is_for_nvgpu, is_transposed == wants_transposed)?;
         factors.push(match sum {
             Type::I32 => {
                 b.assume_unknown(Op::new(extension).with_operands(&[value]), Type::vector(shape.into(), Type::I32))?
@@ -174,19 +203,7 @@ pub(super) fn vector_product(b: &mut Builder) -> Option<()> {
     }
     let result = Type::vector(vec![m, n], sum.clone());
     let start = if b.one_in(2) { splat(b, &result, !is_for_nvgpu)? } else { read(b, &sum, [m, n], false, false)? };
-    let maps = [
-        map(3, if given[0] { [2, 0] } else { [0, 2] }),
-        map(3, if given[1] { [1, 2] } else { [2, 1] }),
-        map(3, [0, 1]),
-    ];
-    let iterators =
-        ["parallel", "parallel", "reduction"].map(|kind| Attr::opaque(&format!("#vector.iterator_type<{kind}>")));
-    let contraction = Op::new("vector.contract")
-        .with_operands(&factors)
-        .with_operands(&[start])
-        .with("indexing_maps", Attr::Array(maps.into()))
-        .with("iterator_types", Attr::Array(iterators.into()))
-        .with("kind", Attr::opaque("#vector.kind<add>"));
+    let contraction = contraction(&factors, start, given);
     let mut product = if b.one_in(3) {
         accumulated(b, contraction, &result)?
     } else {
@@ -199,7 +216,7 @@ pub(super) fn vector_product(b: &mut Builder) -> Option<()> {
     }
     let place = b.tile(&sum, [m, n], true, is_for_nvgpu)?.place;
     let write = Op::new("vector.transfer_write").with_segments(&[&[product], &place[..1], &place[1..], &[]]);
-    b.assume(transfer(write, false), &[], Vec::new());
+    b.effect(transfer(write, false));
     b.end_of_sharing();
     Some(())
 }

@@ -27,6 +27,9 @@ const BF16: Type = Type::Float(FloatKind::BF16);
 const F32: Type = Type::Float(FloatKind::F32);
 const F64: Type = Type::Float(FloatKind::F64);
 
+/// The most threads, over all blocks, of a kernel that has no ops on subgroups.
+const MAX_THREADS: i64 = 24;
+
 pub(super) const RECIPES: &[Recipe] = &[
     recipe(Always, 8, 0, Nothing, scalars::int_binary),
     recipe(Always, 2, 0, Nothing, scalars::compare),
@@ -82,7 +85,8 @@ pub(super) const RECIPES: &[Recipe] = &[
 
 /// Writes the body of `@main`: a kernel with its inputs, and then what prints its results.
 pub(super) fn launch(b: &mut Builder, platform: &Platform) {
-    let (target, has_subgroups) = (platform.target, b.one_in(3));
+    let target = platform.target;
+    let has_subgroups = b.one_in(3);
     let form = match b.below(8) {
         // A kernel for SPIR-V needs an attribute that outlining does not give it. A launch cannot name its chip.
         _ if target == Target::Spirv || (has_subgroups && platform.attribute().is_some()) => Form::Function,
@@ -90,7 +94,38 @@ pub(super) fn launch(b: &mut Builder, platform: &Platform) {
         3 if !has_subgroups => Form::Loops,
         _ => Form::Launch,
     };
-    let mut groups = vec![Always];
+    let groups = draw_groups(b, target, form, has_subgroups);
+    let sizes = b.draw_grid(platform, has_subgroups, form);
+    b.kernel = Some(Kernel {
+        platform: platform.clone(),
+        is_loop: form == Form::Loops,
+        has_rare_forms: b.one_in(crate::config::ONE_IN_RARE_FORMS),
+        ids: Vec::new(),
+        block_dims: 0,
+        sizes,
+        report: b.module.new_value(Type::I32),
+        slots: 0,
+        results: Vec::new(),
+        buffers: 0,
+        workgroup_memory: Vec::new(),
+        manages_memory: form != Form::Loops && b.one_in(2),
+        has_matrices: false,
+        staged: Vec::new(),
+        registered: Vec::new(),
+    });
+    b.draw_weights(&groups);
+    let types = [Type::I32, F32, Type::I64, Type::int(8), Type::int(16), Type::I1, Type::Index, F16, F32, F64];
+    b.palette = (0..b.below(3)).map(|_| b.one_of(&types)).chain([Type::I32]).collect();
+    form.write(b);
+    let results = b.kernel.as_ref().map(|kernel| kernel.results.clone()).unwrap_or_default();
+    for buffer in results {
+        b.print_all(buffer);
+    }
+}
+
+/// The groups of recipes that this kernel draws from.
+fn draw_groups(b: &mut Builder, target: Target, form: Form, has_subgroups: bool) -> Vec<Group> {
+    // Each row is a group, whether it suits this kernel, and its chance in percent.
     let optional: [(Group, bool, usize); 9] = [
         (Arithmetic, true, 60),
         (Memrefs, true, 60),
@@ -102,35 +137,17 @@ pub(super) fn launch(b: &mut Builder, platform: &Platform) {
         (Nvidia, target == Target::Nvvm && has_subgroups, 75),
         (Amd, target == Target::Rocdl && form != Form::Loops, 60),
     ];
-    groups.extend(optional.into_iter().filter(|&(_, suits, percent)| b.below(100) < percent && suits).map(|row| row.0));
-    groups.extend(has_subgroups.then_some(Subgroups));
-    let sizes = b.draw_grid(platform, has_subgroups, form);
-    let (report, (ids, results, workgroup_memory)) = (b.module.new_value(Type::I32), Default::default());
-    let (platform, has_rare_forms) = (platform.clone(), b.one_in(crate::config::ONE_IN_RARE_FORMS));
-    b.kernel = Some(Kernel {
-        platform,
-        is_loop: form == Form::Loops,
-        has_rare_forms,
-        ids,
-        block_dims: 0,
-        sizes,
-        report,
-        slots: 0,
-        results,
-        buffers: 0,
-        workgroup_memory,
-        manages_memory: form != Form::Loops && b.one_in(2),
-        has_matrices: false,
-        staged: Vec::new(),
-        registered: Vec::new(),
-    });
-    b.draw_weights(&groups);
-    let types = [Type::I32, F32, Type::I64, Type::int(8), Type::int(16), Type::I1, Type::Index, F16, F32, F64];
-    b.palette = (0..b.below(3)).map(|_| b.one_of(&types)).chain([Type::I32]).collect();
-    form.write(b);
-    for buffer in b.kernel.iter().flat_map(|kernel| kernel.results.clone()).collect::<Vec<_>>() {
-        b.print_all(buffer);
+    let mut groups = vec![Always];
+    for (group, suits, percent) in optional {
+        let is_drawn = b.below(100) < percent;
+        if is_drawn && suits {
+            groups.push(group);
+        }
     }
+    if has_subgroups {
+        groups.push(Subgroups);
+    }
+    groups
 }
 
 impl Builder<'_> {
@@ -149,14 +166,20 @@ impl Builder<'_> {
                 [6, 1, 1],
             ];
             // Vulkan does not say which threads make up a subgroup. Devices agree only along x.
-            let threads = self.one_of(&any[..if platform.target == Target::Spirv { 3 } else { any.len() }]);
-            return [[if threads[0] <= 32 { self.one_of(&[1, 1, 2]) } else { 1 }, 1, 1], threads];
+            let suited = if platform.target == Target::Spirv { &any[..3] } else { &any };
+            let threads = self.one_of(suited);
+            let blocks = if threads[0] <= 32 { self.one_of(&[1, 1, 2]) } else { 1 };
+            return [[blocks, 1, 1], threads];
         }
-        let (mut sizes, mut room) = ([[1; 3]; 2], 24);
+        let mut sizes = [[1; 3]; 2];
+        let mut room = MAX_THREADS;
+        // Dimensions 0 to 2 are those of the blocks, and 3 to 5 those of the threads.
         let mut dims = self.permutation(6);
         dims.truncate(self.one_of(&[2, 1, 2, 3, 3, 4]));
-        // A loop that runs once would be folded away.
-        dims.extend((form == Form::Loops && dims.iter().all(|&dim| dim >= 3)).then_some(0));
+        // A loop over blocks that runs once would be folded away.
+        if form == Form::Loops && dims.iter().all(|&dim| dim >= 3) {
+            dims.push(0);
+        }
         dims.sort_unstable();
         for dim in dims {
             sizes[dim / 3][dim % 3] = self.one_of(&[2, 3, 4, 2, 5]).min(room);
@@ -180,7 +203,10 @@ impl Builder<'_> {
     }
 
     fn assume_unknown(&mut self, op: Op, ty: Type) -> Option<ValueId> {
-        (!self.lacking.rules_out(&op)).then(|| self.assume(op, &[ty], vec![self.unknown()])[0])
+        if self.lacking.rules_out(&op) {
+            return None;
+        }
+        Some(self.assume(op, &[ty], vec![self.unknown()])[0])
     }
 
     /// A scalar of a type that `wanted` takes, which differs between threads if any such does.
@@ -188,7 +214,8 @@ impl Builder<'_> {
         let varies = |b: &Self, value| !b.is_known(value) || b.facts(value).any(|fact| fact != b.fact(value, 0));
         self.pick(|b, value, ty| wanted(ty) && varies(b, value)).or_else(|| {
             let id = self.own_indices().pop()?;
-            let (id, offset) = (self.coerce(id, &Type::I32)?, self.scalar(&Type::I32));
+            let id = self.coerce(id, &Type::I32)?;
+            let offset = self.scalar(&Type::I32);
             self.combine(id, offset).filter(|_| wanted(&Type::I32))
         })
     }

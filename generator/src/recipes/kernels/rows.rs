@@ -16,14 +16,16 @@ fn token() -> Type {
 impl Builder<'_> {
     /// Rows of eight or more elements in global memory, and the indices of a row's start.
     fn global_rows(&mut self, element: &Type) -> Option<Vec<ValueId>> {
-        let (rows, unit) = (self.between(2..=4), if element.width() == Some(8) { 16 } else { 8 });
-        let (pitch, offset) = (self.one_of(&[unit, 2 * unit]), self.one_of(&[0, unit]));
+        let rows = self.between(2..=4);
+        let unit = if element.width() == Some(8) { 16 } else { 8 };
+        let pitch = self.one_of(&[unit, 2 * unit]);
+        let offset = self.one_of(&[0, unit]);
         let (stride, first) = if self.one_in(2) { (-pitch, offset + pitch * (rows - 1)) } else { (pitch, offset) };
         let view = self.kernel_input(element, |b| {
             let base = b.global(&[offset + rows * pitch], element, false, Some(16))?;
             // The instructions want the type to say that a row is contiguous.
             let slice = [vec![b.mixed(first)], b.all_mixed(&[rows, 8]), vec![b.mixed(stride), Mixed::Static(1)]];
-            let view = b.reinterpreted(base, slice).and_then(|_| b.scope_mut().pool.pop())?;
+            let view = b.private_reinterpretation(base, slice)?;
             match b.target() {
                 plumb_lowering::Target::Rocdl => {
                     let ty = in_space(&b.ty(view), "global", b.target());
@@ -41,11 +43,12 @@ impl Builder<'_> {
         Some((self.grid_shape().split_off(blocks), self.own_indices().split_off(blocks)))
     }
 
-    /// A buffer of the workgroup with a row for each thread, which that has filled with small numbers.
+    /// A buffer in workgroup memory with a row for each thread. Each thread has filled its row with small numbers.
     pub(super) fn shared_rows(&mut self, element: &Type, length: i64) -> Option<ValueId> {
         let (shape, own) = self.within_the_block()?;
         let buffer = self.kernel_memory([shape, vec![length]].concat(), element.clone(), true)?;
-        let (number, first) = (self.lane_number(element)?, self.index(0));
+        let number = self.lane_number(element)?;
+        let first = self.index(0);
         let row = self.fragment(&[length], number)?;
         self.effect(Op::new("vector.store").with_operands(&[row, buffer]).with_operands(&own).with_operands(&[first]));
         self.effect(Op::new("gpu.barrier"));
@@ -59,7 +62,8 @@ impl Builder<'_> {
         Some([vec![buffer], row, vec![self.index(0)]].concat())
     }
 
-    /// The next turn of a loop must not store to workgroup memory before all have loaded.
+    /// Writes a barrier within a region, since the next iteration of a loop must not store before all threads have
+    /// loaded.
     pub(super) fn end_of_sharing(&mut self) {
         if self.scopes.len() > 2 {
             self.effect(Op::new("gpu.barrier"));
@@ -69,7 +73,8 @@ impl Builder<'_> {
 
 pub(super) fn ldmatrix(b: &mut Builder) -> Option<()> {
     b.whole_subgroups()?;
-    let (element, tiles) = (b.one_of(&[F16, F16, F32, Type::int(8)]), b.one_of(&[1, 2, 4]));
+    let element = b.one_of(&[F16, F16, F32, Type::int(8)]);
+    let tiles = b.one_of(&[1, 2, 4]);
     let packed = i64::from(32 / element.width()?);
     let buffer = b.shared_rows(&element, 4 * packed)?;
     let op = Op::new("nvgpu.ldmatrix")
@@ -83,20 +88,28 @@ pub(super) fn ldmatrix(b: &mut Builder) -> Option<()> {
 
 /// Each thread copies some or all of a row to a row of its own, waits, and loads one element of that.
 pub(super) fn async_copy(b: &mut Builder) -> Option<()> {
-    let (element, bytes) = (b.one_of(&[F32, F16, Type::I32]), b.one_of(&[16, 8, 4]));
-    let (count, (shape, own)) = (bytes * 8 / i64::from(element.width()?), b.within_the_block()?);
-    let (from, buffer) = (b.global_rows(&element)?, b.kernel_memory([shape, vec![8]].concat(), element.clone(), true)?);
-    let (to, taken) = ([own.clone(), vec![b.index(0)]].concat(), b.one_in(2).then(|| b.index_in(0..=count)));
+    let element = b.one_of(&[F32, F16, Type::I32]);
+    let bytes = b.one_of(&[16, 8, 4]);
+    let count = bytes * 8 / i64::from(element.width()?);
+    let (shape, own) = b.within_the_block()?;
+    let from = b.global_rows(&element)?;
+    let buffer = b.kernel_memory([shape, vec![8]].concat(), element.clone(), true)?;
+    let to = [own.clone(), vec![b.index(0)]].concat();
+    let taken = b.one_in(2).then(|| b.index_in(0..=count));
     let copy = Op::new("nvgpu.device_async_copy")
         .with_segments(&[&[buffer], &to, &from[..1], &from[1..], taken.as_slice()])
         .with("dstElements", Attr::int(count.into(), Type::Index));
     let copy = if bytes == 16 && b.one_in(2) { copy.with("bypassL1", Attr::Unit) } else { copy };
-    let (copy, group) = (b.assume_unknown(copy, token())?, Op::new("nvgpu.device_async_create_group"));
+    let copy = b.assume_unknown(copy, token())?;
+    let group = Op::new("nvgpu.device_async_create_group");
     let copied = b.assume_unknown(group.clone().with_operands(&[copy]), token())?;
     let mut wait = Op::new("nvgpu.device_async_wait").with_operands(&[copied]);
     if b.one_in(2) {
+        // The wait may leave as many groups pending as were created after that of the copy.
         let later = b.between(0..=1);
-        (0..later).try_for_each(|_| b.assume_unknown(group.clone(), token()).map(drop))?;
+        for _ in 0..later {
+            b.assume_unknown(group.clone(), token())?;
+        }
         wait = wait.with("numGroups", Attr::int(later.into(), Type::I32));
     }
     b.effect(wait);
@@ -106,12 +119,18 @@ pub(super) fn async_copy(b: &mut Builder) -> Option<()> {
 
 /// The lanes of one wave each fetch an element, perhaps through a subview, and after a barrier load any of them.
 pub(super) fn gather_to_lds(b: &mut Builder) -> Option<()> {
-    b.subgroup_and_block().filter(|&sizes| sizes == (64, 64))?;
-    let (element, zero) = (b.one_of(&[F32, Type::I32]), b.index(0));
-    let (mut from, buffer) = (b.global_rows(&element)?, b.kernel_memory(vec![64], element.clone(), true)?);
+    if b.subgroup_and_block()? != (64, 64) {
+        return None;
+    }
+    let element = b.one_of(&[F32, Type::I32]);
+    let zero = b.index(0);
+    // The memref, the row and the column.
+    let mut from = b.global_rows(&element)?;
+    let buffer = b.kernel_memory(vec![64], element.clone(), true)?;
     from[2] = b.index_in(0..=3);
     if b.one_in(2) {
-        let (shift, Strided { strides, offset }) = (b.between(1..=4), b.ty(from[0]).shaped()?.strided()?);
+        let shift = b.between(1..=4);
+        let Strided { strides, offset } = b.ty(from[0]).shaped()?.strided()?;
         let slice = [[0, shift], [2, 4], [1, 1]].map(|numbers| numbers.map(Mixed::Static).to_vec());
         let ty = strided_type(vec![2, 4], &element, strides, if offset == DYNAMIC { DYNAMIC } else { offset + shift });
         from[0] =
@@ -124,22 +143,23 @@ pub(super) fn gather_to_lds(b: &mut Builder) -> Option<()> {
     if ops.iter().any(|op| b.lacking.rules_out(op)) {
         return None;
     }
-    ops.into_iter().for_each(|op| b.effect(op));
+    for op in ops {
+        b.effect(op);
+    }
     let place = [buffer, b.index_in(0..=63)];
     b.offer_unknown(Op::new("memref.load").with_operands(&place), element)?;
     b.end_of_sharing();
     Some(())
 }
 
-/// In a subgroup that lacks some lanes, only its address is judged. What it gives is then stored where nothing looks.
+/// In a partial subgroup only the load's address is checked, so its result is stored to a buffer that is not printed.
 pub(super) fn transposing_load(b: &mut Builder) -> Option<()> {
     let is_global = b.has_chip(&["gfx1201"]) || (b.has_chip(&["gfx1250"]) && b.one_in(2));
-    let (element, name) = (
-        b.one_of(&[F16, Type::int(8)]),
-        if is_global { "amdgpu.global_transpose_load" } else { "amdgpu.transpose_load" },
-    );
-    // The versions that have no prefetch do not transpose from workgroup memory on that chip either.
-    let chips = &["gfx950", "gfx1201", "gfx1250"][..if is_global || !b.lacking.has(PREFETCH, "") { 3 } else { 1 }];
+    let element = b.one_of(&[F16, Type::int(8)]);
+    let name = if is_global { "amdgpu.global_transpose_load" } else { "amdgpu.transpose_load" };
+    // The versions of MLIR that have no prefetch transpose from workgroup memory only on gfx950.
+    let has_prefetch = !b.lacking.has(PREFETCH, "");
+    let chips: &[&str] = if is_global || has_prefetch { &["gfx950", "gfx1201", "gfx1250"] } else { &["gfx950"] };
     if b.lacking.has(name, "") || !b.has_chip(chips) {
         return None;
     }
@@ -153,8 +173,10 @@ pub(super) fn transposing_load(b: &mut Builder) -> Option<()> {
     if b.whole_subgroups().is_some() {
         return b.offer_elements(row);
     }
-    let (shape, own) = (b.grid_shape(), b.own_indices());
-    let (sink, kept) = (b.kernel_input(&element, |b| b.global(&shape, &element, false, None))?, b.extract(row)?);
+    let shape = b.grid_shape();
+    let own = b.own_indices();
+    let sink = b.kernel_input(&element, |b| b.global(&shape, &element, false, None))?;
+    let kept = b.extract(row)?;
     b.effect(Op::new("memref.store").with_operands(&[kept, sink]).with_operands(&own));
     Some(())
 }

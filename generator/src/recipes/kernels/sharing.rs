@@ -2,6 +2,7 @@
 
 use super::in_space;
 use crate::builder::Builder;
+use crate::pool::Mixed;
 use plumb_ir::{Attr, Layout, Op, Type, ValueId};
 use plumb_lowering::Target;
 
@@ -35,7 +36,13 @@ impl Builder<'_> {
         strides: &[i64],
     ) -> Option<ValueId> {
         let slice = [&[offset], shape, strides].map(|numbers| self.all_mixed(numbers));
-        self.reinterpreted(base, slice).and_then(|_| self.scope_mut().pool.pop())
+        self.private_reinterpretation(base, slice)
+    }
+
+    /// A `memref.reinterpret_cast` that is taken out of the pool again, so that no other recipe uses it.
+    pub(super) fn private_reinterpretation(&mut self, base: ValueId, slice: [Vec<Mixed>; 3]) -> Option<ValueId> {
+        self.reinterpreted(base, slice)?;
+        self.scope_mut().pool.pop()
     }
 
     /// A view in any layout of a new buffer that is printed, and whether it runs forwards from the start of that.
@@ -66,7 +73,8 @@ impl Builder<'_> {
 /// Each thread stores to its own element of a view.
 pub(super) fn store_own(b: &mut Builder) -> Option<()> {
     let value = b.varying(is_storable)?;
-    let ((view, runs_forwards), indices) = (b.result_view(&b.grid_shape(), &b.ty(value))?, b.own_indices());
+    let (view, runs_forwards) = b.result_view(&b.grid_shape(), &b.ty(value))?;
+    let indices = b.own_indices();
     let op = match b.target() == Target::Rocdl && runs_forwards && b.one_in(3) {
         true => b.raw_buffer_op("amdgpu.raw_buffer_store", &[value, view], &indices)?,
         false => store(value, view, &indices),
@@ -77,12 +85,18 @@ pub(super) fn store_own(b: &mut Builder) -> Option<()> {
 
 /// Each thread stores to its own element, and after a barrier loads that of any thread of its workgroup.
 pub(super) fn exchange(b: &mut Builder) -> Option<()> {
-    let (value, blocks) = (b.varying(is_storable)?, b.kernel.as_ref()?.block_dims);
+    let value = b.varying(is_storable)?;
+    let kernel = b.kernel.as_ref()?;
+    let blocks = kernel.block_dims;
     // With one thread to a workgroup, nothing is shared.
-    b.kernel.as_ref().filter(|kernel| kernel.ids.len() > blocks)?;
+    if kernel.ids.len() <= blocks {
+        return None;
+    }
     let is_global = b.one_in(3) && !(b.target() == Target::Spirv && b.avoids_rare_forms());
+    // Workgroup memory is not indexed by the ids of the block.
     let first = if is_global { 0 } else { blocks };
-    let (shape, own) = (b.grid_shape().split_off(first), b.own_indices().split_off(first));
+    let shape = b.grid_shape().split_off(first);
+    let own = b.own_indices().split_off(first);
     let buffer = if is_global {
         b.result_view(&shape, &b.ty(value))?.0
     } else {
@@ -107,23 +121,34 @@ pub(super) fn atomic(b: &mut Builder) -> Option<()> {
     // The numbers of `addi`, `andi`, `maxs`, `maxu`, `mins`, `minu`, `ori` and `xori`. Only the first is in all
     // versions, and the last is not converted to SPIR-V.
     const KINDS: [i64; 8] = [1, 2, 6, 7, 10, 11, 14, 15];
-    let (value, length) = (b.varying(|ty| [Type::I32, Type::I64].contains(ty))?, b.between(1..=4));
+    let value = b.varying(|ty| [Type::I32, Type::I64].contains(ty))?;
+    let length = b.between(1..=4);
     // For SPIR-V a wide one needs a capability of its own.
     if b.ty(value) == Type::I64 && b.target() == Target::Spirv && b.avoids_rare_forms() {
         return None;
     }
-    let count = KINDS.len() - usize::from(b.target() == Target::Spirv);
-    let kind = b.one_of(&KINDS[..if b.lacking.has("memref.atomic_rmw", "sorted kinds") { 1 } else { count }]);
-    let (view, index) = (b.result_view(&[length], &b.ty(value))?.0, b.index_in(0..=length - 1));
+    let count = if b.lacking.has("memref.atomic_rmw", "sorted kinds") {
+        1
+    } else if b.target() == Target::Spirv {
+        KINDS.len() - 1
+    } else {
+        KINDS.len()
+    };
+    let kind = b.one_of(&KINDS[..count]);
+    let (view, _) = b.result_view(&[length], &b.ty(value))?;
+    let index = b.index_in(0..=length - 1);
     let op = Op::new("memref.atomic_rmw").with_operands(&[value, view, index]).with("kind", Attr::i64(kind));
     b.assume_unknown(op, b.ty(value)).map(drop)
 }
 
 /// A thread fills two elements of its own, and loads either.
 pub(super) fn private_memory(b: &mut Builder) -> Option<()> {
-    b.kernel.as_ref().filter(|kernel| !kernel.is_loop)?;
+    if b.kernel.as_ref()?.is_loop {
+        return None;
+    }
     let first = b.varying(is_storable)?;
-    let (ty, buffer) = (b.ty(first), b.kernel_memory(vec![2], b.ty(first), false)?);
+    let ty = b.ty(first);
+    let buffer = b.kernel_memory(vec![2], ty.clone(), false)?;
     for (position, value) in [(0, first), (1, b.scalar(&ty))] {
         let index = b.index(position);
         b.effect(store(value, buffer, &[index]));

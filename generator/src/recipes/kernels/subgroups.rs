@@ -5,7 +5,7 @@ use crate::builder::Builder;
 use plumb_ir::{Attr, Block, Op, Region, Type};
 use plumb_lowering::Target;
 
-/// Those of integers. The order in which floats are added would show.
+/// Only integers are reduced, since a sum of floats would depend on the order of the lanes.
 const REDUCTIONS: [&str; 9] = ["add", "mul", "minui", "minsi", "maxui", "maxsi", "and", "or", "xor"];
 
 impl Builder<'_> {
@@ -19,24 +19,27 @@ impl Builder<'_> {
         self.subgroup_and_block().filter(|(size, block)| block % size == 0).map(|(size, _)| size)
     }
 
-    /// The bitwise ones are not converted to SPIR-V.
+    /// A reduction of one of these kinds. The last three are the bitwise ones, which are not converted to SPIR-V.
     fn reduction(&mut self, name: &str, kinds: &[&str]) -> Option<Op> {
         let kinds = &kinds[..kinds.len() - if self.target() == Target::Spirv { 3 } else { 0 }];
-        let (value, kind) = (self.varying(|ty| *ty == Type::I32)?, self.one_of(kinds));
+        let value = self.varying(|ty| *ty == Type::I32)?;
+        let kind = self.one_of(kinds);
         Some(Op::new(name).with_operands(&[value]).with("op", Attr::opaque(&format!("#gpu<all_reduce_op {kind}>"))))
     }
 }
 
-/// A lane that gets nothing keeps its own value.
+/// A `gpu.shuffle`. A lane for which the result is not valid keeps its own value.
 pub(super) fn shuffle(b: &mut Builder) -> Option<()> {
-    let ((size, block), is_spirv) = (b.subgroup_and_block()?, b.target() == Target::Spirv);
+    let (size, block) = b.subgroup_and_block()?;
+    let is_spirv = b.target() == Target::Spirv;
     // A shuffle of 64 bits becomes two.
     let is_wide = !is_spirv && b.one_in(3);
     let wide = if is_wide { b.varying(|ty| [Type::I64, F64].contains(ty)) } else { None };
     let value = wide.or_else(|| b.varying(|ty| [Type::I32, F32].contains(ty)))?;
     let is_rare = !b.avoids_rare_forms();
     let width = if is_rare && !is_spirv && b.one_in(3) { b.one_of(&[2, 4]) } else { size.min(block) };
-    let mode = b.one_of(&["xor", "down", "idx", "up", "up"][..if is_rare { 5 } else { 3 }]);
+    let modes: &[&str] = if is_rare { &["xor", "down", "idx", "up", "up"] } else { &["xor", "down", "idx"] };
+    let mode = b.one_of(modes);
     if width.count_ones() > 1 && !is_rare {
         return None;
     }
@@ -57,7 +60,8 @@ pub(super) fn shuffle(b: &mut Builder) -> Option<()> {
     let op = Op::new("gpu.shuffle")
         .with_operands(&operands)
         .with("mode", Attr::opaque(&format!("#gpu<shuffle_mode {mode}>")));
-    let (ty, facts) = (b.ty(value), vec![b.unknown(); 2]);
+    let ty = b.ty(value);
+    let facts = vec![b.unknown(); 2];
     let [moved, is_valid] = b.assume(op, &[ty.clone(), Type::I1], facts)[..] else { return None };
     if matches!(mode, "xor" | "idx") && width == size.min(block) && b.one_in(2) {
         b.offer(moved);
@@ -84,7 +88,7 @@ pub(super) fn subgroup_reduce(b: &mut Builder) -> Option<()> {
     b.offer_unknown(op, Type::I32).map(drop)
 }
 
-/// One that no conversion takes until a pass has expanded it to shuffles, or for AMD to permutations of lanes.
+/// A reduction that no conversion takes until a pass has expanded it to shuffles, or for AMD to permutations of lanes.
 fn expanded_reduction(b: &mut Builder) -> Option<()> {
     b.whole_subgroups()?;
     let mut op = b.reduction("gpu.subgroup_reduce", &REDUCTIONS)?;
@@ -97,24 +101,23 @@ fn expanded_reduction(b: &mut Builder) -> Option<()> {
     Some(())
 }
 
-/// By a named operation, or by a region. Vulkan has no reduction over a workgroup, so for SPIR-V it is a rare form, as it
-/// is in a region and for a block whose size is no power of two.
+/// A `gpu.all_reduce` by a named operation or by a region. It is a rare form for SPIR-V, since Vulkan has no reduction
+/// over a workgroup. It is also one within a region, and for a block whose size is no power of two.
 pub(super) fn all_reduce(b: &mut Builder) -> Option<()> {
     if b.avoids_rare_forms()
         && (b.target() == Target::Spirv || b.scopes.len() > 2 || b.subgroup_and_block()?.1.count_ones() > 1)
     {
         return None;
     }
-    let (mut op, mut region) = (b.reduction("gpu.all_reduce", &REDUCTIONS)?, Region::default());
+    let mut op = b.reduction("gpu.all_reduce", &REDUCTIONS)?;
+    let mut region = Region::default();
     if b.target() == Target::Nvvm && b.one_in(3) {
-        let (pair, name) = (
-            vec![b.module.new_value(Type::I32), b.module.new_value(Type::I32)],
-            b.one_of(&["arith.addi", "arith.xori", "arith.maxui"]),
-        );
+        let pair = vec![b.module.new_value(Type::I32), b.module.new_value(Type::I32)];
+        let name = b.one_of(&["arith.addi", "arith.xori", "arith.maxui"]);
         let combined = b.detached(Op::new(name).with_operands(&pair), &[Type::I32]);
-        region =
-            Block { arguments: pair, ..b.terminated(vec![combined.clone()], Op::new("gpu.yield"), &combined.results) }
-                .into();
+        let body = b.terminated(vec![combined.clone()], Op::new("gpu.yield"), &combined.results);
+        region = Block { arguments: pair, ..body }.into();
+        // The region takes the place of the `op` attribute.
         op.properties = Default::default();
     }
     if b.target() != Target::Spirv {

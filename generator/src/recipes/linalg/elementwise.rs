@@ -1,7 +1,7 @@
 //! The named ops that apply one function to each element, and `linalg.elementwise`, which has it as its `kind`.
 
-use super::Chain;
 use super::structure::{Structure, for_type, identity};
+use super::{Chain, MAX_LANES};
 use crate::builder::Builder;
 use crate::recipes::payload::Payload;
 use crate::recipes::scalars::is_float;
@@ -11,7 +11,7 @@ use plumb_ir::{Attr, FloatKind, Op, Type, ValueId};
 
 #[derive(Clone, Copy)]
 pub(super) struct Function {
-    /// That of its op, which is empty if it has none.
+    /// The name of its named op, or empty if it has none.
     name: &'static str,
     kind: &'static str,
     inputs: usize,
@@ -55,32 +55,33 @@ const APPROXIMATE: [Function; 7] = [
 ];
 
 impl Function {
-    /// One that is exact, and takes these elements.
+    /// Draws a function that is exact and takes these elements.
     pub fn draw(b: &mut Builder, element: &Type) -> Self {
-        let suited: Vec<Self> = EXACT.into_iter().filter(|own| !for_type(own.bodies, element).is_empty()).collect();
+        let suited: Vec<Self> =
+            EXACT.into_iter().filter(|function| !for_type(function.bodies, element).is_empty()).collect();
         b.one_of(&suited)
     }
 
     pub fn structure(&self, name: &str, b: &mut Builder, chain: &Chain) -> Structure {
         let loops = chain.loops(b);
         let maps = vec![identity(loops.len()); self.inputs + 1];
-        let mut own = Structure::new(name, loops, maps, &chain.element);
-        own.is_partial = self.kind.starts_with("div") && !is_float(&chain.element);
+        let mut structure = Structure::new(name, loops, maps, &chain.element);
+        structure.is_partial = self.kind.starts_with("div") && !is_float(&chain.element);
         if self.kind == "select" {
-            own.elements[0] = Type::I1;
+            structure.elements[0] = Type::I1;
         }
-        own
+        structure
     }
 
-    pub fn apply(&self, b: &mut Builder, payload: &mut Payload, own: &[ValueId]) -> Vec<ValueId> {
-        let ty = b.ty(own[own.len() - 1]);
+    pub fn apply(&self, b: &mut Builder, payload: &mut Payload, arguments: &[ValueId]) -> Vec<ValueId> {
+        let ty = b.ty(arguments[arguments.len() - 1]);
         let operands = match (self.kind, &ty) {
-            ("square", _) => vec![own[0]; 2],
+            ("square", _) => vec![arguments[0]; 2],
             ("reciprocal", Type::Float(kind)) => {
                 let one = Op::new("arith.constant").with("value", Attr::Number(kind.encode(1.0), ty.clone()));
-                vec![payload.add(b, one, &ty), own[0]]
+                vec![payload.add(b, one, &ty), arguments[0]]
             }
-            _ => own[..self.inputs].to_vec(),
+            _ => arguments[..self.inputs].to_vec(),
         };
         vec![payload.add(b, Op::new(for_type(self.bodies, &ty)).with_operands(&operands), &ty)]
     }
@@ -89,25 +90,32 @@ impl Function {
         if self.name.is_empty() {
             return self.write_by_kind(b, chain);
         }
-        let own = self.structure(self.name, b, chain);
-        chain.write(b, own, |b, payload, own| self.apply(b, payload, own))
+        let structure = self.structure(self.name, b, chain);
+        chain.write(b, structure, |b, payload, arguments| self.apply(b, payload, arguments))
     }
 
-    /// Its maps may transpose and broadcast the inputs.
+    /// Sets the attributes with which a `linalg.elementwise` applies this function.
+    fn with_kind(&self, mut structure: Structure) -> Structure {
+        let maps = structure.maps_attr();
+        let kind = Attr::opaque(&format!("#linalg.elementwise_kind<{}>", self.kind));
+        structure.op = structure.op.with("kind", kind).with("indexing_maps", maps);
+        structure
+    }
+
+    /// Writes a `linalg.elementwise`, whose maps may transpose and broadcast the inputs.
     fn write_by_kind(&self, b: &mut Builder, chain: &mut Chain) -> Option<()> {
-        let mut own = self.structure("elementwise", b, chain);
-        let rank = own.loops.len();
-        for map in &mut own.maps[..self.inputs] {
+        let mut structure = self.structure("elementwise", b, chain);
+        let rank = structure.loops.len();
+        for map in &mut structure.maps[..self.inputs] {
             match b.below(6) {
                 0 => *map = b.permutation(rank).into_iter().map(Dim).collect(),
-                1 if rank > 1 => drop(map.remove(b.below(rank))),
+                1 if rank > 1 => {
+                    map.remove(b.below(rank));
+                }
                 _ => {}
             }
         }
-        let maps = own.maps_attr();
-        let kind = Attr::opaque(&format!("#linalg.elementwise_kind<{}>", self.kind));
-        own.op = own.op.with("kind", kind).with("indexing_maps", maps);
-        chain.write(b, own, |b, payload, own| self.apply(b, payload, own))
+        chain.write(b, self.with_kind(structure), |b, payload, arguments| self.apply(b, payload, arguments))
     }
 }
 
@@ -121,21 +129,21 @@ pub(super) fn by_kind(b: &mut Builder, chain: &mut Chain) -> Option<()> {
 
 /// A function of a tensor of small numbers, of whose result one element is compared with bounds.
 pub(in crate::recipes) fn approximate(b: &mut Builder) -> Option<()> {
-    (b.tensors && b.lanes().len() <= 6).then_some(())?;
+    if !b.tensors || b.lanes().len() > MAX_LANES {
+        return None;
+    }
     let element = Type::Float(b.one_of(&[FloatKind::F32, FloatKind::F64]));
     let shape = [b.between(1..=3), b.between(1..=3)];
     let function = b.one_of(&APPROXIMATE);
     let inputs = (0..function.inputs).map(|_| b.small_tensor(&shape, &element)).collect::<Option<Vec<_>>>()?;
     let name = if b.one_in(3) { "elementwise" } else { function.name };
-    let mut own = Structure::new(name, shape.into(), vec![identity(2); function.inputs + 1], &element);
+    let mut structure = Structure::new(name, shape.into(), vec![identity(2); function.inputs + 1], &element);
     if name == "elementwise" {
-        let maps = own.maps_attr();
-        let kind = Attr::opaque(&format!("#linalg.elementwise_kind<{}>", function.kind));
-        own.op = own.op.with("kind", kind).with("indexing_maps", maps);
+        structure = function.with_kind(structure);
     } else if b.one_in(3) {
-        own = own.generalized();
+        structure = structure.generalized();
     }
-    let arguments: Vec<ValueId> = own.elements.iter().map(|ty| b.module.new_value(ty.clone())).collect();
+    let arguments: Vec<ValueId> = structure.elements.iter().map(|ty| b.module.new_value(ty.clone())).collect();
     let mut payload = Payload::default();
     let yielded = function.apply(b, &mut payload, &arguments);
     let loops = shape.map(|size| (size, false)).into();
@@ -143,15 +151,17 @@ pub(in crate::recipes) fn approximate(b: &mut Builder) -> Option<()> {
     let body = payload.block(b, arguments, "linalg.yield", &yielded);
     let sizes = b.mostly_static(&shape);
     let output = b.empty_tensor(&sizes, &element)?;
-    let op = own.op.with_segments(&[&inputs, &[output]]).with_regions(vec![body.into()]);
+    let op = structure.op.with_segments(&[&inputs, &[output]]).with_regions(vec![body.into()]);
     let result = b.roughly(|b| b.emit(op, b.ty(output)))?;
     b.structured.push(structured);
     b.observe_element_roughly(result)
 }
 
-/// Only a schedule lowers it.
+/// A `linalg.softmax`, which only a schedule lowers.
 pub(in crate::recipes) fn softmax(b: &mut Builder) -> Option<()> {
-    (b.tensors && b.has_schedule && b.lanes().len() <= 6).then_some(())?;
+    if !b.tensors || !b.has_schedule || b.lanes().len() > MAX_LANES {
+        return None;
+    }
     let element = Type::Float(FloatKind::F32);
     let shape: Vec<i64> = (0..b.between(1..=3)).map(|_| b.between(1..=3)).collect();
     let input = b.small_tensor(&shape, &element)?;

@@ -16,7 +16,8 @@ const ROOM_FOR_PADDING: i64 = 3;
 
 /// Combines a term into the output, in a way in which their order does not matter.
 pub(super) fn accumulate(b: &mut Builder, payload: &mut Payload, sum: ValueId, term: ValueId) -> ValueId {
-    let (ty, mut operands) = (b.ty(sum), [sum, term]);
+    let ty = b.ty(sum);
+    let mut operands = [sum, term];
     if b.one_in(10) {
         return payload.apply(b, for_type(["arith.subi", "arith.subf"], &ty), &operands);
     }
@@ -52,12 +53,15 @@ fn draw_maps(b: &mut Builder, loops: &[i64], inputs: usize) -> Vec<Vec<AffineExp
     for map in &mut maps[1..inputs] {
         let place = b.below(rank);
         match (b.below(8), &map[place]) {
-            (0 | 1, _) => drop(map.remove(place)),
+            (0 | 1, _) => {
+                map.remove(place);
+            }
             (2..=4, &Dim(dim)) if !loops.contains(&0) => map[place] = skewed(b, dim, loops),
             (5, _) => map.clear(),
             _ => {}
         }
     }
+    // Each loop that the output's map lacks is a reduction.
     for _ in 0..b.one_of(&[0, 0, 1, 0, 0, 1, 0, 2]).min(rank) {
         let place = b.below(maps[inputs].len());
         maps[inputs].remove(place);
@@ -102,6 +106,7 @@ fn looked_up(b: &mut Builder, payload: &mut Payload, loops: &[i64], element: &Ty
     Some(payload.add(b, Op::new("tensor.extract").with_operands(&[table]).with_operands(&indices), element))
 }
 
+/// A `linalg.generic` with any maps and any body.
 pub(super) fn any(b: &mut Builder, chain: &mut Chain) -> Option<()> {
     let loops = chain.loops(b);
     let inputs = b.one_of(&[1, 2, 2, 3]);
@@ -110,12 +115,12 @@ pub(super) fn any(b: &mut Builder, chain: &mut Chain) -> Option<()> {
     let outputs = 1 + usize::from(b.one_in(6));
     maps.resize(inputs + outputs, maps[inputs].clone());
     let scalars = (1..inputs).filter(|&input| maps[input].is_empty() && b.one_in(2)).collect();
-    let own = Structure { scalars, outputs, ..Structure::new("generic", loops.clone(), maps, &ty) }.generalized();
-    let reduces = own.reduces();
+    let structure = Structure { scalars, outputs, ..Structure::new("generic", loops.clone(), maps, &ty) }.generalized();
+    let reduces = structure.reduces();
     let on_tensors = chain.on_tensors;
-    chain.write(b, own, |b, payload, own| {
+    chain.write(b, structure, |b, payload, arguments| {
         // Some patterns look for an input that the region does not use.
-        let mut terms: Vec<ValueId> = own[1..inputs].iter().copied().filter(|_| !b.one_in(8)).collect();
+        let mut terms: Vec<ValueId> = arguments[1..inputs].iter().copied().filter(|_| !b.one_in(8)).collect();
         match b.below(8) {
             0 | 1 => {
                 let dim = b.below(loops.len());
@@ -126,10 +131,15 @@ pub(super) fn any(b: &mut Builder, chain: &mut Chain) -> Option<()> {
             3 => terms.push(b.small_scalar(&ty)),
             _ => {}
         }
-        terms.extend((!reduces && b.one_in(4)).then_some(own[inputs]));
-        let mut value = terms.into_iter().fold(own[0], |value, term| payload.binary(b, [value, term]));
+        if !reduces && b.one_in(4) {
+            terms.push(arguments[inputs]);
+        }
+        let mut value = arguments[0];
+        for term in terms {
+            value = payload.binary(b, [value, term]);
+        }
         let mut yielded = Vec::new();
-        for &output in &own[inputs..] {
+        for &output in &arguments[inputs..] {
             if b.one_in(4) {
                 value = payload.unary(b, value);
             }
@@ -141,29 +151,33 @@ pub(super) fn any(b: &mut Builder, chain: &mut Chain) -> Option<()> {
 
 /// An op with no loops, on tensors or memrefs of rank 0. Passes turn those into scalars.
 pub(super) fn on_one_element(b: &mut Builder, chain: &mut Chain) -> Option<()> {
-    chain.last.is_none_or(|last| b.least_sizes(last).is_empty()).then_some(())?;
-    let own = Structure::new("generic", Vec::new(), vec![Vec::new(); 3], &chain.element).generalized();
-    chain.write(b, own, |b, payload, own| vec![payload.binary(b, [own[0], own[1]])])
+    if chain.last.is_some_and(|last| !b.least_sizes(last).is_empty()) {
+        return None;
+    }
+    let structure = Structure::new("generic", Vec::new(), vec![Vec::new(); 3], &chain.element).generalized();
+    chain.write(b, structure, |b, payload, arguments| vec![payload.binary(b, [arguments[0], arguments[1]])])
 }
 
 /// The maps of a named op, with its body or one that differs from that in an op or two.
 pub(super) fn almost_named(b: &mut Builder, chain: &mut Chain) -> Option<()> {
     match b.below(6) {
         0 => {
-            let own = moving::moving(b, chain);
-            let name = own.op.name.clone();
-            chain.write(b, own.generalized(), |b, payload, own| vec![moving::moved(b, payload, &name, own)])
+            let structure = moving::moving(b, chain);
+            let name = structure.op.name.clone();
+            chain.write(b, structure.generalized(), |b, payload, arguments| {
+                vec![moving::moved(b, payload, &name, arguments)]
+            })
         }
         1 => {
             let function = Function::draw(b, &chain.element);
-            let own = function.structure("generic", b, chain).generalized();
-            chain.write(b, own, |b, payload, own| {
-                let mut own = own.to_vec();
-                if own.len() > 2 && b.one_in(3) {
-                    let last_input = own.len() - 2;
-                    own.swap(last_input - 1, last_input);
+            let structure = function.structure("generic", b, chain).generalized();
+            chain.write(b, structure, |b, payload, arguments| {
+                let mut arguments = arguments.to_vec();
+                if arguments.len() > 2 && b.one_in(3) {
+                    let last_input = arguments.len() - 2;
+                    arguments.swap(last_input - 1, last_input);
                 }
-                function.apply(b, payload, &own)
+                function.apply(b, payload, &arguments)
             })
         }
         _ => {
@@ -173,7 +187,7 @@ pub(super) fn almost_named(b: &mut Builder, chain: &mut Chain) -> Option<()> {
                 let operand = b.below(product.structure.maps.len());
                 product.structure.maps[operand].reverse();
             }
-            chain.write(b, product.structure.generalized(), |b, payload, own| body.write(b, payload, own))
+            chain.write(b, product.structure.generalized(), |b, payload, arguments| body.write(b, payload, arguments))
         }
     }
 }

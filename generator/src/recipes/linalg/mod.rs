@@ -22,7 +22,10 @@ use plumb_ir::{ShapedType, Type, ValueId};
 use std::rc::Rc;
 use structure::Structure;
 
-/// Gives `None` if the chain does not suit it.
+/// A `linalg` op is written only in a block that runs at most this often, since the oracle runs it for each execution.
+const MAX_LANES: usize = 6;
+
+/// Adds an op to the chain, or gives `None` if the chain does not suit it.
 type Step = fn(&mut Builder, &mut Chain) -> Option<()>;
 
 const STEPS: [Step; 20] = [
@@ -50,7 +53,7 @@ const STEPS: [Step; 20] = [
 
 /// The ops of one chain work on tensors or else on memrefs.
 struct Chain {
-    /// That of the last output.
+    /// The element type of the last output.
     element: Type,
     on_tensors: bool,
     /// The output of the last op.
@@ -68,7 +71,7 @@ impl Chain {
         loops
     }
 
-    /// In a sum of floats, only small whole numbers are the same in every order.
+    /// A new operand. A tame one holds small whole numbers, the only floats whose sum is the same in every order.
     fn fresh(&self, b: &mut Builder, shape: &[i64], element: &Type, must_be_tame: bool) -> Option<ValueId> {
         let source: Source = match (self.on_tensors, must_be_tame) {
             (true, true) => |b, shape, element| b.small_tensor(shape, element),
@@ -104,92 +107,95 @@ impl Chain {
         (b.is_model() && !b.one_in(4)).then(|| b.argument(Type::tensor(shape.into(), element.clone())))
     }
 
-    /// The last result where it fits, and else new values. `is_read` says so of each operand.
-    fn operands(&self, b: &mut Builder, own: &Structure, is_read: &[bool]) -> Option<Vec<ValueId>> {
+    /// The operands of an op: the last result where it fits, and else new values. `is_read` says which the body reads.
+    fn operands(&self, b: &mut Builder, structure: &Structure, is_read: &[bool]) -> Option<Vec<ValueId>> {
         // Every element of a model is known, so the oracle itself refuses a sum that rounds.
-        let must_be_tame = own.reduces() && own.elements.iter().any(is_float) && !b.is_model();
+        let must_be_tame = structure.reduces() && structure.elements.iter().any(is_float) && !b.is_model();
         if must_be_tame && !self.on_tensors && !b.scope().exact {
             return None;
         }
         let mut producer = self.last.filter(|&last| !must_be_tame || b.is_tame(last));
         let mut operands: Vec<ValueId> = Vec::new();
-        for (position, element) in own.elements.iter().enumerate() {
-            if own.scalars.contains(&position) {
+        for (position, element) in structure.elements.iter().enumerate() {
+            if structure.scalars.contains(&position) {
                 operands.push(if must_be_tame { b.small_scalar(element) } else { b.scalar(element) });
                 continue;
             }
-            let shape = own.shape(position);
+            let shape = structure.shape(position);
             let fits = |b: &Builder, value: ValueId| {
                 let ty = b.module.type_of(value);
                 ty.shaped().is_some() && ty.element() == element && b.facts(value).all(|fact| sizes_of(fact) == shape)
             };
-            let is_output = position >= own.inputs();
-            let inputs = &operands[..position.min(own.inputs())];
+            let is_output = position >= structure.inputs();
+            let inputs = &operands[..position.min(structure.inputs())];
             let repeated = inputs.iter().copied().find(|&input| fits(b, input) && (self.on_tensors || !is_output));
-            let operand = producer
-                .take_if(|&mut last| fits(b, last))
-                .or_else(|| repeated.filter(|_| b.one_in(6)))
-                .or_else(|| is_output.then(|| self.fresh_output(b, &shape, element, is_read[position]))?)
-                .or_else(|| self.fresh(b, &shape, element, must_be_tame))?;
-            operands.push(operand);
+            let mut operand = producer.take_if(|&mut last| fits(b, last));
+            if operand.is_none() && repeated.is_some() && b.one_in(6) {
+                operand = repeated;
+            }
+            if operand.is_none() && is_output {
+                operand = self.fresh_output(b, &shape, element, is_read[position]);
+            }
+            operands.push(operand.or_else(|| self.fresh(b, &shape, element, must_be_tame))?);
         }
-        // Their verifiers compare the types.
-        for (position, operand) in operands.iter_mut().enumerate().filter(|_| own.is_plain()) {
+        if !structure.is_plain() {
+            return Some(operands);
+        }
+        // The verifiers of these ops compare the types of the operands, so each is cast to its static shape.
+        for (position, operand) in operands.iter_mut().enumerate() {
             let ty = b.ty(*operand);
-            let shaped = Rc::new(ShapedType { shape: Some(own.shape(position)), ..ty.shaped()?.clone() });
+            let shaped = Rc::new(ShapedType { shape: Some(structure.shape(position)), ..ty.shaped()?.clone() });
             *operand = b.cast(*operand, &if is_tensor(&ty) { Type::Tensor(shaped) } else { Type::MemRef(shaped) })?;
         }
         Some(operands)
     }
 
-    /// `body` gets an element of each operand, and gives one for each output.
+    /// Writes the op. `body` gets an element of each operand, and gives one for each output.
     fn write(
         &mut self,
         b: &mut Builder,
-        own: Structure,
+        structure: Structure,
         body: impl FnOnce(&mut Builder, &mut Payload, &[ValueId]) -> Vec<ValueId>,
     ) -> Option<()> {
-        let arguments: Vec<ValueId> = own.elements.iter().map(|ty| b.module.new_value(ty.clone())).collect();
+        let arguments: Vec<ValueId> = structure.elements.iter().map(|ty| b.module.new_value(ty.clone())).collect();
         let mut payload = Payload::default();
         let yielded = body(b, &mut payload, &arguments);
         let is_read = |argument: &ValueId| {
-            own.loops.contains(&0)
+            structure.loops.contains(&0)
                 || yielded.contains(argument)
                 || payload.0.iter().any(|op| op.operands.contains(argument))
         };
-        let operands = self.operands(b, &own, &arguments.iter().map(is_read).collect::<Vec<_>>())?;
-        let (inputs, outputs) = operands.split_at(own.inputs());
-        let overlap = |input: ValueId, output: ValueId| {
-            b.views(input).zip(b.views(output)).any(|(input, output)| input.shares_allocation(output))
-        };
-        let is_shared = |(position, &output): (usize, &ValueId)| {
-            operands[..own.inputs() + position].iter().any(|&other| overlap(other, output))
-        };
-        if (own.reduces() || own.outputs > 1) && outputs.iter().enumerate().any(is_shared) {
+        let operands = self.operands(b, &structure, &arguments.iter().map(is_read).collect::<Vec<_>>())?;
+        let (inputs, outputs) = operands.split_at(structure.inputs());
+        if (structure.reduces() || structure.outputs > 1) && has_aliased_output(b, &operands, inputs.len()) {
             return None;
         }
 
-        let taken = arguments[..arguments.len() - usize::from(own.lacks_output_argument)].to_vec();
+        let taken = arguments[..arguments.len() - usize::from(structure.lacks_output_argument)].to_vec();
         let block = payload.block(b, taken, "linalg.yield", &yielded);
-        let loops = (0..own.loops.len()).map(|dim| (own.loops[dim], own.is_reduced(dim))).collect();
-        let op =
-            if own.is_plain() { own.op.with_operands(&operands) } else { own.op.with_segments(&[inputs, outputs]) };
+        let loops = (0..structure.loops.len()).map(|dim| (structure.loops[dim], structure.is_reduced(dim))).collect();
+        let op = if structure.is_plain() {
+            structure.op.with_operands(&operands)
+        } else {
+            structure.op.with_segments(&[inputs, outputs])
+        };
         let types: Vec<Type> = outputs.iter().map(|&output| b.ty(output)).filter(is_tensor).collect();
         let results = b.attempt(op.with_regions(vec![block.into()]), &types)?;
-        if !own.is_partial {
-            let count = operands.len();
+        if !structure.is_partial {
             b.structured.push(Structured {
                 argument: arguments[0],
                 loops,
-                operands: count,
+                operands: operands.len(),
                 on_tensors: self.on_tensors,
             });
         }
 
         let (&written, others) = if self.on_tensors { results.split_last()? } else { outputs.split_last()? };
         // Some patterns look for a result that nothing uses.
-        for &other in others.iter().filter(|_| !b.one_in(3)).collect::<Vec<_>>() {
-            b.offer(other);
+        for &other in others {
+            if !b.one_in(3) {
+                b.offer(other);
+            }
         }
         self.go_on_from(b, written, &operands);
         Some(())
@@ -206,6 +212,14 @@ impl Chain {
     }
 }
 
+/// Whether an output shares its allocation with an input or an earlier output. The first `inputs` operands are inputs.
+fn has_aliased_output(b: &Builder, operands: &[ValueId], inputs: usize) -> bool {
+    let overlap = |earlier: ValueId, output: ValueId| {
+        b.views(earlier).zip(b.views(output)).any(|(earlier, output)| earlier.shares_allocation(output))
+    };
+    (inputs..operands.len()).any(|output| operands[..output].iter().any(|&earlier| overlap(earlier, operands[output])))
+}
+
 /// A slice, a padding or a change of shape between two ops, which fusion and propagation have to get across.
 fn reshape(b: &mut Builder, chain: &mut Chain) -> Option<()> {
     let last = chain.last.filter(|_| chain.on_tensors && !b.is_model())?;
@@ -215,7 +229,9 @@ fn reshape(b: &mut Builder, chain: &mut Chain) -> Option<()> {
 
 /// A few ops, each of which mostly consumes what the one before has produced.
 pub(super) fn chain(b: &mut Builder) -> Option<()> {
-    b.lanes().len().le(&6).then_some(())?;
+    if b.lanes().len() > MAX_LANES {
+        return None;
+    }
     let mut chain = Chain { element: b.plain_type(), on_tensors: b.tensors && !(b.memrefs && b.one_in(3)), last: None };
     extend(b, &mut chain);
     b.show(chain.last?);
@@ -223,7 +239,7 @@ pub(super) fn chain(b: &mut Builder) -> Option<()> {
     Some(())
 }
 
-/// The same, beginning with a tensor. Gives the last result, unless no op was written.
+/// A chain that begins with a given tensor. Gives the last result, unless no op was written.
 pub(super) fn chain_from(b: &mut Builder, first: ValueId) -> Option<ValueId> {
     let mut chain = Chain { element: b.ty(first).element().clone(), on_tensors: true, last: Some(first) };
     extend(b, &mut chain);

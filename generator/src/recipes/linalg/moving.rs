@@ -20,40 +20,46 @@ pub(super) fn moving(b: &mut Builder, chain: &Chain) -> Structure {
     }
     let rank = loops.len();
     let (dropped, kept): (Vec<usize>, Vec<usize>) = (0..rank).partition(|&dim| dim == chosen || b.one_in(4));
-    let (order, list) =
-        (b.permutation(rank), |dims: &[usize]| Attr::i64s(&dims.iter().map(|&dim| dim as i64).collect::<Vec<_>>()));
-    let mut own = Structure::new(name, loops, vec![identity(rank); 2], &chain.element);
+    let order = b.permutation(rank);
+    let list = |dims: &[usize]| Attr::i64s(&dims.iter().map(|&dim| dim as i64).collect::<Vec<_>>());
+    let mut structure = Structure::new(name, loops, vec![identity(rank); 2], &chain.element);
     match name {
         "transpose" => {
-            own.maps[0].sort_by_key(|dim| if let Dim(dim) = dim { order[*dim] } else { 0 });
-            own.loops = order.iter().map(|&dim| own.loops[dim]).collect();
-            own.op = own.op.with("permutation", list(&order));
+            structure.maps[0].sort_by_key(|dim| if let Dim(dim) = dim { order[*dim] } else { 0 });
+            structure.loops = order.iter().map(|&dim| structure.loops[dim]).collect();
+            structure.op = structure.op.with("permutation", list(&order));
         }
         "broadcast" | "reduce" => {
-            own.maps[usize::from(name == "reduce")] = kept.into_iter().map(Dim).collect();
-            own.op = own.op.with("dimensions", list(&dropped));
+            // The dimensions are missing from the input of a broadcast, and from the output of a reduction.
+            let smaller = if name == "reduce" { 1 } else { 0 };
+            structure.maps[smaller] = kept.into_iter().map(Dim).collect();
+            structure.op = structure.op.with("dimensions", list(&dropped));
         }
-        "fill" => (own.maps[0], own.scalars) = (Vec::new(), vec![0]),
-        "map" => own.lacks_output_argument = b.lacking.has("linalg.map", crate::Lacking::OUTPUT_ARGUMENT),
+        "fill" => {
+            structure.maps[0].clear();
+            structure.scalars = vec![0];
+        }
+        "map" => structure.lacks_output_argument = b.lacking.has("linalg.map", crate::Lacking::OUTPUT_ARGUMENT),
         _ => {}
     }
-    own
+    structure
 }
 
-pub(super) fn moved(b: &mut Builder, payload: &mut Payload, name: &str, own: &[ValueId]) -> ValueId {
+/// What the region of such an op yields.
+pub(super) fn moved(b: &mut Builder, payload: &mut Payload, name: &str, arguments: &[ValueId]) -> ValueId {
     match name {
-        "linalg.map" => payload.unary(b, own[0]),
+        "linalg.map" => payload.unary(b, arguments[0]),
         "linalg.reduce" => {
-            let name = b.reduction_op(&b.ty(own[0])).0;
-            let operands = if b.one_in(3) { [own[0], own[1]] } else { [own[1], own[0]] };
+            let name = b.reduction_op(&b.ty(arguments[0])).0;
+            let operands = if b.one_in(3) { [arguments[0], arguments[1]] } else { [arguments[1], arguments[0]] };
             payload.apply(b, name, &operands)
         }
-        _ => own[0],
+        _ => arguments[0],
     }
 }
 
 pub(super) fn layout(b: &mut Builder, chain: &mut Chain) -> Option<()> {
-    let own = moving(b, chain);
-    let name = own.op.name.clone();
-    chain.write(b, own, |b, payload, own| vec![moved(b, payload, &name, own)])
+    let structure = moving(b, chain);
+    let name = structure.op.name.clone();
+    chain.write(b, structure, |b, payload, arguments| vec![moved(b, payload, &name, arguments)])
 }

@@ -59,9 +59,9 @@ impl Builder<'_> {
         let element = self.ty(value);
         let sizes = self.mostly_static(shape);
         let empty = self.empty_tensor(&sizes, &element)?;
-        let own = Structure::new("fill", shape.into(), vec![Vec::new(), identity(shape.len())], &element);
+        let structure = Structure::new("fill", shape.into(), vec![Vec::new(), identity(shape.len())], &element);
         let arguments = vec![self.module.new_value(element.clone()), self.module.new_value(element)];
         let body = Payload::default().block(self, arguments.clone(), "linalg.yield", &arguments[..1]);
-        self.emit(own.op.with_segments(&[&[value], &[empty]]).with_regions(vec![body.into()]), self.ty(empty))
+        self.emit(structure.op.with_segments(&[&[value], &[empty]]).with_regions(vec![body.into()]), self.ty(empty))
     }
 }

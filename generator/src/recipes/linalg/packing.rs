@@ -12,13 +12,15 @@ struct Tiling {
     /// The dimensions that are tiled, and the size of each one's tile.
     dims: Vec<usize>,
     tiles: Vec<i64>,
-    /// That of the outer dimensions, unless it stays the same.
+    /// The `outer_dims_perm`, if there is one.
     order: Option<Vec<usize>>,
 }
 
 impl Tiling {
     fn draw(b: &mut Builder, plain: Vec<i64>) -> Option<Self> {
-        ((1..=3).contains(&plain.len()) && !plain.contains(&0)).then_some(())?;
+        if !(1..=3).contains(&plain.len()) || plain.contains(&0) {
+            return None;
+        }
         let count = 1 + b.below(plain.len().min(2));
         let mut dims = if b.one_in(2) { b.permutation(plain.len()) } else { (0..plain.len()).collect() };
         dims.drain(..plain.len() - count);
@@ -29,7 +31,7 @@ impl Tiling {
     }
 
     fn tile(&self, dim: usize) -> i64 {
-        self.dims.iter().position(|&own| own == dim).map_or(1, |position| self.tiles[position])
+        self.dims.iter().position(|&tiled| tiled == dim).map_or(1, |position| self.tiles[position])
     }
 
     fn count(&self, dim: usize) -> i64 {
@@ -49,17 +51,20 @@ impl Tiling {
         let list = |dims: &[usize]| Attr::i64s(&dims.iter().map(|&dim| dim as i64).collect::<Vec<_>>());
         let op =
             Op::new(name).with("inner_dims_pos", list(&self.dims)).with("static_inner_tiles", Attr::i64s(&self.tiles));
-        self.order.iter().fold(op, |op, order| op.with("outer_dims_perm", list(order)))
+        match &self.order {
+            Some(order) => op.with("outer_dims_perm", list(order)),
+            None => op,
+        }
     }
 
     fn pack(&self, b: &mut Builder, source: ValueId) -> Option<ValueId> {
         let element = b.ty(source).element().clone();
         let needs_padding = self.padded() != self.plain;
-        let padding = Vec::from_iter((needs_padding || b.one_in(4)).then(|| b.small_scalar(&element)));
+        let padding = (needs_padding || b.one_in(4)).then(|| b.small_scalar(&element));
         let mut sizes = b.mostly_static(&self.packed()[..self.plain.len()]);
         sizes.extend(self.tiles.iter().copied().map(Mixed::Static));
         let empty = b.empty_tensor(&sizes, &element)?;
-        b.emit(self.op("linalg.pack").with_segments(&[&[source], &[empty], &padding, &[]]), b.ty(empty))
+        b.emit(self.op("linalg.pack").with_segments(&[&[source], &[empty], padding.as_slice(), &[]]), b.ty(empty))
     }
 
     /// It may give more than was packed: the padding too.
@@ -74,7 +79,9 @@ impl Tiling {
 
 /// Packs the last result. Now and then it is unpacked again.
 pub(super) fn pack(b: &mut Builder, chain: &mut Chain) -> Option<()> {
-    (b.has_schedule && chain.on_tensors).then_some(())?;
+    if !b.has_schedule || !chain.on_tensors {
+        return None;
+    }
     let plain = match chain.last {
         Some(last) => b.uniform_sizes(last)?,
         None => chain.loops(b),
@@ -91,7 +98,9 @@ pub(super) fn pack(b: &mut Builder, chain: &mut Chain) -> Option<()> {
 
 /// Unpacks the last result, whose last dimension is taken for a tile, or else a new tensor. It may be packed again.
 pub(super) fn unpack(b: &mut Builder, chain: &mut Chain) -> Option<()> {
-    (b.has_schedule && chain.on_tensors).then_some(())?;
+    if !b.has_schedule || !chain.on_tensors {
+        return None;
+    }
     let produced = chain.last.and_then(|last| b.ty(last).shape().map(<[i64]>::to_vec)).unwrap_or_default();
     let (tiling, source) = match (&produced[..], chain.last) {
         ([outer @ .., tile], Some(last)) if !outer.is_empty() && produced.iter().all(|&size| size > 0) => {

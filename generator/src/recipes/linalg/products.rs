@@ -36,7 +36,7 @@ fn draw_definition(b: &mut Builder) -> Definition {
             let common =
                 ["conv_1d_nwc_wcf", "conv_1d_ncw_fcw", "nwc_wc", "nhwc_hwcf", "nhwc_fhwc", "nchw_fchw", "nhwc_hwc"];
             let ending = b.one_of(&common);
-            CONVOLUTIONS.iter().copied().find(|own| own.name.ends_with(ending)).unwrap_or(CONVOLUTIONS[0])
+            CONVOLUTIONS.iter().copied().find(|definition| definition.name.ends_with(ending)).unwrap_or(CONVOLUTIONS[0])
         }
         _ => b.one_of(CONVOLUTIONS),
     }
@@ -72,6 +72,7 @@ fn draw_loops(b: &mut Builder, chain: &Chain, count: usize, first_input: &[Affin
 
 /// The maps of a `linalg.contract`: each loop is one of a batch, of either input alone, or contracted.
 fn contraction(b: &mut Builder) -> Vec<Vec<AffineExpr>> {
+    // The two operands that a loop indexes: both inputs if it is contracted, or else one input and the output.
     const ROLES: [[usize; 2]; 3] = [[0, 1], [0, 2], [1, 2]];
     let mut maps = vec![Vec::new(); 3];
     let count = 2 + b.below(3);
@@ -103,28 +104,39 @@ fn vary(b: &mut Builder, maps: &mut [Vec<AffineExpr>]) {
 
 /// The types of the inputs and of the output. Where it can be, one of them is the chain's.
 fn draw_types(b: &mut Builder, chain: &Chain, takes_only_integers: bool) -> (Type, Type) {
-    let own = chain.element.clone();
-    match own {
-        Type::Int(..32, _) if takes_only_integers || b.one_in(3) => (own, Type::I32),
+    let element = chain.element.clone();
+    match element {
+        Type::Int(..32, _) if takes_only_integers || b.one_in(3) => (element, Type::I32),
         _ if takes_only_integers => (Type::int(8), Type::I32),
-        _ if !b.one_in(4) => (own.clone(), own),
-        Type::Int(32.., _) => (Type::int(b.one_of(&[8, 16])), own),
-        Type::Float(FloatKind::F32) if !b.is_model() => (b.one_of(&[Type::Float(FloatKind::F16), Type::int(8)]), own),
-        Type::Float(FloatKind::F64) => (Type::Float(FloatKind::F32), own),
-        _ => (own.clone(), own),
+        _ if !b.one_in(4) => (element.clone(), element),
+        Type::Int(32.., _) => (Type::int(b.one_of(&[8, 16])), element),
+        Type::Float(FloatKind::F32) if !b.is_model() => {
+            (b.one_of(&[Type::Float(FloatKind::F16), Type::int(8)]), element)
+        }
+        Type::Float(FloatKind::F64) => (Type::Float(FloatKind::F32), element),
+        _ => (element.clone(), element),
     }
+}
+
+/// The strides or the dilations, one for each window. With more windows they are smaller, to keep the input small.
+fn draw_window_factors(b: &mut Builder, definition: Definition) -> Vec<i64> {
+    let windows = definition.windows();
+    if !definition.has_strides() || b.one_in(2) {
+        return vec![1; windows];
+    }
+    (0..windows).map(|_| b.one_of(&[2, 1, 2, 3]).min(5 - windows as i64)).collect()
+}
+
+fn dense_i64s(numbers: &[i64]) -> Attr {
+    let elements = numbers.iter().map(|&number| number as u128).collect();
+    Attr::Dense(Rc::new(Dense { ty: Type::tensor(vec![numbers.len() as i64], Type::I64), elements }))
 }
 
 impl Product {
     pub fn draw(b: &mut Builder, chain: &Chain) -> Self {
         let definition = draw_definition(b);
-        let windows = definition.windows();
-        let mut factors = || -> Vec<i64> {
-            let are_ones = !definition.has_strides() || b.one_in(2);
-            (0..windows).map(|_| if are_ones { 1 } else { b.one_of(&[2, 1, 2, 3]).min(5 - windows as i64) }).collect()
-        };
-        let strides = factors();
-        let dilations = factors();
+        let strides = draw_window_factors(b, definition);
+        let dilations = draw_window_factors(b, definition);
         let mut maps = definition.maps(&strides, &dilations);
         let mut name = definition.name;
         let carries_maps = matches!(name, "matmul" | "batch_matmul" | "batch_reduce_matmul");
@@ -141,36 +153,33 @@ impl Product {
 
         let takes_only_integers = definition.is_quantized() || name.ends_with("unsigned");
         let (input, output) = draw_types(b, chain, takes_only_integers);
-        let mut own = Structure::new(name, loops, maps, &input);
-        own.elements[2] = output;
+        let mut structure = Structure::new(name, loops, maps, &input);
+        structure.elements[2] = output;
         if definition.is_quantized() {
-            own.maps.splice(2..2, [Vec::new(), Vec::new()]);
-            own.elements.splice(2..2, [Type::I32, Type::I32]);
-            own.scalars = vec![2, 3];
+            // The two zero points are scalar inputs, which come before the output.
+            structure.maps.splice(2..2, [Vec::new(), Vec::new()]);
+            structure.elements.splice(2..2, [Type::I32, Type::I32]);
+            structure.scalars = vec![2, 3];
         }
-        for (attr, numbers) in [("strides", strides), ("dilations", dilations)] {
-            let elements = numbers.iter().map(|&number| number as u128).collect();
-            let dense = Dense { ty: Type::tensor(vec![windows as i64], Type::I64), elements };
-            if definition.has_strides() {
-                own.op = own.op.with(attr, Attr::Dense(Rc::new(dense)));
-            }
+        if definition.has_strides() {
+            structure.op = structure.op.with("strides", dense_i64s(&strides)).with("dilations", dense_i64s(&dilations));
         }
-        let maps = own.maps_attr();
+        let maps = structure.maps_attr();
         if is_varied {
-            own.op = own.op.with("indexing_maps", maps);
+            structure.op = structure.op.with("indexing_maps", maps);
         } else {
             // MLIR keeps the maps of a named op there, and the oracle reads them.
-            own.op.attributes.set("linalg.memoized_indexing_maps", maps);
+            structure.op.attributes.set("linalg.memoized_indexing_maps", maps);
         }
         let mut sign = if name.ends_with("unsigned") { Sign::Unsigned } else { Sign::Signed };
         if matches!(name, "matmul" | "contract") && b.one_in(6) {
             sign = Sign::Unsigned;
-            own.op = own.op.with("cast", Attr::opaque("#linalg.type_fn<cast_unsigned>"));
+            structure.op = structure.op.with("cast", Attr::opaque("#linalg.type_fn<cast_unsigned>"));
         }
-        Self { structure: own, definition, sign }
+        Self { structure, definition, sign }
     }
 
-    /// What writes its region. With `odds`, each op of that is a near miss once in so many times.
+    /// The writer of its region. With `odds`, each op there differs from the named op's once in so many times.
     pub fn region(&self, odds: Option<usize>) -> Body {
         Body { definition: self.definition, sign: self.sign, odds }
     }
@@ -183,6 +192,7 @@ pub(super) struct Body {
 }
 
 impl Body {
+    /// Draws whether the next op differs from what the named op has.
     fn misses(&self, b: &mut Builder) -> bool {
         self.odds.is_some_and(|odds| b.one_in(odds))
     }
@@ -196,8 +206,10 @@ impl Body {
         let name = match (b.ty(value), to) {
             (from, _) if from == *to => return value,
             (Type::Float(_), _) => "arith.extf",
-            (_, Type::Float(_)) => ["arith.sitofp", "arith.uitofp"][usize::from(is_unsigned)],
-            _ => ["arith.extsi", "arith.extui"][usize::from(is_unsigned)],
+            (_, Type::Float(_)) if is_unsigned => "arith.uitofp",
+            (_, Type::Float(_)) => "arith.sitofp",
+            _ if is_unsigned => "arith.extui",
+            _ => "arith.extsi",
         };
         payload.add(b, Op::new(name).with_operands(&[value]), to)
     }
@@ -210,22 +222,22 @@ impl Body {
     }
 
     /// An input in the type of the output, less its zero point.
-    fn factor(&self, b: &mut Builder, payload: &mut Payload, own: &[ValueId], input: usize) -> ValueId {
-        let mut value = self.cast(b, payload, own[input], &b.ty(own[own.len() - 1]));
+    fn factor(&self, b: &mut Builder, payload: &mut Payload, arguments: &[ValueId], input: usize) -> ValueId {
+        let mut value = self.cast(b, payload, arguments[input], &b.ty(arguments[arguments.len() - 1]));
         if self.definition.is_quantized() {
-            let point = if self.misses(b) { own[3 - input] } else { own[2 + input] };
+            let point = if self.misses(b) { arguments[3 - input] } else { arguments[2 + input] };
             value = self.apply(b, payload, "arith.subi", [value, point]);
         }
         self.perhaps_altered(b, payload, value)
     }
 
-    pub fn write(&self, b: &mut Builder, payload: &mut Payload, own: &[ValueId]) -> Vec<ValueId> {
+    pub fn write(&self, b: &mut Builder, payload: &mut Payload, arguments: &[ValueId]) -> Vec<ValueId> {
         let name = self.definition.name;
-        let sum = own[own.len() - 1];
+        let sum = arguments[arguments.len() - 1];
         let ty = b.ty(sum);
-        let mut term = self.factor(b, payload, own, 0);
+        let mut term = self.factor(b, payload, arguments, 0);
         if !name.starts_with("pooling") {
-            let other = self.factor(b, payload, own, 1);
+            let other = self.factor(b, payload, arguments, 1);
             let product = if self.misses(b) { b.binary_op(&ty) } else { for_type(["arith.muli", "arith.mulf"], &ty) };
             term = self.apply(b, payload, product, [term, other]);
             term = self.perhaps_altered(b, payload, term);
@@ -247,5 +259,5 @@ impl Body {
 pub(super) fn named(b: &mut Builder, chain: &mut Chain) -> Option<()> {
     let product = Product::draw(b, chain);
     let body = product.region(None);
-    chain.write(b, product.structure, |b, payload, own| body.write(b, payload, own))
+    chain.write(b, product.structure, |b, payload, arguments| body.write(b, payload, arguments))
 }

@@ -8,13 +8,13 @@ pub(super) struct Structure {
     pub op: Op,
     /// The size of each loop.
     pub loops: Vec<i64>,
-    /// That of each operand. The outputs come last.
+    /// The indexing map of each operand. The outputs come last.
     pub maps: Vec<Vec<AffineExpr>>,
     pub elements: Vec<Type>,
     pub outputs: usize,
     /// The inputs that are scalars.
     pub scalars: Vec<usize>,
-    /// Its region takes nothing of the output.
+    /// Its region has no block argument for the output.
     pub lacks_output_argument: bool,
     /// Its region is undefined for some elements, such as those that a schedule would pad with.
     pub is_partial: bool,

@@ -42,7 +42,7 @@ impl Builder<'_> {
         self.offer(argument)
     }
 
-    /// Only the last input may have numbers that are not small.
+    /// Adds an argument to the model. Only on the last input may it hold numbers that are not small.
     pub(in crate::recipes) fn argument(&mut self, ty: Type) -> ValueId {
         let mut numbers = [Numbers::Small; MODEL_INPUTS];
         numbers[MODEL_INPUTS - 1] = self.one_of(&[Numbers::Small, Numbers::Varied, Numbers::Extreme]);

@@ -21,13 +21,14 @@ const F32: Type = Type::Float(FloatKind::F32);
 /// The element types of arguments, the commoner ones more than once. Comparisons add `i1`.
 const ELEMENTS: [Type; 9] = [F32, Type::I32, F32, Type::int(8), F32, Type::I32, Type::int(8), Type::int(16), Type::I64];
 
-/// The recipes write these for other programs. An ML compiler need not take them, and IREE lowers neither of the last two.
+/// Ops that the recipes write for other programs. An ML compiler need not take them, and IREE does not lower the last
+/// two.
 const FOREIGN_OPS: [&str; 3] = ["index.constant", "tensor.generate", "math.ipowi"];
 
 /// Gives `None` if the values in scope do not suit it.
 type Layer = fn(&mut Builder) -> Option<()>;
 
-/// Each with its weight.
+/// The layers of a model, each with its weight.
 const LAYERS: [(usize, Layer); 13] = [
     (10, linalg_ops),
     (10, tosa_ops),
@@ -70,7 +71,7 @@ pub(crate) fn write(bytes: &[u8], config: &Config, mut lacking: Lacking) -> Mode
         let layer = draw_layer(&mut b, &weights);
         layer(&mut b);
         b.bytes.resume(outer);
-        // A scalar that a layer has needed would crowd the tensors out of reach.
+        // The scalars that a layer leaves in the pool would keep `pick` from reaching the tensors.
         b.keep_in_pool(is_tensor);
     }
     finish(b, first)
@@ -116,7 +117,7 @@ impl Builder<'_> {
         self.scope_mut().pool = pool;
     }
 
-    /// A tensor to go on from, whose shape and element type are wanted.
+    /// A tensor in scope for the next layer to take, whose shape and element type are wanted.
     fn activations(&mut self, wanted: impl Fn(&[i64], &Type) -> bool) -> Option<ValueId> {
         self.pick(|_, _, ty| {
             let is_small = |shape: &[i64]| shape.iter().product::<i64>() <= MAX_MODEL_ELEMENTS;

@@ -26,7 +26,7 @@ const SCALAR_OPS: [fn(&mut Builder) -> Option<()>; 12] = [
 /// The ops whose results the oracle only bounds.
 const ACTIVATIONS: [&str; 6] = ["math.exp", "math.tanh", "math.erf", "math.sin", "math.cos", "linalg.softmax"];
 
-/// Up to here, no approximation of those has a reason to lose precision.
+/// The greatest magnitude that an activation gets. Up to it, an approximation has no reason to lose precision.
 const GREATEST_ACTIVATED: f64 = 32.0;
 
 fn is_usual(ty: &Type) -> bool {
@@ -106,7 +106,8 @@ fn write_body(b: &mut Builder, inputs: &[ValueId]) -> Option<Block> {
     let mut body = Block { arguments, ..b.terminated(ops, Op::new("linalg.yield"), &[result]) };
     body.remove_unused_ops();
     // Some recipes bring a constant of a type of their own.
-    body.ops.iter().flat_map(|op| &op.results).all(|&value| is_usual(&b.ty(value))).then_some(body)
+    let has_usual_types = body.ops.iter().flat_map(|op| &op.results).all(|&value| is_usual(&b.ty(value)));
+    has_usual_types.then_some(body)
 }
 
 /// Its result is approximate, so it is returned, and no other layer takes it.

@@ -16,7 +16,7 @@ struct Buffer {
     element: Type,
 }
 
-/// It gives the buffer to go on with.
+/// Writes an access, and gives the buffer that the next step takes.
 type Step = fn(&mut Builder, Buffer) -> Buffer;
 
 const STEPS: [Step; 12] = [

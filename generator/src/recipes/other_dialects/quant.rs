@@ -5,7 +5,8 @@ use plumb_ir::{FloatKind, Op, Type, ValueId};
 
 /// The quantized type for a scalar or a tensor of floats, and the width of its storage.
 fn quantized_type(b: &mut Builder, expressed: &Type) -> (Type, u32) {
-    let (sign, width) = (b.one_of(&["i", "i", "u"]), b.one_of(&[8, 16, 32]));
+    let sign = b.one_of(&["i", "i", "u"]);
+    let width = b.one_of(&[8, 16, 32]);
     let bounds = match (b.one_in(10), sign) {
         (false, _) => "",
         (true, "i") => "<-8:7>",
@@ -30,7 +31,9 @@ fn quantized_type(b: &mut Builder, expressed: &Type) -> (Type, u32) {
 /// Writes the cast if its result is exact.
 fn cast(b: &mut Builder, name: &str, value: ValueId, ty: Type) -> Option<ValueId> {
     let mut op = Op::new(name).with_operands(&[value]);
-    b.is_safe(&mut op, std::slice::from_ref(&ty), Domain::Partial).then_some(())?;
+    if !b.is_safe(&mut op, std::slice::from_ref(&ty), Domain::Partial) {
+        return None;
+    }
     b.emit(op, ty)
 }
 

@@ -8,9 +8,9 @@ use crate::pool::Mixed;
 use plumb_ir::{AffineMap, Attr, Block, DYNAMIC, Layout, Op, Type, ValueId};
 
 const ROWS: i64 = 2;
-/// For each unit of `vscale`.
+/// The most lanes that a vector has for each unit of `vscale`.
 const MAX_LANES: i64 = 8;
-/// How much longer than that a row is.
+/// A row of the buffer is this much longer than the longest vector.
 const SLACK: i64 = 2;
 
 struct Chain {
@@ -113,7 +113,7 @@ impl Chain {
         Vector { value: b.unrun(op, scalable(&[lanes], &self.element)), lanes }
     }
 
-    /// Its bounds lie around the least length, or around the real one.
+    /// A mask whose last bound lies near the vector's least length, or near its length at the actual `vscale`.
     fn mask(&self, b: &mut Builder, shape: &[i64]) -> ValueId {
         let (ty, lanes) = (scalable(shape, &Type::I1), shape[shape.len() - 1]);
         let mut sizes: Vec<i64> = shape.iter().map(|&size| b.between(1..=size)).collect();
@@ -171,9 +171,9 @@ impl Chain {
             _ => {
                 let (indices, in_bounds) = self.transfer_place(b);
                 let padding = b.scalar(&self.element);
-                let mask = Vec::from_iter(b.one_in(2).then(|| self.mask(b, &[lanes])));
-                let read =
-                    Op::new("vector.transfer_read").with_segments(&[&[self.buffer], &indices, &[padding], &mask]);
+                let mask = b.one_in(2).then(|| self.mask(b, &[lanes]));
+                let segments = [&[self.buffer][..], &indices, &[padding], mask.as_slice()];
+                let read = Op::new("vector.transfer_read").with_segments(&segments);
                 transfer(read, &[in_bounds])
             }
         };
@@ -190,7 +190,7 @@ impl Chain {
         self.vector(b, op(name, &[value, other]), lanes)
     }
 
-    /// By a mask, or by comparing the number of each lane with a constant.
+    /// An `arith.select` by a mask, or by comparing the number of each lane with a constant.
     fn select(&self, b: &mut Builder, Vector { value, lanes }: Vector) -> Vector {
         let condition = if b.one_in(2) {
             self.mask(b, &[lanes])
@@ -222,7 +222,8 @@ impl Chain {
         Vector { value: b.one_of(&halves), lanes: lanes / 2 }
     }
 
-    /// Moves one half, or as many lanes as that has at the least, into another vector.
+    /// Moves a part of the vector into another. The part is a scalable half, or a fixed vector of that half's least
+    /// length.
     fn take_part(&self, b: &mut Builder, Vector { value, lanes }: Vector) -> Vector {
         let half = (lanes / 2).max(1);
         let ty = Type::scalable_vector(&[half], &[b.one_in(2)], &self.element);
@@ -253,8 +254,9 @@ impl Chain {
             rows = b.unrun(op("arith.addi", &[rows, rows]), ty);
         }
         if b.one_in(3) {
-            let mask = Vec::from_iter(b.one_in(2).then(|| self.mask(b, &shape)));
-            let write = Op::new("vector.transfer_write").with_segments(&[&[rows], &[self.buffer], &indices, &mask]);
+            let mask = b.one_in(2).then(|| self.mask(b, &shape));
+            let segments = [&[rows][..], &[self.buffer], &indices, mask.as_slice()];
+            let write = Op::new("vector.transfer_write").with_segments(&segments);
             b.unrun_statement(transfer(write, &in_bounds));
             return self.source(b, lanes);
         }
@@ -283,8 +285,8 @@ impl Chain {
             1 => op("vector.store", &[value]).with_operands(&place),
             2 | 3 => op("vector.maskedstore", &place).with_operands(&[self.mask(b, &[lanes]), value]),
             _ => {
-                let mask = Vec::from_iter(b.one_in(2).then(|| self.mask(b, &[lanes])));
-                let segments = [&[value][..], &[self.buffer], &[row, column], &mask];
+                let mask = b.one_in(2).then(|| self.mask(b, &[lanes]));
+                let segments = [&[value][..], &[self.buffer], &[row, column], mask.as_slice()];
                 transfer(Op::new("vector.transfer_write").with_segments(&segments), &[in_bounds])
             }
         };

@@ -46,7 +46,7 @@ fn with_extents(b: &mut Builder, extents: &[i64]) -> Option<ValueId> {
     }
 }
 
-/// Mostly one that can be broadcast with `shape`.
+/// Another shape, which can mostly be broadcast with `shape`.
 fn partner(b: &mut Builder, shape: ValueId) -> Option<ValueId> {
     let mut extents = extents_of(b, shape);
     if b.one_in(3) {
@@ -58,7 +58,9 @@ fn partner(b: &mut Builder, shape: ValueId) -> Option<ValueId> {
     }
     match b.below(3) {
         0 => extents.insert(0, b.between(1..=3)),
-        1 if !extents.is_empty() => _ = extents.remove(0),
+        1 if !extents.is_empty() => {
+            extents.remove(0);
+        }
         _ => {}
     }
     with_extents(b, &extents)
@@ -74,7 +76,7 @@ fn with_partners(b: &mut Builder, shape: ValueId) -> Option<Vec<ValueId>> {
     Some(shapes)
 }
 
-/// Mostly it has the rank, which is the greatest of theirs.
+/// The type of a broadcast of these shapes. Mostly it states the rank, which is the greatest of theirs.
 fn broadcast_type(b: &mut Builder, shapes: &[ValueId]) -> Type {
     let rank = shapes.iter().map(|&shape| extents_of(b, shape).len()).max().unwrap_or(0);
     if b.one_in(4) { of_any_rank() } else { Type::tensor(vec![rank as i64], Type::Index) }

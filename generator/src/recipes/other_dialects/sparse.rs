@@ -77,11 +77,16 @@ fn body(b: &mut Builder, inputs: usize, element: &Type, accumulates: bool) -> Bl
     let name = b.one_of(&["arith.muli", "arith.muli", "arith.addi", "arith.subi", "arith.andi", "arith.xori"]);
     let mut ops = Vec::new();
     let mut value = arguments[0];
-    let steps = [(inputs > 1, name, arguments[1]), (accumulates, "arith.addi", arguments[inputs])];
-    for (_, name, other) in steps.into_iter().filter(|step| step.0) {
+    let mut combine = |name: &str, other: ValueId| {
         let op = b.detached(Op::new(name).with_operands(&[other, value]), std::slice::from_ref(element));
         value = op.results[0];
         ops.push(op);
+    };
+    if inputs > 1 {
+        combine(name, arguments[1]);
+    }
+    if accumulates {
+        combine("arith.addi", arguments[inputs]);
     }
     ops.push(b.detached(Op::new("linalg.yield").with_operands(&[value]), &[]));
     Block { arguments, ops }
@@ -95,13 +100,14 @@ pub(super) fn kernel(b: &mut Builder) -> Option<()> {
     let (input_loops, output_loops) = b.one_of(&KERNELS);
     let loops = 1 + input_loops.concat().into_iter().max()?;
     let sizes: Vec<i64> = (0..loops).map(|_| b.one_of(&[2, 4, 3, 1, 4, 5])).collect();
-    let type_of = |own: &[usize]| Type::tensor(own.iter().map(|&dim| sizes[dim]).collect(), element.clone());
+    let type_of = |dims: &[usize]| Type::tensor(dims.iter().map(|&dim| sizes[dim]).collect(), element.clone());
 
     let mut inputs = Vec::new();
-    for own in input_loops {
-        let mut input = dense_tensor(b, &type_of(own))?;
+    for dims in input_loops {
+        let mut input = dense_tensor(b, &type_of(dims))?;
         // The first is always sparse. A second conversion is one between two formats.
-        for _ in 0..if inputs.is_empty() { 1 + b.below(8) / 7 } else { b.below(2) } {
+        let conversions = if inputs.is_empty() { 1 + usize::from(b.one_in(8)) } else { b.below(2) };
+        for _ in 0..conversions {
             input = make_sparse(b, input)?;
         }
         inputs.push(input);
@@ -116,7 +122,7 @@ pub(super) fn kernel(b: &mut Builder) -> Option<()> {
         dense_tensor(b, &dense)?
     };
 
-    let map = |own: &&[usize]| Attr::Map(AffineMap { dims: loops, ..AffineMap::permutation(own) }.into());
+    let map = |dims: &&[usize]| Attr::Map(AffineMap { dims: loops, ..AffineMap::permutation(dims) }.into());
     let iterator = |dim| {
         let kind = if output_loops.contains(&dim) { "parallel" } else { "reduction" };
         Attr::opaque(&format!("#linalg.iterator_type<{kind}>"))

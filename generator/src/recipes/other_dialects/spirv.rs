@@ -63,15 +63,19 @@ fn step(b: &mut Builder, value: ValueId) -> Option<ValueId> {
             (spirv(b.one_of(DIVISIONS), &[value, divisor?]), Partial)
         }
         2 => {
-            let (distance, own) =
-                (b.below(ty.width()? as usize) as u128, if b.one_in(3) { any_type(b) } else { ty.clone() });
-            let own = if own.width() <= ty.width() { own } else { ty.clone() };
-            (spirv(b.one_of(SHIFTS), &[value, constant(b, &own, distance)?]), Partial)
+            let distance = b.below(ty.width()? as usize) as u128;
+            let drawn = if b.one_in(3) { any_type(b) } else { ty.clone() };
+            let distance_type = if drawn.width() <= ty.width() { drawn } else { ty.clone() };
+            (spirv(b.one_of(SHIFTS), &[value, constant(b, &distance_type, distance)?]), Partial)
         }
         3 => (spirv(b.one_of(&["Not", "SNegate", "GL.SAbs"]), &[value]), Total),
         4 | 5 => (spirv("Select", &[condition(b, value)?, value, operand(b, &ty)?]), Total),
         6 => {
-            ty = Some(any_type(b)).filter(|other| *other != ty)?;
+            let other = any_type(b);
+            if other == ty {
+                return None;
+            }
+            ty = other;
             (spirv(b.one_of(&["SConvert", "UConvert"]), &[value]), Total)
         }
         _ => (spirv(b.one_of(TOTAL), &[value, if b.one_in(6) { value } else { operand(b, &ty)? }]), Total),

@@ -21,27 +21,33 @@ fn is_number(ty: &Type) -> bool {
 /// Starts a task, which may wait for one of the earlier ones and take the value of another.
 fn start(b: &mut Builder, earlier: &[Task]) -> Task {
     let mut any_earlier = || (!earlier.is_empty() && !b.one_in(3)).then(|| b.one_of(earlier));
-    let (dependency, operand) = (any_earlier(), any_earlier());
-    let mut yielded = (Type::I32, Facts::new());
+    let dependency = any_earlier();
+    let operand = any_earlier();
+    let mut yielded_type = Type::I32;
+    let mut yielded_facts = Facts::new();
     let results = b.compound(|b| {
         b.open(b.lanes().collect(), true);
         b.scope_mut().pure |= !earlier.is_empty();
-        let argument = operand.as_ref().map(|task| b.new_value(task.ty.clone(), task.facts.clone()));
-        let arguments = Vec::from_iter(argument.map(|argument| b.offer(argument)));
+        let mut arguments = Vec::new();
+        if let Some(task) = &operand {
+            let argument = b.new_value(task.ty.clone(), task.facts.clone());
+            arguments.push(b.offer(argument));
+        }
         b.body(3);
         let result = b.scalar_where(is_number).unwrap_or_else(|| b.fresh(&Type::I32));
         b.end_scope(&[result]);
-        yielded = (b.ty(result), b.facts(result).cloned().collect());
+        yielded_type = b.ty(result);
+        yielded_facts = b.facts(result).cloned().collect();
         b.unrun_statement(Op::new("async.yield").with_operands(&[result]));
         let body = Block { arguments, ops: b.close() };
 
         let dependencies = Vec::from_iter(dependency.map(|task| task.token));
         let operands = Vec::from_iter(operand.map(|task| task.value));
         let op = Op::new("async.execute").with_segments(&[&dependencies, &operands]).with_regions(vec![body.into()]);
-        let types = ["!async.token".to_owned(), format!("!async.value<{}>", yielded.0)];
+        let types = ["!async.token".to_owned(), format!("!async.value<{yielded_type}>")];
         (op, types.map(|text| Type::Opaque(text.into())).into(), vec![b.unknown(); 2])
     });
-    Task { token: results[0], value: results[1], ty: yielded.0, facts: yielded.1 }
+    Task { token: results[0], value: results[1], ty: yielded_type, facts: yielded_facts }
 }
 
 fn await_as_group(b: &mut Builder, tasks: &[Task]) {

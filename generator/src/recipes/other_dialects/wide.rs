@@ -19,7 +19,7 @@ fn arith(name: &str, operands: &[ValueId]) -> Op {
     Op::new(format!("arith.{name}")).with_operands(operands)
 }
 
-/// No other recipe gets it, since that could write an op that the emulation refuses.
+/// A constant that stays out of the pool, since another recipe could give it to an op that the emulation refuses.
 fn unshared_constant(b: &mut Builder, bits: u128) -> Option<ValueId> {
     b.emit(arith("constant", &[]).with("value", Attr::Number(bits, WIDE)), WIDE)
 }

@@ -26,7 +26,7 @@ fn changed(b: &mut Builder, tensor: ValueId) -> ValueId {
 
 pub(super) fn conditional(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
     let condition = b.tosa_operand(&[], &Type::I1)?;
-    let mut arm = || region(b, &[tensor], |b, own| Some(vec![changed(b, own[0])]));
+    let mut arm = || region(b, &[tensor], |b, arguments| Some(vec![changed(b, arguments[0])]));
     let op = named("cond_if", &[condition, tensor]).with_regions(vec![arm()?, arm()?]);
     b.pure(op, b.ty(tensor), Partial, None)
 }
@@ -34,15 +34,18 @@ pub(super) fn conditional(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
 pub(super) fn while_loop(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
     let trips = b.between(0..=3);
     let carried = [b.filled(&[], &Type::I32, 0)?, tensor];
-    let test = region(b, &carried, |b, own| {
-        let op = named("greater", &[b.filled(&[], &Type::I32, trips)?, own[0]]);
+    let test = region(b, &carried, |b, arguments| {
+        let op = named("greater", &[b.filled(&[], &Type::I32, trips)?, arguments[0]]);
         Some(vec![b.tosa(op, Vec::new(), &Type::I1)?])
     })?;
-    let body = region(b, &carried, |b, own| {
-        let op = named("add", &[own[0], b.filled(&[], &Type::I32, 1)?]);
-        Some(vec![b.tosa(op, Vec::new(), &Type::I32)?, changed(b, own[1])])
+    let body = region(b, &carried, |b, arguments| {
+        let op = named("add", &[arguments[0], b.filled(&[], &Type::I32, 1)?]);
+        Some(vec![b.tosa(op, Vec::new(), &Type::I32)?, changed(b, arguments[1])])
     })?;
     let mut op = named("while_loop", &carried).with_regions(vec![test, body]);
     let types = carried.map(|value| b.ty(value));
-    b.is_safe(&mut op, &types, Partial).then(|| b.emit_all(op, &types))??.pop()
+    if !b.is_safe(&mut op, &types, Partial) {
+        return None;
+    }
+    b.emit_all(op, &types)?.pop()
 }

@@ -14,6 +14,8 @@ use plumb_oracle::{Int, Value};
 use std::rc::Rc;
 
 const MAX_ELEMENTS: i64 = 64;
+/// A chain is written only in a block that runs at most this often, since the oracle runs it for each execution.
+const MAX_LANES: usize = 3;
 const F16: Type = Type::Float(FloatKind::F16);
 const F32: Type = Type::Float(FloatKind::F32);
 const I8: Type = Type::int(8);
@@ -21,7 +23,7 @@ const I8: Type = Type::int(8);
 /// The element types that a chain can begin with, the commoner ones twice.
 pub(super) const ELEMENTS: [Type; 7] = [Type::I32, I8, F32, Type::I32, I8, Type::int(16), F32];
 
-/// Those that models do not begin with.
+/// The element types that only programs other than models begin with.
 const RARE_ELEMENTS: [Type; 4] = [Type::I1, F16, Type::I1, Type::I64];
 
 /// Gives `None` if the tensor does not suit it.
@@ -55,7 +57,7 @@ const STEPS: [Step; 25] = [
     sums::average_pool,
 ];
 
-/// Those that a compiler of models need not take.
+/// The steps that models leave out, since an ML compiler need not take them.
 const RARE_STEPS: [Step; 10] = [
     pointwise::table,
     movement::by_rows,
@@ -84,21 +86,29 @@ fn dense(ty: &Type, numbers: &[i64]) -> Attr {
 }
 
 impl Builder<'_> {
+    /// The shape and the element type of a tensor.
     fn parts(&self, tensor: ValueId) -> (Vec<i64>, Type) {
         (self.least_sizes(tensor), self.ty(tensor).element().clone())
     }
 
-    /// A size of the result is dynamic where that of an operand of its rank is.
+    /// Writes an op if it is defined. A size of its result is dynamic where that of an operand of the same rank is.
     fn tosa(&mut self, op: Op, mut shape: Vec<i64>, element: &Type) -> Option<ValueId> {
         let most = if self.is_model() { MAX_MODEL_ELEMENTS } else { MAX_ELEMENTS };
         if shape.iter().product::<i64>() > most {
             return None;
         }
         let keeps_order = !matches!(&*op.name, "tosa.reshape" | "tosa.transpose");
-        for &operand in op.operands.iter().filter(|_| keeps_order) {
-            let own = self.module.type_of(operand).shape().filter(|own| own.len() == shape.len()).unwrap_or_default();
-            for (size, _) in shape.iter_mut().zip(own).filter(|pair| *pair.1 == DYNAMIC) {
-                *size = DYNAMIC;
+        if keeps_order {
+            for &operand in &op.operands {
+                let operand_shape = self.module.type_of(operand).shape().unwrap_or_default();
+                if operand_shape.len() != shape.len() {
+                    continue;
+                }
+                for (size, &operand_size) in shape.iter_mut().zip(operand_shape) {
+                    if operand_size == DYNAMIC {
+                        *size = DYNAMIC;
+                    }
+                }
             }
         }
         self.pure(op, Type::tensor(shape, element.clone()), Domain::Partial, None)
@@ -119,7 +129,7 @@ impl Builder<'_> {
         if ignores { op.with("nan_mode", Attr::opaque("#tosa.nan_mode<IGNORE>")) } else { op }
     }
 
-    /// Floats of which many are one that is not finite, so that a whole row may be.
+    /// A tensor in which many elements are the same infinity or NaN, so that a whole row of a reduction may be.
     fn extreme_floats(&mut self, ty: &Type, kind: FloatKind) -> Option<ValueId> {
         let special = self.one_of(&[f64::NEG_INFINITY, f64::INFINITY, f64::NAN]);
         let odds = self.one_of(&[8, 2]);
@@ -135,7 +145,8 @@ impl Builder<'_> {
 
     /// A constant that the folders see, or a tensor that they do not.
     fn tosa_operand(&mut self, shape: &[i64], element: &Type) -> Option<ValueId> {
-        let (ty, number) = (Type::tensor(shape.into(), element.clone()), self.one_of(&[0, 1, 2, -1, 7, 127, -128]));
+        let ty = Type::tensor(shape.into(), element.clone());
+        let number = self.one_of(&[0, 1, 2, -1, 7, 127, -128]);
         if let Type::Float(kind) = *element
             && !self.is_model()
             && self.one_in(8)
@@ -163,7 +174,7 @@ impl Builder<'_> {
         )
     }
 
-    /// Only `i8` may have one that is not 0.
+    /// The specification allows a zero point other than 0 only for `i8`.
     fn zero_point(&mut self, element: &Type) -> Option<ValueId> {
         let number = if *element == I8 { self.one_of(&[0, 3, -128, 127, -5]) } else { 0 };
         self.filled(&[1], element, number)
@@ -190,12 +201,15 @@ impl Builder<'_> {
         self.reshaped_to(tensor, shape)
     }
 
-    /// A tensor that stretches to the shape of this one.
+    /// A second operand that can be broadcast to the shape of this tensor.
     fn partner(&mut self, tensor: ValueId) -> Option<ValueId> {
         let (shape, element) = self.parts(tensor);
         let shape: Vec<i64> = shape.into_iter().map(|size| if self.one_in(4) { 1 } else { size }).collect();
         // Most folders take only two splats.
-        let is_splat = |fact: &Value| matches!(fact, Value::Array(own) if own.elements.iter().all(|each| each == own.elements.at(0)));
+        let is_splat = |fact: &Value| {
+            let Value::Array(array) = fact else { return false };
+            array.elements.iter().all(|each| each == array.elements.at(0))
+        };
         match self.below(8) {
             0 => Some(tensor),
             1..=4 if self.facts(tensor).all(is_splat) => {
@@ -208,7 +222,9 @@ impl Builder<'_> {
 }
 
 pub(super) fn chain(b: &mut Builder) -> Option<()> {
-    b.lanes().len().le(&3).then_some(())?;
+    if b.lanes().len() > MAX_LANES {
+        return None;
+    }
     let shape: Vec<i64> = (0..b.one_of(&[2, 1, 2, 3])).map(|_| b.one_of(&[2, 3, 1, 3])).collect();
     let element = if b.one_in(5) { b.one_of(&RARE_ELEMENTS) } else { b.one_of(&ELEMENTS) };
     let first = b.tosa_operand(&shape, &element)?;
@@ -240,7 +256,9 @@ pub(super) fn chain_from(b: &mut Builder, first: ValueId) -> ValueId {
 
 /// An op on small floats whose result is approximate. One element of that is compared with bounds.
 pub(super) fn approximate(b: &mut Builder) -> Option<()> {
-    b.lanes().len().le(&3).then_some(())?;
+    if b.lanes().len() > MAX_LANES {
+        return None;
+    }
     let shape = vec![1, b.one_of(&[2, 1, 4]), b.one_of(&[2, 1])];
     let operand = |b: &mut Builder, least: i64| {
         let ty = Type::tensor(shape.clone(), F32);

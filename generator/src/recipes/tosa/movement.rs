@@ -32,11 +32,11 @@ pub(super) fn concat(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
     let axis = b.below(shape.len());
     let mut op = named("concat", &[tensor]).with("axis", Attr::int(axis as i128, Type::I32));
     for _ in 0..b.one_of(&[1, 1, 1, 2, 0]) {
-        let mut own = shape.clone();
-        own[axis] = b.between(1..=2);
-        let other = b.tosa_operand(&own, &element)?;
+        let mut other_shape = shape.clone();
+        other_shape[axis] = b.between(1..=2);
+        let other = b.tosa_operand(&other_shape, &element)?;
         op.operands.insert(b.below(2), other);
-        shape[axis] += own[axis];
+        shape[axis] += other_shape[axis];
     }
     let joined = b.tosa(op, shape, &element)?;
     if b.one_in(4) { slice(b, joined) } else { Some(joined) }
@@ -65,7 +65,7 @@ pub(super) fn tile(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
 pub(super) fn padded(b: &mut Builder, tensor: ValueId, amounts: &[i64], padding: ValueId) -> Option<ValueId> {
     let (shape, element) = b.parts(tensor);
     let op = named("pad", &[tensor, b.tosa_shape(amounts)?, padding]);
-    b.tosa(op, shape.iter().zip(amounts.chunks(2)).map(|(size, own)| own[0] + size + own[1]).collect(), &element)
+    b.tosa(op, shape.iter().zip(amounts.chunks(2)).map(|(size, sides)| sides[0] + size + sides[1]).collect(), &element)
 }
 
 pub(super) fn pad(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
@@ -77,7 +77,7 @@ pub(super) fn pad(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
     if b.one_in(4) { slice(b, result) } else { Some(result) }
 }
 
-/// A `gather` or a `scatter` of some rows of each batch. None is named twice.
+/// A `gather` or a `scatter` of some rows of each batch. No row is indexed twice.
 pub(super) fn by_rows(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
     let values = b.with_rank(tensor, 3)?;
     let (shape, element) = b.parts(values);

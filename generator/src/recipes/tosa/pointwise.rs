@@ -6,11 +6,9 @@ use crate::recipes::scalars::is_float;
 use plumb_ir::{Attr, Type, ValueId};
 
 pub(super) fn binary(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
-    const NAMES: [&str; 12] = [
-        "add",
-        "sub",
-        "maximum",
-        "minimum",
+    const FOR_FLOATS: &[&str] = &["add", "sub", "maximum", "minimum", "mul"];
+    const FOR_I64: &[&str] = &["add", "sub", "maximum", "minimum"];
+    const FOR_NARROW_INTEGERS: &[&str] = &[
         "mul",
         "bitwise_and",
         "bitwise_or",
@@ -18,16 +16,15 @@ pub(super) fn binary(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
         "logical_left_shift",
         "logical_right_shift",
         "arithmetic_right_shift",
-        "intdiv",
     ];
     let (shape, mut element) = b.parts(tensor);
-    let name = b.one_of(match element {
-        Type::Float(_) => &NAMES[..5],
-        Type::I32 => &NAMES,
-        Type::I1 => &["logical_and", "logical_or", "logical_xor"],
-        Type::I64 => &NAMES[..4],
-        _ => &NAMES[4..11],
-    });
+    let name = match element {
+        Type::Float(_) => b.one_of(FOR_FLOATS),
+        Type::I32 => b.one_of(&[FOR_I64, FOR_NARROW_INTEGERS, &["intdiv"]].concat()),
+        Type::I1 => b.one_of(&["logical_and", "logical_or", "logical_xor"]),
+        Type::I64 => b.one_of(FOR_I64),
+        _ => b.one_of(FOR_NARROW_INTEGERS),
+    };
     let mut op = named(name, &[tensor, b.partner(tensor)?]);
     if name.ends_with("shift") {
         let amount = b.between(0..=i64::from(element.width()?) - 1);
@@ -39,9 +36,9 @@ pub(super) fn binary(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
         let shift = if element == Type::I32 { b.one_of(&[0, 0, 1, 3]) } else { 0 };
         op.operands.push(b.filled(&[1], &I8, shift)?);
         element = if is_float(&element) { element } else { Type::I32 };
-    } else if name.starts_with("arithmetic") {
+    } else if name == "arithmetic_right_shift" {
         op = op.with("round", Attr::int(b.between(0..=1).into(), Type::I1));
-    } else if name.ends_with("imum") {
+    } else if matches!(name, "maximum" | "minimum") {
         op = b.with_nan_mode(op, &element);
     }
     b.tosa(op, shape, &element)
@@ -88,7 +85,9 @@ pub(super) fn clamp(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
 /// It gives the booleans that the logical ops and reductions go on from.
 pub(super) fn compare(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
     let (shape, element) = b.parts(tensor);
-    (element.width() == Some(32) || is_float(&element)).then_some(())?;
+    if element.width() != Some(32) && !is_float(&element) {
+        return None;
+    }
     let op = named(b.one_of(&["equal", "greater", "greater_equal"]), &[tensor, b.partner(tensor)?]);
     b.tosa(op, shape, &Type::I1)
 }
@@ -109,7 +108,7 @@ pub(super) fn cast(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
     b.tosa(named("cast", &[tensor]), b.parts(tensor).0, &to)
 }
 
-/// The entries of the table lie on a line, or on a saw.
+/// A `tosa.table` whose entries follow a line or a sawtooth.
 pub(super) fn table(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
     let (shape, element) = b.parts(tensor);
     let (count, result) = match element {
@@ -126,7 +125,9 @@ pub(super) fn table(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
 
 pub(super) fn rescale(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
     let (shape, from) = b.parts(tensor);
-    matches!(from, Type::Int(8 | 16 | 32, _)).then_some(())?;
+    if !matches!(from, Type::Int(8 | 16 | 32, _)) {
+        return None;
+    }
     let to = b.one_of(&[I8, Type::int(16), Type::I32]);
     let is_wide = !b.one_in(3);
     // The verifier wants as many multipliers as the type says that there are channels.
@@ -135,6 +136,7 @@ pub(super) fn rescale(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
     let channels = if per_channel { *shape.last()? } else { 1 };
     let mut multipliers = Vec::new();
     let mut shifts = Vec::new();
+    // Each multiplier is normalized to the upper half of its positive range, and the scale lies between 1/32 and 8.
     for _ in 0..channels {
         multipliers.push((1 << (width - 2)) + b.between(0..=999) * (1 << (width - 12)));
         shifts.push(i64::from(width) + b.between(-4..=3));

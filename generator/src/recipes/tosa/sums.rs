@@ -19,7 +19,10 @@ pub(super) fn reduce(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
         op = b.with_nan_mode(op, &element);
     }
     match name {
-        "argmax" if shape.len() > 1 => (_, element) = (shape.remove(axis), Type::I32),
+        "argmax" if shape.len() > 1 => {
+            shape.remove(axis);
+            element = Type::I32;
+        }
         "argmax" => return None,
         _ => shape[axis] = 1,
     }
@@ -28,12 +31,17 @@ pub(super) fn reduce(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
 
 /// The type that sums of these elements have.
 fn accumulator(element: &Type) -> Option<Type> {
-    [(I8, Type::I32), (F32, F32), (F16, F16)].into_iter().find(|pair| pair.0 == *element).map(|pair| pair.1)
+    match *element {
+        I8 => Some(Type::I32),
+        F32 | F16 => Some(element.clone()),
+        _ => None,
+    }
 }
 
 pub(super) fn matmul(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
     let sum = accumulator(&b.parts(tensor).1)?;
-    let (lhs, columns) = (b.with_rank(tensor, 3)?, b.between(1..=3));
+    let lhs = b.with_rank(tensor, 3)?;
+    let columns = b.between(1..=3);
     let (shape, element) = b.parts(lhs);
     let operands = [
         lhs,
@@ -57,24 +65,28 @@ struct Window {
 
 impl Window {
     fn draw(b: &mut Builder, input: Vec<i64>, may_dilate: bool) -> Option<Self> {
-        let mut own = Self::default();
+        let mut window = Self::default();
         // A convolution with a window of one element is a product.
         let longest = if b.one_in(4) { 1 } else { 3 };
         for &size in &input[1..input.len() - 1] {
             let length = b.between(1..=size.min(longest));
             let dilation = if may_dilate { b.one_of(&[1, 1, 2]) } else { 1 };
             let padding = [(); 2].map(|()| b.between(0..=(length - 1 + i64::from(may_dilate)).min(1)));
-            let way = Some(size - 1 + padding[0] + padding[1] - (length - 1) * dilation).filter(|&way| way >= 0)?;
-            let stride = if way % 2 == 0 { b.one_of(&[1, 2, 1]) } else { 1 };
-            own.kernel.push(length);
-            own.pad.extend(padding);
-            own.stride.push(stride);
-            own.dilation.push(dilation);
-            own.result.push(way / stride + 1);
+            // How far the window can slide. The stride must divide that.
+            let travel = size - 1 + padding[0] + padding[1] - (length - 1) * dilation;
+            if travel < 0 {
+                return None;
+            }
+            let stride = if travel % 2 == 0 { b.one_of(&[1, 2, 1]) } else { 1 };
+            window.kernel.push(length);
+            window.pad.extend(padding);
+            window.stride.push(stride);
+            window.dilation.push(dilation);
+            window.result.push(travel / stride + 1);
         }
-        own.result.insert(0, input[0]);
-        own.result.extend(input.last());
-        Some(own)
+        window.result.insert(0, input[0]);
+        window.result.extend(input.last());
+        Some(window)
     }
 
     fn op(&self, name: &str, operands: &[ValueId]) -> Op {
@@ -82,7 +94,7 @@ impl Window {
     }
 }
 
-/// Now and then a `pad` of the rows and columns comes before a window, which may then take it over.
+/// Now and then pads the rows and columns of an image. A pattern may fold that `pad` into the op that follows.
 fn perhaps_padded(b: &mut Builder, image: ValueId, padding: ValueId) -> Option<ValueId> {
     if !b.one_in(3) || b.parts(image).0.len() != 4 {
         return Some(image);
@@ -126,10 +138,12 @@ pub(super) fn convolve_transposed(b: &mut Builder, tensor: ValueId) -> Option<Va
     let stride = if b.one_in(3) { [1, 1] } else { [b.between(1..=2), b.between(1..=2)] };
     let mut pad = Vec::new();
     for dim in 1..3 {
-        let own = [(); 2].map(|()| b.one_of(&[0, 0, 1, -1]).max(1 - weights[dim]));
-        shape[dim] =
-            Some((shape[dim] - 1) * stride[dim - 1] + own[0] + own[1] + weights[dim]).filter(|&size| size > 0)?;
-        pad.extend(own);
+        let [before, after] = [(); 2].map(|()| b.one_of(&[0, 0, 1, -1]).max(1 - weights[dim]));
+        shape[dim] = (shape[dim] - 1) * stride[dim - 1] + before + after + weights[dim];
+        if shape[dim] <= 0 {
+            return None;
+        }
+        pad.extend([before, after]);
     }
     shape[3] = outputs;
     let operands = [
@@ -147,6 +161,8 @@ pub(super) fn max_pool(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
     let element = b.parts(tensor).1;
     accumulator(&element)?;
     let input = b.with_rank(tensor, 4)?;
+    // The padding is zero, or mostly the type's lowest value. One less than the bits of -inf is the lowest finite
+    // float.
     let lowest = match element {
         _ if b.one_in(4) => 0,
         Type::Float(kind) => kind.encode(f64::NEG_INFINITY) - u128::from(!b.one_in(3)),
@@ -177,13 +193,16 @@ pub(super) fn resize(b: &mut Builder, tensor: ValueId) -> Option<ValueId> {
     let mut shape = b.parts(input).0;
     let [mut scales, mut offsets, mut borders] = [const { Vec::new() }; 3];
     for size in &mut shape[1..3] {
-        let (unit, step) = b.one_of(&[(1, 1), (2, 1), (4, 2), (3, 2), (1, 2), (2, 2), (3, 1)]);
+        let (numerator, denominator) = b.one_of(&[(1, 1), (2, 1), (4, 2), (3, 2), (1, 2), (2, 2), (3, 1)]);
         let offset = b.one_of(&[0, 0, -1, 1]);
-        let reach = (*size - 1) * unit - offset;
-        let border = (unit - step..unit).find(|border| (reach + border) % step == 0)?;
-        let border = if b.one_in(2) && reach % step == 0 { 0 } else { border };
-        *size = Some((reach + border) / step + 1).filter(|_| reach + border >= 0)?;
-        scales.extend([unit, step]);
+        let reach = (*size - 1) * numerator - offset;
+        let border = (numerator - denominator..numerator).find(|border| (reach + border) % denominator == 0)?;
+        let border = if b.one_in(2) && reach % denominator == 0 { 0 } else { border };
+        if reach + border < 0 {
+            return None;
+        }
+        *size = (reach + border) / denominator + 1;
+        scales.extend([numerator, denominator]);
         offsets.push(offset);
         borders.push(border);
     }

@@ -11,10 +11,13 @@ use super::scalars::is_float;
 use crate::builder::{Builder, Domain};
 use crate::pool::Mixed;
 pub(super) use memory::update;
-use plumb_ir::{Attr, DYNAMIC, Dense, Op, Type, ValueId};
+use plumb_ir::{Attr, DYNAMIC, Dense, FloatKind, Op, Type, ValueId};
 use std::rc::Rc;
 
 const MAX_LANES: i64 = 24;
+
+/// The number that is printed in place of a NaN, whose bits are not specified.
+const NAN_STAND_IN: f64 = -77.0;
 
 type Step = fn(&mut Builder, ValueId) -> Option<ValueId>;
 
@@ -56,7 +59,7 @@ impl Builder<'_> {
         self.module.type_of(vector).shape().unwrap_or_default().to_vec()
     }
 
-    /// A vector with the elements of another. It is a scalar if it has no dimensions.
+    /// A vector type of this shape with the element type of `like`, or that element type if the shape is empty.
     fn reshaped(&self, like: ValueId, shape: Vec<i64>) -> Type {
         let element = self.ty(like).element().clone();
         if shape.is_empty() { element } else { Type::vector(shape, element) }
@@ -64,12 +67,13 @@ impl Builder<'_> {
 
     fn vector_shape(&mut self) -> Vec<i64> {
         let mut room = MAX_LANES;
-        let mut size = |b: &mut Self| {
-            let size = b.one_of(&[2, 4, 3, 1, 2, 1, 4, 6]).min(room);
+        let mut shape = Vec::new();
+        for _ in 0..self.one_of(&[1, 1, 2, 2, 3]) {
+            let size = self.one_of(&[2, 4, 3, 1, 2, 1, 4, 6]).min(room);
             room /= size;
-            size
-        };
-        (0..self.one_of(&[1, 1, 2, 2, 3])).map(|_| size(self)).collect()
+            shape.push(size);
+        }
+        shape
     }
 
     fn splat(&mut self, ty: &Type, bits: u128) -> Option<ValueId> {
@@ -79,17 +83,22 @@ impl Builder<'_> {
 
     /// A new vector or scalar. Mostly its lanes differ.
     fn vector_of(&mut self, ty: &Type) -> Option<ValueId> {
-        let (element, Some(shape)) = (ty.element(), ty.shape()) else { return Some(self.scalar(ty)) };
+        let Some(shape) = ty.shape() else { return Some(self.scalar(ty)) };
+        let element = ty.element();
         let constant = |b: &mut Self| {
             let value = b.small_numbers(ty);
             b.emit(Op::new("arith.constant").with("value", value), ty.clone())
         };
         let op = match (self.below(10), shape.iter().product::<i64>()) {
             (0, _) => Op::new("vector.broadcast").with_operands(&[self.scalar(element)]),
-            (1, count @ ..=6) => Op::new("vector.from_elements")
-                .with_operands(&(0..count).map(|_| self.scalar(element)).collect::<Vec<_>>()),
-            (2, _) if shape.len() == 1 && !is_float(element) => Op::new("arith.index_cast")
-                .with_operands(&[self.emit(Op::new("vector.step"), ty.with_element(Type::Index))?]),
+            (1, count @ ..=6) => {
+                let lanes: Vec<ValueId> = (0..count).map(|_| self.scalar(element)).collect();
+                Op::new("vector.from_elements").with_operands(&lanes)
+            }
+            (2, _) if shape.len() == 1 && !is_float(element) => {
+                let steps = self.emit(Op::new("vector.step"), ty.with_element(Type::Index))?;
+                Op::new("arith.index_cast").with_operands(&[steps])
+            }
             (3 | 4, _) => return constant(self),
             (5, _) => {
                 let bits = self.bits(element);
@@ -128,8 +137,8 @@ impl Builder<'_> {
             }
             _ => {
                 let beyond = self.one_of(&[0, 0, 0, 2, -3]);
-                Op::new("vector.create_mask")
-                    .with_operands(&sizes.iter().map(|size| self.index(size + beyond)).collect::<Vec<_>>())
+                let bounds: Vec<ValueId> = sizes.iter().map(|size| self.index(size + beyond)).collect();
+                Op::new("vector.create_mask").with_operands(&bounds)
             }
         };
         self.emit(op, ty)
@@ -142,29 +151,35 @@ impl Builder<'_> {
         Op::new("vector.mask").with_operands(&[mask]).with_regions(vec![block.into()])
     }
 
-    /// Prints every lane by itself. Floats are printed as their bits, with a number in place of a NaN.
+    /// The bits of a vector of floats, with [`NAN_STAND_IN`] in place of each NaN.
+    fn float_lanes_as_bits(&mut self, vector: ValueId, kind: FloatKind) -> Option<ValueId> {
+        let ty = self.ty(vector);
+        let bits = ty.with_element(Type::int(kind.width()));
+        let mut cast = Op::new("arith.bitcast").with_operands(&[vector]);
+        if !self.is_safe(&mut cast, std::slice::from_ref(&bits), Domain::Partial) {
+            let test = Op::new("arith.cmpf")
+                .with_operands(&[vector, vector])
+                .with("predicate", Attr::i64(crate::observe::IS_NAN));
+            let is_nan = self.emit(test, ty.with_element(Type::I1))?;
+            let stand_in = self.splat(&ty, kind.encode(NAN_STAND_IN))?;
+            cast.operands[0] = self.emit(Op::new("arith.select").with_operands(&[is_nan, stand_in, vector]), ty)?;
+        }
+        self.emit(cast, bits)
+    }
+
+    /// Prints every lane. Floats are printed as their bits.
     pub(super) fn print_lanes(&mut self, mut vector: ValueId) -> Option<()> {
         if *self.ty(vector).element() == Type::Index {
             vector = self.convert("arith.index_cast", vector, self.ty(vector).with_element(Type::I64))?;
         }
-        let ty = self.ty(vector);
-        if let Type::Float(kind) = *ty.element() {
-            let (mut cast, bits) =
-                (Op::new("arith.bitcast").with_operands(&[vector]), ty.with_element(Type::int(kind.width())));
-            if !self.is_safe(&mut cast, std::slice::from_ref(&bits), Domain::Partial) {
-                let test = Op::new("arith.cmpf")
-                    .with_operands(&[vector, vector])
-                    .with("predicate", Attr::i64(crate::observe::IS_NAN));
-                let operands =
-                    [self.emit(test, ty.with_element(Type::I1))?, self.splat(&ty, kind.encode(-77.0))?, vector];
-                cast.operands[0] = self.emit(Op::new("arith.select").with_operands(&operands), ty)?;
-            }
-            vector = self.emit(cast, bits)?;
+        if let Type::Float(kind) = *self.ty(vector).element() {
+            vector = self.float_lanes_as_bits(vector, kind)?;
         }
         if matches!(self.ty(vector).element(), Type::Int(8 | 16 | 32 | 64, _)) && self.one_in(4) {
             return self.emit_all(Op::new("vector.print").with_operands(&[vector]), &[]).map(drop);
         }
-        let (count, element) = (self.shape_of(vector).iter().product(), self.ty(vector).element().clone());
+        let count = self.shape_of(vector).iter().product();
+        let element = self.ty(vector).element().clone();
         if self.shape_of(vector).len() != 1 {
             vector = self.convert("vector.shape_cast", vector, Type::vector(vec![count], element.clone()))?;
         }
@@ -196,7 +211,8 @@ fn arithmetic(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
 
 fn select(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
     let ty = b.ty(vector);
-    let (mask, other) = (b.mask(&b.shape_of(vector))?, b.vector_of(&ty)?);
+    let mask = b.mask(&b.shape_of(vector))?;
+    let other = b.vector_of(&ty)?;
     b.emit(Op::new("arith.select").with_operands(&[mask, vector, other]), ty)
 }
 
@@ -223,7 +239,8 @@ pub(super) fn chain(b: &mut Builder) -> Option<()> {
         b.offer(vector);
         return Some(());
     }
-    match b.one_in(3).then(|| memory::write(b, vector)).flatten() {
+    let written = if b.one_in(3) { memory::write(b, vector) } else { None };
+    match written {
         Some(written) => b.show(written),
         None => b.print_lanes(vector)?,
     }

@@ -71,40 +71,46 @@ pub(super) fn through_rank_zero(b: &mut Builder, vector: ValueId) -> Option<Valu
     let lane = Op::new("vector.extract").with_operands(&[vector]).with("static_position", Attr::i64s(&position));
     let lane = b.emit(lane, ty.element().clone())?;
     let point = Type::vector(Vec::new(), ty.element().clone());
-    let mut own = b.convert("vector.broadcast", lane, point.clone())?;
-    own = match b.below(4) {
+    let mut single = b.convert("vector.broadcast", lane, point.clone())?;
+    single = match b.below(4) {
         0 => {
             let name = b.binary_op(&point);
-            b.emit(Op::new(name).with_operands(&[own, own]), point)?
+            b.emit(Op::new(name).with_operands(&[single, single]), point)?
         }
-        1 => b.convert("vector.shape_cast", own, Type::vector(vec![1], ty.element().clone()))?,
-        _ => super::memory::round_trip(b, own)?,
+        1 => b.convert("vector.shape_cast", single, Type::vector(vec![1], ty.element().clone()))?,
+        _ => super::memory::round_trip(b, single)?,
     };
-    if element_count(&b.ty(own)) > 1 {
-        return Some(own);
+    if element_count(&b.ty(single)) > 1 {
+        return Some(single);
     }
-    let spread = b.convert("vector.broadcast", own, ty)?;
+    let spread = b.convert("vector.broadcast", single, ty)?;
     b.combine(vector, spread)
 }
 
 /// Builds the vector again, row by row or lane by lane, in one that starts as poison.
 pub(super) fn reinsert(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
     let ty = b.ty(vector);
-    let shape = Some(b.shape_of(vector)).filter(|shape| shape[0] <= 4)?;
+    let shape = b.shape_of(vector);
+    if shape[0] > 4 {
+        return None;
+    }
     let part = b.reshaped(vector, shape[1..].to_vec());
     let mut rebuilt = b.emit(Op::new("ub.poison").with("value", Attr::opaque("#ub.poison")), ty.clone())?;
     let order = if b.one_in(2) { b.permutation(shape[0] as usize) } else { (0..shape[0] as usize).collect() };
     for (to, from) in order.into_iter().enumerate() {
         let at = |op: Op, position: usize| op.with("static_position", Attr::i64s(&[position as i64]));
-        let own = b.emit(at(Op::new("vector.extract").with_operands(&[vector]), from), part.clone())?;
-        rebuilt = b.emit(at(Op::new("vector.insert").with_operands(&[own, rebuilt]), to), ty.clone())?;
+        let moved = b.emit(at(Op::new("vector.extract").with_operands(&[vector]), from), part.clone())?;
+        rebuilt = b.emit(at(Op::new("vector.insert").with_operands(&[moved, rebuilt]), to), ty.clone())?;
     }
     Some(rebuilt)
 }
 
 /// A product that is then reduced, which is a contraction.
 pub(super) fn reduced_product(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
-    let ty = Some(b.ty(vector)).filter(|ty| !is_float(ty.element()))?;
+    let ty = b.ty(vector);
+    if is_float(ty.element()) {
+        return None;
+    }
     let other = b.vector_of(&ty)?;
     let product = b.emit(Op::new("arith.muli").with_operands(&[vector, other]), ty)?;
     sums::reduce(b, product)
@@ -113,13 +119,13 @@ pub(super) fn reduced_product(b: &mut Builder, vector: ValueId) -> Option<ValueI
 /// A loop that carries the vector, and changes a part of it or all.
 pub(super) fn carried(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
     let ty = b.ty(vector);
-    let results = b.repeat(&[vector], |b, induction, own| {
-        let part = if b.one_in(2) { extract(b, own[0])? } else { own[0] };
+    let results = b.repeat(&[vector], |b, induction, carried| {
+        let part = if b.one_in(2) { extract(b, carried[0])? } else { carried[0] };
         let count = b.coerce(induction, ty.element())?;
         let count =
             if b.ty(part).shape().is_some() { b.convert("vector.broadcast", count, b.ty(part))? } else { count };
         let changed = b.combine(part, count)?;
-        Some(vec![if part == own[0] { changed } else { b.convert("vector.broadcast", changed, ty.clone())? }])
+        Some(vec![if part == carried[0] { changed } else { b.convert("vector.broadcast", changed, ty.clone())? }])
     });
     results?.pop()
 }

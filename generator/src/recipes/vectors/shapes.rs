@@ -10,9 +10,12 @@ fn list(numbers: &[i64]) -> Attr {
 }
 
 impl Builder<'_> {
+    /// Writes an op whose result has this shape and the element type of `like`, unless that is too large.
     fn step(&mut self, op: Op, like: ValueId, shape: Vec<i64>) -> Option<ValueId> {
-        (shape.iter().product::<i64>() <= 2 * MAX_LANES && shape.len() <= 4)
-            .then(|| self.emit(op, self.reshaped(like, shape)))?
+        if shape.iter().product::<i64>() > 2 * MAX_LANES || shape.len() > 4 {
+            return None;
+        }
+        self.emit(op, self.reshaped(like, shape))
     }
 
     /// A position along the first dimensions, and the shape of what lies there. Only the last index can be dynamic.
@@ -23,11 +26,8 @@ impl Builder<'_> {
         if inner.is_empty() && self.one_in(3) {
             position[outer.len() - 1] = Mixed::Dynamic(self.index_in(0..=outer[outer.len() - 1] - 1));
         }
-        (
-            op.with_operands(&Mixed::operands(&position))
-                .with("static_position", Attr::i64s(&Mixed::statics(&position))),
-            inner,
-        )
+        let op = op.with_operands(&Mixed::operands(&position));
+        (op.with("static_position", Attr::i64s(&Mixed::statics(&position))), inner)
     }
 }
 
@@ -41,7 +41,8 @@ pub(super) fn transpose(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
 /// Joins or splits dimensions, or adds one of size 1.
 pub(super) fn shape_cast(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
     let mut shape = b.shape_of(vector);
-    let (dim, factor) = (b.below(shape.len()), b.one_of(&[2, 3, 1]));
+    let dim = b.below(shape.len());
+    let factor = b.one_of(&[2, 3, 1]);
     if dim + 1 < shape.len() && b.one_in(2) {
         shape[dim] *= shape.remove(dim + 1);
     } else {
@@ -70,14 +71,12 @@ pub(super) fn extract(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
 pub(super) fn insert(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
     let shape = b.shape_of(vector);
     if b.one_in(3) {
-        let (rows, row) = (b.between(2..=3), b.between(0..=1));
+        let rows = b.between(2..=3);
+        let row = b.between(0..=1);
         let larger = [&[rows], &shape[..]].concat();
         let dest = b.vector_of(&b.reshaped(vector, larger.clone()))?;
-        return b.step(
-            Op::new("vector.insert").with_operands(&[vector, dest]).with("static_position", Attr::i64s(&[row])),
-            vector,
-            larger,
-        );
+        let op = Op::new("vector.insert").with_operands(&[vector, dest]).with("static_position", Attr::i64s(&[row]));
+        return b.step(op, vector, larger);
     }
     let (mut op, inner) = b.lane_position(Op::new("vector.insert").with_operands(&[vector]), vector);
     op.operands.insert(0, b.vector_of(&b.reshaped(vector, inner))?);
@@ -85,7 +84,8 @@ pub(super) fn insert(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
 }
 
 pub(super) fn extract_slice(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
-    let (mut shape, mut offsets) = (b.shape_of(vector), Vec::new());
+    let mut shape = b.shape_of(vector);
+    let mut offsets = Vec::new();
     let count = b.between(1..=shape.len() as i64) as usize;
     for size in &mut shape[..count] {
         let offset = b.between(0..=*size - 1);
@@ -97,26 +97,32 @@ pub(super) fn extract_slice(b: &mut Builder, vector: ValueId) -> Option<ValueId>
 }
 
 pub(super) fn insert_slice(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
-    let own = b.shape_of(vector);
-    let outer = [vec![1; usize::from(b.one_in(3))], own.clone()].concat();
-    let (shape, offsets): (Vec<i64>, Vec<i64>) = outer
-        .iter()
-        .map(|&size| {
-            let room = b.between(0..=2);
-            (size + room, b.between(0..=room))
-        })
-        .unzip();
-    let dest =
-        (shape.iter().product::<i64>() <= MAX_LANES).then(|| b.vector_of(&b.reshaped(vector, shape.clone())))??;
+    let mut shape = b.shape_of(vector);
+    let rank = shape.len();
+    if b.one_in(3) {
+        shape.insert(0, 1);
+    }
+    let mut offsets = Vec::new();
+    for size in &mut shape {
+        let room = b.between(0..=2);
+        *size += room;
+        offsets.push(b.between(0..=room));
+    }
+    if shape.iter().product::<i64>() > MAX_LANES {
+        return None;
+    }
+    let dest = b.vector_of(&b.reshaped(vector, shape.clone()))?;
     let op = Op::new("vector.insert_strided_slice").with_operands(&[vector, dest]).with("offsets", list(&offsets));
-    b.step(op.with("strides", list(&vec![1; own.len()])), vector, shape)
+    b.step(op.with("strides", list(&vec![1; rank])), vector, shape)
 }
 
 pub(super) fn shuffle(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
-    let (mut shape, rows) = (b.shape_of(vector), b.shape_of(vector)[0]);
+    let mut shape = b.shape_of(vector);
+    let rows = shape[0];
     shape[0] = if b.one_in(3) { b.between(1..=3) } else { rows };
     let other = if shape[0] == rows && b.one_in(3) { vector } else { b.vector_of(&b.reshaped(vector, shape.clone()))? };
     let mask: Vec<i64> = match b.below(4) {
+        // This mask interleaves the two vectors.
         0 => (0..rows + shape[0]).map(|row| (row / 2 + row % 2 * rows).min(rows + shape[0] - 1)).collect(),
         _ => (0..b.between(1..=rows + 2)).map(|_| b.between(0..=rows + shape[0] - 1)).collect(),
     };
@@ -141,21 +147,31 @@ pub(super) fn interleave(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
 /// Changes the width of integers, by their bits or by their values.
 pub(super) fn bitcast(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
     let Type::Int(from, _) = *b.ty(vector).element() else { return None };
-    let (to, mut shape) = (b.one_of(&[8, 16, 32, 64]), b.shape_of(vector));
-    let (length, mut name) = (shape.last_mut()?, if from < to { "arith.extsi" } else { "arith.trunci" });
-    let bits = *length * i64::from(from);
+    let to = b.one_of(&[8, 16, 32, 64]);
     if from == to {
         return None;
-    } else if bits % i64::from(to) == 0 && bits / i64::from(to) <= 8 {
-        (*length, name) = (bits / i64::from(to), "vector.bitcast");
     }
+    let mut shape = b.shape_of(vector);
+    let length = shape.last_mut()?;
+    let bits = *length * i64::from(from);
+    let name = if bits % i64::from(to) == 0 && bits / i64::from(to) <= 8 {
+        *length = bits / i64::from(to);
+        "vector.bitcast"
+    } else if from < to {
+        "arith.extsi"
+    } else {
+        "arith.trunci"
+    };
     b.emit(Op::new(name).with_operands(&[vector]), Type::vector(shape, Type::int(to)))
 }
 
 /// Takes a short vector apart, and puts its lanes together in much the same order.
 pub(super) fn rebuild(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
-    let (ty, count) =
-        (b.ty(vector), Some(b.shape_of(vector).iter().product::<i64>() as usize).filter(|&count| count <= 6)?);
+    let ty = b.ty(vector);
+    let count = b.shape_of(vector).iter().product::<i64>() as usize;
+    if count > 6 {
+        return None;
+    }
     let mut lanes =
         b.emit_all(Op::new("vector.to_elements").with_operands(&[vector]), &vec![ty.element().clone(); count])?;
     let (first, second) = (b.below(count), b.below(count));

@@ -1,6 +1,6 @@
 //! Reductions and products of vectors. Floats take part only where no order of the work rounds.
 
-use crate::builder::{Builder, Domain};
+use crate::builder::{Builder, Domain, is_definite};
 use crate::recipes::affine::map_attr;
 use crate::recipes::scalars::is_float;
 use plumb_ir::{AffineExpr, Attr, FloatKind, Op, Type, ValueId};
@@ -10,7 +10,11 @@ impl Builder<'_> {
     /// Whether it has integers, or floats that are known to be small whole numbers.
     pub(in crate::recipes) fn is_tame(&self, value: ValueId) -> bool {
         let &Type::Float(kind) = self.module.type_of(value).element() else { return true };
-        let is_small = |scalar: Scalar| matches!(scalar, Scalar::Bits(bits) if bits == 0 || ((1.0..=16.0).contains(&kind.decode(bits).abs()) && kind.decode(bits).fract() == 0.0));
+        let is_small = |scalar: Scalar| {
+            let Scalar::Bits(bits) = scalar else { return false };
+            let number = kind.decode(bits);
+            bits == 0 || ((1.0..=16.0).contains(&number.abs()) && number.fract() == 0.0)
+        };
         self.facts(value).all(|fact| match fact {
             Value::Scalar(scalar) => is_small(*scalar),
             Value::Array(array) => array.elements.iter().all(is_small),
@@ -47,34 +51,38 @@ impl Builder<'_> {
             let mask = self.mask(points)?;
             op = self.under(mask, op, std::slice::from_ref(&result));
         }
-        // `is_safe` would not see the operands within a mask.
-        let is_definite = |b: &mut Self, op: &mut Op| {
-            b.evaluate(op, std::slice::from_ref(&result))
-                .is_some_and(|facts| facts.iter().flatten().all(crate::builder::is_definite))
-        };
-        (!is_float(result.element()) || is_definite(self, &mut op))
-            .then(|| self.pure(op, result, Domain::Total, None))?
+        if is_float(result.element()) {
+            // `is_safe` would not see the operands within a mask.
+            let facts = self.evaluate(&mut op, std::slice::from_ref(&result))?;
+            if !facts.iter().flatten().all(is_definite) {
+                return None;
+            }
+        }
+        self.pure(op, result, Domain::Total, None)
     }
 }
 
 pub(super) fn reduce(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
-    let shape = Some(b.shape_of(vector)).filter(|_| b.is_tame(vector))?;
+    if !b.is_tame(vector) {
+        return None;
+    }
+    let shape = b.shape_of(vector);
     // Now and then no dimension is reduced.
     let chosen = if b.one_in(12) { shape.len() } else { b.below(shape.len()) };
     let dims: Vec<i64> = (0..shape.len()).filter(|&dim| dim == chosen || b.one_in(3)).map(|dim| dim as i64).collect();
-    let result =
-        b.reshaped(vector, (0..).zip(&shape).filter(|(dim, _)| !dims.contains(dim)).map(|pair| *pair.1).collect());
+    let kept = (0..).zip(&shape).filter(|(dim, _)| !dims.contains(dim)).map(|(_, &size)| size).collect();
+    let result = b.reshaped(vector, kept);
     let mut initial = b.small_vector(&result)?;
     // A pattern merges a reduction into the next, if that goes on from it.
     if shape.len() == 1 && dims.len() == 1 && b.one_in(4) {
         let other = b.small_vector(&b.ty(vector))?;
         initial = b.combining(Op::new("vector.reduction").with_operands(&[other, initial]), result.clone(), &shape)?;
     }
-    let op = match shape.len() == 1 && dims.len() == 1 && !b.one_in(3) {
-        true => Op::new("vector.reduction").with_operands(&[vector, initial][..1 + b.below(2)]),
-        false => Op::new("vector.multi_reduction")
-            .with_operands(&[vector, initial])
-            .with("reduction_dims", Attr::i64s(&dims)),
+    let op = if shape.len() == 1 && dims.len() == 1 && !b.one_in(3) {
+        let operands = if b.one_in(2) { vec![vector, initial] } else { vec![vector] };
+        Op::new("vector.reduction").with_operands(&operands)
+    } else {
+        Op::new("vector.multi_reduction").with_operands(&[vector, initial]).with("reduction_dims", Attr::i64s(&dims))
     };
     b.combining(op, result, &shape)
 }
@@ -93,19 +101,32 @@ fn right_factor(b: &mut Builder, ty: &Type) -> Option<ValueId> {
     )
 }
 
+/// The numbers below `count`, in order or shuffled.
+fn any_order(b: &mut Builder, count: usize) -> Vec<usize> {
+    if b.one_in(2) { b.permutation(count) } else { (0..count).collect() }
+}
+
 /// The vector is the left operand. One or two of its dimensions are contracted, and each other is free or a batch.
 pub(super) fn contract(b: &mut Builder, lhs: ValueId) -> Option<ValueId> {
-    let mut sizes = Some(b.shape_of(lhs)).filter(|shape| shape.len() <= 3 && b.is_tame(lhs))?;
+    // The size of each loop. The first `rank` loops are the dimensions of the left operand.
+    let mut sizes = b.shape_of(lhs);
     let rank = sizes.len();
+    if rank > 3 || !b.is_tame(lhs) {
+        return None;
+    }
     let mut contracted = vec![b.below(rank)];
-    contracted.extend(b.one_in(6).then(|| b.below(rank)));
-    sizes.extend((!b.one_in(3)).then(|| b.between(1..=3)));
-    let mut shuffled = |wanted: &mut dyn FnMut(&mut Builder, usize) -> bool| {
-        let order = if b.one_in(2) { b.permutation(sizes.len()) } else { (0..sizes.len()).collect() };
-        order.into_iter().filter(|&dim| wanted(b, dim)).collect::<Vec<_>>()
-    };
-    let right = shuffled(&mut |b, dim| contracted.contains(&dim) || dim == rank || b.one_in(5));
-    let dims = [(0..rank).collect(), right, shuffled(&mut |_, dim| !contracted.contains(&dim))];
+    if b.one_in(6) {
+        contracted.push(b.below(rank));
+    }
+    // Mostly the right operand has a free dimension of its own.
+    if !b.one_in(3) {
+        sizes.push(b.between(1..=3));
+    }
+    let mut right_dims = any_order(b, sizes.len());
+    right_dims.retain(|&dim| contracted.contains(&dim) || dim == rank || b.one_in(5));
+    let mut result_dims = any_order(b, sizes.len());
+    result_dims.retain(|dim| !contracted.contains(dim));
+    let dims = [(0..rank).collect(), right_dims, result_dims];
     let [_, right, mut result] =
         dims.each_ref().map(|dims| b.reshaped(lhs, dims.iter().map(|&dim| sizes[dim]).collect()));
     let mut operands = vec![lhs, right_factor(b, &right)?];
@@ -140,19 +161,30 @@ pub(super) fn contract(b: &mut Builder, lhs: ValueId) -> Option<ValueId> {
 }
 
 pub(super) fn outer_product(b: &mut Builder, lhs: ValueId) -> Option<ValueId> {
-    let mut shape = Some(b.shape_of(lhs)).filter(|shape| shape.len() == 1 && shape[0] <= 6 && b.is_tame(lhs))?;
-    shape.extend((!b.one_in(4)).then(|| b.between(1..=4)));
+    let mut shape = b.shape_of(lhs);
+    if shape.len() != 1 || shape[0] > 6 || !b.is_tame(lhs) {
+        return None;
+    }
+    // The right operand is mostly a vector, and else a scalar.
+    if !b.one_in(4) {
+        shape.push(b.between(1..=4));
+    }
     let [right, result] = [&shape[1..], &shape].map(|shape| b.reshaped(lhs, shape.to_vec()));
     let operands = [lhs, b.small_vector(&right)?, b.small_vector(&result)?];
     b.combining(Op::new("vector.outerproduct").with_operands(&operands), result, &shape)
 }
 
-/// Only a schedule lowers it.
+/// A `vector.scan`, which only a schedule lowers.
 pub(super) fn scan(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
-    let mut shape = Some(b.shape_of(vector)).filter(|_| b.has_schedule && b.is_tame(vector))?;
-    let (ty, dim) = (b.ty(vector), b.below(shape.len()));
+    if !b.has_schedule || !b.is_tame(vector) {
+        return None;
+    }
+    let ty = b.ty(vector);
+    let mut shape = b.shape_of(vector);
+    let dim = b.below(shape.len());
     shape.remove(dim);
-    let (rest, kind) = (Type::vector(shape, ty.element().clone()), b.reduction_op(&ty).1);
+    let rest = Type::vector(shape, ty.element().clone());
+    let (_, kind) = b.reduction_op(&ty);
     let constant = Op::new("arith.constant").with("value", b.small_numbers(&rest));
     let op = Op::new("vector.scan")
         .with_operands(&[vector, b.emit(constant, rest.clone())?])
@@ -160,5 +192,6 @@ pub(super) fn scan(b: &mut Builder, vector: ValueId) -> Option<ValueId> {
         .with("reduction_dim", Attr::i64(dim as i64))
         .with("inclusive", Attr::int(b.one_in(2).into(), Type::I1));
     let results = b.emit_all(op, &[ty, rest])?;
-    Some(results[usize::from(!b.shape_of(results[1]).is_empty() && b.one_in(3))])
+    let (scanned, accumulated) = (results[0], results[1]);
+    Some(if !b.shape_of(accumulated).is_empty() && b.one_in(3) { accumulated } else { scanned })
 }

@@ -11,11 +11,14 @@ use plumb_ir::{Attr, Block, Dict, Op, Region, Type, ValueId};
 const MAX_CALL_DEPTH: usize = 2;
 /// No statement begins once the outermost function and its callees have this many ops.
 const MAX_OPS: usize = 36;
+/// The predicate `ne` of `llvm.icmp`.
+const NOT_EQUAL: i64 = 1;
 
 /// A function that is being written.
 struct Function {
-    /// Those that are finished, and the arguments of the one that is not.
+    /// The blocks that are finished.
     blocks: Vec<Block>,
+    /// The arguments of the block that is being written.
     arguments: Vec<ValueId>,
     slots: Vec<Slot>,
     /// The `i64` that it would return now.
@@ -51,7 +54,8 @@ fn call_of(name: &str, operands: &[ValueId]) -> Op {
 /// Adds a function to the module, and gives its name.
 fn define(b: &mut Builder, parameters: Vec<Parameter>, depth: usize, limit: usize) -> String {
     let digest = b.module.new_value(Type::I64);
-    let (slots, attrs): (Vec<Slot>, Vec<Dict>) = parameters.into_iter().map(|own| (own.slot, own.attrs)).unzip();
+    let (slots, attrs): (Vec<Slot>, Vec<Dict>) =
+        parameters.into_iter().map(|parameter| (parameter.slot, parameter.attrs)).unzip();
     let arguments = [digest].into_iter().chain(slots.iter().map(|slot| slot.pointer)).collect();
     let mut function = Function { blocks: Vec::new(), arguments, slots, digest, depth, limit };
     b.open(b.lanes().collect(), false);
@@ -100,9 +104,13 @@ fn parameter(b: &mut Builder, passed: &Slot, others: u64) -> Parameter {
 
 impl Function {
     fn write_body(&mut self, b: &mut Builder) {
-        let own_slots = if self.slots.is_empty() { 1 + b.below(2) } else { b.below(3) / 2 };
+        // A function that is passed slots has one of its own only now and then.
+        let own_slots = if self.slots.is_empty() { 1 + b.below(2) } else { usize::from(b.one_in(3)) };
         for _ in 0..own_slots {
-            let ty = self.slots.last().filter(|_| b.one_in(2)).map_or_else(|| slot_type(b), |last| last.ty.clone());
+            let ty = match self.slots.last() {
+                Some(last) if b.one_in(2) => last.ty.clone(),
+                _ => slot_type(b),
+            };
             let origins = new_origin(b);
             self.slots.push(Slot::allocate(b, ty, origins, self.digest));
         }
@@ -120,7 +128,8 @@ impl Function {
     }
 
     fn statement(&mut self, b: &mut Builder) {
-        let (slot, other) = (b.one_of(&self.slots), b.one_of(&self.slots));
+        let slot = b.one_of(&self.slots);
+        let other = b.one_of(&self.slots);
         match b.below(10) {
             0..3 if slot.is_writable => slot.store(b, self.digest),
             3 if slot.is_writable => slot.fill(b, self.digest),
@@ -131,7 +140,7 @@ impl Function {
         }
     }
 
-    /// The sum is doubled first, so that it matters in which order the values have come.
+    /// Adds a loaded value to the digest. The digest is doubled first, so that the order of the loads matters.
     fn load(&mut self, b: &mut Builder, slot: &Slot) {
         let mut value = slot.load(b);
         if b.ty(value) != Type::I64 {
@@ -163,8 +172,9 @@ impl Function {
         let passed: Vec<Slot> = (0..=b.below(3)).map(|_| b.one_of(&self.slots)).collect();
         let mut parameters = Vec::new();
         for (position, slot) in passed.iter().enumerate() {
-            let others = passed.iter().enumerate().filter(|other| other.0 != position);
-            parameters.push(parameter(b, slot, others.fold(0, |origins, other| origins | other.1.origins)));
+            let others = passed.iter().enumerate().filter(|&(index, _)| index != position);
+            let other_origins = others.fold(0, |origins, (_, other)| origins | other.origins);
+            parameters.push(parameter(b, slot, other_origins));
         }
         let name = define(b, parameters, self.depth + 1, self.limit);
         let operands: Vec<ValueId> = [self.digest].into_iter().chain(passed.iter().map(|slot| slot.pointer)).collect();
@@ -203,9 +213,10 @@ impl Function {
         }
         self.slots.truncate(dominating);
         let terminator = if is_loop {
-            let (left, one) = (self.arguments[1], number(b, &Type::I32, 1));
+            let left = self.arguments[1];
+            let one = number(b, &Type::I32, 1);
             let fewer = b.unrun(Op::new("llvm.sub").with_operands(&[left, one]), Type::I32);
-            let differ = Op::new("llvm.icmp").with_operands(&[left, one]).with("predicate", Attr::i64(1));
+            let differ = Op::new("llvm.icmp").with_operands(&[left, one]).with("predicate", Attr::i64(NOT_EQUAL));
             either(b.unrun(differ, Type::I1), &[self.digest, fewer], &[self.digest])
         } else {
             jump(after, &[self.digest])

@@ -8,7 +8,7 @@ pub(super) use functions::call;
 use plumb_ir::{Attr, Op, Type, ValueId};
 use std::rc::Rc;
 
-/// The attribute with which an op can make a promise.
+/// The flag that an op may carry, such as `nsw` or `exact`. Its result is poison where the flag does not hold.
 #[derive(Clone, Copy)]
 enum Promise {
     None,
@@ -16,7 +16,7 @@ enum Promise {
     Unit(&'static str),
 }
 
-/// Each with whether it is defined for all operands, as long as it promises nothing.
+/// The binary ops, each with whether it is defined for all operands as long as it has no flag.
 const BINARY: [(&str, Domain, Promise); 13] = [
     ("llvm.add", Domain::Total, Promise::NoOverflow),
     ("llvm.sub", Domain::Total, Promise::NoOverflow),
@@ -65,7 +65,9 @@ fn binary(b: &mut Builder, lhs: ValueId) -> Option<ValueId> {
         };
         domain = Domain::Partial;
     }
-    b.is_safe(&mut op, std::slice::from_ref(&ty), domain).then_some(())?;
+    if !b.is_safe(&mut op, std::slice::from_ref(&ty), domain) {
+        return None;
+    }
     b.emit(op, ty)
 }
 
@@ -78,7 +80,8 @@ fn select(b: &mut Builder, value: ValueId) -> Option<ValueId> {
 }
 
 fn resize(b: &mut Builder, value: ValueId) -> Option<ValueId> {
-    let (from, to) = (b.ty(value).width()?, b.one_of(&[8, 16, 32, 64]));
+    let from = b.ty(value).width()?;
+    let to = b.one_of(&[8, 16, 32, 64]);
     let name = match to.cmp(&from) {
         std::cmp::Ordering::Less => "llvm.trunc",
         std::cmp::Ordering::Equal => "llvm.bitcast",
@@ -122,5 +125,9 @@ pub(super) fn arithmetic(b: &mut Builder) -> Option<()> {
         let step = b.one_of(&[binary, binary, binary, select, resize, through_aggregate]);
         value = step(b, value).unwrap_or(value);
     }
-    (value != first).then(|| _ = b.offer(value))
+    if value == first {
+        return None;
+    }
+    b.offer(value);
+    Some(())
 }

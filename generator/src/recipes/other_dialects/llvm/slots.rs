@@ -124,7 +124,8 @@ impl Slot {
         }
         let mut indices = [&[0], &field.path[..]].concat();
         if matches!(self.ty, Type::Array(..)) && b.one_in(3) {
-            let index = number(b, &Type::I32, std::mem::replace(&mut indices[1], DYNAMIC_INDEX));
+            let index = number(b, &Type::I32, indices[1]);
+            indices[1] = DYNAMIC_INDEX;
             return element_pointer(b, &[self.pointer, index], self.ty.clone(), &indices);
         }
         element_pointer(b, &[self.pointer], self.ty.clone(), &indices)
@@ -143,8 +144,8 @@ impl Slot {
         if self.ty.width().is_none() && b.one_in(5) {
             let whole = b.unrun(Op::new("llvm.load").with_operands(&[self.pointer]), self.ty.clone());
             let Field { path, ty, .. } = b.one_of(&fields(&self.ty));
-            return b
-                .unrun(Op::new("llvm.extractvalue").with_operands(&[whole]).with("position", Attr::i64s(&path)), ty);
+            let extract = Op::new("llvm.extractvalue").with_operands(&[whole]).with("position", Attr::i64s(&path));
+            return b.unrun(extract, ty);
         }
         let (address, ty) = self.any_place(b);
         let load = Op::new("llvm.load").with_operands(&[address]);
