@@ -14,8 +14,11 @@ use plumb_ir::{Module, Op, Type, ValueId};
 use plumb_oracle::{Array, Elements, Sandbox, Scalar, Value};
 use std::collections::BTreeSet;
 
-/// The ops beyond the limit up to which a chain goes on. Small programs would otherwise have only chains of one step.
+/// A chain may exceed the limit by this many ops. Small programs would otherwise have only chains of one step.
 const CHAIN_OVERSHOOT: usize = 12;
+
+/// An estimate of the ops that it takes to load a written element and print it.
+const OPS_PER_READ_BACK: usize = 4;
 
 /// The values of one SSA value, lane by lane.
 pub(crate) type Facts = Vec<Value>;
@@ -23,7 +26,7 @@ pub(crate) type Facts = Vec<Value>;
 pub(crate) struct Builder<'a> {
     pub lacking: Lacking,
     pub kernel: Option<Kernel>,
-    /// Those of the function, if it writes a model.
+    /// The function's arguments, if the program is a model (see [`Self::is_model`]).
     pub arguments: Option<Vec<ValueId>>,
     pub bytes: Draws<'a>,
     pub module: Module,
@@ -34,6 +37,7 @@ pub(crate) struct Builder<'a> {
     facts: Vec<(usize, Facts)>,
     /// The values that nothing uses yet. They are observed when their scope closes.
     pub unused: BTreeSet<ValueId>,
+    /// The few scalar types that this program uses.
     pub palette: Vec<Type>,
     /// This program's weight for each recipe.
     pub weights: Vec<usize>,
@@ -42,11 +46,13 @@ pub(crate) struct Builder<'a> {
     pub memrefs: bool,
     /// Whether it frees its own buffers.
     pub deallocates: bool,
-    /// Whether it gets a schedule, and the `linalg` ops that one could work on.
+    /// Whether it gets a `transform` schedule.
     pub has_schedule: bool,
+    /// The `linalg` ops that a schedule could work on.
     pub structured: Vec<Structured>,
     /// Whether results may be approximate just now.
     is_rough: bool,
+    /// How many ops have been written.
     pub ops: usize,
     /// The innermost body ends when [`Self::committed`] reaches this.
     pub limit: usize,
@@ -54,6 +60,7 @@ pub(crate) struct Builder<'a> {
     symbols: usize,
 }
 
+/// A block that is still being written.
 #[derive(Default)]
 pub(crate) struct Scope {
     pub ops: Vec<Op>,
@@ -67,7 +74,7 @@ pub(crate) struct Scope {
     pub dead: bool,
     /// Its order of execution is open, so nothing in it may print or write.
     pub pure: bool,
-    /// It must stay one block all the way down, so it holds no control flow.
+    /// It must stay a single block through the whole lowering, so it holds no control flow.
     pub flat: bool,
     /// Its facts are only those of a loop's first iteration so far, so its pool must not be drawn from.
     pub provisional: bool,
@@ -135,9 +142,8 @@ impl<'a> Builder<'a> {
 
     /// The ops that are written, and those that observing the unused values will take.
     pub fn committed(&self) -> usize {
-        self.ops
-            + OPS_PER_OBSERVATION * self.unused.len()
-            + self.scopes.iter().map(|scope| 4 * scope.written.len()).sum::<usize>()
+        let written: usize = self.scopes.iter().map(|scope| scope.written.len()).sum();
+        self.ops + OPS_PER_OBSERVATION * self.unused.len() + OPS_PER_READ_BACK * written
     }
 
     /// Whether a chain of ops may take another step without going far beyond the limit.
@@ -155,7 +161,8 @@ impl<'a> Builder<'a> {
 
     /// How often the innermost block may be repeated.
     pub fn room_for_lanes(&self) -> usize {
-        (if self.in_kernel() { MAX_KERNEL_LANES } else { MAX_LANES }) / self.lanes().len()
+        let most = if self.in_kernel() { MAX_KERNEL_LANES } else { MAX_LANES };
+        most / self.lanes().len()
     }
 
     pub fn ty(&self, value: ValueId) -> Type {
@@ -170,7 +177,9 @@ impl<'a> Builder<'a> {
     /// What `value` is on a lane of the innermost scope.
     pub fn fact(&self, value: ValueId, lane: usize) -> &Value {
         let (depth, facts) = &self.facts[value.index()];
-        &facts[self.scopes[depth + 1..].iter().rev().fold(lane, |lane, scope| scope.lanes[lane])]
+        // Follow the lane outwards to the scope that defines the value.
+        let outer_lane = self.scopes[depth + 1..].iter().rev().fold(lane, |lane, scope| scope.lanes[lane]);
+        &facts[outer_lane]
     }
 
     pub fn facts(&self, value: ValueId) -> impl Iterator<Item = &Value> {
@@ -218,12 +227,15 @@ impl<'a> Builder<'a> {
     /// Gives `op` new results of these types, and counts it. It is for the caller to put it into a block.
     pub fn detached(&mut self, mut op: Op, results: &[Type]) -> Op {
         op.results = results.iter().map(|ty| self.module.new_value(ty.clone())).collect();
-        op.operands.iter().for_each(|operand| _ = self.unused.remove(operand));
+        for operand in &op.operands {
+            self.unused.remove(operand);
+        }
         self.ops += 1;
         op
     }
 
-    /// Runs an op on one lane. `None` if it stops there, relies on a disputed reading, or is approximate unasked.
+    /// Runs an op on one lane. `None` if the oracle stops there or relies on a disputed reading, or if a result is
+    /// approximate outside [`Self::roughly`].
     pub fn run(&mut self, op: &Op, lane: usize) -> Option<Vec<Value>> {
         let free = if op.regions.is_empty() { op.operands.clone() } else { op.free_values() };
         for value in free {
@@ -231,8 +243,12 @@ impl<'a> Builder<'a> {
             self.sandbox.set(value, fact);
         }
         let results = self.sandbox.execute(&self.module, op).ok();
-        let (is_disputed, is_approximate) = (self.sandbox.take_disputed(), self.sandbox.take_approximate());
-        results.filter(|_| !is_disputed && (self.is_rough || !is_approximate))
+        let is_disputed = self.sandbox.take_disputed();
+        let is_approximate = self.sandbox.take_approximate();
+        if is_disputed || (is_approximate && !self.is_rough) {
+            return None;
+        }
+        results
     }
 
     /// Lets `write` use ops with approximate results. It must keep those from every other op.
@@ -248,7 +264,10 @@ impl<'a> Builder<'a> {
         op.results = results.iter().map(|ty| self.module.new_value(ty.clone())).collect();
         let mut facts = vec![Vec::new(); results.len()];
         for lane in self.lanes() {
-            facts.iter_mut().zip(self.run(op, lane)?).for_each(|(facts, value)| facts.push(value));
+            let values = self.run(op, lane)?;
+            for (facts, value) in facts.iter_mut().zip(values) {
+                facts.push(value);
+            }
         }
         Some(facts)
     }
@@ -256,7 +275,9 @@ impl<'a> Builder<'a> {
     /// Writes an op whose results have these facts, without running it.
     pub fn assume(&mut self, op: Op, results: &[Type], facts: Vec<Facts>) -> Vec<ValueId> {
         let op = self.detached(op, results);
-        op.results.iter().zip(facts).for_each(|(&result, facts)| self.set_facts(result, facts));
+        for (&result, facts) in op.results.iter().zip(facts) {
+            self.set_facts(result, facts);
+        }
         let results = op.results.clone();
         self.scope_mut().ops.push(op);
         results
@@ -287,7 +308,8 @@ impl<'a> Builder<'a> {
 
     /// Opens a block inside the innermost one. With no lanes it does not run, and is dead.
     pub fn open(&mut self, lanes: Vec<usize>, runs_once: bool) {
-        let (outer, dead) = (self.scope(), lanes.is_empty());
+        let outer = self.scope();
+        let dead = lanes.is_empty();
         self.scopes.push(Scope {
             lanes: if dead { self.lanes().collect() } else { lanes },
             exact: outer.exact && runs_once && !dead,
@@ -303,7 +325,9 @@ impl<'a> Builder<'a> {
     /// Closes the innermost block, and gives its ops.
     pub fn close(&mut self) -> Vec<Op> {
         let scope = self.scopes.pop().unwrap_or_default();
-        scope.pool.iter().for_each(|value| _ = self.unused.remove(value));
+        for value in &scope.pool {
+            self.unused.remove(value);
+        }
         scope.ops
     }
 
@@ -322,6 +346,7 @@ impl<'a> Builder<'a> {
     }
 }
 
+/// Whether no element of the value is poison or unspecified.
 pub(crate) fn is_definite(value: &Value) -> bool {
     match value {
         Value::Scalar(scalar) => matches!(scalar, Scalar::Bits(_)),

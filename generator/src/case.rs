@@ -29,9 +29,9 @@ pub struct TestCase {
     pub scrutiny: Scrutiny,
     /// What a first compile has shown, if the plan's optimizations are a user's own.
     pub trial: Option<Trial>,
-    /// Those of the generator that it has.
+    /// The generator's features that the program has.
     pub features: BTreeSet<Feature>,
-    /// The bytes that it is made from, if it is, as far as it depends on them.
+    /// The bytes that a generated case is made from, without the tail that the generator did not read.
     pub bytes: Vec<u8>,
 }
 
@@ -75,7 +75,7 @@ impl TestCase {
                 ..Self::planned(model.module, head, config, Platform::default())
             };
         }
-        // The last two of those choose the target and its chip.
+        // The last two bytes of the head choose the target and its chip.
         let [first, second] = head.last_chunk().copied().unwrap_or_default();
         let (target, unconverted) = &config.targets[usize::from(first) % config.targets.len()];
         let platform = Platform::numbered(*target, second.into());
@@ -83,6 +83,7 @@ impl TestCase {
         let write = |bytes: &[u8]| recipes::program(bytes, config, lacking.clone(), &platform);
         let mut written = write(rest);
         let mut rest = rest.to_vec();
+        // While the program has an op that the toolchain lacks, scramble the bytes and write another.
         for turn in 1..=config::REWRITES {
             if !lacking.rules_out_any(&written.0) {
                 break;

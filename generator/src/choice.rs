@@ -6,6 +6,10 @@ use plumb_ir::{FloatKind, Type};
 use plumb_oracle::Int;
 use std::ops::RangeInclusive;
 
+/// 65504 is the largest `f16`, 6e-8 and 1e-40 are subnormal in `f16` and `f32`, and `f32` skips integers above 2^24.
+const SPECIAL_FLOATS: [f64; 12] =
+    [0.0, -0.0, 1.0, -1.0, 0.5, f64::INFINITY, f64::NEG_INFINITY, f64::NAN, 65504.0, 6e-8, 1e-40, 16_777_216.0];
+
 impl Builder<'_> {
     pub fn below(&mut self, bound: usize) -> usize {
         self.bytes.below(bound)
@@ -25,11 +29,13 @@ impl Builder<'_> {
 
     pub fn permutation(&mut self, length: usize) -> Vec<usize> {
         let mut order: Vec<usize> = (0..length).collect();
-        (0..length).for_each(|position| order.swap(position, position + self.below(length - position)));
+        for position in 0..length {
+            order.swap(position, position + self.below(length - position));
+        }
         order
     }
 
-    /// A few scalar types for one program. With few, values find partners.
+    /// A few scalar types for one program. With few types, an op is likely to find operands that match.
     pub fn draw_palette(&mut self) -> Vec<Type> {
         let mut palette = vec![Type::int(self.one_of(&[32, 64, 8, 16]))];
         for _ in 0..self.below(4) {
@@ -55,42 +61,37 @@ impl Builder<'_> {
     pub fn shape(&mut self) -> Vec<i64> {
         let rank = self.one_of(&[1, 1, 1, 2, 2, 2, 0, 3, 3, MAX_RANK]);
         let mut room = MAX_ELEMENTS;
-        let size = |_| {
-            let size =
-                if self.one_in(24) && !self.is_model() { 0 } else { self.one_of(&[2, 3, 4, 1, 2, 3, 5, 6]).min(room) };
+        let mut shape = Vec::new();
+        for _ in 0..rank {
+            let is_empty = self.one_in(24) && !self.is_model();
+            let size = if is_empty { 0 } else { self.one_of(&[2, 3, 4, 1, 2, 3, 5, 6]).min(room) };
             room /= size.max(1);
-            size
-        };
-        (0..rank).map(size).collect()
+            shape.push(size);
+        }
+        shape
     }
 
     /// The bits of a value of this type, most often one at which arithmetic changes its behaviour.
     pub fn bits(&mut self, ty: &Type) -> u128 {
-        let width = self.width_of(ty);
-        if let Type::Float(kind) = ty {
-            const SPECIAL: [f64; 12] = [
-                0.0,
-                -0.0,
-                1.0,
-                -1.0,
-                0.5,
-                f64::INFINITY,
-                f64::NEG_INFINITY,
-                f64::NAN,
-                65504.0,
-                6e-8,
-                1e-40,
-                16_777_216.0,
-            ];
-            return match self.below(4) {
-                _ if self.kernel.is_some() || self.is_model() => {
-                    kind.encode(self.between(-20..=20) as f64 / self.one_of(&[1.0, 1.0, 4.0]))
-                }
-                0 => kind.encode(self.one_of(&SPECIAL)),
-                1 => self.random_bits(width),
-                _ => kind.encode(self.between(-100..=100) as f64 / 4.0),
-            };
+        match ty {
+            Type::Float(kind) => self.float_bits(*kind),
+            _ => self.integer_bits(ty),
         }
+    }
+
+    fn float_bits(&mut self, kind: FloatKind) -> u128 {
+        match self.below(4) {
+            _ if self.kernel.is_some() || self.is_model() => {
+                kind.encode(self.between(-20..=20) as f64 / self.one_of(&[1.0, 1.0, 4.0]))
+            }
+            0 => kind.encode(self.one_of(&SPECIAL_FLOATS)),
+            1 => self.random_bits(kind.width()),
+            _ => kind.encode(self.between(-100..=100) as f64 / 4.0),
+        }
+    }
+
+    fn integer_bits(&mut self, ty: &Type) -> u128 {
+        let width = self.width_of(ty);
         let (min, max) = (Int::min_signed(width).unsigned(), Int::max_signed(width).unsigned());
         let bits = match self.below(8) {
             0 | 1 => self.between(0..=9) as u128,
@@ -109,6 +110,10 @@ impl Builder<'_> {
     }
 
     fn random_bits(&mut self, width: u32) -> u128 {
-        Int::new((0..width.div_ceil(8)).fold(0, |bits, _| bits << 8 | self.below(256) as u128), width).unsigned()
+        let mut bits = 0;
+        for _ in 0..width.div_ceil(8) {
+            bits = bits << 8 | self.below(256) as u128;
+        }
+        Int::new(bits, width).unsigned()
     }
 }

@@ -13,7 +13,7 @@ pub struct Focus {
     pub ops: Option<usize>,
     /// With none, it is for the CPU.
     pub targets: Vec<Target>,
-    /// Those that programs for the CPU are built around. With none, any.
+    /// The dialects that programs for the CPU are built around. With none, any.
     pub dialects: Vec<String>,
     /// Whether the `test-` passes are drawn too.
     pub test_passes: bool,
@@ -104,7 +104,9 @@ impl Config {
             lacking.add("linalg.map".into(), String::new());
         }
         for ((_, own), (_, other)) in self.targets.iter_mut().zip(&other.targets) {
-            other.ops().into_iter().for_each(|op| own.add(op.into(), String::new()));
+            for op in other.ops() {
+                own.add(op.into(), String::new());
+            }
         }
         Self { offer: self.offer.and(&other.offer), lacking, ..self }
     }
@@ -158,7 +160,7 @@ pub(crate) const MODEL_INPUTS: usize = 3;
 /// No layer of a model goes on from a larger tensor. This is room for several vectors in each of two dimensions.
 pub(crate) const MAX_MODEL_ELEMENTS: i64 = 600;
 
-/// Growing stops here.
+/// A value is grown only if it then has at most this many elements.
 pub(crate) const MAX_GROWN_ELEMENTS: i64 = 200;
 
 /// The ops that it takes, on average, to observe a value that nothing uses.

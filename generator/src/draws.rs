@@ -38,8 +38,8 @@ impl<'a> Draws<'a> {
 
     /// Sets the next chunk aside, to [resume](Self::resume) later.
     pub fn reserve(&mut self) -> Stream<'a> {
-        let own;
-        (own, self.rest) = self.rest.split_at(self.rest.len().min(CHUNK));
+        let (own, rest) = self.rest.split_at(self.rest.len().min(CHUNK));
+        self.rest = rest;
         Stream { own, drawn: 0 }
     }
 
@@ -53,17 +53,22 @@ impl<'a> Draws<'a> {
         self.current = stream;
     }
 
-    /// It is 0 if there are no bytes.
+    /// A number below `bound`, from as few bytes as can hold one. It is 0 if there are no bytes.
     pub fn below(&mut self, bound: usize) -> usize {
-        let bytes = (usize::BITS - bound.saturating_sub(1).leading_zeros()).div_ceil(8);
-        (0..bytes).fold(0, |number, _| number << 8 | usize::from(self.current.byte())) % bound.max(1)
+        let bits = usize::BITS - bound.saturating_sub(1).leading_zeros();
+        let mut number = 0;
+        for _ in 0..bits.div_ceil(8) {
+            number = number << 8 | usize::from(self.current.byte());
+        }
+        number % bound.max(1)
     }
 }
 
 impl Stream<'_> {
-    /// Past its own bytes, each is made from two of them.
+    /// Once the chunk is used up, each further byte is a hash of its position and two bytes of the chunk.
     fn byte(&mut self) -> u8 {
-        let (position, length) = (self.drawn, self.own.len());
+        let position = self.drawn;
+        let length = self.own.len();
         self.drawn += 1;
         if position < length || length == 0 {
             return self.own.get(position).copied().unwrap_or(0);

@@ -16,7 +16,7 @@ pub fn random_for(seed: u64, number: u64) -> Rng {
     Rng::with_seed(Rng::with_seed(Rng::with_seed(seed).u64(..) ^ number).u64(..))
 }
 
-/// Those of case `number` of an unguided campaign.
+/// The bytes of case `number` of an unguided campaign.
 pub fn numbered(seed: u64, number: u64, config: &Config) -> Vec<u8> {
     let mut bytes = vec![0; PLAN_BYTES + BYTES_PER_OP * config.ops.end()];
     random_for(seed, number).fill(&mut bytes);
@@ -26,37 +26,53 @@ pub fn numbered(seed: u64, number: u64, config: &Config) -> Vec<u8> {
 /// Gives the program other passes, or changes, adds or removes a few statements. It ends up `length` bytes long.
 pub fn mutate(bytes: &mut Vec<u8>, length: usize, random: &mut Rng) {
     let chunks = (bytes.len().saturating_sub(STATEMENTS) / CHUNK).min(USUAL_STATEMENTS);
-    let fresh =
-        |random: &mut Rng, count: usize| std::iter::repeat_with(|| random.u8(..)).take(count).collect::<Vec<_>>();
     let edits = if chunks == 0 { 0 } else { random.usize(..4) };
     for _ in 0..edits {
         let start = (STATEMENTS + CHUNK * random.usize(..chunks)).min(bytes.len());
-        let chunk = start..(start + CHUNK).min(bytes.len());
-        match random.u8(..6) {
-            0 => drop(bytes.drain(chunk)),
-            1 => drop(bytes.splice(start..start, fresh(random, CHUNK))),
-            2 => drop(bytes.splice(start..start, bytes[chunk].to_vec())),
-            // The first two bytes choose the recipe.
-            _ => bytes[chunk]
-                .iter_mut()
-                .skip(2)
-                .for_each(|byte| *byte = if random.u8(..8) == 0 { random.u8(..) } else { *byte }),
-        }
+        edit_chunk(bytes, start, random);
     }
-    bytes.extend(fresh(random, length.saturating_sub(bytes.len())));
+    bytes.extend(random_bytes(random, length.saturating_sub(bytes.len())));
     bytes.truncate(length);
     if edits == 0 || random.bool() {
         redraw_passes(bytes, random);
     }
 }
 
+/// Removes the chunk at `start`, puts a new chunk or a copy before it, or changes some of its bytes.
+fn edit_chunk(bytes: &mut Vec<u8>, start: usize, random: &mut Rng) {
+    let chunk = start..(start + CHUNK).min(bytes.len());
+    match random.u8(..6) {
+        0 => {
+            bytes.drain(chunk);
+        }
+        1 => {
+            bytes.splice(start..start, random_bytes(random, CHUNK));
+        }
+        2 => {
+            bytes.splice(start..start, bytes[chunk].to_vec());
+        }
+        _ => {
+            // The first two bytes choose the recipe, which stays.
+            for byte in bytes[chunk].iter_mut().skip(2) {
+                if random.u8(..8) == 0 {
+                    *byte = random.u8(..);
+                }
+            }
+        }
+    }
+}
+
+fn random_bytes(random: &mut Rng, count: usize) -> Vec<u8> {
+    std::iter::repeat_with(|| random.u8(..)).take(count).collect()
+}
+
 pub(crate) fn redraw_passes(bytes: &mut [u8], random: &mut Rng) {
-    // The last two of these choose the target.
+    // The plan's last two bytes choose the target, which stays.
     let end = bytes.len().min(PLAN_BYTES - 2);
     random.fill(&mut bytes[..end]);
 }
 
-/// The passes and the outline of the one, and the statements of the other.
+/// The passes and the outline of `parent`, with the statements of `fresh`.
 pub(crate) fn with_outline_of(parent: &[u8], fresh: &[u8]) -> Vec<u8> {
     let kept = STATEMENTS.min(parent.len()).min(fresh.len());
     [&parent[..kept], &fresh[kept..]].concat()

@@ -12,6 +12,11 @@ use plumb_oracle::{Int, Scalar, Value};
 /// The ops whose result does not depend on the width of `index`, if their operands fit in 32 bits.
 const KEEP_NARROW: [&str; 8] = ["cmp", "select", "and", "or", "xor", "min", "max", "constant"];
 
+/// The predicates `false` and `true` of `arith.cmpf`.
+const CONSTANT_PREDICATES: [i64; 2] = [0, 15];
+/// The predicates `slt`, `sle`, `sgt` and `sge` of `arith.cmpi`.
+const SIGNED_PREDICATES: [i64; 4] = [2, 3, 4, 5];
+
 /// A buffer that the host prints, and the one that the kernel has in its place.
 #[derive(Clone, Copy)]
 pub(crate) struct Staged {
@@ -77,42 +82,29 @@ impl Builder<'_> {
     /// Whether every GPU has the op's types, and gives these very results.
     pub fn kernel_admits(&mut self, op: &Op, results: &[Facts]) -> bool {
         let types: Vec<Type> = op.operands.iter().chain(&op.results).map(|&value| self.ty(value)).collect();
-        let is_native = |ty: &Type| match ty {
-            Type::Int(width, _) => [1, 8, 16, 32, 64].contains(width),
-            _ => *ty != Type::Float(FloatKind::BF16),
-        };
-        // Small multiples of a sixteenth come about without rounding.
-        let is_tame = |fact: &Value, ty: &Type| match (fact, ty) {
-            (Value::Scalar(Scalar::Bits(bits)), Type::Float(kind)) => {
-                let sixteenths = 16.0 * kind.decode(*bits);
-                sixteenths.fract() == 0.0 && sixteenths.abs() <= 1024.0 && (sixteenths != 0.0 || *bits == 0)
-            }
-            _ => true,
-        };
+        let result_types = &types[op.operands.len()..];
         let computes = matches!(op.dialect(), "arith" | "index");
-        let are_tame = !computes
-            || results
-                .iter()
-                .zip(&types[op.operands.len()..])
-                .all(|(facts, ty)| facts.iter().all(|fact| is_tame(fact, ty)));
+        let may_round = computes
+            && results.iter().zip(result_types).any(|(facts, ty)| facts.iter().any(|fact| !is_exact(fact, ty)));
         // These need a device library, or the thread's rounding mode.
-        let is_bare = &*op.name != "arith.remf" && op.attr("roundingmode").is_none();
+        let needs_support = &*op.name == "arith.remf" || op.attr("roundingmode").is_some();
         let is_converted = self.target() != Target::Spirv || self.spirv_takes(op, &types);
-        types.iter().all(is_native)
-            && are_tame
-            && is_bare
-            && is_converted
-            && (!computes || !types.contains(&Type::Index) || self.is_narrow(op, results))
+        if !types.iter().all(is_on_every_gpu) || may_round || needs_support || !is_converted {
+            return false;
+        }
+        let computes_on_index = computes && types.contains(&Type::Index);
+        !computes_on_index || self.is_same_in_32_bits(op, results)
     }
 
     /// The conversion to SPIR-V refuses some ops. Its booleans are no integers, so arithmetic on them is a rare form.
     fn spirv_takes(&self, op: &Op, types: &[Type]) -> bool {
-        let (predicate, takes_booleans) =
-            (op.attr("predicate").and_then(Attr::as_i64), types[..op.operands.len()].last() == Some(&Type::I1));
+        let predicate = op.attr("predicate").and_then(Attr::as_i64);
+        let has_predicate_in = |predicates: &[i64]| predicate.is_some_and(|own| predicates.contains(&own));
+        let takes_booleans = types[..op.operands.len()].last() == Some(&Type::I1);
         match &*op.name {
             "memref.dim" => false,
-            "arith.cmpf" => !matches!(predicate, Some(0 | 15)),
-            "arith.cmpi" if takes_booleans => !matches!(predicate, Some(2..=5)),
+            "arith.cmpf" => !has_predicate_in(&CONSTANT_PREDICATES),
+            "arith.cmpi" if takes_booleans => !has_predicate_in(&SIGNED_PREDICATES),
             "arith.index_cast" | "arith.index_castui" => !types.contains(&Type::I1),
             "arith.andi" | "arith.ori" | "arith.xori" | "arith.select" | "arith.extui" | "arith.extsi" => true,
             _ => op.dialect() != "index" && !(takes_booleans && self.avoids_rare_forms()),
@@ -120,21 +112,21 @@ impl Builder<'_> {
     }
 
     /// Whether an op on `index` does the same in 32 bits.
-    fn is_narrow(&mut self, op: &Op, results: &[Facts]) -> bool {
+    fn is_same_in_32_bits(&mut self, op: &Op, results: &[Facts]) -> bool {
         let name = op.name.split_once('.').unwrap_or_default().1;
         if !op.operands.iter().all(|&operand| self.is_known(operand)) {
             let is_lossless = matches!(name, "index_cast" | "casts") && self.width_of(&self.ty(op.operands[0])) <= 32;
             return is_lossless || KEEP_NARROW.iter().any(|start| name.starts_with(start));
         }
+        // The operands are known, so run a copy of the op with `i32` for `index` and compare the results.
         let narrowed = |ty: Type| if ty == Type::Index { Type::I32 } else { ty };
         let mut twin = op.clone();
         for operand in &mut twin.operands {
             *operand = self.new_value(narrowed(self.ty(*operand)), self.facts(*operand).cloned().collect());
         }
         let types: Vec<Type> = op.results.iter().map(|&result| self.ty(result)).collect();
-        let Some(narrow) = self.evaluate(&mut twin, &types.iter().cloned().map(narrowed).collect::<Vec<_>>()) else {
-            return false;
-        };
+        let narrow_types: Vec<Type> = types.iter().cloned().map(narrowed).collect();
+        let Some(narrow) = self.evaluate(&mut twin, &narrow_types) else { return false };
         let is_same = |ty: &Type, (wide, narrow): (&Value, &Value)| match narrow {
             Value::Scalar(Scalar::Bits(bits)) => *wide == Scalar::Bits(self.fitted(*bits, ty)).into(),
             _ => !is_definite(wide),
@@ -147,20 +139,22 @@ impl Builder<'_> {
 
     /// A buffer that the host makes for the kernel, if it can take another.
     pub fn kernel_input(&mut self, element: &Type, make: impl FnOnce(&mut Self) -> Option<ValueId>) -> Option<ValueId> {
-        let kernel =
-            self.kernel.as_mut().filter(|kernel| kernel.buffers < MAX_KERNEL_BUFFERS && *element != Type::I1)?;
+        let kernel = self.kernel.as_mut()?;
+        if kernel.buffers >= MAX_KERNEL_BUFFERS || *element == Type::I1 {
+            return None;
+        }
         kernel.buffers += 1;
         self.in_main(make)
     }
 
     /// The indices of the thread's own element.
     pub fn own_indices(&self) -> Vec<ValueId> {
-        self.kernel.iter().flat_map(|kernel| &kernel.ids).map(|id| id.0).collect()
+        self.kernel.iter().flat_map(|kernel| &kernel.ids).map(|&(position, _)| position).collect()
     }
 
     /// The shape with an element for each thread.
     pub fn grid_shape(&self) -> Vec<i64> {
-        self.kernel.iter().flat_map(|kernel| &kernel.ids).map(|id| id.1).collect()
+        self.kernel.iter().flat_map(|kernel| &kernel.ids).map(|&(_, extent)| extent).collect()
     }
 
     /// Stores an integer of at most 32 bits in a new slot.
@@ -170,11 +164,27 @@ impl Builder<'_> {
             value = self.convert(name, value, Type::I32)?;
         }
         let kernel = self.kernel.as_mut()?;
+        let report = kernel.report;
+        let slot = kernel.slots;
         kernel.slots += 1;
-        let (report, slot) = (kernel.report, kernel.slots - 1);
         let slot = self.constant(&Type::Index, slot as u128);
         let store = Op::new("memref.store").with_operands(&[value, report, slot]).with_operands(&self.own_indices());
         self.assume(store, &[], Vec::new());
         Some(())
     }
+}
+
+fn is_on_every_gpu(ty: &Type) -> bool {
+    match ty {
+        Type::Int(width, _) => [1, 8, 16, 32, 64].contains(width),
+        _ => *ty != Type::Float(FloatKind::BF16),
+    }
+}
+
+/// Whether every GPU computes this result without rounding. A float has to be a small multiple of 1/16, and not -0.
+fn is_exact(fact: &Value, ty: &Type) -> bool {
+    let (Value::Scalar(Scalar::Bits(bits)), Type::Float(kind)) = (fact, ty) else { return true };
+    let sixteenths = 16.0 * kind.decode(*bits);
+    let is_negative_zero = sixteenths == 0.0 && *bits != 0;
+    sixteenths.fract() == 0.0 && sixteenths.abs() <= 1024.0 && !is_negative_zero
 }

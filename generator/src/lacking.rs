@@ -8,10 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 pub struct Lacking(BTreeMap<String, BTreeSet<String>>);
 
 impl Lacking {
-    /// In place of an attribute of `arith.extf`, where no pass lowers such floats.
+    /// A pseudo-attribute of `arith.extf`. It is lacking where no pass lowers 8-bit floats.
     pub const FROM_EIGHT_BITS: &str = "from 8 bits";
 
-    /// In place of an attribute of `linalg.map`, whose region has not always had one.
+    /// A pseudo-attribute of `linalg.map`. It is lacking where the op's region has no argument for the output.
     pub const OUTPUT_ARGUMENT: &str = "an argument for its output";
 
     /// The empty name, and that of each attribute of the op.
@@ -39,7 +39,9 @@ impl Lacking {
     /// What either lacks.
     pub(crate) fn and(&self, other: &Self) -> Self {
         let mut both = self.clone();
-        other.0.iter().for_each(|(op, attrs)| both.0.entry(op.clone()).or_default().extend(attrs.iter().cloned()));
+        for (op, attrs) in &other.0 {
+            both.0.entry(op.clone()).or_default().extend(attrs.iter().cloned());
+        }
         both
     }
 
@@ -53,7 +55,7 @@ impl Lacking {
         self.0.iter().flat_map(|(op, attrs)| attrs.iter().map(move |attr| name(op, attr))).collect()
     }
 
-    /// Those that are lacking as a whole.
+    /// The ops that are lacking as a whole.
     pub fn ops(&self) -> Vec<&str> {
         self.0.keys().map(String::as_str).filter(|op| self.has(op, "")).collect()
     }

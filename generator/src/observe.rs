@@ -3,13 +3,16 @@
 use crate::Feature;
 use crate::builder::{Builder, Domain};
 use crate::pool::Mixed;
-use plumb_ir::{Attr, Block, Op, Type, ValueId};
+use plumb_ir::{Attr, Block, FloatKind, Op, Type, ValueId};
 use plumb_oracle::{Scalar, Value};
 
 /// Predicates of `arith.cmpf`.
 const IS_GREATER: i64 = 2;
 const IS_LESS: i64 = 4;
 pub(crate) const IS_NAN: i64 = 14;
+
+/// Printed in place of a NaN, whose bits are unspecified.
+const NAN_STAND_IN: f64 = -77.0;
 
 impl Builder<'_> {
     /// Observes what the innermost scope wrote, and each of its values that nothing uses.
@@ -19,7 +22,9 @@ impl Builder<'_> {
         }
         for (memref, indices) in std::mem::take(&mut self.scope_mut().written) {
             let (memref, indices) = self.alias_of(memref, &indices).unwrap_or((memref, indices));
-            self.read(memref, &indices).map(|element| self.observe(element));
+            if let Some(element) = self.read(memref, &indices) {
+                self.observe(element);
+            }
         }
         for value in self.scope().pool.clone() {
             if self.unused.contains(&value) {
@@ -31,14 +36,17 @@ impl Builder<'_> {
     /// The same element through another view, where a wrong address cannot cancel out.
     fn alias_of(&mut self, memref: ValueId, indices: &[ValueId]) -> Option<(ValueId, Vec<ValueId>)> {
         let indices = indices.iter().map(|&index| Some(self.ints(index)?[0] as i64)).collect::<Option<Vec<_>>>()?;
-        let (view, element) = (self.views(memref).next()?.clone(), self.ty(memref).element().clone());
+        let view = self.views(memref).next()?.clone();
+        let element = self.ty(memref).element().clone();
+        // The row-major position of the element in another view, if that view has it.
         let place = |b: &Self, other: ValueId| {
             let other = b.views(other).next().filter(|other| other.shares_allocation(&view))?;
             other.positions().into_iter().position(|position| position == view.position(&indices))
         };
         let other =
             self.pick(|b, other, ty| other != memref && *ty.element() == element && place(b, other).is_some())?;
-        let (mut rest, sizes) = (place(self, other)? as i64, self.uniform_sizes(other)?);
+        let mut rest = place(self, other)? as i64;
+        let sizes = self.uniform_sizes(other)?;
         let mut indices = Vec::new();
         for size in sizes.into_iter().rev() {
             indices.insert(0, self.index(rest % size));
@@ -48,35 +56,52 @@ impl Builder<'_> {
         Some((other, indices))
     }
 
+    /// Prints a value, or in a kernel stores it for the host to print.
     pub fn observe(&mut self, value: ValueId) -> Option<()> {
         self.unused.remove(&value);
         let word = if self.in_kernel() { 32 } else { 64 };
         match self.ty(value) {
-            Type::Index => self.convert("arith.index_cast", value, Type::int(word)).and_then(|wide| self.observe(wide)),
+            Type::Index => {
+                let integer = self.convert("arith.index_cast", value, Type::int(word))?;
+                self.observe(integer)
+            }
             Type::Int(width, _) if width <= word && self.in_kernel() => self.report(value),
             Type::Int(width, _) if width <= word => {
-                self.emit_all(Op::new("vector.print").with_operands(&[value]), &[]).map(drop)
+                self.emit_all(Op::new("vector.print").with_operands(&[value]), &[])?;
+                Some(())
             }
-            ty @ Type::Int(..) => {
-                let by = self.constant(&ty, word.into());
-                let upper = self.emit(Op::new("arith.shrui").with_operands(&[value, by]), ty)?;
-                [value, upper].into_iter().try_for_each(|half| {
-                    self.convert("arith.trunci", half, Type::int(word)).and_then(|half| self.observe(half))
-                })
-            }
-            ty @ Type::Float(kind) => {
-                let (mut cast, bits) = (Op::new("arith.bitcast").with_operands(&[value]), Type::int(kind.width()));
-                // The bits of a NaN are unspecified, so a number stands in for it.
-                if !self.in_kernel() && !self.is_safe(&mut cast, std::slice::from_ref(&bits), Domain::Partial) {
-                    let is_nan =
-                        Op::new("arith.cmpf").with_operands(&[value, value]).with("predicate", Attr::i64(IS_NAN));
-                    let operands = [self.emit(is_nan, Type::I1)?, self.constant(&ty, kind.encode(-77.0)), value];
-                    cast.operands[0] = self.emit(Op::new("arith.select").with_operands(&operands), ty)?;
-                }
-                self.emit(cast, bits).and_then(|bits| self.observe(bits))
-            }
+            Type::Int(..) => self.observe_halves(value, word),
+            Type::Float(kind) => self.observe_float(value, kind),
             _ => self.observe_shaped(value),
         }
+    }
+
+    /// Observes an integer of more than `word` bits as its lower and its upper word.
+    fn observe_halves(&mut self, value: ValueId, word: u32) -> Option<()> {
+        let ty = self.ty(value);
+        let by = self.constant(&ty, word.into());
+        let upper = self.emit(Op::new("arith.shrui").with_operands(&[value, by]), ty)?;
+        for half in [value, upper] {
+            let truncated = self.convert("arith.trunci", half, Type::int(word))?;
+            self.observe(truncated)?;
+        }
+        Some(())
+    }
+
+    /// Observes the bits of a float.
+    fn observe_float(&mut self, value: ValueId, kind: FloatKind) -> Option<()> {
+        let ty = Type::Float(kind);
+        let integer = Type::int(kind.width());
+        let mut cast = Op::new("arith.bitcast").with_operands(&[value]);
+        let may_be_nan = !self.in_kernel() && !self.is_safe(&mut cast, std::slice::from_ref(&integer), Domain::Partial);
+        if may_be_nan {
+            let comparison = Op::new("arith.cmpf").with_operands(&[value, value]).with("predicate", Attr::i64(IS_NAN));
+            let is_nan = self.emit(comparison, Type::I1)?;
+            let stand_in = self.constant(&ty, kind.encode(NAN_STAND_IN));
+            cast.operands[0] = self.emit(Op::new("arith.select").with_operands(&[is_nan, stand_in, value]), ty)?;
+        }
+        let bits = self.emit(cast, integer)?;
+        self.observe(bits)
     }
 
     /// Prints whether each part of an approximate number is near what it should be. The margin is far above the tolerance.
@@ -86,17 +111,17 @@ impl Builder<'_> {
             Value::Scalar(Scalar::Bits(bits)) => Some(kind.decode(bits)),
             _ => None,
         };
-        let values: Vec<f64> = parts
-            .iter()
-            .map(value_of)
-            .collect::<Option<_>>()
-            .filter(|values: &Vec<f64>| values.iter().all(|value| value.is_finite()))?;
+        let values: Vec<f64> = parts.iter().map(value_of).collect::<Option<_>>()?;
+        if !values.iter().all(|value| value.is_finite()) {
+            return None;
+        }
         let exponent = match kind.width() {
             64 => -30,
             32 => -8,
             _ => -2,
         };
-        let margin = values.iter().fold(1.0, |size, value| value.abs().max(size)) * 2_f64.powi(exponent);
+        let magnitude = values.iter().fold(1.0, |size, value| value.abs().max(size));
+        let margin = magnitude * 2_f64.powi(exponent);
         for (&part, value) in parts.iter().zip(values) {
             self.observe_between(part, [value - margin, value + margin])?;
         }
@@ -130,7 +155,7 @@ impl Builder<'_> {
         self.emit(Op::new(name).with_operands(&[value]), ty)
     }
 
-    /// Its dynamic sizes, or one of them if there are several, and either one element or all.
+    /// Observes one dynamic size of a shaped value, if it has any, and then one element or all of them.
     fn observe_shaped(&mut self, value: ValueId) -> Option<()> {
         let ty = self.ty(value);
         let shape = ty.shape()?;
@@ -142,25 +167,28 @@ impl Builder<'_> {
                 0 => dynamic.iter().copied().max_by_key(|&dim| sizes[dim])?,
                 _ => self.one_of(&dynamic),
             };
-            self.dim(value, dim).and_then(|size| self.observe(size));
+            if let Some(size) = self.dim(value, dim) {
+                self.observe(size);
+            }
         }
-        if (1..=2).contains(&shape.len())
+        let can_print_in_loops = (1..=2).contains(&shape.len())
             && matches!(ty.element(), Type::Int(..=64, _))
             && !self.scope().flat
-            && !self.in_kernel()
-            && self.one_in(3)
-        {
+            && !self.in_kernel();
+        if can_print_in_loops && self.one_in(3) {
             return self.print_all(value);
         }
         if self.has_elements(value) {
             let indices = self.indices(value);
-            self.read(value, &indices).and_then(|element| self.observe(element))?;
+            let element = self.read(value, &indices)?;
+            self.observe(element)?;
         }
         Some(())
     }
 
     pub fn print_all(&mut self, value: ValueId) -> Option<()> {
-        let (ty, sizes) = (self.ty(value), self.sizes(value)?);
+        let ty = self.ty(value);
+        let sizes = self.sizes(value)?;
         let name = if matches!(ty, Type::Tensor(_)) { "tensor.extract" } else { "memref.load" };
         let nest = self.loop_nest(&sizes, |b, indices| {
             let read = b.detached(
@@ -176,20 +204,16 @@ impl Builder<'_> {
 
     /// `scf.for` loops over every index of these sizes, around the ops that `body` makes. Nothing is run.
     pub fn loop_nest(&mut self, sizes: &[Mixed], body: impl FnOnce(&mut Self, &[ValueId]) -> Vec<Op>) -> Vec<Op> {
-        // A loop that starts below zero tells a signed comparison from an unsigned one.
-        let mut bounds_of = |size: Mixed| match size {
-            Mixed::Static(size @ 1..) if self.kernel.is_none() && !self.one_in(4) => {
-                let end = self.index(size);
-                ([self.index(-size), self.index(0), self.index(1)], Some(end))
-            }
-            _ => ([self.index(0), self.value_of(size), self.index(1)], None),
-        };
-        let (bounds, shifts): (Vec<[ValueId; 3]>, Vec<_>) = sizes.iter().map(|&size| bounds_of(size)).unzip();
+        let (bounds, shifts): (Vec<_>, Vec<_>) = sizes.iter().map(|&size| self.bounds_over(size)).unzip();
         let counters: Vec<ValueId> = sizes.iter().map(|_| self.module.new_value(Type::Index)).collect();
-        let (mut ops, mut indices) = (Vec::new(), counters.clone());
-        for (index, shift) in indices.iter_mut().zip(shifts).filter_map(|(index, shift)| Some((index, shift?))) {
-            ops.push(self.detached(Op::new("arith.addi").with_operands(&[*index, shift]), &[Type::Index]));
-            *index = ops[ops.len() - 1].results[0];
+        let mut ops = Vec::new();
+        let mut indices = counters.clone();
+        for (index, shift) in indices.iter_mut().zip(shifts) {
+            if let Some(shift) = shift {
+                let sum = self.detached(Op::new("arith.addi").with_operands(&[*index, shift]), &[Type::Index]);
+                *index = sum.results[0];
+                ops.push(sum);
+            }
         }
         ops.extend(body(self, &indices));
         for (bounds, &index) in bounds.iter().zip(&counters).rev() {
@@ -198,5 +222,17 @@ impl Builder<'_> {
             ops = vec![self.detached(Op::new("scf.for").with_operands(bounds).with_regions(vec![region]), &[])];
         }
         ops
+    }
+
+    /// The bounds and the step of a loop over one dimension, and what to add to its counter to get an index.
+    fn bounds_over(&mut self, size: Mixed) -> ([ValueId; 3], Option<ValueId>) {
+        match size {
+            // A loop that starts below zero tells a signed comparison from an unsigned one.
+            Mixed::Static(size @ 1..) if self.kernel.is_none() && !self.one_in(4) => {
+                let shift = self.index(size);
+                ([self.index(-size), self.index(0), self.index(1)], Some(shift))
+            }
+            _ => ([self.index(0), self.value_of(size), self.index(1)], None),
+        }
     }
 }

@@ -11,7 +11,8 @@ use plumb_oracle::{Input, InputValue};
 /// The generator has fitted each constant to its uses, so with more hardly any other input would be defined.
 const MOST_ARGUMENTS: usize = 3;
 
-/// Its first input has the values of those constants. `None` for a program that has to stay closed.
+/// The case with a few constants turned into arguments, and with their old values as its first input.
+/// `None` for a program that has to stay closed.
 pub(crate) fn opened(case: &TestCase, seed: u64, config: &Config) -> Option<TestCase> {
     if case.has_arguments() || has_kernels(&case.program) {
         return None;
@@ -39,7 +40,7 @@ pub(crate) fn opened(case: &TestCase, seed: u64, config: &Config) -> Option<Test
     Some(TestCase { program, entry, inputs, ..case.clone() })
 }
 
-/// That of a scalar constant. An `index` is mostly a size or a position, which few other values would fit.
+/// The value of a scalar constant. An `index` is mostly a size or a position, which few other values would fit.
 fn value_of(op: &Op) -> Option<InputValue> {
     match op.attr("value") {
         Some(Attr::Number(bits, ty)) if &*op.name == "arith.constant" && *ty != Type::Index => Some(InputValue {

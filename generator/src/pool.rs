@@ -6,6 +6,11 @@ use plumb_lowering::Target;
 use plumb_oracle::{Int, Scalar, Value, View};
 use std::ops::RangeInclusive;
 
+/// [`Builder::pick`] looks at this many of the latest values.
+const PICK_WINDOW: usize = 96;
+/// It chooses among at most this many that fit.
+const MOST_CANDIDATES: usize = 12;
+
 /// A number in an op that takes it as an attribute or as an operand.
 #[derive(Clone, Copy)]
 pub(crate) enum Mixed {
@@ -78,13 +83,14 @@ impl Builder<'_> {
     /// A value in scope. Most passes match short chains, so recent values and unused ones are likelier.
     pub fn pick(&mut self, wanted: impl Fn(&Self, ValueId, &Type) -> bool) -> Option<ValueId> {
         let scopes = self.scopes.iter().rev().filter(|scope| !scope.provisional);
-        let recent = scopes.flat_map(|scope| scope.pool.iter().rev().copied()).take(96);
+        let recent = scopes.flat_map(|scope| scope.pool.iter().rev().copied()).take(PICK_WINDOW);
         let candidates: Vec<ValueId> =
-            recent.filter(|&value| wanted(self, value, self.module.type_of(value))).take(12).collect();
+            recent.filter(|&value| wanted(self, value, self.module.type_of(value))).take(MOST_CANDIDATES).collect();
         let unused = candidates.iter().copied().find(|value| self.unused.contains(value));
-        let reach = self.one_of(&[0, 0, 1, 3, 12]);
+        // The choice is among the latest `reach` candidates. A reach of 0 prefers the latest unused one.
+        let reach = self.one_of(&[0, 0, 1, 3, MOST_CANDIDATES]);
         let position = self.below(reach.clamp(1, candidates.len().max(1)));
-        unused.filter(|_| reach == 0).or(candidates.get(position).copied())
+        if reach == 0 && unused.is_some() { unused } else { candidates.get(position).copied() }
     }
 
     pub fn constant(&mut self, ty: &Type, bits: u128) -> ValueId {
@@ -96,11 +102,8 @@ impl Builder<'_> {
             _ => "arith.constant",
         };
         let facts = self.lanes().map(|_| Scalar::Bits(bits).into()).collect();
-        let value = self.assume(
-            Op::new(name).with("value", Attr::Number(bits, ty.clone())),
-            std::slice::from_ref(ty),
-            vec![facts],
-        )[0];
+        let op = Op::new(name).with("value", Attr::Number(bits, ty.clone()));
+        let value = self.assume(op, std::slice::from_ref(ty), vec![facts])[0];
         self.share(value)
     }
 
@@ -133,10 +136,13 @@ impl Builder<'_> {
         let varying =
             self.pick(|b, value, ty| fits(b, value, ty) && b.facts(value).any(|fact| fact != b.fact(value, 0)));
         let computed = varying.or_else(|| self.pick(|b, value, ty| b.unused.contains(&value) && fits(b, value, ty)));
-        computed.filter(|_| !self.one_in(4)).unwrap_or_else(|| {
-            let number = if self.one_in(3) { *range.end() } else { self.between(range) };
-            self.index(number)
-        })
+        if let Some(value) = computed
+            && !self.one_in(4)
+        {
+            return value;
+        }
+        let number = if self.one_in(3) { *range.end() } else { self.between(range) };
+        self.index(number)
     }
 
     /// Indices that are in bounds for a value that has elements.
@@ -144,6 +150,7 @@ impl Builder<'_> {
         self.least_sizes(shaped).into_iter().map(|size| self.index_in(0..=size - 1)).collect()
     }
 
+    /// The number as an attribute, or sometimes as an operand.
     pub fn mixed(&mut self, number: i64) -> Mixed {
         if self.one_in(3) && !self.needs_static_layouts() && !self.is_model() {
             Mixed::Dynamic(self.index(number))
@@ -156,6 +163,7 @@ impl Builder<'_> {
         numbers.iter().map(|&number| self.mixed(number)).collect()
     }
 
+    /// A scalar with newly drawn bits.
     pub fn fresh(&mut self, ty: &Type) -> ValueId {
         let bits = self.bits(ty);
         self.with_bits(ty, bits)
@@ -163,9 +171,10 @@ impl Builder<'_> {
 
     /// Any scalar of this type.
     pub fn scalar(&mut self, ty: &Type) -> ValueId {
-        self.pick(|_, _, own| own == ty)
-            .filter(|value| self.unused.contains(value) || !self.one_in(3))
-            .unwrap_or_else(|| self.fresh(ty))
+        match self.pick(|_, _, own| own == ty) {
+            Some(value) if self.unused.contains(&value) || !self.one_in(3) => value,
+            _ => self.fresh(ty),
+        }
     }
 
     /// Any scalar of a type that `wanted` takes, if the palette or the scope has one.
@@ -181,9 +190,10 @@ impl Builder<'_> {
 
     /// A scalar of this type that is known on every lane.
     pub fn known(&mut self, ty: &Type) -> ValueId {
-        self.pick(|b, value, own| own == ty && b.is_known(value))
-            .filter(|_| !self.one_in(3))
-            .unwrap_or_else(|| self.fresh(ty))
+        match self.pick(|b, value, own| own == ty && b.is_known(value)) {
+            Some(value) if !self.one_in(3) => value,
+            _ => self.fresh(ty),
+        }
     }
 
     /// The size of one dimension of a tensor or a memref, as the program reads it.
@@ -212,12 +222,13 @@ impl Builder<'_> {
 
     /// `lhs` plus a number, in the type of `lhs`.
     pub fn plus(&mut self, lhs: ValueId, number: i64) -> Option<ValueId> {
-        let (ty, name) = (self.ty(lhs), if number < 0 { "arith.subi" } else { "arith.addi" });
+        let ty = self.ty(lhs);
+        let name = if number < 0 { "arith.subi" } else { "arith.addi" };
         let rhs = self.with_bits(&ty, number.unsigned_abs().into());
         self.emit(Op::new(name).with_operands(&[lhs, rhs]), ty)
     }
 
-    /// The tensor or memref as another type that is true of it.
+    /// Casts a tensor or a memref to a type that its actual sizes and layout satisfy.
     pub fn cast(&mut self, value: ValueId, ty: &Type) -> Option<ValueId> {
         if self.module.type_of(value) == ty {
             return Some(value);

@@ -6,7 +6,7 @@ use plumb_coverage::Gain;
 use plumb_lowering::Compiler;
 use plumb_oracle::Run;
 
-/// The generator, the mutator, a user's file and an audit each are one.
+/// A numbered series of cases: from the generator, the mutator, a user's file or an audit.
 pub trait CaseSource {
     /// The case of this number, or `None` if there are not so many. The compiler is there to verify what is built.
     fn case(&mut self, number: u64, compiler: &mut dyn Compiler) -> Option<Result<TestCase, NoCase>>;
@@ -16,13 +16,13 @@ pub trait CaseSource {
         1
     }
 
-    /// Is told what has come of a case.
+    /// Takes the outcome of a case, so that a guided source can choose later ones by it.
     fn learn(&mut self, _number: u64, _case: &TestCase, _feedback: Feedback) {}
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Feedback {
-    /// What it was the first to reach.
+    /// The coverage that the case was the first to reach.
     pub gain: Gain,
     pub has_a_fault: bool,
     /// Whether a silent fault of it has become a finding.
@@ -67,5 +67,5 @@ impl CaseSource for Generated<'_> {
 /// Every other program keeps its constants, for the folders.
 pub(crate) fn with_inputs_if_wanted(case: TestCase, number: u64, config: &Config) -> TestCase {
     let takes_inputs = number % 2 == 1 && (config.inputs.is_some() || !config.aim.is_empty());
-    takes_inputs.then(|| opened(&case, number, config)).flatten().unwrap_or(case)
+    if takes_inputs { opened(&case, number, config).unwrap_or(case) } else { case }
 }

@@ -12,7 +12,7 @@ const SAMPLED_CASES: u64 = 600;
 /// An op that is refused for what it is used on is not lacking, so it gets more than one try.
 const TRIES: usize = 3;
 
-/// Its generic form differs from version to version.
+/// A kernel and a launch. Their generic forms differ between versions of MLIR, so the toolchain is asked to print them.
 const KERNELS: &str = "gpu.module @kernels { gpu.func @kernel() kernel { gpu.return } }
 func.func @host(%n: index) {
   gpu.launch blocks(%a, %b, %c) in (%d = %n, %e = %n, %f = %n) threads(%g, %h, %i) in (%j = %n, %k = %n, %l = %n) {
@@ -23,6 +23,23 @@ func.func @host(%n: index) {
 
 /// An op's name, and one of its attributes or none.
 type Word = (String, String);
+
+/// For each word, up to [`TRIES`] samples that have it, smallest first.
+type Samples = BTreeMap<Word, Vec<Sample>>;
+
+struct Sample {
+    /// How many words the op and the ops in its regions have.
+    size: usize,
+    /// A module that has only this op, in generic form.
+    text: String,
+}
+
+/// How many sampled programs with some op a target's lowering has taken, and how many it has refused for that op.
+#[derive(Default)]
+struct Tally {
+    passed: usize,
+    refused: usize,
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum VocabularyError {
@@ -81,7 +98,8 @@ fn cached<T: Serialize + DeserializeOwned>(
         std::fs::create_dir_all(folder)?;
         let draft = tempfile::NamedTempFile::new_in(folder)?;
         std::fs::write(&draft, serde_json::to_vec(&(&stamp, &answer))?)?;
-        draft.persist(&path).map(drop).map_err(|error| error.error)
+        draft.persist(&path).map_err(|error| error.error)?;
+        Ok(())
     };
     if let Err(error) = store() {
         tracing::info!("cannot write {}: {error}", path.display());
@@ -96,71 +114,105 @@ fn reprinted(compiler: &mut dyn Compiler, text: &str, form: Form) -> Result<Ir, 
 /// A function with nothing but this op in it.
 fn alone(module: &Module, op: &Op) -> String {
     // A shape of `tosa` cannot be an argument.
-    let (mut arguments, mut shapes) = (op.free_values(), Vec::new());
+    let mut arguments = op.free_values();
+    let mut shapes = Vec::new();
     module.walk(&mut |own| {
-        shapes.extend((own.name.ends_with("const_shape") && arguments.contains(&own.results[0])).then(|| own.clone()))
+        if own.name.ends_with("const_shape") && arguments.contains(&own.results[0]) {
+            shapes.push(own.clone());
+        }
     });
     arguments.retain(|value| shapes.iter().all(|shape| shape.results[0] != *value));
     let ty = Type::function(arguments.iter().map(|&value| module.type_of(value).clone()).collect(), Vec::new());
-    let ops = shapes
-        .into_iter()
-        .chain([op.clone()])
-        .chain((op.name.as_ref() != "ub.unreachable").then(|| Op::new("func.return")))
-        .collect();
+    let mut ops = shapes;
+    ops.push(op.clone());
+    if &*op.name != "ub.unreachable" {
+        ops.push(Op::new("func.return"));
+    }
     let function = Op::new("func.func").with("sym_name", Attr::string("f")).with("function_type", Attr::Type(ty));
     module.with_body(vec![function.with_regions(vec![Block { arguments, ops }.into()])]).to_string()
 }
 
-/// For each word, the ops that have it and the fewest other words.
-fn samples() -> BTreeMap<Word, Vec<(usize, String)>> {
-    let mut samples = BTreeMap::<Word, Vec<(usize, String)>>::new();
+/// Generates programs, and keeps the smallest ops that have each word.
+fn samples() -> Samples {
     let around = |dialect: &str| Config { dialects: vec![dialect.into()], ..Config::with_ops(40) };
     let rarer = ["async", "llvm", "ml_program", "quant", "scalable-vector", "shape", "sparse_tensor", "spirv"];
     let rarer = Config { dialects: rarer.map(Into::into).into(), ..Config::with_ops(40) };
     let larger = ["transform", "tosa", "math", "complex", "vector"].map(around);
     let configs: Vec<Config> = larger.into_iter().chain([rarer, Config::default()]).collect();
-    for (number, config) in (0..SAMPLED_CASES).flat_map(|number| configs.iter().map(move |config| (number, config))) {
-        let module = TestCase::numbered(0, number, config).program;
-        module.walk(&mut |owner| {
-            // Terminators and the users of symbols cannot stand alone. The ops around them stand for them.
-            let ops = owner.blocks().flat_map(|block| {
-                block.ops.iter().map(move |op| (op, block.ops.last().is_some_and(|last| std::ptr::eq(last, op))))
-            });
-            for (op, _) in ops.filter(|(op, is_last)| {
-                (!is_last || op.dialect() == "ub" || op.name.contains("apply_patterns."))
-                    && !op.name.contains("parallel_insert")
-                    && &*op.name != "linalg.index"
-                    && !op.name.contains("match.structured.")
-            }) {
-                let words = Lacking::words(op).map(|word| (op.name.to_string(), word.to_owned()));
-                let mut size = 0_usize;
-                op.walk(&mut |inner| size += Lacking::words(inner).count());
-                for word in words.collect::<Vec<_>>() {
-                    let tries = samples.entry(word).or_default();
-                    if (tries.len() < TRIES || tries[TRIES - 1].0 > size) && op.symbols_named().is_empty() {
-                        tries.insert(tries.partition_point(|other| other.0 <= size), (size, alone(&module, op)));
-                        tries.truncate(TRIES);
-                    }
-                }
-            }
-        });
+    let mut samples = Samples::new();
+    for number in 0..SAMPLED_CASES {
+        for config in &configs {
+            add_samples(&mut samples, &TestCase::numbered(0, number, config).program);
+        }
     }
     samples.retain(|_, tries| !tries.is_empty());
     samples
 }
 
-/// A driver lets the ops of a dialect that it does not know pass. It then takes any op of it, and has no syntax for one.
+fn add_samples(samples: &mut Samples, module: &Module) {
+    module.walk(&mut |owner| {
+        for block in owner.blocks() {
+            for (position, op) in block.ops.iter().enumerate() {
+                if can_stand_alone(op, position + 1 == block.ops.len()) {
+                    add_sample(samples, module, op);
+                }
+            }
+        }
+    });
+}
+
+/// Terminators and ops that need a certain parent cannot. They are sampled as part of the op around them.
+fn can_stand_alone(op: &Op, ends_its_block: bool) -> bool {
+    let is_terminator = ends_its_block && op.dialect() != "ub" && !op.name.contains("apply_patterns.");
+    let needs_its_parent =
+        op.name.contains("parallel_insert") || &*op.name == "linalg.index" || op.name.contains("match.structured.");
+    !is_terminator && !needs_its_parent
+}
+
+/// Keeps the op for each of its words for which it is among the smallest, unless it refers to a symbol.
+fn add_sample(samples: &mut Samples, module: &Module, op: &Op) {
+    let mut size = 0;
+    op.walk(&mut |inner| size += Lacking::words(inner).count());
+    for word in Lacking::words(op) {
+        let tries = samples.entry((op.name.to_string(), word.to_owned())).or_default();
+        let is_among_the_smallest = tries.len() < TRIES || tries[TRIES - 1].size > size;
+        if is_among_the_smallest && op.symbols_named().is_empty() {
+            let position = tries.partition_point(|other| other.size <= size);
+            tries.insert(position, Sample { size, text: alone(module, op) });
+            tries.truncate(TRIES);
+        }
+    }
+}
+
+/// Whether the driver does not know a dialect. It then accepts even a made-up op of it, and prints a real one only in
+/// generic form.
 fn is_unregistered(compiler: &mut dyn Compiler, dialect: &str, op: &str, sample: &str) -> bool {
     reprinted(compiler, &format!("\"{dialect}.no_such_op\"() : () -> ()"), Form::Custom).is_ok()
         && reprinted(compiler, sample, Form::Custom).is_ok_and(|printed| printed.text().contains(&format!("\"{op}\"")))
 }
 
-/// An op is lacking if it never verifies, and an attribute also if it is dropped, which the parser does in silence.
+/// The ops and attributes that the generator must not write for this toolchain.
 fn lacking(compiler: &mut dyn Compiler, offer: &Offer) -> Result<Lacking, Failure> {
     let samples = samples();
-    compiler.prepare(&samples.values().map(|tries| (&*tries[0].1, &[][..])).collect::<Vec<_>>(), Default::default());
+    let jobs: Vec<_> = samples.values().map(|tries| (&*tries[0].text, &[][..])).collect();
+    compiler.prepare(&jobs, Default::default());
+    let mut lacking = known_to_be_lacking(compiler, offer, &samples);
+    add_unknown_transform_ops(&mut lacking, compiler, &samples);
+    add_unregistered_dialects(&mut lacking, compiler, &samples);
+    for (word @ (op, attr), tries) in samples.iter().filter(|((op, _), _)| op != "linalg.map") {
+        if !lacking.has(op, "") && !survives_reprinting(compiler, word, tries)? {
+            lacking.add(op.clone(), attr.clone());
+        }
+    }
+    Ok(lacking)
+}
+
+/// What follows from the toolchain's version and from the passes that it has.
+fn known_to_be_lacking(compiler: &mut dyn Compiler, offer: &Offer, samples: &Samples) -> Lacking {
     let mut lacking = Lacking::default();
-    compiler.version().ops_without_a_lowering().iter().for_each(|&op| lacking.add(op.into(), String::new()));
+    for &op in compiler.version().ops_without_a_lowering() {
+        lacking.add(op.into(), String::new());
+    }
     for (op, _) in samples.keys().filter(|(op, _)| offer.lacks_the_lowering_of(op)) {
         lacking.add(op.clone(), String::new());
     }
@@ -173,37 +225,43 @@ fn lacking(compiler: &mut dyn Compiler, offer: &Offer) -> Result<Lacking, Failur
     if !compiler.version().sorts_atomic_kinds() {
         lacking.add("memref.atomic_rmw".into(), "sorted kinds".into());
     }
+    lacking
+}
+
+/// Asks by name for the rare `transform` ops of which there is no sample.
+fn add_unknown_transform_ops(lacking: &mut Lacking, compiler: &mut dyn Compiler, samples: &Samples) {
     for op in crate::schedule::rare_ops().into_iter().filter(|op| !samples.contains_key(&(op.clone(), String::new()))) {
         let answer = reprinted(compiler, &format!("\"{op}\"() : () -> ()"), Form::Generic);
         if answer.is_err_and(|refusal| refusal.to_string().contains("unregistered operation")) {
             lacking.add(op, String::new());
         }
     }
+}
+
+fn add_unregistered_dialects(lacking: &mut Lacking, compiler: &mut dyn Compiler, samples: &Samples) {
     let dialects: BTreeSet<&str> = samples.keys().filter_map(|(op, _)| op.split('.').next()).collect();
     for dialect in dialects {
         let mut ops = samples.iter().filter(|((op, _), _)| op.split('.').next() == Some(dialect)).peekable();
-        if ops.peek().is_some_and(|((op, _), tries)| is_unregistered(compiler, dialect, op, &tries[0].1)) {
-            ops.for_each(|((op, _), _)| lacking.add(op.clone(), String::new()));
-        }
-    }
-    for ((op, attr), tries) in samples.into_iter().filter(|((op, _), _)| op != "linalg.map") {
-        let mut is_kept = lacking.has(&op, "");
-        for (_, text) in tries.iter().filter(|_| !lacking.has(&op, "")) {
-            match reprinted(compiler, text, Form::Generic) {
-                Err(failure @ Failure::Unavailable(_)) => return Err(failure),
-                Err(_) => continue,
-                Ok(printed) => {
-                    let mut lines = printed.text().lines().filter(|line| line.contains(&format!("\"{op}\"")));
-                    is_kept = lines.any(|line| line.contains(&attr));
-                    break;
-                }
+        if ops.peek().is_some_and(|((op, _), tries)| is_unregistered(compiler, dialect, op, &tries[0].text)) {
+            for ((op, _), _) in ops {
+                lacking.add(op.clone(), String::new());
             }
         }
-        if !is_kept {
-            lacking.add(op, attr);
+    }
+}
+
+/// Whether some sample verifies, and the first that does still has the attribute. The parser silently drops an
+/// attribute that it does not know.
+fn survives_reprinting(compiler: &mut dyn Compiler, (op, attr): &Word, tries: &[Sample]) -> Result<bool, Failure> {
+    let quoted = format!("\"{op}\"");
+    for sample in tries {
+        match reprinted(compiler, &sample.text, Form::Generic) {
+            Ok(printed) => return Ok(printed.text().lines().any(|line| line.contains(&quoted) && line.contains(attr))),
+            Err(failure @ Failure::Unavailable(_)) => return Err(failure),
+            Err(_) => {}
         }
     }
-    Ok(lacking)
+    Ok(false)
 }
 
 /// The ops of kernels that the target's lowering does not take: those that it refuses more often than it lets pass.
@@ -217,45 +275,55 @@ fn unconverted(compiler: &mut dyn Compiler, config: &Config, target: Target) -> 
     if let Ok(Ok(forms)) = reprinted(compiler, KERNELS, Form::Generic).as_ref().map(Ir::module) {
         lacking.learn_forms(forms);
     }
-    let mut tallies = BTreeMap::<String, [usize; 2]>::new();
+    let mut tallies = BTreeMap::<String, Tally>::new();
     for number in 0..SAMPLED_CASES {
-        let case =
-            TestCase::numbered(0, number, &Config { targets: vec![(target, lacking.clone())], ..config.clone() });
+        let config = Config { targets: vec![(target, lacking.clone())], ..config.clone() };
+        let case = TestCase::numbered(0, number, &config);
         let mut names = BTreeSet::new();
-        case.program.walk(&mut |op| _ = names.insert(op.name.to_string()));
-        if names.iter().all(|name| tallies.get(name).is_some_and(|[passed, refused]| *passed > refused + 1)) {
+        case.program.walk(&mut |op| {
+            names.insert(op.name.to_string());
+        });
+        let is_settled = |name: &String| tallies.get(name).is_some_and(|tally| tally.passed > tally.refused + 1);
+        if names.iter().all(is_settled) {
             continue;
         }
         let text = case.program.to_string();
         let lowered = compiler.compile(&Ir::new(text.clone(), "sample"), &case.plan.lowering, &Settings::default());
-        let complaint = match lowered
-            .and_then(|lowered| kernel_binaries(compiler, lowered.module().unwrap_or(&Module::default())))
-        {
+        let binaries =
+            lowered.and_then(|lowered| kernel_binaries(compiler, lowered.module().unwrap_or(&Module::default())));
+        match binaries {
             Ok(_) => {
-                names.into_iter().for_each(|name| tallies.entry(name).or_default()[0] += 1);
-                continue;
+                for name in names {
+                    tallies.entry(name).or_default().passed += 1;
+                }
+            }
+            Err(Failure::Refused(complaint) | Failure::Unreadable(complaint)) => {
+                let Some(name) = refused_op(&complaint, &text, &names) else { continue };
+                let tally = tallies.entry(name.into()).or_default();
+                tally.refused += 1;
+                if tally.refused >= TRIES && tally.refused > tally.passed {
+                    lacking.add(name.into(), String::new());
+                }
             }
             Err(failure @ Failure::Unavailable(_)) => return Err(failure.into()),
-            Err(Failure::Refused(complaint) | Failure::Unreadable(complaint)) => complaint,
-            Err(_) => continue,
-        };
-        // It names the op, or else its line.
-        let line = complaint
-            .strip_prefix("sample:")
-            .and_then(|rest| text.lines().nth(rest.split(':').next()?.parse::<usize>().ok()?.checked_sub(1)?));
-        let mut words = [&*complaint, line.unwrap_or_default()]
-            .into_iter()
-            .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && !"._".contains(c)));
-        if let Some(name) = words.find(|&word| names.contains(word)) {
-            let [passed, refused] = tallies.entry(name.into()).or_default();
-            *refused += 1;
-            if *refused >= TRIES && *refused > *passed {
-                lacking.add(name.into(), String::new());
-            }
+            Err(_) => {}
         }
     }
-    if tallies.values().all(|tally| tally[0] == 0) {
+    if tallies.values().all(|tally| tally.passed == 0) {
         return Err(VocabularyError::Target(target));
     }
     Ok(lacking)
+}
+
+/// The first of `names` that occurs in a diagnostic, or else on the line of the program that it points to.
+fn refused_op<'t>(complaint: &'t str, program: &'t str, names: &BTreeSet<String>) -> Option<&'t str> {
+    let line = line_pointed_to(complaint, program).unwrap_or_default();
+    let is_separator = |c: char| !c.is_ascii_alphanumeric() && !"._".contains(c);
+    complaint.split(is_separator).chain(line.split(is_separator)).find(|&word| names.contains(word))
+}
+
+/// For a diagnostic that starts with a location such as `sample:12:5`.
+fn line_pointed_to<'t>(complaint: &str, program: &'t str) -> Option<&'t str> {
+    let number: usize = complaint.strip_prefix("sample:")?.split(':').next()?.parse().ok()?;
+    program.lines().nth(number.checked_sub(1)?)
 }

@@ -1,4 +1,5 @@
-//! Finding inputs at which a comparison turns, by bisecting one argument between two values that it tells apart.
+//! Finding inputs at which a comparison changes its result, by bisecting one argument between two values that it
+//! tells apart.
 
 use super::search::fingerprint;
 use plumb_ir::{Attr, Module, Op, ValueId};
@@ -8,8 +9,9 @@ use std::collections::HashSet;
 /// Each takes a run of both sides for each bit of an argument.
 const MOST_BISECTIONS: usize = 24;
 
-/// So many of the known inputs are varied, each in so many of its numbers.
+/// How many of the known inputs are varied.
 const STARTS: usize = 3;
+/// How many arguments of each are varied, one at a time.
 const NUMBERS: usize = 4;
 
 /// For each comparison that a run makes, whether its first operand is less than its second, signed and unsigned.
@@ -29,7 +31,10 @@ fn probe(value: ValueId) -> Op {
 
 /// The module with a probe on both operands of each comparison, or `None` if it has none.
 fn probed(module: &Module) -> Option<Module> {
-    let mut module = module.has(is_comparison).then(|| module.clone())?;
+    if !module.has(is_comparison) {
+        return None;
+    }
+    let mut module = module.clone();
     module.walk_mut(&mut |owner| {
         for block in owner.blocks_mut() {
             for op in std::mem::take(&mut block.ops) {
@@ -71,10 +76,13 @@ impl Sides<'_> {
 /// Inputs on either side of some boundaries. Each differs from a known one in one number.
 pub(super) fn boundaries(sides: [&Module; 2], entry: &str, known: &[Input], steps: u64) -> Vec<Input> {
     let sides = Sides { source: sides[0], probed: sides.into_iter().filter_map(probed).collect(), entry, steps };
+    if sides.probed.is_empty() {
+        return Vec::new();
+    }
     let mut found = Vec::new();
     let mut seen = HashSet::new();
     let mut bisections = 0;
-    for start in known.iter().take(STARTS).filter(|_| !sides.probed.is_empty()) {
+    for start in known.iter().take(STARTS) {
         let has_numbers = |&argument: &usize| !start.0[argument].elements.is_empty() && !start.aliases();
         for argument in (0..start.0.len()).filter(has_numbers).take(NUMBERS) {
             let Some(width) = start.0[argument].element.width() else { continue };
@@ -83,10 +91,12 @@ pub(super) fn boundaries(sides: [&Module; 2], entry: &str, known: &[Input], step
                 input.0[argument].elements[0] = Int::new(bits, width).unsigned();
                 input
             };
-            // Within either half, the bits are in the order of the numbers, for integers and for floats.
+            // For a fixed sign bit, an integer or a float is monotonic in its bits, so each half can be bisected.
             let least_negative = Int::min_signed(width).unsigned();
             let mut ranges = vec![(least_negative, least_negative - 1 + least_negative), (0, least_negative - 1)];
-            while let Some((low, high)) = ranges.pop().filter(|_| bisections < MOST_BISECTIONS) {
+            while bisections < MOST_BISECTIONS
+                && let Some((low, high)) = ranges.pop()
+            {
                 let at_low = sides.orders(&with(low));
                 if at_low == sides.orders(&with(high)) || !seen.insert(fingerprint(&with(low))) {
                     continue;

@@ -7,19 +7,19 @@ use plumb_ir::{DYNAMIC, Module, Type};
 use plumb_oracle::{Input, InputValue};
 use std::collections::HashSet;
 
-/// There are 65,536 inputs of so many bits.
+/// Arguments of up to this many bits in all are tried exhaustively, which takes 65,536 inputs.
 const MOST_BITS: u32 = 16;
 
-/// The search for boundaries takes some hundreds of runs, and so is for those who want as many inputs.
+/// The search for boundaries takes some hundreds of runs, so it is made only if about as many inputs are wanted.
 const LEAST_TRIES_WITH_BOUNDARIES: usize = 500;
 
-/// Most draws for a lone scalar repeat an edge value.
+/// Most draws for a lone scalar repeat an edge value, so each new input may take this many.
 const DRAWS_FOR_A_TRY: usize = 10;
 
 /// All the inputs that a function has, if they are few. A memref has too many: it may lie anywhere.
 pub fn every_input(parameters: &[Type]) -> Option<impl ExactSizeIterator<Item = Input>> {
     let mut bits = 0_u32;
-    let mut lanes = Vec::new();
+    let mut arguments = Vec::new();
     for ty in parameters {
         let shape = if ty.shaped().is_some() { ty.shape()? } else { &[] };
         if matches!(ty, Type::MemRef(_)) || shape.contains(&DYNAMIC) {
@@ -28,8 +28,9 @@ pub fn every_input(parameters: &[Type]) -> Option<impl ExactSizeIterator<Item = 
         let count = u32::try_from(shape.iter().product::<i64>()).ok()?;
         let width = ty.element().width()?;
         bits = bits.saturating_add(count.saturating_mul(width));
-        lanes.push((ty, count, width));
+        arguments.push((ty, count, width));
     }
+    // Each element takes its bits from the low end of `number`.
     let input = move |mut number: u32| {
         let mut take = |width: u32| {
             let own = number % (1 << width);
@@ -44,15 +45,16 @@ pub fn every_input(parameters: &[Type]) -> Option<impl ExactSizeIterator<Item = 
             same_as: None,
             alignment: None,
         };
-        Input(lanes.iter().map(value).collect())
+        Input(arguments.iter().map(value).collect())
     };
     (bits <= MOST_BITS).then(|| (0..1_u32 << bits).map(input))
 }
 
-/// So many new inputs, if that many turn up. They lean on the constants of both sides, and on the boundaries of their comparisons.
+/// Up to `tries` new inputs that lean towards the constants of both sides, after those at the boundaries of their
+/// comparisons.
 ///
-/// The source is defined on the inputs in `known`, and `steps_to_bisect` is the budget for one run, unless that is too
-/// dear to look for boundaries.
+/// The source is defined on the inputs in `known`. `steps_to_bisect` is the budget for one run of the search for
+/// boundaries, or `None` if that search would cost too much.
 pub fn further_inputs<'a>(
     sides: [&'a Module; 2],
     entry: &str,

@@ -4,13 +4,13 @@ use super::ENTRY;
 use plumb_ir::{Module, Name, Op};
 use std::collections::{HashMap, HashSet};
 
-/// Of any dialect but those of kernels and schedules, whose functions no program calls.
+/// Whether it is a function that a program can call. Those of kernels and schedules are not.
 pub(super) fn is_function(op: &Op) -> bool {
     let is_function_like = op.symbol_name().is_some() && op.signature().is_some() && op.regions.len() == 1;
     &*op.name == "llvm.func" || (is_function_like && !matches!(op.dialect(), "gpu" | "spirv" | "transform"))
 }
 
-/// The name that a symbol has once there is room for the entry.
+/// The name that a symbol has in a case. A user's `main` is renamed, since our entry has that name.
 pub(super) fn new_name(name: &str) -> String {
     if name == ENTRY { format!("original_{ENTRY}") } else { name.into() }
 }
@@ -20,7 +20,8 @@ pub(super) fn isolated(module: &Module, function: &str) -> Module {
     let functions: HashMap<&str, &Op> =
         module.body().iter().filter(|op| is_function(op)).filter_map(|op| Some((op.symbol_name()?, op))).collect();
     let others = module.body().iter().filter(|op| !is_function(op));
-    let (mut pending, mut reached): (Vec<Name>, _) = (others.flat_map(Op::symbols_named).collect(), HashSet::new());
+    let mut pending: Vec<Name> = others.flat_map(Op::symbols_named).collect();
+    let mut reached = HashSet::new();
     pending.push(function.into());
     while let Some(name) = pending.pop() {
         if reached.insert(name.clone()) {

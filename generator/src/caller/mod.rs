@@ -146,10 +146,10 @@ pub fn is_open(case: &TestCase) -> bool {
 /// An open case with the first of these inputs written into it, and how many of them it has room for.
 pub fn closed(case: &TestCase, inputs: Range<usize>, meaning: &Meaning) -> Result<(TestCase, usize), String> {
     let mut program = case.program.clone();
-    // No function of the user's has that name any more, so it is the one that forwards.
+    // A function of the user's that was called `main` has been renamed, so this can only be our forwarding entry.
     let forwarder = program.body_mut().pop_if(|last| last.symbol_name() == Some(ENTRY));
-    let callee =
-        forwarder.and_then(|entry| entry.symbols_named().pop()).map_or(case.entry.clone(), |name| name.to_string());
+    let forwarded_to = forwarder.and_then(|entry| entry.symbols_named().pop());
+    let callee = forwarded_to.map_or(case.entry.clone(), |name| name.to_string());
     let declared = signature(&program, program.symbol(&callee).ok_or("the function is gone")?);
     let mut source = Writer::new(program.clone(), &callee, &declared)?;
     let mut compiled = case.compiled.clone().map(|compiled| Writer::new(compiled, &callee, &declared)).transpose()?;
@@ -159,7 +159,9 @@ pub fn closed(case: &TestCase, inputs: Range<usize>, meaning: &Meaning) -> Resul
         let seen = what_is_left(&meant, &callee, input);
         for writer in [&mut source].into_iter().chain(&mut compiled) {
             for (value, seen) in writer.call(&input.0)?.into_iter().zip(&seen) {
-                seen.iter().for_each(|seen| writer.print(value, seen));
+                if let Some(seen) = seen {
+                    writer.print(value, seen);
+                }
             }
         }
         count += 1;
@@ -187,7 +189,7 @@ pub fn roots(module: &Module) -> Vec<&Op> {
     module.body().iter().filter(|op| isolate::is_function(op) && op.defines_function()).filter(is_root).collect()
 }
 
-/// A function with what it needs of its module, and its name there.
+/// A module with only the function and what it needs, and the name that the function has in it.
 pub(crate) fn apart(module: &Module, function: &str) -> (Module, String) {
     (isolate::isolated(module, function), isolate::new_name(function))
 }

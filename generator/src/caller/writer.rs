@@ -17,6 +17,7 @@ pub(super) struct Writer<'s> {
     /// The callee's type in the source, and in `module`.
     declared: &'s FunctionType,
     actual: FunctionType,
+    /// Whether the module may free a buffer. Its inputs are then on the heap, and not in globals.
     frees: bool,
     ops: Vec<Op>,
     indices: HashMap<i64, ValueId>,
@@ -60,7 +61,9 @@ impl<'s> Writer<'s> {
     /// How many ops have been written.
     pub fn op_count(&self) -> usize {
         let mut count = self.globals.len();
-        self.ops.iter().for_each(|op| op.walk(&mut |_| count += 1));
+        for op in &self.ops {
+            op.walk(&mut |_| count += 1);
+        }
         count
     }
 
@@ -85,9 +88,12 @@ impl<'s> Writer<'s> {
     }
 
     fn index(&mut self, number: i64) -> ValueId {
-        let known = self.indices.get(&number).copied();
-        let value = known.unwrap_or_else(|| self.constant(Attr::int(number.into(), Type::Index), Type::Index));
-        *self.indices.entry(number).or_insert(value)
+        if let Some(&known) = self.indices.get(&number) {
+            return known;
+        }
+        let value = self.constant(Attr::int(number.into(), Type::Index), Type::Index);
+        self.indices.insert(number, value);
+        value
     }
 
     fn cast(&mut self, value: ValueId, to: &Type) -> ValueId {
@@ -107,32 +113,39 @@ impl<'s> Writer<'s> {
     /// Calls the function, and gives what there is to see afterwards: its results, and the buffer of each memref.
     pub fn call(&mut self, inputs: &[InputValue]) -> Result<Vec<ValueId>, String> {
         let is_lowered = &*self.callee.name == "llvm.func";
-        let (mut values, mut buffers, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
+        let mut values = Vec::new();
+        let mut buffers = Vec::new();
+        let mut arguments = Vec::new();
         for (input, declared) in inputs.iter().zip(&self.declared.inputs) {
             let actual = self.actual.inputs.get(arguments.len()).unwrap_or(declared).clone();
             let ty = if is_lowered { bufferized(declared) } else { actual.clone() };
             if ty.element() != declared.element() || ty.shape().map(<[_]>::len) != declared.shape().map(<[_]>::len) {
                 return Err(format!("the compiled function takes {actual} where the source takes {declared}"));
             }
-            let (value, buffer) = input.same_as.map_or_else(|| self.input(input, &ty), |twin| (values[twin], None));
+            let (value, buffer) = match input.same_as {
+                Some(twin) => (values[twin], None),
+                None => self.input(input, &ty),
+            };
             values.push(value);
-            buffers.extend(buffer.filter(|_| matches!(declared, Type::MemRef(_))));
+            if matches!(declared, Type::MemRef(_)) {
+                buffers.extend(buffer);
+            }
             match (is_lowered, &ty, ty.shape()) {
                 (true, Type::MemRef(_), Some(shape)) => arguments.extend(self.descriptor_fields(value, shape.len())),
                 _ => arguments.push(self.cast(value, &actual)),
             }
         }
         let passed = arguments.iter().map(|&argument| self.module.type_of(argument));
+        // The lowering to LLVM packs several results into one struct.
         let is_packed = is_lowered && self.declared.results.len() > 1;
-        if !passed.eq(&self.actual.inputs)
-            || self.actual.results.len() != if is_packed { 1 } else { self.declared.results.len() }
-        {
+        let result_count = if is_packed { 1 } else { self.declared.results.len() };
+        if !passed.eq(&self.actual.inputs) || self.actual.results.len() != result_count {
             return Err("the compiled function has another calling convention than MLIR's default".into());
         }
         let mut results: Vec<ValueId> =
             self.actual.results.iter().map(|ty| self.module.new_value(ty.clone())).collect();
         self.ops.push(Op { results: results.clone(), ..call_of(&self.callee, &arguments) });
-        if let (true, Some(Type::Struct(fields))) = (is_packed, self.actual.results.first().cloned()) {
+        if is_packed && let Some(Type::Struct(fields)) = self.actual.results.first().cloned() {
             let packed = results[0];
             results =
                 (0..).zip(fields.iter()).map(|(position, ty)| self.field(packed, &[position], ty.clone())).collect();
@@ -149,7 +162,8 @@ impl<'s> Writer<'s> {
 
     /// The value, and for a memref the whole buffer that it is a view of.
     fn input(&mut self, input: &InputValue, ty: &Type) -> (ValueId, Option<ValueId>) {
-        let (stored, element) = (input.stored_shape(), input.element.clone());
+        let stored = input.stored_shape();
+        let element = input.element.clone();
         let dense =
             |ty: &Type| Attr::Dense(Rc::new(Dense { ty: ty.clone(), elements: input.stored_elements().collect() }));
         let tensor = Type::tensor(stored.clone(), element.clone());
@@ -164,25 +178,7 @@ impl<'s> Writer<'s> {
         };
         let memref =
             |shape, layout| Type::MemRef(Rc::new(ShapedType { shape: Some(shape), layout, ..(**shaped).clone() }));
-        let whole = memref(stored, Layout::Identity);
-        let names = (self.globals.len()..).map(|number| format!("input{number}"));
-        let is_free =
-            |name: &String| self.module.body().iter().chain(&self.globals).all(|op| op.symbol_name() != Some(name));
-        let name = names.into_iter().find(is_free).unwrap_or_default();
-        let aligned = |op: Op| match input.alignment {
-            Some(alignment) => op.with("alignment", Attr::i64(alignment as i64)),
-            None => op,
-        };
-        let global = aligned(Op::new("memref.global"))
-            .with("sym_name", Attr::string(&name))
-            .with("type", Attr::Type(whole.clone()));
-        self.globals.push(global.with("sym_visibility", Attr::string("private")).with("initial_value", dense(&tensor)));
-        let mut buffer =
-            self.emit(Op::new("memref.get_global").with("name", Attr::Symbol(name.into())), &[], whole.clone());
-        if self.frees {
-            let copy = self.emit(aligned(Op::new("memref.alloc")).with_segments(&[&[], &[]]), &[], whole);
-            self.ops.push(Op::new("memref.copy").with_operands(&[std::mem::replace(&mut buffer, copy), copy]));
-        }
+        let buffer = self.buffer(memref(stored, Layout::Identity), dense(&tensor), input.alignment);
         let view = match (&input.layout, &input.shape) {
             (Some(layout), Some(shape)) => {
                 let view = Op::new("memref.reinterpret_cast")
@@ -197,22 +193,57 @@ impl<'s> Writer<'s> {
         (self.cast(view, ty), Some(buffer))
     }
 
-    /// The arguments that a memref is lowered to.
+    /// A buffer with these contents: a new global, or a copy of that on the heap if the function may free it.
+    fn buffer(&mut self, ty: Type, contents: Attr, alignment: Option<u64>) -> ValueId {
+        let is_free =
+            |name: &String| self.module.body().iter().chain(&self.globals).all(|op| op.symbol_name() != Some(name));
+        let name = (self.globals.len()..).map(|number| format!("input{number}")).find(is_free).unwrap_or_default();
+        let aligned = |op: Op| match alignment {
+            Some(alignment) => op.with("alignment", Attr::i64(alignment as i64)),
+            None => op,
+        };
+        let definition = aligned(Op::new("memref.global"))
+            .with("sym_name", Attr::string(&name))
+            .with("type", Attr::Type(ty.clone()))
+            .with("sym_visibility", Attr::string("private"))
+            .with("initial_value", contents);
+        self.globals.push(definition);
+        let global = self.emit(Op::new("memref.get_global").with("name", Attr::Symbol(name.into())), &[], ty.clone());
+        if !self.frees {
+            return global;
+        }
+        let copy = self.emit(aligned(Op::new("memref.alloc")).with_segments(&[&[], &[]]), &[], ty);
+        self.ops.push(Op::new("memref.copy").with_operands(&[global, copy]));
+        copy
+    }
+
+    /// The arguments that a memref is lowered to: two pointers and the offset, and then each size and each stride.
     fn descriptor_fields(&mut self, memref: ValueId, rank: usize) -> Vec<ValueId> {
-        let numbers = Type::Array(rank as u64, Rc::new(Type::I64));
-        let types = [Type::PTR, Type::PTR, Type::I64, numbers.clone(), numbers];
-        let descriptor = self.cast(memref, &Type::Struct(types[..if rank == 0 { 3 } else { 5 }].into()));
-        let mut fields: Vec<ValueId> =
-            (0..3).map(|at| self.field(descriptor, &[at], types[at as usize].clone())).collect();
-        for array in [3, 4] {
-            fields.extend((0..rank as i64).map(|dim| self.field(descriptor, &[array, dim], Type::I64)));
+        const SIZES: i64 = 3;
+        const STRIDES: i64 = 4;
+        let scalars = [Type::PTR, Type::PTR, Type::I64];
+        let mut types = scalars.to_vec();
+        if rank > 0 {
+            let array = Type::Array(rank as u64, Rc::new(Type::I64));
+            types.extend([array.clone(), array]);
+        }
+        let descriptor = self.cast(memref, &Type::Struct(types.into()));
+        let mut fields = Vec::new();
+        for (position, ty) in (0..).zip(scalars) {
+            fields.push(self.field(descriptor, &[position], ty));
+        }
+        for array in [SIZES, STRIDES] {
+            for dim in 0..rank as i64 {
+                fields.push(self.field(descriptor, &[array, dim], Type::I64));
+            }
         }
         fields
     }
 
     /// Prints the dynamic sizes of a value, and what is not poison in it. `seen` is what it is in the source.
     pub fn print(&mut self, mut value: ValueId, seen: &Datum) {
-        let (ty, has_poison) = (self.module.type_of(value).clone(), seen.elements.contains(&Number::Poison));
+        let ty = self.module.type_of(value).clone();
+        let has_poison = seen.elements.contains(&Number::Poison);
         let (dialect, read, shaped, shape) = match (&ty, &seen.shape) {
             (Type::Tensor(shaped), Some(shape)) => ("tensor", "tensor.extract", shaped, shape),
             (Type::MemRef(shaped), Some(shape)) => ("memref", "memref.load", shaped, shape),

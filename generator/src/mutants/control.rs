@@ -3,6 +3,9 @@
 use super::editor::Editor;
 use plumb_ir::{Block, Op, Region, Type, ValueId};
 
+/// How many places are drawn for an op that is moved, in search of one where its operands are available.
+const PLACES_TRIED: usize = 8;
+
 fn region(arguments: Vec<ValueId>, mut ops: Vec<Op>, yielded: &[ValueId]) -> Region {
     ops.push(Op::new("scf.yield").with_operands(yielded));
     Block { arguments, ops }.into()
@@ -19,7 +22,7 @@ pub(super) fn reorder(editor: &mut Editor) -> Option<()> {
     let from = editor.pick(|_, op, is_last| !is_last && !super::numbers::is_constant(op))?;
     let op = editor.remove(&from);
     let needed = op.free_values();
-    for _ in 0..8 {
+    for _ in 0..PLACES_TRIED {
         let mut to = editor.pick(|_, _, _| true)?;
         let available = editor.available(&to);
         if to != from && needed.iter().all(|value| available.contains(value)) {

@@ -50,7 +50,8 @@ fn lacking_operand(module: &Module, op: &Op) -> Option<Type> {
             Some(module.type_of(result).clone())
         }
         ("vector.transfer_read", _, &[vector]) | ("vector.transfer_write", &[vector, ..], _) => {
-            op.segment(3)?.is_empty().then(|| mask_for(vector))
+            let mask = op.segment(3)?;
+            mask.is_empty().then(|| mask_for(vector))
         }
         _ => None,
     }
@@ -73,7 +74,9 @@ pub(super) fn compute_an_operand(editor: &mut Editor) -> Option<()> {
     let (mut place, position) = pick_use(editor)?;
     let old = editor.op(&place).operands[position];
     let ty = editor.type_of(old).clone();
-    ty.element().width().filter(|_| !matches!(ty, Type::MemRef(_)))?;
+    if ty.element().width().is_none() || matches!(ty, Type::MemRef(_)) {
+        return None;
+    }
     let mut operands = [old, editor.value_of(&mut place, &ty)];
     editor.random.shuffle(&mut operands);
     let op = some_arithmetic(editor, &ty)?.with_operands(&operands);
@@ -84,13 +87,13 @@ pub(super) fn compute_an_operand(editor: &mut Editor) -> Option<()> {
 
 /// Has an op take a copy of itself as an operand, which makes the chains that patterns fold.
 pub(super) fn repeat_an_op(editor: &mut Editor) -> Option<()> {
-    let takes_its_like = |module: &plumb_ir::Module, op: &Op| {
+    let operand_like_result = |module: &Module, op: &Op| {
         let [result] = op.results[..] else { return None };
         op.operands.iter().position(|&operand| module.type_of(operand) == module.type_of(result))
     };
-    let mut place = editor.pick(|module, op, _| op.regions.is_empty() && takes_its_like(module, op).is_some())?;
+    let mut place = editor.pick(|module, op, _| op.regions.is_empty() && operand_like_result(module, op).is_some())?;
     let op = editor.op(&place).clone();
-    let position = takes_its_like(&editor.module, &op)?;
+    let position = operand_like_result(&editor.module, &op)?;
     let ty = editor.type_of(op.results[0]).clone();
     let copy = editor.emit(&mut place, op, ty);
     editor.op_mut(&place).operands[position] = copy;

@@ -16,7 +16,7 @@ fn edges_of(branch: &Op) -> Option<Vec<Edge>> {
     }
 }
 
-/// To any block of the branch's region but the entry, which can have no predecessor.
+/// An edge to any block of the branch's region but the entry, which can have no predecessor.
 fn new_edge(editor: &mut Editor, branch: &mut Place) -> Option<Edge> {
     let later_blocks = 1..editor.region(branch).blocks.len();
     let target = editor.random.choice(later_blocks)?;

@@ -16,7 +16,7 @@ pub(super) struct Editor<'r> {
 /// Where an op stands, or where one is to be put.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Place {
-    /// For each op around it from the function in: the position of a block among that op's, and of an op in that block.
+    /// The path from the function inwards. Each step is the position of a block in its op, and of an op in that block.
     steps: Vec<(usize, usize)>,
 }
 
@@ -28,7 +28,9 @@ impl Place {
 
     pub fn at(&self, index: usize) -> Self {
         let mut other = self.clone();
-        other.steps.last_mut().into_iter().for_each(|step| step.1 = index);
+        if let Some((_, last)) = other.steps.last_mut() {
+            *last = index;
+        }
         other
     }
 
@@ -46,11 +48,15 @@ pub(super) fn is_named_structured(op: &Op) -> bool {
 
 /// A constant of a scalar, a vector or a static tensor, whose elements have the bits that `element` gives.
 pub(super) fn constant_of(ty: &Type, mut element: impl FnMut(&Type) -> u128) -> Option<Attr> {
-    ty.element().width().filter(|width| (1..=128).contains(width))?;
+    if !matches!(ty.element().width(), Some(1..=128)) {
+        return None;
+    }
     match ty {
         Type::MemRef(_) => None,
         Type::Tensor(_) | Type::Vector(_) => {
-            ty.shape().filter(|shape| !shape.contains(&DYNAMIC))?;
+            if ty.shape()?.contains(&DYNAMIC) {
+                return None;
+            }
             Some(Attr::Dense(Rc::new(Dense { ty: ty.clone(), elements: vec![element(ty.element())] })))
         }
         _ => Some(Attr::Number(element(ty), ty.clone())),
@@ -179,20 +185,20 @@ impl<'r> Editor<'r> {
         values
     }
 
-    /// One of those whose type is wanted.
+    /// One of the available values whose type is wanted.
     pub fn pick_value(&mut self, place: &Place, wanted: impl Fn(&Type) -> bool) -> Option<ValueId> {
         let mut values = self.available(place);
         values.retain(|&value| wanted(self.type_of(value)));
         self.random.choice(values)
     }
 
-    /// Puts an op in a place, which then is that of the op that stood there.
+    /// Inserts an op at `place`, and moves `place` past it.
     pub fn insert(&mut self, place: &mut Place, op: Op) {
         self.block_mut(place).ops.insert(place.index(), op);
         *place = place.next();
     }
 
-    /// The same for an op that gets one result.
+    /// Inserts an op with one new result, and gives that.
     pub fn emit(&mut self, place: &mut Place, op: Op, ty: Type) -> ValueId {
         let result = self.module.new_value(ty);
         self.insert(place, Op { results: vec![result], ..op });
@@ -205,14 +211,18 @@ impl<'r> Editor<'r> {
 
     pub fn add_argument(&mut self, ty: Type) -> ValueId {
         let argument = self.module.new_value(ty);
-        self.function.blocks_mut().next().into_iter().for_each(|entry| entry.arguments.push(argument));
+        if let Some(entry) = self.function.blocks_mut().next() {
+            entry.arguments.push(argument);
+        }
         argument
     }
 
-    /// It has to be defined in the function's entry block.
+    /// Makes the function return one more value, which has to be defined in its entry block.
     pub fn add_result(&mut self, value: ValueId) {
         let exits = self.function.blocks_mut().filter_map(|block| block.ops.last_mut());
-        exits.filter(|op| is_return(op)).for_each(|exit| exit.operands.push(value));
+        for exit in exits.filter(|op| is_return(op)) {
+            exit.operands.push(value);
+        }
     }
 
     pub fn is_in_entry_block(place: &Place) -> bool {
@@ -224,7 +234,7 @@ impl<'r> Editor<'r> {
         Some(self.emit(place, Op::new("arith.constant").with("value", value), ty.clone()))
     }
 
-    /// One that is there already, a new constant or a new argument.
+    /// A value of this type: an available one, a new constant or a new argument.
     pub fn value_of(&mut self, place: &mut Place, ty: &Type) -> ValueId {
         let number = if *ty == Type::Index { self.random.i64(0..3) } else { self.random.i64(-2..5) };
         let value = match self.random.u8(..4) {
@@ -239,7 +249,7 @@ impl<'r> Editor<'r> {
         self.function.walk_mut(&mut |op| replace(&mut op.operands, old, new));
     }
 
-    /// The same in the op in this place and in those after it in its block.
+    /// Replaces only the uses in the op at `place` and in the later ops of its block.
     pub fn replace_uses_from(&mut self, place: &Place, old: ValueId, new: ValueId) {
         for op in &mut self.block_mut(place).ops[place.index()..] {
             op.walk_mut(&mut |op| replace(&mut op.operands, old, new));
@@ -253,7 +263,11 @@ fn region_of<'o>(owner: &'o Op, block: &Block) -> &'o Region {
 }
 
 fn replace(values: &mut [ValueId], old: ValueId, new: ValueId) {
-    values.iter_mut().filter(|value| **value == old).for_each(|value| *value = new);
+    for value in values {
+        if *value == old {
+            *value = new;
+        }
+    }
 }
 
 fn is_return(op: &Op) -> bool {

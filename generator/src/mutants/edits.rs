@@ -13,7 +13,7 @@ enum Edit {
     GraftFromDonor,
 }
 
-/// With their weights. The edits that keep a function's structure weigh most, since they keep patterns matching.
+/// The edits with their weights. Those that keep a function's structure weigh most, since they keep patterns matching.
 const EDITS: &[(u32, Edit)] = &[
     (10, Edit::Within(siblings::another_op)),
     (5, Edit::Within(siblings::another_predicate)),

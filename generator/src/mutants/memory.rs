@@ -4,6 +4,10 @@ use super::dataflow::observe;
 use super::editor::{Editor, Place};
 use plumb_ir::{Attr, DYNAMIC, Layout, Op, Strided, Type, ValueId};
 
+/// Kinds of `memref.atomic_rmw`.
+const ATOMIC_ADDF: i64 = 0;
+const ATOMIC_ADDI: i64 = 1;
+
 fn is_ranked_memref(ty: &Type) -> bool {
     matches!(ty, Type::MemRef(_)) && ty.shape().is_some()
 }
@@ -47,9 +51,10 @@ pub(super) fn alias(editor: &mut Editor) -> Option<()> {
     let ty = editor.type_of(old).clone();
     let buffer = editor.pick_value(&place, |other| *other == ty)?;
     let view = view_of(editor, &mut place, buffer)?;
-    match editor.random.bool() {
-        true => editor.replace_uses_from(&place, old, view),
-        false => editor.op_mut(&place).operands[position] = view,
+    if editor.random.bool() {
+        editor.replace_uses_from(&place, old, view);
+    } else {
+        editor.op_mut(&place).operands[position] = view;
     }
     Some(())
 }
@@ -76,7 +81,7 @@ pub(super) fn access_in_between(editor: &mut Editor) -> Option<()> {
     let op = match editor.random.u8(..8) {
         0 => Op::new("memref.copy").with_operands(&[editor.value_of(place, &ty), buffer]),
         1 => {
-            let kind = Attr::i64(i64::from(!matches!(element, Type::Float(_))));
+            let kind = Attr::i64(if matches!(element, Type::Float(_)) { ATOMIC_ADDF } else { ATOMIC_ADDI });
             let add = Op::new("memref.atomic_rmw")
                 .with("kind", kind)
                 .with_operands(&[editor.value_of(place, &element), buffer]);

@@ -26,10 +26,11 @@ use plumb_sandbox::Limits;
 use std::collections::HashSet;
 
 const GENERATIONS: usize = 4;
+/// How many mutants a generation has.
 const GENERATION: usize = 16;
 const FAMILY: u64 = (GENERATIONS * GENERATION) as u64;
 
-/// Most faults are one edit away from a test. Later generations get further.
+/// How many edits make a child, drawn from this list. Most faults are one edit away from a test.
 const EDITS: [usize; 6] = [1, 1, 1, 2, 2, 3];
 
 /// How often a generation is filled up, since some edits do not verify and some repeat others.
@@ -77,10 +78,10 @@ pub struct Mutants<'a> {
     seeds: &'a [Seed],
     config: &'a Config,
     meaning: Meaning,
-    /// What the compiler gets for so many bytes of IR.
+    /// The compiler's limits for IR of a given size in bytes.
     limits: fn(usize) -> Limits,
     random_seed: u64,
-    /// Only every so many numbers are asked for, as in a shard.
+    /// The distance between the case numbers that are asked for. It is more than 1 in a shard.
     stride: u64,
     guide: Option<&'a Guide>,
     /// The number of the latest family, and its members that have not been asked for.
@@ -139,8 +140,11 @@ impl<'a> Mutants<'a> {
         if case.inputs.is_empty() {
             self.give_inputs(&mut case, &mut random_for(self.random_seed, number));
         }
-        let all = Some(0..case.inputs.len()).filter(|all| !all.is_empty())?;
-        Some(caller::closed(&case, all, &self.meaning).ok()?.0)
+        if case.inputs.is_empty() {
+            return None;
+        }
+        let (closed, _) = caller::closed(&case, 0..case.inputs.len(), &self.meaning).ok()?;
+        Some(closed)
     }
 
     fn as_it_is(&self, seed: &Seed, compiler: &mut dyn Compiler, random: &mut Rng) -> Option<TestCase> {
@@ -151,13 +155,18 @@ impl<'a> Mutants<'a> {
 
     /// Another of the user's functions, or a generated program.
     fn donor(&self, random: &mut Rng) -> Module {
-        let other = random.choice(self.seeds).filter(|_| self.seeds.len() > 1 && random.bool()).and_then(Seed::read);
-        other.unwrap_or_else(|| {
-            let config = Config { lacking: self.config.lacking.clone(), ..Config::with_ops(OPS_OF_A_DONOR) };
-            TestCase::numbered(self.random_seed, random.u64(..), &config).program
-        })
+        if let Some(seed) = random.choice(self.seeds)
+            && self.seeds.len() > 1
+            && random.bool()
+            && let Some(other) = seed.read()
+        {
+            return other;
+        }
+        let config = Config { lacking: self.config.lacking.clone(), ..Config::with_ops(OPS_OF_A_DONOR) };
+        TestCase::numbered(self.random_seed, random.u64(..), &config).program
     }
 
+    /// The function that a family starts from.
     fn founder(&self, family: u64, compiler: &mut dyn Compiler, random: &mut Rng) -> Option<(Seed, TestCase)> {
         if let Some(kept) = self.guide.and_then(|guide| guide.founder(family * FAMILY, random)) {
             return self.as_it_is(&kept, compiler, random).map(|case| (kept, case));
@@ -165,10 +174,11 @@ impl<'a> Mutants<'a> {
         let mut founder = None;
         for _ in 0..FOUNDERS.min(self.seeds.len()) {
             let seed = random.choice(self.seeds)?;
-            let (_, case) = founder.insert((seed.clone(), self.as_it_is(seed, compiler, random)?));
-            if is_rewritten(case, false) {
-                break;
+            let case = self.as_it_is(seed, compiler, random)?;
+            if is_rewritten(&case, false) {
+                return Some((seed.clone(), case));
             }
+            founder = Some((seed.clone(), case));
         }
         founder
     }
@@ -191,8 +201,11 @@ impl<'a> Mutants<'a> {
                 let mut children = Vec::new();
                 for _ in members.len()..generation * GENERATION {
                     let parent = &parents[random.usize(..parents.len())];
-                    let child = mutated(parent, &seed.function, &donor, random).map(|child| (Ir::of(&child), child));
-                    children.extend(child.filter(|(ir, _)| seen.insert(ir.text().into())));
+                    let Some(child) = mutated(parent, &seed.function, &donor, random) else { continue };
+                    let ir = Ir::of(&child);
+                    if seen.insert(ir.text().into()) {
+                        children.push((ir, child));
+                    }
                 }
                 self.prepare(&children, self.passes_for(seed), compiler);
                 for (ir, child) in children {
@@ -205,7 +218,7 @@ impl<'a> Mutants<'a> {
         members
     }
 
-    /// Lets a compiler that starts processes take them all through one.
+    /// Announces the children, so that a driver that starts `mlir-opt` can take them all in one process.
     fn prepare(&self, children: &[(Ir, Module)], passes: &[Pass], compiler: &mut dyn Compiler) {
         let jobs: Vec<_> = children.iter().flat_map(|(ir, _)| [(ir.text(), &[][..]), (ir.text(), passes)]).collect();
         if let Some(longest) = jobs.iter().map(|job| job.0.len()).max() {
@@ -243,13 +256,11 @@ impl CaseSource for Mutants<'_> {
                 let random = &mut random_for(self.random_seed, number);
                 let mut case = self.as_it_is(seed, compiler, random)?;
                 // Where no passes are singled out, the user's own tests are for the lowering too.
-                case.trial.take_if(|_| draws_passes);
-                case.inputs = caller::inputs_for(
-                    &case.program,
-                    &case.entry,
-                    &self.meaning,
-                    self.config.inputs.map_or(Effort::Full, Effort::Count),
-                );
+                if draws_passes {
+                    case.trial = None;
+                }
+                let effort = self.config.inputs.map_or(Effort::Full, Effort::Count);
+                case.inputs = caller::inputs_for(&case.program, &case.entry, &self.meaning, effort);
                 TestCase { scrutiny: Scrutiny::Full, ..case }
             }
             None => match self.member(number, compiler) {
@@ -260,8 +271,8 @@ impl CaseSource for Mutants<'_> {
                 None => return Some(Err(NoCase::Unsupported("no new edit of the function verifies".into()))),
             },
         };
-        // A device repeats the launches of one run.
-        let closed = has_kernels(&case.program).then(|| self.closed(case.clone(), number)).flatten();
+        // A device repeats the launches of one run, so the inputs of a function with kernels go into a `main`.
+        let closed = if has_kernels(&case.program) { self.closed(case.clone(), number) } else { None };
         Some(Ok(closed.unwrap_or(case)))
     }
 
@@ -270,7 +281,9 @@ impl CaseSource for Mutants<'_> {
     }
 
     fn learn(&mut self, number: u64, case: &TestCase, feedback: Feedback) {
-        self.guide.iter().for_each(|guide| guide.learn(case, number, feedback));
+        if let Some(guide) = self.guide {
+            guide.learn(case, number, feedback);
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use std::rc::Rc;
 /// These say how an op is built, and not what it does.
 const STRUCTURAL: [&str; 4] = ["operandSegmentSizes", "resultSegmentSizes", "op_bundle_sizes", "reassociation"];
 
-/// A splat of more elements stays one.
+/// A splat of up to this many elements may be spelled out, so that one element can differ.
 const MOST_SPELLED_OUT: i64 = 64;
 
 fn near(bits: u128, ty: &Type, random: &mut Rng) -> u128 {
@@ -39,8 +39,17 @@ fn near(bits: u128, ty: &Type, random: &mut Rng) -> u128 {
 
 /// For a size, an offset or a position.
 fn near_small(number: i64, random: &mut Rng) -> i64 {
-    [number.saturating_add(1), number.saturating_sub(1), number.saturating_mul(2), number.saturating_neg(), 0, 1, 2, 3]
-        [random.usize(..8)]
+    let options = [
+        number.saturating_add(1),
+        number.saturating_sub(1),
+        number.saturating_mul(2),
+        number.saturating_neg(),
+        0,
+        1,
+        2,
+        3,
+    ];
+    options[random.usize(..options.len())]
 }
 
 fn varied_expression(expr: &AffineExpr, dims: usize, random: &mut Rng) -> AffineExpr {
@@ -112,7 +121,10 @@ fn varied(attr: &Attr, random: &mut Rng) -> Option<Attr> {
 }
 
 fn swap_two<T: Clone>(items: &[T], random: &mut Rng) -> Option<Vec<T>> {
-    let first = random.choice(0..items.len()).filter(|_| items.len() > 1)?;
+    let first = random.choice(0..items.len())?;
+    if items.len() == 1 {
+        return None;
+    }
     let mut items = items.to_vec();
     let second = (first + random.usize(1..items.len())) % items.len();
     items.swap(first, second);
@@ -141,20 +153,24 @@ fn edit_an_attribute(
     wanted: fn(&Op) -> bool,
     edit: fn(&Attr, &mut Rng) -> Option<Attr>,
 ) -> Option<()> {
-    let open = |op: &Op| -> Vec<(Name, Attr)> {
-        let is_open = |(name, attr): &&(Name, Attr)| {
+    let editable = |op: &Op| -> Vec<(Name, Attr)> {
+        let is_editable = |(name, attr): &&(Name, Attr)| {
             let is_derived = is_named_structured(op) && !["permutation", "dimensions"].contains(&&**name);
             !STRUCTURAL.contains(&&**name) && !is_derived && edit(attr, &mut Rng::with_seed(0)).is_some()
         };
         // An op that is not registered, or has no properties, keeps its own attributes among the others.
         let entries = if op.properties.entries().is_empty() { &op.attributes } else { &op.properties }.entries();
-        entries.iter().filter(is_open).cloned().collect()
+        entries.iter().filter(is_editable).cloned().collect()
     };
-    let place = editor.pick(|_, op, _| wanted(op) && !open(op).is_empty())?;
-    let (name, attr) = editor.random.choice(open(editor.op(&place)))?;
+    let place = editor.pick(|_, op, _| wanted(op) && !editable(op).is_empty())?;
+    let (name, attr) = editor.random.choice(editable(editor.op(&place)))?;
     let attr = edit(&attr, editor.random)?;
     let op = editor.op_mut(&place);
-    if op.properties.get(&name).is_some() { &mut op.properties } else { &mut op.attributes }.set(&name, attr);
+    if op.properties.get(&name).is_some() {
+        op.properties.set(&name, attr);
+    } else {
+        op.attributes.set(&name, attr);
+    }
     infer_results(editor);
     Some(())
 }

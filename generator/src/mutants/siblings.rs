@@ -44,11 +44,13 @@ const KEYWORDS: &[&str] = &[
     "PROPAGATE IGNORE",
 ];
 
-/// Those that are promises or permissions. A sibling may not have them.
+/// The attributes that are promises or permissions. A sibling may not have them.
 const FLAGS: [&str; 7] =
     ["overflowFlags", "fastmath", "fastmathFlags", "isExact", "nonNeg", "isDisjoint", "noWrapFlags"];
 
+/// The ops that take `overflowFlags`.
 const WRAPPING: [&str; 5] = ["arith.addi", "arith.subi", "arith.muli", "arith.shli", "arith.trunci"];
+/// The ops that take `isExact`.
 const INEXACT: [&str; 4] = ["arith.divsi", "arith.divui", "arith.shrsi", "arith.shrui"];
 
 /// The rows that have an op of this name, each as full names.
@@ -80,13 +82,14 @@ pub(super) fn another_op(editor: &mut Editor) -> Option<()> {
 }
 
 pub(super) fn another_predicate(editor: &mut Editor) -> Option<()> {
-    let is_numbered =
+    let numbered_attr =
         |op: &Op| ["predicate", "kind"].into_iter().find(|name| matches!(op.attr(name), Some(Attr::Number(..))));
-    let place = editor.pick(|_, op, _| is_numbered(op).is_some())?;
+    let place = editor.pick(|_, op, _| numbered_attr(op).is_some())?;
+    // `arith.cmpi` has 10 predicates, and `arith.cmpf` has 16.
     let count = if editor.op(&place).name.ends_with("cmpi") { 10 } else { 16 };
     let number = editor.random.i64(0..count);
     let op = editor.op_mut(&place);
-    op.properties.set(is_numbered(op)?, Attr::i64(number));
+    op.properties.set(numbered_attr(op)?, Attr::i64(number));
     Some(())
 }
 
@@ -127,7 +130,7 @@ pub(super) fn another_kind(editor: &mut Editor) -> Option<()> {
     Some(())
 }
 
-/// The name of an op's flag, and what it may be set to. An empty value is a unit attribute.
+/// The name of an op's flag, its mnemonic, and what it may be set to. An empty value is a unit attribute.
 fn flag_of(op: &Op, is_on_floats: bool) -> Option<(&'static str, &'static str, &'static [&'static str])> {
     if WRAPPING.contains(&&*op.name) {
         Some(("overflowFlags", "overflow", &["nsw", "nuw", "nsw, nuw"]))
@@ -142,10 +145,8 @@ fn flag_of(op: &Op, is_on_floats: bool) -> Option<(&'static str, &'static str, &
 
 pub(super) fn gain_a_flag(editor: &mut Editor) -> Option<()> {
     let flag = |module: &plumb_ir::Module, op: &Op| {
-        flag_of(
-            op,
-            op.operands.first().is_some_and(|&operand| matches!(module.type_of(operand).element(), Type::Float(_))),
-        )
+        let is_float = |&operand| matches!(module.type_of(operand).element(), Type::Float(_));
+        flag_of(op, op.operands.first().is_some_and(is_float))
     };
     let place = editor.pick(|module, op, _| flag(module, op).is_some())?;
     let (name, mnemonic, values) = flag(&editor.module, editor.op(&place))?;
@@ -155,7 +156,7 @@ pub(super) fn gain_a_flag(editor: &mut Editor) -> Option<()> {
     Some(())
 }
 
-/// A flag, or any other attribute that may be optional.
+/// Removes a flag, or any other attribute that may be optional.
 pub(super) fn lose_a_flag(editor: &mut Editor) -> Option<()> {
     let is_set = |(name, attr): &&(plumb_ir::Name, Attr)| {
         let is_optional = FLAGS.contains(&&**name) || *attr == Attr::Unit || &**name == "alignment";

@@ -34,7 +34,11 @@ pub(super) fn graft(editor: &mut Editor, donor: &Module) -> Option<()> {
     pieces(donor.root(), &mut found);
     let mut piece = editor.random.choice(found)?.clone();
     let mut constants = HashMap::new();
-    donor.walk(&mut |op| constants.extend(is_constant(op).then(|| (op.results[0], op))));
+    donor.walk(&mut |op| {
+        if is_constant(op) {
+            constants.insert(op.results[0], op);
+        }
+    });
 
     let place = &mut editor.pick(|_, _, _| true)?;
     let mut renamed = HashMap::<ValueId, ValueId>::new();
@@ -46,12 +50,16 @@ pub(super) fn graft(editor: &mut Editor, donor: &Module) -> Option<()> {
         };
         renamed.insert(value, own);
     }
-    renamed.extend(
-        piece.definitions().into_iter().map(|value| (value, editor.module.new_value(donor.type_of(value).clone()))),
-    );
+    for value in piece.definitions() {
+        renamed.insert(value, editor.module.new_value(donor.type_of(value).clone()));
+    }
     piece.walk_mut(&mut |op| {
-        op.operands.iter_mut().chain(&mut op.results).for_each(|value| *value = renamed[value]);
-        op.blocks_mut().flat_map(|block| &mut block.arguments).for_each(|value| *value = renamed[value]);
+        for value in op.operands.iter_mut().chain(&mut op.results) {
+            *value = renamed[value];
+        }
+        for argument in op.blocks_mut().flat_map(|block| &mut block.arguments) {
+            *argument = renamed[argument];
+        }
     });
     let result = editor.random.choice(piece.results.clone());
     editor.insert(place, piece);

@@ -96,14 +96,14 @@ pub(super) fn another_argument_type(editor: &mut Editor) -> Option<()> {
 }
 
 pub(super) fn another_size(editor: &mut Editor) -> Option<()> {
-    let sizes = |editor: &mut Editor| {
+    let pick_size = |editor: &mut Editor| {
         let ty = pick_type(editor, |ty| ty.shape().is_some_and(|shape| !shape.is_empty()))?;
         editor.random.choice(ty.shape()?).copied()
     };
-    let old = sizes(editor).filter(|&size| size != DYNAMIC)?;
+    let old = pick_size(editor).filter(|&size| size != DYNAMIC)?;
     let new = match editor.random.u8(..6) {
         // Where sizes are alike, more permutations verify.
-        0 | 1 => sizes(editor)?,
+        0 | 1 => pick_size(editor)?,
         2 => DYNAMIC,
         _ => editor.random.i64(1..=8),
     };
@@ -130,8 +130,8 @@ pub(super) fn another_argument_size(editor: &mut Editor) -> Option<()> {
     let argument = editor.random.choice(editor.arguments().to_vec())?;
     let mut shape = editor.type_of(argument).shape()?.to_vec();
     let dim = editor.random.choice(0..shape.len())?;
-    shape[dim] =
-        editor.random.choice([DYNAMIC, 1, shape[dim].max(0).saturating_add(1), shape[dim].max(1).saturating_mul(2)])?;
+    let sizes = [DYNAMIC, 1, shape[dim].max(0).saturating_add(1), shape[dim].max(1).saturating_mul(2)];
+    shape[dim] = editor.random.choice(sizes)?;
     editor.module.set_type(argument, reshaped(editor.type_of(argument), shape)?);
     infer_results(editor);
     Some(())
@@ -153,7 +153,9 @@ pub(super) fn another_layout(editor: &mut Editor) -> Option<()> {
     let mut layout = Strided::row_major(&shape);
     match editor.random.u8(..3) {
         1 if !shape.contains(&DYNAMIC) => {
-            layout.strides.iter_mut().for_each(|stride| *stride = stride.saturating_mul(2))
+            for stride in &mut layout.strides {
+                *stride = stride.saturating_mul(2);
+            }
         }
         2 if !shape.contains(&DYNAMIC) => {
             let dim = editor.random.choice(0..shape.len())?;
@@ -181,32 +183,8 @@ fn inferred(module: &Module, op: &Op) -> Option<Type> {
     let source = module.type_of(*op.operands.first()?);
     let result = module.type_of(*op.results.first()?);
     let numbers = |name| op.attr(name)?.integers();
-    let in_order =
-        |order: &[usize], items: &[i64]| order.iter().map(|&dim| items.get(dim).copied()).collect::<Option<Vec<_>>>();
     match &*op.name {
-        "memref.subview" => {
-            let sizes = numbers("static_sizes")?;
-            let kept = kept_dims(&sizes, result.shape()?.len())?;
-            let whole = source.shaped()?.strided()?;
-            let scaled = |name| {
-                Some(
-                    numbers(name)?
-                        .into_iter()
-                        .zip(&whole.strides)
-                        .map(|(own, &stride)| Strided::mul(own, stride))
-                        .collect::<Vec<_>>(),
-                )
-            };
-            let add = |sum: i64, term: i64| {
-                sum.checked_add(term).filter(|_| sum != DYNAMIC && term != DYNAMIC).unwrap_or(DYNAMIC)
-            };
-            let offset = scaled("static_offsets")?.into_iter().fold(whole.offset, add);
-            laid_out(
-                result,
-                in_order(&kept, &sizes)?,
-                Strided { strides: in_order(&kept, &scaled("static_strides")?)?, offset },
-            )
-        }
+        "memref.subview" => inferred_subview(op, source, result),
         "tensor.extract_slice" => {
             let sizes = numbers("static_sizes")?;
             reshaped(result, in_order(&kept_dims(&sizes, result.shape()?.len())?, &sizes)?)
@@ -214,11 +192,8 @@ fn inferred(module: &Module, op: &Op) -> Option<Type> {
         "memref.transpose" => {
             let order = op.attr("permutation")?.as_map()?.projection()?;
             let Strided { strides, offset } = source.shaped()?.strided()?;
-            laid_out(
-                result,
-                in_order(&order, source.shape()?)?,
-                Strided { strides: in_order(&order, &strides)?, offset },
-            )
+            let layout = Strided { strides: in_order(&order, &strides)?, offset };
+            laid_out(result, in_order(&order, source.shape()?)?, layout)
         }
         "vector.transpose" => {
             let order: Vec<usize> = numbers("permutation")?.into_iter().map(|dim| dim as usize).collect();
@@ -231,6 +206,28 @@ fn inferred(module: &Module, op: &Op) -> Option<Type> {
         "vector.shuffle" => reshaped(result, [&[numbers("mask")?.len() as i64], source.shape()?.get(1..)?].concat()),
         _ => None,
     }
+}
+
+/// The type of a `memref.subview` of `source`, with the rank that `result` has.
+fn inferred_subview(op: &Op, source: &Type, result: &Type) -> Option<Type> {
+    let sizes = op.attr("static_sizes")?.integers()?;
+    let kept = kept_dims(&sizes, result.shape()?.len())?;
+    let whole = source.shaped()?.strided()?;
+    let times_strides = |name| -> Option<Vec<i64>> {
+        let numbers = op.attr(name)?.integers()?;
+        Some(numbers.into_iter().zip(&whole.strides).map(|(own, &stride)| Strided::mul(own, stride)).collect())
+    };
+    let add = |sum: i64, term: i64| {
+        if sum == DYNAMIC || term == DYNAMIC { DYNAMIC } else { sum.checked_add(term).unwrap_or(DYNAMIC) }
+    };
+    let offset = times_strides("static_offsets")?.into_iter().fold(whole.offset, add);
+    let strides = in_order(&kept, &times_strides("static_strides")?)?;
+    laid_out(result, in_order(&kept, &sizes)?, Strided { strides, offset })
+}
+
+/// The items at these positions.
+fn in_order(positions: &[usize], items: &[i64]) -> Option<Vec<i64>> {
+    positions.iter().map(|&position| items.get(position).copied()).collect()
 }
 
 /// The dimensions that a slice of this rank keeps. It drops the first ones of size 1.

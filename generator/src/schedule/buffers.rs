@@ -8,15 +8,16 @@ impl Script<'_, '_> {
         let is_on_the_heap = |op: &Op| &*op.name == "memref.alloc";
         let has_dynamic_sizes = |op: &Op| &*op.name == "memref.alloca" && !op.operands.is_empty();
         let (op, handle) = self.mark_any(|op| is_on_the_heap(op) || has_dynamic_sizes(op))?;
-        let step = match is_on_the_heap(&op) {
-            true => transform("memref.multibuffer", &[handle]).with("factor", Attr::i64(self.b.between(2..=3))),
-            false => transform("memref.make_loop_independent", &[handle]).with("num_loops", Attr::i64(1)),
+        let step = if is_on_the_heap(&op) {
+            transform("memref.multibuffer", &[handle]).with("factor", Attr::i64(self.b.between(2..=3)))
+        } else {
+            transform("memref.make_loop_independent", &[handle]).with("num_loops", Attr::i64(1))
         };
         self.giving(step, 1);
         Some(())
     }
 
-    /// For a program with no op that must be lowered first.
+    /// Runs One-Shot Bufferize on the whole program, unless it has an op that must be lowered first.
     pub(super) fn bufferize_all(&mut self) -> Option<()> {
         let module = &self.b.module;
         let gives_a_tensor = |op: &Op| op.results.iter().any(|&value| matches!(module.type_of(value), Type::Tensor(_)));

@@ -21,7 +21,7 @@ impl Script<'_, '_> {
         }
         let steps: Vec<_> = STEPS.iter().filter(|row| self.may_have(row.0)).collect();
         let &&(_, name, results) = steps.get(self.b.below(steps.len()))?;
-        // It rewires the region of a named op too. Only a later pass would show that, and be blamed for it.
+        // That step rewires the region of a named op too. Only a later pass would show that, and be blamed for it.
         let is_named = |op: &Op| op.dialect() == "linalg" && !op.regions.is_empty() && !op.name.ends_with("generic");
         if name == "structured.eliminate_empty_tensors"
             && self.b.module.has(|op| is_named(op) && &*op.name != "linalg.fill")
@@ -39,11 +39,12 @@ impl Script<'_, '_> {
 
     fn simplify_minima(&mut self) -> Option<()> {
         let minima = self.all("affine.min");
-        let step = match self.b.one_in(2) {
-            true => transform("affine.simplify_min_max_affine_ops", &[minima]),
-            false => transform("affine.simplify_bounded_affine_ops", &[minima])
+        let step = if self.b.one_in(2) {
+            transform("affine.simplify_min_max_affine_ops", &[minima])
+        } else {
+            transform("affine.simplify_bounded_affine_ops", &[minima])
                 .with("lower_bounds", Attr::i64s(&[]))
-                .with("upper_bounds", Attr::i64s(&[])),
+                .with("upper_bounds", Attr::i64s(&[]))
         };
         self.giving(step, 0);
         Some(())
@@ -61,15 +62,18 @@ impl Script<'_, '_> {
         let calls = uses.iter().filter(|(name, op)| &*op.name == "func.call" && is_used_once(name));
         let calls: Vec<(Name, Op)> = calls.map(|(name, op)| (name.clone(), (*op).clone())).collect();
         let (name, call) = calls.get(self.b.below(calls.len()))?;
-        self.b.module.symbol(name).filter(|function| function.blocks().count() == 1)?;
+        if self.b.module.symbol(name)?.blocks().count() != 1 {
+            return None;
+        }
         let repeats = (1..call.operands.len()).any(|at| call.operands[..at].contains(&call.operands[at]));
         let program = self.whole_program();
-        let step = match repeats && self.b.one_in(2) {
-            true => transform("func.deduplicate_func_args", &[program]),
-            false => transform("func.replace_func_signature", &[program])
+        let step = if repeats && self.b.one_in(2) {
+            transform("func.deduplicate_func_args", &[program])
+        } else {
+            transform("func.replace_func_signature", &[program])
                 .with("args_interchange", Attr::Ints(32, self.any_order(call.operands.len()).into()))
                 .with("results_interchange", Attr::Ints(32, self.any_order(call.results.len()).into()))
-                .with("adjust_func_calls", Attr::Unit),
+                .with("adjust_func_calls", Attr::Unit)
         };
         self.giving(step.with("function_name", Attr::Symbol(name.clone())), 2);
         Some(())

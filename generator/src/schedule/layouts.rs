@@ -48,7 +48,7 @@ pub(super) fn pack(script: &mut Script, op: &Target) -> Option<Target> {
     Some(op.rebuilt(packed))
 }
 
-/// It packs the reduction too.
+/// This step packs, and so pads, the reduction too.
 pub(super) fn pack_greedily(script: &mut Script, op: &Target) -> Option<Target> {
     let sizes = [(); 3].map(|()| script.b.between(1..=3));
     let step = transform("structured.pack_greedily", &[op.handle])
@@ -89,11 +89,8 @@ pub(super) fn pad_and_hoist(script: &mut Script, op: &Target) -> Option<Target> 
     let producer = transform("get_producer_of_operand", &[padded]).with("operand_number", position);
     let pad = script.step(producer, &[handle_to("tensor.pad")]);
     let loops = Attr::i64(script.b.between(1..=op.tile_loops.len() as i64));
-    let step = match script.b.one_in(4) {
-        true => transform("tensor.make_loop_independent", &pad),
-        false => transform("structured.hoist_pad", &pad),
-    };
-    script.step(step.with("num_loops", loops), &[any_op()]);
+    let name = if script.b.one_in(4) { "tensor.make_loop_independent" } else { "structured.hoist_pad" };
+    script.step(transform(name, &pad).with("num_loops", loops), &[any_op()]);
     None
 }
 

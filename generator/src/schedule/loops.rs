@@ -24,8 +24,12 @@ impl Script<'_, '_> {
             "scf.for" if only_reads(&op) && self.b.one_in(2) => self.pipeline(handle),
             "scf.for" => self.on_counted_loop(handle, true),
             "affine.for" => self.on_counted_loop(handle, false),
-            "scf.parallel" => _ = self.giving(transform("loop.parallel_for_to_nested_fors", &[handle]), 1),
-            _ if self.b.one_in(2) => _ = self.giving(transform("loop.forall_to_parallel", &[handle]), 1),
+            "scf.parallel" => {
+                self.giving(transform("loop.parallel_for_to_nested_fors", &[handle]), 1);
+            }
+            _ if self.b.one_in(2) => {
+                self.giving(transform("loop.forall_to_parallel", &[handle]), 1);
+            }
             _ => {
                 let rank = op.attr("staticUpperBound")?.as_ints()?.len();
                 self.giving(transform("loop.forall_to_for", &[handle]), rank);
@@ -61,7 +65,9 @@ impl Script<'_, '_> {
     pub(super) fn on_counted_loop(&mut self, mut handle: ValueId, is_scf: bool) {
         if is_scf && self.b.one_in(2) {
             let peel = transform("loop.peel", &[handle]).with("peel_front", boolean(self.b.one_in(2)));
-            handle = self.giving(peel, 2)[self.b.below(2)];
+            // Go on with either of the two loops that peeling leaves.
+            let parts = self.giving(peel, 2);
+            handle = parts[self.b.below(2)];
             if !self.b.one_in(3) {
                 return;
             }

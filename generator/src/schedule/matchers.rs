@@ -22,7 +22,7 @@ impl Script<'_, '_> {
         self.giving(transform("match.structured", &[target.handle]).with_regions(vec![body.into()]), 1)[0]
     }
 
-    /// Mostly it asks for what is so.
+    /// Adds one predicate. Most are chosen to hold for the op, so that the round goes on.
     fn ask_about(&mut self, op: ValueId, target: &Target) {
         let first = Attr::i64s(&[0]);
         let (question, results): (Op, Vec<Type>) = match self.b.below(8) {

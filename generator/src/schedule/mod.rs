@@ -41,7 +41,7 @@ pub(crate) fn rare_ops() -> BTreeSet<String> {
 
 type Round = fn(&mut Script) -> Option<()>;
 
-/// Each is written once in so many schedules.
+/// Rounds with their odds: one with odds of 3 is written in about a third of the schedules.
 const OTHER_ROUNDS: [(usize, Round); 5] = [
     (2, |script| script.on_any_tensor_op()),
     (3, |script| script.on_any_loop()),
@@ -77,7 +77,7 @@ pub(crate) fn write(b: &mut Builder) {
     if script.may_have("vector.scan") {
         script.round(Script::lower_scans);
     }
-    // Each of these uses up the handles to the whole program, so nothing can follow it.
+    // Each of these consumes the handles to the whole program, so nothing can follow it.
     match script.b.below(8) {
         6 => script.round(Script::on_any_call),
         7 => script.round(Script::bufferize_all),

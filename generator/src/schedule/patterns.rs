@@ -95,7 +95,7 @@ pub(super) const SETS: &[(&str, &[&str])] = &[
     ("vector.transpose", &["vector.lower_transpose", "vector.sink_ops", "vector.drop_unit_dims_with_shape_cast"]),
 ];
 
-/// A set, an option of it that is one of several kinds, and the numbers of those that keep a program's meaning.
+/// A set, its enum option, and the values of that enum that keep a program's meaning.
 const STRATEGIES: &[(&str, &str, &[i128])] = &[
     ("vector.lower_contraction", "lowering_strategy", &[0, 1, 2, 3]),
     ("vector.lower_multi_reduction", "lowering_strategy", &[0, 1]),
@@ -110,7 +110,7 @@ impl Script<'_, '_> {
         let rows: Vec<_> = SETS.iter().filter(|row| self.may_have(row.0)).collect();
         let sets: Vec<&str> = rows.into_iter().flat_map(|row| row.1).copied().collect();
         let name = *sets.get(self.b.below(sets.len()))?;
-        // It often does not end, and each time that costs as much as some tens of cases.
+        // This set often does not terminate, and each time that costs as much as some tens of cases.
         if name == "vector.split_transfer_full_partial" && !self.b.one_in(4) {
             return None;
         }

@@ -4,6 +4,7 @@ use crate::builder::Builder;
 use plumb_ir::{Attr, Block, Dict, Op, Type, ValueId};
 use plumb_lowering::LOWER_PACKS;
 
+/// The attribute by which a schedule finds an op. Each marked op has a number of its own in it.
 pub(super) const MARK: &str = "scheduled";
 
 /// What a `transform.sequence` does when one of its steps does not apply.
@@ -97,12 +98,12 @@ impl<'b, 'a> Script<'b, 'a> {
         results
     }
 
-    /// A step with so many handles to any op for its results.
+    /// Adds a step that has `count` results, all of type `!transform.any_op`.
     pub fn giving(&mut self, op: Op, count: usize) -> Vec<ValueId> {
         self.step(op, &vec![any_op(); count])
     }
 
-    /// The op with each of these flags, as often as not.
+    /// Sets each of these unit attributes on the op, with a chance of one half.
     pub fn with_some_of(&mut self, mut op: Op, flags: &[&str]) -> Op {
         for flag in flags {
             if self.b.one_in(2) {
@@ -131,7 +132,7 @@ impl<'b, 'a> Script<'b, 'a> {
         self.step(transform("structured.match", &[self.root]).with("ops", names), &[handle_to(name)])[0]
     }
 
-    /// A handle to the program that a step may use up, which the one that a sequence takes is not.
+    /// A handle to the program that a step may consume. A sequence's own argument must not be consumed.
     pub fn whole_program(&mut self) -> ValueId {
         let functions = self.all("func.func");
         self.giving(transform("get_parent_op", &[functions]).with("deduplicate", Attr::Unit), 1)[0]
@@ -186,7 +187,7 @@ impl<'b, 'a> Script<'b, 'a> {
         }
     }
 
-    /// A pass may pack these.
+    /// Whether there is a matmul on tensors, for which a pass may introduce `linalg.pack`.
     fn has_products_of_tensors(&self) -> bool {
         self.b.module.has(|op| op.dialect() == "linalg" && op.name.ends_with("matmul") && !op.results.is_empty())
     }
@@ -205,7 +206,7 @@ impl<'b, 'a> Script<'b, 'a> {
     }
 }
 
-/// Its steps know `operand` as `argument`.
+/// A `transform.sequence` on `operand`, which its steps refer to as the block argument `argument`.
 fn sequence(operand: ValueId, argument: ValueId, mut steps: Vec<Op>, on_failure: OnFailure) -> Op {
     steps.push(transform("yield", &[]));
     transform("sequence", &[])

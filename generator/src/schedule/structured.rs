@@ -6,7 +6,7 @@ use plumb_ir::{Attr, Name, Op, Type, ValueId};
 /// What a schedule must know of a `linalg` op.
 #[derive(Clone)]
 pub(crate) struct Structured {
-    /// One that its region takes.
+    /// A block argument of its region, by which the op is found again.
     pub argument: ValueId,
     /// The size of each loop, and whether it reduces.
     pub loops: Vec<(i64, bool)>,
@@ -89,7 +89,7 @@ impl Target {
     }
 }
 
-/// It gives the op to go on with, if there is one.
+/// Writes a step, and gives the op for the next step to work on. `None` ends the round, which is kept.
 type Write = fn(&mut Script, &Target) -> Option<Target>;
 
 struct Step {
@@ -146,7 +146,8 @@ impl Script<'_, '_> {
         for _ in 0..self.b.one_of(&[1, 2, 2, 3, 4]) {
             let steps = STEPS.iter().filter(|step| (step.applies)(&target));
             let tickets: Vec<Write> = steps.flat_map(|step| std::iter::repeat_n(step.write, step.weight)).collect();
-            match self.b.one_of(&tickets)(self, &target) {
+            let write = self.b.one_of(&tickets);
+            match write(self, &target) {
                 Some(next) => target = Target { result: None, ..next },
                 None => break,
             }
@@ -177,7 +178,7 @@ impl Script<'_, '_> {
         })
     }
 
-    /// With sizes, which must be no less than those of the op's loops, it uses masks.
+    /// Vectorizes one op, sometimes with masks. The vector sizes are then at least `least_sizes`, those of its loops.
     pub(super) fn vectorize(&mut self, handle: ValueId, least_sizes: &[i64]) {
         let sizes: Vec<i64> = least_sizes.iter().map(|&size| size.max(1) + self.b.one_of(&[0, 0, 1])).collect();
         let flags = ["vectorize_nd_extract", "create_named_contraction"];
@@ -234,7 +235,7 @@ fn interchange(script: &mut Script, op: &Target) -> Option<Target> {
     Some(Target { loops, ..op.renamed(script.giving(step, 1)[0]) })
 }
 
-/// There and back again.
+/// Turns the op into a `linalg.generic`, and that back into a named op.
 fn specialize(script: &mut Script, op: &Target) -> Option<Target> {
     let generic = op.renamed(rewrite(script, "generalize", op));
     rebuild(script, "specialize", &generic)
@@ -260,14 +261,19 @@ fn split_reduction(script: &mut Script, op: &Target) -> Option<Target> {
     if script.b.one_in(4) {
         step = step.with("use_scaling_algorithm", Attr::Unit);
     }
+    // The results are the empty tensor or allocation, the fill, the split op, and the op that combines its parts.
     Some(op.rebuilt(script.giving(step, 4)[2]))
 }
 
 /// Copies the operands of a tile to buffers of their own.
 fn promote(script: &mut Script, op: &Target) -> Option<Target> {
     let sure = script.b.below(op.elements.len());
-    let positions = (0..op.elements.len()).filter(|&position| position == sure || script.b.one_in(2));
-    let positions: Vec<i64> = positions.map(|position| position as i64).collect();
+    let mut positions = Vec::new();
+    for position in 0..op.elements.len() {
+        if position == sure || script.b.one_in(2) {
+            positions.push(position as i64);
+        }
+    }
     // The buffers are of bytes, so it is left to the user to align them for their elements.
     let step = transform("structured.promote", &[op.handle])
         .with("operands_to_promote", numbers(&positions))

@@ -43,7 +43,9 @@ impl Script<'_, '_> {
             Tile => self.tile_tensor_op(&op, handle, sizes.len())?,
             Vectorize => self.vectorize(handle, if sizes.contains(&DYNAMIC) { &[] } else { &sizes }),
             Bufferize => self.bufferize(handle)?,
-            Rewrite(step) => _ = self.giving(transform(step, &[handle]), 1),
+            Rewrite(step) => {
+                self.giving(transform(step, &[handle]), 1);
+            }
             Allocate => {
                 let step = transform("bufferization.empty_tensor_to_alloc_tensor", &[handle]);
                 self.step(step, &[handle_to("bufferization.alloc_tensor")]);
@@ -63,7 +65,7 @@ impl Script<'_, '_> {
         Some(())
     }
 
-    /// Those of the loops that tiling and vectorizing take the op to have.
+    /// The sizes of the loops that tiling and vectorizing take the op to have.
     fn loop_sizes(&self, op: &Op) -> Option<Vec<i64>> {
         let shape = |value: ValueId| Type::shape(&self.b.ty(value)).map(<[i64]>::to_vec);
         match &*op.name {
@@ -77,7 +79,9 @@ impl Script<'_, '_> {
         // A softmax needs all of the dimension that it sums over.
         let whole = op.attr("dimension").and_then(Attr::as_i64);
         let allowed: Vec<bool> = (0..rank as i64).map(|dim| Some(dim) != whole).collect();
-        allowed.contains(&true).then_some(())?;
+        if !allowed.contains(&true) {
+            return None;
+        }
         let sizes = self.tile_sizes(&allowed);
         if self.b.one_in(4) {
             self.tile_with_forall(handle, "static_tile_sizes", &sizes);

@@ -8,7 +8,7 @@ const MADE_BY_TILING: [&str; 5] =
     ["scf.for", "affine.min", "tensor.extract_slice", "tensor.insert_slice", "memref.subview"];
 
 impl Script<'_, '_> {
-    /// A size for each loop, which is 0 where it is left whole. One at least of those that are `allowed` is not.
+    /// A tile size for each loop, where 0 leaves the loop whole. At least one of the `allowed` loops is tiled.
     pub(super) fn tile_sizes(&mut self, allowed: &[bool]) -> Vec<i64> {
         let dims: Vec<usize> = (0..allowed.len()).filter(|&dim| allowed[dim]).collect();
         let sure = dims.get(self.b.below(dims.len())).copied();
@@ -54,12 +54,13 @@ impl Script<'_, '_> {
         let uses_forall = self.b.one_in(2);
         for _ in 0..2 {
             let op = self.any_target(|own| own.on_tensors && !own.loops[0].1)?;
-            loops.push(match uses_forall {
-                true => self.tile_with_forall(op.handle, "static_num_threads", &[2]).1,
-                false => self.tile_with(op.handle, &[1], &[]).1[0],
+            loops.push(if uses_forall {
+                self.tile_with_forall(op.handle, "static_num_threads", &[2]).1
+            } else {
+                self.tile_with(op.handle, &[1], &[]).1[0]
             });
         }
-        // It compares the bounds as values.
+        // The step compares the loops' bounds as SSA values, so equal constants have to be merged first.
         let functions = self.all("func.func");
         self.giving(transform("apply_cse", &[functions]), 0);
         self.giving(transform("loop.fuse_sibling", &loops), 1);
@@ -106,7 +107,7 @@ pub(super) fn tile_in_parallel(script: &mut Script, op: &Target) -> Option<Targe
     Some(Target { handle, produced: Vec::new(), tile_loops: Vec::new(), ..op.clone() })
 }
 
-/// It chooses the sizes by itself. The mapping to threads that it gives the loop means nothing on the CPU.
+/// This step chooses the tile sizes by itself. The mapping to threads that it gives the loop means nothing on the CPU.
 pub(super) fn tile_for_threads(script: &mut Script, op: &Target) -> Option<Target> {
     let step = transform("structured.gpu.map_copy_to_threads", &[op.handle])
         .with("total_num_threads", Attr::i64(script.b.one_of(&[4, 8, 32])))
@@ -151,9 +152,10 @@ pub(super) fn fuse_producer(script: &mut Script, op: &Target) -> Option<Target> 
     let producer =
         script.giving(transform("get_producer_of_operand", &[op.handle]).with("operand_number", position), 1);
     let sizes = script.parallel_sizes(op);
-    let container = match script.b.one_in(3) {
-        true => script.tile_with(op.handle, &sizes, &[]).1[0],
-        false => script.tile_with_forall(op.handle, "static_tile_sizes", &sizes).1,
+    let container = if script.b.one_in(3) {
+        script.tile_with(op.handle, &sizes, &[]).1[0]
+    } else {
+        script.tile_with_forall(op.handle, "static_tile_sizes", &sizes).1
     };
     script.giving(transform("structured.fuse_into_containing_op", &[producer[0], container]), 2);
     None
@@ -196,6 +198,7 @@ pub(super) fn tile_reduction(script: &mut Script, op: &Target) -> Option<Target>
         1 => with_forall.with("tile_sizes", Attr::i64s(&sizes)),
         _ => transform("structured.tile_reduction_using_for", &[op.handle]).with("tile_sizes", numbers(&sizes)),
     };
+    // The results are the fill, the partial reduction, the op that combines the parts, and the loop.
     let partial = script.giving(step, 4)[1];
     script.makes(&MADE_BY_TILING);
     Some(Target { tile_loops: Vec::new(), ..op.rebuilt(partial) })
@@ -240,8 +243,11 @@ pub(super) fn decompose_windows(script: &mut Script, op: &Target) -> Option<Targ
     let has_channels_first = op.name.contains("nchw");
     let reduces_channels_first = has_channels_first && op.name.starts_with("linalg.conv");
     let output_row = if has_channels_first && !op.name.contains("depthwise") { 2 } else { 1 };
-    *sizes.get_mut(if op.loops.len() == 4 { 0 } else { output_row })? = 1;
-    *sizes.get_mut(first_reduction + usize::from(reduces_channels_first))? = 1;
+    // A plain 2-D convolution has four loops, and neither a batch nor channels.
+    let output_row = if op.loops.len() == 4 { 0 } else { output_row };
+    let window_row = first_reduction + usize::from(reduces_channels_first);
+    *sizes.get_mut(output_row)? = 1;
+    *sizes.get_mut(window_row)? = 1;
     let (handle, loops) = script.tile_with(op.handle, &sizes, &[]);
     let tile = tile_of(op, handle, &sizes, loops);
     Some(tile.rebuilt(rewrite(script, "decompose", &tile)))
