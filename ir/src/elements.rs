@@ -36,10 +36,13 @@ impl Module {
             .match_indices(&format!("{key}: \"0x"))
             .find(|found| is_whole_key(&self.metadata[..found.0]))?;
         let (digits, _) = self.metadata[start + entry.len()..].split_once('"')?;
-        let digits = digits.get(8..)?;
+        let alignment_digits = 8;
+        let digits = digits.get(alignment_digits..)?;
         let size = ty.element().stored_width()?.div_ceil(8) as usize;
         // Unlike `dense<…>`, a blob is never a splat, and never packs booleans.
-        (element_count(ty)?.checked_mul(2 * size)? == digits.len()).then_some(())?;
+        if element_count(ty)?.checked_mul(2 * size)? != digits.len() {
+            return None;
+        }
         dense_elements(&format!("\"0x{digits}\""), ty)
     }
 }
@@ -67,7 +70,9 @@ fn sparse_elements(body: &str, ty: &Type) -> Option<Vec<u128>> {
     for (entry, point) in points.enumerate().rev() {
         let mut position = 0;
         for (&index, &size) in point.iter().zip(shape) {
-            (0..size).contains(&index).then_some(())?;
+            if !(0..size).contains(&index) {
+                return None;
+            }
             position = position * size + index;
         }
         *elements.get_mut(position as usize)? = values[entry % values.len()];

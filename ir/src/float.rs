@@ -144,7 +144,8 @@ impl ByteFloat {
 
     /// What these bits would mean if there were no sign and no special values.
     fn magnitude(self, bits: u8) -> f64 {
-        let (exponent, one) = (i32::from(bits >> self.fraction_bits), 1_u8 << self.fraction_bits);
+        let exponent = i32::from(bits >> self.fraction_bits);
+        let one = 1_u8 << self.fraction_bits;
         let significand = bits % one + if exponent == 0 { 0 } else { one };
         f64::from(significand) * 2_f64.powi(exponent.max(1) - i32::from(self.bias + self.fraction_bits))
     }
@@ -165,7 +166,8 @@ impl ByteFloat {
         if value.is_nan() {
             return if has_negative_zero { 0x7F } else { Self::SIGN };
         }
-        let (size, is_negative) = (value.abs(), value.is_sign_negative());
+        let size = value.abs();
+        let is_negative = value.is_sign_negative();
         let below = (0..=self.largest()).rfind(|&bits| self.magnitude(bits) <= size).unwrap_or(0);
         let middle = f64::midpoint(self.magnitude(below), self.magnitude(below + 1));
         let goes_up = match round {
@@ -191,9 +193,9 @@ mod tests {
         ieee::Double: FloatConvert<F>,
     {
         use Round::*;
-        let (kind, double) = (FloatKind::spelled(name).unwrap(), |own: F| {
-            f64::from_bits(FloatConvert::<ieee::Double>::convert(own, &mut false).value.to_bits() as u64)
-        });
+        let kind = FloatKind::spelled(name).unwrap();
+        let double =
+            |own: F| f64::from_bits(FloatConvert::<ieee::Double>::convert(own, &mut false).value.to_bits() as u64);
         let assert_same = |a: f64, b: f64| assert!(a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan(), "{a} {b}");
         for bits in 0..256 {
             assert_same(kind.decode(bits), double(F::from_bits(bits)));

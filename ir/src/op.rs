@@ -79,7 +79,9 @@ impl Module {
 
     /// Gives each value the type that `change` makes of its own.
     pub fn retype(&mut self, mut change: impl FnMut(&Type) -> Type) {
-        self.types.iter_mut().for_each(|ty| *ty = change(ty));
+        for ty in &mut self.types {
+            *ty = change(ty);
+        }
     }
 
     pub fn set_type(&mut self, value: ValueId, ty: Type) {
@@ -180,7 +182,9 @@ impl Module {
             op.operands.iter_mut().chain(&mut op.results).for_each(shift);
             op.blocks_mut().flat_map(|block| &mut block.arguments).for_each(shift);
         });
-        other.root.attributes.entries().iter().for_each(|(name, attr)| self.annotate(name, attr.clone()));
+        for (name, attr) in other.root.attributes.entries() {
+            self.annotate(name, attr.clone());
+        }
         self.body_mut().append(other.body_mut());
         self.types.append(&mut other.types);
         if self.metadata.is_empty() {
@@ -268,7 +272,8 @@ impl Op {
     pub fn segment(&self, index: usize) -> Option<&[ValueId]> {
         let sizes = self.attr("operandSegmentSizes")?.as_ints()?;
         let start = usize::try_from(sizes.get(..index)?.iter().sum::<i64>()).ok()?;
-        self.operands.get(start..)?.get(..usize::try_from(*sizes.get(index)?).ok()?)
+        let length = usize::try_from(*sizes.get(index)?).ok()?;
+        self.operands.get(start..)?.get(..length)
     }
 
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
@@ -317,7 +322,13 @@ impl Op {
     pub fn free_values(&self) -> Vec<ValueId> {
         let mut seen: rustc_hash::FxHashSet<ValueId> = self.definitions().into_iter().collect();
         let mut values = Vec::new();
-        self.walk(&mut |op| values.extend(op.operands.iter().filter(|&&operand| seen.insert(operand))));
+        self.walk(&mut |op| {
+            for &operand in &op.operands {
+                if seen.insert(operand) {
+                    values.push(operand);
+                }
+            }
+        });
         values
     }
 }

@@ -150,7 +150,12 @@ impl Display for ShapedType {
     fn fmt(&self, f: &mut Formatter) -> Result {
         match &self.shape {
             None => f.write_str("*x")?,
-            Some(shape) => shape.iter().try_for_each(|&size| extent(f, size).and_then(|()| f.write_char('x')))?,
+            Some(shape) => {
+                for &size in shape {
+                    extent(f, size)?;
+                    f.write_char('x')?;
+                }
+            }
         }
         self.element.fmt(f)?;
         match &self.layout {
@@ -158,7 +163,10 @@ impl Display for ShapedType {
             Layout::Strided(strided) => write!(f, ", {strided}")?,
             Layout::Other(attr) => write!(f, ", {attr}")?,
         }
-        self.space.iter().try_for_each(|space| write!(f, ", {space}"))
+        if let Some(space) = &self.space {
+            write!(f, ", {space}")?;
+        }
+        Ok(())
     }
 }
 
@@ -234,14 +242,16 @@ fn affine_variables(f: &mut Formatter, map: &AffineMap) -> Result {
 
 impl Display for AffineMap {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        f.write_str("affine_map").and_then(|()| affine_variables(f, self))?;
+        f.write_str("affine_map")?;
+        affine_variables(f, self)?;
         enclosed(f, " -> (", &self.results, ")>")
     }
 }
 
 impl Display for crate::AffineSet {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        f.write_str("affine_set").and_then(|()| affine_variables(f, &self.map))?;
+        f.write_str("affine_set")?;
+        affine_variables(f, &self.map)?;
         let constraint = |(expr, &is_equality)| format!("{expr} {} 0", if is_equality { "==" } else { ">=" });
         enclosed(f, " : (", self.map.results.iter().zip(&self.is_equality).map(constraint), ")>")
     }

@@ -111,7 +111,7 @@ impl Module {
                 }
                 op.properties.set("mask_dim_sizes", Attr::i64s(&sizes));
             }
-            // That of scalable vectors is a splat.
+            // The mask of a shuffle of scalable vectors is a splat.
             "llvm.shufflevector" => {
                 let factor = *factors(*op.results.first()?)?.first()?;
                 let mask = op.attr("mask")?.as_ints()?.repeat(factor as usize);

@@ -53,7 +53,7 @@ pub struct ShapedType {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Layout {
-    /// Of a `!spirv.arm.tensor`, which is a tensor in all but its name.
+    /// Marks a `!spirv.arm.tensor`, the type of SPIR-V graphs, which is a tensor in all but its name.
     OfAGraph,
     Identity,
     Strided(Strided),
@@ -152,7 +152,8 @@ impl ShapedType {
                 let map = attr.as_map()?;
                 let [position] = &map.results[..] else { return None };
                 let mut strides = position.coefficients(map.dims)?;
-                strides.pop().map(|offset| Strided { strides, offset })
+                let offset = strides.pop()?;
+                Some(Strided { strides, offset })
             }
         }
     }

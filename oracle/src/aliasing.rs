@@ -20,15 +20,15 @@ pub(crate) struct Aliasing {
     /// For each derived provenance, the one that it is derived from.
     parents: Vec<AllocationId>,
     pub promises: Promises,
-    /// By the depth of the call.
+    /// Indexed by the depth of the call.
     frames: Vec<Frame>,
 }
 
-/// Those that the accesses are held to just now.
+/// The promises that each access is checked against at this point of the run.
 #[derive(Clone, Default)]
 pub(crate) struct Promises {
     arguments: Vec<Argument>,
-    /// Those of the op that is running and of the calls around it, each with its depth.
+    /// The scopes of the op that is running and of the calls around it, each with its call depth.
     scopes: Vec<(usize, Rc<Scopes>)>,
 }
 

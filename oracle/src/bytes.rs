@@ -29,10 +29,12 @@ fn parts(ty: &Type) -> Result<Vec<(&Type, usize)>> {
 
 /// The width of a vector's lanes, and the bit at which each begins.
 fn lanes(ty: &Type) -> Result<(usize, impl Iterator<Item = usize>)> {
-    let (shape, width) = (ty.shape().unwrap_or_default(), ty.element().width().unwrap_or(64) as usize);
+    let shape = ty.shape().unwrap_or_default();
+    let width = ty.element().width().unwrap_or(64) as usize;
     let length = shape.last().map_or(1, |&length| length as usize);
-    let row = 8 * extent(&Type::vector(vec![length as i64], ty.element().clone()))?.stride() as usize;
-    Ok((width, (0..element_count(shape) as usize).map(move |lane| lane / length * row + lane % length * width)))
+    let row_bits = 8 * extent(&Type::vector(vec![length as i64], ty.element().clone()))?.stride() as usize;
+    let start = move |lane: usize| lane / length * row_bits + lane % length * width;
+    Ok((width, (0..element_count(shape) as usize).map(start)))
 }
 
 pub(crate) fn decode(bytes: &[Byte], ty: &Type) -> Result<Value> {
@@ -53,19 +55,24 @@ pub(crate) fn decode(bytes: &[Byte], ty: &Type) -> Result<Value> {
 }
 
 fn decode_bits(bytes: &[Byte], bits: std::ops::Range<usize>) -> Scalar {
-    let with_next = |high: u128, bit: usize| match bytes[bit / 8].mark {
-        None => Ok(high << 1 | u128::from(bytes[bit / 8].data >> (bit % 8) & 1)),
-        Some(Mark::Poison(poison)) => Err(Scalar::Poison(poison)),
-        _ => Err(Scalar::Unspecified),
-    };
-    bits.rev().try_fold(0, with_next).map_or_else(|indefinite| indefinite, Scalar::Bits)
+    let mut word = 0_u128;
+    for bit in bits.rev() {
+        let byte = bytes[bit / 8];
+        match byte.mark {
+            None => word = word << 1 | u128::from(byte.data >> (bit % 8) & 1),
+            Some(Mark::Poison(poison)) => return Scalar::Poison(poison),
+            _ => return Scalar::Unspecified,
+        }
+    }
+    Scalar::Bits(word)
 }
 
 /// A byte cannot be poison in part, so one that a lane without a value lies in is unspecified.
 fn encode_bits(bytes: &mut [Byte], bits: std::ops::Range<usize>, scalar: Scalar) {
     for (place, bit) in bits.enumerate() {
         let byte = &mut bytes[bit / 8];
-        *byte = match (if bit % 8 == 0 { Byte::plain(0) } else { *byte }, scalar) {
+        let so_far = if bit % 8 == 0 { Byte::plain(0) } else { *byte };
+        *byte = match (so_far, scalar) {
             (Byte { data: low, mark: None }, Scalar::Bits(own)) => {
                 Byte::plain(low | ((own >> place & 1) as u8) << (bit % 8))
             }
@@ -116,10 +123,12 @@ pub(crate) fn encode(bytes: &mut [Byte], ty: &Type, value: &Value) -> Result<()>
         Value::Scalar(scalar) => encode_scalar(bytes, ty, *scalar),
         Value::Array(vector) => {
             let (width, starts) = lanes(ty)?;
-            starts.zip(vector.elements.iter()).for_each(|(start, lane)| match width % 8 {
-                0 => encode_scalar(&mut bytes[start / 8..], ty.element(), lane),
-                _ => encode_bits(bytes, start..start + width, lane),
-            });
+            for (start, lane) in starts.zip(vector.elements.iter()) {
+                match width % 8 {
+                    0 => encode_scalar(&mut bytes[start / 8..], ty.element(), lane),
+                    _ => encode_bits(bytes, start..start + width, lane),
+                }
+            }
         }
         Value::Aggregate(fields) => {
             for ((ty, at), field) in parts(ty)?.into_iter().zip(fields.iter()) {

@@ -87,7 +87,7 @@ impl Machine<'_> {
             on_other: Permission::of(function, "other"),
         });
         let events_before = self.events();
-        // A thread that came back in would have lost track of what is its own.
+        // A thread cannot wait in such a call: on resuming, it would no longer know which allocations are its own.
         let result = call(self, arguments).inspect_err(|_| self.state.simt.cannot_wait())?;
         self.state.memory.effects.pop();
         let has_side_effects = self.events() > events_before || self.state.memory.has_heap_allocation_from(first_own);

@@ -135,8 +135,10 @@ impl Entry<'_> {
         for (value, declared) in input.0.iter().zip(&self.declared.inputs) {
             let actual = &self.actual.inputs[arguments.len()];
             if matches!(actual, Type::MemRef(_)) || !holds(actual, declared) {
-                let twin = value.same_as.and_then(|twin| buffers[twin].clone());
-                let buffer = twin.map_or_else(|| self.allocate(m, value), Ok)?;
+                let buffer = match value.same_as.and_then(|earlier| buffers[earlier].clone()) {
+                    Some(shared) => shared,
+                    None => self.allocate(m, value)?,
+                };
                 self.pass_buffer(m, value, &buffer, [declared, actual], &mut arguments)?;
                 buffers.push(Some(buffer));
             } else {
@@ -146,6 +148,16 @@ impl Entry<'_> {
         }
         let results = m.call(self.function.symbol_name().unwrap_or_default(), arguments)?;
         let results = at(self.function, self.read_results(m, results))?;
+        Ok((results, self.read_and_release(m, input, buffers)?))
+    }
+
+    /// Reads what the call has left in its memref arguments, and releases the buffer of each argument that has one.
+    fn read_and_release(
+        &self,
+        m: &mut Machine,
+        input: &Input,
+        buffers: Vec<Option<View>>,
+    ) -> Result<Vec<ArgumentBuffer>> {
         let mut observed = Vec::new();
         for (argument, buffer) in buffers.into_iter().enumerate() {
             let Some(buffer) = buffer.filter(|_| input.0[argument].same_as.is_none()) else { continue };
@@ -154,15 +166,15 @@ impl Entry<'_> {
             if let Type::MemRef(_) = declared {
                 let whole = Type::memref(buffer.sizes.clone(), declared.element().clone(), Layout::Identity);
                 let is_live = m.state.memory.is_live(buffer.aligned);
-                let contents = is_live.then(|| m.datum(&buffer.clone().into(), &whole)).transpose()?;
+                let contents = if is_live { Some(m.datum(&buffer.clone().into(), &whole)?) } else { None };
                 observed.push(ArgumentBuffer { argument, contents });
             }
             m.state.memory.release(buffer.aligned);
         }
-        Ok((results, observed))
+        Ok(observed)
     }
 
-    /// A scalar, a tensor or a vector.
+    /// An argument that is passed by value: a scalar, a tensor or a vector.
     fn immediate(&self, m: &mut Machine, value: &InputValue, [declared, actual]: [&Type; 2]) -> Result<Value> {
         let Some(shape) = value.shape.clone() else { return Ok(scalars(value, declared.element()).at(0).into()) };
         m.reserve_packed(&shape)?;
@@ -170,7 +182,7 @@ impl Entry<'_> {
         if let Type::Vector(_) = declared { convert(m, self.function, array, declared, actual) } else { Ok(array) }
     }
 
-    /// On the heap, since the function may free it. It has the alignment that the input says and no more.
+    /// An argument's buffer. It is on the heap, since the function may free it, and has just the input's alignment.
     fn allocate(&self, m: &mut Machine, value: &InputValue) -> Result<View> {
         let shape = value.stored_shape();
         let element = extent(&value.element)?;

@@ -109,10 +109,12 @@ impl Int {
 
     /// The upper half of the product at twice the width.
     pub(crate) fn mul_high(self, rhs: Self, signed: bool) -> Self {
-        let halves = |bits: u128| (bits >> 64, bits & u128::from(u64::MAX));
-        let ((a, b), (c, d)) = (halves(self.bits), halves(rhs.bits));
-        let carry = (halves(a * d).1 + halves(b * c).1 + halves(b * d).0) >> 64;
-        let upper = a * c + halves(a * d).0 + halves(b * c).0 + carry;
+        // Long multiplication with digits of 64 bits gives the upper 128 bits of the product.
+        let top = |bits: u128| bits >> 64;
+        let bottom = |bits: u128| bits & u128::from(u64::MAX);
+        let cross = [top(self.bits) * bottom(rhs.bits), bottom(self.bits) * top(rhs.bits)];
+        let carry = top(bottom(cross[0]) + bottom(cross[1]) + top(bottom(self.bits) * bottom(rhs.bits)));
+        let upper = top(self.bits) * top(rhs.bits) + top(cross[0]) + top(cross[1]) + carry;
         let lower = self.bits.wrapping_mul(rhs.bits);
         let mut high = lower.unbounded_shr(self.width) | upper.unbounded_shl(128 - self.width);
         // Read as unsigned, a negative factor is too large by 2^width, which adds the other factor to the upper half.
@@ -146,7 +148,10 @@ impl IntOp {
 
     /// The result modulo 2^width. A divisor must not be zero, and a shift must be by less than the width.
     pub(crate) fn wrapping(self, lhs: Int, rhs: Int) -> Int {
-        let ((a, b), (sa, sb)) = ((lhs.bits, rhs.bits), (lhs.signed(), rhs.signed()));
+        let (a, b) = (lhs.bits, rhs.bits);
+        let (sa, sb) = (lhs.signed(), rhs.signed());
+        // Division truncates. Rounding up adds 1 to an inexact positive quotient, and rounding down takes 1 from an
+        // inexact negative one.
         let rounds = |up: bool| i128::from(sa.wrapping_rem(sb) != 0 && ((sa < 0) == (sb < 0)) == up);
         let bits = match self {
             Self::Add => a.wrapping_add(b),
@@ -176,7 +181,8 @@ impl IntOp {
     /// Whether these operands keep the promise that `flag` makes on this op.
     pub(crate) fn keeps(self, flag: Flag, lhs: Int, rhs: Int) -> bool {
         let result = self.wrapping(lhs, rhs);
-        let ((a, b), (sa, sb)) = ((lhs.bits, rhs.bits), (lhs.signed(), rhs.signed()));
+        let (a, b) = (lhs.bits, rhs.bits);
+        let (sa, sb) = (lhs.signed(), rhs.signed());
         match (flag, self) {
             (Flag::Nsw, Self::Add) => sa.checked_add(sb) == Some(result.signed()),
             (Flag::Nsw, Self::Sub) => sa.checked_sub(sb) == Some(result.signed()),
@@ -275,7 +281,8 @@ mod tests {
             assert_eq!(lhs.mul_high(rhs, false).bits, (lhs.bits * rhs.bits) >> 5);
             assert_eq!(lhs.mul_high(rhs, true).signed(), (lhs.signed() * rhs.signed()) >> 5);
         }
-        let (ones, min) = (Int::from_signed(-1, 128), Int::min_signed(128));
+        let ones = Int::from_signed(-1, 128);
+        let min = Int::min_signed(128);
         assert_eq!(ones.mul_high(ones, false).bits, u128::MAX - 1);
         assert_eq!(min.mul_high(min, true).bits, 1 << 126);
         assert_eq!(Int::new(1 << 99, 100).mul_high(Int::new(6, 100), false).bits, 3);

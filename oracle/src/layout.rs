@@ -36,8 +36,8 @@ pub(crate) fn extent(ty: &Type) -> Result<Extent> {
         (Type::Vector(vector), _) if matches!(vector.element.width(), Some(1..=128)) => {
             let shape = ty.shape().unwrap_or_default();
             let (rows, lanes) = shape.split_at(shape.len().saturating_sub(1));
-            let row =
-                natural(element_count(lanes).saturating_mul(vector.element.width().unwrap_or(1).into()).div_ceil(8));
+            let row_bits = element_count(lanes).saturating_mul(vector.element.width().unwrap_or(1).into());
+            let row = natural(row_bits.div_ceil(8));
             let stored = if rows.is_empty() {
                 row.stored
             } else {
@@ -51,12 +51,15 @@ pub(crate) fn extent(ty: &Type) -> Result<Extent> {
 
 /// Where each field of a struct begins, and the extent of the whole.
 pub(crate) fn field_offsets(fields: &[Type]) -> Result<(Vec<u64>, Extent)> {
-    let (mut offsets, mut end, mut align) = (Vec::with_capacity(fields.len()), 0_u64, 1);
+    let mut offsets = Vec::with_capacity(fields.len());
+    let mut end = 0_u64;
+    let mut align = 1;
     for field in fields {
         let field = extent(field)?;
         let offset = end.next_multiple_of(field.align);
         offsets.push(offset);
-        (end, align) = (offset + field.stride(), align.max(field.align));
+        end = offset + field.stride();
+        align = align.max(field.align);
     }
     Ok((offsets, Extent { stored: end.next_multiple_of(align), align }))
 }

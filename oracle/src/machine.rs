@@ -13,12 +13,20 @@ use rustc_hash::FxHashMap;
 
 const MAX_CALL_DEPTH: usize = 2_000;
 
+/// Runs one level of a recursion whose depth the program decides, on a new piece of stack if little is left.
+#[inline]
+pub(crate) fn with_enough_stack<T>(body: impl FnOnce() -> T) -> T {
+    const RED_ZONE_BYTES: usize = 128 << 10;
+    const NEW_STACK_BYTES: usize = 4 << 20;
+    stacker::maybe_grow(RED_ZONE_BYTES, NEW_STACK_BYTES, body)
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct State {
     /// The latest value of each SSA value. A recursive call saves and restores those of its function.
     pub values: Vec<Option<Value>>,
     pub memory: Memory,
-    /// By the name of the GPU module, if it is in one, and its own.
+    /// The address of each global, by the name of its GPU module, which is empty on the host, and by its own name.
     globals: FxHashMap<(Name, Name), Pointer>,
     /// The live stack allocations, oldest first.
     pub stack: Vec<Pointer>,
@@ -29,15 +37,16 @@ pub(crate) struct State {
     pub mixes_buffers_and_tensors: Option<bool>,
     pub lenders: FxHashMap<AllocationId, dialects::Lender>,
     pub computes_with_poison: bool,
-    /// Whether the stride of a dimension of size 1 has been read, and what is added to each such stride as it is.
+    /// Whether the program has read an *idle* stride: that of a dimension of size 1, which reaches no element.
     pub reads_idle_strides: bool,
+    /// What is added to an idle stride when it is read, so that a second run shows what depends on it.
     pub idle_stride_shift: i64,
     pub probes: Vec<Probe>,
     pub disputes: Vec<Dispute>,
     pub steps: u64,
     /// The iteration indices of each `linalg` op that is running.
     pub linalg_indices: Vec<Vec<i64>>,
-    /// That of the `vector.mask` around the op that is to run.
+    /// The mask of the `vector.mask` around the op that is to run.
     pub vector_mask: Option<std::rc::Rc<crate::Array>>,
     pub fast_math: dialects::FastMathState,
     pub tolerance: crate::tolerance::Tolerance,
@@ -51,7 +60,7 @@ pub(crate) struct State {
     pub streams: dialects::Streams,
     /// What has been stored to each `ml_program.global`, by the address that stands for it.
     pub stored_globals: FxHashMap<u64, Value>,
-    /// That of the machine, where 0 stands for 1, and whether it has mattered.
+    /// The `vscale` of the machine, where 0 stands for 1.
     pub vscale: u32,
     pub depends_on_vscale: bool,
     /// The layouts behind the SPIR-V pointer types that have been seen.
@@ -76,7 +85,9 @@ impl<'m> Machine<'m> {
     pub fn new(module: &'m Module, state: &'m mut State, budget: u64) -> Self {
         state.values.resize(module.value_count(), None);
         for (position, op) in module.body().iter().enumerate().skip(state.indexed) {
-            state.symbols.extend(op.symbol_name().map(|name| (name.into(), position)));
+            if let Some(name) = op.symbol_name() {
+                state.symbols.insert(name.into(), position);
+            }
         }
         state.indexed = module.body().len();
         Self {
@@ -118,7 +129,7 @@ impl<'m> Machine<'m> {
         self.action(op)
     }
 
-    /// That of an op that is about to run, or of a function or a global that is about to be used.
+    /// Looks up the rule of an op that is about to run, or of a function or a global that is about to be used.
     fn action(&self, op: &Op) -> Result<Action> {
         if let Some(on_op) = self.on_op {
             on_op(op);
@@ -127,56 +138,57 @@ impl<'m> Machine<'m> {
     }
 
     /// Runs a region up to the terminator that leaves it, and gives that terminator.
-    pub fn enter<'r>(&mut self, region: &'r Region, mut arguments: Vec<Value>) -> Result<&'r Op> {
+    pub fn enter<'r>(&mut self, region: &'r Region, arguments: Vec<Value>) -> Result<&'r Op> {
+        with_enough_stack(|| self.run_blocks(region, arguments))
+    }
+
+    #[inline]
+    fn run_blocks<'r>(&mut self, region: &'r Region, mut arguments: Vec<Value>) -> Result<&'r Op> {
         let mut resumed = self.state.simt.resume.pop();
         let mut position = resumed.map_or(0, |step| step.block);
-        stacker::maybe_grow(128 << 10, 4 << 20, || {
-            loop {
-                let block = region.blocks.get(position);
-                let Some((current, (last, ops))) = block.and_then(|block| Some((block, block.ops.split_last()?)))
-                else {
-                    return unsupported("an empty region");
-                };
-                let first = match resumed.take() {
-                    // The block's arguments have the values that they had when the thread stopped.
-                    Some(step) => {
-                        arguments.clear();
-                        step.op
-                    }
-                    None => self.bind_from(&current.arguments, &mut arguments).map(|()| 0)?,
-                };
-                let prepared = self.prepared(current);
-                for (index, op) in ops.iter().enumerate().skip(first) {
-                    let result = match &prepared {
-                        Some(prepared) => self.execute_prepared(op, &prepared[index]),
-                        None => self.execute(op),
-                    };
-                    result.inspect_err(|_| self.state.simt.unwind(op, Step { block: position, op: index }))?;
+        loop {
+            let Some(block) = region.blocks.get(position) else { return unsupported("an empty region") };
+            let Some((last, ops)) = block.ops.split_last() else { return unsupported("an empty region") };
+            let first = match resumed.take() {
+                // The block's arguments have the values that they had when the thread stopped.
+                Some(step) => {
+                    arguments.clear();
+                    step.op
                 }
-                let action = match &prepared {
-                    Some(prepared) => self.spend(1).map(|()| prepared[ops.len()].action),
-                    None => self.begin(last),
+                None => {
+                    self.bind_from(&block.arguments, &mut arguments)?;
+                    0
+                }
+            };
+            let prepared = self.prepared(block);
+            for (index, op) in ops.iter().enumerate().skip(first) {
+                let result = match &prepared {
+                    Some(prepared) => self.execute_prepared(op, &prepared[index]),
+                    None => self.execute(op),
                 };
-                match at(last, action)? {
-                    Action::Exit => return Ok(last),
-                    Action::Unknown if dialects::is_return(self, region, last) => return Ok(last),
-                    Action::Unknown => return at(last, dialects::unknown(last)),
-                    Action::Branch(choose) => {
-                        let (successor, operands) = at(last, choose(self, last))?;
-                        for &operand in operands {
-                            arguments.push(self.value(operand)?.clone());
-                        }
-                        position = last.successors.get(successor).copied().unwrap_or(usize::MAX);
+                result.inspect_err(|_| self.state.simt.unwind(op, Step { block: position, op: index }))?;
+            }
+            let action = match &prepared {
+                Some(prepared) => self.spend(1).map(|()| prepared[ops.len()].action),
+                None => self.begin(last),
+            };
+            match at(last, action)? {
+                Action::Exit => return Ok(last),
+                Action::Unknown if dialects::is_return(self, region, last) => return Ok(last),
+                Action::Unknown => return at(last, dialects::unknown(last)),
+                Action::Branch(choose) => {
+                    let (successor, operands) = at(last, choose(self, last))?;
+                    for &operand in operands {
+                        arguments.push(self.value(operand)?.clone());
                     }
-                    action => {
-                        return at(
-                            last,
-                            action.run(self, last).and_then(|()| unsupported("a block with no terminator")),
-                        );
-                    }
+                    position = last.successors.get(successor).copied().unwrap_or(usize::MAX);
+                }
+                action => {
+                    at(last, action.run(self, last))?;
+                    return at(last, unsupported("a block with no terminator"));
                 }
             }
-        })
+        }
     }
 
     /// Runs one of an op's regions, and gives the operands of the terminator that leaves it.
@@ -195,7 +207,9 @@ impl<'m> Machine<'m> {
 
     pub fn unwind_stack(&mut self, depth: usize) {
         let State { stack, memory, .. } = self.state;
-        stack.drain(depth.min(stack.len())..).for_each(|pointer| memory.release(pointer));
+        for pointer in stack.drain(depth.min(stack.len())..) {
+            memory.release(pointer);
+        }
     }
 
     /// New memory, which is uninitialized.
@@ -243,7 +257,7 @@ impl<'m> Machine<'m> {
         if self.state.simt.thread.is_some() {
             return unsupported("a task in a kernel");
         }
-        // That pays for its clock.
+        // A task copies a vector clock, which has an entry for each task so far.
         self.spend(self.state.memory.races.tasks.started() as u64 / 8)?;
         self.state.memory.races.tasks.orders_atomics = self.is_source();
         self.state.memory.races.tasks.start();
@@ -296,7 +310,7 @@ impl<'m> Machine<'m> {
         arguments: Vec<Value>,
         finish: impl FnOnce(&mut Self, Vec<Value>) -> Result<T>,
     ) -> Result<T> {
-        let position = std::ptr::from_ref(function) as usize;
+        let address = std::ptr::from_ref(function) as usize;
         if function.blocks().next().is_none() {
             let results = dialects::call_external(self, function, &arguments)?;
             return finish(self, results);
@@ -304,20 +318,27 @@ impl<'m> Machine<'m> {
         if self.state.frames.len() == MAX_CALL_DEPTH {
             return stop(Cause::Limit(Limit::CallDepth(MAX_CALL_DEPTH)));
         }
-        let own = if self.state.frames.contains(&position) { function.definitions() } else { Vec::new() };
-        self.spend(own.len() as u64)?;
-        let saved: Vec<_> = own.into_iter().map(|id| (id, self.state.values[id.index()].take())).collect();
-        self.state.frames.push(position);
+        // A recursive call overwrites the values of its function, so those of the outer call are put aside.
+        let is_recursive = self.state.frames.contains(&address);
+        let overwritten = if is_recursive { function.definitions() } else { Vec::new() };
+        self.spend(overwritten.len() as u64)?;
+        let mut saved = Vec::with_capacity(overwritten.len());
+        for id in overwritten {
+            saved.push((id, self.state.values[id.index()].take()));
+        }
+        self.state.frames.push(address);
         let finished =
             self.allocation_scope(|m| m.run_region(function, 0, arguments).and_then(|results| finish(m, results)));
-        let finished = finished.inspect_err(|_| {
-            if !saved.is_empty() {
-                self.state.simt.cannot_wait();
-            }
-        })?;
+        if finished.is_err() && !saved.is_empty() {
+            // A thread that unwinds in order to wait would lose the saved values.
+            self.state.simt.cannot_wait();
+        }
+        let finished = finished?;
         self.state.frames.pop();
         self.state.memory.aliasing.return_to(self.state.frames.len());
-        saved.into_iter().for_each(|(id, value)| self.state.values[id.index()] = value);
+        for (id, value) in saved {
+            self.state.values[id.index()] = value;
+        }
         Ok(finished)
     }
 
@@ -356,7 +377,10 @@ impl<'m> Machine<'m> {
 
     /// The poison for a promise that `op` broke, unless that flag is forgiven there.
     pub fn broken(&mut self, op: &Op, flag: Flag, reason: PoisonReason) -> Option<Scalar> {
-        (!(self.forgives)(op, flag)).then(|| Scalar::Poison(self.new_poison(op, Some(flag), reason)))
+        if (self.forgives)(op, flag) {
+            return None;
+        }
+        Some(Scalar::Poison(self.new_poison(op, Some(flag), reason)))
     }
 
     /// How many numbers have been printed, and calls been observed.

@@ -121,6 +121,7 @@ impl Marks {
             self.bitmap[word] |= mask;
         }
         if mark != self.common || !self.each.is_empty() {
+            // The grain is the largest, up to 8 positions, that both ends of the range are multiples of.
             self.refine((range.start | range.end).trailing_zeros().min(3));
             self.each[range.start >> self.grain..range.end >> self.grain].fill(mark);
         }

@@ -13,12 +13,16 @@ use crate::{Scalar, Undefined, Value};
 use plumb_ir::Type;
 use std::ops::Range;
 
-/// Of allocations and tensors together.
+/// The limit on allocations and tensors together.
 pub(crate) const MAX_LIVE_BYTES: u64 = 512 << 20;
 /// How many bytes are unpacked at a time.
 const CHUNK: u64 = 1 << 12;
-/// For one load or store, whose value is unpacked as a whole.
+/// The limit on one load or store, whose value is unpacked as a whole.
 const MAX_ACCESSED_BYTES: u64 = 16 << 20;
+/// Addresses begin here, so that none fits in 32 bits.
+const FIRST_ADDRESS: u64 = 1 << 32;
+/// The least number of bytes between two allocations, so that the end of one is never the start of the next.
+const GAP: u64 = 64;
 
 /// What `malloc` guarantees.
 pub(crate) const HEAP_ALIGNMENT: u64 = 16;
@@ -59,7 +63,7 @@ pub(crate) struct Memory {
     /// In order of address. No address is used twice.
     allocations: Vec<Allocation>,
     pub live_bytes: u64,
-    /// Those of them that are on the stack, and the most that ever were.
+    /// The live bytes that are on the stack, and the most that ever were.
     stack_bytes: u64,
     pub most_stack_bytes: u64,
     /// Moves every allocation, so that a second run can show what depends on addresses.
@@ -69,7 +73,7 @@ pub(crate) struct Memory {
     /// The addresses that the threads of a launch have read, while that is being recorded.
     pub reads: Option<Vec<Range<u64>>>,
     pub aliasing: Aliasing,
-    /// Those of each running function that has declared any, outermost first.
+    /// The memory effects of each running function that has declared any, outermost first.
     pub effects: Vec<Effects>,
 }
 
@@ -92,8 +96,8 @@ impl Memory {
             self.stack_bytes += size;
             self.most_stack_bytes = self.most_stack_bytes.max(self.stack_bytes);
         }
-        let free = self.allocations.last().map_or(1 << 32, |last| last.base + last.size) + self.displacement;
-        let base = (free + 64).next_multiple_of(2 * alignment) + alignment;
+        let free = self.allocations.last().map_or(FIRST_ADDRESS, |last| last.base + last.size) + self.displacement;
+        let base = (free + GAP).next_multiple_of(2 * alignment) + alignment;
         let bytes = Some(Store::new(size as usize, (!self.is_zeroed).then_some(Mark::Poison(fill))));
         self.allocations.push(Allocation { base, size, alignment, storage, bytes, exposed: false });
         Ok(Pointer { address: base, provenance: Some(AllocationId(self.allocations.len() as u32 - 1)) })
@@ -144,7 +148,9 @@ impl Memory {
         {
             let Allocation { size, storage, .. } = *allocation;
             self.live_bytes -= size;
-            self.stack_bytes -= if storage == Storage::Stack { size } else { 0 };
+            if storage == Storage::Stack {
+                self.stack_bytes -= size;
+            }
         }
     }
 
@@ -308,8 +314,10 @@ impl Memory {
         }
         self.access(to, length, true)?;
         let chunks = length.div_ceil(CHUNK);
-        for turn in 0..chunks {
-            let start = CHUNK * if to.address > from.address { chunks - 1 - turn } else { turn };
+        // As in `memmove`, a copy to a higher address begins at the end, so that no byte is overwritten unread.
+        let goes_backwards = to.address > from.address;
+        for chunk in 0..chunks {
+            let start = CHUNK * if goes_backwards { chunks - 1 - chunk } else { chunk };
             let size = CHUNK.min(length - start);
             let mut bytes = self.access(from.offset(start as i64), size, false)?.bytes();
             for byte in &mut bytes {

@@ -50,8 +50,9 @@ pub struct Call {
 impl Call {
     /// Whether a compiled program may make `actual` where its source makes this call.
     pub fn allows(&self, actual: &Self) -> bool {
-        (&self.callee, self.printed_before, self.arguments.len())
-            == (&actual.callee, actual.printed_before, actual.arguments.len())
+        self.callee == actual.callee
+            && self.printed_before == actual.printed_before
+            && self.arguments.len() == actual.arguments.len()
             && self.arguments.iter().zip(&actual.arguments).all(|(own, other)| own.allows(other))
     }
 }
@@ -92,7 +93,8 @@ impl Number {
         if let Self::Near(_, radius) = self { radius } else { 0.0 }
     }
 
-    /// What stands for it and for the number that another run gives. If that run was nudged, floats may be near.
+    /// A number that covers both this one and the one that another run gives in its place. If that run has nudged its
+    /// approximate results, two floats that differ become one with a radius.
     pub(crate) fn widened(self, other: Self, is_nudged: bool) -> Self {
         let (Self::Near(own, _) | Self::Float(own), Self::Near(theirs, _) | Self::Float(theirs)) = (self, other) else {
             return if self == other { self } else { Self::Unspecified };

@@ -52,7 +52,8 @@ impl<'m> Machine<'m> {
             if let &Value::Scalar(poison @ Scalar::Poison(_)) = self.value(operand)? {
                 let results = op.results.iter().map(|&result| self.uniform(self.type_of(result), &|_| poison));
                 let results = results.collect::<Result<_>>()?;
-                return self.bind(&op.results, results).map(|()| true);
+                self.bind(&op.results, results)?;
+                return Ok(true);
             }
         }
         Ok(false)
@@ -84,12 +85,12 @@ impl<'m> Machine<'m> {
     /// Replaces each dynamic entry by the next operand.
     pub fn mixed(&self, statics: &[i64], dynamic: &[ValueId], role: &'static str) -> Result<Vec<i64>> {
         let mut dynamic = dynamic.iter();
-        let resolve = |&entry: &i64| match (entry == DYNAMIC).then(|| dynamic.next()) {
-            None => Ok(entry),
-            Some(Some(&id)) => self.index(id, role),
-            Some(None) => unsupported("a dynamic entry with no operand"),
-        };
-        statics.iter().map(resolve).collect()
+        let mut entries = statics.to_vec();
+        for entry in entries.iter_mut().filter(|entry| **entry == DYNAMIC) {
+            let Some(&id) = dynamic.next() else { return unsupported("a dynamic entry with no operand") };
+            *entry = self.index(id, role)?;
+        }
+        Ok(entries)
     }
 
     pub fn pointer_of(&self, value: &Value) -> Result<Pointer> {

@@ -58,13 +58,40 @@ pub(crate) enum Parallelism {
     Kernel,
 }
 
+impl Parallelism {
+    /// The kind of race that two conflicting accesses are.
+    fn race(self, accesses: [Access; 2], is_one_group: bool) -> Undefined {
+        match self {
+            Self::Forall if accesses == [Access::Write; 2] => Undefined::WritesRaceInForall,
+            Self::Loop | Self::Forall => Undefined::RaceBetweenIterations,
+            Self::Kernel if is_one_group => Undefined::RaceWithinWorkgroup,
+            Self::Kernel => Undefined::RaceBetweenWorkgroups,
+        }
+    }
+}
+
+/// Which memory a barrier orders the accesses to.
+#[derive(Clone, Copy)]
+pub(crate) struct Fence {
+    pub workgroup_memory: bool,
+    pub other_memory: bool,
+}
+
+impl Fence {
+    pub const ALL: Self = Self { workgroup_memory: true, other_memory: true };
+    pub const WORKGROUP: Self = Self { workgroup_memory: true, other_memory: false };
+    pub const NONE: Self = Self { workgroup_memory: false, other_memory: false };
+}
+
 #[derive(Clone, Default)]
 struct Log {
     parallelism: Parallelism,
     group: u64,
     thread: u32,
-    /// How many barriers have ordered the memory of the workgroup, and all other memory.
-    epochs: [u32; 2],
+    /// How many barriers have ordered the memory of the workgroup.
+    workgroup_epoch: u32,
+    /// How many have ordered all other memory.
+    other_epoch: u32,
     /// By the address of each word that has only been accessed as a whole.
     words: FxHashMap<u64, Accessors>,
     /// For each byte of the other words.
@@ -79,7 +106,7 @@ const WORD: u64 = 4;
 const MAX_WATCHED: usize = 1 << 20;
 
 impl Log {
-    /// Those of the next piece of an access that has `rest` bytes left, and the size of that piece.
+    /// The accessors of the next word or byte of an access that has `rest` bytes left, and the size of that piece.
     fn piece(&mut self, address: u64, rest: u64) -> (&mut Accessors, u64) {
         let word = address / WORD * WORD;
         if !self.bytes.contains_key(&word) {
@@ -108,7 +135,7 @@ impl Accessor {
         self.group == later.group && (self.epoch < later.epoch || self.thread == later.thread)
     }
 
-    /// What a third access is ordered after just if it is ordered after both.
+    /// One accessor that stands for both: a third access is ordered after it exactly if it is ordered after each.
     fn joined(self, later: Self) -> Self {
         match self.precedes(later) {
             true => later,
@@ -132,17 +159,23 @@ impl Races {
 
     /// The next iteration or workgroup begins.
     pub fn next_group(&mut self) {
-        self.logs.last_mut().into_iter().for_each(|log| log.group += 1);
+        if let Some(log) = self.logs.last_mut() {
+            log.group += 1;
+        }
     }
 
     pub fn switch_to(&mut self, thread: usize) {
-        self.logs.last_mut().into_iter().for_each(|log| log.thread = thread as u32);
+        if let Some(log) = self.logs.last_mut() {
+            log.thread = thread as u32;
+        }
     }
 
-    /// The group has passed a barrier for its own memory, for all other memory, or for both.
-    pub fn synchronize(&mut self, ordered: [bool; 2]) {
-        let epochs = self.logs.last_mut().into_iter().flat_map(|log| &mut log.epochs);
-        epochs.zip(ordered).for_each(|(epoch, is_ordered)| *epoch += u32::from(is_ordered));
+    /// The running workgroup has passed a barrier.
+    pub fn synchronize(&mut self, fence: Fence) {
+        if let Some(log) = self.logs.last_mut() {
+            log.workgroup_epoch += u32::from(fence.workgroup_memory);
+            log.other_epoch += u32::from(fence.other_memory);
+        }
     }
 
     /// Two accesses to a byte race if they conflict and nothing orders them.
@@ -157,7 +190,7 @@ impl Races {
                 Some(Scope::Thread) | None if self.reads_whole => Access::WholeRead,
                 Some(Scope::Thread) | None => Access::Read,
             };
-            let epoch = log.epochs[usize::from(storage != Storage::Workgroup)];
+            let epoch = if storage == Storage::Workgroup { log.workgroup_epoch } else { log.other_epoch };
             let now = Accessor { group: Some(log.group), thread: Some(log.thread), epoch };
             let parallelism = log.parallelism;
             let mut done = 0;
@@ -171,14 +204,7 @@ impl Races {
                     let Some(rival) = rival.filter(|rival| !rival.precedes(now)) else { continue };
                     let is_one_group = rival.group == now.group;
                     if access.conflicts_with(other, is_one_group) {
-                        return undefined(match parallelism {
-                            Parallelism::Forall if [access, other] == [Access::Write; 2] => {
-                                Undefined::WritesRaceInForall
-                            }
-                            Parallelism::Loop | Parallelism::Forall => Undefined::RaceBetweenIterations,
-                            Parallelism::Kernel if is_one_group => Undefined::RaceWithinWorkgroup,
-                            Parallelism::Kernel => Undefined::RaceBetweenWorkgroups,
-                        });
+                        return undefined(parallelism.race([access, other], is_one_group));
                     }
                 }
                 let own = &mut seen[access as usize];

@@ -39,11 +39,11 @@ pub struct Options<'a> {
 pub struct Run {
     /// The numbers that were printed, up to the end or the stop.
     pub printed: Vec<Number>,
-    /// Those of functions with no body, and each run of an opaque op that is not pure.
+    /// The calls of functions with no body, and each run of an opaque op that is not pure.
     pub calls: Vec<Call>,
     /// The ops of unknown dialects that have run with a made-up meaning.
     pub opaque: Vec<OpaqueOp>,
-    /// Which of their stand-ins it has had.
+    /// The seed from which the results of those ops were made up.
     pub draw: u64,
     /// The entry's results, or why it did not return.
     pub end: Result<Vec<Datum>, Stop>,
@@ -57,7 +57,7 @@ pub struct Run {
     /// Whether some arithmetic had poison for an operand.
     pub computes_with_poison: bool,
     pub disputes: Vec<Dispute>,
-    /// That of the options, if the program has scalable vectors or has read it.
+    /// The `vscale` of the options, if the program has scalable vectors or has read it.
     pub vscale: Option<u32>,
     pub probes: Vec<Probe>,
     /// `None` if they were not recorded, or one cannot be repeated elsewhere.
@@ -188,9 +188,12 @@ fn run_with_reruns(module: &Module, function: &Op, start: Start, options: Option
         let (second, _) = run_once(other);
         run.keep_what_is_alike(second, other);
     }
-    for nudges in NUDGES.into_iter().filter(|_| reliance.nudges.is_some()) {
-        let nudged = Reliance { nudges: Some(nudges), ..Reliance::default() };
-        run.keep_what_is_alike(run_once(nudged).0, nudged);
+    if reliance.nudges.is_some() {
+        for nudges in NUDGES {
+            let nudged = Reliance { nudges: Some(nudges), ..Reliance::default() };
+            let (rerun, _) = run_once(nudged);
+            run.keep_what_is_alike(rerun, nudged);
+        }
     }
     if has_scalable_vectors {
         run.vscale = Some(options.vscale);
@@ -202,11 +205,11 @@ fn run_with_reruns(module: &Module, function: &Op, start: Start, options: Option
 #[derive(Clone, Copy, Default)]
 struct Reliance {
     on_addresses: bool,
-    /// Those of dimensions of size 1.
+    /// The strides of dimensions of size 1.
     on_idle_strides: bool,
     on_order: bool,
     on_signs_of_zeros: bool,
-    /// Those of its approximate results, if it has any.
+    /// The directions in which its approximate results are moved, if it has any.
     nudges: Option<[i8; 2]>,
 }
 
@@ -233,7 +236,7 @@ impl Run {
     }
 
     /// Whether both end alike, and observe the same events and shapes on the way.
-    fn takes_the_course_of(&self, other: &Self) -> bool {
+    fn has_same_trace(&self, other: &Self) -> bool {
         let event = |call: &Call| (call.callee.clone(), call.printed_before);
         self.end.is_ok() == other.end.is_ok()
             && self.printed.len() == other.printed.len()
@@ -241,13 +244,13 @@ impl Run {
             && self.data().map(|datum| &datum.shape).eq(other.data().map(|datum| &datum.shape))
     }
 
-    /// Makes unspecified what is not the same in another run of the program. If their courses differ, there is no
+    /// Makes unspecified what is not the same in another run of the program. If their traces differ, there is no
     /// telling which value belongs to which, and the run is unsupported.
     fn keep_what_is_alike(&mut self, other: Self, varied: Reliance) {
         let is_nudged = varied.nudges.is_some();
         if varied.on_order && self.end.is_ok() && other.end.is_err() {
             self.end = other.end.clone();
-        } else if (is_nudged || self.end.is_ok()) && !self.takes_the_course_of(&other) {
+        } else if (is_nudged || self.end.is_ok()) && !self.has_same_trace(&other) {
             let cause = Cause::Unsupported(format!("a course that depends on {}", varied.description()));
             self.end = Err(Stop { cause, site: None });
         }
@@ -286,10 +289,13 @@ fn prepare(m: &mut Machine) -> stop::Result<()> {
     constructors.try_for_each(|op| m.execute(op))
 }
 
-fn run_once(module: &Module, start: Start, options: Options, draw: u64, varied: Reliance) -> (Run, Reliance) {
+/// Moves each allocation of a second run, by a distance that changes both halves of its address.
+const DISPLACEMENT: u64 = 0x1_0000_3000;
+
+fn initial_state(options: Options, draw: u64, varied: Reliance) -> State {
     let mut state = State::default();
     state.opaque.draw = draw;
-    state.memory.displacement = if varied.on_addresses { 0x1_0000_3000 } else { 0 };
+    state.memory.displacement = if varied.on_addresses { DISPLACEMENT } else { 0 };
     state.memory.is_zeroed = options.zeroes_memory;
     state.simt.gpu = options.gpu;
     state.vscale = options.vscale;
@@ -298,6 +304,12 @@ fn run_once(module: &Module, start: Start, options: Options, draw: u64, varied: 
     state.tolerance.has_negative_zeros = varied.on_signs_of_zeros;
     state.tolerance.nudges = varied.nudges.unwrap_or_default();
     state.simt.launches = options.records_launches.then(Vec::new);
+    state
+}
+
+/// Runs the program with what `varied` names changed. Also gives what this run has relied on.
+fn run_once(module: &Module, start: Start, options: Options, draw: u64, varied: Reliance) -> (Run, Reliance) {
+    let mut state = initial_state(options, draw, varied);
     let source = options.source.unwrap_or(module);
     let mut machine = Machine {
         forgives: options.forgives,
@@ -318,29 +330,23 @@ fn run_once(module: &Module, start: Start, options: Options, draw: u64, varied: 
         on_signs_of_zeros: state.tolerance.has_open_zeros,
         nudges: (state.tolerance.count > 0).then_some(state.tolerance.nudges),
     };
-    let vscale = state.depends_on_vscale.then_some(options.vscale);
-    let State { printed, calls, computes_with_poison, steps, disputes, probes, memory, simt, opaque, .. } = state;
-    let leaked = memory.leaked();
-    let launches = simt.launches;
-    (
-        Run {
-            printed,
-            calls,
-            opaque: opaque.ran,
-            draw,
-            computes_with_poison,
-            end,
-            buffers,
-            steps,
-            leaked,
-            most_stack_bytes: memory.most_stack_bytes,
-            disputes,
-            vscale,
-            probes,
-            launches,
-        },
-        reliance,
-    )
+    let run = Run {
+        printed: state.printed,
+        calls: state.calls,
+        opaque: state.opaque.ran,
+        draw,
+        end,
+        buffers,
+        steps: state.steps,
+        leaked: state.memory.leaked(),
+        most_stack_bytes: state.memory.most_stack_bytes,
+        computes_with_poison: state.computes_with_poison,
+        disputes: state.disputes,
+        vscale: state.depends_on_vscale.then_some(options.vscale),
+        probes: state.probes,
+        launches: state.simt.launches,
+    };
+    (run, reliance)
 }
 
 impl Display for EntryError {
@@ -363,10 +369,9 @@ impl std::error::Error for EntryError {}
 /// The run of a program that does nothing.
 impl Default for Run {
     fn default() -> Self {
-        let (printed, calls, disputes, probes, launches) = Default::default();
         Self {
-            printed,
-            calls,
+            printed: Vec::new(),
+            calls: Vec::new(),
             opaque: Vec::new(),
             draw: 0,
             end: Ok(Vec::new()),
@@ -375,10 +380,10 @@ impl Default for Run {
             leaked: 0,
             most_stack_bytes: 0,
             computes_with_poison: false,
+            disputes: Vec::new(),
             vscale: None,
-            disputes,
-            probes,
-            launches,
+            probes: Vec::new(),
+            launches: None,
         }
     }
 }

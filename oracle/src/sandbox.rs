@@ -60,6 +60,7 @@ impl Sandbox {
         let offset = view.aligned.offset(position * element.stride() as i64).address.wrapping_sub(allocation.base);
         // What `malloc` happens to give is no promise of `memref.alloc`.
         let is_default = allocation.storage == Storage::Heap && allocation.alignment == HEAP_ALIGNMENT;
-        1 << (offset | if is_default { element.align } else { allocation.alignment }).trailing_zeros()
+        let promised = if is_default { element.align } else { allocation.alignment };
+        1 << (offset | promised).trailing_zeros()
     }
 }

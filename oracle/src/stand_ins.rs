@@ -3,6 +3,7 @@
 use crate::{Cause, EntryError, Options, Run, Site, Stop};
 use plumb_ir::Module;
 
+/// How many seeds for the stand-ins are tried, in search of one with which the source is defined.
 const DRAWS: u64 = 16;
 
 /// A source that takes more steps than this is not run again.

@@ -14,10 +14,10 @@ pub(crate) struct Clock(Vec<u32>);
 
 #[derive(Clone, Default)]
 pub(crate) struct Tasks {
-    /// The entry's, and then each task that the one before it has started. It is empty until there is a second.
+    /// The entry's task, and then each task that the one before it has started. It is empty until there is a second.
     running: Vec<Task>,
     started: usize,
-    /// By the address of each byte, those that no later access stands for.
+    /// For the address of each byte, the accesses that a new one may race with and that no later access covers.
     accesses: FxHashMap<u64, Vec<Access>>,
     last_output: Option<Moment>,
     /// Whether atomics need an order too. What they give depends on it, and no other order is tried.

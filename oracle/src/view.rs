@@ -6,6 +6,9 @@ use crate::stop::{Result, undefined, unsupported};
 use crate::value::{element_count, for_each_index};
 use plumb_ir::{Attr, DYNAMIC, Layout, Strided, Type};
 
+/// Whether a layout with interleaved dimensions aliases itself is found by listing its positions, up to this many.
+const MAX_LISTED_POSITIONS: u64 = 4096;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct View {
     /// What a deallocation frees.
@@ -80,20 +83,28 @@ impl View {
         if self.is_contiguous() {
             return Ok(false);
         }
-        let dims =
-            || self.sizes.iter().zip(&self.strides).filter(|dim| *dim.0 > 1).map(|(&n, &s)| (n, s.unsigned_abs()));
-        // No two indices meet if each stride steps over everything that the smaller strides span.
-        let span_below = |(rank, stride): (usize, u64)| {
-            let smaller = dims().enumerate().filter(|&(other, dim)| (dim.1, other) < (stride, rank));
-            smaller.fold(0_u64, |span, (_, (size, stride))| span.saturating_add(stride.saturating_mul(size as u64 - 1)))
+        // The size and the absolute stride of each dimension that has more than one index.
+        let dims = || {
+            let all = self.sizes.iter().zip(&self.strides).map(|(&size, &stride)| (size, stride.unsigned_abs()));
+            all.filter(|&(size, _)| size > 1)
         };
-        if self.is_empty() || dims().enumerate().all(|(rank, (_, stride))| stride > span_below((rank, stride))) {
+        // No two indices meet if each stride steps over everything that the smaller strides span.
+        let steps_over_smaller = |dim: usize, stride: u64| {
+            let mut span = 0_u64;
+            for (other, (other_size, other_stride)) in dims().enumerate() {
+                if (other_stride, other) < (stride, dim) {
+                    span = span.saturating_add(other_stride.saturating_mul(other_size as u64 - 1));
+                }
+            }
+            stride > span
+        };
+        if self.is_empty() || dims().enumerate().all(|(dim, (_, stride))| steps_over_smaller(dim, stride)) {
             return Ok(false);
         }
         if dims().any(|(_, stride)| stride == 0) {
             return Ok(true);
         }
-        if element_count(&self.sizes) > 4096 {
+        if element_count(&self.sizes) > MAX_LISTED_POSITIONS {
             return unsupported("a large layout whose dimensions interleave");
         }
         let mut positions = self.positions();
@@ -121,9 +132,20 @@ impl View {
         if !self.is_empty() && (wrong_stride || differs(self.offset, claimed.offset)) {
             return undefined(Undefined::FalseLayout { ty: ty.clone(), strides: self.strides, offset: self.offset });
         }
-        let layout = self.strides.iter_mut().zip(&claimed.strides).chain([(&mut self.offset, &claimed.offset)]);
-        layout.filter(|pair| *pair.1 != DYNAMIC).for_each(|(actual, &claimed)| *actual = claimed);
+        overwrite_with_static(&mut self.strides, &claimed.strides);
+        if claimed.offset != DYNAMIC {
+            self.offset = claimed.offset;
+        }
         Ok(self)
+    }
+}
+
+/// Takes over each size or stride that `claimed` knows statically.
+pub(crate) fn overwrite_with_static(numbers: &mut [i64], claimed: &[i64]) {
+    for (number, &claimed) in numbers.iter_mut().zip(claimed) {
+        if claimed != DYNAMIC {
+            *number = claimed;
+        }
     }
 }
 

@@ -44,11 +44,13 @@ impl<'t> Reader<'t> {
         self.expect(":")?;
         self.expect("(")?;
         let constraints = self.list(")", |reader| {
-            let (expr, is_equality) = (reader.nested(|reader| reader.affine_sum(&variables))?, reader.eat("=="));
+            let expr = reader.nested(|reader| reader.affine_sum(&variables))?;
+            let is_equality = reader.eat("==");
             if !is_equality {
                 reader.expect(">=")?;
             }
-            reader.expect("0").map(|()| (expr, is_equality))
+            reader.expect("0")?;
+            Ok((expr, is_equality))
         })?;
         self.expect(">")?;
         let (results, is_equality) = constraints.into_iter().unzip();
@@ -71,21 +73,25 @@ impl<'t> Reader<'t> {
 
     fn affine_product(&mut self, variables: &Variables) -> Result<AffineExpr> {
         let mut product = self.affine_atom(variables)?;
-        loop {
-            let named = [AffineOp::Mod, AffineOp::FloorDiv, AffineOp::CeilDiv];
-            let op = if self.eat("*") { Some(AffineOp::Mul) } else { None };
-            let Some(op) = op.or_else(|| named.into_iter().find(|op| self.eat_word(op.spelling()))) else {
-                return Ok(product);
-            };
+        while let Some(op) = self.eat_product_operator() {
             self.descend()?;
             product = product.with(op, self.affine_atom(variables)?);
         }
+        Ok(product)
+    }
+
+    fn eat_product_operator(&mut self) -> Option<AffineOp> {
+        if self.eat("*") {
+            return Some(AffineOp::Mul);
+        }
+        [AffineOp::Mod, AffineOp::FloorDiv, AffineOp::CeilDiv].into_iter().find(|op| self.eat_word(op.spelling()))
     }
 
     fn affine_atom(&mut self, variables: &Variables) -> Result<AffineExpr> {
         if self.eat("(") {
             let inner = self.nested(|reader| reader.affine_sum(variables))?;
-            return self.expect(")").map(|()| inner);
+            self.expect(")")?;
+            return Ok(inner);
         }
         if self.eat("-") {
             return self.nested(|reader| reader.affine_atom(variables)).map(negated);

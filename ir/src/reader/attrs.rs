@@ -86,7 +86,8 @@ impl<'t> Reader<'t> {
         } else if !name.contains('.') && !self.loc_aliases.contains_key(name) {
             return self.error_at(start, format!("the attribute alias `{name}` is not defined"));
         }
-        self.trailing_type().map(|_| None)
+        self.trailing_type()?;
+        Ok(None)
     }
 
     fn trailing_type(&mut self) -> Result<Option<Type>> {
@@ -133,7 +134,8 @@ impl<'t> Reader<'t> {
                 while matches!(self.rest().first(), Some(b'<' | b'(' | b'[')) {
                     self.bracketed()?;
                 }
-                self.trailing_type().map(|_| None)?
+                self.trailing_type()?;
+                None
             }
             _ => {
                 self.at = start;
@@ -151,7 +153,8 @@ impl<'t> Reader<'t> {
             self.expect(":")?;
             strided.offset = self.extent()?;
         }
-        self.expect(">").map(|()| strided)
+        self.expect(">")?;
+        Ok(strided)
     }
 
     fn dense_array(&mut self) -> Result<Option<Attr>> {
@@ -191,7 +194,8 @@ pub(crate) fn dense_elements(body: &str, ty: &Type) -> Option<Vec<u128>> {
     let width = ty.element().stored_width().filter(|width| (1..=128).contains(width))?;
     let count = ty.shape()?.iter().try_fold(1_usize, |count, &size| count.checked_mul(size.try_into().ok()?))?;
     let elements: Vec<u128> = if let Some(digits) = body.strip_prefix("\"0x").and_then(|rest| rest.strip_suffix('"')) {
-        raw_elements(&digits.as_bytes().chunks(2).map(hex_byte).collect::<Option<Vec<u8>>>()?, width, count)?
+        let bytes: Vec<u8> = digits.as_bytes().chunks(2).map(hex_byte).collect::<Option<_>>()?;
+        raw_elements(&bytes, width, count)?
     } else {
         let literals = body.split(['[', ']', '(', ')', ',']).map(str::trim).filter(|literal| !literal.is_empty());
         let part = if let Type::Complex(kind) = ty.element() { &Type::Float(*kind) } else { ty.element() };

@@ -8,9 +8,11 @@ pub(crate) fn is_word_byte(byte: u8) -> bool {
 
 /// The bytes that can matter to where a bracket ends.
 const MAY_BRACKET: [bool; 256] = {
-    let (mut table, mut rest) = ([false; 256], b"\"/-()[]{}<>".as_slice());
+    let mut table = [false; 256];
+    let mut rest = b"\"/-()[]{}<>".as_slice();
     while let [byte, others @ ..] = rest {
-        (table[*byte as usize], rest) = (true, others);
+        table[*byte as usize] = true;
+        rest = others;
     }
     table
 };
@@ -76,7 +78,9 @@ impl<'t> Reader<'t> {
         loop {
             match self.rest() {
                 [b' ' | b'\t' | b'\r' | b'\n', ..] => self.at += 1,
-                [b'/', b'/', ..] => drop(self.take_while(|byte| byte != b'\n')),
+                [b'/', b'/', ..] => {
+                    self.take_while(|byte| byte != b'\n');
+                }
                 rest => return rest.first().copied(),
             }
         }
@@ -160,12 +164,19 @@ impl<'t> Reader<'t> {
             self.at += self.rest().iter().take_while(|&&byte| !MAY_BRACKET[usize::from(byte)]).count();
             match self.rest() {
                 [] => return self.error_at(start, "this bracket is not closed"),
-                [b'"', ..] => drop(self.raw_string()?),
-                [b'/', b'/', ..] => drop(self.peek()),
+                [b'"', ..] => {
+                    self.raw_string()?;
+                }
+                [b'/', b'/', ..] => {
+                    self.skip_and_peek();
+                }
                 [b'-', b'>', ..] => self.at += 2,
                 // The comparisons of an integer set are no brackets.
                 [b'>' | b'<', b'=', ..] if depth > 1 => self.at += 2,
-                [b'(' | b'[' | b'{' | b'<', ..] => (depth, self.at) = (depth + 1, self.at + 1),
+                [b'(' | b'[' | b'{' | b'<', ..] => {
+                    self.at += 1;
+                    depth += 1;
+                }
                 [b')' | b']' | b'}' | b'>', ..] => {
                     self.at += 1;
                     if depth <= 1 {
@@ -187,7 +198,8 @@ impl<'t> Reader<'t> {
         loop {
             items.push(item(self)?);
             if !self.eat(",") {
-                return self.expect(close).map(|()| items);
+                self.expect(close)?;
+                return Ok(items);
             }
         }
     }
@@ -212,7 +224,8 @@ pub(super) fn hex_byte(digits: &[u8]) -> Option<u8> {
 }
 
 pub(super) fn unescape(raw: &str) -> Option<Vec<u8>> {
-    let (mut rest, mut bytes) = (raw.as_bytes(), Vec::with_capacity(raw.len()));
+    let mut rest = raw.as_bytes();
+    let mut bytes = Vec::with_capacity(raw.len());
     loop {
         let (byte, length) = match rest {
             [] => return Some(bytes),

@@ -82,7 +82,8 @@ impl<'t> Reader<'t> {
             Attr::Dict(dict) => dict,
             other => Dict::from_iter([("".into(), other)]),
         };
-        self.expect(">").map(|()| properties)
+        self.expect(">")?;
+        Ok(properties)
     }
 
     fn name_after(&mut self, sigil: u8, what: &str) -> Result<&'t str> {
@@ -151,7 +152,8 @@ impl<'t> Reader<'t> {
         self.expect("{")?;
         self.scopes.enter();
         let first_successor = self.scopes.successors.len();
-        let (mut blocks, mut labels) = (Vec::new(), FxHashMap::default());
+        let mut blocks = Vec::new();
+        let mut labels = FxHashMap::default();
         while !self.eat("}") {
             let mut block = Block::default();
             if self.peek() == Some(b'^') {
@@ -190,13 +192,14 @@ impl<'t> Reader<'t> {
         if !self.eat("loc(") {
             return Ok(None);
         }
+        // Steps back to the opening bracket.
         self.at -= 1;
         let mut text = self.bracketed()?;
         // Follows the first alias of each location until one holds a position.
         for _ in 0..MAX_NESTING {
             if let Some((file, line, column)) = first_position(text) {
-                let escaped = file.contains('\\').then(|| unescape(file)).flatten();
-                let file = escaped.map_or_else(|| self.name(file), |bytes| String::from_utf8_lossy(&bytes).into());
+                let unescaped = if file.contains('\\') { unescape(file) } else { None };
+                let file = unescaped.map_or_else(|| self.name(file), |bytes| String::from_utf8_lossy(&bytes).into());
                 return Ok(Some(Loc { file: Some(file), line, column }));
             }
             match text.split(['(', ')', '[', ']', ',', ' ']).find_map(|word| self.loc_aliases.get(word)) {
@@ -212,5 +215,8 @@ impl<'t> Reader<'t> {
 fn first_position(loc: &str) -> Option<(&str, u32, u32)> {
     let (before, after) = loc.split_once("\":")?;
     let mut numbers = after.split(|c: char| !c.is_ascii_digit()).map(|digits| digits.parse().ok());
-    Some((before.rsplit_once('"')?.1, numbers.next()??, numbers.next().flatten().unwrap_or(0)))
+    let (_, file) = before.rsplit_once('"')?;
+    let line = numbers.next().flatten()?;
+    let column = numbers.next().flatten().unwrap_or(0);
+    Some((file, line, column))
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 /// The types of the inputs, and of the results.
 pub(super) type Signature = (Vec<Type>, Vec<Type>);
 
-/// It bounds the search for the end of a line, in a file that has only one.
+/// The longest signature that is cached. This bounds the search for the end of a line in a file that has only one.
 const LONGEST_REMEMBERED: usize = 1_000;
 
 impl<'t> Reader<'t> {
@@ -29,7 +29,8 @@ impl<'t> Reader<'t> {
         }
         let body = self.at;
         self.bracketed()?;
-        let (text, end) = (self.since(start), self.at);
+        let text = self.since(start);
+        let end = self.at;
         if let Some(ty) = self.seen_types.get(text) {
             return Ok(ty.clone());
         }
@@ -106,10 +107,15 @@ impl<'t> Reader<'t> {
         loop {
             match self.peek() {
                 Some(b'[') => return Ok(None),
-                Some(b'*') => (shape, self.at) = (None, self.at + 1),
+                Some(b'*') => {
+                    shape = None;
+                    self.at += 1;
+                }
                 Some(b'?' | b'0'..=b'9') => {
                     let size = self.extent()?;
-                    shape.iter_mut().for_each(|shape| shape.push(size));
+                    if let Some(shape) = &mut shape {
+                        shape.push(size);
+                    }
                 }
                 _ => break,
             }
@@ -139,7 +145,7 @@ impl<'t> Reader<'t> {
         self.signature().map(|(inputs, results)| Type::function(inputs, results))
     }
 
-    /// That of an op, which mostly ends its line.
+    /// Reads an op's signature. It mostly ends its line, and is then cached by the rest of that line.
     pub(super) fn op_signature(&mut self) -> Result<Rc<Signature>> {
         let rest = &self.rest()[..self.rest().len().min(LONGEST_REMEMBERED)];
         let line = memchr::memchr(b'\n', rest).map(|length| &rest[..length]);
@@ -147,9 +153,13 @@ impl<'t> Reader<'t> {
             self.at += line.len();
             return Ok(seen.clone());
         }
-        let (start, signature) = (self.at, Rc::new(self.signature()?));
-        self.seen_signatures
-            .extend(line.filter(|line| start + line.len() == self.at).map(|line| (line, signature.clone())));
+        let start = self.at;
+        let signature = Rc::new(self.signature()?);
+        if let Some(line) = line
+            && start + line.len() == self.at
+        {
+            self.seen_signatures.insert(line, signature.clone());
+        }
         Ok(signature)
     }
 

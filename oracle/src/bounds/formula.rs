@@ -40,7 +40,7 @@ pub(crate) enum Curve {
 impl Formula {
     /// The result for operands of this kind. It is unspecified if one has no bound, or if the result has none.
     pub fn bound(self, kind: FloatKind, operands: &[Scalar]) -> Scalar {
-        // It keeps the very radius, by which `Rewritings` knows a number.
+        // A negation must keep the radius to the bit, since `Rewritings` recognizes a number by its radius.
         if let (Self::Negate, &[Scalar::Near(near)]) = (self, operands) {
             return Scalar::Near(Near { bits: near.bits ^ 1 << (near.kind.width() - 1), ..near });
         }
@@ -58,7 +58,10 @@ impl Formula {
             (Self::Binary(op), &[lhs, rhs]) => binary(op, lhs, rhs, format)?,
             (Self::MultiplyAdd, &[lhs, rhs, addend]) => {
                 let product = lhs.times_maybe_fused(rhs, format);
-                (product.reach() <= format.largest).then_some(())?;
+                let is_finite = product.reach() <= format.largest;
+                if !is_finite {
+                    return None;
+                }
                 binary(FloatOp::Add, product, addend, format)?
             }
             (Self::Negate, &[only]) => only.negated(),
@@ -131,7 +134,7 @@ fn compare(predicate: i64, lhs: Ball, rhs: Ball) -> Option<bool> {
     if are_apart || lhs.center.is_nan() || rhs.center.is_nan() {
         return holds(lhs.center, rhs.center);
     }
-    // Some predicates only ask for a NaN.
+    // The balls overlap, so only a predicate that ignores the order, such as `ord` or `uno`, has one result.
     let if_equal = holds(0.0, 0.0);
     if_equal.filter(|_| holds(0.0, 1.0) == if_equal && holds(1.0, 0.0) == if_equal)
 }

@@ -18,7 +18,7 @@ use rustc_apfloat::Round;
 /// A finite float that is within a radius of a center.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Near {
-    /// Those of the center.
+    /// The bits of the center.
     pub(crate) bits: u64,
     pub(crate) kind: FloatKind,
     pub(crate) radius: Radius,
@@ -77,6 +77,7 @@ pub(crate) struct Format {
 impl Format {
     /// `None` for the formats of 8 bits, in which no bound would say anything.
     pub fn of(kind: FloatKind) -> Option<Self> {
+        // 2 to a power, made from the biased exponent of an `f64`. It is never less than the least normal one.
         let power = |exponent: i32| f64::from_bits(((1023 + exponent.max(-1022)) as u64) << 52);
         let (precision, max_exponent) = match kind {
             FloatKind::F16 => (11, 15),
@@ -241,7 +242,9 @@ impl Ball {
 #[inline]
 pub(crate) fn lowest_bit(value: f64) -> f64 {
     let bits = value.abs().to_bits();
-    if bits << 12 == 0 { value.abs() } else { value.abs() - f64::from_bits(bits & (bits - 1)) }
+    // The sign and the exponent take 12 bits, and a power of two has no others.
+    let is_power_of_two = bits << 12 == 0;
+    if is_power_of_two { value.abs() } else { value.abs() - f64::from_bits(bits & (bits - 1)) }
 }
 
 #[cfg(test)]

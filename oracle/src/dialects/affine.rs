@@ -84,7 +84,8 @@ pub(super) fn propagate(m: &mut Machine, op: &Op) -> Result<bool> {
     };
     let results =
         op.results.iter().map(|&result| m.uniform(m.type_of(result), &|_| indefinite)).collect::<Result<_>>()?;
-    m.bind(&op.results, results).map(|()| true)
+    m.bind(&op.results, results)?;
+    Ok(true)
 }
 
 fn extreme(results: Vec<i64>, pick: fn(i64, i64) -> i64) -> Result<i64> {
@@ -133,7 +134,10 @@ fn parallel(m: &mut Machine, op: &Op) -> Result<()> {
     let mut terms = vec![Vec::new(); op.results.len()];
     scf::in_parallel(m, Parallelism::Loop, bounds, |m, induction| {
         let yielded = m.run_region(op, 0, induction)?;
-        terms.iter_mut().zip(yielded).try_for_each(|(terms, term)| as_scalar(&term).map(|term| terms.push(term)))
+        for (terms, term) in terms.iter_mut().zip(yielded) {
+            terms.push(as_scalar(&term)?);
+        }
+        Ok(())
     })?;
     let mut results = Vec::new();
     for ((kind, terms), &result) in attr(op, "reductions", Attr::integers)?.into_iter().zip(terms).zip(&op.results) {
@@ -146,13 +150,15 @@ fn parallel(m: &mut Machine, op: &Op) -> Result<()> {
     m.bind(&op.results, results)
 }
 
-/// The basis of an op with `count` indices, and the outermost element apart, which may be left out.
+/// The basis of an op with `count` indices: its outermost element, which the op may leave out, and the others.
 fn basis(m: &Machine, op: &Op, dynamic: &[ValueId], count: usize) -> Result<(Option<i64>, Vec<i64>)> {
     let mut basis = m.mixed(attr(op, "static_basis", Attr::as_ints)?, dynamic, "the basis")?;
     if basis.iter().any(|&size| size <= 0) {
         return undefined(Undefined::BasisNotPositive { basis });
     }
-    Ok(((count > 0 && basis.len() == count).then(|| basis.remove(0)), basis))
+    let has_outer_bound = count > 0 && basis.len() == count;
+    let outer = if has_outer_bound { Some(basis.remove(0)) } else { None };
+    Ok((outer, basis))
 }
 
 /// With `disjoint`, the result is poison unless each index is within its element of the basis. The first may be

@@ -30,8 +30,9 @@ pub fn apfloat_functions() -> impl Iterator<Item = &'static str> {
 
 /// As `llvm::APFloat::Semantics` numbers them.
 fn format(number: u128) -> Result<FloatKind> {
-    let (number, first_of_eight_bits) = (number as usize, 7);
-    let byte = || FloatKind::of_eight_bits().nth(number.checked_sub(first_of_eight_bits)?);
+    const FIRST_OF_EIGHT_BITS: usize = 7;
+    let number = number as usize;
+    let byte = || FloatKind::of_eight_bits().nth(number.checked_sub(FIRST_OF_EIGHT_BITS)?);
     FloatKind::NATIVE.get(number).copied().or_else(byte).map_or_else(|| unsupported("this format of floats"), Ok)
 }
 
@@ -48,7 +49,7 @@ pub(super) fn call(name: &str, arguments: &[Value]) -> Result<Scalar> {
         // It is that of IEEE 754, whose quotient is rounded to the nearest, and not `fmod`.
         ("remainder", _, &[a, b]) => Scalar::Bits(kind.encode(libm::remainder(float(a).value(), float(b).value()))),
         ("neg", _, &[a]) => float(a).negated().into(),
-        // Less, equal, greater and unordered.
+        // As in `APFloat::cmpResult`, less, equal, greater and unordered are 0 to 3.
         ("compare", _, &[a, b]) => {
             Scalar::Bits(float(a).value().partial_cmp(&float(b).value()).map_or(3, |order| (order as i8 + 1) as u128))
         }

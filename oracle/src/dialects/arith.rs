@@ -130,7 +130,8 @@ pub(super) fn rounding(op: &Op) -> Result<Round> {
 fn scaling(m: &mut Machine, op: &Op, operation: FloatOp) -> Result<()> {
     let [input, scale] = operands(op)?;
     let (from, scale_kind) = (float_kind(m.type_of(input))?, float_kind(m.type_of(scale))?);
-    let (to, round) = (float_kind(m.result_type(op)?)?, rounding(op)?);
+    let to = float_kind(m.result_type(op)?)?;
+    let round = rounding(op)?;
     let wide = if operation == FloatOp::Mul { to } else { from };
     lanes::define(m, op, |_, [input, scale]| {
         let [input, scale] = [Float { bits: input, kind: from }, Float { bits: scale, kind: scale_kind }];

@@ -80,14 +80,17 @@ fn update(
     Ok(old)
 }
 
-/// Its documentation has it give the new value and its lowering the old one, so only where they are one is it
-/// specified.
+/// The documentation says that the op gives the new value, and its lowering gives the old one. So the result is
+/// specified only if the two are equal.
 fn generic_rmw(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([memref], ty) = (operands(op)?, m.result_type(op)?);
+    let [memref] = operands(op)?;
+    let ty = m.result_type(op)?;
     let pointer = m.address(&*m.view(memref)?, &m.indices(&op.operands[1..], "an index")?, ty, true)?;
     let mut new = Value::from(Scalar::Unspecified);
     let old = update(m, op, pointer, ty, |m, old| {
-        m.run_region(op, 0, vec![old.clone()])?.into_iter().for_each(|yielded| new = yielded);
+        if let Some(yielded) = m.run_region(op, 0, vec![old.clone()])?.pop() {
+            new = yielded;
+        }
         Ok(new.clone())
     })?;
     m.define(op, if old == new { old } else { Scalar::Unspecified.into() })
@@ -115,12 +118,11 @@ fn exchange(m: &mut Machine, op: &Op) -> Result<()> {
     m.define(op, Value::Aggregate([old, Scalar::from(is_equal).into()].into()))
 }
 
-/// The driver of an older version marks the op.
+/// The name of a kind of atomic op. The driver of an older MLIR marks the op, since its kinds have other numbers.
 pub(super) fn kind_name(op: &Op, number: i64) -> &'static str {
-    KINDS[usize::from(op.attr("plumb.older_kinds").is_some())]
-        .split(' ')
-        .nth(number as usize)
-        .unwrap_or("an unknown kind")
+    let [newer, older] = KINDS;
+    let names = if op.attr("plumb.older_kinds").is_some() { older } else { newer };
+    names.split(' ').nth(number as usize).unwrap_or("an unknown kind")
 }
 
 fn memref_rmw(m: &mut Machine, op: &Op) -> Result<()> {
@@ -132,5 +134,7 @@ fn memref_rmw(m: &mut Machine, op: &Op) -> Result<()> {
 
 fn llvm_rmw(m: &mut Machine, op: &Op) -> Result<()> {
     let [pointer, value] = operands(op)?;
-    modify(m, op, m.pointer(pointer)?, attr(op, "bin_op", |kind| LLVM_KINDS.get(kind.as_i64()? as usize))?, value)
+    let pointer = m.pointer(pointer)?;
+    let kind = attr(op, "bin_op", |kind| LLVM_KINDS.get(kind.as_i64()? as usize))?;
+    modify(m, op, pointer, kind, value)
 }

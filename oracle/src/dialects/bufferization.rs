@@ -79,7 +79,8 @@ fn to_buffer(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 fn materialize_in_destination(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([_, dest], contents) = (operands(op)?, tensor::source(m, op)?);
+    let [_, dest] = operands(op)?;
+    let contents = tensor::source(m, op)?;
     if op.results.is_empty() {
         let view = m.view(dest)?;
         if op.attr("restrict").is_some() {
@@ -95,7 +96,8 @@ fn materialize_in_destination(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 fn clone(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([source], ty) = (operands(op)?, m.result_type(op)?);
+    let [source] = operands(op)?;
+    let ty = m.result_type(op)?;
     let source = m.view(source)?;
     let copy = new_buffer(m, op, ty, source.sizes.clone(), &[], Storage::Heap)?;
     m.copy_view(&source, &copy, extent(ty.element())?.stride())?;
@@ -114,6 +116,10 @@ fn dealloc(m: &mut Machine, op: &Op) -> Result<()> {
     }
     let retained = segment(op, 2)?.iter().map(|&id| m.view(id)).collect::<Result<Vec<_>>>()?;
     let is_among = |view: &View, views: &[Rc<View>]| views.iter().any(|other| other.shares_allocation(view));
-    owned.iter().filter(|view| !is_among(view, &retained)).try_for_each(|view| free(m, view))?;
+    for view in &owned {
+        if !is_among(view, &retained) {
+            free(m, view)?;
+        }
+    }
     m.bind(&op.results, retained.iter().map(|view| Scalar::from(is_among(view, &owned)).into()).collect())
 }

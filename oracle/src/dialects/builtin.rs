@@ -6,13 +6,15 @@ use crate::memory::{Storage, ensure_aligned};
 use crate::operands::{as_scalar, attr, ensure_listable};
 use crate::simt::Thread;
 use crate::stop::{Cause, Result, Stop, unsupported};
+use crate::view::overwrite_with_static;
 use crate::{Array, Datum, Elements, Number, PROBE, PoisonReason, Probe, Scalar, Undefined, Value, View};
-use plumb_ir::{Attr, DYNAMIC, Op, Type};
+use plumb_ir::{Attr, Op, Type};
 use std::rc::Rc;
 
 pub(super) const OPS: &[Rule] = &[op("builtin.unrealized_conversion_cast", &[], cast), op(PROBE, &[], probe)];
 
 impl Machine<'_> {
+    /// What can be observed of a value: its shape and its numbers.
     pub fn datum(&mut self, value: &Value, ty: &Type) -> Result<Datum> {
         // A complex number is one more dimension, with its two parts.
         let of = |array: &Array| match ty.element() {
@@ -41,12 +43,14 @@ impl Machine<'_> {
                 unsupported(format!("observing all of {ty}"))
             }
             Value::MemRef(view) if ty.element().shaped().is_some() => {
-                let (mut elements, lanes) = (Vec::new(), ty.element());
+                let mut elements = Vec::new();
+                let lanes = ty.element();
                 let shape = [&view.sizes, lanes.shape().unwrap_or_default()].concat();
                 self.reserve(&shape)?;
                 crate::value::for_each_index(&view.sizes, |indices| {
                     let vector = self.read(view, indices, lanes)?;
-                    self.datum(&vector, lanes).map(|datum| elements.extend(datum.elements))
+                    elements.extend(self.datum(&vector, lanes)?.elements);
+                    Result::Ok(())
                 })?;
                 Ok(Datum { shape: Some(shape), elements })
             }
@@ -77,7 +81,8 @@ impl Machine<'_> {
     pub fn unranked_view(&mut self, descriptor: &Value) -> Result<View> {
         let Value::Aggregate(fields) = descriptor else { return unsupported("this memref descriptor") };
         let [rank, pointer] = &fields[..] else { return unsupported("this memref descriptor") };
-        let (rank, pointer) = (self.bits_of(rank, "the rank")? as u64, self.pointer_of(pointer)?);
+        let rank = self.bits_of(rank, "the rank")? as u64;
+        let pointer = self.pointer_of(pointer)?;
         let ranked = self.state.memory.load(pointer, &descriptor_type(Some(rank)))?;
         self.described_view(&ranked)
     }
@@ -92,7 +97,7 @@ fn probe(m: &mut Machine, op: &Op) -> Result<()> {
     m.spend(4)
 }
 
-/// That of a memref of this rank, or of an unranked one.
+/// The type of the descriptor of a memref of this rank, or of an unranked one. Rank 0 has no sizes and strides.
 pub(crate) fn descriptor_type(rank: Option<u64>) -> Type {
     let Some(rank) = rank else { return Type::Struct([Type::I64, Type::PTR].into()) };
     let numbers = Type::Array(rank, Rc::new(Type::I64));
@@ -129,7 +134,8 @@ pub(crate) fn convert(m: &mut Machine, op: &Op, value: Value, from: &Type, to: &
         (Value::Function(_), _, Type::Pointer(_) | Type::Function(_)) => value,
         (Value::MemRef(view), _, Type::Struct(_)) if from.shape().is_some() => descriptor(view),
         (Value::MemRef(view), _, Type::Struct(_)) => {
-            let (rank, ty) = (view.sizes.len() as i64, descriptor_type(Some(view.sizes.len() as u64)));
+            let rank = view.sizes.len() as i64;
+            let ty = descriptor_type(Some(view.sizes.len() as u64));
             let pointer = m.allocate(op, crate::layout::extent(&ty)?.stored, 8, Storage::Global)?;
             m.state.memory.store(pointer, &ty, &descriptor(view))?;
             Value::Aggregate([Scalar::index(rank).into(), Scalar::Pointer(pointer).into()].into())
@@ -167,14 +173,18 @@ fn from_descriptor(m: &mut Machine, op: &Op, descriptor: &Value, [from, ty]: [&T
         return m.unranked_view(descriptor).map(Value::from);
     };
     let mut view = m.described_view(descriptor)?;
-    if matches!(from, Type::Struct(fields) if fields.get(2) == Some(&Type::I32)) {
-        view.strides.iter_mut().chain([&mut view.offset]).for_each(|number| *number = (*number as i32).into());
+    let has_narrow_index = matches!(from, Type::Struct(fields) if fields.get(2) == Some(&Type::I32));
+    if has_narrow_index {
+        // The offset and the strides are signed.
+        for number in view.strides.iter_mut().chain([&mut view.offset]) {
+            *number = (*number as i32).into();
+        }
     }
     if shape.len() != view.sizes.len() {
         return unsupported(format!("{} to {ty}", op.name));
     }
     // Lowered code takes from the type whatever the type knows, and never reads those fields.
-    view.sizes.iter_mut().zip(shape).filter(|pair| *pair.1 != DYNAMIC).for_each(|(own, &known)| *own = known);
+    overwrite_with_static(&mut view.sizes, shape);
     // A conversion puts the cast beside its operand's definition, where it may run for values that nothing uses.
     match view.conform(ty).map_err(|stop| *stop) {
         Ok(view) => Ok(view.into()),

@@ -153,7 +153,8 @@ pub(super) fn exact_sum(terms: &[f64], kind: FloatKind) -> Scalar {
         return Scalar::Unspecified;
     }
     let unit = terms.iter().copied().filter(|&term| term != 0.0).map(lowest_bit).fold(f64::INFINITY, f64::min);
-    let (sum, magnitude) = (terms.iter().sum::<f64>(), terms.iter().map(|term| term.abs()).sum::<f64>());
+    let sum = terms.iter().sum::<f64>();
+    let magnitude = terms.iter().map(|term| term.abs()).sum::<f64>();
     let holds = |value: f64| holds(value, kind);
     // Every partial sum is a multiple of the unit up to the magnitude, and the largest odd one needs the most bits.
     let is_exact = magnitude == 0.0

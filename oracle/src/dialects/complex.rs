@@ -121,9 +121,11 @@ fn nearly<const N: usize>(m: &mut Machine, op: &Op, compute: fn([Complex64; N]) 
 
 fn integer_power(m: &mut Machine, op: &Op) -> Result<()> {
     let [base, exponent] = operands(op)?;
-    let (kind, width) = (kind_of(m.type_of(base))?, int_width(m.type_of(exponent))?);
+    let kind = kind_of(m.type_of(base))?;
+    let width = int_width(m.type_of(exponent))?;
     lanes::define(m, op, |m, [base, exponent]| {
-        let (base, exponent) = (number(split(base, kind)), crate::Int::new(exponent, width).signed());
+        let base = number(split(base, kind));
+        let exponent = crate::Int::new(exponent, width).signed();
         approximation(m, op, kind, &[base], (base.ln() * exponent as f64).exp())
     })
 }

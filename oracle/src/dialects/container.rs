@@ -20,7 +20,8 @@ pub(super) struct Container<'m> {
 
 impl<'m> Container<'m> {
     pub fn new(m: &Machine<'m>, id: ValueId) -> Result<Self> {
-        let (value, ty) = (m.value(id)?.clone(), m.type_of(id));
+        let value = m.value(id)?.clone();
+        let ty = m.type_of(id);
         let shape = match (&value, ty) {
             (Value::MemRef(view), _) => [&view.sizes, ty.element().shape().unwrap_or_default()].concat(),
             (Value::Array(array), _) if ty.element().shaped().is_none() => array.shape.clone(),

@@ -37,7 +37,9 @@ pub(super) fn map<const N: usize>(
     let Some((_, first)) = arrays.first() else { return lane(m, scalars).map(Value::from) };
     arrays.iter().try_for_each(|(_, other)| ensure_same_shape(first, other))?;
     let elements = (0..m.reserve_packed(&first.shape)?).map(|index| {
-        arrays.iter().for_each(|(position, array)| scalars[*position] = array.elements.at(index));
+        for (position, array) in &arrays {
+            scalars[*position] = array.elements.at(index);
+        }
         lane(m, scalars)
     });
     Ok(Array { shape: first.shape.clone(), elements: elements.collect::<Result<_>>()? }.into())
@@ -70,7 +72,7 @@ pub(super) fn definite<const N: usize>(
     if unspecified { Ok(Scalar::Unspecified) } else { compute(bits) }
 }
 
-/// The bits of each scalar, or else what is computed from them all.
+/// The bits of each scalar. If one has none, the error is what an op on them gives: poison, or else unspecified.
 pub(super) fn all_bits(scalars: &[Scalar]) -> std::result::Result<Vec<u128>, Scalar> {
     let bits = scalars.iter().map(|scalar| if let Scalar::Bits(bits) = scalar { Some(*bits) } else { None });
     let poison = || scalars.iter().copied().find(|scalar| matches!(scalar, Scalar::Poison(_)));
@@ -121,17 +123,18 @@ pub(super) fn flags(op: &Op) -> [Option<Flag>; 2] {
 
 /// Takes a promise off an op of the `llvm` dialect.
 pub fn remove_flag(op: &mut Op, flag: Flag) {
-    let masks = match flag {
-        Flag::Nsw => [1, 0],
-        Flag::Nuw => [2, 4],
-        Flag::InBounds => [0, 1],
+    // The bits that it has in the `overflowFlags` of arithmetic, and in the `noWrapFlags` of `getelementptr`.
+    let (overflow, no_wrap) = match flag {
+        Flag::Nsw => (1, 0),
+        Flag::Nuw => (2, 4),
+        Flag::InBounds => (0, 1),
         // `inbounds` implies `nusw`.
-        Flag::Nusw => [0, 3],
-        _ => [0, 0],
+        Flag::Nusw => (0, 3),
+        _ => (0, 0),
     };
     let kept = |(name, attr): &(plumb_ir::Name, Attr)| match (&**name, attr) {
-        ("overflowFlags", Attr::Number(bits, ty)) => Some((name.clone(), Attr::Number(bits & !masks[0], ty.clone()))),
-        ("noWrapFlags", Attr::Number(bits, ty)) => Some((name.clone(), Attr::Number(bits & !masks[1], ty.clone()))),
+        ("overflowFlags", Attr::Number(bits, ty)) => Some((name.clone(), Attr::Number(bits & !overflow, ty.clone()))),
+        ("noWrapFlags", Attr::Number(bits, ty)) => Some((name.clone(), Attr::Number(bits & !no_wrap, ty.clone()))),
         ("range" | "res_attrs", _) if flag == Flag::Range => None,
         ("fastmathFlags", _) if matches!(flag, Flag::NoNans | Flag::NoInfs) => None,
         _ => (!UNIT_FLAGS.contains(&(name, flag))).then(|| (name.clone(), attr.clone())),
@@ -140,7 +143,8 @@ pub fn remove_flag(op: &mut Op, flag: Flag) {
 }
 
 pub(super) fn int_binary(m: &mut Machine, op: &Op, kind: IntOp) -> Result<()> {
-    let (width, flags) = (int_width(operand_type(m, op)?)?, flags(op));
+    let width = int_width(operand_type(m, op)?)?;
+    let flags = flags(op);
     let amount_width = if kind.shifts() { int_width(m.type_of(operands::<2>(op)?[1]))? } else { width };
     let value = map(m, op, |m, scalars| {
         if kind.divides() {
@@ -149,11 +153,11 @@ pub(super) fn int_binary(m: &mut Machine, op: &Op, kind: IntOp) -> Result<()> {
         definite(scalars, |bits| {
             let [lhs, rhs] = bits.map(|bits| Int::new(bits, width));
             // In SPIR-V the amount may be wider than what is shifted.
-            if kind.shifts() && Int::new(bits[1], amount_width).unsigned() >= width.into() {
-                return Ok(m.poison(
-                    op,
-                    PoisonReason::ShiftOutOfRange { width, amount: Int::new(bits[1], amount_width).unsigned() },
-                ));
+            if kind.shifts() {
+                let amount = Int::new(bits[1], amount_width).unsigned();
+                if amount >= width.into() {
+                    return Ok(m.poison(op, PoisonReason::ShiftOutOfRange { width, amount }));
+                }
             }
             let mut broken = flags.into_iter().flatten().filter(|&flag| !kind.keeps(flag, lhs, rhs));
             let poison = broken.find_map(|flag| m.broken(op, flag, kind.breach(flag, lhs, rhs)));
@@ -199,7 +203,9 @@ pub(super) fn int_compare_by(m: &mut Machine, op: &Op, predicate: &str) -> Resul
 
 /// Extends or truncates to the result's width.
 pub(super) fn int_resize(m: &mut Machine, op: &Op, signed: bool) -> Result<()> {
-    let (from, to, flags) = (int_width(operand_type(m, op)?)?, int_width(m.result_type(op)?)?, flags(op));
+    let from = int_width(operand_type(m, op)?)?;
+    let to = int_width(m.result_type(op)?)?;
+    let flags = flags(op);
     define(m, op, |m, [bits]| {
         let int = Int::new(bits, from);
         let keeps = |&flag: &Flag| match flag {
@@ -219,7 +225,8 @@ pub(super) fn int_resize(m: &mut Machine, op: &Op, signed: bool) -> Result<()> {
 /// Picks by a condition, whole values or lane by lane. Poison in the arm that is not picked does no harm.
 pub(super) fn select(m: &mut Machine, op: &Op) -> Result<()> {
     let [condition, if_true, if_false] = operands(op)?;
-    if matches!((m.value(if_true)?, m.value(if_false)?), (Value::Array(first), Value::Array(second)) if first.shape != second.shape)
+    if let (Value::Array(first), Value::Array(second)) = (m.value(if_true)?, m.value(if_false)?)
+        && first.shape != second.shape
     {
         m.dispute(Dispute::SelectedShapes);
     }
@@ -244,13 +251,14 @@ pub(super) fn select(m: &mut Machine, op: &Op) -> Result<()> {
 
 /// Keeps the bits. Those of a NaN are unspecified.
 pub(super) fn bitcast(m: &mut Machine, op: &Op) -> Result<()> {
-    let (from, to) = (operand_type(m, op)?, m.result_type(op)?.element());
+    let from = operand_type(m, op)?;
+    let to = m.result_type(op)?.element();
     let width = |ty: &Type| if is_scale(ty) { Some(8) } else { ty.width() };
     if width(from).is_none_or(|width| width > 128) || width(to).is_none() {
         return unsupported(format!("a bitcast from {from} to {to}"));
     }
-    if width(from) != width(to) || m.type_of(op.operands[0]).shaped().is_some() != m.result_type(op)?.shaped().is_some()
-    {
+    let changes_shapedness = m.type_of(op.operands[0]).shaped().is_some() != m.result_type(op)?.shaped().is_some();
+    if width(from) != width(to) || changes_shapedness {
         let value = regrouped(&without_undef(m, op.operands[0])?, from, m.result_type(op)?)?;
         return m.define(op, value);
     }
@@ -290,8 +298,10 @@ pub(super) fn regrouped(value: &Value, from: &Type, to: &Type) -> Result<Value> 
         return unsupported(format!("a bitcast from {from} to {to}"));
     };
     let source = elements(value)?;
-    // The verifier of `llvm.bitcast` lets that through.
-    if source.len() as i64 * i64::from(old) != to.shape().unwrap_or_default().iter().product::<i64>() * i64::from(new) {
+    let source_bits = source.len() as i64 * i64::from(old);
+    let result_bits = to.shape().unwrap_or_default().iter().product::<i64>() * i64::from(new);
+    // The verifier of `llvm.bitcast` does not compare them.
+    if source_bits != result_bits {
         return unsupported("a bitcast between types of different sizes");
     }
     let bit = |position: u32| match source[(position / old) as usize] {
@@ -384,7 +394,8 @@ pub(super) fn float_compare(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 pub(super) fn float_convert(m: &mut Machine, op: &Op, round: Round) -> Result<()> {
-    let (from, to) = (operand_type(m, op)?, m.result_type(op)?.element());
+    let from = operand_type(m, op)?;
+    let to = m.result_type(op)?.element();
     if is_scale(from) {
         let to = float_kind(to)?;
         return define(m, op, |_, [bits]| Ok(Scalar::Bits(to.encode(scale_value(bits)))));
@@ -400,7 +411,8 @@ pub(super) fn float_convert(m: &mut Machine, op: &Op, round: Round) -> Result<()
 }
 
 pub(super) fn int_to_float(m: &mut Machine, op: &Op, signed: bool) -> Result<()> {
-    let (width, kind) = (int_width(operand_type(m, op)?)?, float_kind(m.result_type(op)?)?);
+    let width = int_width(operand_type(m, op)?)?;
+    let kind = float_kind(m.result_type(op)?)?;
     define(m, op, |m, [bits]| {
         let int = Int::new(bits, width);
         let broken = flags(op)[0].filter(|_| int.signed() < 0);
@@ -411,7 +423,8 @@ pub(super) fn int_to_float(m: &mut Machine, op: &Op, signed: bool) -> Result<()>
 
 /// Rounds towards zero. A value that does not fit gives poison.
 pub(super) fn float_to_int(m: &mut Machine, op: &Op, signed: bool) -> Result<()> {
-    let (kind, width) = (float_kind(operand_type(m, op)?)?, int_width(m.result_type(op)?)?);
+    let kind = float_kind(operand_type(m, op)?)?;
+    let width = int_width(m.result_type(op)?)?;
     let value = map(m, op, |m, [scalar]| {
         if scalar == Scalar::Unspecified && m.is_source() {
             m.dispute(Dispute::UnspecifiedFloatFits);

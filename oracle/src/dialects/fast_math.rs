@@ -31,7 +31,7 @@ pub(crate) struct FastMathState {
 pub(super) struct Lane<'a> {
     pub formula: Formula,
     pub kind: FloatKind,
-    /// None is poison.
+    /// No operand is poison.
     pub operands: &'a [Scalar],
     /// What it would give without flags, if its operands are definite.
     pub result: Scalar,
@@ -42,9 +42,9 @@ pub(super) struct Lane<'a> {
 impl FastMath {
     /// `None` if the op has no flag set.
     pub fn of(op: &Op) -> Option<Self> {
+        let attr = op.attr("fastmath").or_else(|| op.attr("fastmathFlags"))?;
         let mut flags: Option<Self> = None;
-        for word in op.attr("fastmath").or_else(|| op.attr("fastmathFlags"))?.keywords().filter(|&word| word != "none")
-        {
+        for word in attr.keywords().filter(|&word| word != "none") {
             let flags = flags.get_or_insert_default();
             flags.no_nans |= matches!(word, "nnan" | "fast");
             flags.no_infs |= matches!(word, "ninf" | "fast");

@@ -20,7 +20,9 @@ const DYNAMIC_SIZE: i64 = 4;
 /// The callee's name and signature in the source, if the call is such an event.
 pub(super) fn callee<'n>(m: &Machine, call: &Op, name: &'n str) -> Option<(&'n str, FunctionType)> {
     let is_declared = |function: &&Op| function.blocks().next().is_none();
-    m.symbol(name).ok().filter(is_declared).filter(|_| m.state.simt.thread.is_none())?;
+    if !is_declared(&m.symbol(name).ok()?) || m.state.simt.thread.is_some() {
+        return None;
+    }
     // A function of the program's own may have the name of one of libm.
     let has_other_types =
         |(_, kind)| call.operands.iter().chain(&call.results).any(|&value| *m.type_of(value) != Type::Float(kind));
@@ -30,7 +32,10 @@ pub(super) fn callee<'n>(m: &Machine, call: &Op, name: &'n str) -> Option<(&'n s
     let names = [Some(name), name.strip_prefix(C_INTERFACE)];
     let (name, declared) = names.into_iter().flatten().find_map(|name| Some((name, m.source.symbol(name)?)))?;
     let types = |values: &[_]| values.iter().map(|&value| m.type_of(value).clone()).collect();
-    match Some(declared).filter(is_declared)?.signature() {
+    if !is_declared(&declared) {
+        return None;
+    }
+    match declared.signature() {
         Some(signature) => Some((name, signature.clone())),
         None => Some((name, FunctionType { inputs: types(&call.operands), results: types(&call.results) })),
     }
@@ -50,7 +55,9 @@ pub(super) fn call(
             return unsupported(format!("the memory effects of @{name}, which has no body"));
         }
     }
-    let (number, mut arguments, mut buffers) = (m.state.calls.len(), Vec::new(), Vec::new());
+    let number = m.state.calls.len();
+    let mut arguments = Vec::new();
+    let mut buffers = Vec::new();
     for ty in &signature.inputs {
         let value = match ty {
             Type::Tensor(_) | Type::MemRef(_) => {
@@ -130,6 +137,7 @@ impl Machine<'_> {
     pub fn shaped_argument(&mut self, rest: &mut &[Value], rank: Option<usize>, by_pointer: bool) -> Result<Value> {
         let is_lowered =
             !matches!(rest.first(), Some(Value::Array(_) | Value::MemRef(_) | Value::Scalar(Scalar::Poison(_))));
+        // A descriptor is a rank and a pointer, or two pointers, an offset, and a size and a stride for each dimension.
         let count = if is_lowered && !by_pointer { rank.map_or(2, |rank| 3 + 2 * rank) } else { 1 };
         let Some(fields) = rest.split_off(..count) else { return unsupported("this way of passing a memref") };
         let packed = match (fields, rank) {
@@ -150,10 +158,7 @@ impl Machine<'_> {
 
     /// Whether bufferization may make a buffer of the source the very memory of a tensor, which must then not change.
     fn buffers_may_be_tensors(&mut self) -> bool {
-        *self.state.mixes_buffers_and_tensors.get_or_insert_with(|| {
-            let mut mixes = false;
-            self.source.walk(&mut |op| mixes |= op.name.starts_with("bufferization.to_"));
-            mixes
-        })
+        let mixes = || self.source.has(|op| op.name.starts_with("bufferization.to_"));
+        *self.state.mixes_buffers_and_tensors.get_or_insert_with(mixes)
     }
 }

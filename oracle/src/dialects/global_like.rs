@@ -19,7 +19,7 @@ pub(super) fn loaded_constant<'m>(m: &Machine<'m>, op: &Op) -> Option<&'m Attr> 
 }
 
 pub(super) fn load(m: &mut Machine, op: &Op, constant: &Attr) -> Result<()> {
-    // That pays for the search for stores.
+    // Each load searches the whole module for stores.
     m.spend(m.module.value_count() as u64)?;
     let value = m.constant(constant, m.result_type(op)?)?;
     m.define(op, value)

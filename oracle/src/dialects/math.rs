@@ -147,7 +147,8 @@ impl Function {
             (Self::CopySign, [x, sign]) => Scalar::Bits(x.kind.encode(x.value().copysign(sign.value()))),
             (Self::Fused, &[x, y, z]) => x.fused(y, z).into(),
             (Self::MaybeFused, &[x, y, z]) => {
-                let (fused, apart) = (x.fused(y, z), FloatOp::Mul.apply(x, y).and_then(|xy| FloatOp::Add.apply(xy, z)));
+                let fused = x.fused(y, z);
+                let apart = FloatOp::Mul.apply(x, y).and_then(|xy| FloatOp::Add.apply(xy, z));
                 let is_alike = |apart: Float| apart.bits == fused.bits || (apart.is_nan() && fused.is_nan());
                 let bound = || Formula::MultiplyAdd.bound(x.kind, &[x, y, z].map(Scalar::from));
                 if apart.is_some_and(is_alike) {
@@ -215,9 +216,11 @@ fn sine_and_cosine(m: &mut Machine, op: &Op) -> Result<Vec<Value>> {
 
 fn power(m: &mut Machine, op: &Op) -> Result<()> {
     let [base, exponent] = operands(op)?;
-    let (kind, width) = (float_kind(m.type_of(base))?, int_width(m.type_of(exponent))?);
+    let kind = float_kind(m.type_of(base))?;
+    let width = int_width(m.type_of(exponent))?;
     lanes::define(m, op, |m, [bits, exponent]| {
-        let (base, exponent) = (Float { bits, kind }, Int::new(exponent, width).signed());
+        let base = Float { bits, kind };
+        let exponent = Int::new(exponent, width).signed();
         // A large exponent would lose its parity as a float.
         let sign = if exponent % 2 == 0 { 1.0 } else { base.value() };
         let result = m.approximately(libm::pow(base.value().abs(), exponent as f64).copysign(sign), kind);
@@ -253,7 +256,8 @@ fn of_integer(
     excluded: (&str, fn(u32) -> u128),
     compute: fn(Int, u32) -> u128,
 ) -> Result<()> {
-    let (width, excludes) = (int_width(operand_type(m, op)?)?, op.attr(excluded.0).and_then(Attr::as_i64) == Some(1));
+    let width = int_width(operand_type(m, op)?)?;
+    let excludes = op.attr(excluded.0).and_then(Attr::as_i64) == Some(1);
     lanes::define(m, op, |m, [bits]| match Int::new(bits, width) {
         int if excludes && bits == excluded.1(width) => {
             Ok(m.poison(op, PoisonReason::ExcludedOperand { value: int.signed() }))
@@ -282,7 +286,9 @@ fn ones(m: &mut Machine, op: &Op) -> Result<()> {
 fn is_in_class(m: &mut Machine, op: &Op, classes: i64) -> Result<()> {
     let kind = float_kind(operand_type(m, op)?)?;
     lanes::define(m, op, |_, [bits]| {
-        let (float, value) = (Float { bits, kind }, kind.decode(bits));
+        let float = Float { bits, kind };
+        let value = kind.decode(bits);
+        // On either side come zero, the denormals, the normal numbers and infinity. Bits 5 and 6 are -0 and +0.
         let distance_from_zero = match value {
             _ if float.is_nan() && matches!(classes & NAN, 0 | NAN) => return Ok((classes & NAN != 0).into()),
             _ if float.is_nan() => return Ok(Scalar::Unspecified),

@@ -24,7 +24,7 @@ pub enum Declared {
 /// The opaque ops of one name, attributes and types that have run.
 #[derive(Clone, Debug)]
 pub struct OpaqueOp {
-    /// That of the first to run.
+    /// The place of the first to run.
     pub site: Site,
     pub declared: Declared,
     /// How often they ran.
@@ -57,8 +57,10 @@ pub(crate) struct OpaqueOps {
 }
 
 pub(super) fn run(m: &mut Machine, op: &Op) -> Result<()> {
-    let position = admit(m, op, (m.declared)(&op.name));
-    run_admitted(m, op, position.map_or_else(|| super::unknown(op), Ok)?)
+    match admit(m, op, (m.declared)(&op.name)) {
+        Some(position) => run_admitted(m, op, position),
+        None => super::unknown(op),
+    }
 }
 
 /// For an op that takes a launch, in a program that has none: a function for the device, without its host.
@@ -66,6 +68,7 @@ pub(super) fn run_without_a_launch(m: &mut Machine, op: &Op, declared: Declared)
     let has_a_launch = || m.source.has(|other| other.name.starts_with("gpu.launch"));
     match admit(m, op, declared) {
         Some(position) if m.state.opaque.ran[position].runs > 0 || !has_a_launch() => run_admitted(m, op, position),
+        // No thread is running, so this stops the run as unsupported.
         _ => m.thread().map(drop),
     }
 }
@@ -88,7 +91,9 @@ fn run_admitted(m: &mut Machine, op: &Op, position: usize) -> Result<()> {
             let seed = digest((identity, operands.iter().map(bits_of).collect::<Vec<_>>()));
             let indefinite = indefinite_result(m, op, &operands);
             // Passes may settle an open operand, so that only the others tell one application from another.
-            m.state.opaque.ran[position].applications.extend(indefinite.is_none().then_some(seed));
+            if indefinite.is_none() {
+                m.state.opaque.ran[position].applications.insert(seed);
+            }
             made_up(m, op, seed, indefinite)?
         }
         Declared::Unknown => {

@@ -63,7 +63,8 @@ pub(crate) fn call_external(m: &mut Machine, function: &Op, arguments: &[Value])
         }
         ("abort", []) => return undefined(Undefined::Abort),
         ("memrefCopy", [element_size, from, to]) => {
-            let (element_size, unranked) = (size(m, element_size)?, descriptor_type(None));
+            let element_size = size(m, element_size)?;
+            let unranked = descriptor_type(None);
             let mut view = |pointer| {
                 let descriptor = m.state.memory.load(m.pointer_of(pointer)?, &unranked)?;
                 m.unranked_view(&descriptor)
@@ -73,7 +74,9 @@ pub(crate) fn call_external(m: &mut Machine, function: &Op, arguments: &[Value])
         }
         (_, [] | [_]) if TEXT.contains(&name) => {}
         (_, [number]) if printed_type(name).is_some() => {
-            printed_type(name).iter().try_for_each(|ty| m.print(as_scalar(number)?, ty))?;
+            if let Some(ty) = printed_type(name) {
+                m.print(as_scalar(number)?, &ty)?;
+            }
         }
         _ => match printed_memref(name) {
             Some((rank, element)) => print_memref(m, arguments, rank, &element, name.starts_with(C_INTERFACE))?,

@@ -5,7 +5,7 @@ use super::fast_math::FastMath;
 use super::slice::Slice;
 use super::{Action, Rule, exit, op};
 use crate::float::FloatOp;
-use crate::machine::{Machine, at, region};
+use crate::machine::{Machine, at, region, with_enough_stack};
 use crate::operands::{as_scalar, attr, int_width, operands, segment};
 use crate::pace::Pace;
 use crate::races::Parallelism;
@@ -56,14 +56,14 @@ pub(super) fn trip_count([lower, upper, step]: [Int; 3], width: u32, signed: boo
 /// Runs a counted loop whose body takes the induction variable and then the carried values.
 pub(super) fn count(m: &mut Machine, op: &Op, bounds: [Int; 3], width: u32, mut carried: Vec<Value>) -> Result<()> {
     let [lower, _, step] = bounds;
-    let first = m.state.simt.resumed_turn() as u128;
+    let first = m.state.simt.resumed_iteration() as u128;
     let trips = trip_count(bounds, width, op.attr("unsignedCmp").is_none())?;
     let mut pace = Pace::new(m);
     for trip in first..trips {
         pace.ensure_affordable(m, trips - trip)?;
         let induction = Int::new(lower.unsigned().wrapping_add(trip * step.unsigned()), width);
         carried.insert(0, Scalar::from(induction).into());
-        carried = m.turn(trip as usize, |m| m.allocation_scope(|m| m.run_region(op, 0, carried)))?;
+        carried = m.iteration(trip as usize, |m| m.allocation_scope(|m| m.run_region(op, 0, carried)))?;
     }
     m.bind(&op.results, carried)
 }
@@ -75,18 +75,21 @@ fn for_loop(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 fn while_loop(m: &mut Machine, op: &Op) -> Result<()> {
+    // A thread that waits in this loop notes its region in place of an iteration.
+    const BEFORE: usize = 0;
+    const AFTER: usize = 1;
     let mut carried = m.values(&op.operands)?;
-    if m.state.simt.resumed_turn() == 1 {
-        carried = m.turn(1, |m| m.run_region(op, 1, Vec::new()))?;
+    if m.state.simt.resumed_iteration() == AFTER {
+        carried = m.iteration(AFTER, |m| m.run_region(op, AFTER, Vec::new()))?;
     }
     loop {
-        let test = m.turn(0, |m| m.enter(region(op, 0)?, carried))?;
+        let test = m.iteration(BEFORE, |m| m.enter(region(op, BEFORE)?, carried))?;
         let [condition] = operands(test)?;
         let forwarded = m.values(&test.operands[1..])?;
         if !at(test, m.condition(condition))? {
             return m.bind(&op.results, forwarded);
         }
-        carried = m.turn(1, |m| m.run_region(op, 1, forwarded))?;
+        carried = m.iteration(AFTER, |m| m.run_region(op, AFTER, forwarded))?;
     }
 }
 
@@ -119,20 +122,22 @@ pub(super) fn in_parallel(
     let bounds =
         (0..lower.len()).map(|dim| [lower[dim], upper[dim], steps[dim]].map(|n| Int::from_signed(n.into(), 64)));
     let trips = bounds.map(|bounds| Ok(trip_count(bounds, 64, true)?.min(i64::MAX as u128) as i64));
-    let (trips, printed) = (trips.collect::<Result<Vec<_>>>()?, m.events());
+    let trips = trips.collect::<Result<Vec<_>>>()?;
+    let events_before_loop = m.events();
     let mut pace = Pace::new(m);
     let mut remaining = u128::from(element_count(&trips));
     m.state.memory.races.enter(parallelism);
     for_each_index(&trips, |point| {
         pace.ensure_affordable(m, remaining)?;
         remaining -= 1;
-        let (before, is_reversed) = (m.events(), m.state.simt.is_reversed);
+        let events_before_body = m.events();
+        let is_reversed = m.state.simt.is_reversed;
         let trip = |dim: usize| if is_reversed { trips[dim] - 1 - point[dim] } else { point[dim] };
         let induction = (0..point.len())
             .map(|dim| Scalar::index(lower[dim].wrapping_add(trip(dim).wrapping_mul(steps[dim]))).into());
         m.allocation_scope(|m| body(m, induction.collect()))?;
         m.state.memory.races.next_group();
-        if before > printed && m.events() > before {
+        if events_before_body > events_before_loop && m.events() > events_before_body {
             return unsupported("the order in which parallel iterations print or call out");
         }
         Ok(())
@@ -148,7 +153,9 @@ fn parallel(m: &mut Machine, op: &Op) -> Result<()> {
     let mut terms: Vec<Vec<Value>> = m.values(segment(op, 3)?)?.into_iter().map(|initial| vec![initial]).collect();
     in_parallel(m, Parallelism::Loop, bounds, |m, induction| {
         let reduce = m.enter(body, induction)?;
-        terms.iter_mut().zip(m.values(&reduce.operands)?).for_each(|(terms, term)| terms.push(term));
+        for (terms, term) in terms.iter_mut().zip(m.values(&reduce.operands)?) {
+            terms.push(term);
+        }
         Ok(())
     })?;
     let Some(reduce) = op.blocks().find_map(|block| block.ops.last()) else { return unsupported("an empty region") };
@@ -167,7 +174,7 @@ fn reduction(m: &mut Machine, reduce: &Op, index: usize, terms: &[Value]) -> Res
     ) -> Result<Value> {
         let [only] = terms else {
             let (left, right) = terms.split_at(split(terms.len()));
-            let mut half = |terms| stacker::maybe_grow(128 << 10, 4 << 20, || tree(terms, split, combine));
+            let mut half = |terms| with_enough_stack(|| tree(terms, split, combine));
             let (left, right) = (half(left)?, half(right)?);
             return combine(left, right);
         };
@@ -211,7 +218,8 @@ fn sole_float_op(region: &Region) -> Option<FloatOp> {
 fn forall(m: &mut Machine, op: &Op) -> Result<()> {
     let bounds = |index, name| m.mixed(attr(op, name, Attr::as_ints)?, segment(op, index)?, "a bound");
     let bounds = [bounds(0, "staticLowerBound")?, bounds(1, "staticUpperBound")?, bounds(2, "staticStep")?];
-    let (body, shared) = (region(op, 0)?, segment(op, 3)?);
+    let body = region(op, 0)?;
+    let shared = segment(op, 3)?;
     let arguments = body.blocks.first().and_then(|block| block.arguments.get(bounds[0].len()..)).unwrap_or_default();
     let mut outputs: Vec<(Array, Vec<Option<u64>>)> = Vec::new();
     for &id in shared {

@@ -160,8 +160,10 @@ impl Shortcut {
                 let &Value::Scalar(Scalar::Pointer(base)) = value(m, op.operands[0])? else { return None };
                 let bytes = (bits(m, op.operands[1])? as i64).checked_mul(stride).filter(|&bytes| bytes >= 0)?;
                 let pointer = base.offset(bytes);
-                (m.state.memory.in_bounds(base) && m.state.memory.in_bounds(pointer))
-                    .then_some(Scalar::Pointer(pointer))?
+                if !m.state.memory.in_bounds(base) || !m.state.memory.in_bounds(pointer) {
+                    return None;
+                }
+                Scalar::Pointer(pointer)
             }
             Self::Field(ref positions) => {
                 let mut part = value(m, *op.operands.first()?)?;
@@ -208,7 +210,10 @@ impl Access {
                 let indices = self.indices(m, inputs, &mut buffers)?;
                 let is_within = |(index, &size): (&i64, &i64)| (0..size).contains(index);
                 let is_in_bounds = indices.len() == view.sizes.len() && indices.iter().zip(&view.sizes).all(is_within);
-                is_in_bounds.then(|| view.pointer(indices, self.stride))?
+                if !is_in_bounds {
+                    return None;
+                }
+                view.pointer(indices, self.stride)
             }
             _ => return None,
         };

@@ -27,7 +27,8 @@ impl Slice {
     pub fn apply(&self, source: &View) -> Result<View> {
         let Self { offsets, sizes, strides } = self;
         let in_bounds = |dim: usize| {
-            let (first, range) = (i128::from(offsets[dim]), 0..i128::from(source.sizes[dim]));
+            let first = i128::from(offsets[dim]);
+            let range = 0..i128::from(source.sizes[dim]);
             let last = first + (i128::from(sizes[dim]) - 1) * i128::from(strides[dim]);
             // An empty slice may begin just past the end.
             if sizes[dim] == 0 {
@@ -61,14 +62,13 @@ impl Slice {
         if !source.shape.iter().filter(|&&size| size != 1).eq(self.sizes.iter().filter(|&&size| size != 1)) {
             return undefined(Undefined::SliceShapeDiffers { shape: source.shape.clone(), sizes: self.sizes.clone() });
         }
-        if self.sizes.iter().zip(&self.strides).any(|(&size, &stride)| size > 1 && stride == 0) && !positions.is_empty()
-        {
+        let repeats_an_element = self.sizes.iter().zip(&self.strides).any(|(&size, &stride)| size > 1 && stride == 0);
+        if repeats_an_element && !positions.is_empty() {
             return undefined(Undefined::ZeroStrideInsert);
         }
-        positions
-            .iter()
-            .zip(source.elements.iter())
-            .for_each(|(&position, element)| dest.elements.set(position, element));
+        for (&position, element) in positions.iter().zip(source.elements.iter()) {
+            dest.elements.set(position, element);
+        }
         Ok(positions)
     }
 }
@@ -78,10 +78,9 @@ pub(super) fn kept_dims(op: &Op, result: &[i64]) -> Result<Vec<usize>> {
     let sizes = attr(op, "static_sizes", Attr::as_ints)?;
     let mut kept = Vec::new();
     for (dim, &size) in sizes.iter().enumerate() {
-        if size != 1
-            || result.get(kept.len()) == Some(&1)
-            || result.len() - kept.len().min(result.len()) == sizes.len() - dim
-        {
+        let result_has_unit_dim_here = result.get(kept.len()) == Some(&1);
+        let must_keep_the_rest = result.len().saturating_sub(kept.len()) == sizes.len() - dim;
+        if size != 1 || result_has_unit_dim_here || must_keep_the_rest {
             kept.push(dim);
         }
     }

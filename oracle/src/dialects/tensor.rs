@@ -89,7 +89,10 @@ pub(super) fn tabulate(
 ) -> Result<()> {
     ensure_shape(&shape, m.result_type(op)?)?;
     let mut elements = Elements::with_capacity(m.reserve_packed(&shape)?);
-    for_each_index(&shape, |indices| element(m, indices).map(|element| elements.push(element)))?;
+    for_each_index(&shape, |indices| {
+        elements.push(element(m, indices)?);
+        Result::Ok(())
+    })?;
     m.define(op, Array { shape, elements })
 }
 
@@ -116,7 +119,8 @@ fn insert(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 fn extract_slice(m: &mut Machine, op: &Op) -> Result<()> {
-    let (tensor, slice) = (source(m, op)?, Slice::of(m, op, 1)?);
+    let tensor = source(m, op)?;
+    let slice = Slice::of(m, op, 1)?;
     let elements =
         slice.positions(m, &tensor.shape)?.into_iter().map(|position| tensor.elements.at(position)).collect();
     let shape = slice::kept_dims(op, ranked(m.result_type(op)?)?)?.into_iter().map(|dim| slice.sizes[dim]).collect();
@@ -147,7 +151,8 @@ fn bitcast(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 fn reshape(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([_, sizes], tensor) = (operands(op)?, source(m, op)?);
+    let [_, sizes] = operands(op)?;
+    let tensor = source(m, op)?;
     define(m, op, slice::reshaped(m, &*m.array(sizes)?, &tensor.shape)?, tensor.elements.clone())
 }
 
@@ -170,7 +175,8 @@ pub(super) fn concat(m: &mut Machine, op: &Op, dim: usize) -> Result<()> {
     }
     shape[dim] = inputs.iter().map(|input| input.shape[dim]).sum();
     tabulate(m, op, shape, |_, indices| {
-        let (mut indices, mut input) = (indices.to_vec(), 0);
+        let mut indices = indices.to_vec();
+        let mut input = 0;
         while indices[dim] >= inputs[input].shape[dim] {
             indices[dim] -= inputs[input].shape[dim];
             input += 1;
@@ -197,8 +203,12 @@ fn pad(m: &mut Machine, op: &Op) -> Result<()> {
 
 /// For each element of the slices that a tensor of coordinates picks along `dims`, its position in `tensor`.
 fn picked(m: &mut Machine, op: &Op, (tensor, coordinates): (&Array, ValueId), dims: &[i64]) -> Result<Vec<usize>> {
-    let (width, mut slice, mut positions) = (int_width(m.type_of(coordinates))?, tensor.shape.clone(), Vec::new());
-    dims.iter().for_each(|&dim| slice[dim as usize] = 1);
+    let width = int_width(m.type_of(coordinates))?;
+    let mut slice = tensor.shape.clone();
+    let mut positions = Vec::new();
+    for &dim in dims {
+        slice[dim as usize] = 1;
+    }
     for point in m.array(coordinates)?.elements.to_vec().chunks(dims.len().max(1)) {
         m.reserve(&slice)?;
         for_each_index(&slice, |within| {
@@ -206,7 +216,9 @@ fn picked(m: &mut Machine, op: &Op, (tensor, coordinates): (&Array, ValueId), di
             for (&dim, &index) in dims.iter().zip(point) {
                 place[dim as usize] = Int::new(m.bits_of(&index.into(), "an index")?, width).signed() as i64;
             }
-            ensure_in_bounds(&place, &tensor.shape).map(|()| positions.push(linear(&place, &tensor.shape)))
+            ensure_in_bounds(&place, &tensor.shape)?;
+            positions.push(linear(&place, &tensor.shape));
+            Result::Ok(())
         })?;
     }
     let distinct: std::collections::HashSet<_> = positions.iter().collect();
@@ -217,7 +229,9 @@ fn picked(m: &mut Machine, op: &Op, (tensor, coordinates): (&Array, ValueId), di
 }
 
 fn gather(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([_, coordinates], tensor, shape) = (operands(op)?, source(m, op)?, ranked(m.result_type(op)?)?);
+    let [_, coordinates] = operands(op)?;
+    let tensor = source(m, op)?;
+    let shape = ranked(m.result_type(op)?)?;
     if shape.contains(&plumb_ir::DYNAMIC) {
         return unsupported("a result with dynamic sizes");
     }
@@ -226,12 +240,12 @@ fn gather(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 fn scatter(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([_, dest, coordinates], slices) = (operands(op)?, source(m, op)?);
+    let [_, dest, coordinates] = operands(op)?;
+    let slices = source(m, op)?;
     let mut tensor = (*m.array(dest)?).clone();
     let positions = picked(m, op, (&tensor, coordinates), attr(op, "scatter_dims", Attr::as_ints)?)?;
-    positions
-        .into_iter()
-        .zip(slices.elements.iter())
-        .for_each(|(position, element)| tensor.elements.set(position, element));
+    for (position, element) in positions.into_iter().zip(slices.elements.iter()) {
+        tensor.elements.set(position, element);
+    }
     define(m, op, tensor.shape, tensor.elements)
 }

@@ -9,7 +9,7 @@ use crate::Undefined;
 use crate::dialects::{AsyncCopies, Resource};
 use crate::machine::Machine;
 use crate::memory::Pointer;
-use crate::races::Parallelism;
+use crate::races::{Fence, Parallelism};
 use crate::stop::{Cause, Result, Site, Stop, unsupported};
 use crate::value::Value;
 use plumb_ir::Op;
@@ -19,6 +19,8 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::mem::{swap, take};
 use std::rc::Rc;
+
+const MAX_THREADS_PER_BLOCK: u64 = 1024;
 
 /// The ops with regions or callees that can be entered again in the middle.
 const RESUMABLE: [&str; 12] = [
@@ -52,7 +54,7 @@ pub struct Gpu {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Grid {
     pub blocks: [u32; 3],
-    /// Those of each block.
+    /// The threads of each block.
     pub threads: [u32; 3],
 }
 
@@ -61,23 +63,31 @@ pub(crate) struct Simt {
     pub gpu: Gpu,
     /// The thread that is running.
     pub thread: Option<Thread>,
-    /// The way down to where it waits, innermost first.
+    /// The ops that the thread was in when it began to wait, innermost first. It resumes by entering them again.
     pub resume: Vec<Step>,
     /// The memory of its workgroup, by the address of what declares it.
     workgroup: FxHashMap<usize, Pointer>,
     /// The buffers of a SPIR-V kernel.
     pub bindings: Vec<Pointer>,
-    /// Those that fat pointers have been made for.
+    /// The raw buffers that fat pointers have been made for.
     pub fat_buffers: Vec<Resource>,
-    /// The matrices that the workgroup has written: by which thread, at which op, and with which operands.
-    written_matrices: Vec<(usize, usize, Vec<Value>)>,
+    /// The matrices that the workgroup has written since its last barrier.
+    written_matrices: Vec<MatrixWrite>,
     /// Threads and iterations run from the last to the first.
     pub is_reversed: bool,
-    /// The most that a workgroup of the launch has had.
+    /// The most workgroup memory that one workgroup of the launch has had.
     pub workgroup_bytes: u64,
     pub depends_on_order: bool,
     pub depends_on_subgroups: bool,
     pub launches: Option<Vec<Launch>>,
+}
+
+#[derive(Clone)]
+struct MatrixWrite {
+    thread: usize,
+    /// The address of the op.
+    op: usize,
+    operands: Vec<Value>,
 }
 
 #[derive(Clone)]
@@ -92,18 +102,18 @@ pub(crate) struct Thread {
     met: Option<Meeting>,
 }
 
-/// An op's place in a region. For the turn of a loop, `op` is that turn.
+/// An op's place in a region. For an iteration of a loop, `op` is the number of that iteration.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Step {
     pub block: usize,
     pub op: usize,
 }
 
-/// Whom a thread waits for.
+/// The threads that take part in a barrier or a collective op, and that each of them waits for.
 #[derive(Clone, Copy)]
-pub(crate) enum Company {
-    /// All its workgroup. That orders the accesses to workgroup memory, to all other memory, to both or to neither.
-    Workgroup([bool; 2]),
+pub(crate) enum Participants {
+    /// The whole workgroup.
+    Workgroup(Fence),
     /// These lanes of its subgroup, as far as they exist. It is undefined if they do not all come.
     Lanes(u128),
     /// The same, for an op that makes do with the lanes that happen to be active.
@@ -112,7 +122,7 @@ pub(crate) enum Company {
 
 #[derive(Clone)]
 struct Wait {
-    company: Company,
+    participants: Participants,
     brought: Vec<Value>,
     site: Site,
 }
@@ -170,28 +180,31 @@ impl Simt {
         }
     }
 
-    /// Makes a wait the stop that it looks like.
+    /// Cancels the wait of the running thread, so that the stop with which it unwinds ends the run as unsupported.
     pub fn cannot_wait(&mut self) {
-        self.thread.iter_mut().for_each(|thread| thread.waiting = None);
+        if let Some(thread) = &mut self.thread {
+            thread.waiting = None;
+        }
     }
 
     fn is_waiting(&self) -> bool {
         self.thread.as_ref().is_some_and(|thread| thread.waiting.is_some())
     }
 
-    /// The turn that a loop begins with. It is 0 unless a thread is on its way back in.
-    pub fn resumed_turn(&mut self) -> usize {
+    /// The iteration that a loop begins with. It is 0 unless a thread is resuming.
+    pub fn resumed_iteration(&mut self) -> usize {
         self.resume.pop().map_or(0, |step| step.op)
     }
 }
 
 impl Machine<'_> {
-    /// Runs one turn of a loop.
-    pub fn turn<T>(&mut self, turn: usize, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        body(self).inspect_err(|_| {
-            let simt = &mut self.state.simt;
-            simt.resume.extend(simt.is_waiting().then_some(Step { block: 0, op: turn }));
-        })
+    /// Runs one iteration of a loop. If the thread begins to wait in it, that is where the loop will resume.
+    pub fn iteration<T>(&mut self, number: usize, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let result = body(self);
+        if result.is_err() && self.state.simt.is_waiting() {
+            self.state.simt.resume.push(Step { block: 0, op: number });
+        }
+        result
     }
 
     pub fn thread(&self) -> Result<&Thread> {
@@ -205,15 +218,19 @@ impl Machine<'_> {
         Ok((self.thread()?.number % size, size))
     }
 
-    /// Waits until the company is at this very op. The op is run again then, so it must have had no effect so far.
-    pub fn meet(&mut self, op: &Op, company: Company, brought: Vec<Value>) -> Result<Meeting> {
+    /// Waits until all participants are at this very op, and gives the values that each has brought.
+    ///
+    /// The first call unwinds the thread with a stop. The op is run again once the others have come, so it must have
+    /// had no effect so far.
+    pub fn meet(&mut self, op: &Op, participants: Participants, brought: Vec<Value>) -> Result<Meeting> {
         self.thread()?;
-        for thread in self.state.simt.thread.iter_mut() {
-            match thread.met.take() {
-                Some(meeting) => return Ok(meeting),
-                None => thread.waiting = Some(Wait { company, brought: brought.clone(), site: op.into() }),
+        if let Some(thread) = &mut self.state.simt.thread {
+            if let Some(meeting) = thread.met.take() {
+                return Ok(meeting);
             }
+            thread.waiting = Some(Wait { participants, brought, site: op.into() });
         }
+        // `run_thread` discards this stop, unless the thread is in an op that it cannot resume.
         unsupported("threads that meet within a recursion, or within the op around this one")
     }
 
@@ -222,13 +239,20 @@ impl Machine<'_> {
         let Some(thread) = self.state.simt.thread.as_ref().filter(|_| self.state.simt.gpu.shares_matrices) else {
             return Ok(false);
         };
-        let (own, site, operands) = (thread.number, std::ptr::from_ref(op) as usize, self.values(&op.operands)?);
+        let write = MatrixWrite {
+            thread: thread.number,
+            op: std::ptr::from_ref(op) as usize,
+            operands: self.values(&op.operands)?,
+        };
         let size = self.state.simt.gpu.subgroup_size as usize;
         let written = &mut self.state.simt.written_matrices;
-        let is_repeat = written.iter().any(|(writer, other_site, other_operands)| {
-            *writer != own && writer / size == own / size && *other_site == site && *other_operands == operands
+        let is_repeat = written.iter().any(|earlier| {
+            let is_by_another_lane = earlier.thread != write.thread && earlier.thread / size == write.thread / size;
+            is_by_another_lane && earlier.op == write.op && earlier.operands == write.operands
         });
-        written.extend((!is_repeat).then_some((own, site, operands)));
+        if !is_repeat {
+            written.push(write);
+        }
         Ok(is_repeat)
     }
 
@@ -239,7 +263,10 @@ impl Machine<'_> {
         make: impl FnOnce(&mut Self) -> Result<Pointer>,
     ) -> Result<Pointer> {
         let key = std::ptr::from_ref(owner) as usize;
-        let pointer = self.state.simt.workgroup.get(&key).copied().map_or_else(|| make(self), Ok)?;
+        let pointer = match self.state.simt.workgroup.get(&key) {
+            Some(&pointer) => pointer,
+            None => make(self)?,
+        };
         self.state.simt.workgroup.insert(key, pointer);
         Ok(pointer)
     }
@@ -250,7 +277,7 @@ impl Machine<'_> {
             return unsupported("a launch within a kernel");
         }
         let (blocks, threads) = (count(grid.blocks), count(grid.threads));
-        if threads > 1024 {
+        if threads > MAX_THREADS_PER_BLOCK {
             return unsupported("a block of more than 1024 threads, which devices refuse");
         }
         self.state.memory.races.enter(Parallelism::Kernel);
@@ -263,17 +290,22 @@ impl Machine<'_> {
                 Parked { thread, is_done: false, resume: Vec::new(), values: Vec::new(), stack: Vec::new() }
             };
             self.run_workgroup((0..threads).map(parked).collect(), &mut body)?;
-            self.state.simt.written_matrices.clear();
-            let live_bytes = self.state.memory.live_bytes;
-            for pointer in take(&mut self.state.simt.workgroup).into_values() {
-                self.state.memory.release(pointer);
-            }
-            let simt = &mut self.state.simt;
-            simt.workgroup_bytes = simt.workgroup_bytes.max(live_bytes - self.state.memory.live_bytes);
-            self.state.memory.races.next_group();
+            self.end_workgroup();
         }
         self.state.memory.races.leave();
         Ok(())
+    }
+
+    /// Releases the memory of the workgroup that has run, and notes how much it was.
+    fn end_workgroup(&mut self) {
+        self.state.simt.written_matrices.clear();
+        let live_bytes = self.state.memory.live_bytes;
+        for pointer in take(&mut self.state.simt.workgroup).into_values() {
+            self.state.memory.release(pointer);
+        }
+        let released = live_bytes - self.state.memory.live_bytes;
+        self.state.simt.workgroup_bytes = self.state.simt.workgroup_bytes.max(released);
+        self.state.memory.races.next_group();
     }
 
     fn run_workgroup(
@@ -285,23 +317,26 @@ impl Machine<'_> {
             let mut ready: Vec<&mut Parked> =
                 threads.iter_mut().filter(|parked| !parked.is_done && parked.thread.waiting.is_none()).collect();
             if ready.is_empty() {
-                return threads
-                    .iter()
-                    .filter_map(|parked| parked.thread.waiting.as_ref())
-                    .min_by_key(|wait| wait.gravity())
-                    .map_or(Ok(()), Wait::in_vain);
+                // Each thread has ended, or waits for one that will never come.
+                let stuck = threads.iter().filter_map(|parked| parked.thread.waiting.as_ref());
+                return stuck.min_by_key(|wait| wait.report_order()).map_or(Ok(()), Wait::deadlock);
             }
             if self.state.simt.is_reversed {
                 ready.reverse();
             }
-            ready.into_iter().try_for_each(|parked| self.run_thread(parked, body))?;
-            self.gather(&mut threads);
+            for parked in ready {
+                self.run_thread(parked, body)?;
+            }
+            self.wake_complete_groups(&mut threads);
         }
     }
 
+    /// Runs a thread until it ends or waits.
+    ///
     /// A thread that has never waited needs no values of its own: it defines each before it uses it.
     fn run_thread(&mut self, parked: &mut Parked, body: &mut impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
-        let (has_values, frames) = (!parked.values.is_empty(), self.state.frames.len());
+        let has_values = !parked.values.is_empty();
+        let frames = self.state.frames.len();
         let exchange = |m: &mut Self, parked: &mut Parked| {
             swap(&mut m.state.stack, &mut parked.stack);
             swap(&mut m.state.simt.resume, &mut parked.resume);
@@ -321,67 +356,83 @@ impl Machine<'_> {
             parked.values = self.state.values.clone();
         }
         self.state.frames.truncate(frames);
-        self.state.simt.thread.take().into_iter().for_each(|thread| parked.thread = thread);
+        if let Some(thread) = self.state.simt.thread.take() {
+            parked.thread = thread;
+        }
         exchange(self, parked);
         Ok(())
     }
 
-    /// Lets each set of threads go on that waits at one op for none but each other.
-    fn gather(&mut self, threads: &mut [Parked]) {
-        let company = |parked: &Parked| parked.thread.waiting.as_ref().map(|wait| wait.company);
-        if let Some(Company::Workgroup(ordered)) = company(&threads[0])
+    /// Wakes each set of threads that wait at one op, if all their participants are among them.
+    fn wake_complete_groups(&mut self, threads: &mut [Parked]) {
+        if let Some(Participants::Workgroup(fence)) = threads[0].waits_for()
             && threads.iter().all(|other| other.resume == threads[0].resume)
         {
-            self.state.memory.races.synchronize(ordered);
+            self.state.memory.races.synchronize(fence);
             self.state.simt.written_matrices.clear();
-            return release(threads, |_| true);
+            return wake(threads, |_| true);
         }
-        for lanes in threads.chunks_mut(self.state.simt.gpu.subgroup_size as usize) {
-            let existing = u128::MAX >> (128 - lanes.len());
-            for first in 0..lanes.len() {
-                let is_there =
-                    |lane: &usize| company(&lanes[*lane]).is_some() && lanes[*lane].resume == lanes[first].resume;
-                let there: Vec<usize> = (0..lanes.len()).filter(is_there).collect();
-                let present = there.iter().fold(0, |mask, lane| mask | 1 << lane);
-                let is_content = |&lane: &usize| match company(&lanes[lane]) {
-                    Some(Company::Lanes(wanted) | Company::ActiveLanes(wanted)) => wanted & existing & !present == 0,
-                    _ => false,
-                };
-                if there.first() == Some(&first) && there.iter().all(is_content) {
-                    release(lanes, |lane| present >> lane & 1 == 1);
-                }
-            }
+        for subgroup in threads.chunks_mut(self.state.simt.gpu.subgroup_size as usize) {
+            wake_complete_lanes(subgroup);
         }
     }
 }
 
-fn release(threads: &mut [Parked], is_member: impl Fn(usize) -> bool) {
-    let brought = |(position, parked): (usize, &mut Parked)| {
-        Some(parked.thread.waiting.take_if(|_| is_member(position))?.brought)
-    };
-    let meeting: Meeting = threads.iter_mut().enumerate().map(brought).collect();
-    threads
-        .iter_mut()
-        .zip(&*meeting)
-        .filter(|pair| pair.1.is_some())
-        .for_each(|pair| pair.0.thread.met = Some(meeting.clone()));
+impl Parked {
+    fn waits_for(&self) -> Option<Participants> {
+        self.thread.waiting.as_ref().map(|wait| wait.participants)
+    }
+}
+
+fn wake_complete_lanes(lanes: &mut [Parked]) {
+    let existing = u128::MAX >> (128 - lanes.len());
+    for first in 0..lanes.len() {
+        let is_at_same_op =
+            |&lane: &usize| lanes[lane].waits_for().is_some() && lanes[lane].resume == lanes[first].resume;
+        let at_same_op: Vec<usize> = (0..lanes.len()).filter(is_at_same_op).collect();
+        let present = at_same_op.iter().fold(0, |mask, lane| mask | 1 << lane);
+        let misses_none = |&lane: &usize| match lanes[lane].waits_for() {
+            Some(Participants::Lanes(wanted) | Participants::ActiveLanes(wanted)) => wanted & existing & !present == 0,
+            _ => false,
+        };
+        if at_same_op.first() == Some(&first) && at_same_op.iter().all(misses_none) {
+            wake(lanes, |lane| present >> lane & 1 == 1);
+        }
+    }
+}
+
+/// Ends the wait of the members, and gives each of them what they all have brought.
+fn wake(threads: &mut [Parked], is_member: impl Fn(usize) -> bool) {
+    let mut brought = Vec::with_capacity(threads.len());
+    for (position, parked) in threads.iter_mut().enumerate() {
+        let wait = if is_member(position) { parked.thread.waiting.take() } else { None };
+        brought.push(wait.map(|wait| wait.brought));
+    }
+    let meeting = Meeting::from(brought);
+    for (parked, values) in threads.iter_mut().zip(meeting.iter()) {
+        if values.is_some() {
+            parked.thread.met = Some(meeting.clone());
+        }
+    }
 }
 
 impl Wait {
-    /// Where threads are stuck at several ops, the least of these says the most.
-    fn gravity(&self) -> u8 {
-        match self.company {
-            Company::ActiveLanes(_) => 0,
-            Company::Lanes(_) => 1,
-            Company::Workgroup(_) => 2,
+    /// Where threads are stuck at several ops, the wait with the least number is reported.
+    fn report_order(&self) -> u8 {
+        match self.participants {
+            Participants::ActiveLanes(_) => 0,
+            Participants::Lanes(_) => 1,
+            Participants::Workgroup(_) => 2,
         }
     }
 
-    fn in_vain(&self) -> Result<()> {
-        let cause = match self.company {
-            Company::ActiveLanes(_) => Cause::Unsupported("which lanes are active where they have diverged".into()),
-            Company::Lanes(_) => Cause::Undefined(Undefined::DivergentLanes),
-            Company::Workgroup(_) => Cause::Undefined(Undefined::DivergentWorkgroup),
+    fn deadlock(&self) -> Result<()> {
+        let cause = match self.participants {
+            Participants::ActiveLanes(_) => {
+                Cause::Unsupported("which lanes are active where they have diverged".into())
+            }
+            Participants::Lanes(_) => Cause::Undefined(Undefined::DivergentLanes),
+            Participants::Workgroup(_) => Cause::Undefined(Undefined::DivergentWorkgroup),
         };
         Err(Box::new(Stop { cause, site: Some(self.site.clone()) }))
     }

@@ -98,8 +98,10 @@ impl TryFrom<String> for Contents {
 impl Launch {
     pub(crate) fn keep_what_is_alike(&mut self, other: &Self) {
         for (own, other) in self.buffers.iter_mut().zip(&other.buffers) {
-            for (byte, _) in own.after.0.iter_mut().zip(&other.after.0).filter(|(own, other)| own != other) {
-                *byte = None;
+            for (byte, other_byte) in own.after.0.iter_mut().zip(&other.after.0) {
+                if byte != other_byte {
+                    *byte = None;
+                }
             }
             own.bounds.retain(|bound| other.bounds.contains(bound));
             own.unread.retain(|gap| other.unread.contains(gap));
@@ -148,7 +150,9 @@ fn unread(bytes: &[Byte], base: u64, reads: &[Range<u64>]) -> Vec<Range<usize>> 
     let mut gaps = Vec::new();
     let mut offset = 0;
     for run in is_unread.chunk_by(bool::eq) {
-        gaps.extend(run[0].then(|| offset..offset + run.len()));
+        if run[0] {
+            gaps.push(offset..offset + run.len());
+        }
         offset += run.len();
     }
     gaps
@@ -170,7 +174,7 @@ impl Machine<'_> {
         let arguments: Option<Vec<_>> =
             parameters.iter().map(|parameter| self.argument(parameter, &mut allocations)).collect();
         let is_small = self.state.memory.live_bytes <= MAX_RECORDED_BYTES;
-        let snapshot = |&pointer: &Pointer| is_small.then(|| self.state.memory.contents(pointer))?;
+        let snapshot = |&pointer: &Pointer| if is_small { self.state.memory.contents(pointer) } else { None };
         let before: Vec<Option<Vec<Byte>>> = allocations.iter().map(snapshot).collect();
         self.state.simt.depends_on_subgroups = false;
         self.state.simt.workgroup_bytes = 0;
@@ -209,7 +213,7 @@ impl Machine<'_> {
     fn argument(&self, (value, ty): &Parameter, allocations: &mut Vec<Pointer>) -> Option<Argument> {
         let pointer = match *value {
             Value::Scalar(Scalar::Pointer(pointer @ Pointer { provenance: Some(_), .. })) => pointer,
-            // A lowered host gives such a one for a buffer that cannot be freed.
+            // A lowered host passes a pointer without provenance for a buffer that cannot be freed.
             Value::Scalar(Scalar::Pointer(Pointer { address, .. })) => {
                 return Some(Argument::Bytes(Contents(address.to_le_bytes().map(Some).into())));
             }
@@ -224,7 +228,9 @@ impl Machine<'_> {
         };
         let known = allocations.iter().position(|other| other.provenance == pointer.provenance);
         let buffer = known.unwrap_or(allocations.len());
-        allocations.extend(known.is_none().then_some(pointer));
+        if known.is_none() {
+            allocations.push(pointer);
+        }
         Some(Argument::Address {
             buffer,
             offset: pointer.address.checked_sub(self.state.memory.allocation(pointer)?.base)?,

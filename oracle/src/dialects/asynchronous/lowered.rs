@@ -42,31 +42,30 @@ fn end(m: &mut Machine, op: &Op) -> Result<()> {
 /// `name` is what follows the prefix.
 pub(in crate::dialects) fn call(m: &mut Machine, function: &Op, name: &str, arguments: &[Value]) -> Result<Vec<Value>> {
     let number = |m: &Machine, value| m.bits_of(value, "the size").map(|bits| bits as i64);
-    let no_result = |()| None;
-    let result = match (name.strip_prefix('e').unwrap_or(name), arguments) {
-        ("CreateToken", []) => Some(create(m, function, None, 0)?),
-        ("CreateValue", [bytes]) => Some(create(m, function, None, number(m, bytes)? as u64)?),
-        ("CreateGroup", [size]) => Some(create(m, function, Some(number(m, size)?), 0)?),
-        ("AddTokenToGroup", [token, group]) => Some(add_to_group(m, token, group)?),
+    let gives = |scalar: Scalar| Ok(vec![Value::from(scalar)]);
+    // The last letter of `Runtime` is no part of the prefix.
+    match (name.strip_prefix('e').unwrap_or(name), arguments) {
+        ("CreateToken", []) => return gives(create(m, function, None, 0)?),
+        ("CreateValue", [bytes]) => return gives(create(m, function, None, number(m, bytes)? as u64)?),
+        ("CreateGroup", [size]) => return gives(create(m, function, Some(number(m, size)?), 0)?),
+        ("AddTokenToGroup", [token, group]) => return gives(add_to_group(m, token, group)?),
         ("GetValueStorage", [value]) => {
             object(m, value)?;
-            Some(Scalar::Pointer(m.pointer_of(value)?))
+            return gives(Scalar::Pointer(m.pointer_of(value)?));
         }
-        ("IsTokenError" | "IsValueError" | "IsGroupError", [handle]) => Some(is_error(m, handle)?),
-        ("GetNumWorkerThreads", []) => Some(objects::worker_threads(m)),
-        ("AddRef", [handle, count]) => change_references(m, handle, number(m, count)?).map(no_result)?,
-        ("DropRef", [handle, count]) => {
-            change_references(m, handle, number(m, count)?.wrapping_neg()).map(no_result)?
-        }
-        ("EmplaceToken" | "EmplaceValue", [handle]) => complete(m, handle, false).map(no_result)?,
-        ("SetTokenError" | "SetValueError", [handle]) => complete(m, handle, true).map(no_result)?,
-        ("AwaitToken" | "AwaitValue" | "AwaitAllInGroup", [handle]) => wait(m, handle).map(no_result)?,
-        ("Execute", [_, _]) => resume(m).map(no_result)?,
+        ("IsTokenError" | "IsValueError" | "IsGroupError", [handle]) => return gives(is_error(m, handle)?),
+        ("GetNumWorkerThreads", []) => return gives(objects::worker_threads(m)),
+        ("AddRef", [handle, count]) => change_references(m, handle, number(m, count)?)?,
+        ("DropRef", [handle, count]) => change_references(m, handle, number(m, count)?.wrapping_neg())?,
+        ("EmplaceToken" | "EmplaceValue", [handle]) => complete(m, handle, false)?,
+        ("SetTokenError" | "SetValueError", [handle]) => complete(m, handle, true)?,
+        ("AwaitToken" | "AwaitValue" | "AwaitAllInGroup", [handle]) => wait(m, handle)?,
+        ("Execute", [_, _]) => resume(m)?,
         ("AwaitTokenAndExecute" | "AwaitValueAndExecute" | "AwaitAllInGroupAndExecute", [handle, _, _]) => {
             resume(m)?;
-            wait(m, handle).map(no_result)?
+            wait(m, handle)?;
         }
         _ => return unsupported(format!("@{ASYNC_RUNTIME_PREFIX}{name}")),
-    };
-    Ok(result.into_iter().map(Value::from).collect())
+    }
+    Ok(Vec::new())
 }

@@ -3,13 +3,14 @@
 use crate::Undefined;
 use crate::dialects::{Rule, nothing, op};
 use crate::machine::Machine;
-use crate::simt::Company;
+use crate::races::Fence;
+use crate::simt::Participants;
 use crate::stop::{Result, undefined};
 use plumb_ir::Op;
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
     op("amdgpu.global_prefetch", &["cacheScope", "temporalHint", "speculative"], prefetch),
-    op("amdgpu.lds_barrier", &[], |m, op| m.meet(op, Company::Workgroup([true, false]), Vec::new()).map(drop)),
+    op("amdgpu.lds_barrier", &[], |m, op| m.meet(op, Participants::Workgroup(Fence::WORKGROUP), Vec::new()).map(drop)),
     // An access is taken to be complete when its op ends.
     op("amdgpu.memory_counter_wait", &["load", "store", "ds", "exp", "tensor"], nothing),
 ];

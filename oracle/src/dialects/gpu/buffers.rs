@@ -47,7 +47,8 @@ impl Resource {
     /// `None` if the access is out of bounds, and does nothing. Chips differ on one that is so in part, and on
     /// whether the second offset counts.
     fn address(&self, ty: &Type, [own, shared]: [i64; 2]) -> Result<Option<Pointer>> {
-        let (size, whole) = (extent(ty)?.stored as i64, own.saturating_add(shared));
+        let size = extent(ty)?.stored as i64;
+        let whole = own.saturating_add(shared);
         if own >= 0 && shared >= 0 && whole.saturating_add(size) <= self.length {
             Ok(Some(self.base.offset(whole)))
         } else if self.is_checked && (self.length..1 << 31).contains(&own) {
@@ -70,7 +71,8 @@ fn length_of(view: &View) -> Result<i64> {
 /// of `sgprOffset`.
 fn of_memref(m: &mut Machine, op: &Op, first: usize) -> Result<(Resource, [i64; 2])> {
     let &[memref] = segment(op, first)? else { return unsupported("this number of operands") };
-    let (view, size) = (m.view(memref)?, extent(m.type_of(memref).element())?.stride());
+    let view = m.view(memref)?;
+    let size = extent(m.type_of(memref).element())?.stride();
     let length = length_of(&view)?;
     let position = view.position(&m.indices(segment(op, first + 1)?, "an index")?).wrapping_sub(view.offset);
     let offsets = [
@@ -90,13 +92,13 @@ fn of_memref(m: &mut Machine, op: &Op, first: usize) -> Result<(Resource, [i64; 
 }
 
 fn of_descriptor(m: &Machine, op: &Op, first: usize) -> Result<(Resource, [i64; 2])> {
-    let (Some(&[resource, own, shared]), offset) =
-        (op.operands.get(first..).and_then(<[_]>::first_chunk), |id: ValueId| m.index(id, "the offset"))
-    else {
+    let Some(&[resource, own, shared, ..]) = op.operands.get(first..) else {
         return unsupported("this number of operands");
     };
+    let offset = |id: ValueId| m.index(id, "the offset");
     let Value::Aggregate(parts) = m.value(resource)? else { return unsupported("this buffer resource") };
-    let (base, length) = (m.pointer_of(&parts[0])?, m.bits_of(&parts[1], "the length")? as i64);
+    let base = m.pointer_of(&parts[0])?;
+    let length = m.bits_of(&parts[1], "the length")? as i64;
     Ok((Resource { base, length, is_checked: true }, [offset(own)?, offset(shared)?]))
 }
 
@@ -112,7 +114,10 @@ fn give(m: &mut Machine, op: &Op, read: Option<Value>) -> Result<()> {
     if op.results.is_empty() {
         return Ok(());
     }
-    let value = read.map_or_else(|| m.uniform(m.result_type(op)?, &|_| Scalar::Bits(0)), Ok)?;
+    let value = match read {
+        Some(value) => value,
+        None => m.uniform(m.result_type(op)?, &|_| Scalar::Bits(0))?,
+    };
     m.define(op, value)
 }
 
@@ -128,7 +133,8 @@ fn load(m: &mut Machine, op: &Op) -> Result<()> {
 
 fn store(m: &mut Machine, op: &Op) -> Result<()> {
     let [value] = operands(op)?;
-    let (ty, value) = (m.type_of(value), m.value(value)?.clone());
+    let ty = m.type_of(value);
+    let value = m.value(value)?.clone();
     place(m, op, 1, ty)?.map_or(Ok(()), |pointer| m.state.memory.store(pointer, ty, &value))
 }
 
@@ -151,7 +157,8 @@ fn swap(m: &mut Machine, op: &Op) -> Result<()> {
 /// The same view. It is modelled only if the buffer has all of its elements, so that no access is out of bounds.
 fn fat_cast(m: &mut Machine, op: &Op) -> Result<()> {
     let [source] = operands(op)?;
-    let (mut view, size) = (View::clone(&*m.view(source)?), extent(m.type_of(source).element())?.stride());
+    let mut view = View::clone(&*m.view(source)?);
+    let size = extent(m.type_of(source).element())?.stride();
     if op.attr("resetOffset").is_some() {
         view = View { aligned: view.pointer(&[], size), offset: 0, ..view };
     }
@@ -171,7 +178,8 @@ fn make_resource(m: &mut Machine, op: &Op) -> Result<()> {
     // With this bit, the stride only steers the cache.
     const SWIZZLES_THE_CACHE: i64 = 1 << 14;
     let [base, stride, length] = operands(op)?;
-    if m.index(stride, "the stride").map(|stride| stride != 0 && stride & SWIZZLES_THE_CACHE == 0)? {
+    let stride = m.index(stride, "the stride")?;
+    if stride != 0 && stride & SWIZZLES_THE_CACHE == 0 {
         return unsupported("a buffer with a stride");
     }
     if *m.result_type(op)? != FAT_POINTER {
@@ -179,7 +187,9 @@ fn make_resource(m: &mut Machine, op: &Op) -> Result<()> {
     }
     let buffer = Resource { base: m.pointer(base)?, length: m.index(length, "the length")?, is_checked: true };
     let noted = &mut m.state.simt.fat_buffers;
-    noted.extend((!noted.contains(&buffer)).then_some(buffer));
+    if !noted.contains(&buffer) {
+        noted.push(buffer);
+    }
     m.define(op, Scalar::Pointer(buffer.base))
 }
 
@@ -196,5 +206,9 @@ pub(in crate::dialects) fn is_beyond_its_buffer(m: &Machine, pointer: ValueId, t
     if places.is_empty() || places.iter().any(|place| matches!(place, Ok(Some(_)))) {
         return Ok(false);
     }
-    places.into_iter().try_for_each(|place| place.map(drop)).map(|()| true)
+    // It is out of bounds of each buffer, unless chips differ on one of them.
+    for place in places {
+        place?;
+    }
+    Ok(true)
 }

@@ -30,11 +30,13 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
     op("rocdl.cvt.pk.f32.fp8", &["wordSel"], |m, op| extend(m, op, format_of_the_chip(m, FP8)?, "wordSel")),
     op("rocdl.cvt.pk.f32.bf8", &["wordSel"], |m, op| extend(m, op, format_of_the_chip(m, BF8)?, "wordSel")),
     op("amdgpu.packed_trunc_2xfp8", &["wordIndex"], |m, op| {
-        let (sources, kind) = ([segment(op, 0)?, segment(op, 1)?].concat(), float_kind(m.result_type(op)?)?);
+        let sources = [segment(op, 0)?, segment(op, 1)?].concat();
+        let kind = float_kind(m.result_type(op)?)?;
         truncate(m, op, narrowed(m, &sources, kind, 1.0)?, segment(op, 2)?, "wordIndex")
     }),
     op("amdgpu.packed_scaled_trunc", &["index"], |m, op| {
-        let ([source, scale], kind) = (operands(op)?, float_kind(m.result_type(op)?)?);
+        let [source, scale] = operands(op)?;
+        let kind = float_kind(m.result_type(op)?)?;
         truncate(m, op, narrowed(m, &[source], kind, power_of_two(m, scale)?)?, &op.operands[2..], "index")
     }),
     op("rocdl.cvt.pk.fp8.f32", &["wordSel"], |m, op| truncate_on_the_chip(m, op, FP8)),
@@ -71,6 +73,7 @@ fn format_of_the_chip(m: &Machine, open: &str) -> Result<FloatKind> {
 
 /// The instructions read only the exponent of a scale, and the ops' documentation does not say so.
 fn power_of_two(m: &Machine, scale: ValueId) -> Result<f64> {
+    // An `f32` that is a positive normal number, with none of its 23 bits of fraction set.
     match m.scalar(scale)? {
         Scalar::Bits(bits) if bits.trailing_zeros() >= 23 && (1..255).contains(&(bits >> 23)) => {
             Ok(FloatKind::F32.decode(bits))
@@ -101,8 +104,10 @@ fn selection(op: &Op, name: &str) -> Result<usize> {
 
 /// The attribute counts bytes if there is one result, and else pairs of them. A second operand is the scale.
 fn extend(m: &mut Machine, op: &Op, kind: FloatKind, selector: &str) -> Result<()> {
-    let (ty, bytes) = (m.result_type(op)?, unpacked(m, &operands::<1>(op)?, &Type::Float(kind))?);
-    let (to, scale) = (float_kind(ty)?, op.operands.get(1).map_or(Ok(1.0), |&scale| power_of_two(m, scale))?);
+    let ty = m.result_type(op)?;
+    let bytes = unpacked(m, &operands::<1>(op)?, &Type::Float(kind))?;
+    let to = float_kind(ty)?;
+    let scale = op.operands.get(1).map_or(Ok(1.0), |&scale| power_of_two(m, scale))?;
     let count = if ty.shape().is_some() { 2 } else { 1 };
     let first = count * selection(op, selector)?;
     let widened = |place| converted(bytes.get(place).copied().unwrap_or(Scalar::Unspecified), kind, to, scale);
@@ -127,7 +132,9 @@ fn narrowed(m: &Machine, sources: &[ValueId], to: FloatKind, scale: f64) -> Resu
 
 /// Replaces one pair of the bytes of `old`.
 fn truncate(m: &mut Machine, op: &Op, mut pair: Vec<Scalar>, old: &[ValueId], selector: &str) -> Result<()> {
-    let (ty, byte, first) = (m.result_type(op)?, Type::int(8), 2 * selection(op, selector)?.min(1));
+    let ty = m.result_type(op)?;
+    let byte = Type::int(8);
+    let first = 2 * selection(op, selector)?.min(1);
     let mut bytes = unpacked(m, old, &byte)?;
     bytes.resize(4, Scalar::Unspecified);
     pair.resize(2, Scalar::Unspecified);

@@ -4,7 +4,8 @@ use crate::dialects::combiner::Combiner;
 use crate::dialects::{Declared, Rule, op, opaque};
 use crate::machine::Machine;
 use crate::operands::{attr, operands};
-use crate::simt::{Company, Meeting};
+use crate::races::Fence;
+use crate::simt::{Meeting, Participants};
 use crate::stop::{Result, undefined, unsupported};
 use crate::{PoisonReason, Scalar, Undefined, Value};
 use plumb_ir::{Attr, Op, ValueId};
@@ -18,7 +19,7 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
 
 /// A barrier of the workgroup that orders all memory.
 pub(super) fn full_barrier(m: &mut Machine, op: &Op) -> Result<()> {
-    m.meet(op, Company::Workgroup([true; 2]), Vec::new()).map(drop)
+    m.meet(op, Participants::Workgroup(Fence::ALL), Vec::new()).map(drop)
 }
 
 /// It orders all memory, unless it names some.
@@ -30,8 +31,9 @@ fn barrier(m: &mut Machine, op: &Op) -> Result<()> {
         return unsupported("a barrier of something other than a workgroup");
     }
     let Some(spaces) = op.attr("address_spaces").and_then(Attr::as_array) else { return full_barrier(m, op) };
-    let ordered = ["workgroup", "global"].map(|name| spaces.iter().any(|space| space.keywords().eq([name])));
-    m.meet(op, Company::Workgroup(ordered), Vec::new()).map(drop)
+    let names = |name| spaces.iter().any(|space| space.keywords().eq([name]));
+    let fence = Fence { workgroup_memory: names("workgroup"), other_memory: names("global") };
+    m.meet(op, Participants::Workgroup(fence), Vec::new()).map(drop)
 }
 
 /// The lanes below `count`.
@@ -39,7 +41,7 @@ pub(super) fn first_lanes(count: usize) -> u128 {
     !u128::MAX.unbounded_shl(count as u32)
 }
 
-/// What a lane has brought first, or poison of the type of `own` if it has not come.
+/// The first value that a lane has brought to the meeting. If that lane is inactive, poison of the type of `own`.
 pub(in crate::dialects) fn brought_by(
     m: &mut Machine,
     op: &Op,
@@ -56,19 +58,21 @@ pub(in crate::dialects) fn brought_by(
 
 /// The first `width` lanes must all be active, with one width. The others get an unspecified value, and `false`.
 fn shuffle(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([value, offset, width], (lane, size)) = (operands(op)?, m.lane()?);
+    let [value, offset, width] = operands(op)?;
+    let (lane, size) = m.lane()?;
     let (offset, lanes) = (m.index(offset, "the offset")?, m.index(width, "the width")?);
     let Some(lanes) = usize::try_from(lanes).ok().filter(|lanes| (1..=size).contains(lanes)) else {
         return undefined(Undefined::InvalidShuffleWidth { width: lanes, subgroup_size: size });
     };
-    let meeting = m.meet(op, Company::Lanes(first_lanes(lanes)), m.values(&[value, width])?)?;
+    let meeting = m.meet(op, Participants::Lanes(first_lanes(lanes)), m.values(&[value, width])?)?;
     if meeting.len() < lanes {
         return undefined(Undefined::InactiveShuffleLanes { width: lanes, active: meeting.len() });
     }
     if meeting.iter().flatten().any(|brought| m.value(width).is_ok_and(|own| *own != brought[1])) {
         return undefined(Undefined::ShuffleWidthsDiffer);
     }
-    let (mode, own) = (op.keyword("mode"), lane as i64);
+    let mode = op.keyword("mode");
+    let own = lane as i64;
     let source = match mode {
         Some("xor") => own ^ offset,
         Some("down") => own + offset,
@@ -95,10 +99,11 @@ pub(in crate::dialects) fn reduce(
     m: &mut Machine,
     op: &Op,
     (value, kind): (ValueId, &str),
-    company: Company,
+    participants: Participants,
     is_member: impl Fn(usize) -> bool,
 ) -> Result<()> {
-    let (ty, meeting) = (m.type_of(value), m.meet(op, company, m.values(&[value])?)?);
+    let ty = m.type_of(value);
+    let meeting = m.meet(op, participants, m.values(&[value])?)?;
     let members = meeting.iter().enumerate().filter(|member| is_member(member.0));
     let terms: Vec<&Value> = members.filter_map(|member| member.1.as_ref()?.first()).collect();
     m.spend(terms.len() as u64 / 4)?;
@@ -107,27 +112,30 @@ pub(in crate::dialects) fn reduce(
 
 /// A cluster has `cluster_size` lanes that are `cluster_stride` apart.
 fn subgroup_reduce(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([value], (lane, size)) = (operands(op)?, m.lane()?);
+    let [value] = operands(op)?;
+    let (lane, size) = m.lane()?;
     let number = |name, default| op.attr(name).and_then(Attr::as_i64).map_or(default, |number| number.max(1) as usize);
     let (lanes, stride) = (number("cluster_size", size), number("cluster_stride", 1));
     let cluster = |lane: usize| (lane / lanes.saturating_mul(stride), lane % stride);
-    let company = if op.attr("uniform").is_some() { Company::Lanes } else { Company::ActiveLanes };
+    let participants = if op.attr("uniform").is_some() { Participants::Lanes } else { Participants::ActiveLanes };
     let kind = attr(op, "op", |kind| kind.keywords().last())?;
-    reduce(m, op, (value, kind), company(u128::MAX), |other| cluster(other) == cluster(lane))
+    reduce(m, op, (value, kind), participants(u128::MAX), |other| cluster(other) == cluster(lane))
 }
 
 /// The order is open. The result of a region is unspecified if it is not the same from the left and from the right.
 fn all_reduce(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([value], company) = (operands(op)?, Company::Workgroup([false; 2]));
+    let [value] = operands(op)?;
+    let participants = Participants::Workgroup(Fence::NONE);
     if let Some(kind) = op.keyword("op") {
-        return reduce(m, op, (value, kind), company, |_| true);
+        return reduce(m, op, (value, kind), participants, |_| true);
     }
-    let meeting = m.meet(op, company, m.values(&[value])?)?;
+    let meeting = m.meet(op, participants, m.values(&[value])?)?;
     let mut fold = |mut terms: Vec<Value>| {
         let first = terms.split_off(terms.len() - 1);
         terms.into_iter().try_fold(first, |sum, term| m.run_region(op, 0, [sum, vec![term]].concat()))
     };
     let terms = || meeting.iter().flatten().flatten().cloned();
-    let (result, other) = (fold(terms().collect())?, fold(terms().rev().collect())?);
+    let result = fold(terms().collect())?;
+    let other = fold(terms().rev().collect())?;
     m.bind(&op.results, if result == other { result } else { vec![Scalar::Unspecified.into()] })
 }

@@ -6,7 +6,7 @@ use crate::layout::extent;
 use crate::machine::Machine;
 use crate::memory::Pointer;
 use crate::operands::{attr, operands, segment};
-use crate::simt::Company;
+use crate::simt::Participants;
 use crate::stop::{Result, undefined, unsupported};
 use crate::{PoisonReason, Scalar, Undefined, Value};
 use plumb_ir::{Attr, Op, Type};
@@ -22,7 +22,7 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
     op("rocdl.load.to.lds", &["size", "offset", "aux"], rocdl_gather),
 ];
 
-/// Those that a thread has begun and not waited for.
+/// The copies that a thread has begun and not waited for.
 #[derive(Clone, Default)]
 pub(crate) struct AsyncCopies {
     /// The number of groups so far. A token of `nvgpu` is that number once its own group is among them.
@@ -46,9 +46,10 @@ fn own_copies<'m>(m: &'m mut Machine) -> Result<&'m mut AsyncCopies> {
 }
 
 fn fill(m: &mut Machine, first: Pointer, bytes: std::ops::Range<u64>, scalar: Scalar) -> Result<()> {
-    bytes
-        .into_iter()
-        .try_for_each(|byte| m.state.memory.store(first.offset(byte as i64), &Type::int(8), &scalar.into()))
+    for byte in bytes {
+        m.state.memory.store(first.offset(byte as i64), &Type::int(8), &scalar.into())?;
+    }
+    Ok(())
 }
 
 /// Until the thread waits for it, its destination is poison.
@@ -80,7 +81,8 @@ fn nvgpu_copy(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 fn nvvm_copy(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([to, from], size) = (operands(op)?, attr(op, "size", Attr::as_i64)?);
+    let [to, from] = operands(op)?;
+    let size = attr(op, "size", Attr::as_i64)?;
     let taken = m.indices(&op.operands[2..], "the number of bytes")?.pop().unwrap_or(size);
     begin(m, op, [m.pointer(from)?, m.pointer(to)?], size as u64, taken as u64)
 }
@@ -94,10 +96,11 @@ fn commit(m: &mut Machine, op: &Op) -> Result<()> {
 
 fn finish_groups(m: &mut Machine, count: u64) -> Result<()> {
     let finished: Vec<PendingCopy> = own_copies(m)?.pending.extract_if(.., |copy| copy.group < count).collect();
-    finished.into_iter().try_for_each(|PendingCopy { from, to, size, taken, .. }| {
+    for PendingCopy { from, to, size, taken, .. } in finished {
         m.state.memory.copy(from, to, taken)?;
-        fill(m, to, taken..size, Scalar::Bits(0))
-    })
+        fill(m, to, taken..size, Scalar::Bits(0))?;
+    }
+    Ok(())
 }
 
 fn wait_for_all_but(m: &mut Machine, latest: i64) -> Result<()> {
@@ -119,7 +122,7 @@ fn gather(m: &mut Machine, op: &Op, [from, to]: [Pointer; 2], size: u64) -> Resu
         return unsupported("a gather that pads what it reads");
     }
     let (lane, lanes) = m.lane()?;
-    let meeting = m.meet(op, Company::Lanes(first_lanes(lanes)), vec![Scalar::Pointer(to).into()])?;
+    let meeting = m.meet(op, Participants::Lanes(first_lanes(lanes)), vec![Scalar::Pointer(to).into()])?;
     let first: Option<&Value> = meeting.iter().flatten().flatten().next();
     let first = first.map_or(Ok(to), |first| m.pointer_of(first))?;
     m.state.memory.copy(from, first.offset(lane as i64 * size as i64), size)
@@ -133,7 +136,8 @@ fn amdgpu_gather(m: &mut Machine, op: &Op) -> Result<()> {
 
 /// Its offset counts for both addresses.
 fn rocdl_gather(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([from, to], offset) = (operands(op)?, attr(op, "offset", Attr::as_i64)?);
+    let [from, to] = operands(op)?;
+    let offset = attr(op, "offset", Attr::as_i64)?;
     let ends = [m.pointer(from)?, m.pointer(to)?].map(|pointer| pointer.offset(offset));
     gather(m, op, ends, attr(op, "size", Attr::as_i64)? as u64)
 }

@@ -41,7 +41,8 @@ impl Id {
     /// Threads make up subgroups in order, with `x` running fastest.
     pub fn of(self, m: &mut Machine, dim: usize) -> Result<u32> {
         let thread = m.thread()?;
-        let (grid, number) = (thread.grid, thread.number);
+        let grid = thread.grid;
+        let number = thread.number;
         Ok(match self {
             Self::Thread => thread.id[dim],
             Self::Block => thread.block[dim],

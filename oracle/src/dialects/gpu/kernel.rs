@@ -20,9 +20,11 @@ const GRID_SIZES: [&str; 2] = ["known_grid_size", "gpu.known_grid_size"];
 const SPIRV_PREFIX: &str = "__spv__";
 
 pub(super) fn launch(m: &mut Machine, op: &Op, names: [&str; 2], grid: Grid, operands: &[ValueId]) -> Result<()> {
-    let (source, converted) = (m.symbol(names[0])?, format!("{SPIRV_PREFIX}{}", names[0]));
+    let [module_name, kernel_name] = names;
+    let source = m.symbol(module_name)?;
+    let converted = format!("{SPIRV_PREFIX}{module_name}");
     let module = m.symbol(&converted).ok().or_else(|| source.symbol(&converted)).unwrap_or(source);
-    let Some(kernel) = module.symbol(names[1]).filter(|kernel| kernel.defines_function()) else {
+    let Some(kernel) = module.symbol(kernel_name).filter(|kernel| kernel.defines_function()) else {
         return unsupported(format!("a kernel in `{}`", module.name));
     };
     at(kernel, action(module).and(action(kernel)).and_then(|_| ensure_sizes(kernel, grid)))?;
@@ -36,7 +38,7 @@ pub(super) fn launch(m: &mut Machine, op: &Op, names: [&str; 2], grid: Grid, ope
     let lowered = match &*kernel.name {
         "gpu.func" => None,
         "llvm.func" => Some(unpacked(m, operands, &parameters)?),
-        _ if source.symbol(names[1]).is_some_and(|own| own.attr("arg_attrs").is_some()) => {
+        _ if source.symbol(kernel_name).is_some_and(|own| own.attr("arg_attrs").is_some()) => {
             return unsupported("bindings that a kernel chooses itself");
         }
         _ => Some(interface::bind(m, op, module, kernel, grid, operands)?),
@@ -83,9 +85,8 @@ fn ensure_sizes(kernel: &Op, grid: Grid) -> Result<()> {
         BLOCK_SIZES.map(|name| (name, grid.threads)).into_iter().chain(GRID_SIZES.map(|name| (name, grid.blocks)));
     let sizes = |name| kernel.attr(name).map(|attr| attr.as_ints().map_or_else(|| attr.numbers(), <[_]>::to_vec));
     for (name, actual) in claims {
-        if sizes(name)
-            .is_some_and(|claimed| claimed.iter().zip(actual).any(|(&claimed, actual)| claimed != actual.into()))
-        {
+        let Some(claimed) = sizes(name) else { continue };
+        if claimed.iter().zip(actual).any(|(&claimed, actual)| claimed != actual.into()) {
             return undefined(Undefined::FalseKnownSize { sizes: actual, attribute: name });
         }
     }
@@ -109,7 +110,8 @@ fn ensure_sizes(kernel: &Op, grid: Grid) -> Result<()> {
 
 /// A memref becomes the fields of its descriptor, or in the bare convention its aligned pointer.
 fn unpacked(m: &Machine, operands: &[ValueId], types: &[&Type]) -> Result<Vec<Parameter>> {
-    let (is_bare, mut values) = (operands.len() == types.len(), Vec::new());
+    let is_bare = operands.len() == types.len();
+    let mut values = Vec::new();
     for &operand in operands {
         let pointer = |pointer| (Scalar::Pointer(pointer).into(), Type::PTR);
         match m.value(operand)? {

@@ -14,6 +14,12 @@ use plumb_ir::{Attr, Op, Type, ValueId};
 const FUNCTION: &[&str] =
     &["sym_name", "function_type", "kernel", "known_block_size", "known_grid_size", "workgroup_attributions"];
 
+// Operand segments of a launch. The six sizes are those of the grid and then those of a block, each as x, y and z.
+const FIRST_SIZE: usize = 1;
+const FIRST_CLUSTER_SIZE: usize = 7;
+const KERNEL_OPERANDS: usize = 11;
+const ASYNC_OBJECT: usize = 12;
+
 pub(in crate::dialects) const OPS: &[Rule] = &[
     op("gpu.module", &["sym_name", "targets"], nothing),
     op("gpu.func", FUNCTION, nothing),
@@ -74,12 +80,12 @@ fn release(m: &mut Machine, op: &Op) -> Result<()> {
 
 /// A launch with a size of 0 runs nothing.
 fn grid(m: &Machine, op: &Op) -> Result<Grid> {
-    if !segment(op, 7)?.is_empty() {
+    if !segment(op, FIRST_CLUSTER_SIZE)?.is_empty() {
         return unsupported("clusters of workgroups");
     }
     let mut sizes = [0; 6];
     for (position, size) in sizes.iter_mut().enumerate() {
-        let wanted = m.indices(segment(op, 1 + position)?, "the size of the grid")?.pop().unwrap_or(1);
+        let wanted = m.indices(segment(op, FIRST_SIZE + position)?, "the size of the grid")?.pop().unwrap_or(1);
         *size = u32::try_from(wanted).or_else(|_| undefined(Undefined::InvalidGridSize { size: wanted }))?;
     }
     let [blocks @ .., _, _, _] = sizes;
@@ -101,8 +107,9 @@ pub(super) fn run_body(m: &mut Machine, op: &Op, mut arguments: Vec<Value>) -> R
     let body = region(op, 0)?;
     let attributions = body.blocks.first().and_then(|entry| entry.arguments.get(arguments.len()..)).unwrap_or_default();
     let shared = op.attr("workgroup_attributions").and_then(Attr::as_i64).unwrap_or(0);
-    let is_starting = m.state.simt.resume.is_empty();
-    for (position, attribution) in (0..).zip(attributions).filter(|_| is_starting) {
+    // A thread that resumes has its buffers already.
+    let to_allocate = if m.state.simt.resume.is_empty() { attributions } else { &[] };
+    for (position, attribution) in (0..).zip(to_allocate) {
         let ty = m.type_of(*attribution);
         let buffer = match position < shared {
             true => workgroup_buffer(m, op, attribution, ty, ranked(ty)?.to_vec()),
@@ -116,9 +123,9 @@ pub(super) fn run_body(m: &mut Machine, op: &Op, mut arguments: Vec<Value>) -> R
 /// Once the host is lowered, its last operand may be a stream.
 fn launch_func(m: &mut Machine, op: &Op) -> Result<()> {
     let run = |m: &mut Machine| {
-        kernel::launch(m, op, attr(op, "kernel", Attr::as_nested_symbol)?, grid(m, op)?, segment(op, 11)?)
+        kernel::launch(m, op, attr(op, "kernel", Attr::as_nested_symbol)?, grid(m, op)?, segment(op, KERNEL_OPERANDS)?)
     };
-    match m.values(op.segment(12).unwrap_or_default())?.pop() {
+    match m.values(op.segment(ASYNC_OBJECT).unwrap_or_default())?.pop() {
         Some(stream) => streams::enqueue(m, &stream, run),
         None => run(m),
     }

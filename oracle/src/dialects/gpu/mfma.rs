@@ -52,18 +52,22 @@ fn multiply(m: &mut Machine, op: &Op, [rows, columns, depth]: [usize; 3], types:
     let matrices = operands::<3>(op)?;
     let [a, b, c] = [0, 1, 2].map(|matrix| unpacked(m, &[matrices[matrix]], &types[matrix]));
     let (a, b, accumulators) = (a?, b?, c?);
-    let (size, held, is_double) = (rows, a.len(), types[2] == Type::Float(FloatKind::F64));
+    let size = rows;
+    let held = a.len();
+    let is_double = types[2] == Type::Float(FloatKind::F64);
     let blocks = accumulators.len() * WAVE / (size * size).max(1);
     let is_modelled = [4, 16, 32].contains(&size) && columns == size && !(is_double && size == 4);
     if !is_modelled || blocks * size * depth != held * WAVE || permutes_lanes(m, op)? {
         return unsupported("this shape of `mfma`, or one that permutes its lanes");
     }
-    let (meeting, lane) = (meet_all(m, op, WAVE, vec![fragment(a), fragment(b)])?, m.lane()?.0);
+    let meeting = meet_all(m, op, WAVE, vec![fragment(a), fragment(b)])?;
+    let lane = m.lane()?.0;
     m.spend((depth * accumulators.len() / 4) as u64)?;
     let product = Product { types, overflow: Overflow::Open, is_tf32: false };
     let dot = |(position, &accumulator)| {
         let row_of_all = row_of_sum(position, lane, size, if is_double { 1 } else { 4 });
-        let (block, row) = (row_of_all / size, row_of_all % size);
+        let block = row_of_all / size;
+        let row = row_of_all % size;
         let factor = |matrix, line, k| held_by(&meeting, line + size * (block + blocks * (k / held)), matrix, k % held);
         product.dot(accumulator, (0..depth).map(|k| [factor(0, row, k), factor(1, lane % size, k)]))
     };

@@ -23,17 +23,16 @@ fn product_of(types: [Type; 3], overflow: Overflow) -> Product {
 
 /// Its documentation does not say what an overflow does.
 fn nvgpu(m: &mut Machine, op: &Op) -> Result<()> {
-    let (matrices, k) = (operands::<3>(op)?, attr(op, "mmaShape", |shape| shape.as_array()?.get(2)?.as_i64())?);
+    let matrices = operands::<3>(op)?;
+    let k = attr(op, "mmaShape", |shape| shape.as_array()?.get(2)?.as_i64())?;
     let product = product_of(matrices.map(|matrix| m.type_of(matrix).element().clone()), Overflow::Open);
     let result = multiply(m, op, &product, k as usize, m.values(&matrices)?)?;
     m.define(op, of_elements(m.result_type(op)?, result))
 }
 
 fn nvvm(m: &mut Machine, op: &Op) -> Result<()> {
-    let (groups, Type::Struct(fields)) = ([segment(op, 0)?, segment(op, 1)?, segment(op, 2)?], m.result_type(op)?)
-    else {
-        return unsupported("this result");
-    };
+    let groups = [segment(op, 0)?, segment(op, 1)?, segment(op, 2)?];
+    let Type::Struct(fields) = m.result_type(op)? else { return unsupported("this result") };
     let own = |group: &[ValueId]| group.first().map_or(Type::I1, |&first| m.type_of(first).element().clone());
     let named = |name, group| op.keyword(name).and_then(element_named).unwrap_or_else(|| own(group));
     let types = [named("multiplicandAPtxType", groups[0]), named("multiplicandBPtxType", groups[1]), own(groups[2])];
@@ -65,9 +64,10 @@ pub(super) fn factor_of_b(meeting: &Meeting, packed: usize, column: usize, k: us
 /// Lane `4g + t` has row `g` of A and C, and with 16 rows also row `g + 8`. It has column `g` of B. Along `k` it
 /// has one register's worth of elements in each four, the `t`th. Of C it has columns `2t` and `2t + 1`.
 fn multiply(m: &mut Machine, op: &Op, product: &Product, k: usize, fragments: Vec<Value>) -> Result<Vec<Scalar>> {
-    let (packed, lane) = ((32 / product.types[0].width().unwrap_or(1) as usize).max(1), m.lane()?.0);
-    let (accumulators, lengths) =
-        (elements(&fragments[2])?, [elements(&fragments[0])?.len(), elements(&fragments[1])?.len()]);
+    let packed = (32 / product.types[0].width().unwrap_or(1) as usize).max(1);
+    let lane = m.lane()?.0;
+    let accumulators = elements(&fragments[2])?;
+    let lengths = [elements(&fragments[0])?.len(), elements(&fragments[1])?.len()];
     let halves = accumulators.len() / 2;
     if packed > 8 || !k.is_multiple_of(4 * packed) || lengths != [halves * k / 4, k / 4] {
         return unsupported("this shape or type of `mma.sync`");

@@ -5,7 +5,7 @@ use super::ids::{Id, RANGE, register};
 use crate::dialects::{Rule, op};
 use crate::machine::Machine;
 use crate::operands::{attr, operands};
-use crate::simt::Company;
+use crate::simt::Participants;
 use crate::stop::{Result, undefined, unsupported};
 use crate::{PoisonReason, Scalar, Undefined, Value};
 use plumb_ir::{Attr, Op, ValueId};
@@ -35,7 +35,8 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
 
 /// The running lane, and a mask of members, which must have it.
 fn members(m: &mut Machine, mask: ValueId) -> Result<(i64, u128)> {
-    let (lane, mask) = (m.lane()?.0, m.int(mask, "the mask")?.unsigned());
+    let lane = m.lane()?.0;
+    let mask = m.int(mask, "the mask")?.unsigned();
     if mask >> lane & 1 == 0 {
         return undefined(Undefined::LaneOutsideMask { lane, mask });
     }
@@ -45,10 +46,12 @@ fn members(m: &mut Machine, mask: ValueId) -> Result<(i64, u128)> {
 /// The last operand holds the last lane, or for `up` the first, and above it a mask that splits the warp into segments.
 fn shuffle(m: &mut Machine, op: &Op) -> Result<()> {
     let [mask, value, offset, packed] = operands(op)?;
-    let ((lane, mask), offset, packed) =
-        (members(m, mask)?, m.index(offset, "the offset")? & 31, m.index(packed, "the clamp")?);
+    let (lane, mask) = members(m, mask)?;
+    let offset = m.index(offset, "the offset")? & 31;
+    let packed = m.index(packed, "the clamp")?;
     let segments = packed >> 8 & 31;
-    let (start, kind) = (lane & segments, op.keyword("kind"));
+    let start = lane & segments;
+    let kind = op.keyword("kind");
     let limit = start | (packed & 31 & !segments);
     let source = match kind {
         Some("up") => lane - offset,
@@ -57,8 +60,8 @@ fn shuffle(m: &mut Machine, op: &Op) -> Result<()> {
         _ => start | (offset & !segments),
     };
     let is_valid = if kind == Some("up") { source >= limit } else { source <= limit };
-    let (source, meeting) =
-        (if is_valid { source } else { lane }, m.meet(op, Company::Lanes(mask), m.values(&[value])?)?);
+    let source = if is_valid { source } else { lane };
+    let meeting = m.meet(op, Participants::Lanes(mask), m.values(&[value])?)?;
     let value = match mask >> source & 1 {
         1 => brought_by(m, op, &meeting, source as usize, value)?,
         _ => m.poison(op, PoisonReason::LaneOutsideMask { lane: source }).into(),
@@ -74,6 +77,7 @@ fn redux(m: &mut Machine, op: &Op) -> Result<()> {
         return unsupported("`abs` and `nan`");
     }
     let [value, mask] = operands(op)?;
-    let ((_, mask), kind) = (members(m, mask)?, attr(op, "kind", |kind| kind.keywords().last())?);
-    reduce(m, op, (value, kind), Company::Lanes(mask), |lane| mask >> lane & 1 == 1)
+    let (_, mask) = members(m, mask)?;
+    let kind = attr(op, "kind", |kind| kind.keywords().last())?;
+    reduce(m, op, (value, kind), Participants::Lanes(mask), |lane| mask >> lane & 1 == 1)
 }

@@ -4,7 +4,7 @@ use super::collectives::{brought_by, first_lanes};
 use crate::dialects::{Rule, op};
 use crate::machine::Machine;
 use crate::operands::{attr, operands};
-use crate::simt::Company;
+use crate::simt::Participants;
 use crate::stop::{Result, unsupported};
 use crate::{Scalar, Value};
 use plumb_ir::{Attr, Op, ValueId};
@@ -42,7 +42,7 @@ fn number(op: &Op, name: &str) -> Result<usize> {
 /// What `value` is on a lane, once the subgroup has come. `None` if there is no such lane.
 fn on_lane(m: &mut Machine, op: &Op, value: ValueId, source: usize) -> Result<Option<Value>> {
     let size = m.lane()?.1;
-    let meeting = m.meet(op, Company::ActiveLanes(first_lanes(size)), m.values(&[value])?)?;
+    let meeting = m.meet(op, Participants::ActiveLanes(first_lanes(size)), m.values(&[value])?)?;
     Ok(meeting.get(source).and_then(Option::as_ref).map(|brought| brought[0].clone()))
 }
 
@@ -139,10 +139,14 @@ impl Permutation {
 
 /// A lane that a mask leaves out keeps the old value. So does one with no source, unless it is to get zero.
 fn dpp(m: &mut Machine, op: &Op, permutation: Permutation, [rows, banks, gives_zero]: [&str; 3]) -> Result<()> {
-    let ([old, value], lane) = (operands(op)?, m.lane()?.0);
+    let [old, value] = operands(op)?;
+    let lane = m.lane()?.0;
     let source = permutation.source(lane);
     let moved = on_lane(m, op, value, source.unwrap_or(usize::MAX))?;
-    let is_enabled = number(op, rows)? >> (lane / 16) & number(op, banks)? >> (lane % 16 / 4) & 1 == 1;
+    // One mask has a bit for each row, and the other for each bank of four lanes in a row.
+    let is_row_enabled = number(op, rows)? >> (lane / 16) & 1 == 1;
+    let is_bank_enabled = number(op, banks)? >> (lane % 16 / 4) & 1 == 1;
+    let is_enabled = is_row_enabled && is_bank_enabled;
     match (moved, permutation) {
         _ if !is_enabled => m.define(op, m.value(old)?.clone()),
         (Some(moved), _) => m.define(op, moved),
@@ -156,13 +160,15 @@ fn dpp(m: &mut Machine, op: &Op, permutation: Permutation, [rows, banks, gives_z
 /// Within each 32 lanes. A lane that is not active gives zero.
 fn swizzle(m: &mut Machine, op: &Op, [and, or, xor]: [usize; 3]) -> Result<()> {
     let lane = m.lane()?.0;
-    let moved = on_lane(m, op, operands::<1>(op)?[0], lane & !31 | ((lane & and | or) ^ xor) & 31)?;
+    let within_group = (((lane & and) | or) ^ xor) % 32;
+    let moved = on_lane(m, op, operands::<1>(op)?[0], lane / 32 * 32 + within_group)?;
     define_or(m, op, moved, Scalar::Bits(0))
 }
 
 /// The odd rows of the first operand change places with the even rows of the second.
 fn swap_rows(m: &mut Machine, op: &Op, length: usize) -> Result<()> {
-    let (pair, lane) = (operands::<2>(op)?, m.lane()?.0);
+    let pair = operands::<2>(op)?;
+    let lane = m.lane()?.0;
     let given = usize::from(lane & length == 0);
     let mut results = m.values(&pair)?;
     results[given] = on_lane(m, op, pair[given], lane ^ length)?.unwrap_or(Scalar::Unspecified.into());
@@ -171,16 +177,20 @@ fn swap_rows(m: &mut Machine, op: &Op, length: usize) -> Result<()> {
 
 /// Two words have four bits for each lane of a row, which choose a lane of the neighbouring row.
 fn from_the_other_row(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([_, value, low, high], lane) = (operands(op)?, m.lane()?.0);
+    let [_, value, low, high] = operands(op)?;
+    let lane = m.lane()?.0;
     let selectors = m.int(high, "the lanes")?.unsigned() << 32 | m.int(low, "the lanes")?.unsigned();
-    take_or_leave_open(m, op, value, (lane ^ 16) & !15 | (selectors >> (4 * (lane % 16))) as usize & 15)
+    let other_row = (lane / 16) ^ 1;
+    let selected = (selectors >> (4 * (lane % 16))) as usize % 16;
+    take_or_leave_open(m, op, value, 16 * other_row + selected)
 }
 
 /// From the lane that the second operand names, or else from the first.
 fn broadcast(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([value], size) = (operands(op)?, m.lane()?.1);
+    let [value] = operands(op)?;
+    let size = m.lane()?.1;
     let source = m.indices(&op.operands[1..], "the lane")?.pop().unwrap_or(0) as usize;
-    let meeting = m.meet(op, Company::ActiveLanes(first_lanes(size)), m.values(&[value])?)?;
+    let meeting = m.meet(op, Participants::ActiveLanes(first_lanes(size)), m.values(&[value])?)?;
     let value = brought_by(m, op, &meeting, source, value)?;
     m.define(op, value)
 }

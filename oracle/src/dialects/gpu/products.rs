@@ -5,7 +5,7 @@ use crate::dialects::combiner::{exact_sum, with_bits};
 use crate::dialects::elementwise::{elements, of_elements, regrouped};
 use crate::float::{Float, holds};
 use crate::machine::Machine;
-use crate::simt::{Company, Meeting};
+use crate::simt::{Meeting, Participants};
 use crate::stop::{Result, undefined, unsupported};
 use crate::{Array, Int, Scalar, Undefined, Value};
 use plumb_ir::{FloatKind, Op, Signedness, Type, ValueId};
@@ -38,7 +38,8 @@ pub(super) fn fragment(elements: Vec<Scalar>) -> Value {
 pub(super) fn unpacked(m: &Machine, registers: &[ValueId], element: &Type) -> Result<Vec<Scalar>> {
     let mut all = Vec::new();
     for &register in registers {
-        let (value, from) = (m.value(register)?, m.type_of(register).element());
+        let value = m.value(register)?;
+        let from = m.type_of(register).element();
         all.extend(match from.width() == element.width() {
             true => elements(value)?,
             false => elements(&reinterpreted(value, from, element)?)?,
@@ -64,7 +65,7 @@ pub(super) fn meet_all(m: &mut Machine, op: &Op, size: usize, brought: Vec<Value
     if m.lane()?.1 != size {
         return unsupported(format!("this op in subgroups that do not have {size} lanes"));
     }
-    let meeting = m.meet(op, Company::Lanes(first_lanes(size)), brought)?;
+    let meeting = m.meet(op, Participants::Lanes(first_lanes(size)), brought)?;
     if meeting.len() < size {
         return undefined(Undefined::PartialWarp { lanes: meeting.len() });
     }
@@ -88,6 +89,7 @@ impl Product {
 
     /// NaN for a factor whose product may be rounded.
     fn factor(&self, bits: u128, ty: &Type) -> f64 {
+        // TensorFloat-32 drops the lowest 13 bits of an `f32`.
         let is_cut = self.is_tf32 && bits & 0x1fff != 0;
         let is_too_long = *ty == Type::Float(FloatKind::F64) && !holds(number(bits, ty), FloatKind::F32);
         if is_cut || is_too_long { f64::NAN } else { number(bits, ty) }
@@ -102,8 +104,11 @@ impl Product {
         if let Type::Float(kind) = self.types[2] {
             return exact_sum(&terms, kind);
         }
-        let [total, least, greatest] = [|term| term, |term| f64::min(term, 0.0), |term| f64::max(term, 0.0)]
-            .map(|part: fn(f64) -> f64| (terms[0] + terms[1..].iter().copied().map(part).sum::<f64>()) as i128);
+        let sum_with = |part: fn(f64) -> f64| (terms[0] + terms[1..].iter().copied().map(part).sum::<f64>()) as i128;
+        let total = sum_with(|product| product);
+        // In any order, each partial sum lies between these two.
+        let least = sum_with(|product| product.min(0.0));
+        let greatest = sum_with(|product| product.max(0.0));
         let result = match self.overflow {
             Overflow::Wraps => total,
             _ if Int::fits_signed(least, 32) && Int::fits_signed(greatest, 32) => total,

@@ -6,7 +6,7 @@ use crate::dialects::llvm::control::keep_promises;
 use crate::dialects::{Rule, nothing, op};
 use crate::machine::Machine;
 use crate::operands::operands;
-use crate::simt::Company;
+use crate::simt::Participants;
 use crate::stop::{Result, unsupported};
 use crate::{Int, Scalar, Value};
 use plumb_ir::{Attr, Op};
@@ -46,7 +46,8 @@ fn ensure_workgroup_barrier(op: &Op) -> Result<()> {
 
 /// What the device library's `__ockl_get_local_size` or `__ockl_get_num_groups` gives.
 pub(in crate::dialects) fn size_of_grid(m: &mut Machine, counts_blocks: bool, dim: &Value) -> Result<Vec<Value>> {
-    let (id, dim) = (if counts_blocks { Id::GridSize } else { Id::BlockSize }, m.bits_of(dim, "the dimension")?);
+    let id = if counts_blocks { Id::GridSize } else { Id::BlockSize };
+    let dim = m.bits_of(dim, "the dimension")?;
     Ok(vec![Scalar::Bits(if dim < 3 { id.of(m, dim as usize)?.into() } else { 1 }).into()])
 }
 
@@ -55,7 +56,8 @@ fn count_lanes_below(m: &mut Machine, op: &Op, first: usize) -> Result<()> {
     if m.passes_on_poison(op, &op.operands)? {
         return keep_promises(m, op);
     }
-    let ([mask, base], (lane, _)) = (operands(op)?, m.lane()?);
+    let [mask, base] = operands(op)?;
+    let (lane, _) = m.lane()?;
     let below = m.int(mask, "the mask")?.unsigned() & first_lanes(lane.saturating_sub(first));
     m.define(op, Scalar::from(Int::new(m.int(base, "the base")?.unsigned() + u128::from(below.count_ones()), 32)))?;
     keep_promises(m, op)
@@ -63,9 +65,10 @@ fn count_lanes_below(m: &mut Machine, op: &Op, first: usize) -> Result<()> {
 
 /// The address is four times the lane, and wraps around. A lane that is not active gives some value, and no poison.
 fn permute(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([address, value], (_, size)) = (operands(op)?, m.lane()?);
+    let [address, value] = operands(op)?;
+    let (_, size) = m.lane()?;
     let source = (m.int(address, "the lane")?.unsigned() / 4) as usize % size;
-    let meeting = m.meet(op, Company::ActiveLanes(1 << source), m.values(&[value])?)?;
+    let meeting = m.meet(op, Participants::ActiveLanes(1 << source), m.values(&[value])?)?;
     let value = match meeting.get(source) {
         Some(Some(_)) => brought_by(m, op, &meeting, source, value)?,
         _ => m.uniform(m.type_of(value), &|_| Scalar::Unspecified)?,

@@ -76,7 +76,8 @@ fn on_amd(m: &mut Machine, op: &Op, shape: [usize; 3], types: [Type; 3], [cbsz, 
         return unsupported("this shape of a sparse `mfma`");
     };
     let (meeting, accumulators) = meet(m, op, WAVE, registers.each_ref().map(std::slice::from_ref), &types)?;
-    let (groups, lane) = (WAVE / size, m.lane()?.0);
+    let groups = WAVE / size;
+    let lane = m.lane()?.0;
     let held = depth / 2 / groups;
     let lengths = [0, 1].map(|matrix| unpacked(m, &[registers[matrix]], &types[matrix]).map(|own| own.len()).ok());
     if columns != size || ![4, 8, 16].contains(&held) || lengths != [Some(held), Some(2 * held)] {
@@ -103,7 +104,8 @@ fn on_amd(m: &mut Machine, op: &Op, shape: [usize; 3], types: [Type; 3], [cbsz, 
 }
 
 fn nvgpu(m: &mut Machine, op: &Op) -> Result<()> {
-    let (registers, k) = (operands::<4>(op)?, attr(op, "mmaShape", |shape| shape.as_array()?.get(2)?.as_i64())?);
+    let registers = operands::<4>(op)?;
+    let k = attr(op, "mmaShape", |shape| shape.as_array()?.get(2)?.as_i64())?;
     let types = [0, 1, 2].map(|matrix| m.type_of(registers[matrix]).element().clone());
     let product = Product { types, overflow: Overflow::Open, is_tf32: false };
     let selector = op.attr("sparsitySelector").and_then(Attr::as_i64).unwrap_or(0);
@@ -115,7 +117,8 @@ fn nvgpu(m: &mut Machine, op: &Op) -> Result<()> {
 /// As in `mma.sp.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {$0,$1,$2,$3},{$4,$5},{$6,$7},{$8,$9,$10,$11},$12,0x0;`.
 pub(in crate::dialects) fn assembly(m: &mut Machine, op: &Op) -> Result<()> {
     let parts = || {
-        let (fields, text) = (m.result_type(op).ok()?, op.attr("asm_string")?.as_str()?);
+        let fields = m.result_type(op).ok()?;
+        let text = op.attr("asm_string")?.as_str()?;
         let Type::Struct(fields) = fields else { return None };
         let (name, lists) = text.strip_prefix("mma.sp.sync.aligned.m16n8k")?.strip_suffix(';')?.split_once(" {")?;
         let (k, types) = name.split_once(".row.col.")?;
@@ -150,7 +153,8 @@ fn on_nvidia(
     k: usize,
     selector: usize,
 ) -> Result<Vec<Scalar>> {
-    let (packed, owners) = (32 / product.types[0].width().unwrap_or(1).max(1) as usize, k / 16);
+    let packed = 32 / product.types[0].width().unwrap_or(1).max(1) as usize;
+    let owners = k / 16;
     let (meeting, accumulators) = meet(m, op, WARP, groups, &product.types)?;
     let is_modelled = matches!((packed, k), (2, 16 | 32) | (4, 32 | 64)) && accumulators.len() == 4;
     if !is_modelled || (selector + 1) * owners > 4 {
@@ -159,7 +163,8 @@ fn on_nvidia(
     m.spend(k as u64 / 2)?;
     let lane = m.lane()?.0;
     let dot = |(position, &accumulator): (usize, &Scalar)| {
-        let (half, column) = (position / 2, 2 * (lane % 4) + position % 2);
+        let half = position / 2;
+        let column = 2 * (lane % 4) + position % 2;
         let entry = |stored: usize| {
             let (owner, within) =
                 if packed == 2 { (stored / 8, 8 * half + stored % 8) } else { (stored / 16 * 2 + half, stored % 16) };

@@ -33,18 +33,22 @@ fn slot<'s>(m: &'s mut Machine, handle: &Value) -> Result<&'s mut Option<Clock>>
 }
 
 pub(super) fn destroy(m: &mut Machine, handle: &Value) -> Result<()> {
-    slot(m, handle).map(|slot| *slot = None)
+    *slot(m, handle)? = None;
+    Ok(())
 }
 
 pub(super) fn set(m: &mut Machine, handle: &Value, clock: Clock) -> Result<()> {
-    slot(m, handle).map(|slot| *slot = Some(clock))
+    *slot(m, handle)? = Some(clock);
+    Ok(())
 }
 
 /// What has happened once all of these are complete.
 pub(super) fn joined(m: &mut Machine, handles: &[Value]) -> Result<Clock> {
     let mut clock = Clock::default();
     for handle in handles {
-        slot(m, handle)?.iter().for_each(|own| clock.join(own));
+        if let Some(own) = slot(m, handle)? {
+            clock.join(own);
+        }
     }
     Ok(clock)
 }

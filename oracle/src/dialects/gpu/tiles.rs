@@ -8,7 +8,7 @@ use crate::layout::extent;
 use crate::machine::Machine;
 use crate::memory::Pointer;
 use crate::operands::{attr, operands};
-use crate::simt::Company;
+use crate::simt::Participants;
 use crate::stop::{Result, unsupported};
 use crate::{Scalar, Value};
 use plumb_ir::{Attr, Op, Type};
@@ -52,7 +52,8 @@ fn load_tiles(
     };
     let meeting = meet_all(m, op, WARP, vec![own])?;
     let half = |position: usize| {
-        let (line, place) = (lane / 4, 2 * (lane % 4) + position % 2);
+        let line = lane / 4;
+        let place = 2 * (lane % 4) + position % 2;
         let (row, column) = if is_transposed { (place, line) } else { (line, place) };
         held_by(&meeting, 8 * (position / 2) + row, 0, column)
     };
@@ -73,7 +74,8 @@ fn nvvm_ldmatrix(m: &mut Machine, op: &Op) -> Result<()> {
     if op.keyword("eltType").is_some_and(|element| element != "b16") {
         return unsupported("tiles of other elements than `b16`");
     }
-    let ([pointer], is_transposed) = (operands(op)?, op.keyword("layout") == Some("col"));
+    let [pointer] = operands(op)?;
+    let is_transposed = op.keyword("layout") == Some("col");
     let halves = load_tiles(m, op, tile_count(op, "num")?, is_transposed, |m| m.pointer(pointer))?;
     let words = halves.chunks(2).map(|pair| as_type(pair.into(), &HALF, &Type::I32)).collect::<Result<Vec<_>>>()?;
     m.define(op, if let [only] = &words[..] { only.clone() } else { Value::Aggregate(words.into()) })
@@ -94,7 +96,8 @@ fn rocdl_transposing(m: &mut Machine, op: &Op, width: u32) -> Result<()> {
 /// The vectors that a group of lanes reads make a matrix with a column for each of them, and each gets its column.
 /// A group has 16 lanes on CDNA, and else as many as a vector has elements.
 fn transposing_load(m: &mut Machine, op: &Op, pointer: Pointer, width: u32) -> Result<()> {
-    let (ty, element) = (m.result_type(op)?, Type::int(width));
+    let ty = m.result_type(op)?;
+    let element = Type::int(width);
     let length = (extent(ty)?.stored * 8 / u64::from(width)) as usize;
     let own = m.state.memory.load(pointer, &Type::vector(vec![length as i64], element.clone()))?;
     if m.state.simt.thread.is_none() {
@@ -102,7 +105,7 @@ fn transposing_load(m: &mut Machine, op: &Op, pointer: Pointer, width: u32) -> R
         return m.define(op, as_type(vec![Scalar::Unspecified; length], &element, ty)?);
     }
     let (lane, size) = m.lane()?;
-    let meeting = m.meet(op, Company::Lanes(first_lanes(size)), vec![own])?;
+    let meeting = m.meet(op, Participants::Lanes(first_lanes(size)), vec![own])?;
     let group = if size == 64 { 16 } else { length.max(1) };
     let of_row = |row: usize| {
         let position = row * group + lane % group;

@@ -67,12 +67,14 @@ fn multiply(m: &mut Machine, op: &Op, depth: usize, types: [Type; 3], is_in_high
     let matrices = operands::<3>(op)?;
     let [a, b, c] = [0, 1, 2].map(|matrix| unpacked(m, &[matrices[matrix]], &types[matrix]));
     let (a, b, accumulators) = (a?, b?, c?);
-    let (held, is_repeated) = (a.len(), a.len() == depth);
+    let held = a.len();
+    let is_repeated = a.len() == depth;
     let spacing = if is_repeated && types[2].width() == Some(16) { 2 } else { 1 };
     if !(is_repeated || 2 * held == depth) || b.len() != held || accumulators.len() != SUMS * spacing {
         return unsupported("this shape of `wmma`");
     }
-    let (meeting, lane) = (meet_all(m, op, WARP, vec![fragment(a), fragment(b)])?, m.lane()?.0);
+    let meeting = meet_all(m, op, WARP, vec![fragment(a), fragment(b)])?;
+    let lane = m.lane()?.0;
     m.spend(2 * depth as u64)?;
     let overflow = if is_set(op, "clamp") { Overflow::Saturates } else { Overflow::Wraps };
     let product = Product { types, overflow, is_tf32: false };

@@ -29,7 +29,8 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
         Tile::in_memref(m, op, &op.operands[1..], m.type_of(matrix))?.store(m, op, &elements(m.value(matrix)?)?)
     }),
     op("gpu.subgroup_mma_constant_matrix", &[], |m, op| {
-        let (value, matrix) = (m.scalar(operands::<1>(op)?[0])?, Matrix::of_type(m.result_type(op)?)?);
+        let value = m.scalar(operands::<1>(op)?[0])?;
+        let matrix = Matrix::of_type(m.result_type(op)?)?;
         m.define(op, fragment(vec![value; matrix.share()]))
     }),
     op("gpu.subgroup_mma_elementwise", &["opType"], elementwise),
@@ -57,7 +58,8 @@ impl Matrix {
     fn of_type(ty: &Type) -> Result<Self> {
         let text = ty.to_string();
         let mut words = text.trim_start_matches("!gpu.mma_matrix<").split(['x', ',']);
-        let shape = [(); 2].map(|()| words.next().and_then(|size| size.parse().ok()).unwrap_or(0));
+        let mut next_size = || words.next().and_then(|size| size.parse().ok()).unwrap_or(0);
+        let shape = [next_size(), next_size()];
         Self::new(shape, words.next().and_then(element_named))
     }
 
@@ -105,7 +107,8 @@ impl Tile {
     /// `place` is a memref and the indices of the first element.
     fn in_memref(m: &mut Machine, op: &Op, place: &[ValueId], ty: &Type) -> Result<Self> {
         let first = m.element_at(place)?;
-        let (pitch, is_transposed) = (attr(op, "leadDimension", Attr::as_i64)?, op.attr("transpose").is_some());
+        let pitch = attr(op, "leadDimension", Attr::as_i64)?;
+        let is_transposed = op.attr("transpose").is_some();
         Ok(Self { matrix: Matrix::of_type(ty)?, first, pitch, is_transposed })
     }
 
@@ -120,17 +123,19 @@ impl Tile {
         })
     }
 
-    /// Those of the running lane's elements, once the whole warp has come with the same first one.
+    /// The addresses of the running lane's elements. The whole warp must come with the same pointer and pitch.
     fn addresses(&self, m: &mut Machine, op: &Op) -> Result<Vec<Pointer>> {
         if self.pitch < 0 {
             return unsupported("a matrix whose rows run backwards");
         }
-        let (Matrix { columns, .. }, share) = (&self.matrix, self.matrix.share());
+        let Matrix { columns, .. } = &self.matrix;
+        let share = self.matrix.share();
         let own: Vec<Value> = vec![Scalar::Pointer(self.first).into(), Scalar::index(self.pitch).into()];
         if meet_all(m, op, WARP, own.clone())?.iter().flatten().any(|other| *other != own) {
             return undefined(Undefined::MatricesDiffer);
         }
-        let (lane, size) = (m.lane()?.0, extent(&self.matrix.element)?.stride() as i64);
+        let lane = m.lane()?.0;
+        let size = extent(&self.matrix.element)?.stride() as i64;
         m.state.memory.ensure_aligned_within(self.first, 32)?;
         m.state.memory.ensure_aligned_within(self.first.offset(self.pitch.wrapping_mul(size)), 16)?;
         let address = |position: usize| {
@@ -147,9 +152,10 @@ impl Tile {
     }
 
     fn store(&self, m: &mut Machine, op: &Op, share: &[Scalar]) -> Result<()> {
-        let mut elements = self.addresses(m, op)?.into_iter().zip(share);
-        elements
-            .try_for_each(|(address, &element)| m.state.memory.store(address, &self.matrix.element, &element.into()))
+        for (address, &element) in self.addresses(m, op)?.into_iter().zip(share) {
+            m.state.memory.store(address, &self.matrix.element, &element.into())?;
+        }
+        Ok(())
     }
 }
 
@@ -172,12 +178,16 @@ fn elementwise(m: &mut Machine, op: &Op) -> Result<()> {
 fn multiply(m: &mut Machine, op: &Op, matrices: &[Matrix; 3], shares: Vec<Value>) -> Result<Vec<Scalar>> {
     let types = matrices.each_ref().map(|matrix| matrix.element.clone());
     let product = Product { is_tf32: types[0] == Type::Float(FloatKind::F32), types, overflow: Overflow::Open };
-    let (meeting, lane) = (meet_all(m, op, WARP, shares)?, m.lane()?.0);
+    let meeting = meet_all(m, op, WARP, shares)?;
+    let lane = m.lane()?.0;
     let element = |matrix: usize, row: usize, column: usize| {
-        let (position, share) = (row * matrices[matrix].columns + column, matrices[matrix].share());
+        let position = row * matrices[matrix].columns + column;
+        let share = matrices[matrix].share();
         held_by(&meeting, position / share, matrix, position % share)
     };
-    let (depth, columns, share) = (matrices[0].columns, matrices[2].columns, matrices[2].share());
+    let depth = matrices[0].columns;
+    let columns = matrices[2].columns;
+    let share = matrices[2].share();
     m.spend((depth * share / 4) as u64)?;
     let dot = |position: usize| {
         let (row, column) = (position / columns, position % columns);
@@ -208,7 +218,8 @@ fn nvvm_compute(m: &mut Machine, op: &Op) -> Result<()> {
     let [a, b, c] = [("a", "eltypeA"), ("b", "eltypeA"), ("c", "eltypeB")]
         .map(|(operand, element)| Matrix::of_operand(op, operand, element));
     let matrices = [a?, b?, c?];
-    let (mut rest, mut shares) = (&op.operands[..], Vec::new());
+    let mut rest = &op.operands[..];
+    let mut shares = Vec::new();
     for (position, matrix) in matrices.iter().enumerate() {
         let count = match matrix.element.width() {
             _ if position == 2 => rest.len(),

@@ -59,7 +59,7 @@ struct Nest<'a, 'm> {
     first_output: usize,
     /// For each argument of the body, whether an op uses it.
     is_used: Vec<bool>,
-    /// None is 0.
+    /// The trip count of each loop. No loop is empty.
     sizes: Vec<i64>,
     parallel: Vec<usize>,
     reduced: Vec<usize>,
@@ -124,8 +124,8 @@ impl<'a, 'm> Nest<'a, 'm> {
         let mut sums = Vec::new();
         let [parallel, reduced] =
             [&self.parallel, &self.reduced].map(|dims| dims.iter().map(|&dim| self.sizes[dim]).collect::<Vec<_>>());
-        for_each_index(&parallel, |turn| {
-            self.place(m, &self.parallel, turn, &mut point);
+        for_each_index(&parallel, |trips| {
+            self.place(m, &self.parallel, trips, &mut point);
             self.iteration += 1;
             if !is_self_contained {
                 m.state.memory.races.next_group();
@@ -133,8 +133,8 @@ impl<'a, 'm> Nest<'a, 'm> {
             self.begin_sums(m, &point, &mut sums)?;
             match rows.as_mut().and_then(|rows| rows.added_to(sums[0], &mut point)) {
                 Some(sum) => sums[0] = sum,
-                None => for_each_index(&reduced, |turn| {
-                    self.place(m, &self.reduced, turn, &mut point);
+                None => for_each_index(&reduced, |trips| {
+                    self.place(m, &self.reduced, trips, &mut point);
                     self.run_body(m, &point, &mut sums)
                 })?,
             }
@@ -212,8 +212,8 @@ impl<'a, 'm> Nest<'a, 'm> {
     }
 
     /// Sets the indices of some loops, from how many of their iterations have run.
-    fn place(&self, m: &Machine, dims: &[usize], turn: &[i64], point: &mut [i64]) {
-        for (&dim, &index) in dims.iter().zip(turn) {
+    fn place(&self, m: &Machine, dims: &[usize], trips: &[i64], point: &mut [i64]) {
+        for (&dim, &index) in dims.iter().zip(trips) {
             point[dim] = if m.state.simt.is_reversed { self.sizes[dim] - 1 - index } else { index };
         }
     }
@@ -254,10 +254,13 @@ impl<'a, 'm> Nest<'a, 'm> {
         let mut arguments = Vec::with_capacity(self.is_used.len());
         for (position, (operand, &is_used)) in self.operands.iter().zip(&self.is_used).enumerate() {
             arguments.push(Value::from(match is_used {
-                // What the body adds to it is not looked at.
+                // The sum is made from its terms, so the result that the body computes from this is ignored.
                 true if self.is_sum(position) => Scalar::Bits(0),
                 true => operand.get(m, point)?,
-                false => operand.skip(point).map(|()| Scalar::Unspecified)?,
+                false => {
+                    operand.skip(point)?;
+                    Scalar::Unspecified
+                }
             }));
         }
         if let Some(indices) = m.state.linalg_indices.last_mut() {

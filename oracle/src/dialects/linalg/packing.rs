@@ -27,15 +27,14 @@ fn for_each_pair(
     mut visit: impl FnMut(&mut Machine, &[i64], Option<&[i64]>) -> Result<()>,
 ) -> Result<()> {
     let tiles = m.mixed(attr(op, "static_inner_tiles", Attr::as_ints)?, tiles, "the size of a tile")?;
-    let (tiled, order) =
-        (attr(op, "inner_dims_pos", Attr::as_ints)?, op.attr("outer_dims_perm").and_then(Attr::as_ints));
+    let tiled = attr(op, "inner_dims_pos", Attr::as_ints)?;
+    let order = op.attr("outer_dims_perm").and_then(Attr::as_ints);
     let outer = |dim: usize| order.and_then(|order| order.get(dim)).map_or(dim, |&own| own as usize);
     let tile_of = |dim: usize| tiled.iter().position(|&own| own as usize == dim);
     let tile_size = |dim: usize| tile_of(dim).map_or(1, |tile| tiles[tile]);
     let count = |dim: usize| (plain[dim] as u64).div_ceil(tile_size(dim) as u64) as i64;
-    if tiles.iter().any(|&size| size <= 0)
-        || !(0..plain.len()).map(outer).map(count).chain(tiles.clone()).eq(packed.clone())
-    {
+    let expected_shape = (0..plain.len()).map(outer).map(count).chain(tiles.iter().copied());
+    if tiles.iter().any(|&size| size <= 0) || !expected_shape.eq(packed.iter().copied()) {
         return undefined(Undefined::InvalidTiles { plain, packed, tiles });
     }
     m.reserve(&packed)?;
@@ -44,13 +43,16 @@ fn for_each_pair(
         for (dim, start) in (0..plain.len()).map(outer).zip(index) {
             own[dim] = start * tile_size(dim) + tile_of(dim).map_or(0, |tile| index[plain.len() + tile]);
         }
-        visit(m, index, ensure_in_bounds(&own, &plain).ok().map(|()| &own[..]))
+        let is_padding = ensure_in_bounds(&own, &plain).is_err();
+        visit(m, index, if is_padding { None } else { Some(&own) })
     })
 }
 
 fn pack(m: &mut Machine, op: &Op) -> Result<()> {
     let [plain, packed] = operands(op)?.map(|operand| Container::new(m, operand));
-    let (plain, mut packed, padding) = (plain?, packed?, segment(op, 2)?.first());
+    let plain = plain?;
+    let mut packed = packed?;
+    let padding = segment(op, 2)?.first();
     for_each_pair(m, (op, segment(op, 3)?), [packed.shape.clone(), plain.shape.clone()], |m, to, from| {
         let element = match (from, padding) {
             (Some(from), _) => plain.get(m, from)?,
@@ -64,9 +66,12 @@ fn pack(m: &mut Machine, op: &Op) -> Result<()> {
 
 fn unpack(m: &mut Machine, op: &Op) -> Result<()> {
     let [packed, plain] = operands(op)?.map(|operand| Container::new(m, operand));
-    let (packed, mut plain) = (packed?, plain?);
+    let packed = packed?;
+    let mut plain = plain?;
     for_each_pair(m, (op, &op.operands[2..]), [packed.shape.clone(), plain.shape.clone()], |m, from, to| {
-        to.map_or(Ok(()), |to| packed.get(m, from).and_then(|element| plain.set(m, to, element)))
+        let Some(to) = to else { return Ok(()) };
+        let element = packed.get(m, from)?;
+        plain.set(m, to, element)
     })?;
     plain.finish(m, op)
 }

@@ -36,10 +36,8 @@ impl Accumulation {
         while current != yielded {
             let user = sole_user(body, current)?;
             let action = action(user).ok()?;
-            let ([lhs, rhs], &[result]) = (<[ValueId; 2]>::try_from(&user.operands[..]).ok()?, &user.results[..])
-            else {
-                return None;
-            };
+            let [lhs, rhs] = user.operands[..] else { return None };
+            let [result] = user.results[..] else { return None };
             let subtracts = matches!(action, Action::Float(FloatOp::Sub) | Action::Int(IntOp::Sub));
             if subtracts && rhs == current {
                 return None;
@@ -79,5 +77,6 @@ fn needs_no_order(op: &Op, action: Action) -> bool {
 fn sole_user(body: &Block, value: ValueId) -> Option<&Op> {
     let mut uses =
         body.ops.iter().flat_map(|op| op.operands.iter().filter(move |&&used| used == value).map(move |_| op));
-    uses.next().filter(|_| uses.next().is_none())
+    let first = uses.next()?;
+    if uses.next().is_none() { Some(first) } else { None }
 }

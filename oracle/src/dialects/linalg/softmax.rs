@@ -38,7 +38,7 @@ fn of_line(m: &mut Machine, line: &[Scalar], kind: FloatKind) -> Vec<Scalar> {
             shares(&values).into_iter().map(|share| m.approximately(share, kind)).collect()
         }
         Err(indefinite) => {
-            let bounded = line.iter().any(is_near).then(|| bounded(line, kind)).flatten();
+            let bounded = if line.iter().any(is_near) { bounded(line, kind) } else { None };
             bounded.unwrap_or_else(|| vec![indefinite; line.len()])
         }
     }

@@ -100,6 +100,7 @@ pub(in crate::dialects) fn keep_promises(m: &mut Machine, op: &Op) -> Result<()>
     let mut promises: Vec<_> =
         of_result.iter().filter_map(|(name, attr)| Some((name.strip_prefix("llvm.")?, attr))).collect();
     promises.extend(op.attr("range").map(|range| ("range", range)));
+    // `range` comes first, since the poison that it makes breaks `noundef`.
     promises.sort_by_key(|promise| promise.0 != "range");
     for (name, attr) in promises {
         let result = op.results[0];
@@ -107,8 +108,9 @@ pub(in crate::dialects) fn keep_promises(m: &mut Machine, op: &Op) -> Result<()>
             ("range", &[lower, upper], Scalar::Bits(bits)) => {
                 let width = int_width(m.type_of(result))?;
                 let above_lower = |bits: u128| Int::new(bits.wrapping_sub(lower as u128), width).unsigned();
-                if above_lower(bits) >= above_lower(upper as u128)
-                    && lower != upper
+                // The range may wrap around, so both are measured from its lower end.
+                let is_outside = above_lower(bits) >= above_lower(upper as u128) && lower != upper;
+                if is_outside
                     && let Some(poison) =
                         m.broken(op, Flag::Range, PoisonReason::OutsideRange { value: bits, lower, upper })
                 {

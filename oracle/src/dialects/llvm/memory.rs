@@ -28,6 +28,11 @@ const GLOBAL: &[&str] = &[
     "dso_local",
 ];
 
+// The bits of `noWrapFlags`.
+const IN_BOUNDS: i64 = 1;
+const NUSW: i64 = 2;
+const NUW: i64 = 4;
+
 pub(in crate::dialects) const OPS: &[Rule] = &[
     op("llvm.alloca", &["alignment", "elem_type"], alloca),
     op("llvm.load", ACCESS, |m, op| m.within_scopes(op, load)),
@@ -67,7 +72,8 @@ fn alignment_for(op: &Op, ty: &Type) -> Result<u64> {
 }
 
 fn alloca(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([count], ty) = (operands(op)?, attr(op, "elem_type", Attr::as_type)?);
+    let [count] = operands(op)?;
+    let ty = attr(op, "elem_type", Attr::as_type)?;
     let size =
         u64::try_from(m.int(count, "the size")?.unsigned()).unwrap_or(u64::MAX).saturating_mul(extent(ty)?.stride());
     let pointer = m.allocate(op, size, alignment_for(op, ty)?, Storage::Stack)?;
@@ -83,7 +89,8 @@ fn address(m: &Machine, op: &Op, pointer: plumb_ir::ValueId, ty: &Type) -> Resul
 }
 
 fn load(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([pointer], ty) = (operands(op)?, m.result_type(op)?);
+    let [pointer] = operands(op)?;
+    let ty = m.result_type(op)?;
     m.spend(extent(ty)?.stored / 16)?;
     let value = match is_beyond_its_buffer(m, pointer, ty)? {
         true => m.uniform(ty, &|_| Scalar::Bits(0))?,
@@ -94,7 +101,8 @@ fn load(m: &mut Machine, op: &Op) -> Result<()> {
 
 fn store(m: &mut Machine, op: &Op) -> Result<()> {
     let [value, pointer] = operands(op)?;
-    let (ty, value) = (m.type_of(value), m.value(value)?.clone());
+    let ty = m.type_of(value);
+    let value = m.value(value)?.clone();
     m.spend(extent(ty)?.stored / 16)?;
     if is_beyond_its_buffer(m, pointer, ty)? {
         return Ok(());
@@ -106,9 +114,11 @@ fn store(m: &mut Machine, op: &Op) -> Result<()> {
 fn terms(m: &Machine, op: &Op, lane: usize) -> Result<std::result::Result<Vec<(i64, u64)>, Scalar>> {
     const DYNAMIC_INDEX: i64 = i32::MIN as i64;
     let mut dynamic = op.operands.iter().skip(1);
-    let (mut ty, mut terms) = (attr(op, "elem_type", Attr::as_type)?, Vec::new());
+    let mut ty = attr(op, "elem_type", Attr::as_type)?;
+    let mut terms = Vec::new();
     for &raw in attr(op, "rawConstantIndices", Attr::as_ints)? {
-        let index = match (raw == DYNAMIC_INDEX).then(|| dynamic.next()).flatten() {
+        let operand = if raw == DYNAMIC_INDEX { dynamic.next() } else { None };
+        let index = match operand {
             None => raw,
             Some(&id) => match on_lane(m, id, lane)? {
                 Scalar::Bits(bits) => Int::new(bits, int_width(m.type_of(id))?).signed() as i64,
@@ -150,19 +160,20 @@ fn element_pointer(m: &mut Machine, op: &Op, lane: usize) -> Result<Scalar> {
     let [base] = operands(op)?;
     let (mut pointer, terms) = match (on_lane(m, base, lane)?, terms(m, op, lane)?) {
         (Scalar::Pointer(pointer), Ok(terms)) => (pointer, terms),
-        (_, Err(poison @ Scalar::Poison(_))) | (Scalar::Pointer(_), Err(poison)) | (poison, _) => return Ok(poison),
+        (_, Err(poison @ Scalar::Poison(_))) => return Ok(poison),
+        (Scalar::Pointer(_), Err(indefinite)) | (indefinite, _) => return Ok(indefinite),
     };
     // Older versions have a unit attribute for `inbounds` alone, which implies `nusw`.
-    let bits =
-        op.attr("noWrapFlags").and_then(Attr::as_i64).unwrap_or(if op.attr("inbounds").is_some() { 3 } else { 0 });
+    let older_bits = if op.attr("inbounds").is_some() { IN_BOUNDS | NUSW } else { 0 };
+    let bits = op.attr("noWrapFlags").and_then(Attr::as_i64).unwrap_or(older_bits);
     for (index, size) in terms.into_iter().filter(|term| term.0 != 0) {
         let next = pointer.offset(index.wrapping_mul(size as i64));
         let signed = index.checked_mul(size as i64).and_then(|bytes| pointer.address.checked_add_signed(bytes));
         let unsigned = (index as u64).checked_mul(size).and_then(|bytes| pointer.address.checked_add(bytes));
         let promises = [
-            (1, Flag::InBounds, m.state.memory.in_bounds(pointer) && m.state.memory.in_bounds(next)),
-            (2, Flag::Nusw, signed.is_some()),
-            (4, Flag::Nuw, unsigned.is_some()),
+            (IN_BOUNDS, Flag::InBounds, m.state.memory.in_bounds(pointer) && m.state.memory.in_bounds(next)),
+            (NUSW, Flag::Nusw, signed.is_some()),
+            (NUW, Flag::Nuw, unsigned.is_some()),
         ];
         for (_, flag, _) in promises.into_iter().filter(|&(bit, _, kept)| bits & bit != 0 && !kept) {
             let reason = match flag {
@@ -195,6 +206,7 @@ fn address_of(m: &mut Machine, op: &Op) -> Result<()> {
     let name = attr(op, "global_name", Attr::as_str)?;
     let global = m.symbol(name)?;
     let pointer = match (&*global.name, global.attr("addr_space").and_then(Attr::as_i64)) {
+        // Address space 3 is the memory of a workgroup.
         ("llvm.mlir.global", Some(3)) if m.state.simt.thread.is_some() => {
             m.workgroup_memory(global, |m| reserve(m, global, Storage::Workgroup))?
         }
@@ -213,7 +225,8 @@ fn reserve(m: &mut Machine, global: &Op, storage: Storage) -> Result<Pointer> {
 }
 
 fn initialize(m: &mut Machine, global: &Op) -> Result<Pointer> {
-    let (ty, pointer) = (attr(global, "global_type", Attr::as_type)?, reserve(m, global, Storage::Global)?);
+    let ty = attr(global, "global_type", Attr::as_type)?;
+    let pointer = reserve(m, global, Storage::Global)?;
     m.note_global(global, pointer);
     let initial = match global.attr("value") {
         Some(value) => Some(m.constant(value, ty)?),

@@ -66,7 +66,9 @@ fn addresses(m: &mut Machine, op: &Op, [base, mask]: [ValueId; 2], element: &Typ
     if types.any(|ty| ranked(ty).is_ok_and(|shape| shape != lanes)) {
         return unsupported("a masked access whose vectors differ in length");
     }
-    let (mask, size, mut addresses) = (m.array(mask)?, extent(element)?.stride(), Vec::new());
+    let mask = m.array(mask)?;
+    let size = extent(element)?.stride();
+    let mut addresses = Vec::new();
     let is_compressed = op.name.contains("expand") || op.name.contains("compress");
     let alignment = promised_alignment(op)?;
     m.reserve(&mask.shape)?;
@@ -86,7 +88,8 @@ fn addresses(m: &mut Machine, op: &Op, [base, mask]: [ValueId; 2], element: &Typ
 }
 
 fn load(m: &mut Machine, op: &Op) -> Result<()> {
-    let (element, passed) = (m.result_type(op)?.element(), op.operands.get(2).map(|&id| m.array(id)).transpose()?);
+    let element = m.result_type(op)?.element();
+    let passed = op.operands.get(2).map(|&id| m.array(id)).transpose()?;
     let mut lanes = Vec::new();
     for (lane, address) in addresses(m, op, operands(op)?, element)?.into_iter().enumerate() {
         lanes.push(match (address, &passed) {
@@ -100,21 +103,28 @@ fn load(m: &mut Machine, op: &Op) -> Result<()> {
 
 fn store(m: &mut Machine, op: &Op) -> Result<()> {
     let [vector, base, mask] = operands(op)?;
-    let (element, vector) = (m.type_of(vector).element(), m.array(vector)?);
-    let mut lanes = addresses(m, op, [base, mask], element)?.into_iter().zip(vector.elements.iter());
-    lanes.try_for_each(|(address, lane)| address.map_or(Ok(()), |at| m.state.memory.store(at, element, &lane.into())))
+    let element = m.type_of(vector).element();
+    let vector = m.array(vector)?;
+    for (address, lane) in addresses(m, op, [base, mask], element)?.into_iter().zip(vector.elements.iter()) {
+        if let Some(address) = address {
+            m.state.memory.store(address, element, &lane.into())?;
+        }
+    }
+    Ok(())
 }
 
 /// The operands are perhaps a start, then the vector, and then perhaps a mask and a length. Without fast-math flags,
 /// floats are combined in order.
 fn reduce(m: &mut Machine, op: &Op) -> Result<()> {
-    let (ty, mut terms) = (m.result_type(op)?, Vec::new());
+    let ty = m.result_type(op)?;
+    let mut terms = Vec::new();
     let combiner = Combiner::named(op.name.rsplit('.').next().unwrap_or_default(), ty)?;
     for &operand in op.operands.iter().take(2) {
         terms.extend(elements(m.value(operand)?)?);
     }
     if let [_, _, mask, length] = op.operands[..] {
-        let (mask, lanes) = (m.array(mask)?, terms.split_off(1));
+        let mask = m.array(mask)?;
+        let lanes = terms.split_off(1);
         for (lane, bit) in lanes.into_iter().zip(mask.elements.iter()).take(m.index(length, "the length")? as usize) {
             if bit != Scalar::Bits(0) {
                 terms.push(definite([bit], |_| Ok(lane))?);
@@ -137,9 +147,9 @@ fn reduce(m: &mut Machine, op: &Op) -> Result<()> {
 
 /// A matrix is a vector of its columns.
 fn transpose(m: &mut Machine, op: &Op) -> Result<()> {
-    let (matrix, [rows, columns]) =
-        (m.array(operands::<1>(op)?[0])?, ["rows", "columns"].map(|name| attr(op, name, Attr::as_i64)));
-    let (rows, columns) = (rows?, columns?);
+    let matrix = m.array(operands::<1>(op)?[0])?;
+    let rows = attr(op, "rows", Attr::as_i64)?;
+    let columns = attr(op, "columns", Attr::as_i64)?;
     if rows < 1 || rows.checked_mul(columns) != Some(matrix.elements.len() as i64) {
         return unsupported("a matrix of another size than its vector");
     }
@@ -149,9 +159,13 @@ fn transpose(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 fn multiply(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([lhs, rhs], ty) = (operands(op)?, m.result_type(op)?);
-    let (rows, inner) = (attr(op, "lhs_rows", Attr::as_i64)?.max(1), attr(op, "lhs_columns", Attr::as_i64)?);
-    let (lhs, rhs, element) = (m.array(lhs)?, m.array(rhs)?, ty.element());
+    let [lhs, rhs] = operands(op)?;
+    let ty = m.result_type(op)?;
+    let rows = attr(op, "lhs_rows", Attr::as_i64)?.max(1);
+    let inner = attr(op, "lhs_columns", Attr::as_i64)?;
+    let lhs = m.array(lhs)?;
+    let rhs = m.array(rhs)?;
+    let element = ty.element();
     let (plus, times) = (Combiner::named("add", ty)?, Combiner::named("mul", ty)?);
     tabulate(m, op, ranked(ty)?.to_vec(), |m, at| {
         m.reserve(&[inner])?;

@@ -129,7 +129,8 @@ fn ensure_same_shape(from: &[i64], to: &[i64]) -> Result<()> {
 
 /// Loads from the op's first operand.
 pub(in crate::dialects) fn load(m: &mut Machine, op: &Op, indices: &[i64]) -> Result<()> {
-    let ([memref], ty) = (operands(op)?, m.result_type(op)?);
+    let [memref] = operands(op)?;
+    let ty = m.result_type(op)?;
     let pointer = m.address(&*m.view(memref)?, indices, ty, false)?;
     ensure_aligned(pointer, alignment(op))?;
     let value = m.state.memory.load(pointer, ty)?;
@@ -139,7 +140,8 @@ pub(in crate::dialects) fn load(m: &mut Machine, op: &Op, indices: &[i64]) -> Re
 /// Stores the op's first operand to its second.
 pub(in crate::dialects) fn store(m: &mut Machine, op: &Op, indices: &[i64]) -> Result<()> {
     let [value, memref] = operands(op)?;
-    let (ty, value) = (m.type_of(value), m.value(value)?.clone());
+    let ty = m.type_of(value);
+    let value = m.value(value)?.clone();
     let pointer = m.address(&*m.view(memref)?, indices, ty, true)?;
     ensure_aligned(pointer, alignment(op))?;
     m.state.memory.store(pointer, ty, &value)

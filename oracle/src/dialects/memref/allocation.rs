@@ -8,6 +8,7 @@ use crate::machine::Machine;
 use crate::memory::{HEAP_ALIGNMENT, Pointer, Storage};
 use crate::operands::{alignment, attr, operands, ranked, segment};
 use crate::stop::{Result, undefined, unsupported};
+use crate::view::overwrite_with_static;
 use crate::{Array, Undefined, Value, View};
 use plumb_ir::{Attr, DYNAMIC, Layout, Op, Type, ValueId};
 
@@ -42,10 +43,13 @@ pub(in crate::dialects) fn new_buffer(
     } else if let Some(layout) = laid_out.and_then(|shaped| shaped.strided()) {
         let claimed = [&[layout.offset][..], &layout.strides].concat();
         let resolved = if symbols.is_empty() { claimed } else { m.mixed(&claimed, symbols, "the layout")? };
-        let own = [&mut view.offset].into_iter().chain(&mut view.strides);
-        own.zip(resolved).filter(|pair| pair.1 != DYNAMIC).for_each(|(own, resolved)| *own = resolved);
+        if resolved[0] != DYNAMIC {
+            view.offset = resolved[0];
+        }
+        overwrite_with_static(&mut view.strides, &resolved[1..]);
     }
-    let (element, (first, last)) = (extent(ty.element())?, if view.is_empty() { (0, -1) } else { view.reach() });
+    let element = extent(ty.element())?;
+    let (first, last) = if view.is_empty() { (0, -1) } else { view.reach() };
     if first < 0 {
         return undefined(Undefined::LayoutBeforeBuffer);
     }
@@ -58,7 +62,8 @@ pub(in crate::dialects) fn new_buffer(
 
 /// An affine layout that is not strided is modelled as if it were the identity, so no two indices may meet in it.
 fn ensure_injective(m: &mut Machine, layout: &Attr, sizes: &[i64], symbols: &[ValueId]) -> Result<()> {
-    let (symbols, mut places) = (m.indices(symbols, "the layout")?, std::collections::HashSet::new());
+    let symbols = m.indices(symbols, "the layout")?;
+    let mut places = std::collections::HashSet::new();
     m.reserve(sizes)?;
     crate::value::for_each_index(sizes, |indices| {
         let place = layout.as_map().map(|map| crate::dialects::affine::evaluate(map, &[indices, &symbols].concat()));
@@ -73,7 +78,8 @@ fn ensure_injective(m: &mut Machine, layout: &Attr, sizes: &[i64], symbols: &[Va
 pub(in crate::dialects) fn buffer_of(m: &mut Machine, op: &Op, contents: &Array) -> Result<View> {
     let ty = m.result_type(op)?;
     let view = new_buffer(m, op, ty, contents.shape.clone(), &[], Storage::Global)?;
-    m.write_all(&view, ty.element(), contents).map(|()| view)
+    m.write_all(&view, ty.element(), contents)?;
+    Ok(view)
 }
 
 /// Whether a thread is running, and a memref of this type lies in the memory of its workgroup.
@@ -86,8 +92,11 @@ fn is_workgroup_memory(m: &Machine, ty: &Type) -> bool {
 
 /// The threads of a workgroup get one and the same buffer in its memory.
 pub(in crate::dialects) fn alloc(m: &mut Machine, op: &Op, storage: Storage) -> Result<()> {
-    let (ty, first) = (m.result_type(op)?, usize::from(op.dialect() == "gpu"));
-    let (sizes, symbols) = (result_shape(m, op, segment(op, first)?)?, segment(op, first + 1)?);
+    let ty = m.result_type(op)?;
+    // The first operand segment of `gpu.alloc` has its async dependencies.
+    let first = usize::from(op.dialect() == "gpu");
+    let sizes = result_shape(m, op, segment(op, first)?)?;
+    let symbols = segment(op, first + 1)?;
     let view = match is_workgroup_memory(m, ty) {
         true => workgroup_buffer(m, op, op, ty, sizes)?,
         false => new_buffer(m, op, ty, sizes, symbols, storage)?,
@@ -112,7 +121,8 @@ pub(in crate::dialects) fn workgroup_buffer<T>(
 
 /// Keeps the contents up to the lesser size. The old memref must not be used again.
 fn realloc(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([source], ty) = (operands(op)?, m.result_type(op)?);
+    let [source] = operands(op)?;
+    let ty = m.result_type(op)?;
     let old = m.view(source)?;
     let new = new_buffer(m, op, ty, result_shape(m, op, &op.operands[1..])?, &[], Storage::Heap)?;
     let kept = old.sizes.iter().chain(&new.sizes).min().map_or(0, |&size| size as u64) * extent(ty.element())?.stride();
@@ -130,7 +140,8 @@ pub(in crate::dialects) fn free(m: &mut Machine, view: &View) -> Result<()> {
 }
 
 fn get_global(m: &mut Machine, op: &Op) -> Result<()> {
-    let (name, ty) = (attr(op, "name", Attr::as_str)?, m.result_type(op)?);
+    let name = attr(op, "name", Attr::as_str)?;
+    let ty = m.result_type(op)?;
     let sizes = ranked(ty)?.to_vec();
     let global = m.symbol(name)?;
     let pointer = match is_workgroup_memory(m, ty) {

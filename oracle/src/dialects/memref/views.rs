@@ -78,7 +78,9 @@ fn reinterpreted(m: &mut Machine, op: &Op, source: &View) -> Result<View> {
         m.dispute(Dispute::ReinterpretedOffset);
     }
     let view = source.with_layout(offsets.first().copied().unwrap_or(0), sizes, strides);
-    if let (false, Ok(element)) = (view.sizes.iter().any(|&size| size <= 0), extent(m.result_type(op)?.element())) {
+    if let Ok(element) = extent(m.result_type(op)?.element())
+        && view.sizes.iter().all(|&size| size > 0)
+    {
         let (first, last) = view.reach();
         let ends =
             [first, last.saturating_add(1)].map(|end| view.aligned.offset(end.saturating_mul(element.stride() as i64)));
@@ -92,7 +94,8 @@ fn reinterpreted(m: &mut Machine, op: &Op, source: &View) -> Result<View> {
 /// A contiguous view of any element type, some bytes into a buffer of bytes. It must fit in the source.
 fn view(m: &Machine, op: &Op, source: &View) -> Result<View> {
     let [_, shift] = operands(op)?;
-    let (shift, sizes) = (m.index(shift, "the offset")?, result_shape(m, op, &op.operands[2..])?);
+    let shift = m.index(shift, "the offset")?;
+    let sizes = result_shape(m, op, &op.operands[2..])?;
     let length = element_count(&sizes).saturating_mul(extent(m.result_type(op)?.element())?.stride());
     let available = element_count(&source.sizes);
     if shift < 0 || length.saturating_add(shift as u64) > available {

@@ -73,7 +73,7 @@ fn negate(m: &mut Machine, op: &Op) -> Result<()> {
     lanes::define(m, op, |m, [bits]| {
         let int = Int::new(bits, width);
         let is_broken = op.attr("no_signed_wrap").is_some() && !IntOp::Sub.keeps(Flag::Nsw, zero, int);
-        let poison = is_broken.then(|| m.broken(op, Flag::Nsw, IntOp::Sub.breach(Flag::Nsw, zero, int))).flatten();
+        let poison = if is_broken { m.broken(op, Flag::Nsw, IntOp::Sub.breach(Flag::Nsw, zero, int)) } else { None };
         Ok(poison.unwrap_or_else(|| IntOp::Sub.wrapping(zero, int).into()))
     })
 }

@@ -20,7 +20,7 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
     op("spirv.FAdd", &[], |m, op| arithmetic(m, op, FloatOp::Add, |[lhs, rhs]| sum(lhs, rhs))),
     op("spirv.FSub", &[], |m, op| arithmetic(m, op, FloatOp::Sub, |[lhs, rhs]| sum(lhs, -rhs))),
     op("spirv.FMul", &[], |m, op| arithmetic(m, op, FloatOp::Mul, |[lhs, rhs]| product(lhs, rhs))),
-    // A division may be a product with the reciprocal.
+    // A division may be a product with the reciprocal. That is exact for a power of two, which has no fraction bits.
     op("spirv.FDiv", &[], |m, op| {
         arithmetic(m, op, FloatOp::Div, |[lhs, rhs]| product(lhs, 1.0 / rhs).filter(|_| rhs.to_bits() << 12 == 0))
     }),
@@ -65,10 +65,9 @@ fn is_portable(float: Float) -> bool {
 }
 
 fn if_exact(value: Option<f64>, kind: FloatKind) -> Scalar {
-    let float = value.map(|value| (value, Float { bits: kind.encode(value), kind }));
-    float
-        .filter(|&(value, float)| float.value() == value && is_portable(float))
-        .map_or(Scalar::Unspecified, |pair| pair.1.into())
+    let Some(value) = value else { return Scalar::Unspecified };
+    let float = Float { bits: kind.encode(value), kind };
+    if float.value() == value && is_portable(float) { float.into() } else { Scalar::Unspecified }
 }
 
 /// Gives `compute` the operands, if they are portable.
@@ -127,7 +126,8 @@ fn compare(m: &mut Machine, op: &Op, holds: fn(&f64, &f64) -> bool) -> Result<()
 }
 
 fn from_int(m: &mut Machine, op: &Op, signed: bool) -> Result<()> {
-    let (width, kind) = (int_width(operand_type(m, op)?)?, float_kind(m.result_type(op)?)?);
+    let width = int_width(operand_type(m, op)?)?;
+    let kind = float_kind(m.result_type(op)?)?;
     lanes::define(m, op, |_, [bits]| {
         let number = if signed { Int::new(bits, width).signed() } else { bits as i128 };
         let float = number as f64;

@@ -6,7 +6,8 @@ use crate::dialects::gpu::collectives::{brought_by, reduce};
 use crate::dialects::{Rule, op};
 use crate::machine::Machine;
 use crate::operands::{attr, operands};
-use crate::simt::Company;
+use crate::races::Fence;
+use crate::simt::Participants;
 use crate::stop::{Result, unsupported};
 use plumb_ir::{Op, Type};
 
@@ -49,15 +50,19 @@ fn barrier(m: &mut Machine, op: &Op) -> Result<()> {
         return unsupported("a barrier that orders memory for less than its workgroup");
     }
     let semantics = attr(op, "memory_semantics", |semantics| semantics.keywords().last())?;
-    let ordered = ["WorkgroupMemory", "UniformMemory"].map(|memory| semantics.contains(memory));
-    m.meet(op, Company::Workgroup(ordered), Vec::new()).map(drop)
+    let fence = Fence {
+        workgroup_memory: semantics.contains("WorkgroupMemory"),
+        other_memory: semantics.contains("UniformMemory"),
+    };
+    m.meet(op, Participants::Workgroup(fence), Vec::new()).map(drop)
 }
 
 fn shuffle(m: &mut Machine, op: &Op, source: fn(i64, i64) -> i64) -> Result<()> {
-    let ([value, operand], (lane, size)) = (operands(op)?, m.lane()?);
+    let [value, operand] = operands(op)?;
+    let (lane, size) = m.lane()?;
     let source = source(lane as i64, m.int(operand, "the lane")?.unsigned() as u32 as i64);
     let source = usize::try_from(source).map_or(size, |source| source.min(size));
-    let meeting = m.meet(op, Company::ActiveLanes(1_u128.unbounded_shl(source as u32)), m.values(&[value])?)?;
+    let meeting = m.meet(op, Participants::ActiveLanes(1_u128.unbounded_shl(source as u32)), m.values(&[value])?)?;
     let value = brought_by(m, op, &meeting, source, value)?;
     m.define(op, value)
 }
@@ -79,11 +84,11 @@ fn combine(m: &mut Machine, op: &Op, kind: &str) -> Result<()> {
 fn reduce_in_scope(m: &mut Machine, op: &Op, kind: &str) -> Result<()> {
     let term = (operands::<1>(op)?[0], kind);
     match (op.keyword("execution_scope"), op.keyword("group_operation"), op.operands.get(1)) {
-        (Some("Workgroup"), Some("Reduce"), _) => reduce(m, op, term, Company::Workgroup([false; 2]), |_| true),
+        (Some("Workgroup"), Some("Reduce"), _) => reduce(m, op, term, Participants::Workgroup(Fence::NONE), |_| true),
         (Some("Subgroup"), Some("Reduce" | "ClusteredReduce"), cluster) => {
             let (lane, size) = m.lane()?;
             let size = cluster.map_or(Ok(size as i64), |&size| m.index(size, "the size of a cluster"))?.max(1) as usize;
-            reduce(m, op, term, Company::ActiveLanes(u128::MAX), |other| other / size == lane / size)
+            reduce(m, op, term, Participants::ActiveLanes(u128::MAX), |other| other / size == lane / size)
         }
         _ => unsupported("this scope or operation"),
     }

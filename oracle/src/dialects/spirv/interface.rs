@@ -30,7 +30,8 @@ pub(in crate::dialects) fn bind(
     if sizes.zip(grid.threads).any(|(claimed, actual)| claimed.as_i64() != Some(actual.into())) {
         return undefined(Undefined::FalseLocalSize { threads: grid.threads });
     }
-    let (parameters, mut given) = (kernel.blocks().next().map_or(&[][..], |entry| &entry.arguments), Vec::new());
+    let parameters = kernel.blocks().next().map_or(&[][..], |entry| &entry.arguments);
+    let mut given = Vec::new();
     for (position, &operand) in operands.iter().enumerate() {
         let name = format!("{}_arg_{position}", kernel.symbol_name().unwrap_or_default());
         let declared = match (parameters.get(position), module.symbol(&name)) {
@@ -38,7 +39,8 @@ pub(in crate::dialects) fn bind(
             (None, Some(variable)) => Some(attr(variable, "type", Attr::as_type)?),
             (None, None) => None,
         };
-        let (ty, value) = (m.type_of(operand), m.value(operand)?.clone());
+        let ty = m.type_of(operand);
+        let value = m.value(operand)?.clone();
         let size = |ty: &Type| extent(ty.element()).map(|extent| extent.stored);
         let grain = declared
             .map(|declared| if declared.width().is_some() { size(declared) } else { Ok(m.pointee(declared)?.grain()) });

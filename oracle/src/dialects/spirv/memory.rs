@@ -96,8 +96,10 @@ fn built_in(m: &mut Machine, op: &Op, name: &str) -> Result<Pointer> {
         "SubgroupSize" => Id::SubgroupSize,
         _ => return unsupported(format!("the built-in {name}")),
     };
-    let (pointee, pointer) = (m.pointee(m.result_type(op)?)?, reserve(m, op, Storage::Stack)?);
-    let (grain, ty) = (pointee.grain(), Type::int(8 * pointee.grain() as u32));
+    let pointee = m.pointee(m.result_type(op)?)?;
+    let pointer = reserve(m, op, Storage::Stack)?;
+    let grain = pointee.grain();
+    let ty = Type::int(8 * pointee.grain() as u32);
     for dim in 0..(pointee.size() / grain).min(3) {
         let number = Scalar::Bits(id.of(m, dim as usize)?.into());
         m.state.memory.store(pointer.offset((dim * grain) as i64), &ty, &number.into())?;
@@ -111,7 +113,8 @@ fn access_chain(m: &mut Machine, op: &Op) -> Result<()> {
         return Ok(());
     }
     let [base] = operands(op)?;
-    let (whole, mut pointer) = (m.pointee(m.type_of(base))?, m.pointer(base)?);
+    let whole = m.pointee(m.type_of(base))?;
+    let mut pointer = m.pointer(base)?;
     let mut part = &*whole;
     for &id in &op.operands[1..] {
         let Scalar::Bits(bits) = m.scalar(id)? else { return m.define(op, m.scalar(id)?) };

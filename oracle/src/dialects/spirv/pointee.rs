@@ -20,14 +20,19 @@ impl Machine<'_> {
         if let Some(known) = self.state.pointees.get(text) {
             return Ok(known.clone());
         }
-        let read = text.strip_prefix("!spirv.ptr<").and_then(|mut rest| Pointee::read(&mut rest)).map(Rc::new);
-        self.state.pointees.extend(read.clone().map(|pointee| (text.clone(), pointee)));
-        read.map_or_else(|| unsupported(format!("the type {pointer}")), Ok)
+        let Some(pointee) = text.strip_prefix("!spirv.ptr<").and_then(|mut rest| Pointee::read(&mut rest)) else {
+            return unsupported(format!("the type {pointer}"));
+        };
+        let pointee = Rc::new(pointee);
+        self.state.pointees.insert(text.clone(), pointee.clone());
+        Ok(pointee)
     }
 }
 
 fn eat(rest: &mut &str, prefix: &str) -> bool {
-    rest.trim_start().strip_prefix(prefix).map(|after| *rest = after).is_some()
+    let Some(after) = rest.trim_start().strip_prefix(prefix) else { return false };
+    *rest = after;
+    true
 }
 
 fn number(rest: &mut &str) -> Option<u64> {
@@ -39,7 +44,9 @@ fn number(rest: &mut &str) -> Option<u64> {
 
 /// Skips decorations, and then `end`.
 fn close(rest: &mut &str, end: char) -> Option<()> {
-    rest.split_once(end).map(|parts| *rest = parts.1)
+    let (_, after) = rest.split_once(end)?;
+    *rest = after;
+    Some(())
 }
 
 impl Pointee {
@@ -49,18 +56,28 @@ impl Pointee {
             let mut members: Vec<(u64, Self)> = Vec::new();
             while !eat(rest, ")") {
                 eat(rest, ",");
-                let (member, packed) = (Self::read(rest)?, members.last().map_or(0, |last| last.0 + last.1.size()));
-                let explicit = eat(rest, "[").then(|| (number(rest), close(rest, ']')).0).flatten();
+                let member = Self::read(rest)?;
+                let packed = members.last().map_or(0, |last| last.0 + last.1.size());
+                let mut explicit = None;
+                if eat(rest, "[") {
+                    explicit = number(rest);
+                    close(rest, ']');
+                }
                 members.push((explicit.unwrap_or(packed), member));
             }
-            return close(rest, '>').map(|()| Self::Struct(members));
+            close(rest, '>')?;
+            return Some(Self::Struct(members));
         }
         let is_sized = eat(rest, "!spirv.array<") || eat(rest, "vector<");
         if is_sized || eat(rest, "!spirv.rtarray<") {
-            let length = if is_sized { Some(number(rest).filter(|_| eat(rest, "x"))?) } else { None };
+            let length = if is_sized { Some(number(rest)?) } else { None };
+            if is_sized && !eat(rest, "x") {
+                return None;
+            }
             let element = Box::new(Self::read(rest)?);
             let stride = if eat(rest, ", stride=") { number(rest)? } else { element.size() };
-            return close(rest, '>').map(|()| Self::Array { length, stride, element });
+            close(rest, '>')?;
+            return Some(Self::Array { length, stride, element });
         }
         ["si", "ui", "i", "bf", "f"].into_iter().find(|prefix| eat(rest, prefix))?;
         number(rest).map(|width| Self::Scalar(width.div_ceil(8)))

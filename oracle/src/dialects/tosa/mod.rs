@@ -106,7 +106,10 @@ fn extreme(op: &Op, numbers: &[Number], is_greatest: bool) -> Option<Number> {
     let nan = numbers.iter().copied().find(|number| number.float().is_nan());
     let others = numbers.iter().copied().filter(|number| !number.float().is_nan());
     let best = others.clone().reduce(|best, own| if (own > best) == is_greatest { own } else { best });
-    let has_twin =
+    let ties_with_other_zero =
         |best: Number| others.clone().any(|own| own == best && own.float().to_bits() != best.float().to_bits());
-    nan.filter(|_| !ignores_nan || best.is_none()).or(best.filter(|&best| !has_twin(best)))
+    if nan.is_some() && (!ignores_nan || best.is_none()) {
+        return nan;
+    }
+    best.filter(|&best| !ties_with_other_zero(best))
 }

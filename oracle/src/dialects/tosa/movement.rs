@@ -47,9 +47,15 @@ fn moved(m: &mut Machine, op: &Op, shape: Vec<i64>, from: impl Fn(usize, i64) ->
 
 /// A size of -1 is whatever is left.
 fn reshape(m: &mut Machine, op: &Op) -> Result<()> {
-    let (source, mut shape) = (tensor::source(m, op)?, sizes(m, op, 1)?);
-    let (count, others) = (source.elements.len() as u64, element_count(&shape));
-    shape.iter_mut().filter(|size| **size == -1).for_each(|size| *size = (count / others.max(1)) as i64);
+    let source = tensor::source(m, op)?;
+    let mut shape = sizes(m, op, 1)?;
+    let count = source.elements.len() as u64;
+    let others = element_count(&shape);
+    for size in &mut shape {
+        if *size == -1 {
+            *size = (count / others.max(1)) as i64;
+        }
+    }
     if element_count(&shape) != count {
         return undefined(Undefined::ElementCountDiffers { count, shape });
     }
@@ -57,29 +63,37 @@ fn reshape(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 fn reverse(m: &mut Machine, op: &Op) -> Result<()> {
-    let (shape, axis) = (tensor::source(m, op)?.shape.clone(), attr(op, "axis", Attr::as_i64)? as usize);
+    let shape = tensor::source(m, op)?.shape.clone();
+    let axis = attr(op, "axis", Attr::as_i64)? as usize;
     moved(m, op, shape.clone(), |dim, index| if dim == axis { shape[dim] - 1 - index } else { index })
 }
 
 fn slice(m: &mut Machine, op: &Op) -> Result<()> {
-    let (shape, start, mut own) = (tensor::source(m, op)?.shape.clone(), sizes(m, op, 1)?, sizes(m, op, 2)?);
+    let shape = tensor::source(m, op)?.shape.clone();
+    let start = sizes(m, op, 1)?;
+    let mut own = sizes(m, op, 2)?;
     ensure_in_bounds(&start, &shape)?;
-    own.iter_mut()
-        .zip(shape.iter().zip(&start))
-        .filter(|pair| *pair.0 == -1)
-        .for_each(|(own, (size, start))| *own = size - start);
+    // A size of -1 reaches to the end of its dimension.
+    for (own, (size, start)) in own.iter_mut().zip(shape.iter().zip(&start)) {
+        if *own == -1 {
+            *own = size - start;
+        }
+    }
     moved(m, op, own, |dim, index| start[dim] + index)
 }
 
 fn tile(m: &mut Machine, op: &Op) -> Result<()> {
-    let (shape, times) = (tensor::source(m, op)?.shape.clone(), sizes(m, op, 1)?);
+    let shape = tensor::source(m, op)?.shape.clone();
+    let times = sizes(m, op, 1)?;
     moved(m, op, shape.iter().zip(times).map(|(size, times)| size.saturating_mul(times)).collect(), |dim, index| {
         index % shape[dim]
     })
 }
 
 fn pad(m: &mut Machine, op: &Op) -> Result<()> {
-    let (source, amounts, padding) = (input(m, op, 0)?, sizes(m, op, 1)?, input(m, op, 2)?.get(m, &[0])?);
+    let source = input(m, op, 0)?;
+    let amounts = sizes(m, op, 1)?;
+    let padding = input(m, op, 2)?.get(m, &[0])?;
     if amounts.len() != 2 * source.shape.len() || amounts.iter().any(|amount| !(0..1 << 32).contains(amount)) {
         return undefined(Undefined::InvalidPadding { amounts });
     }

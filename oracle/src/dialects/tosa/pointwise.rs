@@ -88,6 +88,21 @@ fn amount(bits: i128, width: u32) -> Result<u32> {
         .map_or_else(|| undefined(Undefined::ShiftOutOfRange { width, amount: bits }), Ok)
 }
 
+/// Stretches the dimensions of size 1 to those of `other`, and says whether the two shapes can be broadcast.
+fn stretch(shape: &mut [i64], other: &[i64]) -> bool {
+    if shape.len() != other.len() {
+        return false;
+    }
+    for (own, &size) in shape.iter_mut().zip(other) {
+        if *own == 1 {
+            *own = size;
+        } else if size != 1 && size != *own {
+            return false;
+        }
+    }
+    true
+}
+
 /// Computes each element of the result from its index, and from those of the first `count` operands.
 fn broadcast(
     m: &mut Machine,
@@ -98,11 +113,7 @@ fn broadcast(
     let inputs = (0..count).map(|operand| input(m, op, operand)).collect::<Result<Vec<_>>>()?;
     let mut shape = inputs[0].shape.clone();
     for input in &inputs {
-        let stretches = |(own, &size): (&mut i64, &i64)| {
-            *own = if *own == 1 { size } else { *own };
-            size == 1 || size == *own
-        };
-        if input.shape.len() != shape.len() || !shape.iter_mut().zip(&input.shape).all(stretches) {
+        if !stretch(&mut shape, &input.shape) {
             return undefined(Undefined::InvalidBroadcast { from: input.shape.clone(), to: shape });
         }
     }
@@ -128,7 +139,9 @@ fn of_ints<const N: usize>(m: &mut Machine, op: &Op, compute: impl Fn([i128; N],
     let width = int_width(m.result_type(op)?)?;
     each(m, op, N, |numbers| {
         let mut ints = [0; N];
-        ints.iter_mut().zip(numbers).try_for_each(|(int, number)| number.int().map(|own| *int = own))?;
+        for (int, number) in ints.iter_mut().zip(numbers) {
+            *int = number.int()?;
+        }
         Ok(Some(Int(compute(ints, width)?)))
     })
 }
@@ -155,7 +168,9 @@ fn negate(m: &mut Machine, op: &Op) -> Result<()> {
         return each(m, op, 1, |own| Ok(Some(Float(-own[0].float()))));
     }
     of_ints(m, op, |[a], width| {
-        Ok(fitting(before - a + after, width.max(32))?.clamp(range(width, false).0, range(width, false).1))
+        let negated = fitting(before - a + after, width.max(32))?;
+        let (least, greatest) = range(width, false);
+        Ok(negated.clamp(least, greatest))
     })
 }
 
@@ -174,6 +189,7 @@ fn cast(m: &mut Machine, op: &Op) -> Result<()> {
         Ok(match (own[0], to) {
             (Float(float), _) if float.is_nan() && float_kind(to).is_err() => None,
             (number, Type::Int(1, _)) => Some(Int((number.float() != 0.0).into())),
+            // It would be rounded twice, first to an `f64`.
             (Int(int), Type::Float(_)) if int.unsigned_abs() >> 53 != 0 => None,
             (number, Type::Float(_)) => Some(Float(number.float())),
             (Float(float), _) => {
@@ -186,7 +202,8 @@ fn cast(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 fn function(m: &mut Machine, op: &Op) -> Result<()> {
-    let (function, kind) = (Function::of(op)?, float_kind(m.result_type(op)?)?);
+    let function = Function::of(op)?;
+    let kind = float_kind(m.result_type(op)?)?;
     broadcast(m, op, op.operands.len(), |m, _, numbers| {
         if numbers.len() == 2 && numbers[0].float() <= 0.0 {
             return Ok(Scalar::Unspecified);
@@ -214,7 +231,8 @@ fn rounded(op: &Op, [value, multiplier, shift]: [i128; 3], may_round_twice: bool
     } else {
         0
     };
-    Ok((value.wrapping_mul(multiplier) + (1 << amount(shift, 64)? >> 1) + again) >> shift)
+    let half = (1 << amount(shift, 64)?) >> 1;
+    Ok((value.wrapping_mul(multiplier) + half + again) >> shift)
 }
 
 /// It is no op of the specification, and lowerings give it what `rescale` must not be given.
@@ -233,11 +251,14 @@ fn apply_scale(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 fn rescale(m: &mut Machine, op: &Op) -> Result<()> {
-    let (multipliers, shifts, ty) = (constants(m, op, 1)?, constants(m, op, 2)?, m.result_type(op)?);
-    let (from, to) = (int_width(m.type_of(op.operands[0]))?, int_width(ty)?.min(64));
+    let multipliers = constants(m, op, 1)?;
+    let shifts = constants(m, op, 2)?;
+    let ty = m.result_type(op)?;
+    let from = int_width(m.type_of(op.operands[0]))?;
+    let to = int_width(ty)?.min(64);
     let read = |int: i128, width, flag| if is_set(op, flag) { unsigned(int, width) } else { int };
-    let (before, after) =
-        (read(zero_point(m, op, 3)?, from, "input_unsigned"), read(zero_point(m, op, 4)?, to, "output_unsigned"));
+    let before = read(zero_point(m, op, 3)?, from, "input_unsigned");
+    let after = read(zero_point(m, op, 4)?, to, "output_unsigned");
     let (least, greatest) = range(to, is_set(op, "output_unsigned"));
     broadcast(m, op, 1, |_, index, own| {
         let channel = index.last().filter(|_| is_set(op, "per_channel")).map_or(0, |&channel| channel as usize);

@@ -105,11 +105,13 @@ fn converted(m: &mut Machine, op: &Op, sum: Scalar, terms: &[Number]) -> Result<
 
 /// The axis keeps a size of 1, except in `argmax`.
 fn reduce(m: &mut Machine, op: &Op, combine: impl Fn(&mut Machine, &[Number]) -> Result<Scalar>) -> Result<()> {
-    let (source, axis, kept) =
-        (input(m, op, 0)?, attr(op, "axis", Attr::as_i64)? as usize, usize::from(&*op.name != "tosa.argmax"));
+    let source = input(m, op, 0)?;
+    let axis = attr(op, "axis", Attr::as_i64)? as usize;
+    let kept = usize::from(&*op.name != "tosa.argmax");
     let Some(&length) = source.shape.get(axis) else { return unsupported("this axis") };
     m.reserve(&source.shape)?;
-    tabulate(m, op, [&source.shape[..axis], &[1][..kept], &source.shape[axis + 1..]].concat(), |m, index| {
+    let shape = [&source.shape[..axis], &[1][..kept], &source.shape[axis + 1..]].concat();
+    tabulate(m, op, shape, |m, index| {
         let element =
             |own: i64| Ok((source.get(m, &[&index[..axis], &[own], &index[axis + kept..]].concat())?, op.operands[0]));
         let elements = (0..length).map(element).collect::<Result<Vec<_>>>()?;
@@ -163,9 +165,10 @@ struct Window {
 
 impl Window {
     fn of(op: &Op, sizes: &[i64], input: &[i64]) -> Result<Self> {
-        let (rank, dilation) =
-            (sizes.len(), op.attr("dilation").and_then(Attr::integers).unwrap_or(vec![1; sizes.len()]));
-        let (pad, stride) = (attr(op, "pad", Attr::integers)?, attr(op, "stride", Attr::integers)?);
+        let rank = sizes.len();
+        let dilation = op.attr("dilation").and_then(Attr::integers).unwrap_or(vec![1; sizes.len()]);
+        let pad = attr(op, "pad", Attr::integers)?;
+        let stride = attr(op, "stride", Attr::integers)?;
         let are_sane =
             [sizes, &stride, &dilation].concat().iter().chain(&pad).all(|number| (0..1 << 20).contains(number));
         if [input.len(), pad.len(), stride.len(), dilation.len()] != [rank + 2, 2 * rank, rank, rank]
@@ -205,17 +208,21 @@ impl Window {
 /// A convolution may multiply its weights by padding, which shows only if one of them is not finite.
 fn has_non_finite_element(m: &mut Machine, op: &Op, operand: usize) -> Result<bool> {
     let &Type::Float(kind) = m.type_of(op.operands[operand]).element() else { return Ok(false) };
-    let (weights, mut found) = (input(m, op, operand)?, false);
+    let weights = input(m, op, operand)?;
+    let mut found = false;
     m.reserve(&weights.shape)?;
     for_each_index(&weights.shape, |index| {
-        weights.get(m, index).map(|own| found |= matches!(own, Scalar::Bits(bits) if !kind.decode(bits).is_finite()))
+        found |= matches!(weights.get(m, index)?, Scalar::Bits(bits) if !kind.decode(bits).is_finite());
+        Result::Ok(())
     })?;
     Ok(found)
 }
 
 fn convolve(m: &mut Machine, op: &Op) -> Result<()> {
-    let (source, weights, bias, is_depthwise) =
-        (input(m, op, 0)?, input(m, op, 1)?, input(m, op, 2)?, op.name.contains("depthwise"));
+    let source = input(m, op, 0)?;
+    let weights = input(m, op, 1)?;
+    let bias = input(m, op, 2)?;
+    let is_depthwise = op.name.contains("depthwise");
     let (sizes, channels, outputs, multiplier) = match (&weights.shape[..], is_depthwise) {
         (&[ref sizes @ .., channels, multiplier], true) => (sizes, channels, channels * multiplier, multiplier),
         (&[outputs, ref sizes @ .., channels], false) => (sizes, channels, outputs, 1),
@@ -228,10 +235,12 @@ fn convolve(m: &mut Machine, op: &Op) -> Result<()> {
     let taps = sizes.iter().product::<i64>() * if is_depthwise { 1 } else { channels };
     let is_open_at_the_edge = has_non_finite_element(m, op, 1)?;
     tabulate(m, op, window.result_shape(outputs)?, |m, index| {
-        let (output, mut elements) = (index[index.len() - 1], Vec::new());
+        let output = index[index.len() - 1];
+        let mut elements = Vec::new();
         m.reserve(sizes)?;
         window.for_each(index, |offsets, place| {
-            for channel in if is_depthwise { output / multiplier..output / multiplier + 1 } else { 0..channels } {
+            let read_channels = if is_depthwise { output / multiplier..output / multiplier + 1 } else { 0..channels };
+            for channel in read_channels {
                 let weight = if is_depthwise {
                     [offsets, &[channel, output % multiplier]].concat()
                 } else {
@@ -306,7 +315,9 @@ fn pool(m: &mut Machine, op: &Op, combine: impl Fn(&mut Machine, &[Number]) -> R
         let mut elements = Vec::new();
         m.reserve(&window.sizes)?;
         window.for_each(index, |_, place| {
-            source.get(m, &[place, &index[place.len()..]].concat()).map(|own| elements.push((own, op.operands[0])))
+            let element = source.get(m, &[place, &index[place.len()..]].concat())?;
+            elements.push((element, op.operands[0]));
+            Ok(())
         })?;
         with_numbers(m, op, &elements, &combine)
     })
@@ -314,7 +325,8 @@ fn pool(m: &mut Machine, op: &Op, combine: impl Fn(&mut Machine, &[Number]) -> R
 
 /// Integers are divided by multiplying with a reciprocal of 31 bits.
 fn average(m: &mut Machine, op: &Op, terms: &[Number]) -> Result<Scalar> {
-    let (ty, count) = (m.result_type(op)?.element(), terms.len().max(1) as i128);
+    let ty = m.result_type(op)?.element();
+    let count = terms.len().max(1) as i128;
     if let &Type::Float(kind) = ty {
         let sum = total(m, op, "add", terms)?;
         let Scalar::Bits(sum) = sum else {
@@ -324,11 +336,14 @@ fn average(m: &mut Machine, op: &Op, terms: &[Number]) -> Result<Scalar> {
         };
         return Ok(m.approximately(float_kind(accumulator(m, op)?)?.decode(sum) / count as f64, kind));
     }
-    let (before, after, (least, greatest)) =
-        (zero_point(m, op, 1)?, zero_point(m, op, 2)?, range(int_width(ty)?.min(64), false));
+    let before = zero_point(m, op, 1)?;
+    let after = zero_point(m, op, 2)?;
+    let (least, greatest) = range(int_width(ty)?.min(64), false);
     let width = int_width(accumulator(m, op)?)?.min(64);
     let sum = terms.iter().try_fold(0, |sum, term| fitting(sum + term.int()? - before, width))?;
+    // This is `reciprocal_scale` of the specification.
     let bits = i128::from(128 - (count - 1).leading_zeros());
-    Int((scaled(op, [sum, (((1 << 30) + 1) << bits) / count, 30 + bits], true)? + after).clamp(least, greatest))
-        .scalar(ty)
+    let multiplier = (((1 << 30) + 1) << bits) / count;
+    let mean = scaled(op, [sum, multiplier, 30 + bits], true)?;
+    Int((mean + after).clamp(least, greatest)).scalar(ty)
 }

@@ -54,8 +54,8 @@ fn below(m: &mut Machine, op: &Op, sizes: &[i64]) -> Result<()> {
 
 /// The op in the region takes the mask. With a second operand, the lanes that are off come from that.
 fn masked(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([mask], inner) =
-        (operands(op)?, op.blocks().flat_map(|block| &block.ops).find(|op| &*op.name != "vector.yield"));
+    let [mask] = operands(op)?;
+    let inner = op.blocks().flat_map(|block| &block.ops).find(|op| &*op.name != "vector.yield");
     let mask = m.array(mask)?;
     m.state.vector_mask = inner.map(|_| mask.clone());
     let mut results = m.run_region(op, 0, Vec::new())?;

@@ -40,7 +40,8 @@ struct Access<'m> {
 
 impl<'m> Access<'m> {
     fn new(m: &mut Machine<'m>, op: &Op, id: ValueId, mut start: Vec<i64>) -> Result<Self> {
-        let (base, element) = (Container::new(m, id)?, m.type_of(id).element());
+        let base = Container::new(m, id)?;
+        let element = m.type_of(id).element();
         if let Value::MemRef(view) = &base.value {
             if element.width().is_some_and(|width| width < 8 || !width.is_power_of_two()) {
                 m.dispute(Dispute::PackedElements);
@@ -59,7 +60,9 @@ impl<'m> Access<'m> {
     /// A lane counts along the last dimensions.
     fn place(&self, lane: &[i64]) -> Vec<i64> {
         let mut place = self.start.clone();
-        place.iter_mut().rev().zip(lane.iter().rev()).for_each(|(index, step)| *index = index.wrapping_add(*step));
+        for (index, &step) in place.iter_mut().rev().zip(lane.iter().rev()) {
+            *index = index.wrapping_add(step);
+        }
         place
     }
 
@@ -113,7 +116,8 @@ pub(in crate::dialects) fn load(m: &mut Machine, op: &Op, start: Vec<i64>) -> Re
 
 pub(in crate::dialects) fn store(m: &mut Machine, op: &Op, start: Vec<i64>) -> Result<()> {
     let [vector, base] = operands(op)?;
-    let (vector, mut access) = (m.array(vector)?, Access::new(m, op, base, start)?);
+    let vector = m.array(vector)?;
+    let mut access = Access::new(m, op, base, start)?;
     m.reserve(&vector.shape)?;
     for_each_index(&vector.shape, |lane| {
         let place = access.place_in_bounds(m, lane)?;
@@ -125,7 +129,7 @@ pub(in crate::dialects) fn store(m: &mut Machine, op: &Op, start: Vec<i64>) -> R
 #[derive(Clone, Copy, PartialEq)]
 enum Spread {
     InRow,
-    /// Those that are on follow each other.
+    /// The lanes that are on follow each other.
     Compressed,
     /// Each has an offset along the last dimension.
     Indexed,
@@ -143,8 +147,8 @@ impl<'m> Masked<'m> {
     fn of(m: &mut Machine<'m>, op: &Op, spread: Spread) -> Result<Self> {
         let [base, ref indices @ .., mask, vector] = op.operands[..] else { return unsupported("these operands") };
         let (indices, offsets) = indices.split_at(indices.len().saturating_sub(usize::from(spread == Spread::Indexed)));
-        let (access, mut vector) =
-            (Access::new(m, op, base, m.indices(indices, "an index")?)?, (*m.array(vector)?).clone());
+        let access = Access::new(m, op, base, m.indices(indices, "an index")?)?;
+        let mut vector = (*m.array(vector)?).clone();
         let masks = [Mask::of(m, None)?, Mask(Some(m.array(mask)?))];
         if spread != Spread::Indexed && vector.shape.len() != 1 {
             return unsupported("a masked access with several dimensions");
@@ -156,7 +160,8 @@ impl<'m> Masked<'m> {
         }
         let mut places = Vec::with_capacity(m.reserve(&vector.shape)?);
         for_each_index(&vector.shape.clone(), |lane| {
-            let (position, is_on) = (places.len(), [masks[0].has(m, lane)?, masks[1].has(m, lane)?]);
+            let position = places.len();
+            let is_on = [masks[0].has(m, lane)?, masks[1].has(m, lane)?];
             if !is_on[0] {
                 vector.elements.set(position, Scalar::Unspecified);
             }
@@ -223,8 +228,8 @@ struct Transfer<'m> {
 impl<'m> Transfer<'m> {
     fn of(m: &mut Machine<'m>, op: &Op, base: usize) -> Result<Self> {
         let access = Access::new(m, op, op.operands[base], m.indices(segment(op, base + 1)?, "an index")?)?;
-        let (map, promises) =
-            (attr(op, "permutation_map", Attr::as_map)?, op.attr("in_bounds").and_then(Attr::integers));
+        let map = attr(op, "permutation_map", Attr::as_map)?;
+        let promises = op.attr("in_bounds").and_then(Attr::integers);
         let may_leave = |dim: usize| promises.as_ref().and_then(|promises| promises.get(dim)) != Some(&1);
         let along = |(dim, result): (usize, &AffineExpr)| match *result {
             AffineExpr::Dim(own) => Some((own, may_leave(dim))),
@@ -254,7 +259,9 @@ impl<'m> Transfer<'m> {
     fn place(&self, m: &mut Machine, lane: &[i64]) -> Result<Option<Vec<i64>>> {
         let mut steps: Vec<_> = self.dims.iter().zip(lane).filter_map(|(dim, &step)| Some(((*dim)?, step))).collect();
         steps.sort_unstable();
-        let (mut place, mut is_beyond, mut breaks_promise) = (self.access.start.clone(), false, false);
+        let mut place = self.access.start.clone();
+        let mut is_beyond = false;
+        let mut breaks_promise = false;
         for &((dim, may_leave), step) in &steps {
             place[dim] = place[dim].saturating_add(step);
             let size = self.access.base.shape[dim];
@@ -270,9 +277,8 @@ impl<'m> Transfer<'m> {
 }
 
 fn transfer_read(m: &mut Machine, op: &Op) -> Result<()> {
-    let (transfer, &[padding]) = (Transfer::of(m, op, 0)?, segment(op, 2)?) else {
-        return unsupported("these operands");
-    };
+    let transfer = Transfer::of(m, op, 0)?;
+    let &[padding] = segment(op, 2)? else { return unsupported("these operands") };
     let padding = crate::dialects::elementwise::elements(m.value(padding)?)?;
     let shape = ranked(m.result_type(op)?)?;
     tabulate(m, op, shape.to_vec(), |m, lane| match transfer.place(m, lane)? {
@@ -282,7 +288,8 @@ fn transfer_read(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 fn transfer_write(m: &mut Machine, op: &Op) -> Result<()> {
-    let (vector, mut transfer) = (m.array(operands::<2>(op)?[0])?, Transfer::of(m, op, 1)?);
+    let vector = m.array(operands::<2>(op)?[0])?;
+    let mut transfer = Transfer::of(m, op, 1)?;
     m.reserve(&vector.shape)?;
     if vector.shape.len() == 2 && op.results.is_empty() && m.repeats_a_write_of_its_subgroup(op)? {
         return Ok(());
@@ -299,8 +306,10 @@ fn type_cast(m: &mut Machine, op: &Op) -> Result<()> {
     if m.passes_on_poison(op, &op.operands)? {
         return Ok(());
     }
-    let ([source], ty) = (operands(op)?, m.result_type(op)?);
-    let (view, from) = (m.view(source)?, m.type_of(source).element());
+    let [source] = operands(op)?;
+    let ty = m.result_type(op)?;
+    let view = m.view(source)?;
+    let from = m.type_of(source).element();
     let bytes = |sizes: &[i64], element| Result::Ok(crate::value::element_count(sizes) * extent(element)?.stride());
     if view.offset != 0 || bytes(&view.sizes, from)? != bytes(ranked(ty)?, ty.element())? {
         return unsupported("a cast that pads its rows");

@@ -37,7 +37,9 @@ fn accumulate(
     (sizes, initial): (&[i64], Option<Vec<Scalar>>),
     mut term: impl FnMut(&mut Machine, &[i64]) -> Result<(Vec<i64>, Scalar)>,
 ) -> Result<()> {
-    let (ty, mask, combiner) = (m.result_type(op)?, Mask::of(m, None)?, combiner(m, op)?);
+    let ty = m.result_type(op)?;
+    let mask = Mask::of(m, None)?;
+    let combiner = combiner(m, op)?;
     let mut terms: Vec<Vec<Scalar>> =
         initial.map_or(vec![Vec::new()], |all| all.into_iter().map(|own| vec![own]).collect());
     m.reserve(sizes)?;
@@ -89,10 +91,13 @@ fn promoted(scalar: Scalar, from: &Type, to: &Type) -> Result<Scalar> {
 
 /// The `kind` combines the products with each other too, and not only their sum with the accumulator.
 fn contract(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([lhs, rhs, initial], element) = (operands(op)?, m.result_type(op)?.element());
+    let [lhs, rhs, initial] = operands(op)?;
+    let element = m.result_type(op)?.element();
     let maps: Vec<&AffineMap> = attr(op, "indexing_maps", |maps| maps.as_array()?.iter().map(Attr::as_map).collect())?;
-    let (factors, times) = ([Container::new(m, lhs)?, Container::new(m, rhs)?], Combiner::named("mul", element)?);
-    let (sizes, initial) = (loop_sizes(&maps, &factors)?, elements(m.value(initial)?)?);
+    let factors = [Container::new(m, lhs)?, Container::new(m, rhs)?];
+    let times = Combiner::named("mul", element)?;
+    let sizes = loop_sizes(&maps, &factors)?;
+    let initial = elements(m.value(initial)?)?;
     accumulate(m, op, (&sizes, Some(initial)), |m, point| {
         let mut factor = |side: usize| {
             let scalar = factors[side].get(m, &evaluate(maps[side], point)?)?;
@@ -105,8 +110,12 @@ fn contract(m: &mut Machine, op: &Op) -> Result<()> {
 
 /// The documentation promises that a sum of floats is fused with its product.
 fn outer_product(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([lhs, rhs], ty, mask, combiner) = (operands(op)?, m.result_type(op)?, Mask::of(m, None)?, combiner(m, op)?);
-    let (factors, shape) = ([Container::new(m, lhs)?, Container::new(m, rhs)?], ranked(ty)?);
+    let [lhs, rhs] = operands(op)?;
+    let ty = m.result_type(op)?;
+    let mask = Mask::of(m, None)?;
+    let combiner = combiner(m, op)?;
+    let factors = [Container::new(m, lhs)?, Container::new(m, rhs)?];
+    let shape = ranked(ty)?;
     let initial = op.operands.get(2).map(|&initial| m.array(initial)).transpose()?;
     tabulate(m, op, shape.to_vec(), |m, lane| {
         let (lhs, rhs) = (factors[0].get(m, &lane[..1])?, factors[1].get(m, &lane[1..])?);
@@ -136,19 +145,26 @@ fn outer_product(m: &mut Machine, op: &Op) -> Result<()> {
 
 /// An inclusive scan takes no notice of its initial value.
 fn scan(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([source, initial], combiner, element) = (operands(op)?, combiner(m, op)?, m.result_type(op)?.element());
-    let (source, mut last) = (m.array(source)?, (*m.array(initial)?).clone());
-    let (dim, is_inclusive) =
-        (attr(op, "reduction_dim", Attr::as_i64)? as usize, attr(op, "inclusive", Attr::as_i64)? != 0);
+    let [source, initial] = operands(op)?;
+    let combiner = combiner(m, op)?;
+    let element = m.result_type(op)?.element();
+    let source = m.array(source)?;
+    let mut last = (*m.array(initial)?).clone();
+    let dim = attr(op, "reduction_dim", Attr::as_i64)? as usize;
+    let is_inclusive = attr(op, "inclusive", Attr::as_i64)? != 0;
     if dim >= source.shape.len() {
         return unsupported("this dimension");
     }
-    let (mut terms, mut scanned) = (vec![Vec::new(); last.elements.len()], Vec::new());
+    let mut terms = vec![Vec::new(); last.elements.len()];
+    let mut scanned = Vec::new();
     m.reserve(&[&source.shape[..], &[source.shape[dim]]].concat())?;
     for_each_index(&source.shape, |lane| {
-        let (line, own) =
-            (linear(&[&lane[..dim], &lane[dim + 1..]].concat(), &last.shape), source.elements.at(scanned.len()));
-        terms[line].extend((lane[dim] == 0 && !is_inclusive).then_some(last.elements.at(line)));
+        let line = linear(&[&lane[..dim], &lane[dim + 1..]].concat(), &last.shape);
+        let own = source.elements.at(scanned.len());
+        let carried = last.elements.at(line);
+        if lane[dim] == 0 && !is_inclusive {
+            terms[line].push(carried);
+        }
         terms[line].push(own);
         last.elements.set(line, combiner.scalars(element, &terms[line][..=lane[dim] as usize])?);
         scanned.push(last.elements.at(line));

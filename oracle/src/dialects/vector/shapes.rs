@@ -70,7 +70,8 @@ fn extract(m: &mut Machine, op: &Op) -> Result<()> {
     if m.passes_on_poison(op, &op.operands[1..])? {
         return Ok(());
     }
-    let (vector, ty) = (tensor::source(m, op)?, m.result_type(op)?);
+    let vector = tensor::source(m, op)?;
+    let ty = m.result_type(op)?;
     let position = m.mixed(attr(op, "static_position", Attr::as_ints)?, &op.operands[1..], "an index")?;
     let (outer, inner) = vector.shape.split_at(position.len().min(vector.shape.len()));
     if ensure_in_bounds(&position, outer).is_err() {
@@ -95,7 +96,8 @@ fn insert(m: &mut Machine, op: &Op) -> Result<()> {
     if m.passes_on_poison(op, &op.operands[2..])? {
         return Ok(());
     }
-    let (inserted, mut vector) = (elementwise::elements(m.value(source)?)?, (*m.array(dest)?).clone());
+    let inserted = elementwise::elements(m.value(source)?)?;
+    let mut vector = (*m.array(dest)?).clone();
     let position = m.mixed(attr(op, "static_position", Attr::as_ints)?, &op.operands[2..], "an index")?;
     m.reserve(&vector.shape)?;
     let outer = &vector.shape[..position.len().min(vector.shape.len())];
@@ -112,8 +114,10 @@ fn insert(m: &mut Machine, op: &Op) -> Result<()> {
 
 /// Adds leading dimensions, and stretches those of size 1.
 fn broadcast(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([source], shape) = (operands(op)?, ranked(m.result_type(op)?)?);
-    let (from, own) = (elementwise::elements(m.value(source)?)?, m.type_of(source).shape().unwrap_or_default());
+    let [source] = operands(op)?;
+    let shape = ranked(m.result_type(op)?)?;
+    let from = elementwise::elements(m.value(source)?)?;
+    let own = m.type_of(source).shape().unwrap_or_default();
     let mut elements = Vec::with_capacity(m.reserve(shape)?);
     for_each_index(shape, |indices| {
         let inner: Vec<i64> =
@@ -125,7 +129,8 @@ fn broadcast(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 pub(in crate::dialects) fn step(m: &mut Machine, op: &Op) -> Result<()> {
-    let (ty, width) = (m.result_type(op)?, int_width(m.result_type(op)?)?);
+    let ty = m.result_type(op)?;
+    let width = int_width(m.result_type(op)?)?;
     tabulate(m, op, ranked(ty)?.to_vec(), |_, lane| Ok(Int::new(lane[0] as u128, width).into()))
 }
 
@@ -134,15 +139,18 @@ pub(in crate::dialects) fn transpose(m: &mut Machine, op: &Op, order: &[i64]) ->
     let source = Container::new(m, operands::<1>(op)?[0])?;
     tabulate(m, op, order.iter().map(|&dim| source.shape[dim as usize]).collect(), |m, lane| {
         let mut place = vec![0; lane.len()];
-        order.iter().zip(lane).for_each(|(&dim, &index)| place[dim as usize] = index);
+        for (&dim, &index) in order.iter().zip(lane) {
+            place[dim as usize] = index;
+        }
         source.get(m, &place)
     })
 }
 
 /// The mask picks rows of both operands. A negative entry gives poison.
 fn shuffle(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([first, second], mask, shape) =
-        (operands(op)?, attr(op, "mask", Attr::integers)?, ranked(m.result_type(op)?)?);
+    let [first, second] = operands(op)?;
+    let mask = attr(op, "mask", Attr::integers)?;
+    let shape = ranked(m.result_type(op)?)?;
     let lanes = [m.array(first)?.elements.to_vec(), m.array(second)?.elements.to_vec()].concat();
     tabulate(m, op, shape.to_vec(), |m, lane| match mask[lane[0] as usize] {
         ..0 => Ok(m.poison(op, PoisonReason::OpenLane)),
@@ -158,7 +166,8 @@ pub(super) fn interleave(m: &mut Machine, op: &Op) -> Result<()> {
 }
 
 fn deinterleave(m: &mut Machine, op: &Op) -> Result<()> {
-    let (source, shape) = (tensor::source(m, op)?, ranked(m.result_type(op)?)?);
+    let source = tensor::source(m, op)?;
+    let shape = ranked(m.result_type(op)?)?;
     let half =
         |first| Array { shape: shape.to_vec(), elements: source.elements.iter().skip(first).step_by(2).collect() };
     m.bind(&op.results, vec![half(0).into(), half(1).into()])
@@ -166,7 +175,8 @@ fn deinterleave(m: &mut Machine, op: &Op) -> Result<()> {
 
 /// The verifier allows only strides of 1. The offsets are those of the first dimensions.
 fn extract_slice(m: &mut Machine, op: &Op) -> Result<()> {
-    let (source, offsets) = (Container::new(m, operands::<1>(op)?[0])?, attr(op, "offsets", Attr::integers)?);
+    let source = Container::new(m, operands::<1>(op)?[0])?;
+    let offsets = attr(op, "offsets", Attr::integers)?;
     tabulate(m, op, ranked(m.result_type(op)?)?.to_vec(), |m, lane| {
         source.get(m, &(0..lane.len()).map(|dim| lane[dim] + offsets.get(dim).unwrap_or(&0)).collect::<Vec<_>>())
     })
@@ -174,12 +184,16 @@ fn extract_slice(m: &mut Machine, op: &Op) -> Result<()> {
 
 /// What is inserted runs along the last dimensions.
 fn insert_slice(m: &mut Machine, op: &Op) -> Result<()> {
-    let ([source, dest], offsets) = (operands(op)?, attr(op, "offsets", Attr::integers)?);
-    let (source, mut dest) = (m.array(source)?, Container::new(m, dest)?);
+    let [source, dest] = operands(op)?;
+    let offsets = attr(op, "offsets", Attr::integers)?;
+    let source = m.array(source)?;
+    let mut dest = Container::new(m, dest)?;
     m.reserve(&dest.shape)?;
     for_each_index(&source.shape, |lane| {
         let mut place = offsets.clone();
-        place.iter_mut().rev().zip(lane.iter().rev()).for_each(|(index, step)| *index += step);
+        for (index, step) in place.iter_mut().rev().zip(lane.iter().rev()) {
+            *index += step;
+        }
         dest.set(m, &place, source.elements.at(linear(lane, &source.shape)))
     })?;
     dest.finish(m, op)
