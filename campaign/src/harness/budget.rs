@@ -27,7 +27,7 @@ impl Expense {
         match self {
             Self::ReducingARepeat => (1, 50),
             Self::ReducingARepeatedHang | Self::AskingOtherBuilds => (1, 2_000),
-            // That is under a tenth of the time. It keeps up with the new ones after about half an hour.
+            // That is about a tenth of the time. New ones grow rarer, so a long run catches up.
             Self::ReducingALoudFault => (10, 400),
         }
     }
