@@ -94,6 +94,32 @@ fn a_host_that_is_only_partly_lowered_shows_no_fault() {
 }
 
 #[test]
+fn arguments_that_alias_by_way_of_a_select_are_disputed() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = written_up(
+        folder.path(),
+        r#"// passes: --affine-scalrep
+        func.func @f(%a: memref<1xi32>, %b: memref<1xi32>) -> i32 {
+          %one = arith.constant 1 : i32
+          %two = arith.constant 2 : i32
+          affine.store %one, %a[0] : memref<1xi32>
+          affine.store %two, %b[0] : memref<1xi32>
+          %0 = affine.load %a[0] : memref<1xi32>
+          return %0 : i32
+        }
+        func.func @main() {
+          %buffer = memref.alloca() : memref<1xi32>
+          %false = arith.constant false
+          %same = arith.select %false, %buffer, %buffer : memref<1xi32>
+          %0 = call @f(%buffer, %same) : (memref<1xi32>, memref<1xi32>) -> i32
+          vector.print %0 : i32
+          return
+        }"#,
+    );
+    assert!(file("finding.json").contains("may alias"), "{}", file("finding.json"));
+}
+
+#[test]
 fn a_scheduled_named_op_keeps_its_attributes_and_its_script_runs_the_program() {
     let folder = tempfile::tempdir().unwrap();
     let file = written_up(

@@ -148,6 +148,8 @@ fn aliases(module: &Module, function: &Op) -> Vec<Need> {
     let mut buffers = HashMap::new();
     // The first value through which each buffer is used.
     let mut handles = HashMap::new();
+    // The buffers that each `arith.select` chooses between.
+    let mut choices: HashMap<ValueId, Vec<Buffer>> = HashMap::new();
     let mut found = Vec::new();
     function.walk(&mut |op| {
         let operands: Vec<(ValueId, Buffer)> = op
@@ -156,11 +158,17 @@ fn aliases(module: &Module, function: &Op) -> Vec<Need> {
             .filter(is_memref)
             .map(|&value| (value, buffers.get(&value).copied().unwrap_or(Buffer::Value(value))))
             .collect();
+        let candidates: Vec<Vec<Buffer>> =
+            operands.iter().map(|(value, buffer)| choices.get(value).cloned().unwrap_or(vec![*buffer])).collect();
+        if &*op.name == "arith.select" && !operands.is_empty() {
+            choices.insert(op.results[0], candidates.concat());
+        }
         let global = op.attr("name").and_then(Attr::as_str).map(Buffer::Global);
         match (op.results.iter().find(is_memref), global.or(operands.first().map(|operand| operand.1))) {
             (Some(&view), Some(buffer)) if op.dialect() == "memref" => drop(buffers.insert(view, buffer)),
             _ if op.name.contains(".call") => {
-                let is_repeat = |last: usize| operands[..last].iter().any(|other| other.1 == operands[last].1);
+                let is_repeat =
+                    |last: usize| candidates[..last].concat().iter().any(|buffer| candidates[last].contains(buffer));
                 found.extend((1..operands.len()).any(is_repeat).then_some(Need::AliasedArguments));
             }
             _ => {

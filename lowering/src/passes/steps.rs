@@ -2,7 +2,8 @@
 
 use super::Nesting::{AnyFunction, Func};
 use super::Property::{
-    FreesBuffers, LeavesGpuDialect, MakesBlocks, NeedsSchedule, ReturnsToTheCpu, Reusable, SharesMatrices, TargetsLlvm,
+    FreesBuffers, LeavesGpuDialect, MakesBlocks, NeedsSchedule, ReturnsToTheCpu, Reusable, SharesMatrices, Switches,
+    TargetsLlvm,
 };
 use super::{BOOL, INTERPRETER, Row, TO_BINARY, step};
 
@@ -21,7 +22,8 @@ pub(super) const STEPS: &[Row] = &[
             ("copy-before-write", &["", "", "", "", "", "", "", "true"]),
             ("buffer-alignment", &["", "0", "16"]),
         ],
-    ),
+    )
+    .with(&[Switches { option: "function-boundary-type-conversion=identity-layout-map" }]),
     step("ownership-based-buffer-deallocation", &[]).with(&[FreesBuffers]),
     step(
         "sparsification-and-bufferization",
