@@ -48,6 +48,8 @@ fn each_fault_of_the_hunt_is_listed_and_still_shows() {
     let table = std::fs::read_to_string("docs/found.md").unwrap();
     let lines = plumb(".".as_ref(), &["triage", "--json", "reports/found"]).lines();
     assert_eq!([lines.len(); 2], [files_in("reports/found").len(), table.matches("](../reports/found/").count()]);
+    let causes: std::collections::BTreeSet<_> = lines.iter().map(|line| line["cause"].as_str()).collect();
+    assert_eq!(causes.len(), lines.len(), "each has a cause of its own");
     for line in lines {
         let link = format!("/found/{})", line["id"].as_str().unwrap());
         let row = table.lines().find(|row| row.contains(&link)).unwrap_or_else(|| panic!("no row for {line}"));
