@@ -192,3 +192,14 @@ func.func @main() {
   vector.print %rest : index
   return
 }
+// -----
+// The stride that is left open has to clear the static ones, which are not those of a row-major layout.
+// oracle: 2 3
+%c0 = arith.constant 0 : index
+%c1 = arith.constant 1 : index
+%tensor = arith.constant dense<[[[1], [2]], [[3], [4]]]> : tensor<2x2x1xi32>
+%m = bufferization.to_buffer %tensor read_only : tensor<2x2x1xi32> to memref<2x2x1xi32, strided<[?, 2, 1], offset: ?>>
+%second = memref.load %m[%c0, %c1, %c0] : memref<2x2x1xi32, strided<[?, 2, 1], offset: ?>>
+%third = memref.load %m[%c1, %c0, %c0] : memref<2x2x1xi32, strided<[?, 2, 1], offset: ?>>
+vector.print %second : i32
+vector.print %third : i32

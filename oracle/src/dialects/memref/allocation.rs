@@ -27,7 +27,8 @@ pub(in crate::dialects) const OPS: &[Rule] = &[
 
 /// A new buffer that holds just what a view of this type and these sizes reaches.
 ///
-/// `symbols` give the dynamic offset and strides, in that order. With none, these are those of a row-major layout.
+/// `symbols` give the dynamic offset and strides, in that order. With none, these are those of a row-major layout,
+/// as far as the static strides leave room for that.
 pub(in crate::dialects) fn new_buffer(
     m: &mut Machine,
     op: &Op,
@@ -47,6 +48,9 @@ pub(in crate::dialects) fn new_buffer(
             view.offset = resolved[0];
         }
         overwrite_with_static(&mut view.strides, &resolved[1..]);
+        if resolved[1..].contains(&DYNAMIC) && view.aliases_itself()? {
+            spread_open_strides(&mut view, &resolved[1..]);
+        }
     }
     let element = extent(ty.element())?;
     let (first, last) = if view.is_empty() { (0, -1) } else { view.reach() };
@@ -58,6 +62,17 @@ pub(in crate::dialects) fn new_buffer(
     view.allocated = m.allocate(op, size, alignment(op).max(least).max(element.align), storage)?;
     view.aligned = view.allocated;
     view.conform(ty)
+}
+
+/// Makes each stride that the type leaves open step over all that the others span, so that no two indices meet for it.
+fn spread_open_strides(view: &mut View, claimed: &[i64]) {
+    let span_of = |view: &View, dim: usize| view.strides[dim].saturating_abs().saturating_mul(view.sizes[dim] - 1);
+    let (open, fixed): (Vec<usize>, Vec<usize>) = (0..claimed.len()).partition(|&dim| claimed[dim] == DYNAMIC);
+    let mut span = fixed.into_iter().map(|dim| span_of(view, dim)).fold(0, i64::saturating_add);
+    for dim in open.into_iter().rev() {
+        view.strides[dim] = span.saturating_add(1);
+        span = span.saturating_add(span_of(view, dim));
+    }
 }
 
 /// An affine layout that is not strided is modelled as if it were the identity, so no two indices may meet in it.
