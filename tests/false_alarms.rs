@@ -98,21 +98,26 @@ fn arguments_that_alias_by_way_of_a_select_are_disputed() {
     let folder = tempfile::tempdir().unwrap();
     let file = written_up(
         folder.path(),
-        r#"// passes: --affine-scalrep
-        func.func @f(%a: memref<1xi32>, %b: memref<1xi32>) -> i32 {
-          %one = arith.constant 1 : i32
-          %two = arith.constant 2 : i32
-          affine.store %one, %a[0] : memref<1xi32>
-          affine.store %two, %b[0] : memref<1xi32>
-          %0 = affine.load %a[0] : memref<1xi32>
-          return %0 : i32
+        r#"// passes: --pass-pipeline="builtin.module(func.func(affine-loop-unroll-jam))"
+        memref.global "private" @data : memref<4x4xi16> =
+          dense<[[1, 2, 3, 4], [5, 6, 7, 8], [9, 10, 11, 12], [13, 14, 15, 16]]>
+        func.func @copy(%from: memref<4x4xi16>, %to: memref<4x4xi16>) {
+          affine.for %i = -2 to 2 {
+            affine.for %j = 0 to 3 {
+              %0 = affine.load %from[(%i * 2) mod 5, 0] : memref<4x4xi16>
+              affine.store %0, %to[%i + 2, %j] : memref<4x4xi16>
+            }
+          }
+          return
         }
         func.func @main() {
-          %buffer = memref.alloca() : memref<1xi32>
           %false = arith.constant false
-          %same = arith.select %false, %buffer, %buffer : memref<1xi32>
-          %0 = call @f(%buffer, %same) : (memref<1xi32>, memref<1xi32>) -> i32
-          vector.print %0 : i32
+          %one = arith.constant 1 : index
+          %buffer = memref.get_global @data : memref<4x4xi16>
+          %same = arith.select %false, %buffer, %buffer : memref<4x4xi16>
+          call @copy(%same, %buffer) : (memref<4x4xi16>, memref<4x4xi16>) -> ()
+          %0 = memref.load %buffer[%one, %one] : memref<4x4xi16>
+          vector.print %0 : i16
           return
         }"#,
     );
