@@ -125,6 +125,20 @@ fn arguments_that_alias_by_way_of_a_select_are_disputed() {
 }
 
 #[test]
+fn a_reduction_over_no_dimension_that_loses_its_accumulator_is_disputed() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = written_up(
+        folder.path(),
+        "// passes: --canonicalize
+        func.func @f(%source: vector<2xi32>, %accumulator: vector<2xi32>) -> vector<2xi32> {
+          %0 = vector.multi_reduction <add>, %source, %accumulator [] : vector<2xi32> to vector<2xi32>
+          return %0 : vector<2xi32>
+        }",
+    );
+    assert!(file("finding.json").contains("over no dimension"), "{}", file("finding.json"));
+}
+
+#[test]
 fn a_scheduled_named_op_keeps_its_attributes_and_its_script_runs_the_program() {
     let folder = tempfile::tempdir().unwrap();
     let file = written_up(

@@ -40,6 +40,8 @@ pub(crate) fn reading_behind(fault: &Diagnosis) -> Option<&'static str> {
         Some("`memref.alloc` with no `alignment` gives what `malloc` does")
     } else if fault.symptom.contains("aligned") && program.has(|op| asks_for_less_than_an_element(program, op)) {
         Some("a buffer is aligned for its elements, even where its `alignment` is less")
+    } else if op == "vector.multi_reduction" && program.has(reduces_no_dimension) {
+        Some("`vector.multi_reduction` over no dimension still takes in its accumulator")
     } else if op == "math.fma" && fault.faulty_pass().is_some_and(|pass| pass.has(Property::Unfuses)) {
         Some("`math.fma` rounds once, even where a pass is asked to expand it")
     } else if matches!(fault.culprit, Culprit::Folder { .. }) && op == "quant.dcast" && has("quant.qcast") {
@@ -52,6 +54,10 @@ pub(crate) fn reading_behind(fault: &Diagnosis) -> Option<&'static str> {
     } else {
         None
     }
+}
+
+fn reduces_no_dimension(op: &Op) -> bool {
+    op.attr("reduction_dims").and_then(Attr::integers).is_some_and(|dims| dims.is_empty())
 }
 
 fn has_two_handles_to_a_global(program: &Module) -> bool {

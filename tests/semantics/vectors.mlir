@@ -135,7 +135,7 @@ vector.maskedstore %padded[%c0, %c0], %mask, %zeros : memref<2x2xi32, strided<[4
 %off = arith.constant dense<false> : vector<2xi1>
 %0 = vector.transfer_read %buffer[%c2, %c0], %padding, %off : memref<2x2xi32>, vector<2xi32>
 // -----
-// expect: 1 2
+// oracle: 11 12
 %source = arith.constant dense<[1, 2]> : vector<2xi32>
 %accumulator = arith.constant dense<10> : vector<2xi32>
 %0 = vector.multi_reduction <add>, %source, %accumulator [] : vector<2xi32> to vector<2xi32>

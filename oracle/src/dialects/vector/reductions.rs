@@ -20,7 +20,9 @@ use rustc_apfloat::Round;
 
 pub(in crate::dialects) const OPS: &[Rule] = &[
     op("vector.reduction", &["kind"], |m, op| reduce(m, op, &[0])),
-    op("vector.multi_reduction", &["kind", "reduction_dims"], multi_reduction),
+    op("vector.multi_reduction", &["kind", "reduction_dims"], |m, op| {
+        reduce(m, op, &attr(op, "reduction_dims", Attr::integers)?)
+    }),
     op("vector.contract", &["kind", "indexing_maps", "iterator_types"], contract),
     op("vector.outerproduct", &["kind"], outer_product),
     op("vector.scan", &["kind", "reduction_dim", "inclusive"], scan),
@@ -57,16 +59,6 @@ fn accumulate(
     })?;
     let results = terms.iter().map(|terms| combiner.scalars(ty.element(), terms)).collect::<Result<_>>()?;
     m.define(op, of_elements(ty, results))
-}
-
-/// With no dimension to reduce it gives its source, and the accumulator plays no part.
-fn multi_reduction(m: &mut Machine, op: &Op) -> Result<()> {
-    let dims = attr(op, "reduction_dims", Attr::integers)?;
-    if dims.is_empty() {
-        let [source] = operands(op)?;
-        return m.define(op, m.value(source)?.clone());
-    }
-    reduce(m, op, &dims)
 }
 
 fn reduce(m: &mut Machine, op: &Op, dims: &[i64]) -> Result<()> {
