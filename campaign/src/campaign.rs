@@ -154,7 +154,8 @@ impl Campaign {
         let guide = (settings.is_guided && series.shard.is_none()).then(|| resumed_guide(&mut harness, &series));
         // Whoever pays for memcheck wants it on every stage.
         harness.takes_shortcuts = guide.is_some() && settings.memcheck.is_none();
-        // A crash is what a test of one's own passes or a comparison of builds may be for.
+        // A fixed number of cases leaves no reason to hurry. With `--passes` or a baseline, a crash matters as much as
+        // a miscompile.
         let is_open_ended = settings.cases.is_none() && config.aim.is_empty() && settings.baseline.is_none();
         let has_a_queue = harness.takes_shortcuts && is_open_ended && settings.reduces && !settings.needs_final_ids;
         harness.queue = has_a_queue.then(Mutex::default);

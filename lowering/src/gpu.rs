@@ -150,7 +150,7 @@ impl Platform {
         let has_option = |option: &str| {
             passes.iter().any(|pass| pass.options.split(' ').any(|own| own.trim_end_matches("=true") == option))
         };
-        // A few of its ops in a function of the host say nothing of the `index` beside them.
+        // Scalar `spirv` ops in a function of the host do not make its `index` 32 bits wide.
         let is_bound_for_spirv = has_kernels(module)
             || wish.is_some()
             || of_passes.iter().any(|pass| Target::named_in(pass).is_some())
@@ -316,7 +316,7 @@ fn host_route(bytes: &mut Unstructured, module: &Module, is_bare: bool) -> Vec<P
     // The pass would make shared memory asynchronous too.
     let has_shared_memory = module.has(|op| op.attr("hostShared").is_some());
     let needs_tokens = module.has(blocks_the_host);
-    // It converts only a copy between buffers that have the identity layout.
+    // `gpu-to-llvm` converts only a copy between buffers that have the identity layout.
     let has_a_layout =
         |&value: &ValueId| module.type_of(value).shaped().is_some_and(|ty| ty.layout != Layout::Identity);
     let copies_a_view = module.has(|op| &*op.name == "gpu.memcpy" && op.operands.iter().any(has_a_layout));

@@ -62,8 +62,8 @@ pub(super) fn label_ops(module: &mut Module) -> std::ops::RangeInclusive<u32> {
     1..=last
 }
 
-/// The body of a named `linalg` op follows from its name and its attributes. The verifier does not check that, and
-/// passes go by either.
+/// The body of a named `linalg` op follows from its name and its attributes. The verifier does not check that they
+/// agree, so an edit to one of them would leave an op that contradicts itself.
 pub(super) fn has_an_implicit_body(op: &Op) -> bool {
     let has_its_own = ["linalg.generic", "linalg.map", "linalg.reduce"].contains(&&*op.name);
     op.dialect() == "linalg" && !op.regions.is_empty() && !has_its_own

@@ -228,7 +228,7 @@ impl Server {
 
     fn prepare(&self, pass: &Pass) -> Result<(), Refusal> {
         if !self.managers.borrow().contains_key(pass) {
-            // We verify after a pass, but only the manager can between those that a pass runs itself.
+            // We verify the IR after a pass ourselves. Within a pipeline that the pass runs, only its manager can.
             let manager_of = |pipeline: &str| self.context.pass_manager(pipeline, pass.pipeline_option().is_some());
             // `mlir-opt` nests a flag's pass under the op that it runs on. The C API only says which op that is.
             let nested = |error: String| match required_anchor(&error).filter(|_| pass.anchors.is_empty()) {

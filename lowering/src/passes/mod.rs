@@ -98,7 +98,7 @@ pub enum Property {
     ReturnsToTheCpu,
     /// It trusts the integer range analysis.
     UsesRanges,
-    /// With this option it runs other code, which has faults of its own. One that is no flag comes with its value.
+    /// With this option it runs other code, which has faults of its own. An option with a value is `name=value`.
     Switches { option: &'static str },
     /// It fails on a module that has no schedule.
     NeedsSchedule,
