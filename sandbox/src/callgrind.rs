@@ -22,7 +22,8 @@ impl Callgrind {
     }
 
     pub fn worker(&self, role: &str) -> Command {
-        let (mut command, dumps) = (Command::new(&self.valgrind), self.dumps.path().display().to_string());
+        let dumps = self.dumps.path().display().to_string();
+        let mut command = Command::new(&self.valgrind);
         command.args([
             "--tool=callgrind",
             "--quiet",
@@ -38,17 +39,23 @@ impl Callgrind {
 
     /// The instructions of the requests since the last call.
     pub fn take(&self) -> u64 {
-        let count = |dump: std::fs::DirEntry| {
+        let Ok(dumps) = self.dumps.path().read_dir() else { return 0 };
+        let mut instructions = 0;
+        for dump in dumps.flatten() {
             // A request's file has a number after the dot. The others are written when a process ends.
-            dump.path().extension()?;
-            let text =
-                std::fs::read(dump.path()).and_then(|text| std::fs::remove_file(dump.path()).map(|()| text)).ok()?;
-            String::from_utf8_lossy(&text)
-                .lines()
-                .find_map(|line| line.strip_prefix("summary:")?.trim().parse::<u64>().ok())
-        };
-        self.dumps.path().read_dir().into_iter().flatten().flatten().filter_map(count).sum()
+            if dump.path().extension().is_some() {
+                instructions += take_dump(&dump.path()).unwrap_or(0);
+            }
+        }
+        instructions
     }
+}
+
+/// Removes one of callgrind's files, and gives the instructions that it has counted.
+fn take_dump(path: &Path) -> Option<u64> {
+    let text = std::fs::read(path).ok()?;
+    std::fs::remove_file(path).ok()?;
+    String::from_utf8_lossy(&text).lines().find_map(|line| line.strip_prefix("summary:")?.trim().parse().ok())
 }
 
 /// In a worker: runs `work`, and has callgrind write down its instructions. Without callgrind it only runs it.

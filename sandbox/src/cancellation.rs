@@ -16,11 +16,13 @@ pub fn cancel() {
     IS_CANCELLED.store(true, Relaxed);
 }
 
-/// The same for this thread alone, from a moment on. With `None`, it has all the time again.
+/// Like [`cancel`], but for this thread alone and from the deadline on. `None` removes the deadline.
 pub fn cancel_at(deadline: Option<Instant>) {
     DEADLINE.set(deadline);
 }
 
+/// Whether this thread's work is cancelled.
+///
 /// If so, what was concluded since the last check may rest on work that was cut short, and must not be recorded.
 pub fn is_cancelled() -> bool {
     IS_CANCELLED.load(Relaxed) || DEADLINE.get().is_some_and(|deadline| Instant::now() >= deadline)

@@ -24,7 +24,7 @@ pub fn can_confine() -> bool {
     ruleset.handle_access(AccessFs::from_write(ABI::V1)).and_then(Ruleset::create).is_ok()
 }
 
-/// It is made before a fork, and entered after it.
+/// The rules for one child. The parent makes them before the fork, and the child enters them after it.
 pub(crate) struct Confinement {
     /// What the child is to have as its `TMPDIR`.
     pub scratch: Option<&'static Path>,
@@ -43,12 +43,18 @@ impl Confinement {
                 .create()?
                 .add_rules(landlock::path_beneath_rules(writable, rights))
         };
-        let ruleset = (writes == Writes::ScratchOnly).then(create).transpose().map_err(io::Error::other)?;
+        let ruleset = match writes {
+            Writes::Anywhere => None,
+            Writes::ScratchOnly => Some(create().map_err(io::Error::other)?),
+        };
         Ok(Self { scratch, ruleset })
     }
 
     /// Restricts the calling process, and all that it starts.
     pub fn enter(&mut self) -> io::Result<()> {
-        self.ruleset.take().map(RulesetCreated::restrict_self).transpose().map(drop).map_err(io::Error::other)
+        if let Some(ruleset) = self.ruleset.take() {
+            ruleset.restrict_self().map_err(io::Error::other)?;
+        }
+        Ok(())
     }
 }

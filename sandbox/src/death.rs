@@ -1,4 +1,4 @@
-//! How a worker died, as far as its exit status and last words tell.
+//! How a worker died, as far as its exit status and its output tell.
 
 use crate::backtrace::{BACKTRACE, RECURSION};
 use crate::limits::Limits;
@@ -43,29 +43,30 @@ pub(crate) enum Ending {
 impl Death {
     pub(crate) fn of_worker(status: ExitStatus, ending: Ending, limits: Limits, output: String) -> Self {
         let death = Self::new(status, ending, limits, output);
-        match death.output.split_once(" panicked at ").filter(|_| matches!(death.fate, Fate::Signal(_) | Fate::Exit(_)))
+        if matches!(death.fate, Fate::Signal(_) | Fate::Exit(_))
+            && let Some((_, panic)) = death.output.split_once(" panicked at ")
         {
-            Some((_, panic)) => {
-                let place_and_message: Vec<&str> = panic.lines().take(2).collect();
-                Self { fate: Fate::Panicked, complaint: Some(place_and_message.join(" ")), ..death }
-            }
-            None => death,
+            let place_and_message: Vec<&str> = panic.lines().take(2).collect();
+            return Self { fate: Fate::Panicked, complaint: Some(place_and_message.join(" ")), ..death };
         }
+        death
     }
 
     fn new(status: ExitStatus, ending: Ending, limits: Limits, output: String) -> Self {
-        let (words, backtrace) = output.split_once(BACKTRACE).or(output.split_once(RECURSION)).unwrap_or((&output, ""));
+        let (messages, backtrace) =
+            output.split_once(BACKTRACE).or(output.split_once(RECURSION)).unwrap_or((&output, ""));
         let is_complaint =
             |line: &&str| ["Assertion", "LLVM ERROR", "UNREACHABLE"].iter().any(|mark| line.contains(mark));
-        let starved = ["out of memory", "bad_alloc", "memory allocation of"].iter().any(|mark| words.contains(mark));
+        let is_out_of_memory =
+            ["out of memory", "bad_alloc", "memory allocation of"].iter().any(|mark| messages.contains(mark));
         let fate = match status.signal() {
             _ if ending == Ending::Cancelled => Fate::Cancelled,
-            _ if starved => Fate::OutOfMemory(limits.memory),
+            _ if is_out_of_memory => Fate::OutOfMemory(limits.memory),
             Some(signal) if ending == Ending::TimedOut || signal == libc::SIGPROF => Fate::OutOfTime(limits.time),
             Some(signal) => Fate::Signal(signal),
             None => Fate::Exit(status.code().unwrap_or(0)),
         };
-        let complaint = words.lines().rfind(is_complaint).map(str::to_owned);
+        let complaint = messages.lines().rfind(is_complaint).map(str::to_owned);
         let mut frames: Vec<String> = backtrace.lines().filter_map(function_name).collect();
         let recurses = output.contains(RECURSION);
         if recurses {
@@ -74,15 +75,15 @@ impl Death {
         Self { fate, complaint, frames, recurses, output }
     }
 
-    /// A tool prints its own frames, as in `3  libMLIR.so 0x7f… mlir::Block::erase() + 28`. A shell adds 128 to a signal.
     pub(crate) fn of_tool(status: ExitStatus, ending: Ending, limits: Limits, stderr: &str) -> Self {
-        let status = status.code().filter(|&code| code > 128).map_or(status, |code| ExitStatus::from_raw(code - 128));
-        let symbols = stderr.lines().filter_map(|line| line.split_once(" 0x")?.1.split_once(' ')?.1.rsplit_once(" + "));
-        let frames = symbols.map(|(symbol, _)| crate::memcheck::function(symbol));
-        let is_own = |name: &String| {
-            name.contains("::") && !name.starts_with("llvm::sys::") && !name.contains("report_fatal_error")
+        // The tool may be a script, and a shell reports a signal as an exit code of 128 plus the signal's number.
+        let status = match status.code() {
+            Some(code) if code > 128 => ExitStatus::from_raw(code - 128),
+            _ => status,
         };
-        Self { frames: frames.filter(is_own).collect(), ..Self::new(status, ending, limits, stderr.into()) }
+        let functions = stderr.lines().filter_map(symbol_in_tool_frame).map(crate::memcheck::function);
+        let frames = functions.filter(|name| is_informative(name) && !name.starts_with("llvm::sys::")).collect();
+        Self { frames, ..Self::new(status, ending, limits, stderr.into()) }
     }
 
     /// Whether it ran out of time or memory, as against crashing.
@@ -91,12 +92,30 @@ impl Death {
     }
 }
 
-/// The C++ function in a frame such as `libMLIR.so(_ZN4mlir5Block5eraseEv+)`.
+/// Whether a function helps to tell where a crash is. C functions and LLVM's reporting of the error do not.
+fn is_informative(function: &str) -> bool {
+    function.contains("::") && !function.contains("report_fatal_error")
+}
+
+/// The symbol in a frame as LLVM's tools print it, such as `3  libMLIR.so 0x7f… mlir::Block::erase() + 28`.
+fn symbol_in_tool_frame(line: &str) -> Option<&str> {
+    let (_, from_address) = line.split_once(" 0x")?;
+    let (_address, rest) = from_address.split_once(' ')?;
+    let (symbol, _offset) = rest.rsplit_once(" + ")?;
+    Some(symbol)
+}
+
+/// The C++ function in a worker's frame, such as `libMLIR.so(_ZN4mlir5Block5eraseEv+)`.
 fn function_name(frame: &str) -> Option<String> {
-    let (library, rest) = frame.split_once('(').filter(|(library, _)| !library.contains("libstdc++"))?;
-    let symbol = cpp_demangle::Symbol::new(rest.split_once('+').filter(|_| library.contains(".so"))?.0).ok()?;
-    let name = symbol.demangle(&cpp_demangle::DemangleOptions::new().no_params().no_return_type()).ok()?;
-    Some(name.split('<').next()?.to_owned()).filter(|name| name.contains("::") && !name.contains("report_fatal_error"))
+    let (library, rest) = frame.split_once('(')?;
+    if !library.contains(".so") || library.contains("libstdc++") {
+        return None;
+    }
+    let (mangled, _) = rest.split_once('+')?;
+    let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
+    let demangled = cpp_demangle::Symbol::new(mangled).ok()?.demangle(&options).ok()?;
+    let name = demangled.split('<').next()?;
+    is_informative(name).then(|| name.to_owned())
 }
 
 impl Display for Death {
@@ -113,7 +132,12 @@ impl Display for Death {
             Fate::OutOfTime(time) => return write!(f, "did not finish in {:.1} s of CPU time", time.as_secs_f64()),
             Fate::OutOfMemory(bytes) => return write!(f, "needed more than {} MiB of memory", bytes >> 20),
         }
-        self.frames.first().iter().try_for_each(|frame| write!(f, " in `{frame}`"))?;
-        self.complaint.iter().try_for_each(|complaint| write!(f, ": {complaint}"))
+        if let Some(frame) = self.frames.first() {
+            write!(f, " in `{frame}`")?;
+        }
+        if let Some(complaint) = &self.complaint {
+            write!(f, ": {complaint}")?;
+        }
+        Ok(())
     }
 }

@@ -51,16 +51,22 @@ fn watch_over(mut socket: UnixStream, scratch: Option<&Path>) {
     }
 }
 
+/// Sends the janitor a message, and starts it first if it is not running.
 fn tell(message: i32) {
     let mut janitor = JANITOR.lock().unwrap_or_else(PoisonError::into_inner);
-    let started = janitor.take().map_or_else(Janitor::start, Ok);
-    let told = started.and_then(|started| janitor.insert(started).socket.write_all(&message.to_le_bytes()));
-    if let Err(error) = told {
+    let mut send = || {
+        let running = match janitor.take() {
+            Some(running) => running,
+            None => Janitor::start()?,
+        };
+        janitor.insert(running).socket.write_all(&message.to_le_bytes())
+    };
+    if let Err(error) = send() {
         tracing::warn!("nothing will clean up if this process is killed: {error}");
     }
 }
 
-/// While it lives, the process group of this id is killed if this process ends.
+/// A guard for a process group. If this process ends before the guard is dropped, the janitor kills the group.
 pub(crate) struct Watched(u32);
 
 impl Watched {
@@ -83,6 +89,7 @@ pub fn scratch_folder() -> io::Result<&'static Path> {
         io::Error::new(error.kind(), format!("cannot write in {}, which TMPDIR moves: {error}", place.display()))
     };
     let folder = SCRATCH.as_deref().map_err(unusable)?;
+    // No group has the id 0. The message only makes sure that a janitor is there to remove the folder.
     tell(0);
     Ok(folder)
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Limits {
-    /// CPU time, so that a busy machine makes no hang.
+    /// CPU time, so that a busy machine causes no false hangs.
     pub time: Duration,
     /// Bytes, on top of what the worker had when it started.
     pub memory: u64,

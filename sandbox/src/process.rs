@@ -14,7 +14,17 @@ use std::process::{Command, ExitStatus};
 use std::ptr::null_mut;
 use std::time::Duration;
 
+/// The descriptor at which a worker has its socket. It is the first after the standard streams.
 const SOCKET: i32 = 3;
+
+/// On a kernel without `close_range`, a worker closes the descriptors below this number one by one.
+const DESCRIPTORS_TO_CLOSE: i32 = 4096;
+
+/// What a Rust program exits with after a panic.
+const PANIC_EXIT_CODE: i32 = 101;
+
+/// Linux numbers its standard signals from 1 to this. Those above are real-time signals.
+const LAST_STANDARD_SIGNAL: i32 = 31;
 
 pub(crate) struct Child {
     pid: libc::pid_t,
@@ -41,7 +51,11 @@ impl Child {
     pub fn kill(&mut self) -> ExitStatus {
         if self.status.is_none() {
             // SAFETY: the child has not been waited for, so its id names no other process or group.
-            [-self.pid, self.pid].into_iter().for_each(|id| _ = unsafe { libc::kill(id, libc::SIGKILL) });
+            unsafe {
+                libc::kill(-self.pid, libc::SIGKILL);
+                // It may not have made its process group yet.
+                libc::kill(self.pid, libc::SIGKILL);
+            }
         }
         self.wait()
     }
@@ -54,7 +68,7 @@ fn fork(body: impl FnOnce() -> i32) -> io::Result<Child> {
     unsafe {
         match libc::fork() {
             ..0 => Err(io::Error::last_os_error()),
-            0 => libc::_exit(catch_unwind(AssertUnwindSafe(body)).unwrap_or(101)),
+            0 => libc::_exit(catch_unwind(AssertUnwindSafe(body)).unwrap_or(PANIC_EXIT_CODE)),
             pid => Ok(Child { pid, status: None }),
         }
     }
@@ -62,7 +76,8 @@ fn fork(body: impl FnOnce() -> i32) -> io::Result<Child> {
 
 /// Runs `body` in a child, and waits for it.
 pub(crate) fn in_fork(body: impl FnOnce() -> i32) -> io::Result<ExitStatus> {
-    fork(body).map(|mut child| child.wait())
+    let mut child = fork(body)?;
+    Ok(child.wait())
 }
 
 /// A file in memory, which every write appends to.
@@ -92,12 +107,15 @@ pub(crate) fn spawn(
         let confined = confine();
         // SAFETY: the descriptors that are closed belong to objects that the child never uses or drops.
         let socket = unsafe {
-            libc::dup2(output.as_raw_fd(), 1);
-            libc::dup2(output.as_raw_fd(), 2);
+            libc::dup2(output.as_raw_fd(), libc::STDOUT_FILENO);
+            libc::dup2(output.as_raw_fd(), libc::STDERR_FILENO);
             libc::dup2(socket.as_raw_fd(), SOCKET);
+            // This clears `FD_CLOEXEC`, so that a program that the child starts inherits the socket.
             libc::fcntl(SOCKET, libc::F_SETFD, 0);
             if libc::syscall(libc::SYS_close_range, SOCKET + 1, u32::MAX, 0) != 0 {
-                (SOCKET + 1..4096).for_each(|fd| _ = libc::close(fd));
+                for fd in SOCKET + 1..DESCRIPTORS_TO_CLOSE {
+                    libc::close(fd);
+                }
             }
             UnixStream::from_raw_fd(SOCKET)
         };
@@ -106,13 +124,19 @@ pub(crate) fn spawn(
             return 1;
         }
         detach_signals();
-        for (threshold, bytes) in [(libc::M_TRIM_THRESHOLD, 32 << 20), (libc::M_MMAP_THRESHOLD, 4 << 20)] {
-            // SAFETY: this only sets a number. Memory that one case frees is then not given back before the next needs it.
-            unsafe { libc::mallopt(threshold, bytes) };
-        }
+        keep_freed_memory();
         serve(socket);
         0
     })
+}
+
+/// Keeps `malloc` from giving memory back to the system after one case, since the next case would need it again.
+fn keep_freed_memory() {
+    // SAFETY: each call only sets a number.
+    unsafe {
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 32 << 20);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
+    }
 }
 
 /// The socket that [`spawn`] has left open for the program that it started, if this is one.
@@ -120,16 +144,16 @@ pub(crate) fn inherited_socket() -> Option<UnixStream> {
     // SAFETY: the descriptor is taken only if it is a socket, which nothing else in this program has opened yet.
     unsafe {
         let mut status: libc::stat = zeroed();
-        (libc::fstat(SOCKET, &mut status) == 0 && status.st_mode & libc::S_IFMT == libc::S_IFSOCK)
-            .then(|| UnixStream::from_raw_fd(SOCKET))
+        let is_socket = libc::fstat(SOCKET, &mut status) == 0 && status.st_mode & libc::S_IFMT == libc::S_IFSOCK;
+        is_socket.then(|| UnixStream::from_raw_fd(SOCKET))
     }
 }
 
-/// Waits until the socket can be read, and says whether it can. A process that waits in `read` is also woken, for
-/// nothing, when its own message is taken at the other end.
-pub(crate) fn await_input(socket: &UnixStream, patience: Option<Duration>) -> bool {
+/// Waits until the socket can be read, and says whether it can. This uses `poll`, because a process that waits in
+/// `read` is also woken needlessly when the other end reads its message.
+pub(crate) fn await_input(socket: &UnixStream, timeout: Option<Duration>) -> bool {
     let mut wanted = libc::pollfd { fd: socket.as_raw_fd(), events: libc::POLLIN, revents: 0 };
-    let milliseconds = patience.map_or(-1, |time| time.as_millis().try_into().unwrap_or(i32::MAX));
+    let milliseconds = timeout.map_or(-1, |time| time.as_millis().try_into().unwrap_or(i32::MAX));
     // SAFETY: the call only writes to `wanted`.
     unsafe { libc::poll(&mut wanted, 1, milliseconds) > 0 }
 }
@@ -138,16 +162,15 @@ pub(crate) fn await_input(socket: &UnixStream, patience: Option<Duration>) -> bo
 pub fn print_line(line: &str) {
     let line = format!("{line}\n");
     // SAFETY: the buffer is as long as stated.
-    unsafe { libc::write(2, line.as_ptr().cast(), line.len()) };
+    unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
 }
 
 /// Limits the memory of a child and the size of what it writes, and keeps it from dumping core.
 pub(crate) fn limit_child(child: u32, memory: u64, output: u64) {
     for (resource, bytes) in [(libc::RLIMIT_DATA, memory), (libc::RLIMIT_FSIZE, output), (libc::RLIMIT_CORE, 0)] {
+        let limit = libc::rlimit { rlim_cur: bytes, rlim_max: bytes };
         // SAFETY: the structure lives through the call, and the child has not been waited for.
-        unsafe {
-            libc::prlimit(child as i32, resource, &libc::rlimit { rlim_cur: bytes, rlim_max: bytes }, null_mut())
-        };
+        unsafe { libc::prlimit(child as i32, resource, &limit, null_mut()) };
     }
 }
 
@@ -184,30 +207,36 @@ fn detach_signals() {
     unsafe {
         libc::setpgid(0, 0);
         libc::setrlimit(libc::RLIMIT_CORE, &zeroed());
-        (1..32).for_each(|signal| _ = libc::signal(signal, libc::SIG_DFL));
+        for signal in 1..=LAST_STANDARD_SIGNAL {
+            libc::signal(signal, libc::SIG_DFL);
+        }
     }
     backtrace::print_at_crashes();
 }
 
 /// Forgets earlier output, runs `body`, and gives its CPU time. The kernel ends this process if it exceeds either limit.
 pub(crate) fn within_limits<T>(time: Duration, memory: u64, body: impl FnOnce() -> T) -> (T, Duration) {
-    let set_timer = |time: Duration| {
-        let it_value = libc::timeval { tv_sec: time.as_secs() as _, tv_usec: time.subsec_micros() as _ };
-        // SAFETY: the structure is initialized, and lives through the call.
-        unsafe { libc::setitimer(libc::ITIMER_PROF, &libc::itimerval { it_interval: zeroed(), it_value }, null_mut()) };
-    };
-    // SAFETY: as above.
+    // SAFETY: the structure is initialized, and lives through the calls.
     unsafe {
-        libc::ftruncate(2, 0);
+        libc::ftruncate(libc::STDERR_FILENO, 0);
         let mut limit: libc::rlimit = zeroed();
         libc::getrlimit(libc::RLIMIT_DATA, &mut limit);
         limit.rlim_cur = memory.min(limit.rlim_max);
         libc::setrlimit(libc::RLIMIT_DATA, &limit);
     }
-    set_timer(time);
-    let (started, result, ended) = (thread_time(), body(), thread_time());
-    set_timer(Duration::ZERO);
+    set_cpu_timer(time);
+    let started = thread_time();
+    let result = body();
+    let ended = thread_time();
+    set_cpu_timer(Duration::ZERO);
     (result, ended - started)
+}
+
+/// Has the kernel send SIGPROF after so much CPU time. A time of zero stops the timer.
+fn set_cpu_timer(time: Duration) {
+    let it_value = libc::timeval { tv_sec: time.as_secs() as _, tv_usec: time.subsec_micros() as _ };
+    // SAFETY: the structure is initialized, and lives through the call.
+    unsafe { libc::setitimer(libc::ITIMER_PROF, &libc::itimerval { it_interval: zeroed(), it_value }, null_mut()) };
 }
 
 fn thread_time() -> Duration {
@@ -218,10 +247,8 @@ fn thread_time() -> Duration {
 }
 
 fn time_of(usage: &libc::rusage) -> Duration {
-    [usage.ru_utime, usage.ru_stime]
-        .iter()
-        .map(|time| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000))
-        .sum()
+    let duration = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+    duration(usage.ru_utime) + duration(usage.ru_stime)
 }
 
 pub(crate) struct Reaped {
@@ -234,7 +261,8 @@ pub(crate) struct Reaped {
 pub(crate) fn reap(child: u32) -> io::Result<Option<Reaped>> {
     // SAFETY: zeros are a valid `rusage`, and the call only writes to that and to `status`.
     unsafe {
-        let (mut status, mut usage) = (0, zeroed());
+        let mut status = 0;
+        let mut usage = zeroed();
         match libc::wait4(child as i32, &mut status, libc::WNOHANG, &mut usage) {
             ..0 => Err(io::Error::last_os_error()),
             0 => Ok(None),
@@ -251,11 +279,12 @@ pub(crate) fn reap(child: u32) -> io::Result<Option<Reaped>> {
 pub(crate) fn own_and_reaped_time() -> Duration {
     let time = |who| {
         // SAFETY: zeros are a valid `rusage`, which the call fills in.
-        time_of(&unsafe {
+        let usage = unsafe {
             let mut usage = zeroed();
             libc::getrusage(who, &mut usage);
             usage
-        })
+        };
+        time_of(&usage)
     };
     time(libc::RUSAGE_SELF) + time(libc::RUSAGE_CHILDREN)
 }

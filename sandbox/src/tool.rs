@@ -40,7 +40,8 @@ impl Done {
     }
 }
 
-/// The time counts anew whenever the tool prints, so one hang in a batch is found as soon as a hang alone.
+/// Runs a tool to its end. The time limit starts anew whenever the tool prints, so a hang is found as quickly in a batch
+/// of cases as in a single case.
 pub fn run_tool(command: &mut Command, input: &[u8], limits: Limits, writes: Writes) -> io::Result<Done> {
     // A caller may have hundreds of runs left, and to start and kill each would take seconds.
     if is_cancelled() {
@@ -65,16 +66,17 @@ pub fn run_tool(command: &mut Command, input: &[u8], limits: Limits, writes: Wri
     let (Reaped { status, cpu_time, peak_memory }, ending) = wait(&mut child, &stdout, limits)?;
     let stderr = text_of(stderr)?;
     let is_diagnostic = status.code() == Some(1) && !stderr.contains("LLVM ERROR");
-    let end = match status.success() || is_diagnostic {
-        true => Ok(status.success()),
-        false => Err(Box::new(Death::of_tool(status, ending, limits, &stderr))),
+    let end = if status.success() || is_diagnostic {
+        Ok(status.success())
+    } else {
+        Err(Box::new(Death::of_tool(status, ending, limits, &stderr)))
     };
     Ok(Done { stdout: text_of(stdout)?, stderr, end, exit_code: status.code(), cpu_time, peak_memory })
 }
 
 fn wait(child: &mut Child, stdout: &File, limits: Limits) -> io::Result<(Reaped, Ending)> {
     // Only a tool that is blocked, and so uses no CPU time, lasts this long.
-    let patience = Duration::from_secs(5) + limits.time * 10;
+    let wall_timeout = Duration::from_secs(5) + limits.time * 10;
     let mut cpu_time = Duration::ZERO;
     let mut printed = 0;
     let mut cpu_time_at_output = Duration::ZERO;
@@ -84,7 +86,7 @@ fn wait(child: &mut Child, stdout: &File, limits: Limits) -> io::Result<(Reaped,
         if let Some(reaped) = process::reap(child.id())? {
             return Ok((reaped, Ending::ByItself));
         }
-        // A tool may be a script around the real one.
+        // The time of its descendants counts too, since a tool may be a script around the real one.
         cpu_time = cpu_time.max(cpu_time_of(child.id()));
         let length = stdout.metadata()?.len();
         if length != printed {
@@ -95,7 +97,7 @@ fn wait(child: &mut Child, stdout: &File, limits: Limits) -> io::Result<(Reaped,
         if is_cancelled() {
             break Ending::Cancelled;
         }
-        if cpu_time - cpu_time_at_output > limits.time || last_output.elapsed() > patience {
+        if cpu_time - cpu_time_at_output > limits.time || last_output.elapsed() > wall_timeout {
             break Ending::TimedOut;
         }
         std::thread::sleep(pause);

@@ -67,7 +67,8 @@ fn a_refreshed_worker_remembers_nothing() {
 
 #[test]
 fn the_time_of_a_worker_counts_while_it_lives() {
-    let (before, mut worker) = (cpu_time(), counter());
+    let before = cpu_time();
+    let mut worker = counter();
     worker.call(&"spin".into(), LIMITS).unwrap_err();
     assert!(cpu_time() - before >= LIMITS.time / 2);
 }
@@ -90,7 +91,8 @@ fn each_side_works_on_all_the_cores_that_it_was_given_and_no_others() {
     };
     let all = cores();
     stays(&all);
-    let (last, thread) = (all.rsplit([',', '-']).next().unwrap(), std::fs::read_link("/proc/thread-self").unwrap());
+    let last = all.rsplit([',', '-']).next().unwrap();
+    let thread = std::fs::read_link("/proc/thread-self").unwrap();
     let mut taskset = std::process::Command::new("taskset");
     assert!(taskset.args(["-pc", last]).arg(thread.file_name().unwrap()).output().unwrap().status.success());
     stays(last);

@@ -19,7 +19,7 @@ use valgrind_requests::valgrind;
 
 const SUPPRESSIONS: &str = include_str!("noise.supp");
 
-/// Before each list of all errors so far: one from before a request, and one from after it.
+/// A worker lists all its errors so far before a request and again after it. These lines head the two lists.
 const BEFORE: &str = "plumb-errors-before";
 const AFTER: &str = "plumb-errors-after";
 
@@ -71,7 +71,8 @@ impl Memcheck {
         command
     }
 
-    /// Code runs some 25 times slower, and far more so the first time. Only what has ended without memcheck gets here.
+    /// The limits to use under memcheck, where code runs some 25 times slower, and far more so the first time. They can
+    /// be generous, since only code that has finished without memcheck is run under it.
     pub fn stretched(limits: Limits) -> Limits {
         Limits { time: Duration::from_secs(60) + limits.time * 50, memory: u64::MAX }
     }
@@ -81,13 +82,15 @@ impl Memcheck {
 ///
 /// valgrind prints an error once, however often it happens. Only the counts in its list show what happened again.
 pub fn watched<T>(work: impl FnOnce() -> T) -> T {
-    // A new fork lists the errors that it has inherited.
+    // The process id and the number of errors at the last listing. With the id, a new fork lists what it has inherited.
     thread_local!(static LISTED: Cell<(u32, usize)> = const { Cell::new((0, 0)) });
     if valgrind::running_on_valgrind() == 0 {
         return work();
     }
     let list = |mark| {
-        if LISTED.replace((std::process::id(), valgrind::count_errors())) != LISTED.get() {
+        let current = (std::process::id(), valgrind::count_errors());
+        if LISTED.get() != current {
+            LISTED.set(current);
             print_line(mark);
             valgrind::monitor_command(c"v.info all_errors");
         }
@@ -114,11 +117,20 @@ impl ErrorCounts {
     /// The errors of one request, from the worker's output. The counts must be cleared when the worker is replaced.
     pub fn read(&mut self, output: &str) -> Vec<MemoryError> {
         let (earlier, after) = output.split_once(AFTER).unwrap_or((output, ""));
-        let before = errors_in(earlier.split_once(BEFORE).map_or("", |parts| parts.1));
-        self.0.extend(before.into_iter().filter_map(|error| Some((error.stack, error.count?))));
-        let mut errors = errors_in(after);
-        errors
-            .retain(|error| error.count.is_some_and(|count| self.0.insert(error.stack.clone(), count) != Some(count)));
+        let before = earlier.split_once(BEFORE).map_or("", |(_, list)| list);
+        for error in errors_in(before) {
+            if let Some(count) = error.count {
+                self.0.insert(error.stack, count);
+            }
+        }
+        let mut errors = Vec::new();
+        for error in errors_in(after) {
+            let Some(count) = error.count else { continue };
+            let previous = self.0.insert(error.stack.clone(), count);
+            if previous != Some(count) {
+                errors.push(error);
+            }
+        }
         errors
     }
 }

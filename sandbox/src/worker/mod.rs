@@ -36,7 +36,7 @@ pub struct Worker<Request, Reply> {
     output: File,
     last_time: Duration,
     /// How long a read of the socket waits.
-    patience: Duration,
+    read_timeout: Duration,
     messages: PhantomData<fn(Request) -> Reply>,
 }
 
@@ -54,16 +54,25 @@ const FRESH_START: [u8; 16] = *b"\xff\xfe fresh start\xfe\xff";
 const RETIRED: i32 = 71;
 const ORPHANED: i32 = 72;
 
+/// A worker has as much stack as the stock tools have, whichever thread has forked it.
+const STACK_BYTES: usize = 8 << 20;
+
+/// Each message is preceded by its length, as a little-endian `u64`.
+const LENGTH_BYTES: usize = size_of::<u64>();
+
+/// Code that runs wild in a worker can send any length. Beyond so many bytes, memory is taken only as bytes arrive.
+const TRUSTED_LENGTH: u64 = 4 << 20;
+
 impl<Request: Serialize + DeserializeOwned, Reply: Serialize + DeserializeOwned> Worker<Request, Reply> {
     /// Forks a worker. There, `start` makes the function that answers each request.
     pub fn spawn<Serve: FnMut(Request) -> Reply>(writes: Writes, start: impl FnOnce() -> Serve) -> io::Result<Self> {
-        // As much stack as the stock tools have, whichever thread forked.
-        Self::fork(writes, |socket| stacker::grow(8 << 20, || supervise(&socket, start())))
+        Self::fork(writes, |socket| stacker::grow(STACK_BYTES, || supervise(&socket, start())))
     }
 
     /// Starts a program that calls [`serve`].
     pub fn start(writes: Writes, command: &mut Command) -> io::Result<Self> {
         command.envs(crate::janitor::scratch_folder().ok().map(|folder| ("TMPDIR", folder)));
+        // `exec` returns only if it has failed.
         Self::fork(writes, |_socket| print_line(&command.exec().to_string()))
     }
 
@@ -75,7 +84,9 @@ impl<Request: Serialize + DeserializeOwned, Reply: Serialize + DeserializeOwned>
         let scratch = confinement.scratch;
         let confine = move || confinement.enter();
         let child = process::spawn(theirs, &output, confine, |socket| {
-            scratch.into_iter().for_each(process::set_temporary_folder);
+            if let Some(folder) = scratch {
+                process::set_temporary_folder(folder);
+            }
             serve(socket);
         })?;
         Ok(Self {
@@ -84,22 +95,14 @@ impl<Request: Serialize + DeserializeOwned, Reply: Serialize + DeserializeOwned>
             child,
             output,
             last_time: Duration::ZERO,
-            patience: Duration::ZERO,
+            read_timeout: Duration::ZERO,
             messages: PhantomData,
         })
     }
 
     /// After a death, the next call is served by a fresh fork, unless the worker [is lost](Self::is_lost).
     pub fn call(&mut self, request: &Request, limits: Limits) -> Result<Reply, Death> {
-        // Only a worker that is blocked, and so uses no CPU time, lasts this long.
-        let patience = Duration::from_secs(60 + (limits.time * 30).as_secs());
-        let answer = self.socket.as_ref().ok_or(io::ErrorKind::NotConnected.into()).and_then(|socket| {
-            if std::mem::replace(&mut self.patience, patience) != patience {
-                socket.set_read_timeout(Some(patience))?;
-            }
-            ask(socket, &Some((limits, request)), patience)
-        });
-        let (status, ending) = match answer {
+        let (status, ending) = match self.submit(request, limits) {
             Ok(Ok((reply, time))) => {
                 self.last_time = time;
                 return Ok(reply);
@@ -121,6 +124,17 @@ impl<Request: Serialize + DeserializeOwned, Reply: Serialize + DeserializeOwned>
         Err(death)
     }
 
+    fn submit(&mut self, request: &Request, limits: Limits) -> io::Result<Answer<Reply>> {
+        // Only a worker that is blocked, and so uses no CPU time, lasts this long.
+        let timeout = Duration::from_secs(60 + (limits.time * 30).as_secs());
+        let socket = self.socket.as_ref().ok_or(io::ErrorKind::NotConnected)?;
+        if self.read_timeout != timeout {
+            self.read_timeout = timeout;
+            socket.set_read_timeout(Some(timeout))?;
+        }
+        ask(socket, &Some((limits, request)), timeout)
+    }
+
     /// The CPU time of the last request that was answered.
     pub fn last_time(&self) -> Duration {
         self.last_time
@@ -133,7 +147,11 @@ impl<Request: Serialize + DeserializeOwned, Reply: Serialize + DeserializeOwned>
 
     /// Has the next call served by a fresh fork.
     pub fn refresh(&mut self) {
-        self.socket = self.socket.take().filter(|socket| send(socket, &Order::<Request>::None).is_ok());
+        if let Some(socket) = &self.socket
+            && send(socket, &Order::<Request>::None).is_err()
+        {
+            self.socket = None;
+        }
     }
 
     /// The end of what the worker printed during the last request.
@@ -149,7 +167,9 @@ impl<Request: Serialize + DeserializeOwned, Reply: Serialize + DeserializeOwned>
 /// Lets the worker end by itself and waits for it, so that its CPU time is counted.
 impl<Request, Reply> Drop for Worker<Request, Reply> {
     fn drop(&mut self) {
-        self.socket.iter().for_each(|socket| drop(socket.shutdown(std::net::Shutdown::Both)));
+        if let Some(socket) = &self.socket {
+            let _ = socket.shutdown(std::net::Shutdown::Both);
+        }
         self.child.wait();
     }
 }
@@ -163,32 +183,35 @@ pub fn serve<Request: DeserializeOwned, Reply: Serialize, Serve: FnMut(Request) 
     }
 }
 
-/// A fork that has died before it could read the order says nothing about that, so a second fork gets it.
+/// Sends an order, and waits for the answer. If the fork dies before it has read the order, the order cannot be the
+/// cause, so it is sent once more to the next fork.
 fn ask<Reply: DeserializeOwned>(
     mut socket: &UnixStream,
     order: &impl Serialize,
-    patience: Duration,
+    timeout: Duration,
 ) -> io::Result<Answer<Reply>> {
     let mut may_ask_again = true;
     loop {
-        let answer: Answer<Reply> = exchange(socket, order, Some(patience))?;
+        let answer: Answer<Reply> = exchange(socket, order, Some(timeout))?;
         if answer.is_ok() {
             return Ok(answer);
         }
         socket.write_all(&FRESH_START)?;
-        let (was_unread, _) = receive::<bool>(socket, Some(patience))?;
-        if !(was_unread && std::mem::take(&mut may_ask_again)) {
+        let (was_unread, _) = receive::<bool>(socket, Some(timeout))?;
+        if !was_unread || !may_ask_again {
             return Ok(answer);
         }
+        may_ask_again = false;
     }
 }
 
 /// Tells the owner how a fork has died, and then whether it has left any of an order unread.
-fn tell_of_a_death<Reply: Serialize>(mut socket: &UnixStream, status: ExitStatus) -> io::Result<()> {
+fn report_death<Reply: Serialize>(mut socket: &UnixStream, status: ExitStatus) -> io::Result<()> {
     send(socket, &Answer::<Reply>::Err(status.into_raw()))?;
     let mut latest = [0; FRESH_START.len()];
     socket.read_exact(&mut latest)?;
     let was_unread = latest != FRESH_START;
+    // The rest of the order is discarded byte by byte, up to and including the marker.
     while latest != FRESH_START {
         latest.rotate_left(1);
         socket.read_exact(&mut latest[FRESH_START.len() - 1..])?;
@@ -205,8 +228,11 @@ fn supervise<Request: DeserializeOwned, Reply: Serialize>(
         match status.code() {
             Some(ORPHANED) => break,
             Some(RETIRED) => {}
-            _ if tell_of_a_death::<Reply>(socket, status).is_err() => break,
-            _ => {}
+            _ => {
+                if report_death::<Reply>(socket, status).is_err() {
+                    break;
+                }
+            }
         }
     }
 }
@@ -230,30 +256,30 @@ fn serve_all<Request: DeserializeOwned, Reply: Serialize>(
 fn exchange<T: DeserializeOwned>(
     socket: &UnixStream,
     message: &impl Serialize,
-    patience: Option<Duration>,
+    timeout: Option<Duration>,
 ) -> io::Result<T> {
-    turns::wait_here(|| match send(socket, message).and_then(|()| receive(socket, patience)) {
+    turns::wait_here(|| match send(socket, message).and_then(|()| receive(socket, timeout)) {
         Ok((message, core)) => (Ok(message), core),
         Err(error) => (Err(error), None),
     })
 }
 
 fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {
-    let mut frame = postcard::to_extend(&(message, turns::core()), vec![0; 8]).map_err(io::Error::other)?;
-    let length = frame.len() as u64 - 8;
-    frame[..8].copy_from_slice(&length.to_le_bytes());
+    let mut frame = postcard::to_extend(&(message, turns::core()), vec![0; LENGTH_BYTES]).map_err(io::Error::other)?;
+    let length = (frame.len() - LENGTH_BYTES) as u64;
+    frame[..LENGTH_BYTES].copy_from_slice(&length.to_le_bytes());
     socket.write_all(&frame)
 }
 
-/// A worker waits for ever. Its owner has a patience, and gives up if it is cancelled.
-fn await_message(socket: &UnixStream, patience: Option<Duration>) -> io::Result<()> {
-    let Some(patience) = patience else {
+/// A worker waits for ever. Its owner gives up after the timeout, or when it is cancelled.
+fn await_message(socket: &UnixStream, timeout: Option<Duration>) -> io::Result<()> {
+    let Some(timeout) = timeout else {
         // If a signal cuts this short, the read that follows waits instead.
         process::await_input(socket, None);
         return Ok(());
     };
     let started = Instant::now();
-    while !is_cancelled() && started.elapsed() < patience {
+    while !is_cancelled() && started.elapsed() < timeout {
         if process::await_input(socket, Some(POLL_INTERVAL)) {
             return Ok(());
         }
@@ -262,13 +288,12 @@ fn await_message(socket: &UnixStream, patience: Option<Duration>) -> io::Result<
 }
 
 /// A message, and the core that it was sent from.
-fn receive<T: DeserializeOwned>(mut socket: &UnixStream, patience: Option<Duration>) -> io::Result<(T, Option<usize>)> {
-    await_message(socket, patience)?;
-    let mut length = [0; 8];
+fn receive<T: DeserializeOwned>(mut socket: &UnixStream, timeout: Option<Duration>) -> io::Result<(T, Option<usize>)> {
+    await_message(socket, timeout)?;
+    let mut length = [0; LENGTH_BYTES];
     socket.read_exact(&mut length)?;
     let length = u64::from_le_bytes(length);
-    // Code that runs wild in the worker can send any length, so memory is taken only as bytes arrive.
-    let mut frame = vec![0; length.min(1 << 22) as usize];
+    let mut frame = vec![0; length.min(TRUSTED_LENGTH) as usize];
     socket.read_exact(&mut frame)?;
     socket.take(length - frame.len() as u64).read_to_end(&mut frame)?;
     postcard::from_bytes(&frame).map_err(io::Error::other)
