@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 
 const FORMAT: u32 = 1;
 
-/// The oracle records at most 32 MiB of memory, which is twice that in digits, before and after.
+const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
+
+/// The oracle records at most 32 MiB of memory, which a line holds before and after, in two digits a byte.
 const LONGEST_LINE: u64 = 256 << 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -69,19 +71,25 @@ fn is_compressed(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "gz")
 }
 
-/// What writes lines to a file that is to have this name.
+/// A writer for `file`, which compresses if `path`, the name that the file is to have, ends in `.gz`.
 pub fn bundle_writer(path: &Path, file: File) -> Box<dyn Write> {
     if is_compressed(path) { Box::new(GzEncoder::new(file, Compression::best())) } else { Box::new(file) }
+}
+
+fn open(path: &Path) -> std::io::Result<Box<dyn Read>> {
+    let file = File::open(path)?;
+    if is_compressed(path) { Ok(Box::new(MultiGzDecoder::new(file))) } else { Ok(Box::new(file)) }
 }
 
 /// Each kernel of a file, or what is wrong with its line. A bad line does not hide the next.
 pub fn read_bundle(path: &Path) -> Result<impl Iterator<Item = Result<Exported, BundleError>>, BundleError> {
     let path = path.to_owned();
-    let file = File::open(&path).map(|file| -> Box<dyn Read> {
-        if is_compressed(&path) { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) }
-    });
+    let opened = open(&path);
     let error = move |line, cause| BundleError { path: path.clone(), line, cause };
-    let (mut reader, mut number) = (Some(BufReader::new(file.map_err(|cause| error(None, cause.to_string()))?)), 0);
+    let file = opened.map_err(|cause| error(None, cause.to_string()))?;
+    // This becomes `None` after an error from which reading cannot go on.
+    let mut reader = Some(BufReader::new(file));
+    let mut number = 0;
     Ok(std::iter::from_fn(move || {
         loop {
             let mut line = Vec::new();
@@ -91,7 +99,7 @@ pub fn read_bundle(path: &Path) -> Result<impl Iterator<Item = Result<Exported, 
                 Ok(length) if length as u64 == LONGEST_LINE => {
                     format!("the line is longer than {} MiB", LONGEST_LINE >> 20)
                 }
-                Ok(_) => match line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&line).trim_ascii() {
+                Ok(_) => match line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&line).trim_ascii() {
                     [] => continue,
                     line => return Some(parse(line).map_err(|cause| error(Some(number), cause))),
                 },

@@ -1,7 +1,7 @@
 //! PTX on CUDA's driver API.
 
-use crate::driver::{Driver, PATIENCE};
-use crate::work::{definite, plain};
+use crate::driver::{Driver, KERNEL_TIMEOUT};
+use crate::work::{concrete_bytes, definite};
 use crate::{Description, Failure, Memory, Work};
 use cudarc::driver::result::{self, DriverError};
 use cudarc::driver::sys::{self, CUdevice_attribute, CUdeviceptr, CUjit_option, CUmodule, CUresult};
@@ -30,7 +30,7 @@ const STICKY: [CUresult; 14] = [
     CUresult::CUDA_ERROR_UNKNOWN,
 ];
 
-/// A version of the driver, as it gives it, and the newest PTX that it reads.
+/// A version of the driver, as 1000 * major + 10 * minor, and the newest PTX that it reads, as 10 * major + minor.
 const PTX_VERSIONS: [(i32, u32); 18] = [
     (11_000, 70),
     (11_010, 71),
@@ -58,6 +58,9 @@ const OLDEST_CAPABILITY: u32 = 70;
 /// So many bytes after each buffer are left uninitialized, so that `initcheck` sees a read beyond its end.
 const GUARD: usize = 256;
 
+/// The driver reads as many bytes of an argument as the kernel's parameter has, and that type may be padded.
+const ARGUMENT_PADDING: usize = 16;
+
 pub(crate) struct Cuda {
     name: String,
     card: Card,
@@ -66,7 +69,7 @@ pub(crate) struct Cuda {
 
 /// What is on the device, and is given back when the work is over.
 #[derive(Default)]
-struct Held {
+struct Resources {
     modules: BTreeMap<String, CUmodule>,
     buffers: Vec<CUdeviceptr>,
 }
@@ -78,7 +81,7 @@ fn failed(step: &str) -> impl Fn(DriverError) -> Failure {
     }
 }
 
-fn text(bytes: impl Into<Vec<u8>>) -> Result<CString, Failure> {
+fn c_string(bytes: impl Into<Vec<u8>>) -> Result<CString, Failure> {
     CString::new(bytes).map_err(|_| Failure::Refused("its PTX or its name holds a zero byte".into()))
 }
 
@@ -109,7 +112,7 @@ impl Cuda {
     }
 
     fn load(&self, ptx: Vec<u8>) -> Result<CUmodule, Failure> {
-        let ptx = text(ptx)?;
+        let ptx = c_string(ptx)?;
         if let Some(objection) = self.card.objection_to(&ptx.to_string_lossy()) {
             return Err(Failure::Refused(objection));
         }
@@ -128,20 +131,27 @@ impl Cuda {
             let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
             return Err(Failure::Rejected(format!("{loaded:?}: {}", log.trim())));
         }
-        loaded.result().map_err(failed("load the PTX")).map(|()| module)
+        loaded.result().map_err(failed("load the PTX"))?;
+        Ok(module)
     }
 
     /// Runs one launch, and gives what it leaves in its buffers.
-    fn launch(&self, work: &Work, launch: &Launch, held: &mut Held) -> Result<Vec<plumb_oracle::Contents>, Failure> {
+    fn launch(
+        &self,
+        work: &Work,
+        launch: &Launch,
+        resources: &mut Resources,
+    ) -> Result<Vec<plumb_oracle::Contents>, Failure> {
         let code = work.code_of(launch)?;
-        if !held.modules.contains_key(&launch.module) {
-            held.modules.insert(launch.module.clone(), self.load(code)?);
+        if !resources.modules.contains_key(&launch.module) {
+            resources.modules.insert(launch.module.clone(), self.load(code)?);
         }
-        let buffers: Result<Vec<_>, _> = launch.buffers.iter().map(|buffer| held.upload(buffer)).collect();
-        let buffers = buffers.map_err(failed("make a buffer"))?;
-        // The driver reads as much of each as the kernel's parameter has, which may be padded.
+        let mut buffers = Vec::new();
+        for buffer in &launch.buffers {
+            buffers.push(resources.upload(buffer).map_err(failed("make a buffer"))?);
+        }
         let bytes = |argument: &Argument| match argument {
-            Argument::Bytes(contents) => [plain(contents), vec![0; 16]].concat(),
+            Argument::Bytes(contents) => [concrete_bytes(contents), vec![0; ARGUMENT_PADDING]].concat(),
             Argument::Address { buffer, offset } => u128::from(buffers[*buffer] + offset).to_le_bytes().into(),
         };
         let mut arguments: Vec<Vec<u8>> = launch.arguments.iter().map(bytes).collect();
@@ -149,7 +159,7 @@ impl Cuda {
         let [blocks, threads] = [launch.grid.blocks, launch.grid.threads].map(Into::into);
         // SAFETY: the module is loaded, and the arguments outlive the call. A wrong kernel can harm only this worker.
         unsafe {
-            let kernel = result::module::get_function(held.modules[&launch.module], text(&*launch.kernel)?);
+            let kernel = result::module::get_function(resources.modules[&launch.module], c_string(&*launch.kernel)?);
             let kernel = kernel.map_err(failed("find the kernel"))?;
             result::launch_kernel(kernel, blocks, threads, 0, null_mut(), &mut pointers)
                 .map_err(failed("launch it"))?;
@@ -180,17 +190,22 @@ fn card(name: &str, capability: u32, driver_version: i32) -> Result<Card, Failur
     Ok(Card { capability, ptx_version })
 }
 
-impl Held {
-    /// It leaves out the bytes that the kernel has no reason to read, so that `initcheck` knows them to be uninitialized.
+impl Resources {
+    /// Copies a buffer to the device. The bytes that the kernel has no reason to read are left out, so that `initcheck`
+    /// knows them to be uninitialized.
     fn upload(&mut self, buffer: &Buffer) -> Result<CUdeviceptr, DriverError> {
-        let bytes = plain(&buffer.before);
+        let bytes = concrete_bytes(&buffer.before);
         // SAFETY: each copy lies within the allocation, which is longer than the bytes.
         unsafe {
             let start = result::malloc_sync(bytes.len() + GUARD)?;
             self.buffers.push(start);
             let mut offset = 0;
-            for gap in buffer.unread.iter().cloned().chain(std::iter::once(bytes.len()..bytes.len())) {
-                if let Some(given @ [_, ..]) = bytes.get(offset..gap.start) {
+            // An empty gap at the end has the bytes after the last real gap copied too.
+            let end = bytes.len()..bytes.len();
+            for gap in buffer.unread.iter().chain([&end]) {
+                if let Some(given) = bytes.get(offset..gap.start)
+                    && !given.is_empty()
+                {
                     result::memcpy_htod_sync(start + offset as u64, given)?;
                 }
                 offset = gap.end;
@@ -200,14 +215,14 @@ impl Held {
     }
 }
 
-/// Waits for all that is queued. Blocking instead could last for ever.
+/// Waits for all that is queued. It polls, since a blocking call would never return from a kernel that hangs.
 fn finish() -> Result<(), Failure> {
     let started = Instant::now();
     loop {
         // SAFETY: the default stream always exists.
         match unsafe { sys::cuStreamQuery(null_mut()) } {
             CUresult::CUDA_SUCCESS => return Ok(()),
-            CUresult::CUDA_ERROR_NOT_READY if started.elapsed() < PATIENCE => {
+            CUresult::CUDA_ERROR_NOT_READY if started.elapsed() < KERNEL_TIMEOUT => {
                 std::thread::sleep(Duration::from_micros(50))
             }
             CUresult::CUDA_ERROR_NOT_READY => return Err(Failure::Died("the kernel does not finish".into())),
@@ -226,19 +241,19 @@ impl Driver for Cuda {
     }
 
     fn run(&self, work: &Work) -> Result<Memory, Failure> {
-        let mut held = Held::default();
+        let mut resources = Resources::default();
         let memory: Result<Memory, _> =
-            work.launches.iter().map(|launch| self.launch(work, launch, &mut held)).collect();
+            work.launches.iter().map(|launch| self.launch(work, launch, &mut resources)).collect();
         // Freeing would wait for a kernel that hangs. That context is given up as a whole.
         if matches!(memory, Err(Failure::Died(_))) {
             return memory;
         }
         // SAFETY: no kernel is running, and nothing uses these again.
         unsafe {
-            for start in held.buffers {
+            for start in resources.buffers {
                 result::free_sync(start).map_err(failed("free a buffer"))?;
             }
-            for module in held.modules.into_values() {
+            for module in resources.modules.into_values() {
                 result::module::unload(module).map_err(failed("unload the PTX"))?;
             }
         }

@@ -1,6 +1,6 @@
 //! The worker of each device, which all jobs share.
 
-use crate::driver::{Driver, PATIENCE};
+use crate::driver::{Driver, KERNEL_TIMEOUT};
 use crate::{Description, Failure, Memory, Work, cuda, vulkan};
 use plumb_lowering::Target;
 use plumb_sandbox::{Limits, Worker, Writes};
@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 /// A driver keeps a little from each kernel, so a context is replaced after this many cases.
 const CASES_PER_CONTEXT: usize = 2_000;
 
-/// A device that did not open is tried again after ever more requests, and at the latest after so many.
+/// A device that did not open is tried again with exponential backoff. At most so many requests lie between two tries.
 const LONGEST_PAUSE: usize = 256;
 
 #[derive(Serialize, Deserialize)]
@@ -40,10 +40,15 @@ struct Context {
     cases: usize,
 }
 
-/// What there is to know of a device that is open, by its target and its number.
-type Open = BTreeMap<(Target, usize), (Description, usize, Weak<Mutex<Context>>)>;
+/// A [`Device`] that does not keep its context alive.
+struct WeakDevice {
+    description: Description,
+    count: usize,
+    context: Weak<Mutex<Context>>,
+}
 
-static OPEN: Mutex<Open> = Mutex::new(BTreeMap::new());
+/// The devices that have been opened, by their target and their number.
+static OPEN: Mutex<BTreeMap<(Target, usize), WeakDevice>> = Mutex::new(BTreeMap::new());
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -63,17 +68,20 @@ fn spawn(target: Target, number: usize) -> Result<DeviceWorker, Failure> {
         let mut driver = None;
         move |work: Option<Work>| {
             let driver = driver.get_or_insert_with(|| open_driver(target, number)).as_ref().map_err(Failure::clone)?;
-            let memory = work.map_or(Ok(Memory::new()), |work| driver.run(&work))?;
+            let memory = match work {
+                Some(work) => driver.run(&work)?,
+                None => Memory::new(),
+            };
             Ok(Reply { description: driver.description(), device_count: driver.device_count(), memory })
         }
     };
-    // It writes to its device and to its own caches. A kernel has no way to name a file.
+    // The worker is not confined, since a driver writes to its device and its caches. A kernel cannot name a file.
     Worker::spawn(Writes::Anywhere, serve).map_err(|error| Failure::Refused(format!("cannot start a worker: {error}")))
 }
 
 /// Drivers reserve far more memory than they use, so there is no limit on that.
 fn call(worker: &mut DeviceWorker, work: Option<Work>) -> Result<Reply, Failure> {
-    let reply = worker.call(&work, Limits { time: 3 * PATIENCE, memory: u64::MAX });
+    let reply = worker.call(&work, Limits { time: 3 * KERNEL_TIMEOUT, memory: u64::MAX });
     reply.map_err(|death| Failure::Died(format!("the driver {death}")))?
 }
 
@@ -83,7 +91,7 @@ impl Device {
         Self::numbered(target, 0)
     }
 
-    /// The devices take turns, so any number names one.
+    /// Picks among the target's devices round-robin, so `turn` may be any number.
     pub fn for_turn(target: Target, turn: usize) -> Result<Self, String> {
         let first = Self::open(target)?;
         match turn % first.count {
@@ -94,7 +102,7 @@ impl Device {
 
     fn numbered(target: Target, number: usize) -> Result<Self, String> {
         let mut open = locked(&OPEN);
-        if let Some((description, count, context)) = open.get(&(target, number))
+        if let Some(WeakDevice { description, count, context }) = open.get(&(target, number))
             && let Some(context) = context.upgrade()
         {
             return Ok(Self { description: description.clone(), count: *count, context });
@@ -104,7 +112,11 @@ impl Device {
         let context = Arc::new(Mutex::new(Context { target, number, worker, cases: 0 }));
         // A software device computes in its worker, so one that is shared would keep the jobs to one core.
         if !description.is_software {
-            open.insert((target, number), (description.clone(), device_count, Arc::downgrade(&context)));
+            let context = Arc::downgrade(&context);
+            open.insert(
+                (target, number),
+                WeakDevice { description: description.clone(), count: device_count, context },
+            );
         }
         Ok(Self { description, count: device_count, context })
     }
@@ -138,7 +150,7 @@ impl Context {
             self.worker = spawn(self.target, self.number)?;
             self.cases = 0;
         }
-        // A driver that fails to open stays so for its process, and that is nothing against the kernel.
+        // A failure to open the driver is no fault of the kernel. It lasts as long as the process, so the fork is replaced.
         if self.cases == 0
             && let Err(failure) = call(&mut self.worker, None)
         {
@@ -154,7 +166,8 @@ impl Context {
     }
 
     fn restart(&mut self) {
-        if std::mem::take(&mut self.cases) > 0 {
+        if self.cases > 0 {
+            self.cases = 0;
             self.worker.refresh();
         }
     }

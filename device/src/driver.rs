@@ -7,7 +7,7 @@ use std::fmt::{self, Display};
 use std::time::Duration;
 
 /// How long the launches of one case may take. The oracle has run them in a fraction of this.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
+pub(crate) const KERNEL_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Failure {

@@ -8,13 +8,13 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-/// The sanitizer slows a kernel down some tens of times, and its driver reserves far more memory than it uses. One that
-/// is blocked is ended after ten times this time.
+/// The sanitizer slows a kernel down some tens of times, and its driver reserves far more memory than it uses. A
+/// sanitizer that is blocked is killed once ten times this limit has passed on the wall clock.
 const LIMITS: Limits = Limits { time: Duration::from_secs(12), memory: u64::MAX };
 
-/// The first such read that it reports, or else why it has no answer. It has none if it is not installed.
+/// The first read of uninitialized memory that the sanitizer reports. It is an error if the sanitizer is missing or fails.
 ///
-/// The sanitizer starts a program. That one calls [`serve_initcheck`] when its arguments are `worker initcheck FILE`.
+/// The sanitizer starts `program`, which must call [`serve_initcheck`] when its arguments are `worker initcheck FILE`.
 pub fn initcheck(program: &Path, work: &Work) -> io::Result<Option<String>> {
     let sanitizer =
         on_path("compute-sanitizer").ok_or(io::Error::new(io::ErrorKind::NotFound, "it is not installed"))?;
@@ -35,6 +35,8 @@ pub fn initcheck(program: &Path, work: &Work) -> io::Result<Option<String>> {
 /// Runs the work in a file, in this very process.
 pub fn serve_initcheck(file: &Path) -> io::Result<()> {
     let work: Work = serde_json::from_slice(&std::fs::read(file)?)?;
-    let memory = open_driver(work.target, 0).and_then(|driver| driver.run(&work));
-    memory.map(drop).map_err(|failure| io::Error::other(failure.to_string()))
+    match open_driver(work.target, 0).and_then(|driver| driver.run(&work)) {
+        Ok(_) => Ok(()),
+        Err(failure) => Err(io::Error::other(failure.to_string())),
+    }
 }

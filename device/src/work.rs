@@ -19,21 +19,23 @@ pub struct Work {
 pub type Memory = Vec<Vec<Contents>>;
 
 impl Work {
+    /// The code of a launch's module. A launch with an argument that points outside its buffers is refused.
     pub(crate) fn code_of(&self, launch: &Launch) -> Result<Vec<u8>, Failure> {
-        let is_whole = |argument: &Argument| match *argument {
+        let is_in_bounds = |argument: &Argument| match *argument {
             Argument::Address { buffer, offset } => {
                 launch.buffers.get(buffer).is_some_and(|buffer| offset <= buffer.before.0.len() as u64)
             }
             Argument::Bytes(_) => true,
         };
-        let code = self.code.get(&launch.module).filter(|_| launch.arguments.iter().all(is_whole));
-        code.map(plain)
-            .ok_or_else(|| Failure::Refused(format!("the launch of @{} lacks its code or a buffer", launch.kernel)))
+        match self.code.get(&launch.module) {
+            Some(code) if launch.arguments.iter().all(is_in_bounds) => Ok(concrete_bytes(code)),
+            _ => Err(Failure::Refused(format!("the launch of @{} lacks its code or a buffer", launch.kernel))),
+        }
     }
 
     /// The card that its PTX is made for.
     pub fn card(&self) -> Option<Card> {
-        Card::needed_by(&String::from_utf8_lossy(&plain(self.code.values().next()?)))
+        Card::needed_by(&String::from_utf8_lossy(&concrete_bytes(self.code.values().next()?)))
     }
 
     /// Whether a device is given the same for both, whatever each expects of it.
@@ -77,7 +79,8 @@ fn in_hexadecimal(bytes: &[Option<u8>]) -> String {
 fn wrong_word(expected: &Buffer, actual: &Contents) -> Option<Wrong> {
     const WORD: usize = 4;
     let mut pairs = expected.after.0.iter().zip(&actual.0);
-    let offset = pairs.position(|(expected, actual)| expected.is_some() && expected != actual)? / WORD * WORD;
+    let wrong_byte = pairs.position(|(expected, actual)| expected.is_some() && expected != actual)?;
+    let offset = wrong_byte / WORD * WORD;
     let word = |contents: &Contents| in_hexadecimal(&contents.0[offset..contents.0.len().min(offset + WORD)]);
     Some(Wrong { offset, actual: word(actual), expected: word(&expected.after) })
 }
@@ -99,8 +102,8 @@ fn rank(float: &[Option<u8>]) -> Option<i128> {
     Some(if bits & sign == 0 { bits } else { sign - bits })
 }
 
-/// What may be anything is a pattern that no program is likely to compute.
-pub(crate) fn plain(contents: &Contents) -> Vec<u8> {
+/// The bytes to give a device. An unspecified byte becomes a pattern that no program is likely to compute.
+pub(crate) fn concrete_bytes(contents: &Contents) -> Vec<u8> {
     contents.0.iter().map(|byte| byte.unwrap_or(0xA5)).collect()
 }
 

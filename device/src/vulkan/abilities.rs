@@ -1,12 +1,35 @@
-//! What a Vulkan device can do, and whether a launch asks for more. A driver may do anything with one that does.
+//! What a Vulkan device can do, and whether a launch asks for more. Such a launch is undefined behaviour.
 
 use ash::vk::{self, SubgroupFeatureFlags as Subgroup};
 use plumb_oracle::{Argument, Launch};
 
-/// SPIR-V's numbers for the capabilities of arithmetic on other widths than 32 bits, and for that of any op on subgroups.
-const OTHER_WIDTHS: [u32; 4] = [9, 11, 22, 39];
-const SUBGROUP_OPS: std::ops::RangeInclusive<u32> = 62..=68;
-const WIDE_ATOMICS: u32 = 12;
+/// The values of SPIR-V's `Capability` enumeration.
+mod capability {
+    pub const MATRIX: u32 = 0;
+    pub const SHADER: u32 = 1;
+    pub const FLOAT16: u32 = 9;
+    pub const FLOAT64: u32 = 10;
+    pub const INT64: u32 = 11;
+    pub const INT64_ATOMICS: u32 = 12;
+    pub const INT16: u32 = 22;
+    pub const INT8: u32 = 39;
+    pub const GROUP_NON_UNIFORM: u32 = 61;
+    pub const GROUP_NON_UNIFORM_VOTE: u32 = 62;
+    pub const GROUP_NON_UNIFORM_ARITHMETIC: u32 = 63;
+    pub const GROUP_NON_UNIFORM_BALLOT: u32 = 64;
+    pub const GROUP_NON_UNIFORM_SHUFFLE: u32 = 65;
+    pub const GROUP_NON_UNIFORM_SHUFFLE_RELATIVE: u32 = 66;
+    pub const GROUP_NON_UNIFORM_CLUSTERED: u32 = 67;
+    pub const GROUP_NON_UNIFORM_QUAD: u32 = 68;
+    pub const STORAGE_BUFFER_16_BIT_ACCESS: u32 = 4433;
+    pub const STORAGE_BUFFER_8_BIT_ACCESS: u32 = 4448;
+}
+
+/// The capabilities for arithmetic on other widths than 32 bits, apart from `Float64`.
+const OTHER_WIDTHS: [u32; 4] = [capability::FLOAT16, capability::INT64, capability::INT16, capability::INT8];
+/// The capabilities for ops on subgroups.
+const SUBGROUP_OPS: std::ops::RangeInclusive<u32> =
+    capability::GROUP_NON_UNIFORM_VOTE..=capability::GROUP_NON_UNIFORM_QUAD;
 
 #[derive(Clone, Default)]
 pub(super) struct Abilities {
@@ -53,27 +76,28 @@ impl Abilities {
         let in_kernels = subgroups.supported_stages.contains(vk::ShaderStageFlags::COMPUTE);
         let has = |operations| (in_kernels && subgroups.supported_operations.contains(operations)).into();
         let capabilities = [
-            (0, vk::TRUE),
-            (1, vk::TRUE),
-            (9, v12.shader_float16),
-            (10, v10.shader_float64),
-            (11, v10.shader_int64),
-            (WIDE_ATOMICS, v12.shader_buffer_int64_atomics),
-            (22, v10.shader_int16),
-            (39, v12.shader_int8),
-            (61, has(Subgroup::BASIC)),
-            (62, has(Subgroup::VOTE)),
-            (63, has(Subgroup::ARITHMETIC)),
-            (64, has(Subgroup::BALLOT)),
-            (65, has(Subgroup::SHUFFLE)),
-            (66, has(Subgroup::SHUFFLE_RELATIVE)),
-            (67, has(Subgroup::CLUSTERED)),
-            (4433, v11.storage_buffer16_bit_access),
-            (4448, v12.storage_buffer8_bit_access),
+            (capability::MATRIX, vk::TRUE),
+            (capability::SHADER, vk::TRUE),
+            (capability::FLOAT16, v12.shader_float16),
+            (capability::FLOAT64, v10.shader_float64),
+            (capability::INT64, v10.shader_int64),
+            (capability::INT64_ATOMICS, v12.shader_buffer_int64_atomics),
+            (capability::INT16, v10.shader_int16),
+            (capability::INT8, v12.shader_int8),
+            (capability::GROUP_NON_UNIFORM, has(Subgroup::BASIC)),
+            (capability::GROUP_NON_UNIFORM_VOTE, has(Subgroup::VOTE)),
+            (capability::GROUP_NON_UNIFORM_ARITHMETIC, has(Subgroup::ARITHMETIC)),
+            (capability::GROUP_NON_UNIFORM_BALLOT, has(Subgroup::BALLOT)),
+            (capability::GROUP_NON_UNIFORM_SHUFFLE, has(Subgroup::SHUFFLE)),
+            (capability::GROUP_NON_UNIFORM_SHUFFLE_RELATIVE, has(Subgroup::SHUFFLE_RELATIVE)),
+            (capability::GROUP_NON_UNIFORM_CLUSTERED, has(Subgroup::CLUSTERED)),
+            (capability::STORAGE_BUFFER_16_BIT_ACCESS, v11.storage_buffer16_bit_access),
+            (capability::STORAGE_BUFFER_8_BIT_ACCESS, v12.storage_buffer8_bit_access),
         ];
+        let supported = capabilities.into_iter().filter(|&(_, is_supported)| is_supported == vk::TRUE);
         Self {
             limits,
-            capabilities: capabilities.into_iter().filter(|row| row.1 == vk::TRUE).map(|row| row.0).collect(),
+            capabilities: supported.map(|(number, _)| number).collect(),
             subgroups: Subgroups {
                 size: subgroups.subgroup_size,
                 sizes: [sizes.min_subgroup_size, sizes.max_subgroup_size],
@@ -95,19 +119,17 @@ impl Abilities {
     }
 
     fn ensure_capabilities(&self, words: &[u32], launch: &Launch) -> Result<(), String> {
-        const HEADER: usize = 5;
-        const OP_CAPABILITY: u32 = 2 << 16 | 17;
-        let instructions = words.get(HEADER..).unwrap_or_default().as_chunks::<2>().0.iter();
-        let declared: Vec<u32> = instructions.take_while(|pair| pair[0] == OP_CAPABILITY).map(|pair| pair[1]).collect();
+        let declared = declared_capabilities(words);
         if let Some(lacking) = declared.iter().find(|capability| !self.capabilities.contains(capability)) {
             return Err(format!("the device lacks SPIR-V's capability {lacking}"));
         }
-        let mixes = declared.iter().any(|own| SUBGROUP_OPS.contains(own))
-            && declared.iter().any(|own| OTHER_WIDTHS.contains(own));
-        if mixes && !self.subgroups.take_other_widths {
+        let has_subgroup_ops = declared.iter().any(|number| SUBGROUP_OPS.contains(number));
+        let has_other_widths = declared.iter().any(|number| OTHER_WIDTHS.contains(number));
+        if has_subgroup_ops && has_other_widths && !self.subgroups.take_other_widths {
             return Err("the device lacks the feature `shaderSubgroupExtendedTypes`".into());
         }
-        if declared.contains(&WIDE_ATOMICS) && launch.workgroup_bytes > 0 && !self.has_wide_shared_atomics {
+        if declared.contains(&capability::INT64_ATOMICS) && launch.workgroup_bytes > 0 && !self.has_wide_shared_atomics
+        {
             return Err("the device lacks the feature `shaderSharedInt64Atomics`".into());
         }
         Ok(())
@@ -141,12 +163,24 @@ impl Abilities {
             return Err(format!("the launch is beyond the device's `{name}` of {limit}"));
         }
         let alignment = limits.min_storage_buffer_offset_alignment;
-        let is_aligned = |argument: &Argument| matches!(argument, Argument::Address { offset, .. } if offset.is_multiple_of(alignment));
-        match launch.arguments.iter().all(is_aligned) {
-            true => Ok(()),
-            false => Err(format!("an argument is not a buffer at a multiple of {alignment} bytes")),
+        let is_aligned = |argument: &Argument| match argument {
+            Argument::Address { offset, .. } => offset.is_multiple_of(alignment),
+            Argument::Bytes(_) => false,
+        };
+        if !launch.arguments.iter().all(is_aligned) {
+            return Err(format!("an argument is not a buffer at a multiple of {alignment} bytes"));
         }
+        Ok(())
     }
+}
+
+/// The operands of the `OpCapability` instructions, which come first in a SPIR-V module.
+fn declared_capabilities(words: &[u32]) -> Vec<u32> {
+    const HEADER_WORDS: usize = 5;
+    // The first word of an instruction has its length in words in the high half, and its opcode in the low half.
+    const OP_CAPABILITY: u32 = 2 << 16 | 17;
+    let (pairs, _) = words.get(HEADER_WORDS..).unwrap_or_default().as_chunks::<2>();
+    pairs.iter().take_while(|pair| pair[0] == OP_CAPABILITY).map(|pair| pair[1]).collect()
 }
 
 impl Subgroups {
