@@ -1,32 +1,36 @@
-//! Taking out the structures that are built only to be taken apart, as most descriptors of memrefs are.
+//! Forwarding the operands of `insertvalue` to the users of `extractvalue`, which removes most descriptors of memrefs.
 //!
-//! LLVM's quick instruction selector leaves a block with an `insertvalue` to the slow one. No value changes: a field
-//! gives way only to the very value that was put there.
+//! LLVM's fast instruction selector leaves a block with an `insertvalue` to the slow one. No value changes, since an
+//! `extractvalue` is replaced only by the very value that was inserted at its indices.
 
 use inkwell::llvm_sys::LLVMOpcode::{self, LLVMExtractValue, LLVMInsertValue};
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::LLVMValueRef;
 use inkwell::module::Module;
 use inkwell::values::AsValueRef;
-use std::iter::successors;
 
-/// In a block that nothing reaches, an instruction may use itself.
+/// The search along a chain of `insertvalue` is bounded, since in an unreachable block an instruction may use itself.
 const LONGEST_CHAIN: usize = 256;
 
 pub(crate) fn forward_fields(module: &Module) {
     let blocks = module.get_functions().flat_map(|function| function.get_basic_blocks());
     let instructions: Vec<_> =
-        blocks.flat_map(|block| block.get_instructions()).map(|own| own.as_value_ref()).collect();
+        blocks.flat_map(|block| block.get_instructions()).map(|instruction| instruction.as_value_ref()).collect();
     // SAFETY: each is an instruction of the module. It is erased only when nothing uses it, and not looked at again.
     unsafe {
-        for &extraction in instructions.iter().filter(|&&own| is(own, LLVMExtractValue)) {
-            if let Some(field) = field(extraction).filter(|&field| field != extraction) {
-                LLVMReplaceAllUsesWith(extraction, field);
+        for &instruction in &instructions {
+            if is(instruction, LLVMExtractValue)
+                && let Some(field) = field(instruction)
+                && field != instruction
+            {
+                LLVMReplaceAllUsesWith(instruction, field);
             }
         }
-        for &own in instructions.iter().rev() {
-            if (is(own, LLVMInsertValue) || is(own, LLVMExtractValue)) && LLVMGetFirstUse(own).is_null() {
-                LLVMInstructionEraseFromParent(own);
+        for &instruction in instructions.iter().rev() {
+            if (is(instruction, LLVMInsertValue) || is(instruction, LLVMExtractValue))
+                && LLVMGetFirstUse(instruction).is_null()
+            {
+                LLVMInstructionEraseFromParent(instruction);
             }
         }
     }
@@ -36,11 +40,24 @@ pub(crate) fn forward_fields(module: &Module) {
 unsafe fn field(extraction: LLVMValueRef) -> Option<LLVMValueRef> {
     // SAFETY: both kinds of instruction have indices, and the aggregate as their first operand.
     unsafe {
-        let path = |own| std::slice::from_raw_parts(LLVMGetIndices(own), LLVMGetNumIndices(own) as usize);
-        let earlier = |&own: &LLVMValueRef| Some(LLVMGetOperand(own, 0)).filter(|&own| is(own, LLVMInsertValue));
-        let overlaps = |&own: &LLVMValueRef| path(own).iter().zip(path(extraction)).all(|(a, b)| a == b);
-        let insertion = successors(earlier(&extraction), earlier).take(LONGEST_CHAIN).find(overlaps)?;
-        (path(insertion) == path(extraction)).then(|| LLVMGetOperand(insertion, 1))
+        let indices = |value| std::slice::from_raw_parts(LLVMGetIndices(value), LLVMGetNumIndices(value) as usize);
+        let wanted = indices(extraction);
+        let mut aggregate = LLVMGetOperand(extraction, 0);
+        for _ in 0..LONGEST_CHAIN {
+            if !is(aggregate, LLVMInsertValue) {
+                return None;
+            }
+            let written = indices(aggregate);
+            if written == wanted {
+                return Some(LLVMGetOperand(aggregate, 1));
+            }
+            // This insertion writes a part of the field, or something larger that holds it.
+            if written.starts_with(wanted) || wanted.starts_with(written) {
+                return None;
+            }
+            aggregate = LLVMGetOperand(aggregate, 0);
+        }
+        None
     }
 }
 

@@ -1,4 +1,6 @@
-//! The runner's own library for floats that the CPU lacks. Our arithmetic in its place would be no second witness.
+//! MLIR's runtime library for the float types that the CPU lacks.
+//!
+//! Native code calls the real library. With the oracle's arithmetic in its place, it would be no independent check.
 
 use plumb_oracle::{APFLOAT_PREFIX, apfloat_functions};
 use std::ffi::{CStr, CString};
@@ -14,17 +16,21 @@ fn folder_of_llvm() -> Option<PathBuf> {
     let file = unsafe {
         let mut info: libc::Dl_info = std::mem::zeroed();
         let found = libc::dladdr(inkwell::llvm_sys::core::LLVMGetVersion as *const _, &mut info) != 0;
-        found.then(|| CStr::from_ptr(info.dli_fname))?
+        if !found {
+            return None;
+        }
+        CStr::from_ptr(info.dli_fname)
     };
     Path::new(std::ffi::OsStr::from_bytes(file.to_bytes())).parent().map(Into::into)
 }
 
-/// None if the library is not installed.
+/// The name and the address of each of its functions. The list is empty if the library is not installed.
 pub(crate) fn functions() -> Vec<(CString, *const ())> {
     let open = |folder: PathBuf| {
         let path = CString::new(folder.join(LIBRARY).as_os_str().as_bytes()).ok()?;
         // SAFETY: the path is a C string. The library only adds functions, and is never closed.
-        Some(unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_NOW) }).filter(|handle| !handle.is_null())
+        let handle = unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_NOW) };
+        (!handle.is_null()).then_some(handle)
     };
     let library = folder_of_llvm().into_iter().chain([DEBIANS_FOLDER.into()]).find_map(open);
     let find = |name| {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Call {
     /// One for each argument. It is empty unless that is a tensor or a memref.
     pub buffers: Vec<Vec<u8>>,
-    /// That of every buffer, which is the greatest that one asks for.
+    /// Every buffer gets this alignment, which is the greatest that any argument asks for.
     pub alignment: usize,
     pub arguments: Vec<Slot>,
     pub results: Vec<ResultKind>,
@@ -52,7 +52,7 @@ pub(crate) struct RawOutput {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct RawResult {
-    /// That of a memref.
+    /// Only a memref has its shape here.
     pub shape: Option<Vec<i64>>,
     pub elements: Vec<u128>,
 }
@@ -66,10 +66,13 @@ pub struct Output {
 }
 
 impl ResultKind {
+    /// How many of the trampoline's slots the result takes.
     pub fn slots(&self) -> usize {
         match *self {
             Self::Lanes(count) => count,
+            // Two pointers and an offset, and then a size and a stride for each dimension.
             Self::MemRef { rank: Some(rank), .. } => 3 + 2 * rank,
+            // The rank, and a pointer to a ranked descriptor.
             Self::MemRef { rank: None, .. } => 2,
         }
     }
@@ -82,9 +85,11 @@ fn is_in_memory(ty: &Type) -> bool {
 /// The bytes from one element of a buffer to the next.
 fn element_size(ty: &Type) -> Result<usize, String> {
     let width = ty.element().width().filter(|width| (1..=128).contains(width));
-    Ok(width.ok_or_else(|| format!("{ty} cannot be passed to native code"))?.div_ceil(8).next_power_of_two() as usize)
+    let width = width.ok_or_else(|| format!("{ty} cannot be passed to native code"))?;
+    Ok(width.div_ceil(8).next_power_of_two() as usize)
 }
 
+/// The fields of a ranked descriptor: the allocated and the aligned pointer, the offset, the sizes and the strides.
 fn descriptor(value: &InputValue, buffer: usize) -> Vec<Slot> {
     let Strided { strides, offset } = value.strided();
     let numbers = [offset].into_iter().chain(value.shape.iter().flatten().copied()).chain(strides);
@@ -115,10 +120,13 @@ impl Call {
         }
         for ty in &signature.results {
             let element_size = element_size(ty)?;
-            call.results.push(match is_in_memory(ty) {
-                true => ResultKind::MemRef { rank: ty.shape().map(<[_]>::len), element_size },
-                false => ResultKind::Lanes(ty.shape().unwrap_or_default().iter().product::<i64>() as usize),
-            });
+            let kind = if is_in_memory(ty) {
+                ResultKind::MemRef { rank: ty.shape().map(<[_]>::len), element_size }
+            } else {
+                let lanes: i64 = ty.shape().unwrap_or_default().iter().product();
+                ResultKind::Lanes(lanes as usize)
+            };
+            call.results.push(kind);
         }
         Ok(call)
     }
@@ -142,7 +150,10 @@ impl RawOutput {
         let mut buffers = Vec::new();
         for (argument, (bytes, ty)) in self.buffers.into_iter().zip(&signature.inputs).enumerate() {
             let value = &input.0[argument];
-            if let (Type::MemRef(_), None, Ok(size)) = (ty, value.same_as, element_size(ty)) {
+            if matches!(ty, Type::MemRef(_))
+                && value.same_as.is_none()
+                && let Ok(size) = element_size(ty)
+            {
                 let element = |bytes| Number::of_bits(bits_in(bytes), ty.element());
                 let elements = bytes.as_ref().map(|bytes| bytes.chunks(size).map(element).collect());
                 let contents = elements.map(|elements| Datum { shape: Some(value.stored_shape()), elements });

@@ -26,30 +26,48 @@ impl Engine {
         if self.modules.is_multiple_of(MODULES_PER_ENGINE) {
             self.jit = None;
         }
-        let start = || {
-            let (empty, is_quick) = (self.context.create_module(""), self.level == OptimizationLevel::None);
-            let Some(model) = CODE_MODEL else { return empty.create_jit_execution_engine(self.level) };
-            empty.create_mcjit_execution_engine_with_memory_manager(
-                Sections::default(),
-                self.level,
-                model,
-                false,
-                is_quick,
-            )
+        let jit = match self.jit.take() {
+            Some(jit) => jit,
+            None => self.create_jit()?,
         };
-        let jit = self.jit.take().map_or_else(start, Ok).map_err(|error| error.to_string())?;
         let jit = self.jit.insert(jit);
         self.modules += 1;
-        // No module may see the symbols of another.
-        let symbols = module.get_functions().map(|function| function.as_global_value()).chain(module.get_globals());
-        for symbol in symbols.filter(|symbol| !symbol.is_declaration() && symbol.get_linkage() != Linkage::Appending) {
-            symbol.set_linkage(Linkage::Internal);
-        }
+        internalize(module);
         let entry = module.get_function(entry).ok_or_else(|| format!("@{entry} is gone"))?.as_global_value();
         entry.set_linkage(Linkage::External);
         entry.set_name(&format!("plumb.entry.{}", self.modules));
         jit.add_module(module).map_err(|()| "the module belongs to another JIT")?;
         let address = jit.get_function_address(&entry.get_name().to_string_lossy()).map_err(|error| error.to_string());
-        jit.remove_module(module).map_err(|error| error.to_string()).and(address)
+        jit.remove_module(module).map_err(|error| error.to_string())?;
+        address
+    }
+
+    fn create_jit(&self) -> Result<ExecutionEngine<'static>, String> {
+        let empty = self.context.create_module("");
+        let jit = match CODE_MODEL {
+            Some(model) => {
+                let no_frame_pointer_elimination = false;
+                let fast_isel = self.level == OptimizationLevel::None;
+                empty.create_mcjit_execution_engine_with_memory_manager(
+                    Sections::default(),
+                    self.level,
+                    model,
+                    no_frame_pointer_elimination,
+                    fast_isel,
+                )
+            }
+            None => empty.create_jit_execution_engine(self.level),
+        };
+        jit.map_err(|error| error.to_string())
+    }
+}
+
+/// Gives a module's definitions internal linkage, so that no other module of the engine sees them.
+fn internalize(module: &Module) {
+    let functions = module.get_functions().map(|function| function.as_global_value());
+    for symbol in functions.chain(module.get_globals()) {
+        if !symbol.is_declaration() && symbol.get_linkage() != Linkage::Appending {
+            symbol.set_linkage(Linkage::Internal);
+        }
     }
 }

@@ -1,17 +1,20 @@
 //! What a host's lowered code calls in place of MLIR's wrappers around CUDA. All its work is done at once, in host memory.
 //!
-//! The oracle has run each launch, and a device has repeated it where there is one. So a launch here checks that it is
-//! given what they were, and then leaves what they left.
+//! The oracle has run each launch, and a device has repeated it where there is one. So a launch here runs no kernel.
+//! It checks that its grid, arguments and memory are those that the oracle saw, and writes the oracle's results.
 
 use crate::runtime::{allocate, free};
-use plumb_oracle::{Argument, Contents, Launch};
+use plumb_oracle::{Argument, Buffer, Contents, Launch};
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::ffi::{CStr, c_void};
 
 thread_local!(static LAUNCHES: RefCell<VecDeque<Launch>> = RefCell::default());
 
-/// Those that the next run is to make, in order.
+/// What `cuMemAlloc` guarantees.
+const DEVICE_ALIGNMENT: usize = 256;
+
+/// Sets the launches that the next run is to make, in order.
 pub(crate) fn expect(launches: Vec<Launch>) {
     LAUNCHES.set(launches.into());
 }
@@ -49,12 +52,14 @@ extern "C" fn handle() -> *mut c_void {
 extern "C" fn nothing() {}
 
 extern "C" fn allocate_on_device(bytes: usize) -> *mut c_void {
-    allocate(256, bytes)
+    allocate(DEVICE_ALIGNMENT, bytes)
 }
 
 extern "C" fn fill<T: Copy>(start: *mut T, value: T, count: usize) {
-    // SAFETY: compiled code passes a buffer of so many elements. If it does not, that is the fault that is looked for.
-    (0..count).for_each(|position| unsafe { start.add(position).write_unaligned(value) });
+    for position in 0..count {
+        // SAFETY: compiled code passes a buffer of so many elements. If it does not, that is the fault that is looked for.
+        unsafe { start.add(position).write_unaligned(value) };
+    }
 }
 
 fn give_up(why: &str) -> ! {
@@ -103,18 +108,31 @@ extern "C" fn launch(
             }
         }
         for (buffer, start) in launch.buffers.iter().zip(starts) {
-            for (offset, (before, after)) in buffer.before.0.iter().zip(&buffer.after.0).enumerate() {
-                // A byte that may be anything afterwards may have been part of a NaN before.
-                let Some(after) = *after else { continue };
-                if before.is_some_and(|before| before != start.add(offset).read()) {
-                    give_up("is given other memory than in the oracle");
-                }
-                // A constant global cannot be written.
-                if *before != Some(after) {
-                    start.add(offset).write(after);
-                }
+            replay(buffer, start);
+        }
+    }
+}
+
+/// Checks that the memory at `start` is what the oracle had before the launch, and writes what it had afterwards.
+///
+/// # Safety
+/// `start` must be the address of memory as long as the buffer.
+unsafe fn replay(buffer: &Buffer, start: *mut u8) {
+    // SAFETY: each offset lies within the buffer.
+    unsafe {
+        for (offset, (before, after)) in buffer.before.0.iter().zip(&buffer.after.0).enumerate() {
+            // A byte that is unspecified afterwards is not checked, since it may have been part of a NaN before.
+            let Some(after) = *after else { continue };
+            if before.is_some_and(|before| before != start.add(offset).read()) {
+                give_up("is given other memory than in the oracle");
             }
-            for &(offset, byte) in buffer.nans.iter().filter(|&&(offset, byte)| buffer.before.0[offset] != Some(byte)) {
+            // Only bytes that change are written, since the buffer may be a constant global.
+            if *before != Some(after) {
+                start.add(offset).write(after);
+            }
+        }
+        for &(offset, byte) in &buffer.nans {
+            if buffer.before.0[offset] != Some(byte) {
                 start.add(offset).write(byte);
             }
         }

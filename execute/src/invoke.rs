@@ -5,14 +5,14 @@ use crate::runtime::{self, Unranked};
 use std::ffi::c_void;
 use valgrind_requests::memcheck;
 
-/// The trampoline, or an entry that takes and returns nothing, and so ignores both.
+/// The trampoline, or an entry that takes and returns nothing, and so ignores both pointers.
 pub(crate) type Entry = extern "C" fn(arguments: *const u128, results: *mut u128);
 
 pub(crate) fn invoke(entry: Entry, call: &Call) -> RawOutput {
     let mut output = RawOutput::default();
     output.printed = runtime::session(|| {
         let buffers: Vec<*mut c_void> = call.buffers.iter().map(|bytes| on_the_heap(bytes, call.alignment)).collect();
-        let arguments: Vec<u128> = call.arguments.iter().map(|slot| filled(slot, &buffers)).collect();
+        let arguments: Vec<u128> = call.arguments.iter().map(|slot| slot_bits(slot, &buffers)).collect();
         let mut slots = vec![0_u128; call.results.iter().map(ResultKind::slots).sum()];
         entry(arguments.as_ptr(), slots.as_mut_ptr());
         // A function may return what it has not initialized. The oracle sees whether that matters.
@@ -30,7 +30,7 @@ pub(crate) fn invoke(entry: Entry, call: &Call) -> RawOutput {
     output
 }
 
-/// Where compiled code may free it.
+/// Copies bytes to a buffer from the runtime's allocator, so that compiled code may free it.
 fn on_the_heap(bytes: &[u8], alignment: usize) -> *mut c_void {
     let buffer = runtime::allocate(alignment, bytes.len());
     // SAFETY: the buffer has just been allocated with this length. If that has failed, the worker is out of memory.
@@ -38,12 +38,12 @@ fn on_the_heap(bytes: &[u8], alignment: usize) -> *mut c_void {
     buffer
 }
 
-fn filled(slot: &Slot, buffers: &[*mut c_void]) -> u128 {
+fn slot_bits(slot: &Slot, buffers: &[*mut c_void]) -> u128 {
     match slot {
         Slot::Bits(bits) => *bits,
         Slot::Buffer(position) => buffers[*position].expose_provenance() as u128,
         Slot::Descriptor(fields) => {
-            let bytes = fields.iter().flat_map(|field| (filled(field, buffers) as u64).to_le_bytes());
+            let bytes = fields.iter().flat_map(|field| (slot_bits(field, buffers) as u64).to_le_bytes());
             on_the_heap(&bytes.collect::<Vec<u8>>(), align_of::<u64>()).expose_provenance() as u128
         }
     }

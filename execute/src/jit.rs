@@ -16,6 +16,7 @@ use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, Tar
 use inkwell::values::{BasicValue, GlobalValue};
 use plumb_sandbox::memcheck::{unwatched, watched};
 
+/// The address of each function that compiled code may call.
 type Provided = std::collections::HashMap<std::ffi::CString, *const ()>;
 
 /// The code that the next call runs.
@@ -27,11 +28,11 @@ struct Compiled {
 
 struct Server {
     context: &'static Context,
-    machine: TargetMachine,
-    quick_machine: TargetMachine,
+    o2_machine: TargetMachine,
+    o0_machine: TargetMachine,
     provided: Provided,
-    /// For -O0 and for -O2.
-    engines: [Engine; 2],
+    o0_engine: Engine,
+    o2_engine: Engine,
     compiled: Option<Compiled>,
 }
 
@@ -50,10 +51,11 @@ impl Server {
         }
         Ok(Self {
             context,
-            machine: host_machine(OptimizationLevel::Default)?,
-            quick_machine: host_machine(OptimizationLevel::None)?,
+            o2_machine: host_machine(OptimizationLevel::Default)?,
+            o0_machine: host_machine(OptimizationLevel::None)?,
             provided,
-            engines: [OptimizationLevel::None, OptimizationLevel::Default].map(|level| Engine::new(context, level)),
+            o0_engine: Engine::new(context, OptimizationLevel::None),
+            o2_engine: Engine::new(context, OptimizationLevel::Default),
             compiled: None,
         })
     }
@@ -66,16 +68,17 @@ impl Server {
                 self.run(&call)
             }
             Request::Emit(ir) => {
-                let module = read(self.context, &self.quick_machine, ir)?;
-                let object = self.quick_machine.write_to_memory_buffer(&module, FileType::Object);
-                object.map(|_| Reply::default()).map_err(|error| error.to_string())
+                let module = read(self.context, &self.o0_machine, ir)?;
+                let object = self.o0_machine.write_to_memory_buffer(&module, FileType::Object);
+                object.map_err(|error| error.to_string())?;
+                Ok(Reply::default())
             }
         }
     }
 
     fn compile(&mut self, ir: String, entry: &str, level: OptLevel) -> Result<Reply, String> {
         self.compiled = None;
-        let module = read(self.context, &self.machine, ir)?;
+        let module = read(self.context, &self.o2_machine, ir)?;
         ensure_self_contained(&module, &self.provided)?;
         let function = module.get_function(entry).ok_or_else(|| format!("the lowered module has no @{entry}"))?;
         function.set_linkage(inkwell::module::Linkage::External);
@@ -83,16 +86,20 @@ impl Server {
         let (entry, slots) = if function.count_params() == 0 && function.get_type().get_return_type().is_none() {
             (entry, SlotCounts::default())
         } else {
-            let slots = add_trampoline(self.context, &module, &self.machine.get_target_data(), function);
+            let slots = add_trampoline(self.context, &module, &self.o2_machine.get_target_data(), function);
             (TRAMPOLINE, slots.map_err(|error| error.to_string())?)
         };
         if level == OptLevel::O2 {
-            let optimized = module.run_passes("default<O2>", &self.machine, PassBuilderOptions::create());
+            let optimized = module.run_passes("default<O2>", &self.o2_machine, PassBuilderOptions::create());
             optimized.map_err(|error| error.to_string())?;
         } else {
             forward_fields(&module);
         }
-        let address = self.engines[usize::from(level == OptLevel::O2)].load(&module, entry)?;
+        let engine = match level {
+            OptLevel::O0 => &mut self.o0_engine,
+            OptLevel::O2 => &mut self.o2_engine,
+        };
+        let address = engine.load(&module, entry)?;
         // SAFETY: it is the trampoline or takes nothing, and is dropped before anything else is loaded. Whatever else
         // it does is what is being tested, and can harm only this worker.
         self.compiled = Some(Compiled { entry: unsafe { std::mem::transmute::<usize, Entry>(address) }, slots });
@@ -109,12 +116,13 @@ impl Server {
     }
 }
 
-/// valgrind translates code as it first runs, and a fork inherits that work, so one module goes all the way first.
+/// Like [`start`], but it first compiles and runs one module. valgrind translates code as it first runs, and each fork
+/// then inherits those translations.
 pub(crate) fn start_warm() -> impl FnMut(Request) -> Result<Reply, String> {
     let mut serve = unwatched(start);
     let ir = "declare void @printI64(i64)\ndefine void @f() {\ncall void @printI64(i64 1)\nret void\n}";
-    drop(serve(Request::Compile { ir: ir.into(), entry: "f".into(), level: OptLevel::O0 }));
-    drop(serve(Request::Run(Call::default(), Vec::new())));
+    let _ = serve(Request::Compile { ir: ir.into(), entry: "f".into(), level: OptLevel::O0 });
+    let _ = serve(Request::Run(Call::default(), Vec::new()));
     serve
 }
 
@@ -137,7 +145,7 @@ fn read(context: &'static Context, machine: &TargetMachine, mut ir: String) -> R
     let module = module.map_err(|error| format!("LLVM cannot read the translated module: {error}"))?;
     module.set_triple(&machine.get_triple());
     module.set_data_layout(&machine.get_target_data().get_data_layout());
-    // No code generator takes these, and no default pipeline lowers them.
+    // No code generator takes the matrix intrinsics, and no default pipeline lowers them.
     if ir.contains("@llvm.matrix.") {
         let lowered = module.run_passes("lower-matrix-intrinsics", machine, PassBuilderOptions::create());
         lowered.map_err(|error| error.to_string())?;
@@ -145,13 +153,14 @@ fn read(context: &'static Context, machine: &TargetMachine, mut ir: String) -> R
     Ok(module)
 }
 
-/// The module needs nothing but our runtime.
+/// Refuses a module that uses a symbol which neither it nor our runtime defines.
 fn ensure_self_contained(module: &Module, provided: &Provided) -> Result<(), String> {
     let functions = module.get_functions().filter(|function| function.get_intrinsic_id() == 0);
     let mut symbols = functions.map(|function| function.as_global_value()).chain(module.get_globals());
     let is_used = |symbol: &GlobalValue| symbol.as_pointer_value().get_first_use().is_some();
-    match symbols.find(|symbol| symbol.is_declaration() && is_used(symbol) && !provided.contains_key(symbol.get_name()))
-    {
+    let is_missing =
+        |symbol: &GlobalValue| symbol.is_declaration() && is_used(symbol) && !provided.contains_key(symbol.get_name());
+    match symbols.find(is_missing) {
         Some(symbol) => Err(format!("@{} is not part of the runtime", symbol.get_name().to_string_lossy())),
         None => Ok(()),
     }

@@ -43,14 +43,14 @@ pub struct LlvmProgram {
     pub signature: FunctionType,
     pub level: OptLevel,
     pub compiling: Limits,
-    /// For each call.
+    /// The limits for each call.
     pub running: Limits,
-    /// Those of kernels that it is to make.
+    /// The kernel launches that it is expected to make.
     pub launches: Vec<Launch>,
 }
 
 impl LlvmProgram {
-    /// One whose `@main` takes and gives nothing.
+    /// A program whose `@main` takes and gives nothing.
     pub fn closed(ir: String, level: OptLevel, limits: Limits) -> Self {
         let signature = FunctionType { inputs: Vec::new(), results: Vec::new() };
         Self { ir, entry: "main".into(), signature, level, compiling: limits, running: limits, launches: Vec::new() }
@@ -77,7 +77,7 @@ pub struct Jit {
 }
 
 impl Jit {
-    /// One whose worker runs under valgrind.
+    /// A JIT whose worker runs under valgrind.
     pub fn under(memcheck: &Memcheck) -> Self {
         Self { memcheck: Some(memcheck.clone()), ..Self::default() }
     }
@@ -92,11 +92,12 @@ impl Jit {
     /// Each call finds the globals as the program initializes them.
     pub fn run(&mut self, program: &LlvmProgram, inputs: &[Input]) -> Result<Vec<Result<Output, Death>>, Failure> {
         let mut outputs = Vec::new();
-        let mut is_fresh = false;
+        let mut must_compile = true;
         for input in inputs {
             let call = Call::new(&program.signature, input).map_err(Failure::Refused)?;
-            if !is_fresh {
-                is_fresh = !self.compile(program)?.has_state;
+            if must_compile {
+                // A module with mutable globals is compiled anew for each input.
+                must_compile = self.compile(program)?.has_state;
             }
             match self.call(&Request::Run(call, program.launches.clone()), program.running)? {
                 Ok(reply) => outputs.push(Ok(reply.output.typed(&program.signature, input))),
@@ -119,7 +120,9 @@ impl Jit {
     pub fn restart(&mut self) {
         self.modules = 0;
         self.error_counts = ErrorCounts::default();
-        self.worker.iter_mut().for_each(Worker::refresh);
+        if let Some(worker) = &mut self.worker {
+            worker.refresh();
+        }
     }
 
     fn compile(&mut self, program: &LlvmProgram) -> Result<Reply, Failure> {
@@ -137,12 +140,14 @@ impl Jit {
             None => self.start().map_err(Failure::Unavailable)?,
         };
         let worker = self.worker.insert(worker);
-        let reply = worker.call(request, if self.memcheck.is_some() { Memcheck::stretched(limits) } else { limits });
+        let limits = if self.memcheck.is_some() { Memcheck::stretched(limits) } else { limits };
+        let reply = worker.call(request, limits);
         if self.memcheck.is_some() {
             self.memory_errors.extend(self.error_counts.read(&worker.output()));
         }
         match reply {
-            Ok(reply) => reply.map(Ok).map_err(Failure::Refused),
+            Ok(Ok(reply)) => Ok(Ok(reply)),
+            Ok(Err(why)) => Err(Failure::Refused(why)),
             Err(death) => {
                 self.error_counts = ErrorCounts::default();
                 Ok(Err(death))

@@ -17,9 +17,9 @@ pub(crate) enum Request {
         entry: String,
         level: OptLevel,
     },
-    /// Of what was compiled last.
+    /// Calls the entry that was compiled last, which is expected to make these launches.
     Run(Call, Vec<Launch>),
-    /// Machine code at -O0, which is thrown away.
+    /// Makes machine code at -O0 and throws it away, so that the compilation can be timed.
     Emit(String),
 }
 

@@ -8,8 +8,14 @@ use std::ffi::{CStr, CString, c_void};
 
 use valgrind_requests::{memcheck, valgrind};
 
-/// The bytes on either side of a buffer that memcheck is told nobody may touch.
-const FENCE: usize = 256;
+/// Under memcheck, so many bytes on either side of a buffer are marked as inaccessible.
+const RED_ZONE: usize = 256;
+
+/// What glibc's `malloc` guarantees.
+const MALLOC_ALIGNMENT: usize = 16;
+
+/// Fresh memory is filled with this byte, so that code which reads it is wrong in the same way each time.
+const FRESH_BYTE: u8 = 0xA5;
 
 /// A program that prints more than this is taken to print for ever.
 const MAX_PRINTED: usize = 1 << 24;
@@ -17,7 +23,7 @@ const MAX_PRINTED: usize = 1 << 24;
 #[derive(Default)]
 struct Session {
     printed: Vec<Printed>,
-    /// For each buffer, the block that holds it and its fences.
+    /// For each buffer, the block that holds it and its red zones.
     allocations: HashMap<*mut c_void, *mut c_void>,
 }
 
@@ -27,8 +33,10 @@ thread_local!(static SESSION: RefCell<Session> = RefCell::default());
 pub(crate) fn session(run: impl FnOnce()) -> Vec<Printed> {
     run();
     let Session { printed, allocations } = SESSION.take();
-    // SAFETY: each came from `allocate` and has not been freed.
-    allocations.into_values().for_each(|block| unsafe { libc::free(block) });
+    for block in allocations.into_values() {
+        // SAFETY: it came from `allocate` and has not been freed.
+        unsafe { libc::free(block) };
+    }
     printed
 }
 
@@ -45,16 +53,24 @@ macro_rules! memref_printers {
                 unranked(&Unranked { rank, descriptor });
             }
             extern "C" fn unranked(memref: &Unranked) {
-                // SAFETY: compiled code passes a memref of this element type.
-                addresses(memref, size_of::<$element>() as isize).for_each(|at| $print(unsafe { at.cast::<$element>().read_unaligned() }.into()));
+                for address in addresses(memref, size_of::<$element>() as isize) {
+                    // SAFETY: compiled code passes a memref of this element type.
+                    let element = unsafe { address.cast::<$element>().read_unaligned() };
+                    $print(element.into());
+                }
             }
             extern "C" fn ranked<const RANK: usize>(descriptor: *const Descriptor) {
                 spread(RANK, descriptor);
             }
-            let by_rank: [*const (); 5] = [ranked::<0> as _, ranked::<1> as _, ranked::<2> as _, ranked::<3> as _, ranked::<4> as _];
-            let by_rank = by_rank.into_iter().enumerate().map(|(rank, function)| (format!("_mlir_ciface_printMemref{rank}d{}", $name), function));
-            let others = [(format!("printMemref{}", $name), spread as _), (format!("_mlir_ciface_printMemref{}", $name), unranked as _)];
-            by_rank.chain(others).collect::<Vec<_>>()
+            let by_rank: [*const (); 5] =
+                [ranked::<0> as _, ranked::<1> as _, ranked::<2> as _, ranked::<3> as _, ranked::<4> as _];
+            let mut printers: Vec<(String, *const ())> = Vec::new();
+            for (rank, function) in by_rank.into_iter().enumerate() {
+                printers.push((format!("_mlir_ciface_printMemref{rank}d{}", $name), function));
+            }
+            printers.push((format!("printMemref{}", $name), spread as _));
+            printers.push((format!("_mlir_ciface_printMemref{}", $name), unranked as _));
+            printers
         }),*].concat()
     };
 }
@@ -114,7 +130,8 @@ fn scalar_functions() -> [(&'static CStr, *const ()); 20] {
     ]
 }
 
-/// Has memcheck raise an error if any bit of an output is undefined, and only that one.
+/// Has memcheck raise an error if any bit of an output is undefined. The value then counts as defined, so that no
+/// further errors follow from it.
 fn observed<T: Copy>(value: T) -> T {
     memcheck::check_value_is_defined(&value);
     memcheck::make_mem_defined((&raw const value).cast(), size_of::<T>());
@@ -155,27 +172,28 @@ extern "C" fn print_f64(value: f64) {
 
 extern "C" fn print_text() {}
 
-/// Fresh memory holds a fixed pattern, so that code which reads it is wrong in the same way each time.
+/// The `aligned_alloc` of compiled code. The session keeps track of the buffer.
 pub(crate) extern "C" fn allocate(alignment: usize, size: usize) -> *mut c_void {
-    let (mut block, alignment) = (std::ptr::null_mut(), alignment.max(16));
-    let fence = if valgrind::running_on_valgrind() > 0 { alignment.max(FENCE) } else { 0 };
-    // SAFETY: the block is written only after the call has said that it holds the buffer and both fences.
+    let mut block = std::ptr::null_mut();
+    let alignment = alignment.max(MALLOC_ALIGNMENT);
+    let red_zone = if valgrind::running_on_valgrind() > 0 { alignment.max(RED_ZONE) } else { 0 };
+    // SAFETY: the block is written only after the call has said that it holds the buffer and both red zones.
     let buffer = unsafe {
-        if libc::posix_memalign(&mut block, alignment, size.saturating_add(fence.saturating_mul(2))) != 0 {
+        if libc::posix_memalign(&mut block, alignment, size.saturating_add(red_zone.saturating_mul(2))) != 0 {
             return std::ptr::null_mut();
         }
-        block.add(fence).write_bytes(0xA5, size);
-        block.add(fence)
+        block.add(red_zone).write_bytes(FRESH_BYTE, size);
+        block.add(red_zone)
     };
     // What lowering asks for includes the padding of an aligned buffer.
-    memcheck::make_mem_noaccess(block.cast(), size + 2 * fence);
+    memcheck::make_mem_noaccess(block.cast(), size + 2 * red_zone);
     memcheck::make_mem_undefined(buffer.cast(), size);
     SESSION.with_borrow_mut(|session| session.allocations.insert(buffer, block));
     buffer
 }
 
 extern "C" fn malloc(size: usize) -> *mut c_void {
-    allocate(16, size)
+    allocate(MALLOC_ALIGNMENT, size)
 }
 
 extern "C" fn calloc(count: usize, size: usize) -> *mut c_void {
@@ -222,7 +240,7 @@ impl Unranked {
 
 /// The address of each element of `size` bytes, in row-major order.
 pub(crate) fn addresses(memref: &Unranked, size: isize) -> impl Iterator<Item = *mut u8> {
-    // SAFETY: as above.
+    // SAFETY: as in `sizes_and_strides`, compiled code passes a live descriptor.
     let descriptor = unsafe { &*memref.descriptor };
     let (sizes, strides) = memref.sizes_and_strides();
     (0..sizes.iter().product()).map(move |mut rest: isize| {
@@ -236,10 +254,10 @@ pub(crate) fn addresses(memref: &Unranked, size: isize) -> impl Iterator<Item = 
 }
 
 extern "C" fn memref_copy(size: isize, source: &Unranked, target: &Unranked) {
-    // SAFETY: as above.
-    addresses(source, size)
-        .zip(addresses(target, size))
-        .for_each(|(from, to)| unsafe { to.copy_from(from, size as usize) });
+    for (from, to) in addresses(source, size).zip(addresses(target, size)) {
+        // SAFETY: compiled code passes two live memrefs. If it does not, that is the fault that is being looked for.
+        unsafe { to.copy_from(from, size as usize) };
+    }
 }
 
 // A bf16 is returned in the low bits of a float register.

@@ -1,13 +1,13 @@
 //! Memory for compiled code, at addresses that suit the small code model.
 //!
-//! With the large one, which a JIT has by default, LLVM's quick instruction selector gives up on every call.
+//! With the large one, which a JIT has by default, LLVM's fast instruction selector gives up on every call.
 
 use inkwell::memory_manager::McjitMemoryManager;
 use inkwell::targets::CodeModel;
 use libc::{PROT_EXEC, PROT_READ, PROT_WRITE, c_int, c_uint, c_void};
 use std::ptr::null_mut;
 
-/// Elsewhere, the kernel cannot be asked for low addresses.
+/// The small code model needs low addresses, and only on x86-64 can the kernel be asked for them.
 pub(crate) const CODE_MODEL: Option<CodeModel> =
     if cfg!(target_arch = "x86_64") { Some(CodeModel::Small) } else { None };
 
@@ -18,20 +18,30 @@ const LOW: c_int = 0;
 
 #[derive(Debug, Default)]
 pub(crate) struct Sections {
-    /// The address and the length of each mapping, and the access that it is to have once it is written.
-    mappings: Vec<(*mut c_void, usize, c_int)>,
+    mappings: Vec<Mapping>,
+    /// How many of the mappings have been given their final access.
     finished: usize,
+}
+
+#[derive(Debug)]
+struct Mapping {
+    start: *mut c_void,
+    length: usize,
+    /// The access that it is to have once LLVM has written it.
+    access: c_int,
 }
 
 impl Sections {
     fn map(&mut self, size: usize, alignment: c_uint, access: c_int) -> *mut u8 {
-        let (alignment, flags) = (alignment.max(1) as usize, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | LOW);
+        let alignment = alignment.max(1) as usize;
+        let length = size + alignment;
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | LOW;
         // SAFETY: a new mapping replaces nothing.
-        let start = unsafe { libc::mmap(null_mut(), size + alignment, PROT_READ | PROT_WRITE, flags, -1, 0) };
+        let start = unsafe { libc::mmap(null_mut(), length, PROT_READ | PROT_WRITE, flags, -1, 0) };
         if start == libc::MAP_FAILED {
             return null_mut();
         }
-        self.mappings.push((start, size + alignment, access));
+        self.mappings.push(Mapping { start, length, access });
         start.cast::<u8>().map_addr(|address| address.next_multiple_of(alignment))
     }
 }
@@ -46,15 +56,21 @@ impl McjitMemoryManager for Sections {
     }
 
     fn finalize_memory(&mut self) -> Result<(), String> {
-        let new = &self.mappings[std::mem::replace(&mut self.finished, self.mappings.len())..];
-        // SAFETY: each is a mapping of ours, which LLVM has finished writing.
-        let is_protected =
-            new.iter().all(|&(start, length, access)| unsafe { libc::mprotect(start, length, access) } == 0);
-        if is_protected { Ok(()) } else { Err(std::io::Error::last_os_error().to_string()) }
+        let unfinished = &self.mappings[self.finished..];
+        self.finished = self.mappings.len();
+        for mapping in unfinished {
+            // SAFETY: it is a mapping of ours, which LLVM has finished writing.
+            if unsafe { libc::mprotect(mapping.start, mapping.length, mapping.access) } != 0 {
+                return Err(std::io::Error::last_os_error().to_string());
+            }
+        }
+        Ok(())
     }
 
     fn destroy(&mut self) {
-        // SAFETY: the engine that used them is gone.
-        self.mappings.drain(..).for_each(|(start, length, _)| _ = unsafe { libc::munmap(start, length) });
+        for mapping in self.mappings.drain(..) {
+            // SAFETY: the engine that used it is gone.
+            unsafe { libc::munmap(mapping.start, mapping.length) };
+        }
     }
 }
