@@ -56,7 +56,7 @@ pub enum Error {
 }
 
 impl Audited {
-    /// Counts an instance that has been held to the audit's rules, by the first of its faults.
+    /// Counts an instance that has been checked, under the verdict of its first fault.
     fn count(&mut self, faults: &[Reproducer]) {
         self.counters.count_verdict(faults.first().map_or(Verdict::Agree, |fault| fault.diagnosis.verdict));
         self.counters.judged += 1;
@@ -64,9 +64,14 @@ impl Audited {
 
     /// Notes that an instance of an op was examined, or why it could not be.
     fn note<T>(&mut self, op: &str, examined: &Result<T, String>) {
-        let reached = self.ops.entry(op.into()).or_insert_with(|| examined.as_ref().map(|_| 0).map_err(String::clone));
-        if examined.is_ok() {
-            *reached = Ok(reached.as_ref().map_or(1, |count| count + 1));
+        match examined {
+            Ok(_) => {
+                let earlier = if let Some(Ok(count)) = self.ops.get(op) { *count } else { 0 };
+                self.ops.insert(op.into(), Ok(earlier + 1));
+            }
+            Err(why) => {
+                self.ops.entry(op.into()).or_insert_with(|| Err(why.clone()));
+            }
         }
     }
 }

@@ -17,7 +17,7 @@ const SEEDS: &str = include_str!("../../corpus/audit/undefined.mlir");
 const HOISTING: &str = "loop-invariant-code-motion";
 
 /// The SPIR-V TOSA ops that an overflowing accumulator makes undefined, with their numbers of operands.
-const IN_GRAPHS_ALONE: [(&str, usize); 7] = [
+const GRAPH_ONLY_OPS: [(&str, usize); 7] = [
     ("AvgPool2D", 3),
     ("Conv2D", 5),
     ("Conv3D", 5),
@@ -27,81 +27,97 @@ const IN_GRAPHS_ALONE: [(&str, usize); 7] = [
     ("TransposeConv2D", 5),
 ];
 
-/// What an op stands in, with the pass that could take it out of there. The hoisting of `affine` asks no op whether it
-/// may, so it would say nothing about the op.
+/// One op that is undefined for its operands, and the lines that define those.
 #[derive(Clone, Copy)]
-enum Shelter {
+struct Seed<'a> {
+    prelude: &'a str,
+    line: &'a str,
+}
+
+/// The region that keeps an op from running. `affine.for` is not among them, since its hoisting does not consult the
+/// op's traits, and so would say nothing about the op.
+#[derive(Clone, Copy)]
+enum Guard {
     Loop,
     Branch,
 }
 
-impl Shelter {
+impl Guard {
+    /// The pass that could move an op out of the region.
     fn pass(self) -> Pass {
-        Pass::new([HOISTING, "canonicalize"][self as usize], "")
+        match self {
+            Self::Loop => Pass::new(HOISTING, ""),
+            Self::Branch => Pass::new("canonicalize", ""),
+        }
     }
 
     /// A function with an empty region, which its argument can keep from running.
     fn text(self) -> String {
-        let opening = ["scf.for %i = %c0 to %never step %c1", "%is = arith.cmpi eq, %never, %c1 : index\nscf.if %is"];
+        let opening = match self {
+            Self::Loop => "scf.for %i = %c0 to %never step %c1",
+            Self::Branch => "%is = arith.cmpi eq, %never, %c1 : index\nscf.if %is",
+        };
         format!(
-            "func.func @sheltered(%never: index) {{\n%c0 = arith.constant 0 : index\n%c1 = arith.constant 1 : index\n{} {{\n}}\nreturn\n}}",
-            opening[self as usize]
+            "func.func @sheltered(%never: index) {{\n%c0 = arith.constant 0 : index\n%c1 = arith.constant 1 : index\n{opening} {{\n}}\nreturn\n}}"
         )
     }
 }
 
-/// The op of a seed, with its regions, and the ops before it that it needs.
+/// The ops of the prelude that a seed's op depends on, and the op itself.
 fn taken_apart(seed: &Module) -> Option<(Vec<Op>, Op)> {
-    let mut ops = seed.body().first()?.blocks().next()?.ops.clone();
-    let op = ops.drain(ops.len().checked_sub(2)?..).next()?;
-    let (mut wanted, mut needed): (BTreeSet<ValueId>, Vec<Op>) = (op.free_values().into_iter().collect(), Vec::new());
-    for earlier in ops.into_iter().rev() {
+    let [prelude @ .., op, _return] = &seed.body().first()?.blocks().next()?.ops[..] else { return None };
+    let mut wanted: BTreeSet<ValueId> = op.free_values().into_iter().collect();
+    let mut needed = Vec::new();
+    for earlier in prelude.iter().rev() {
         if earlier.results.iter().any(|result| wanted.contains(result)) {
             wanted.extend(&earlier.operands);
-            needed.insert(0, earlier);
+            needed.insert(0, earlier.clone());
         }
     }
-    Some((needed, op))
+    Some((needed, op.clone()))
 }
 
-/// A program in which the op does not run. Its operands are arguments, unless the compiler is to see them.
+/// A program in which the guard keeps the op from running. With `shows_operands`, the operands are computed in the
+/// op's own function. Otherwise they are arguments, whose values the compiler cannot see.
 fn program(
     compiler: &mut dyn Compiler,
-    [prelude, line]: [&str; 2],
-    shelter: Shelter,
+    Seed { prelude, line }: Seed,
+    guard: Guard,
     shows_operands: bool,
 ) -> Result<Module, String> {
-    let text = format!("func.func @main() {{\n{prelude}%result = {line}\nreturn\n}}\n{}", shelter.text());
+    let text = format!("func.func @main() {{\n{prelude}%result = {line}\nreturn\n}}\n{}", guard.text());
     let mut module = read(compiler, &text)?;
     if run_source(&module, &[], "main").is_ok_and(|run| !run.end.is_err_and(|stop| stop.is_undefined())) {
         return Err("the oracle does not find it undefined".into());
     }
-    let ((mut needed, mut op), mut passed) = (taken_apart(&module).ok_or("it is no op")?, Vec::new());
-    let (mut sheltered, never) = (module.body()[1].clone(), module.new_value(Type::Index));
-    let body = sheltered.blocks_mut().next().ok_or("it has no body")?;
-    for operand in op.operands.iter_mut().filter(|_| !shows_operands) {
-        passed.push(*operand);
-        *operand = module.new_value(module.type_of(*operand).clone());
-        body.arguments.push(*operand);
+    let (mut main_ops, mut op) = taken_apart(&module).ok_or("it is no op")?;
+    let mut guarded = module.body()[1].clone();
+    let never = module.new_value(Type::Index);
+    let body = guarded.blocks_mut().next().ok_or("it has no body")?;
+    let mut passed = Vec::new();
+    if !shows_operands {
+        for operand in &mut op.operands {
+            passed.push(*operand);
+            *operand = module.new_value(module.type_of(*operand).clone());
+            body.arguments.push(*operand);
+        }
     }
-    let shown = op.results.first().filter(|&&result| module.type_of(result).width().is_some());
-    let print = shown.map(|&result| Op::new("vector.print").with_operands(&[result]));
+    let printable = op.results.first().filter(|&&result| module.type_of(result).width().is_some());
+    let print = printable.map(|&result| Op::new("vector.print").with_operands(&[result]));
     let inner = body.ops.iter_mut().flat_map(|op| op.blocks_mut()).next().ok_or("it has no region")?;
     inner.ops.splice(0..0, [op].into_iter().chain(print));
-    body.ops.splice(0..0, needed.extract_if(.., |_| shows_operands));
+    if shows_operands {
+        body.ops.splice(0..0, std::mem::take(&mut main_ops));
+    }
     let inputs = body.arguments.iter().map(|&argument| module.type_of(argument).clone()).collect();
-    sheltered.properties.set("function_type", Attr::Type(Type::function(inputs, Vec::new())));
-    needed.push(Op { results: vec![never], ..Op::new("arith.constant").with("value", Attr::int(0, Type::Index)) });
-    needed.push(
-        Op::new("func.call")
-            .with_operands(&[never])
-            .with_operands(&passed)
-            .with("callee", Attr::Symbol("sheltered".into())),
-    );
-    needed.push(Op::new("func.return"));
-    let main = module.body()[0].clone().with_regions(vec![Block { arguments: Vec::new(), ops: needed }.into()]);
+    guarded.properties.set("function_type", Attr::Type(Type::function(inputs, Vec::new())));
+
+    let zero = Op { results: vec![never], ..Op::new("arith.constant").with("value", Attr::int(0, Type::Index)) };
+    let call = Op::new("func.call").with_operands(&[never]).with_operands(&passed);
+    main_ops.extend([zero, call.with("callee", Attr::Symbol("sheltered".into())), Op::new("func.return")]);
+    let main = module.body()[0].clone().with_regions(vec![Block { arguments: Vec::new(), ops: main_ops }.into()]);
     // Reading it again gives each op a line of its own.
-    read(compiler, &module.with_body(vec![sheltered, main]).to_string())
+    read(compiler, &module.with_body(vec![guarded, main]).to_string())
 }
 
 fn read(compiler: &mut dyn Compiler, text: &str) -> Result<Module, String> {
@@ -109,14 +125,13 @@ fn read(compiler: &mut dyn Compiler, text: &str) -> Result<Module, String> {
     ir.module().cloned().map_err(ToString::to_string)
 }
 
-/// One seed in each shelter, with its operands hidden and shown.
-struct Sheltered<'a>([&'a str; 2]);
-
-impl CaseSource for Sheltered<'_> {
+/// A seed gives four cases: under each guard, one with its operands hidden and one with them shown.
+impl CaseSource for Seed<'_> {
     fn case(&mut self, number: u64, compiler: &mut dyn Compiler) -> Option<Result<TestCase, NoCase>> {
-        let shelter = *[Shelter::Loop, Shelter::Branch].get(number as usize / 2)?;
-        let program = program(compiler, self.0, shelter, number % 2 == 1);
-        Some(program.map(|program| TestCase::new(program, &[shelter.pass()])).map_err(NoCase::Unsupported))
+        let guard = *[Guard::Loop, Guard::Branch].get(number as usize / 2)?;
+        let shows_operands = number % 2 == 1;
+        let program = program(compiler, *self, guard, shows_operands);
+        Some(program.map(|program| TestCase::new(program, &[guard.pass()])).map_err(NoCase::Unsupported))
     }
 }
 
@@ -127,39 +142,43 @@ impl Audit<'_> {
         ops: &[String],
         progress: &(impl Fn(&str, Option<&Finding>) + Sync),
     ) -> Result<Audited, Error> {
-        let (started, mut tools) = (cpu_time(), Tools::new(self.toolchain)?);
-        let (store, shared, mut audited) = (Store::open(self.out)?, Mutex::default(), Audited::default());
+        let started = cpu_time();
+        let mut tools = Tools::new(self.toolchain)?;
+        let store = Store::open(self.out)?;
+        let recorded = Mutex::default();
+        let mut audited = Audited::default();
         let (prelude, lines) = SEEDS.split_once("// -----\n").unwrap_or_default();
         let mut count = |op: &str, examined: Result<Vec<Reproducer>, String>, tools: &mut Tools| {
             audited.note(op, &examined);
             let Ok(cases) = examined else { return Ok(()) };
             audited.count(&cases);
-            cases.into_iter().try_for_each(|case| self.record(tools, &store, &shared, case, progress))
+            cases.into_iter().try_for_each(|case| self.record(tools, &store, &recorded, case, progress))
         };
         let is_wanted = |op: &str| ops.is_empty() || ops.iter().any(|own| own == op);
-        for (op, line) in
-            lines.lines().filter_map(|line| Some((line.split([' ', '(']).next().filter(|op| is_wanted(op))?, line)))
-        {
-            progress(op, None);
-            count(op, examine(&mut tools, [prelude, line]), &mut tools)?;
+        for line in lines.lines() {
+            let op = line.split([' ', '(']).next().unwrap_or_default();
+            if is_wanted(op) {
+                progress(op, None);
+                count(op, examine(&mut tools, Seed { prelude, line }), &mut tools)?;
+            }
         }
-        for (op, operands) in IN_GRAPHS_ALONE
-            .map(|(name, count)| (format!("spirv.Tosa.{name}"), count))
-            .into_iter()
-            .filter(|row| is_wanted(&row.0))
-        {
-            progress(&op, None);
-            count(&op, self.examine_traits(&mut tools, &op, operands), &mut tools)?;
+        for (name, operands) in GRAPH_ONLY_OPS {
+            let op = format!("spirv.Tosa.{name}");
+            if is_wanted(&op) {
+                progress(&op, None);
+                count(&op, self.examine_traits(&mut tools, &op, operands), &mut tools)?;
+            }
         }
         if let Some(op) = ops.iter().find(|&op| !audited.ops.contains_key(op)) {
             return Err(Error::NeverUndefined(op.clone()));
         }
-        audited.findings = shared.into_inner().unwrap_or_else(PoisonError::into_inner).findings;
+        audited.findings = recorded.into_inner().unwrap_or_else(PoisonError::into_inner).findings;
         audited.counters.cpu_seconds = (cpu_time() - started).as_secs_f64();
         Ok(audited)
     }
 
-    /// Such an op verifies only in a graph, which has no loops. With the verifier off, hoisting shows its traits.
+    /// Examines one of [`GRAPH_ONLY_OPS`]. It verifies only in a graph, which has no loops, so it is put in a loop with
+    /// the verifier off. If it is hoisted from there, it is declared speculatable.
     fn examine_traits(&self, tools: &mut Tools, op: &str, operands: usize) -> Result<Vec<Reproducer>, String> {
         const TENSOR: &str = "!spirv.arm.tensor<1x1x1xi8>";
         let instance = format!(
@@ -167,17 +186,21 @@ impl Audit<'_> {
             vec!["%a"; operands].join(", "),
             vec![TENSOR; operands].join(", ")
         );
-        let text = Shelter::Loop
+        let text = Guard::Loop
             .text()
             .replace("%never: index", &format!("%never: index, %a: {TENSOR}"))
             .replace("{\n}", &format!("{{\n{instance}\n}}"));
-        // The dialect lets any op through that it does not know.
+        // The dialect allows unknown ops, so the text verifies only if the toolchain lacks this one.
         if tools.read(text.as_bytes(), "seed").is_ok() {
             return Err("the toolchain lacks it".into());
         }
-        let (before, after) = (self.unverified(&text, &[])?, self.unverified(&text, &[&format!("--{HOISTING}")])?);
+        let before = self.unverified(&text, &[])?;
+        let after = self.unverified(&text, &[&format!("--{HOISTING}")])?;
         let module = plumb_ir::read(&before).map_err(|error| error.message)?;
         let is_hoisted = after.find(op).zip(after.find("scf.for")).is_some_and(|(own, start)| own < start);
+        if !is_hoisted {
+            return Ok(Vec::new());
+        }
         let message = format!(
             "`{op}` is undefined if its accumulator overflows, and is declared speculatable. This is about the op's declared \
              traits only: no valid program can show it, and with the verifier off `{HOISTING}` takes it out of a loop"
@@ -188,9 +211,9 @@ impl Audit<'_> {
             position: 0,
             before: Some(Ir::new(before, "before")),
             after: Some(Ir::new(after, "after")),
-            ..Diagnosis::of_audit(op, ["speculation", op], &Pipeline(vec![Shelter::Loop.pass()]), message)
+            ..Diagnosis::of_audit(op, ["speculation", op], &Pipeline(vec![Guard::Loop.pass()]), message)
         };
-        Ok(Vec::from_iter(is_hoisted.then(|| Reproducer::unconfirmed(tools, &module, fault))))
+        Ok(vec![Reproducer::unconfirmed(tools, &module, fault)])
     }
 
     /// What the toolchain's `*-opt` makes of a few lines that need not verify.
@@ -208,14 +231,13 @@ impl Audit<'_> {
     }
 }
 
-/// The first way in which a pass makes the op run, if there is one. All go by the same traits of the op.
-fn examine(tools: &mut Tools, seed: [&str; 2]) -> Result<Vec<Reproducer>, String> {
-    let mut source = Sheltered(seed);
+/// The first case in which a pass makes the op run, if any. One is enough, since the passes consult the same traits.
+fn examine(tools: &mut Tools, mut seed: Seed) -> Result<Vec<Reproducer>, String> {
     let detours = &Detours::default();
     let options = Options { depth: Depth::Passes, ..Options::thorough(detours) };
     let mut doubt = None;
     for number in 0.. {
-        let Some(case) = source.case(number, &mut *tools.compiler) else { break };
+        let Some(case) = seed.case(number, &mut *tools.compiler) else { break };
         let case = case.map_err(|why| why.to_string())?;
         if tools.validate(&case.plan.optimizations).is_err() {
             continue;

@@ -10,6 +10,9 @@ pub(crate) const TOO_LONG: Problem = Problem::TooLong(MAX_COMMAND_BYTES >> 10);
 /// Substitutions, variables and sections all multiply commands. One budget for the copies keeps the work linear.
 const BUDGET_BYTES: usize = 16 << 20;
 
+/// What a piece of work costs beyond its bytes, so that many empty ones use up the budget too.
+pub(crate) const OVERHEAD_BYTES: usize = 64;
+
 pub(crate) struct Context<'a> {
     pub name: &'a str,
     /// The features of lit that hold here.
@@ -34,7 +37,7 @@ impl<'a> Context<'a> {
 
     /// Counts one piece of work on so many bytes of commands. Its error ends the reading of the document.
     pub fn spend(&self, line: usize, bytes: usize) -> Result<(), Error> {
-        self.spent.set(self.spent.get() + bytes + 64);
+        self.spent.set(self.spent.get() + bytes + OVERHEAD_BYTES);
         if self.spent.get() > BUDGET_BYTES {
             return Err(
                 self.error(line, Cause::TooMany { what: "MiB of expanded commands", limit: BUDGET_BYTES >> 20 })

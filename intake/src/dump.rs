@@ -50,24 +50,18 @@ pub(crate) fn read(text: &str) -> Option<(Program, Vec<Step>)> {
     let mut state = State::before(&dumps)?;
     let first = state.program(None);
     let mut steps = Vec::new();
-    // The pass that was last said to come next for the module, or for a function since.
+    // The pass in the latest header for the module (`None`), and for each function that has been printed since.
     let mut announced = BTreeMap::<Option<&str>, &str>::new();
     for dump in &dumps {
         let next = state.with(dump);
-        let mut add = |pass: &str, function: Option<&str>| {
-            if state.text_of(function).is_some_and(|known| next.text_of(function).is_some_and(|new| new != known)) {
+        for (pass, function) in passes_leading_to(dump, &state, &announced) {
+            if let Some(known) = state.text_of(function)
+                && let Some(new) = next.text_of(function)
+                && new != known
+            {
                 let [before, after] = [&state, &next].map(|state| state.program(function));
                 steps.push(Step { pass: pass.into(), function: function.map(Into::into), before, after });
             }
-        };
-        let in_functions: Vec<_> = announced.iter().filter(|entry| entry.0.is_some()).collect();
-        match dump.function {
-            None if !dump.is_before && state.line.is_none() => {
-                state.functions.keys().for_each(|&function| add(&dump.pass, Some(function)))
-            }
-            function if !dump.is_before => add(&dump.pass, function),
-            None if !in_functions.is_empty() => in_functions.iter().for_each(|(function, pass)| add(pass, **function)),
-            function => announced.get(&function).or(announced.get(&None)).iter().for_each(|pass| add(pass, function)),
         }
         if dump.function.is_none() {
             announced.clear();
@@ -78,7 +72,33 @@ pub(crate) fn read(text: &str) -> Option<(Program, Vec<Step>)> {
     Some((first, steps))
 }
 
-/// Up to that of a pass which has failed, whose IR need not verify.
+/// The passes that may have changed the IR between `state` and a dump, each with the function that it has run on.
+fn passes_leading_to<'d>(
+    dump: &'d Dump,
+    state: &State<'d>,
+    announced: &BTreeMap<Option<&'d str>, &'d str>,
+) -> Vec<(&'d str, Option<&'d str>)> {
+    if !dump.is_before {
+        // The first dump of the module can only be compared with the functions that were printed before it.
+        if dump.function.is_none() && state.line.is_none() {
+            return state.functions.keys().map(|&function| (&*dump.pass, Some(function))).collect();
+        }
+        return vec![(&*dump.pass, dump.function)];
+    }
+    // A dump before a pass shows the work of the passes in earlier headers.
+    let on_functions: Vec<_> = announced
+        .iter()
+        .filter(|(function, _)| function.is_some())
+        .map(|(&function, &pass)| (pass, function))
+        .collect();
+    if dump.function.is_none() && !on_functions.is_empty() {
+        return on_functions;
+    }
+    let latest = announced.get(&dump.function).or(announced.get(&None));
+    latest.map(|&pass| (pass, dump.function)).into_iter().collect()
+}
+
+/// The dumps before the first one of a failed pass, whose IR need not verify.
 fn dumps(text: &str) -> Vec<Dump<'_>> {
     let lines: Vec<&str> = text.lines().collect();
     let headers = (0..lines.len()).filter(|&at| lines[at].starts_with(HEADER));
@@ -100,7 +120,10 @@ fn dumps(text: &str) -> Vec<Dump<'_>> {
 fn trailer(lines: &[&str]) -> usize {
     let aliases = lines.iter().take_while(|line| line.is_empty() || line.starts_with("#loc")).count();
     let has_resources = lines.get(aliases).is_some_and(|line| line.starts_with("{-#"));
-    lines.iter().position(|line| has_resources && line.starts_with("#-}")).map_or(aliases, |end| end + 1)
+    if !has_resources {
+        return aliases;
+    }
+    lines.iter().position(|line| line.starts_with("#-}")).map_or(aliases, |end| end + 1)
 }
 
 /// `cse`, from `CSE (cse) ('func.func' operation: @f) //----- //` or from `CSEPass: cse{…} //----- //`.
@@ -127,7 +150,8 @@ fn symbol_defined_by(line: &str) -> Option<&str> {
 }
 
 impl<'t> State<'t> {
-    /// What to put the first functions into. Only a later module shows the declarations that they need.
+    /// The module that the first dumps of functions are put into. It is the first module that is printed, even if that
+    /// comes later, since only a module shows the declarations that the functions need.
     fn before(dumps: &[Dump<'t>]) -> Option<Self> {
         let lines = match dumps.iter().find(|dump| dump.function.is_none()) {
             Some(module) => module.lines.clone(),
@@ -139,6 +163,7 @@ impl<'t> State<'t> {
         (!lines.is_empty()).then_some(Self { lines, line: None, functions: BTreeMap::new() })
     }
 
+    /// The state after a dump.
     fn with(&self, dump: &Dump<'t>) -> Self {
         let Some(name) = dump.function else {
             let defined =
@@ -146,7 +171,7 @@ impl<'t> State<'t> {
             return Self { lines: dump.lines.clone(), line: Some(dump.line), functions: defined.collect() };
         };
         let mut next = self.clone();
-        // A function that a later pass removes is not in the module that stands in for the first.
+        // That module lacks a function that a pass has removed by then. Such a function is added at its end.
         let end = self.lines.iter().position(|line| line.starts_with('}')).unwrap_or(0);
         next.lines.splice(self.place_of(name).unwrap_or(end..end), dump.lines.iter().copied());
         next.functions.insert(name, dump.line);
@@ -169,6 +194,7 @@ impl<'t> State<'t> {
         Some(self.lines[place?].iter().map(|line| line.trim()).filter(|line| !line.is_empty()).collect())
     }
 
+    /// The module as a program. Its lines are numbered so that those of `function`, if given, match the file.
     fn program(&self, function: Option<&str>) -> Program {
         let aligned = function.and_then(|name| self.functions.get(name)?.checked_sub(self.place_of(name)?.start));
         let line = aligned.or(self.line).unwrap_or(1);

@@ -94,7 +94,8 @@ impl<'t> MlirFile<'t> {
                 Some(split) => split.runs.push(run),
                 None => {
                     // Each split is one more copy of the text, and a longer search for the next run.
-                    context.spend(run.line, splits.len() * (self.excerpt.text.len() / 8 + (64 << 10)))?;
+                    let cost_of_a_split = self.excerpt.text.len() / 8 + (64 << 10);
+                    context.spend(run.line, splits.len() * cost_of_a_split)?;
                     splits.push(Split { marker, runs: vec![run] });
                 }
             }
@@ -103,8 +104,10 @@ impl<'t> MlirFile<'t> {
         let has_passes = |split: &Split| split.runs.iter().any(|run| names_passes(&run.command));
         if splits.iter().any(has_passes) {
             splits.retain(has_passes);
+        } else if splits.is_empty() {
+            splits.push(Split { marker: fallback.as_deref(), runs: Vec::new() });
         } else {
-            splits.resize_with(1, || Split { marker: fallback.as_deref(), runs: Vec::new() });
+            splits.truncate(1);
         }
         Ok(splits)
     }

@@ -3,6 +3,9 @@
 use crate::error::Error;
 use plumb_lowering::{Pass, Pipeline};
 
+/// About how many bytes a copy of an error takes.
+const ERROR_BYTES: usize = 512;
+
 /// One module's worth of MLIR: a file, a section of one, or a block of a report.
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -67,6 +70,6 @@ pub(crate) fn weight(command: &Result<Command, Error>) -> usize {
         |pass: &Pass| [&pass.name, &pass.options].into_iter().chain(&pass.anchors).map(of_text).sum::<usize>();
     match command {
         Ok(command) => command.passes.0.iter().map(of_pass).chain(command.entry.iter().map(of_text)).sum(),
-        Err(_) => 512,
+        Err(_) => ERROR_BYTES,
     }
 }

@@ -208,11 +208,11 @@ impl<'c> Script<'c> {
                 Ok(foreign)
             }
             None => {
+                // A call such as `$TOOL --cse a.mlir` may well be one of a compiler.
+                let is_pass = |word: &Word| tools::split_flag(&word.text).is_some_and(|(name, _)| tools::is_pass(name));
                 if let Some(variable) = &program.unknown_variable
                     && !program.text.contains('/')
-                    && arguments
-                        .iter()
-                        .any(|word| tools::split_flag(&word.text).is_some_and(|flag| tools::is_pass(flag.0)))
+                    && arguments.iter().any(is_pass)
                 {
                     return self.fail(place, Problem::UnknownVariable(quoted(variable)), &Stream::Source(None));
                 }
@@ -265,7 +265,8 @@ impl<'c> Script<'c> {
         Ok(())
     }
 
-    /// The run that has made a stream, to go on from. For a stream that is not our program, it is what made that.
+    /// The run that a call with this input continues: the one that has made the stream, or a new one for a source.
+    /// If the stream is not our program, the inner error says where it comes from.
     fn continued(&mut self, place: Place, input: &Stream) -> Result<Result<Run, String>, Error> {
         let line = place.line;
         Ok(match input {

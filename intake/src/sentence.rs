@@ -107,10 +107,14 @@ fn token(text: &str) -> Option<Token<'_>> {
     if plain == "..." {
         return Some(Token { word: plain, ends_sentence: false, tail: &text[plain.len()..] });
     }
-    let value = if plain.starts_with('-') { plain.find('=').map_or(0, |at| at + 1) } else { 0 };
-    let protected = match text[value..].chars().next() {
-        Some(quote @ ('"' | '\'')) => text[value + 1..].find(quote).map_or(plain.len(), |length| value + length + 2),
-        _ if plain[value..].contains("module(") => balanced_length(text),
+    let value_start = if plain.starts_with('-') { plain.find('=').map_or(0, |at| at + 1) } else { 0 };
+    // Up to this offset the word is in quotes or in a pipeline's parentheses, so blanks and punctuation do not end it.
+    let protected = match text[value_start..].chars().next() {
+        Some(quote @ ('"' | '\'')) => {
+            let inside = value_start + 1;
+            text[inside..].find(quote).map_or(plain.len(), |length| inside + length + 1)
+        }
+        _ if plain[value_start..].contains("module(") => balanced_length(text),
         _ => 0,
     };
     let after = text[protected..].split(char::is_whitespace).next().unwrap_or_default();

@@ -88,17 +88,20 @@ pub(crate) fn named_by(word: &str) -> Option<Tool> {
     let name = file.trim_end_matches('}').trim_end_matches(".exe");
     let name = name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '-');
     if name.ends_with("-opt") {
-        return Some(Tool::Opt).filter(|_| !OTHER_OPTIMIZERS.contains(&name));
+        return if OTHER_OPTIMIZERS.contains(&name) { None } else { Some(Tool::Opt) };
     }
     if name.ends_with("-runner") {
         return Some(Tool::Runner);
     }
     let variable = name.strip_prefix('$')?.trim_start_matches('{').to_ascii_lowercase();
-    let is_tool = |tool: &str| {
-        let variable = ["_bin", "_path", "_exe"].iter().find_map(|end| variable.strip_suffix(end)).unwrap_or(&variable);
-        variable.ends_with(tool)
-    };
-    [("opt", Tool::Opt), ("runner", Tool::Runner)].into_iter().find(|(name, _)| is_tool(name)).map(|(_, tool)| tool)
+    let stem = ["_bin", "_path", "_exe"].iter().find_map(|end| variable.strip_suffix(end)).unwrap_or(&variable);
+    if stem.ends_with("opt") {
+        Some(Tool::Opt)
+    } else if stem.ends_with("runner") {
+        Some(Tool::Runner)
+    } else {
+        None
+    }
 }
 
 /// Splits `--name=value` or `-name`.

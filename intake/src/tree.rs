@@ -45,7 +45,8 @@ fn collect(folder: &Path, files: &mut Vec<PathBuf>) -> std::io::Result<()> {
     Ok(())
 }
 
-/// A name such as `1_0_cse.mlir` counts the dumps of each op from the outermost in. An op with none yet has -1, unsigned.
+/// A name such as `1_0_cse.mlir` counts the dumps of each op from the outermost in. For an op with no dump yet,
+/// MLIR prints -1 as an unsigned number.
 fn counts(file: &Path) -> Vec<i32> {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     name.split('_').map_while(|count| count.parse::<u32>().ok()).map(u32::cast_signed).collect()

@@ -21,7 +21,7 @@ impl Build {
         Ok(Self { toolchain: toolchain.clone(), tools: Tools::new(toolchain)?, jit: Jit::default() })
     }
 
-    /// One whose costs are instructions. `program` serves as a worker under callgrind.
+    /// A build whose costs are counts of instructions. `program` serves as a worker under callgrind.
     pub(crate) fn counting(toolchain: &Toolchain, program: &Path) -> Result<Self, Error> {
         let mut build = Self::new(toolchain)?;
         build.tools.compiler = toolchain.counting_compiler(program)?;
@@ -67,10 +67,8 @@ impl Build {
     fn print_each(&mut self, mut ir: Ir, passes: &[Pass], outputs: &mut Vec<String>) -> Result<(), Failure> {
         let compiler = &mut *self.tools.compiler;
         let settings = &Settings { limits: Patience::Enough.limits(ir.text().len()), ..Settings::default() };
-        compiler.prepare(
-            &(0..=passes.len()).map(|length| (ir.text(), &passes[..length])).collect::<Vec<_>>(),
-            settings.limits,
-        );
+        let prefixes: Vec<_> = (0..=passes.len()).map(|length| (ir.text(), &passes[..length])).collect();
+        compiler.prepare(&prefixes, settings.limits);
         outputs.push(compiler.compile(&ir, &[], settings)?.text().into());
         for pass in passes {
             ir = compiler.compile(&ir, std::slice::from_ref(pass), settings)?;

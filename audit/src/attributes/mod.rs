@@ -12,6 +12,7 @@ use definitions::Definition;
 use instance::Instance;
 use plumb_campaign::{locked, on_jobs};
 use plumb_check::Tools;
+use plumb_lowering::Pipeline;
 use plumb_reports::{Finding, Store};
 use plumb_sandbox::cpu_time;
 use search::Search;
@@ -26,7 +27,8 @@ impl Audit<'_> {
         jobs: usize,
         progress: &(impl Fn(&str, Option<&Finding>) + Sync),
     ) -> Result<Audited, Error> {
-        let (started, mut definitions) = (cpu_time(), Vec::new());
+        let started = cpu_time();
+        let mut definitions = Vec::new();
         let is_wanted = |name: &str| ops.is_empty() || ops.iter().any(|op| op.starts_with(name));
         for dialect in dialects.iter().filter(|dialect| is_wanted(&format!("{dialect}."))) {
             definitions.extend(definitions::read(self.toolchain, dialect).map_err(Error::NoDefinitions)?);
@@ -35,7 +37,9 @@ impl Audit<'_> {
         if let Some(op) = ops.iter().find(|&name| definitions.iter().all(|op| op.name != *name)) {
             return Err(Error::NoSuchOp(op.clone()));
         }
-        let (store, audited, jobs) = (Store::open(self.out)?, Mutex::default(), jobs.min(definitions.len()));
+        let store = Store::open(self.out)?;
+        let audited = Mutex::default();
+        let jobs = jobs.min(definitions.len());
         let pending = Mutex::new(definitions.into_iter());
         let next = || locked(&pending).next();
         on_jobs(jobs, || self.job(&next, &store, &audited, progress))?;
@@ -51,34 +55,50 @@ impl Audit<'_> {
         audited: &Mutex<Audited>,
         progress: &impl Fn(&str, Option<&Finding>),
     ) -> Result<(), Error> {
-        let (mut tools, seeds) = (Tools::under(self.toolchain, self.memcheck)?, Instance::seeds());
-        let record = |tools: &mut Tools, case| self.record(tools, store, audited, case, progress);
-        let audited = || locked(audited);
+        let mut tools = Tools::under(self.toolchain, self.memcheck)?;
+        let seeds = Instance::seeds();
         tools.read(b"", "")?;
         let mut unproven = Vec::new();
         while let Some(mut op) = next() {
             progress(&op.name, None);
             // Each op is searched afresh, so that what is found does not depend on the job that gets it.
             let mut search = Search::default();
-            op.attrs.iter_mut().for_each(|attr| attr.values.retain(|value| search.parses(&mut tools, value)));
-            let mut seeded = |seed: &Instance| {
-                tools.read(seed.text().as_bytes(), "seed").ok().and_then(|module| seed.route(&mut tools, &module))
-            };
-            let mut instances: Vec<_> =
-                seeds.iter().filter(|seed| seed.op == op.name).filter_map(&mut seeded).collect();
-            let reached = if instances.is_empty() {
-                search.find(&mut tools, &op).map(|found| instances.push(found))
-            } else {
-                Ok(())
-            };
-            for (instance, passes) in &instances {
-                let (counters, cases) = variants::examine(&mut tools, &op, instance, passes, &mut unproven)?;
-                audited().counters.add(counters);
-                cases.into_iter().try_for_each(|case| record(&mut tools, case))?;
+            for attr in &mut op.attrs {
+                attr.values.retain(|value| search.parses(&mut tools, value));
             }
-            audited().ops.insert(op.name, reached.map(|()| instances.len()));
+            let instances = instances_of(&mut tools, &op, &seeds, &mut search);
+            for (instance, passes) in instances.iter().flatten() {
+                let (counters, faults) = variants::examine(&mut tools, &op, instance, passes, &mut unproven)?;
+                locked(audited).counters.add(counters);
+                for fault in faults {
+                    self.record(&mut tools, store, audited, fault, progress)?;
+                }
+            }
+            locked(audited).ops.insert(op.name, instances.map(|instances| instances.len()));
         }
         // These come last, since another op may have shown which attribute the same fault is about.
-        unproven.into_iter().try_for_each(|case| record(&mut tools, case))
+        for fault in unproven {
+            self.record(&mut tools, store, audited, fault, progress)?;
+        }
+        Ok(())
     }
+}
+
+/// The op's seeds that can be lowered, or else the one instance that the search finds. Each comes with its passes.
+fn instances_of(
+    tools: &mut Tools,
+    op: &Definition,
+    seeds: &[Instance],
+    search: &mut Search,
+) -> Result<Vec<(Instance, Pipeline)>, String> {
+    let mut instances = Vec::new();
+    for seed in seeds.iter().filter(|seed| seed.op == op.name) {
+        if let Ok(module) = tools.read(seed.text().as_bytes(), "seed") {
+            instances.extend(seed.find_lowering(tools, &module));
+        }
+    }
+    if instances.is_empty() {
+        instances.push(search.find(tools, op)?);
+    }
+    Ok(instances)
 }

@@ -11,7 +11,10 @@ use std::collections::{HashMap, HashSet};
 const MOST_TRIES: usize = 1_500;
 const MOST_LOWERINGS: usize = 30;
 
-/// What has been learnt from the ops so far.
+/// Optional attributes are left out up to this try, so that a plain instance is found if there is one.
+const LAST_PLAIN_TRY: usize = 100;
+
+/// What the verifier and the parser have shown so far.
 #[derive(Default)]
 pub(super) struct Search {
     /// The types that a constraint has refused.
@@ -22,13 +25,31 @@ pub(super) struct Search {
 /// How many values a group has, and their type.
 type Choice = (usize, &'static str);
 
+/// The random choices of a search.
+struct Draws {
+    random: fastrand::Rng,
+    /// The number of the current try.
+    attempt: usize,
+}
+
+impl Draws {
+    /// An index below `count`, of which lower ones are likelier. In the first try it is always 0.
+    fn low_index(&mut self, count: usize) -> usize {
+        let index = self.random.usize(..count).min(self.random.usize(..count));
+        if self.attempt == 0 { 0 } else { index }
+    }
+
+    /// It draws even if the list is empty.
+    fn one_of<'l, T>(&mut self, list: &'l [T]) -> Option<&'l T> {
+        list.get(self.low_index(list.len().max(1)))
+    }
+}
+
 impl Search {
     /// Whether the toolchain reads this attribute or type at all.
     pub fn parses(&mut self, tools: &mut Tools, value: &str) -> bool {
-        *self
-            .parses
-            .entry(value.into())
-            .or_insert_with(|| tools.read(format!("module attributes {{a.b = {value}}} {{}}").as_bytes(), "").is_ok())
+        let is_read = || tools.read(format!("module attributes {{a.b = {value}}} {{}}").as_bytes(), "").is_ok();
+        *self.parses.entry(value.into()).or_insert_with(is_read)
     }
 
     /// An instance that lowers and translates, or else why there is none.
@@ -38,75 +59,88 @@ impl Search {
         }
         let types: Vec<&'static str> = TYPES.iter().copied().filter(|ty| self.parses(tools, ty)).collect();
         let groups: Vec<&Group> = op.operands.iter().chain(&op.results).collect();
-        let (mut random, mut lowered, mut why) = (fastrand::Rng::with_seed(1), Vec::new(), String::new());
-        for number in 0..MOST_TRIES {
-            // Mostly, types that may be alike are. Earlier ones in the list are likelier.
-            let mut early = |count: usize| random.usize(..count).min(random.usize(..count)) * usize::from(number > 0);
-            let (common, spread) = (types[early(types.len())], early(4));
-            let mut choose = |group: &&Group| {
-                let allowed: Vec<&'static str> = types
-                    .iter()
-                    .copied()
-                    .filter(|&ty| !self.refused.contains(&(group.constraint.clone(), ty)))
-                    .collect();
-                let ty = if allowed.contains(&common) && early(4) >= spread.min(1 + number % 2) * spread.min(1) {
-                    common
-                } else {
-                    *allowed.get(early(allowed.len().max(1)))?
-                };
-                Some((group.counts[early(group.counts.len())], ty))
-            };
-            let choices: Vec<Choice> =
-                groups.iter().map(&mut choose).collect::<Option<_>>().ok_or("it needs a type that is not tried")?;
+        let mut draws = Draws { random: fastrand::Rng::with_seed(1), attempt: 0 };
+        // The instances that verify, but do not lower and translate.
+        let mut unlowered = Vec::new();
+        let mut why = String::new();
+        for attempt in 0..MOST_TRIES {
+            draws.attempt = attempt;
+            let choices = self.choose_types(&mut draws, &groups, &types).ok_or("it needs a type that is not tried")?;
             let mut instance = built(op, &choices);
-            for attr in op.attrs.iter().filter(|attr| !attr.is_optional || (number > 100 && !attr.values.is_empty())) {
-                let value = attr
-                    .values
-                    .get(early(attr.values.len().max(1)))
-                    .ok_or_else(|| format!("no value is known for `{}`", attr.name))?;
-                instance.attrs.extend((!attr.is_optional || early(3) > 0).then(|| (attr.name.clone(), value.clone())));
-            }
+            choose_attributes(&mut draws, op, &mut instance)?;
             match tools.read(instance.text().as_bytes(), "instance") {
                 Err(complaint) => {
                     let complaint = complaint.to_string();
-                    self.refused.extend(
-                        culprit(op, &choices, &complaint)
-                            .map(|group| (groups[group].constraint.clone(), choices[group].1)),
-                    );
-                    why = if lowered.is_empty() {
-                        format!("none verifies: {}", complaint.lines().next().unwrap_or_default())
-                    } else {
-                        why
-                    };
+                    if let Some(group) = refused_group(op, &choices, &complaint) {
+                        let (_, ty) = choices[group];
+                        self.refused.insert((groups[group].constraint.clone(), ty));
+                    }
+                    if unlowered.is_empty() {
+                        why = format!("none verifies: {}", complaint.lines().next().unwrap_or_default());
+                    }
                 }
-                Ok(_) if lowered.contains(&instance) => {}
-                Ok(module) => match instance.route(tools, &module) {
+                Ok(_) if unlowered.contains(&instance) => {}
+                Ok(module) => match instance.find_lowering(tools, &module) {
                     Some(found) => return Ok(found),
-                    None if lowered.len() == MOST_LOWERINGS => break,
-                    None => (why, _) = ("none lowers and translates".into(), lowered.push(instance)),
+                    None if unlowered.len() == MOST_LOWERINGS => break,
+                    None => {
+                        why = "none lowers and translates".into();
+                        unlowered.push(instance);
+                    }
                 },
             }
         }
         Err(why)
     }
+
+    /// A choice for each group. `None` if the verifier has refused every type for one of them.
+    fn choose_types(&self, draws: &mut Draws, groups: &[&Group], types: &[&'static str]) -> Option<Vec<Choice>> {
+        // Many ops need equal types, so the groups lean towards a common one. At variety 0, all take it that can.
+        let common = types[draws.low_index(types.len())];
+        let variety = draws.low_index(4).min(1 + draws.attempt % 2);
+        let mut choices = Vec::new();
+        for group in groups {
+            let is_allowed = |ty: &&'static str| !self.refused.contains(&(group.constraint.clone(), *ty));
+            let allowed: Vec<&'static str> = types.iter().copied().filter(is_allowed).collect();
+            let takes_common = allowed.contains(&common) && draws.low_index(4) >= variety;
+            let ty = if takes_common { common } else { *draws.one_of(&allowed)? };
+            let count = group.counts[draws.low_index(group.counts.len())];
+            choices.push((count, ty));
+        }
+        Some(choices)
+    }
+}
+
+/// Gives the instance each attribute that the op requires and, in later tries, some of the optional ones.
+fn choose_attributes(draws: &mut Draws, op: &Definition, instance: &mut Instance) -> Result<(), String> {
+    for attr in &op.attrs {
+        if attr.is_optional && (draws.attempt <= LAST_PLAIN_TRY || attr.values.is_empty()) {
+            continue;
+        }
+        let value = draws.one_of(&attr.values).ok_or_else(|| format!("no value is known for `{}`", attr.name))?;
+        if !attr.is_optional || draws.low_index(3) > 0 {
+            instance.attrs.insert(attr.name.clone(), value.clone());
+        }
+    }
+    Ok(())
 }
 
 fn built(op: &Definition, choices: &[Choice]) -> Instance {
     let (operands, results) = choices.split_at(op.operands.len());
-    let spread = |choices: &[Choice]| choices.iter().flat_map(|&(count, ty)| vec![ty.to_owned(); count]).collect();
+    let types = |choices: &[Choice]| choices.iter().flat_map(|&(count, ty)| vec![ty.to_owned(); count]).collect();
     let sizes: Vec<String> = operands.iter().map(|choice| choice.0.to_string()).collect();
     let segments = op.has_segments.then(|| ("operandSegmentSizes".into(), format!("array<i32: {}>", sizes.join(", "))));
     Instance {
         op: op.name.clone(),
         attrs: segments.into_iter().collect(),
-        operands: spread(operands),
-        results: spread(results),
+        operands: types(operands),
+        results: types(results),
         is_on_device: false,
     }
 }
 
 /// The group in a complaint such as "operand #2 must be 32-bit signless integer, but got 'f32'".
-fn culprit(op: &Definition, choices: &[Choice], complaint: &str) -> Option<usize> {
+fn refused_group(op: &Definition, choices: &[Choice], complaint: &str) -> Option<usize> {
     let (place, _) = complaint.split_once(" must be ").filter(|parts| parts.1.contains(", but got "))?;
     let (kind, number) = place.rsplit_once(" #")?;
     let groups = if kind.ends_with("operand") { 0..op.operands.len() } else { op.operands.len()..choices.len() };

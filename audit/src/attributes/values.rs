@@ -1,6 +1,6 @@
 //! The types and the attribute values that instances of ops are made of. The verifier says which suit an op.
 
-use super::definitions::{Records, text};
+use super::definitions::{Records, items, text};
 use serde_json::Value;
 
 #[rustfmt::skip]
@@ -39,40 +39,66 @@ const BY_STORAGE: &[(&str, &[&str])] = &[
     ]),
 ];
 
+/// The values to try for an integer attribute.
 const NUMBERS: [i64; 8] = [1, 0, 4, 2, 16, 8, 32, 64];
+
+struct Spelling {
+    text: String,
+    is_default: bool,
+}
 
 /// The spellings to try for an attribute, and those among them that are its declared default.
 pub(super) fn values_of(records: &Records, attribute: &Value) -> (Vec<String>, Vec<String>) {
+    // Wrappers such as `OptionalAttr` and `DefaultValuedAttr` name the attribute that they wrap as their base.
     let bases = std::iter::successors(Some(attribute), |record| {
         ["baseAttr", "baseProperty"].iter().map(|field| records.at(&record[field])).find(|base| !base.is_null())
     });
     let base = bases.last().unwrap_or(attribute);
-    // It is a C++ expression, such as `::mlir::arith::FastMathFlags::none`, `false` or `0`.
+    // The default is a C++ expression, such as `::mlir::arith::FastMathFlags::none`, `false` or `0`.
     let default = text(&attribute["defaultValue"]).rsplit("::").next().unwrap_or_default();
-    let kind = Some(records.at(&base["enum"])).filter(|kind| !kind.is_null()).unwrap_or(base);
-    let mut values: Vec<(String, bool)> = Vec::new();
-    for case in kind["enumerants"].as_array().into_iter().flatten().map(|case| records.at(case)) {
-        let (mnemonic, word) = (text(&base["mnemonic"]), text(&case["str"]));
-        let dialect = records.at(&base["dialect"])["name"].as_str().unwrap_or("llvm");
-        let named = [format!("#{dialect}.{mnemonic}<{word}>"), format!("#{dialect}<{mnemonic} {word}>")];
-        let width = kind["bitwidth"].as_i64().or(records.at(&kind["valueType"])["bitwidth"].as_i64()).unwrap_or(32);
-        let spellings = if mnemonic.is_empty() { vec![format!("{} : i{width}", case["value"])] } else { named.into() };
-        values.extend(spellings.into_iter().map(|spelling| (spelling, case["symbol"] == default)));
-    }
     let storage = text(&base["storageType"]);
-    if values.is_empty() && storage.contains("IntegerAttr") {
-        let ty =
-            records.at(&base["valueType"])["bitwidth"].as_i64().map_or("index".into(), |width| format!("i{width}"));
-        let declared = match default {
-            "false" | "true" => Some(i64::from(default == "true")),
-            _ => default.parse().ok(),
-        };
-        let numbers = NUMBERS.into_iter().filter(|&number| Some(number) != declared).chain(declared);
-        values.extend(numbers.map(|number| (format!("{number} : {ty}"), Some(number) == declared)));
-    } else if values.is_empty() {
+    let mut spellings = enum_spellings(records, base, default);
+    if spellings.is_empty() && storage.contains("IntegerAttr") {
+        spellings = integer_spellings(records, base, default);
+    } else if spellings.is_empty() {
         let listed = BY_STORAGE.iter().filter(|row| storage.contains(row.0)).flat_map(|row| row.1);
-        values.extend(listed.map(|&value| (value.into(), value == default)));
+        spellings = listed.map(|&value| Spelling { text: value.into(), is_default: value == default }).collect();
     }
-    let defaults = values.iter().filter(|value| value.1).map(|value| value.0.clone()).collect();
-    (values.into_iter().map(|value| value.0).collect(), defaults)
+    let defaults =
+        spellings.iter().filter(|spelling| spelling.is_default).map(|spelling| spelling.text.clone()).collect();
+    (spellings.into_iter().map(|spelling| spelling.text).collect(), defaults)
+}
+
+/// Each case of an enum attribute. Any other attribute has none.
+fn enum_spellings(records: &Records, base: &Value, default: &str) -> Vec<Spelling> {
+    // An `EnumAttr` refers to its enum, and an enum that is stored as an integer lists the cases itself.
+    let referred = records.at(&base["enum"]);
+    let kind = if referred.is_null() { base } else { referred };
+    let mnemonic = text(&base["mnemonic"]);
+    let dialect = records.at(&base["dialect"])["name"].as_str().unwrap_or("llvm");
+    let width = kind["bitwidth"].as_i64().or(records.at(&kind["valueType"])["bitwidth"].as_i64()).unwrap_or(32);
+    let mut spellings = Vec::new();
+    for case in items(&kind["enumerants"]).map(|case| records.at(case)) {
+        let word = text(&case["str"]);
+        let texts = if mnemonic.is_empty() {
+            vec![format!("{} : i{width}", case["value"])]
+        } else {
+            vec![format!("#{dialect}.{mnemonic}<{word}>"), format!("#{dialect}<{mnemonic} {word}>")]
+        };
+        let is_default = case["symbol"] == default;
+        spellings.extend(texts.into_iter().map(|text| Spelling { text, is_default }));
+    }
+    spellings
+}
+
+/// The declared default comes last.
+fn integer_spellings(records: &Records, base: &Value, default: &str) -> Vec<Spelling> {
+    let ty = records.at(&base["valueType"])["bitwidth"].as_i64().map_or("index".into(), |width| format!("i{width}"));
+    let declared = match default {
+        "false" => Some(0),
+        "true" => Some(1),
+        _ => default.parse::<i64>().ok(),
+    };
+    let numbers = NUMBERS.into_iter().filter(|&number| Some(number) != declared).chain(declared);
+    numbers.map(|number| Spelling { text: format!("{number} : {ty}"), is_default: Some(number) == declared }).collect()
 }

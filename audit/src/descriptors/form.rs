@@ -1,6 +1,5 @@
 //! The ways to write a DMA descriptor: each operand with its legal values, and its bits in the four groups of words.
 
-use std::fmt::Write;
 use std::ops::Range;
 
 /// Where groups 1 to 3 begin, in bits. Group 1 has eight words, and the others four.
@@ -8,7 +7,7 @@ const G1: usize = 128;
 const G2: usize = 384;
 const G3: usize = 512;
 
-/// The first bit of each dimension's field, from the innermost. That dimension has no stride of its own.
+/// The first bit of each dimension's field, from the innermost. The innermost has no field for its stride.
 const GLOBAL_SIZES: [usize; 5] = [G1 + 48, G1 + 80, G2, G2 + 32, G3 + 48];
 const SHARED_SIZES: [usize; 5] = [G1 + 112, G1 + 128, G1 + 144, G2 + 112, G3 + 80];
 const STRIDES: [usize; 4] = [G1 + 160, G1 + 208, G2 + 64, G3];
@@ -47,6 +46,7 @@ pub struct Operand {
     pub dim: usize,
     pub ty: String,
     pub values: Vec<u64>,
+    /// The bits of the descriptor that it may change.
     pub field: Range<usize>,
     pub clause: Option<Clause>,
 }
@@ -55,15 +55,28 @@ impl Clause {
     pub const ALL: [Self; 5] = [Self::Pad, Self::Mask, Self::Timeout, Self::Barrier, Self::Iterate];
 
     pub fn enable_bit(self) -> Option<usize> {
-        [(Self::Barrier, 18), (Self::Iterate, 19), (Self::Pad, 20)]
-            .into_iter()
-            .find(|row| row.0 == self)
-            .map(|row| G1 + row.1)
+        match self {
+            Self::Barrier => Some(G1 + 18),
+            Self::Iterate => Some(G1 + 19),
+            Self::Pad => Some(G1 + 20),
+            Self::Mask | Self::Timeout => None,
+        }
     }
 
-    /// Whether leaving it out is to be the same as giving it 0.
+    /// Whether leaving it out must have the same effect as giving it 0.
     pub fn has_default(self) -> bool {
         self.enable_bit().is_none()
+    }
+}
+
+impl Operand {
+    fn ssa_name(&self) -> String {
+        format!("%{}{}", self.name, self.dim)
+    }
+
+    /// Whether it is a size or a stride, for which the op takes a constant as an attribute.
+    fn may_be_static(&self) -> bool {
+        self.name.ends_with("sizes") || self.name.ends_with("strides")
     }
 }
 
@@ -72,23 +85,23 @@ impl Form {
     pub fn all(ranks: &[usize], barrier: &'static str) -> Vec<Self> {
         use Clause::{Barrier, Iterate, Mask, Pad, Timeout};
         let sets: [&[Clause]; 7] = [&[], &[Pad], &[Mask], &[Mask, Timeout], &[Barrier], &[Iterate], &Clause::ALL];
-        let kinds = ["i8", "f16", "i32", "f64"].map(|element| (element, None));
-        let gathers =
-            [("i8", (1, 32)), ("i16", (5, 16)), ("f32", (8, 32)), ("i64", (16, 16))].map(|row| (row.0, Some(row.1)));
+        let tiles = ["i8", "f16", "i32", "f64"].map(|element| (element, None));
+        let gathers = [("i8", Some((1, 32))), ("i16", Some((5, 16))), ("f32", Some((8, 32))), ("i64", Some((16, 16)))];
         let mut forms = Vec::new();
-        for (&rank, (element, gather)) in
-            ranks.iter().flat_map(|rank| kinds.into_iter().chain(gathers).map(move |kind| (rank, kind)))
-        {
-            let is_legal = |clause: &Clause| *clause != Iterate || ((2..=3).contains(&rank) && gather.is_none());
-            let sets =
-                sets.iter().filter(|set| (gather.is_none() || rank <= 2) && (set.len() != 1 || is_legal(&set[0])));
-            forms.extend(sets.map(|set| Self {
-                rank,
-                element,
-                gather,
-                barrier,
-                clauses: set.iter().copied().filter(is_legal).collect(),
-            }));
+        for &rank in ranks {
+            for (element, gather) in tiles.into_iter().chain(gathers) {
+                if gather.is_some() && rank > 2 {
+                    continue;
+                }
+                let may_iterate = (2..=3).contains(&rank) && gather.is_none();
+                for set in sets {
+                    if set == [Iterate] && !may_iterate {
+                        continue;
+                    }
+                    let clauses = set.iter().copied().filter(|&clause| clause != Iterate || may_iterate).collect();
+                    forms.push(Self { rank, element, gather, barrier, clauses });
+                }
+            }
         }
         forms
     }
@@ -101,10 +114,13 @@ impl Form {
         if self.gather.is_some() { "amdgpu.make_gather_dma_base" } else { "amdgpu.make_dma_base" }
     }
 
-    /// A timeout needs a mask.
+    /// The same form without a clause. `None` if that would leave a timeout without the mask that it needs.
     pub fn without(&self, clause: Clause) -> Option<Self> {
-        let clauses: Vec<Clause> = self.clauses.iter().copied().filter(|&own| own != clause).collect();
-        (clause != Clause::Mask || !clauses.contains(&Clause::Timeout)).then(|| Self { clauses, ..self.clone() })
+        if clause == Clause::Mask && self.clauses.contains(&Clause::Timeout) {
+            return None;
+        }
+        let clauses = self.clauses.iter().copied().filter(|&own| own != clause).collect();
+        Some(Self { clauses, ..self.clone() })
     }
 
     pub fn operands(&self) -> Vec<Operand> {
@@ -128,10 +144,10 @@ impl Form {
                 add("global_strides", dim, "index", each_bit(48), (STRIDES[dim - 1], 48), None);
             }
         }
-        for (count, width) in self.gather.into_iter() {
-            (0..count).for_each(|lane| {
-                add("indices", lane, &format!("i{width}"), from_zero(width), (G2 + lane * width, width), None)
-            });
+        if let Some((count, width)) = self.gather {
+            for lane in 0..count {
+                add("indices", lane, &format!("i{width}"), from_zero(width), (G2 + lane * width, width), None);
+            }
         }
         add("pad_amount", 0, "i32", (1..=128).collect(), (G1 + 25, 7), Some(Clause::Pad));
         add("pad_interval", 0, "i32", (1..=8).map(|bit| 1 << bit).collect(), (G1 + 22, 3), Some(Clause::Pad));
@@ -144,77 +160,38 @@ impl Form {
         operands
     }
 
-    /// A function that makes the descriptor and uses it. It takes each operand, unless it is given their constants.
+    /// A function that makes the descriptor and uses it. The operands are its arguments, unless `constants` gives them.
     pub fn function(&self, name: &str, constants: Option<&[u64]>) -> String {
-        let (operands, element) = (self.operands(), self.element);
-        let value = |operand: &Operand| format!("%{}{}", operand.name, operand.dim);
-        let arguments: Vec<String> = operands
-            .iter()
-            .filter(|_| constants.is_none())
-            .map(|operand| format!("{}: {}", value(operand), operand.ty))
-            .collect();
-        let mut lines: Vec<String> = Vec::new();
-        // In these lists a constant is an attribute.
-        let is_listed = |operand: &Operand| operand.name.ends_with("sizes") || operand.name.ends_with("strides");
-        let given = || operands.iter().zip(constants.unwrap_or_default());
-        lines.extend(
-            given()
-                .filter(|pair| !is_listed(pair.0))
-                .map(|(operand, number)| format!("{} = arith.constant {number} : {}", value(operand), operand.ty)),
-        );
-        let list = |name: &str| {
-            let entry = |dim| {
-                let position = operands.iter().position(|operand| (operand.name, operand.dim) == (name, dim));
-                position.map_or_else(
-                    || "1".into(),
-                    |at| {
-                        constants
-                            .filter(|_| is_listed(&operands[at]))
-                            .map_or_else(|| value(&operands[at]), |all| all[at].to_string())
-                    },
-                )
-            };
-            (0..self.rank).rev().map(entry).collect::<Vec<_>>().join(", ")
-        };
+        let operands = self.operands();
+        let element = self.element;
         let shape = format!("{}{element}", "2x".repeat(self.rank));
-        let (global, lds, barrier) = (
-            format!("memref<{shape}, {GLOBAL}>"),
-            format!("memref<{shape}, {LDS}>"),
-            format!("memref<16x{}, {LDS}>", self.barrier),
-        );
-        let (mut base, mut indices, mut types) = (format!("!amdgpu.tdm_base<{element}>"), String::new(), String::new());
+        let global = format!("memref<{shape}, {GLOBAL}>");
+        let lds = format!("memref<{shape}, {LDS}>");
+        let mut lines = vec![format!("%global = memref.alloc() : {global}"), format!("%lds = memref.alloc() : {lds}")];
+        let mut arguments = Vec::new();
+        if let Some(constants) = constants {
+            for (operand, number) in operands.iter().zip(constants).filter(|(operand, _)| !operand.may_be_static()) {
+                lines.push(format!("{} = arith.constant {number} : {}", operand.ssa_name(), operand.ty));
+            }
+        } else {
+            arguments.extend(operands.iter().map(|operand| format!("{}: {}", operand.ssa_name(), operand.ty)));
+        }
+        let mut base = format!("!amdgpu.tdm_base<{element}>");
+        let mut indices = "";
+        let mut indices_type = String::new();
         if let Some((count, width)) = self.gather {
+            base = format!("!amdgpu.tdm_gather_base<{element}, i{width}>");
+            indices = "[%indices]";
+            indices_type = format!(", vector<{count}xi{width}>");
             let lanes: Vec<String> = (0..count).map(|lane| format!("%indices{lane}")).collect();
-            (base, indices, types) = (
-                format!("!amdgpu.tdm_gather_base<{element}, i{width}>"),
-                "[%indices]".into(),
-                format!(", vector<{count}xi{width}>"),
-            );
             lines.push(format!("%indices = vector.from_elements {} : vector<{count}xi{width}>", lanes.join(", ")));
         }
-        let mut clauses = String::new();
-        for clause in &self.clauses {
-            let (text, needs) = match clause {
-                Clause::Pad => ("padShared(%pad_amount0 every %pad_interval0)".into(), None),
-                Clause::Mask => (
-                    "workgroupMask %mask".into(),
-                    Some("%mask = llvm.bitcast %workgroup_mask0 : i16 to vector<16xi1>".into()),
-                ),
-                Clause::Timeout => ("earlyTimeout %early_timeout0".into(), None),
-                Clause::Barrier => (
-                    format!("atomicBarrier(%barrier[%atomic_barrier_indices0] : {barrier})"),
-                    Some(format!("%barrier = memref.alloc() : {barrier}")),
-                ),
-                Clause::Iterate => ("iterate %global_increment0, %lds_increment0, %iteration_count0".into(), None),
-            };
-            let _ = write!(clauses, " {text}");
-            lines.extend::<Option<String>>(needs);
-        }
-        lines.splice(0..0, [format!("%global = memref.alloc() : {global}"), format!("%lds = memref.alloc() : {lds}")]);
+        let clauses = self.clause_text(&mut lines);
+        let list = |name| self.list(&operands, constants, name);
         lines.extend([
             format!("%base = {} %global[{}], %lds[{}] : {global}, {lds} -> {base}", self.base_op(), list("global_indices"), list("lds_indices")),
             format!(
-                "%descriptor = {} %base{indices} globalSize [{}] globalStride [{}] sharedSize [{}]{clauses} : {base}{types} -> !amdgpu.tdm_descriptor",
+                "%descriptor = {} %base{indices} globalSize [{}] globalStride [{}] sharedSize [{}]{clauses} : {base}{indices_type} -> !amdgpu.tdm_descriptor",
                 self.op(),
                 list("global_sizes"),
                 list("global_strides"),
@@ -224,5 +201,40 @@ impl Form {
             "return".into(),
         ]);
         format!("func.func @{name}({}) {{\n  {}\n}}\n", arguments.join(", "), lines.join("\n  "))
+    }
+
+    /// The operands of this name as the op lists them, from the outermost dimension. A dimension with none gets 1.
+    fn list(&self, operands: &[Operand], constants: Option<&[u64]>, name: &str) -> String {
+        let entry = |dim| {
+            let position = operands.iter().position(|operand| operand.name == name && operand.dim == dim);
+            match (position, constants) {
+                (None, _) => "1".into(),
+                (Some(at), Some(constants)) if operands[at].may_be_static() => constants[at].to_string(),
+                (Some(at), _) => operands[at].ssa_name(),
+            }
+        };
+        (0..self.rank).rev().map(entry).collect::<Vec<_>>().join(", ")
+    }
+
+    /// The clauses as the op spells them. The ops that they need are added to `lines`.
+    fn clause_text(&self, lines: &mut Vec<String>) -> String {
+        let mut text = String::new();
+        for clause in &self.clauses {
+            match clause {
+                Clause::Pad => text += " padShared(%pad_amount0 every %pad_interval0)",
+                Clause::Mask => {
+                    lines.push("%mask = llvm.bitcast %workgroup_mask0 : i16 to vector<16xi1>".into());
+                    text += " workgroupMask %mask";
+                }
+                Clause::Timeout => text += " earlyTimeout %early_timeout0",
+                Clause::Barrier => {
+                    let barrier = format!("memref<16x{}, {LDS}>", self.barrier);
+                    lines.push(format!("%barrier = memref.alloc() : {barrier}"));
+                    text += &format!(" atomicBarrier(%barrier[%atomic_barrier_indices0] : {barrier})");
+                }
+                Clause::Iterate => text += " iterate %global_increment0, %lds_increment0, %iteration_count0",
+            }
+        }
+        text
     }
 }

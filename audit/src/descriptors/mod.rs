@@ -18,7 +18,11 @@ use std::sync::Mutex;
 /// How many sets of constants each form is lowered with.
 const ROUNDS: usize = 4;
 
-/// The twenty words of a descriptor. One that the hardware does not read may be poison.
+/// A descriptor has so many words of 32 bits, in four groups that begin at these words.
+const WORD_COUNT: usize = 20;
+const GROUP_STARTS: [usize; 4] = [0, 4, 12, 16];
+
+/// The words of a descriptor. One that the hardware does not read may be poison.
 type Words = Vec<Option<u32>>;
 
 /// An operand that breaks a rule, the functions that show it, and how.
@@ -35,10 +39,13 @@ impl Audit<'_> {
         ranks: &[usize],
         progress: &(impl Fn(&str, Option<&Finding>) + Sync),
     ) -> Result<Audited, Error> {
-        let (started, mut tools) = (cpu_time(), Tools::new(self.toolchain)?);
+        let started = cpu_time();
+        let mut tools = Tools::new(self.toolchain)?;
         let passes = passes();
         tools.validate(&passes.0)?;
-        let (store, shared, mut audited) = (Store::open(self.out)?, Mutex::default(), Audited::default());
+        let store = Store::open(self.out)?;
+        let recorded = Mutex::default();
+        let mut audited = Audited::default();
         let has_barrier_type = tools.read(format!("func.func private @f({BARRIER})").as_bytes(), "barrier").is_ok();
         for form in Form::all(ranks, if has_barrier_type { BARRIER } else { "i64" }) {
             progress(form.op(), None);
@@ -49,69 +56,65 @@ impl Audit<'_> {
                 Ok(faults) => audited.count(faults),
                 Err(_) => audited.counters.count_verdict(Verdict::Declined),
             }
-            examined
-                .into_iter()
-                .flatten()
-                .try_for_each(|case| self.record(&mut tools, &store, &shared, case, progress))?;
+            for fault in examined.unwrap_or_default() {
+                self.record(&mut tools, &store, &recorded, fault, progress)?;
+            }
         }
-        if let (false, Some(Err(why))) = (audited.ops.values().any(Result::is_ok), audited.ops.values().next()) {
+        if audited.ops.values().all(Result::is_err)
+            && let Some(Err(why)) = audited.ops.values().next()
+        {
             return Err(Error::NoDescriptors(why.clone()));
         }
-        audited.findings = shared.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner).findings;
+        audited.findings = recorded.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner).findings;
         audited.counters.cpu_seconds = (cpu_time() - started).as_secs_f64();
         Ok(audited)
     }
 }
 
-/// The cases of a form's faults, or why the toolchain does not take it.
+/// The reproducers of a form's faults, or why the toolchain does not take it.
 fn examine(tools: &mut Tools, form: &Form, passes: &Pipeline) -> Result<Vec<Reproducer>, String> {
     let operands = form.operands();
-    let constants = |round| constants(&operands, round);
     let mut text = form.function("dynamic", None);
-    text.extend((0..ROUNDS).map(|round| form.function(&format!("constant{round}"), Some(&constants(round)))));
-    text.extend(
-        form.clauses
-            .iter()
-            .filter_map(|&clause| Some(form.without(clause)?.function(&format!("without{clause:?}"), None))),
-    );
+    for round in 0..ROUNDS {
+        text += &form.function(&format!("constant{round}"), Some(&constants(&operands, round)));
+    }
+    for &clause in &form.clauses {
+        if let Some(smaller) = form.without(clause) {
+            text += &smaller.function(&format!("without{clause:?}"), None);
+        }
+    }
     let source = tools.read(text.as_bytes(), "descriptor").map_err(|error| error.to_string())?;
     let Some(lowered) = tools.compile(&source, &passes.0[0]) else {
-        let detours = &Detours::default();
-        let options = Options { depth: Depth::Compiler, ..Options::thorough(detours) };
-        let case = TestCase::new(source, &passes.0);
-        let examination =
-            plumb_diagnose::examine(tools, &case, options, Effort::Culprit).map_err(|error| error.to_string())?;
-        let fault = examination.diagnoses.first().ok_or_else(|| examination.message())?;
-        return Ok(vec![Reproducer::unconfirmed(tools, &case.program, fault.clone())]);
+        return Ok(vec![failure_to_lower(tools, source, passes)?]);
     };
     let mut breaches = Vec::new();
     for (position, operand) in operands.iter().enumerate() {
         breaches.extend(vary(&lowered, form, &operands, position)?);
-        breaches.extend(
-            operand.clause.map(|clause| omit(&lowered, form, &operands, clause, operand)).transpose()?.flatten(),
-        );
+        if let Some(clause) = operand.clause {
+            breaches.extend(omit(&lowered, form, &operands, clause, operand)?);
+        }
     }
     for round in 0..ROUNDS {
-        let (numbers, name) = (constants(round), format!("constant{round}"));
-        let (dynamic, constant) = (words(&lowered, "dynamic", &numbers)?, words(&lowered, &name, &[])?);
-        let Some(bit) = differences(&dynamic, &constant).next() else { continue };
-        let owner = operands.iter().zip(&numbers).find(|pair| pair.0.field.contains(&bit));
-        breaches.push(Breach {
-            operand: owner.map_or("operands", |owner| owner.0.name),
-            program: form.function("dynamic", None) + &form.function("constant", Some(&numbers)),
-            message: format!(
-                "with constants {}, and with the same numbers at run time {}",
-                word_at(&constant, bit),
-                word_at(&dynamic, bit)
-            ),
-        });
+        breaches.extend(make_constant(&lowered, form, &operands, round)?);
     }
-    let case = |Breach { operand, program, message }| {
-        let module = tools.read(program.as_bytes(), "descriptor").ok()?;
+    let mut faults = Vec::new();
+    for Breach { operand, program, message } in breaches {
+        let Ok(module) = tools.read(program.as_bytes(), "descriptor") else { continue };
         let message = format!("`{operand}` of `{}`, at rank {}: {message}", form.op(), form.rank);
-        Some(breach(tools, form, &module, operand, message))
-    };
-    Ok(breaches.into_iter().filter_map(case).collect())
+        faults.push(breach(tools, form, &module, operand, message));
+    }
+    Ok(faults)
+}
+
+/// The fault that keeps the passes from lowering a program, or else what they say in refusing it.
+fn failure_to_lower(tools: &mut Tools, source: Module, passes: &Pipeline) -> Result<Reproducer, String> {
+    let detours = &Detours::default();
+    let options = Options { depth: Depth::Compiler, ..Options::thorough(detours) };
+    let case = TestCase::new(source, &passes.0);
+    let examination =
+        plumb_diagnose::examine(tools, &case, options, Effort::Culprit).map_err(|error| error.to_string())?;
+    let fault = examination.diagnoses.first().ok_or_else(|| examination.message())?;
+    Ok(Reproducer::unconfirmed(tools, &case.program, fault.clone()))
 }
 
 /// The fault of a program whose descriptor breaks the rule of this name.
@@ -127,13 +130,13 @@ pub fn breach(tools: &mut Tools, form: &Form, program: &Module, rule: &str, mess
     Reproducer::unconfirmed(tools, program, fault)
 }
 
-/// The type of a barrier differs between versions.
+/// All forms with their barriers left out, since the type of a barrier differs between versions.
 pub fn portable_forms() -> Vec<Form> {
     let forms = Form::all(&[1, 2, 3, 4, 5], "");
     forms.into_iter().map(|form| form.without(Clause::Barrier).unwrap_or(form)).collect()
 }
 
-/// About so many functions that each make a descriptor, of all ranks and kinds.
+/// About `count` functions that each make a descriptor, of all ranks and kinds.
 pub fn samples(count: usize) -> Vec<String> {
     let forms = portable_forms();
     forms.iter().step_by(forms.len() / count).map(|form| form.function("dynamic", None)).collect()
@@ -142,7 +145,8 @@ pub fn samples(count: usize) -> Vec<String> {
 /// How the words of two builds differ, if they do.
 pub fn mismatch(form: &Form, lowered: &[Module; 2]) -> Result<Option<String>, String> {
     for numbers in (0..ROUNDS).map(|round| constants(&form.operands(), round)) {
-        let (own, other) = (words(&lowered[0], "dynamic", &numbers)?, words(&lowered[1], "dynamic", &numbers)?);
+        let own = words(&lowered[0], "dynamic", &numbers)?;
+        let other = words(&lowered[1], "dynamic", &numbers)?;
         if let Some(bit) = differences(&own, &other).next() {
             return Ok(Some(format!(
                 "for {numbers:?}, {}, and in the baseline {}",
@@ -158,7 +162,7 @@ pub fn passes() -> Pipeline {
     Pipeline(vec![Pass::new("convert-amdgpu-to-rocdl", "chipset=gfx1250")])
 }
 
-/// From each operand's first value in the first round to its last in the last.
+/// A value for each operand. The rounds step evenly from its first value to its last.
 fn constants(operands: &[Operand], round: usize) -> Vec<u64> {
     operands.iter().map(|operand| operand.values[(operand.values.len() - 1) * round / (ROUNDS - 1)]).collect()
 }
@@ -167,26 +171,45 @@ fn first_values(operands: &[Operand]) -> Vec<u64> {
     operands.iter().map(|operand| operand.values[0]).collect()
 }
 
-/// An operand changes only its own field, and no two of its values give the same words.
+/// Checks that constant operands give the same words as the same numbers at run time.
+fn make_constant(lowered: &Module, form: &Form, operands: &[Operand], round: usize) -> Result<Option<Breach>, String> {
+    let numbers = constants(operands, round);
+    let dynamic = words(lowered, "dynamic", &numbers)?;
+    let constant = words(lowered, &format!("constant{round}"), &[])?;
+    let Some(bit) = differences(&dynamic, &constant).next() else { return Ok(None) };
+    let owner = operands.iter().find(|operand| operand.field.contains(&bit));
+    Ok(Some(Breach {
+        operand: owner.map_or("operands", |owner| owner.name),
+        program: form.function("dynamic", None) + &form.function("constant", Some(&numbers)),
+        message: format!(
+            "with constants {}, and with the same numbers at run time {}",
+            word_at(&constant, bit),
+            word_at(&dynamic, bit)
+        ),
+    }))
+}
+
+/// Checks that an operand changes only its own field, and that no two of its values give the same words.
 fn vary(lowered: &Module, form: &Form, operands: &[Operand], position: usize) -> Result<Option<Breach>, String> {
-    let (operand, mut numbers) = (&operands[position], first_values(operands));
+    let operand = &operands[position];
+    let mut numbers = first_values(operands);
     let mut seen: Vec<(u64, Words)> = Vec::new();
     for &value in &operand.values {
         numbers[position] = value;
         let own = words(lowered, "dynamic", &numbers)?;
-        let stray = seen.first().and_then(|(first, words)| {
-            Some((first, words, differences(words, &own).find(|bit| !operand.field.contains(bit))?))
-        });
-        let found = match (stray, seen.iter().find(|other| other.1 == own)) {
-            _ if operand.field.clone().any(|bit| own[bit / 32].is_none()) => {
-                Some(format!("at {value}, its field is poison"))
-            }
-            (Some((first, words, bit)), _) => Some(format!(
+        let found = if operand.field.clone().any(|bit| own[bit / 32].is_none()) {
+            Some(format!("at {value}, its field is poison"))
+        } else if let Some((first, first_words)) = seen.first()
+            && let Some(bit) = differences(first_words, &own).find(|bit| !operand.field.contains(bit))
+        {
+            Some(format!(
                 "at {first} {}, and at {value} {}, which differs outside its field",
-                word_at(words, bit),
+                word_at(first_words, bit),
                 word_at(&own, bit)
-            )),
-            (_, twin) => twin.map(|twin| format!("{} and {value} give the same words", twin.0)),
+            ))
+        } else {
+            let twin = seen.iter().find(|(_, words)| *words == own);
+            twin.map(|(earlier, _)| format!("{earlier} and {value} give the same words"))
         };
         if let Some(message) = found {
             return Ok(Some(Breach { operand: operand.name, program: form.function("dynamic", None), message }));
@@ -196,7 +219,7 @@ fn vary(lowered: &Module, form: &Form, operands: &[Operand], position: usize) ->
     Ok(None)
 }
 
-/// A clause changes only its own fields and its enable bit. If it has a default, that changes nothing.
+/// Checks that a clause changes only its own fields and its enable bit, and that giving its default changes nothing.
 fn omit(
     lowered: &Module,
     form: &Form,
@@ -212,8 +235,9 @@ fn omit(
         !clause.has_default() && (in_field || clause.enable_bit() == Some(*bit))
     };
     let changed: Vec<usize> = differences(&with, &without).collect();
-    let wrong =
-        changed.iter().copied().find(|bit| !is_own(bit)).or(clause.enable_bit().filter(|bit| !changed.contains(bit)));
+    let stray_bit = changed.iter().copied().find(|bit| !is_own(bit));
+    let stuck_enable_bit = clause.enable_bit().filter(|bit| !changed.contains(bit));
+    let wrong = stray_bit.or(stuck_enable_bit);
     // A bit that belongs to an operand which is absent on both sides is that operand's fault.
     let all = Form { clauses: Clause::ALL.into(), ..form.clone() }.operands();
     let is_absent = |other: &&Operand| other.clause.is_some_and(|own| !form.clauses.contains(&own));
@@ -232,22 +256,23 @@ fn omit(
 
 /// Runs a lowered function up to the op that takes the descriptor.
 fn words(lowered: &Module, function: &str, arguments: &[u64]) -> Result<Words, String> {
-    let (body, mut sandbox) =
-        (lowered.symbol(function).and_then(|function| function.blocks().next()), Sandbox::default());
+    let body = lowered.symbol(function).and_then(|function| function.blocks().next());
     let body = body.ok_or("the pass has removed a function")?;
-    body.arguments.iter().zip(arguments).for_each(|(&id, &number)| sandbox.set(id, Scalar::Bits(number.into()).into()));
+    let mut sandbox = Sandbox::default();
+    for (&id, &number) in body.arguments.iter().zip(arguments) {
+        sandbox.set(id, Scalar::Bits(number.into()).into());
+    }
     for op in &body.ops {
         if op.name.starts_with("rocdl.tensor.") {
-            let lanes = |&id| {
-                if let Some(Value::Array(group)) = sandbox.get(id) { group.elements.to_vec() } else { Vec::new() }
-            };
-            let mut words: Words = op
-                .operands
-                .iter()
-                .flat_map(lanes)
-                .map(|word| if let Scalar::Bits(bits) = word { Some(bits as u32) } else { None })
-                .collect();
-            words.resize(20, None);
+            let mut words = Words::new();
+            for &id in &op.operands {
+                let Some(Value::Array(group)) = sandbox.get(id) else { continue };
+                words.extend(group.elements.iter().map(|word| match word {
+                    Scalar::Bits(bits) => Some(bits as u32),
+                    _ => None,
+                }));
+            }
+            words.resize(WORD_COUNT, None);
             return Ok(words);
         }
         sandbox.execute(lowered, op).map_err(|stop| stop.to_string())?;
@@ -263,10 +288,8 @@ fn differences(first: &Words, second: &Words) -> impl Iterator<Item = usize> {
 
 /// Such as "word 0 of group 1 is 0x00220000".
 fn word_at(words: &Words, bit: usize) -> String {
-    let (group, first) = [0, 4, 12, 16].into_iter().enumerate().rfind(|group| group.1 <= bit / 32).unwrap_or_default();
-    format!(
-        "word {} of group {group} is {}",
-        bit / 32 - first,
-        words[bit / 32].map_or_else(|| "poison".into(), |word| format!("{word:#010x}"))
-    )
+    let index = bit / 32;
+    let group = GROUP_STARTS.iter().rposition(|&start| start <= index).unwrap_or_default();
+    let value = words[index].map_or_else(|| "poison".into(), |word| format!("{word:#010x}"));
+    format!("word {} of group {group} is {value}", index - GROUP_STARTS[group])
 }

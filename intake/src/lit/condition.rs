@@ -16,8 +16,11 @@ pub(super) fn evaluate_list(text: &str, features: &[&str]) -> Result<Vec<bool>, 
     let mut parser = Parser { rest: text, features, depth: 0 };
     let mut values = Vec::new();
     while !parser.rest.trim_start().is_empty() {
-        let value = parser.or().filter(|_| parser.eat(",") || parser.rest.is_empty());
-        values.push(value.ok_or_else(|| Problem::Condition(quoted(text)))?);
+        let malformed = || Problem::Condition(quoted(text));
+        values.push(parser.or().ok_or_else(malformed)?);
+        if !parser.eat(",") && !parser.rest.is_empty() {
+            return Err(malformed());
+        }
     }
     Ok(values)
 }

@@ -112,9 +112,11 @@ fn update(expectation: &mut Expectation, directive: &Directive, features: &[&str
     };
     let line = directive.line;
     let quote = format!("{}: {}", directive.name, quoted(&directive.text));
-    let holds = values.contains(&(directive.keyword != Keyword::Requires));
+    let applies = if directive.keyword == Keyword::Requires { values.contains(&false) } else { values.contains(&true) };
+    if !applies {
+        return Ok(());
+    }
     match (&expectation, directive.keyword) {
-        _ if !holds => {}
         (Expectation::Unsupported { .. }, _) | (Expectation::Fails { .. }, Keyword::Xfail) => {}
         (_, Keyword::Xfail) => *expectation = Expectation::Fails { line, directive: quote },
         _ => *expectation = Expectation::Unsupported { line, directive: quote },

@@ -6,6 +6,8 @@ use crate::error::{Error, Problem, quoted};
 use std::collections::HashMap;
 
 const MAX_NESTING: usize = 64;
+/// The most bytes that may be read to expand one line.
+const MAX_WORK: usize = 32 * MAX_COMMAND_BYTES;
 const IF_FORM: &str = "%if feature %{ … %} %else %{ … %}";
 
 /// What lit and MLIR's configuration of it substitute with a path. No file is opened, so each stands for itself.
@@ -106,7 +108,7 @@ impl<'t> Substitutions<'t> {
         if depth > MAX_NESTING {
             return Err(Problem::EndlessSubstitution);
         }
-        if expansion.text.len() > MAX_COMMAND_BYTES || expansion.work > 32 * MAX_COMMAND_BYTES {
+        if expansion.text.len() > MAX_COMMAND_BYTES || expansion.work > MAX_WORK {
             return Err(TOO_LONG);
         }
         while let Some((before, after)) = rest.split_once('%') {

@@ -4,7 +4,7 @@ mod listing;
 mod markdown;
 mod scan;
 
-use crate::context::Context;
+use crate::context::{Context, OVERHEAD_BYTES};
 use crate::error::{Cause, Error};
 use crate::file::MlirFile;
 use crate::program::{Program, names_passes, weight};
@@ -38,8 +38,8 @@ pub(crate) fn programs(context: &Context, text: &str) -> Result<Vec<Program>, Er
     let (Some(first), Some(last)) = (inputs.first(), inputs.last()) else { return Ok(Vec::new()) };
     // A report puts its commands either before their programs or after them.
     let lines = || contents.runs.iter().filter(|run| names_passes(&run.command)).map(|run| run.line);
-    let leads = lines().any(|line| line < first.line) && lines().all(|line| line < last.line);
-    let order = if leads { Order::CommandFirst } else { Order::ProgramFirst };
+    let commands_lead = lines().any(|line| line < first.line) && lines().all(|line| line < last.line);
+    let order = if commands_lead { Order::CommandFirst } else { Order::ProgramFirst };
     let runs = share_out(contents.runs, &inputs, order);
     let dumped = share_out(contents.dumped, &inputs, Order::ProgramFirst);
     let unknown = share_out(contents.unknown, &inputs, order);
@@ -53,7 +53,7 @@ pub(crate) fn programs(context: &Context, text: &str) -> Result<Vec<Program>, Er
         let neighbours = runs[index..].iter().chain(runs[..index].iter().rev());
         for fallback in [&dumped[index], &unknown[index]].into_iter().chain(neighbours) {
             if !file.names_passes() {
-                context.spend(input.line, fallback.iter().map(|run| weight(&run.command) + 64).sum())?;
+                context.spend(input.line, fallback.iter().map(|run| weight(&run.command) + OVERHEAD_BYTES).sum())?;
                 file.runs.extend(fallback.iter().cloned());
             }
         }

@@ -47,7 +47,9 @@ struct Scanner<'c> {
     /// The runs of `RUN` lines that stand apart from their program.
     lit_runs: Vec<Run>,
     listings: Vec<Listing>,
+    /// The symbols that the listings so far define, other than in a compiler's output.
     symbols: HashSet<String>,
+    /// What comes before the next listing.
     lead: Lead,
     /// The flags in the prose, with their lines.
     flags: Vec<(usize, String)>,
@@ -73,7 +75,10 @@ pub(super) fn scan(context: &Context, blocks: &[Block]) -> Result<Contents, Erro
     }
     let mut stray_flags = Script::new(context, None);
     for (line, flag) in &scanner.flags {
-        if names_in(flag).next().is_some_and(|name| scanner.names.insert(name.into())) {
+        let Some(name) = names_in(flag).next() else { continue };
+        // The name is noted, so that a flag is reported only once.
+        let is_new = scanner.names.insert(name.into());
+        if is_new {
             stray_flags.refuse(*line, flag, Problem::FlagWithoutCommand);
         }
     }
@@ -171,9 +176,9 @@ impl Scanner<'_> {
             return self.comments(Excerpt { line, text: &text });
         }
         // The listing's own commands are read later, but the prose may speak of their flags.
-        for own in
-            text.lines().filter(|own| own.contains("pipeline:") || (own.contains("//") && !own.contains("CHECK")))
-        {
+        let may_name_passes =
+            |line: &&str| line.contains("pipeline:") || (line.contains("//") && !line.contains("CHECK"));
+        for own in text.lines().filter(may_name_passes) {
             self.note_names(own);
         }
         let lead = match self.lead {
@@ -222,16 +227,7 @@ impl Scanner<'_> {
                 break;
             }
         }
-        self.lead = match &calls[..] {
-            [.., Call { words, stdout: None, .. }] if words.len() == 2 && words[0] == "cat" => {
-                Lead::File(words[1].into())
-            }
-            _ if !calls.iter().flat_map(|call| &call.words).any(|word| tools::named_by(word) == Some(Tool::Opt)) => {
-                Lead::Nothing
-            }
-            _ if has_prompt => Lead::Printed,
-            _ => Lead::Command,
-        };
+        self.lead = lead_after(&calls, has_prompt);
         Ok(taken)
     }
 
@@ -267,7 +263,9 @@ impl Scanner<'_> {
         }
         let length = 1 + lines[..lines.len() - 1].iter().take_while(|line| shell::asks_for_more(line.text)).count();
         let text = lines[..length].iter().map(|line| line.text).collect::<Vec<_>>().join("\n");
-        if !self.sentences(number, &text)?.is_empty() || text.contains("-opt\"") || text.contains("-opt'") {
+        let flags = self.sentences(number, &text)?;
+        let quotes_tool = text.contains("-opt\"") || text.contains("-opt'");
+        if !flags.is_empty() || quotes_tool {
             self.note_unknown(number, &text)?;
         }
         Ok(length)
@@ -290,7 +288,6 @@ impl Scanner<'_> {
                 self.prose(prose_line, &std::mem::take(&mut prose))?;
                 let command = shell::after_prompt(code).unwrap_or(code);
                 self.read_command(line, &command.replace("\\\n", " "))?;
-
                 prose_line = next_line;
             } else {
                 prose += &piece.replace([CODE_START, CODE_END, '`'], " ");
@@ -360,6 +357,21 @@ impl Scanner<'_> {
             self.unknown.refuse(line, text, Problem::UnknownTool);
         }
         Ok(())
+    }
+}
+
+/// What a command line says of a listing that follows it.
+fn lead_after(calls: &[Call], has_prompt: bool) -> Lead {
+    if let [.., Call { words, stdout: None, .. }] = calls
+        && let ["cat", file] = words[..]
+    {
+        return Lead::File(file.into());
+    }
+    let calls_opt = calls.iter().flat_map(|call| &call.words).any(|word| tools::named_by(word) == Some(Tool::Opt));
+    match (calls_opt, has_prompt) {
+        (false, _) => Lead::Nothing,
+        (true, true) => Lead::Printed,
+        (true, false) => Lead::Command,
     }
 }
 

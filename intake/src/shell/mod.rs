@@ -97,7 +97,7 @@ pub(crate) fn calls(text: &str) -> Result<Vec<Call<'_>>, Problem> {
     Ok(calls)
 }
 
-/// One that begins another comes after it.
+/// They are tried in order, so `<<` comes before `<`.
 const REDIRECTIONS: [&str; 13] = ["<<<", "<<-", "<<", "<", "2>&", "1>&", ">&", "2>>", "2>", "&>", "1>", ">>", ">"];
 
 fn split_operator<'t>(text: &'t str, operators: &[&'static str]) -> Option<(&'static str, &'t str)> {
@@ -146,11 +146,12 @@ pub(crate) fn asks_for_more(line: &str) -> bool {
 fn carries_on(line: &str) -> bool {
     let line = line.trim_start();
     let flag = line.trim_start_matches('-');
-    line.starts_with("| ")
-        || (matches!(line.len() - flag.len(), 1 | 2) && flag.starts_with(char::is_lowercase) && !is_number(flag))
+    let dashes = line.len() - flag.len();
+    let is_flag = matches!(dashes, 1 | 2) && flag.starts_with(char::is_lowercase) && !is_number(flag);
+    line.starts_with("| ") || is_flag
 }
 
-/// What a runner prints after a minus sign.
+/// A runner prints `-inf` and `-nan`, which look like flags.
 fn is_number(text: &str) -> bool {
     matches!(text.trim_end(), "inf" | "nan")
 }

@@ -104,8 +104,8 @@ fn reference(text: &str) -> (&str, usize) {
         return (&text[1..=length], length + 1);
     };
     let length = name_length(braced);
-    let length = length + if braced[length..].starts_with("[@]") { 3 } else { 0 };
-    if braced[length..].starts_with('}') { (&braced[..length], length + 3) } else { ("", 0) }
+    let length = if braced[length..].starts_with("[@]") { length + "[@]".len() } else { length };
+    if braced[length..].starts_with('}') { (&braced[..length], length + "${}".len()) } else { ("", 0) }
 }
 
 fn push_value(text: &mut String, words: &[Word], is_in_quotes: bool, is_array: bool) {

@@ -14,10 +14,11 @@ const FITTED_SIZES: usize = 3;
 /// Passes whose instructions grow linearly have been timed at exponents of up to 1.47, on a busy machine.
 const WORSE_THAN_LINEAR: f64 = 1.5;
 
-/// A stage with a smaller share of the time does little but walk the IR, so all that it shows is the caches.
+/// A stage with a smaller share of the time does little but walk the IR, so its growth only shows cache misses.
 const LEAST_SHARE_TO_NAME: f64 = 0.01;
 
-/// One slow moment of the machine looks like growth. Before a stage is named, the fitted sizes get so many more turns.
+/// One slow moment of the machine looks like growth. So before a stage is called superlinear, the fitted sizes are
+/// timed again, up to this many times.
 const SECOND_LOOKS: usize = 2;
 
 /// Of a stage that is quicker than this at the greatest size, too little is known to fit its growth.
@@ -26,8 +27,9 @@ const LEAST_SECONDS_TO_FIT: f64 = 0.002;
 /// A size is not tried if it would take longer than this, going by the two before it.
 const MOST_SECONDS_FOR_A_SIZE: f64 = 300.0;
 
-/// A size is measured again, and the least time counts, until it has had this long.
+/// A size is timed repeatedly, up to either of these limits, and its least time counts.
 const SECONDS_FOR_REPEATS: f64 = 0.5;
+const MOST_REPEATS: usize = 5;
 
 impl Bench<'_> {
     /// The sizes that were measured, and why there are no more.
@@ -51,15 +53,14 @@ impl Bench<'_> {
 
     /// `texts` gets the module of each size.
     fn first_look(&mut self, workload: &Workload, texts: &mut Vec<String>) -> (Vec<Size>, Option<String>) {
-        let (mut sizes, most) = (Vec::<Size>::new(), self.most_ops);
+        let mut sizes: Vec<Size> = Vec::new();
+        let most = self.most_ops;
         for wanted in SIZES.into_iter().filter(|&size| size <= most) {
             if sizes.last().is_some_and(|last| last.ops >= wanted) {
                 continue;
             }
             if let [.., earlier, last] = &sizes[..] {
-                let power = statistics::exponent(&[earlier, last].map(|size| [size.ops as f64, size.seconds[TOTAL]]));
-                let seconds =
-                    last.seconds[TOTAL] * (wanted as f64 / last.ops as f64).powf(power.unwrap_or(1.0).clamp(1.0, 3.0));
+                let seconds = predicted_seconds(earlier, last, wanted);
                 if seconds > MOST_SECONDS_FOR_A_SIZE {
                     return (sizes, Some(format!("{wanted} ops would take about {seconds:.0} s, and were not tried")));
                 }
@@ -81,11 +82,13 @@ impl Bench<'_> {
         let mut spent = 0.0;
         // A worker keeps the memory that an earlier module has made it take.
         self.build.restart();
-        for _ in 0..self.samples.min(5) {
+        for _ in 0..self.samples.min(MOST_REPEATS) {
             let Cost { stages, peak_memory, .. } = self.cost(workload, std::slice::from_ref(text))?;
             size.peak_memory = size.peak_memory.max(peak_memory);
             for (name, seconds) in stages {
-                spent += if name == TOTAL { seconds } else { 0.0 };
+                if name == TOTAL {
+                    spent += seconds;
+                }
                 size.seconds.entry(name).and_modify(|least| *least = seconds.min(*least)).or_insert(seconds);
             }
             if spent > SECONDS_FOR_REPEATS {
@@ -95,6 +98,13 @@ impl Bench<'_> {
         self.build.restart();
         Ok(())
     }
+}
+
+/// How long `ops` ops would take, going by two smaller sizes. The growth is taken to lie between linear and cubic.
+fn predicted_seconds(earlier: &Size, last: &Size, ops: usize) -> f64 {
+    let points = [earlier, last].map(|size| [size.ops as f64, size.seconds[TOTAL]]);
+    let power = statistics::exponent(&points).unwrap_or(1.0).clamp(1.0, 3.0);
+    last.seconds[TOTAL] * (ops as f64 / last.ops as f64).powf(power)
 }
 
 pub(super) fn exponent(growth: &[Size], stage: &str) -> Option<f64> {

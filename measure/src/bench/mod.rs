@@ -27,28 +27,32 @@ impl Bench<'_> {
         (self.progress)(&workload.name);
         let pieces = workload.pieces(self.build, false);
         // The first round only warms the compiler up.
-        let rounds =
-            (0..=self.samples).map(|_| self.cost(workload, &pieces)).collect::<Result<Vec<_>, _>>()?.split_off(1);
+        self.cost(workload, &pieces)?;
+        let mut rounds = Vec::new();
+        for _ in 0..self.samples {
+            rounds.push(self.cost(workload, &pieces)?);
+        }
         let (growth, growth_ended) = self.grow(workload);
         let digest = format!("{:.16x}", Sha256::digest(workload.texts.concat() + &workload.passes.to_string()));
+        // A baseline counts only if it has timed the same programs and passes.
+        let baseline = baseline.filter(|baseline| baseline.digest == digest);
         let stage = |name: &str| {
             let samples: Vec<f64> = rounds.iter().filter_map(|round| round.of(name)).collect();
             let seconds = statistics::geometric_mean(&samples, 1);
-            let earlier = baseline
-                .filter(|own| own.digest == digest)
-                .and_then(|own| own.stages.iter().find(|own| own.name == name));
+            let earlier = baseline.and_then(|baseline| baseline.stages.iter().find(|stage| stage.name == name));
+            let ratio = earlier.map(|earlier| statistics::ratio(seconds, earlier.seconds));
             Stage {
                 name: name.into(),
                 seconds,
                 exponent: growth::exponent(&growth, name),
                 superlinear: growth::is_superlinear(&growth, name),
-                against_baseline: earlier
-                    .map(|own| statistics::ratio(seconds, own.seconds))
-                    .filter(|own| own.high.is_finite()),
+                against_baseline: ratio.filter(|ratio| ratio.high.is_finite()),
             }
         };
-        let stages: Vec<Stage> = rounds[0].stages.iter().map(|own| stage(&own.0)).collect();
-        let (total, programs, ops) = (stages[stages.len() - 1].seconds, workload.programs.len(), workload.ops());
+        let stages: Vec<Stage> = rounds[0].stages.iter().map(|(name, _)| stage(name)).collect();
+        let total = stages[stages.len() - 1].seconds;
+        let programs = workload.programs.len();
+        let ops = workload.ops();
         Ok(Measured {
             name: workload.name.clone(),
             passes: workload.passes.to_string(),
@@ -64,7 +68,7 @@ impl Bench<'_> {
         })
     }
 
-    /// That of all of these texts, with the total as the last stage.
+    /// The cost of all of these texts, with the total as the last stage.
     fn cost(&mut self, workload: &Workload, texts: &[String]) -> Result<Cost, Error> {
         let mut all = workload.cost(self.build, texts)?;
         all.add(TOTAL, all.total());

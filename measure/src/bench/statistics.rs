@@ -3,6 +3,7 @@
 use plumb_reports::Interval;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
+/// The chance that an interval misses the true value.
 const RISK: f64 = 0.05;
 
 /// The mean, by Student's t. The risk is shared among `claims` intervals, so that all of them hold together.
@@ -20,9 +21,11 @@ pub(crate) fn geometric_mean(samples: &[f64], claims: usize) -> Interval {
     mean(&samples.iter().map(|sample| sample.max(f64::MIN_POSITIVE).ln()).collect::<Vec<_>>(), claims).map(f64::exp)
 }
 
-/// The ratio of two estimates that were made apart.
+/// The ratio of two independent estimates. Their margins add in quadrature, on a logarithmic scale.
 pub(crate) fn ratio(own: Interval, other: Interval) -> Interval {
-    let (value, margin) = (own.value / other.value, (own.high / own.value).ln().hypot((other.high / other.value).ln()));
+    let log_margin = |estimate: Interval| (estimate.high / estimate.value).ln();
+    let value = own.value / other.value;
+    let margin = log_margin(own).hypot(log_margin(other));
     Interval { value, low: value / margin.exp(), high: value * margin.exp() }
 }
 

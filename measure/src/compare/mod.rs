@@ -82,7 +82,9 @@ impl Comparison<'_> {
     fn builds(&self) -> Result<[Build; 2], Error> {
         let start = |toolchain| {
             let mut build = Build::new(toolchain)?;
-            self.passes.iter().try_for_each(|passes| build.tools.validate(&passes.0))?;
+            if let Some(passes) = self.passes {
+                build.tools.validate(&passes.0)?;
+            }
             Ok::<_, Error>(build)
         };
         Ok([start(&self.toolchains[0])?, start(&self.toolchains[1])?])
@@ -99,21 +101,22 @@ impl Comparison<'_> {
 
     /// Compares the IR of generated cases. What `asked` leaves open is as in the programs of these workloads.
     pub fn outputs(&self, asked: Focus, workloads: &[String]) -> Result<Compared, Error> {
-        let (foci, mut compared) =
-            (workloads.iter().filter_map(|name| focus(name)).collect::<Vec<_>>(), Compared::default());
+        let foci: Vec<Focus> = workloads.iter().filter_map(|name| focus(name)).collect();
+        let mut compared = Compared::default();
         let open = |side: usize| {
             let store = Store::open(&self.folder(side))?;
             Ok::<_, Error>((store.lock()?, Harness::open(store, &self.toolchains[side], self.known.clone(), true)?))
         };
         let mut builds = self.builds()?;
-        let ((_own_lock, own), (_other_lock, other)) = (open(0)?, open(1)?);
+        let (_own_lock, own) = open(0)?;
+        let (_other_lock, other) = open(1)?;
         if workloads.is_empty() || !foci.is_empty() {
-            let targets =
-                foci.iter().flat_map(|focus| focus.targets.clone()).collect::<BTreeSet<_>>().into_iter().collect();
+            let targets: BTreeSet<_> = foci.iter().flat_map(|focus| focus.targets.clone()).collect();
+            let targets = targets.into_iter().collect();
             let dialects = foci.into_iter().flat_map(|focus| focus.dialects).collect();
             let config = shared_config(&mut builds, &asked.or(Focus { targets, dialects, ..Focus::default() }))?;
-            let (config, harnesses) =
-                (&Config { aim: self.passes.cloned().unwrap_or_default().0, ..config }, &[own, other]);
+            let config = &Config { aim: self.passes.cloned().unwrap_or_default().0, ..config };
+            let harnesses = &[own, other];
             let outputs = Outputs { comparison: self, config, harnesses, next: 0.into(), seen: Default::default() };
             on_jobs(self.jobs, || outputs.job())?;
             outputs.conclude(&mut compared)?;
@@ -138,6 +141,6 @@ impl Comparison<'_> {
             }
             None => self.builds(),
         };
-        speed::compare(&workloads, (rounds, counter.is_some()), start, self.progress)
+        speed::compare(&workloads, rounds, counter.is_some(), start, self.progress)
     }
 }

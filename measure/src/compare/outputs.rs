@@ -1,11 +1,11 @@
 //! Generated cases through two builds, and the findings that their differences in meaning come from.
 
-use super::case::{Meaning, Parting, harmless_parting, meaning, parting};
+use super::case::{Divergence, Meaning, divergence, harmless_divergence, meaning};
 use super::{Compared, Comparison, Tally};
 use crate::{Build, Error};
 use plumb_campaign::{Exam, Examined, Harness, Origin, carried, is_fixed, limits, locked};
 use plumb_check::{Depth, Detours};
-use plumb_diagnose::reduced_while;
+use plumb_diagnose::{Diagnosis, reduced_while};
 use plumb_generator::{CaseSource, Config, Mutants, TestCase};
 use plumb_lowering::exact_syntax;
 use plumb_reports::Example;
@@ -16,8 +16,8 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-/// Some passes print another IR from run to run. Until the builds have been seen to differ this often, each difference
-/// must show again in so many pairs of new processes.
+/// Some passes print different IR from run to run. So each of the first `DOUBTED_DIFFERENCES` differences must show
+/// again in `REPEATS` pairs of new processes.
 const DOUBTED_DIFFERENCES: u64 = 3;
 const REPEATS: usize = 5;
 
@@ -43,6 +43,31 @@ pub(super) struct Seen {
     findings: [BTreeSet<String>; 2],
     /// The cases that differ with the same meaning.
     harmless: BTreeSet<u64>,
+}
+
+/// How the two builds compare on one case. Each is one count of a [`Tally`].
+#[derive(Clone, Copy)]
+enum Outcome {
+    Identical,
+    SameMeaning,
+    DifferentMeaning,
+    NotComparable,
+    Unconfirmed,
+    Unstable,
+}
+
+impl Tally {
+    fn count(&mut self, outcome: Outcome) {
+        self.cases += 1;
+        match outcome {
+            Outcome::Identical => self.identical += 1,
+            Outcome::SameMeaning => self.same_meaning += 1,
+            Outcome::DifferentMeaning => self.different_meaning += 1,
+            Outcome::NotComparable => self.not_comparable += 1,
+            Outcome::Unconfirmed => self.unconfirmed += 1,
+            Outcome::Unstable => self.unstable += 1,
+        }
+    }
 }
 
 impl Outputs<'_> {
@@ -81,61 +106,69 @@ impl Outputs<'_> {
                 }
                 (self.comparison.progress)(&format!("case {number}"));
                 let Some(case) = self.case(number, mutants.as_mut(), &mut builds[0]) else { continue };
-                let count = self.examine(&mut builds, case, number, &mut shared)?;
+                let outcome = self.examine(&mut builds, case, number, &mut shared)?;
                 if !is_cancelled() {
-                    let tally = &mut locked(&self.seen).tally;
-                    tally.cases += 1;
-                    *count(tally) += 1;
+                    locked(&self.seen).tally.count(outcome);
                 }
             }
         }
     }
 
-    /// Gives the counter that the case belongs to.
     fn examine(
         &self,
         builds: &mut [Build; 2],
         case: TestCase,
         number: u64,
         shared: &mut Detours,
-    ) -> Result<fn(&mut Tally) -> &mut u64, Error> {
+    ) -> Result<Outcome, Error> {
         let [own, other] = &mut *builds;
         let program = carried(&case.program, &mut own.tools, &mut other.tools).unwrap_or_else(|| case.program.clone());
         let cases = [case.clone(), TestCase { program, ..case }];
-        let part = |[own, other]: &mut [Build; 2]| {
-            parting([(own, &cases[0].program), (other, &cases[1].program)], &cases[0].plan.pipeline().0)
+        let diverge = |[own, other]: &mut [Build; 2]| {
+            divergence([(own, &cases[0].program), (other, &cases[1].program)], &cases[0].plan.pipeline().0)
         };
-        let Some(parting) = part(builds)? else { return Ok(|tally| &mut tally.identical) };
+        let Some(divergence) = diverge(builds)? else { return Ok(Outcome::Identical) };
         let is_doubted = locked(&self.seen).tally.first_differs_after.values().sum::<u64>() < DOUBTED_DIFFERENCES;
-        for _ in (0..REPEATS).filter(|_| is_doubted) {
-            if part(&mut self.comparison.builds()?)?.as_ref() != Some(&parting) {
-                return Ok(|tally| &mut tally.unstable);
+        if is_doubted {
+            for _ in 0..REPEATS {
+                if diverge(&mut self.comparison.builds()?)?.as_ref() != Some(&divergence) {
+                    return Ok(Outcome::Unstable);
+                }
             }
         }
-        *locked(&self.seen).tally.first_differs_after.entry(parting.stage).or_default() += 1;
-        let faults = match meaning(builds, &cases, shared) {
-            Meaning::Unknown => return Ok(|tally| &mut tally.not_comparable),
-            Meaning::Differs(faults) => faults,
+        *locked(&self.seen).tally.first_differs_after.entry(divergence.stage).or_default() += 1;
+        match meaning(builds, &cases, shared) {
+            Meaning::Unknown => Ok(Outcome::NotComparable),
+            Meaning::Differs(faults) => self.confirm(builds, &cases, &faults, number, shared),
             Meaning::Same => {
                 locked(&self.seen).harmless.insert(number);
-                return Ok(|tally| &mut tally.same_meaning);
+                Ok(Outcome::SameMeaning)
             }
-        };
-        let mut is_explained = false;
-        for (side, fault) in [0, 1].into_iter().flat_map(|side| faults[side].iter().map(move |fault| (side, fault))) {
-            let origin = Origin::Numbered { seed: self.comparison.seed, number };
-            let exam = Exam { case: &cases[side], depth: Depth::OptimizedNative, origin };
-            let id = self.harnesses[side].identify(
-                &mut builds[side].tools,
-                &exam,
-                fault,
-                shared,
-                &mut Examined::default(),
-            )?;
-            is_explained |= id.is_some();
-            locked(&self.seen).findings[side].extend(id);
         }
-        Ok(if is_explained { |tally| &mut tally.different_meaning } else { |tally| &mut tally.unconfirmed })
+    }
+
+    /// Makes a finding of each fault that only one side has, if the fault shows again.
+    fn confirm(
+        &self,
+        builds: &mut [Build; 2],
+        cases: &[TestCase; 2],
+        faults: &[Vec<Diagnosis>; 2],
+        number: u64,
+        shared: &mut Detours,
+    ) -> Result<Outcome, Error> {
+        let mut outcome = Outcome::Unconfirmed;
+        for (side, build) in builds.iter_mut().enumerate() {
+            for fault in &faults[side] {
+                let origin = Origin::Numbered { seed: self.comparison.seed, number };
+                let exam = Exam { case: &cases[side], depth: Depth::OptimizedNative, origin };
+                let harness = &self.harnesses[side];
+                if let Some(id) = harness.identify(&mut build.tools, &exam, fault, shared, &mut Examined::default())? {
+                    locked(&self.seen).findings[side].insert(id);
+                    outcome = Outcome::DifferentMeaning;
+                }
+            }
+        }
+        Ok(outcome)
     }
 
     /// Says of each finding which build has it, and reduces a case that differs with the same meaning.
@@ -146,11 +179,15 @@ impl Outputs<'_> {
             self.harnesses[side].checkpoint(|_| ())?;
             let (finder, judge) = if side == 0 { (&mut own, &mut other) } else { (&mut other, &mut own) };
             for finding in self.harnesses[side].findings().into_iter().filter(|finding| ids.contains(&finding.id)) {
-                match (is_fixed(&finding, &mut finder.tools, &mut judge.tools), side) {
-                    (Some(false), _) if compared.shared.iter().any(|twin| twin.id == finding.id) => {}
-                    (Some(false), _) => compared.shared.push(finding),
-                    (_, 0) => compared.findings.push(finding),
-                    _ => compared.fixed.push(finding),
+                let is_in_both = is_fixed(&finding, &mut finder.tools, &mut judge.tools) == Some(false);
+                if is_in_both {
+                    if compared.shared.iter().all(|twin| twin.id != finding.id) {
+                        compared.shared.push(finding);
+                    }
+                } else if side == 0 {
+                    compared.findings.push(finding);
+                } else {
+                    compared.fixed.push(finding);
                 }
             }
         }
@@ -168,13 +205,13 @@ impl Outputs<'_> {
     fn example(&self, number: u64, own: &mut Build, other: &mut Build) -> Option<Example> {
         let case = self.case(number, self.mutants(own).as_mut(), own)?;
         let builds = RefCell::new((own, other));
-        let part = |module: &_, passes: &_| {
+        let diverge = |module: &_, passes: &_| {
             let (own, other) = &mut *builds.borrow_mut();
-            harmless_parting(own, other, module, passes)
+            harmless_divergence(own, other, module, passes)
         };
         let passes = case.plan.pipeline();
-        let stage = part(&case.program, &passes)?.stage;
-        let keeps = &|module: &_, passes: &_| part(module, passes).is_some_and(|now| now.stage == stage);
+        let stage = diverge(&case.program, &passes)?.stage;
+        let keeps = &|module: &_, passes: &_| diverge(module, passes).is_some_and(|now| now.stage == stage);
         let started = Instant::now();
         let has_time = &|| {
             started.elapsed() < TIME_TO_REDUCE
@@ -183,7 +220,7 @@ impl Outputs<'_> {
         };
         let tools = &mut Build::new(&self.comparison.toolchains[0]).ok()?.tools;
         let (module, passes) = reduced_while(tools, case.program, &passes, keeps, has_time);
-        let Parting { outputs, .. } = part(&module, &passes)?;
+        let Divergence { outputs, .. } = diverge(&module, &passes)?;
         Some(Example { program: exact_syntax(&mut *tools.compiler, &module.to_string()), passes, outputs })
     }
 }

@@ -7,8 +7,9 @@ use plumb_lowering::{Cost, PARSING};
 use plumb_reports::Interval;
 use serde::Serialize;
 
-/// Two processes of one build differ by up to this much, in time and in instructions, by where their memory lies.
-const NOISE: [f64; 2] = [0.02, 0.01];
+/// Two processes of one build differ by up to this much, because their memory lies at different addresses.
+const NOISE_OF_TIME: f64 = 0.02;
+const NOISE_OF_INSTRUCTIONS: f64 = 0.01;
 
 /// Parsing is mostly looking things up in tables that are hashed by address, so even its instructions differ by this much.
 const NOISE_OF_PARSING: f64 = 0.02;
@@ -18,6 +19,9 @@ const LEAST_SHARE: f64 = 0.01;
 
 /// Which side runs when. Each is as often first as last.
 const TURNS: [usize; 6] = [0, 1, 1, 0, 0, 1];
+
+/// A count of instructions varies little, so it takes only the first two turns of each side.
+const TURNS_TO_COUNT: usize = 4;
 
 #[derive(Serialize)]
 pub struct Speed {
@@ -48,41 +52,48 @@ fn round(builds: &mut [Build; 2], workload: &Workload, pieces: &[String], turns:
         let mut least = [None::<Cost>, None];
         for &side in turns {
             let cost = workload.measure(&mut builds[side], text)?;
-            // The first run sets the passes up, and anything else that disturbs one only adds to its cost.
-            for (name, amount) in &mut least[side].get_or_insert_with(|| cost.clone()).stages {
+            // The least cost of each stage counts, since setting up the passes and any disturbance only add to it.
+            let least = least[side].get_or_insert_with(|| cost.clone());
+            for (name, amount) in &mut least.stages {
                 *amount = amount.min(cost.of(name).unwrap_or(f64::MAX));
             }
         }
-        all.iter_mut().zip(least.iter().flatten()).for_each(|(all, own)| all.add_all(own));
+        for (sum, cost) in all.iter_mut().zip(least.iter().flatten()) {
+            sum.add_all(cost);
+        }
     }
-    all.iter_mut().for_each(|all| all.add(TOTAL, all.total()));
+    for sum in &mut all {
+        sum.add(TOTAL, sum.total());
+    }
     Ok(all)
 }
 
-/// Each round has new processes, which `start` gives. Instructions are the same each time, and need only one.
+/// Each round has new processes, which `start` gives. Instructions are the same each time, and need one round.
 pub(super) fn compare(
     workloads: &[Workload],
-    (rounds, counts_instructions): (usize, bool),
+    rounds: usize,
+    counts_instructions: bool,
     start: &dyn Fn() -> Result<[Build; 2], Error>,
     progress: &dyn Fn(&str),
 ) -> Result<Vec<Speed>, Error> {
-    let (mut costs, mut pieces) = (vec![Vec::new(); workloads.len()], Vec::new());
-    for number in 0..if counts_instructions { 1 } else { rounds } {
+    let rounds = if counts_instructions { 1 } else { rounds };
+    let turn_count = if counts_instructions { TURNS_TO_COUNT } else { TURNS.len() };
+    let mut costs = vec![Vec::new(); workloads.len()];
+    let mut pieces = Vec::new();
+    for number in 0..rounds {
         let mut builds = start()?;
         let turns = TURNS.map(|side| (side + number) % 2);
         for (place, workload) in workloads.iter().enumerate() {
             progress(&format!("measuring {}, round {}", workload.name, number + 1));
-            pieces.extend((number == 0).then(|| workload.pieces(&mut builds[0], counts_instructions)));
-            costs[place].push(round(
-                &mut builds,
-                workload,
-                &pieces[place],
-                &turns[..if counts_instructions { 4 } else { 6 }],
-            )?);
+            if number == 0 {
+                pieces.push(workload.pieces(&mut builds[0], counts_instructions));
+            }
+            costs[place].push(round(&mut builds, workload, &pieces[place], &turns[..turn_count])?);
         }
     }
     let claims = costs.iter().flat_map(|rounds| rounds.first()).map(|[own, _]| own.stages.len()).sum();
-    let (unit, noise) = if counts_instructions { ("instructions", NOISE[1]) } else { ("seconds", NOISE[0]) };
+    let (unit, noise) =
+        if counts_instructions { ("instructions", NOISE_OF_INSTRUCTIONS) } else { ("seconds", NOISE_OF_TIME) };
     let speed = |(workload, rounds): (&Workload, &Vec<[Cost; 2]>)| {
         let names = rounds.iter().take(1).flat_map(|[own, _]| &own.stages).map(|stage| &stage.0);
         Speed {
@@ -99,12 +110,15 @@ fn ratio(name: &str, rounds: &[[Cost; 2]], claims: usize, noise: f64) -> Option<
     let side = |side: usize, name: &str| {
         rounds.iter().map(|round| round[side].of(name).filter(|&amount| amount > 0.0)).collect::<Option<Vec<f64>>>()
     };
-    let (own, other, totals) = (side(0, name)?, side(1, name)?, side(0, TOTAL)?);
+    let own = side(0, name)?;
+    let other = side(1, name)?;
+    let totals = side(0, TOTAL)?;
     let ratio = geometric_mean(&own.iter().zip(&other).map(|(own, other)| own / other).collect::<Vec<_>>(), claims);
     let [tested, baseline, total] = [own, other, totals].map(|amounts| geometric_mean(&amounts, 1).value);
     let counts = tested.max(baseline) >= LEAST_SHARE * total;
     let noise = if name == PARSING { noise.max(NOISE_OF_PARSING) } else { noise };
-    let (slower, faster) = (counts && ratio.low > 1.0 + noise, counts && ratio.high < 1.0 - noise);
+    let slower = counts && ratio.low > 1.0 + noise;
+    let faster = counts && ratio.high < 1.0 - noise;
     Some(Ratio { name: name.into(), tested, baseline, ratio, counts, slower, faster })
 }
 
@@ -118,7 +132,7 @@ mod tests {
             let own = factor * (1.0 + 0.04 * random.f64());
             Cost { stages: vec![("cse".into(), own), (TOTAL.into(), own + others)], ..Cost::default() }
         };
-        ratio("cse", &[(); 10].map(|()| [cost(factor), cost(1.0)]), 50, NOISE[0]).unwrap()
+        ratio("cse", &[(); 10].map(|()| [cost(factor), cost(1.0)]), 50, NOISE_OF_TIME).unwrap()
     }
 
     #[test]
