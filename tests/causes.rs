@@ -1,18 +1,8 @@
 //! Which findings are one cause, which are known, and what is blamed at the root, on the real MLIR.
 
 mod common;
-use common::{corpus, plumb, plumb_on};
+use common::{corpus, finding_file, plumb, plumb_on, triage};
 use serde_json::{Value, json};
-use std::path::Path;
-
-fn triage(folder: &Path, program: &str) -> Value {
-    std::fs::write(folder.join("a.mlir"), program).unwrap();
-    plumb(folder, &["triage", "--json", "a.mlir"]).json()
-}
-
-fn file(folder: &Path, line: &Value, name: &str) -> String {
-    std::fs::read_to_string(folder.join(line["dir"].as_str().unwrap()).join(name)).unwrap()
-}
 
 /// A loop from `%from` to 0, which `main` gives 3.
 fn idle_loop(ty: &str, step: &str, passes: &str) -> String {
@@ -85,7 +75,7 @@ fn a_schedule_gives_way_to_the_pass_of_the_step_that_did_it() {
     let scheduled = triage(folder.path(), &(idle_loop("index", "%one", "--transform-interpreter") + schedule));
     let plain = triage(folder.path(), &idle_loop("index", "%one", "--scf-for-loop-peeling=peel-front"));
     assert_eq!(scheduled["cause"], plain["cause"]);
-    assert!(!file(folder.path(), &scheduled, "reduced.mlir").contains("transform."));
+    assert!(!finding_file(folder.path(), &scheduled, "reduced.mlir").contains("transform."));
 }
 
 #[test]
@@ -108,7 +98,7 @@ fn the_first_steps_of_a_schedule_give_way_to_the_op_that_the_last_one_mishandles
           }
         }"#;
     let triaged = triage(folder.path(), program);
-    let reduced = file(folder.path(), &triaged, "reduced.mlir");
+    let reduced = finding_file(folder.path(), &triaged, "reduced.mlir");
     assert!(!reduced.contains("decompose") && reduced.contains("tensor.insert_slice"), "{reduced}");
     // The listed fault of that pattern is on strides.
     for line in [triaged, plumb_on(program, &["check", "--json", "a.mlir"]).json()] {
@@ -128,7 +118,7 @@ fn a_pass_that_only_repeats_others_gives_way_to_the_one_that_did_it() {
 fn a_draft_leads_with_a_function_and_quotes_the_rule() {
     let folder = tempfile::tempdir().unwrap();
     let line = triage(folder.path(), &corpus("faults/canonicalize-keeps-nsw-on-wrapped-constant"));
-    let draft = file(folder.path(), &line, "issue.md");
+    let draft = finding_file(folder.path(), &line, "issue.md");
     let (lead, rest) = draft.split_once("## To reproduce").unwrap();
     assert!(lead.starts_with("# [mlir][arith] ") && lead.contains("the flag `nsw` where that does not hold"), "{lead}");
     assert!(lead.contains("%arg0") && !lead.contains("@main") && lead.contains("the result is poison"), "{lead}");
@@ -177,7 +167,7 @@ fn an_option_that_keeps_a_pass_within_its_preconditions_is_not_reduced_away() {
           return
         }"#,
     );
-    assert!(file(folder.path(), &line, "reduced.mlir").contains("check-validity"), "{line}");
+    assert!(finding_file(folder.path(), &line, "reduced.mlir").contains("check-validity"), "{line}");
 }
 
 #[test]

@@ -210,3 +210,16 @@ fn a_module_is_not_blamed_for_what_a_pass_did_to_the_worker_before() {
     let second = compiler.verify(&Ir::new("module {".into(), "second"), settings);
     assert!(matches!(second, Err(Failure::Unreadable(_))), "{second:?}");
 }
+
+#[test]
+fn a_campaign_is_refused_at_once_if_its_pass_cannot_run_on_a_module() {
+    for driver in ["auto", "tools"] {
+        let folder = tempfile::tempdir().unwrap();
+        let fuzz = |passes| plumb(folder.path(), &["fuzz", "--driver", driver, "--cases", "2", "--passes", passes]);
+        let refused = fuzz("builtin.module(affine-loop-unroll)");
+        assert_eq!(refused.code, 2, "{}", refused.stderr);
+        assert!(refused.stderr.contains("builtin.module(func.func(affine-loop-unroll))"), "{}", refused.stderr);
+        assert!(!folder.path().join("plumb-out").exists());
+        assert_ne!(fuzz("builtin.module(func.func(affine-loop-unroll))").code, 2);
+    }
+}

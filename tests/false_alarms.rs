@@ -1,19 +1,18 @@
 //! Programs on which the real MLIR can be mistaken for wrong, and reports that could mislead.
 
 mod common;
-use common::{plumb, plumb_on};
+use common::{finding_file, plumb_on, triage};
 use serde_json::Value;
-use std::path::Path;
 
 fn check(program: &str) -> Value {
     plumb_on(program, &["check", "--json", "a.mlir"]).json()
 }
 
 /// The text of one of the files that `triage` writes for the program.
-fn written_up(folder: &Path, program: &str) -> impl Fn(&str) -> String + use<> {
-    std::fs::write(folder.join("a.mlir"), program).unwrap();
-    let finding = folder.join(plumb(folder, &["triage", "--json", "a.mlir"]).json()["dir"].as_str().unwrap());
-    move |name| std::fs::read_to_string(finding.join(name)).unwrap()
+fn written_up(program: &str) -> impl Fn(&str) -> String + use<> {
+    let folder = tempfile::tempdir().unwrap();
+    let line = triage(folder.path(), program);
+    move |name| finding_file(folder.path(), &line, name)
 }
 
 #[test]
@@ -95,9 +94,7 @@ fn a_host_that_is_only_partly_lowered_shows_no_fault() {
 
 #[test]
 fn arguments_that_alias_by_way_of_a_select_are_disputed() {
-    let folder = tempfile::tempdir().unwrap();
     let file = written_up(
-        folder.path(),
         r#"// passes: --pass-pipeline="builtin.module(func.func(affine-loop-unroll-jam))"
         memref.global "private" @data : memref<4x4xi16> =
           dense<[[1, 2, 3, 4], [5, 6, 7, 8], [9, 10, 11, 12], [13, 14, 15, 16]]>
@@ -126,9 +123,7 @@ fn arguments_that_alias_by_way_of_a_select_are_disputed() {
 
 #[test]
 fn a_reduction_over_no_dimension_that_loses_its_accumulator_is_disputed() {
-    let folder = tempfile::tempdir().unwrap();
     let file = written_up(
-        folder.path(),
         "// passes: --canonicalize
         func.func @f(%source: vector<2xi32>, %accumulator: vector<2xi32>) -> vector<2xi32> {
           %0 = vector.multi_reduction <add>, %source, %accumulator [] : vector<2xi32> to vector<2xi32>
@@ -140,9 +135,7 @@ fn a_reduction_over_no_dimension_that_loses_its_accumulator_is_disputed() {
 
 #[test]
 fn a_scheduled_named_op_keeps_its_attributes_and_its_script_runs_the_program() {
-    let folder = tempfile::tempdir().unwrap();
     let file = written_up(
-        folder.path(),
         r#"// passes: --transform-interpreter
         func.func @main() {
           %one = arith.constant dense<1> : tensor<1x1xi8>
@@ -169,9 +162,7 @@ fn a_scheduled_named_op_keeps_its_attributes_and_its_script_runs_the_program() {
 
 #[test]
 fn a_script_does_not_take_the_runners_death_on_scalable_vectors_for_the_fault() {
-    let folder = tempfile::tempdir().unwrap();
     let file = written_up(
-        folder.path(),
         "// passes: --canonicalize
         func.func @main() {
           %lanes = vector.step : vector<[2]xindex>

@@ -40,6 +40,16 @@ fn each_build_takes_its_programs_and_has_just_the_faults_that_it_is_known_for() 
 }
 
 #[test]
+fn a_build_that_lacks_some_steps_of_a_schedule_still_gets_the_others() {
+    let folder = tempfile::tempdir().unwrap();
+    let mlir = toolchain("flydsl-0.5.0");
+    let arguments = ["fuzz", "--json", "--mlir", &mlir, "--dialects", "transform", "--seed", "1", "--cases", "60"];
+    let summary = plumb(folder.path(), &[&arguments[..], &["--no-reduce"]].concat()).json();
+    assert!(summary["by_pass"]["transform-interpreter"]["cases"].as_u64() > Some(30), "{summary}");
+    assert!(summary["verdicts"]["error"].is_null(), "{summary}");
+}
+
+#[test]
 fn the_audit_under_memcheck_names_the_omitted_attribute_on_21_and_not_on_22() {
     let misreads = |flags: &[&str]| -> Vec<Value> {
         let folder = tempfile::tempdir().unwrap();

@@ -111,7 +111,10 @@ impl Campaign {
         // A toolchain that does not work is refused before anything is written.
         let mut tools = Tools::new(toolchain)?;
         tools.read(b"", "")?;
-        settings.passes.iter().try_for_each(|passes| tools.validate(&passes.0))?;
+        if let Some(passes) = &settings.passes {
+            tools.validate(&passes.0)?;
+            tools.validate_nesting(&passes.0)?;
+        }
         let store = Store::open(&settings.out)?;
         let _lock = store.lock()?;
         let mut harness = Harness::open(store, toolchain, settings.known.clone(), settings.reduces)?;

@@ -66,13 +66,17 @@ impl Ledger {
         self.outcomes.insert([fault.id.clone(), fault.cause.clone()], finding.into());
     }
 
+    /// The stored finding with this one's cause and, but for the suffix of a split, its id.
+    pub fn same_as(&self, own: &Finding) -> Option<&Finding> {
+        self.findings.values().find(|other| other.plain_id() == own.id && !other.has_another_cause_than(own))
+    }
+
     /// The finding that this one is or is akin to, or else itself with an id that is free.
     pub fn place_of(&self, reproducer: &Reproducer) -> Finding {
         let own = Finding::from(reproducer);
-        let alike = || self.findings.values().filter(|other| !other.has_another_cause_than(&own));
-        let same = alike().find(|other| other.plain_id() == own.id);
-        let kin = || alike().find(|other| other.is_akin_to(&own) || other.is_echoed_by(reproducer));
-        match same.or_else(kin) {
+        let mut alike = self.findings.values().filter(|other| !other.has_another_cause_than(&own));
+        let kin = || alike.find(|other| other.is_akin_to(&own) || other.is_echoed_by(reproducer));
+        match self.same_as(&own).or_else(kin) {
             Some(finding) => finding.clone(),
             None if self.findings.contains_key(&own.id) => own.split_off(),
             None => own,

@@ -115,6 +115,23 @@ impl Tools {
         Ok(())
     }
 
+    /// Fails if one of these passes is nested under an op that it cannot run on. MLIR says so only once it is run, and
+    /// would then refuse every program of a campaign.
+    pub fn validate_nesting(&mut self, passes: &[Pass]) -> Result<(), Error> {
+        let empty = Ir::of(&Module::default());
+        for pass in passes {
+            let compiled = self.compiler.compile(&empty, std::slice::from_ref(pass), &Settings::default());
+            if compiled.is_err_and(|failure| failure.is_about_nesting()) {
+                let name = &pass.name;
+                let cause = format!(
+                    "it does not run on a module\n  help: name the op that it runs on, as in \"builtin.module(func.func({name}))\""
+                );
+                return Err(Error::Pass { pass: name.clone(), cause });
+            }
+        }
+        Ok(())
+    }
+
     /// Lets a compiler that starts processes take these cases of a campaign through one.
     pub fn prepare(&mut self, cases: &[&TestCase]) {
         if cases.len() < 2 {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Even the rarest ops and attributes are in several of this many programs of each dialect or target.
+/// Nearly all ops and attributes are in this many programs of each dialect or target. The rest are asked for by name.
 const SAMPLED_CASES: u64 = 600;
 /// An op that is refused for what it is used on is not lacking, so it gets more than one try.
 const TRIES: usize = 3;
@@ -32,6 +32,15 @@ struct Sample {
     size: usize,
     /// A module that has only this op, in generic form.
     text: String,
+    /// The words of the ops in its regions.
+    inner_words: BTreeSet<Word>,
+}
+
+impl Sample {
+    /// If so, that the toolchain refuses the sample says nothing about the op itself.
+    fn holds_what_is_lacking(&self, lacking: &Lacking) -> bool {
+        self.inner_words.iter().any(|(op, attr)| lacking.has(op, attr))
+    }
 }
 
 /// How many sampled programs with some op a target's lowering has taken, and how many it has refused for that op.
@@ -178,10 +187,18 @@ fn add_sample(samples: &mut Samples, module: &Module, op: &Op) {
         let is_among_the_smallest = tries.len() < TRIES || tries[TRIES - 1].size > size;
         if is_among_the_smallest && op.symbols_named().is_empty() {
             let position = tries.partition_point(|other| other.size <= size);
-            tries.insert(position, Sample { size, text: alone(module, op) });
+            tries.insert(position, Sample { size, text: alone(module, op), inner_words: inner_words(op) });
             tries.truncate(TRIES);
         }
     }
+}
+
+fn inner_words(op: &Op) -> BTreeSet<Word> {
+    let mut words = BTreeSet::new();
+    for child in op.blocks().flat_map(|block| &block.ops) {
+        child.walk(&mut |inner| words.extend(Lacking::words(inner).map(|word| (inner.name.to_string(), word.into()))));
+    }
+    words
 }
 
 /// Whether the driver does not know a dialect. It then accepts even a made-up op of it, and prints a real one only in
@@ -197,14 +214,35 @@ fn lacking(compiler: &mut dyn Compiler, offer: &Offer) -> Result<Lacking, Failur
     let jobs: Vec<_> = samples.values().map(|tries| (&*tries[0].text, &[][..])).collect();
     compiler.prepare(&jobs, Default::default());
     let mut lacking = known_to_be_lacking(compiler, offer, &samples);
-    add_unknown_transform_ops(&mut lacking, compiler, &samples);
+    add_unknown_rare_ops(&mut lacking, compiler, &samples);
     add_unregistered_dialects(&mut lacking, compiler, &samples);
-    for (word @ (op, attr), tries) in samples.iter().filter(|((op, _), _)| op != "linalg.map") {
-        if !lacking.has(op, "") && !survives_reprinting(compiler, word, tries)? {
+    add_refused_words(&mut lacking, compiler, &samples)?;
+    Ok(lacking)
+}
+
+/// Tries the samples from the inside out, so that an op is not taken to be lacking for what is in its regions.
+fn add_refused_words(lacking: &mut Lacking, compiler: &mut dyn Compiler, samples: &Samples) -> Result<(), Failure> {
+    let mut words: Vec<_> = samples.iter().filter(|((op, _), _)| op != "linalg.map").collect();
+    words.sort_by_key(|(_, tries)| (!tries[0].inner_words.is_empty(), tries[0].size));
+    for (word @ (op, attr), tries) in words {
+        if lacking.has(op, "") {
+            continue;
+        }
+        let telling: Vec<&Sample> = tries.iter().filter(|sample| !sample.holds_what_is_lacking(lacking)).collect();
+        let is_lacking = match telling[..] {
+            [] => attr.is_empty() && is_unknown(compiler, op),
+            _ => !survives_reprinting(compiler, word, &telling)?,
+        };
+        if is_lacking {
             lacking.add(op.clone(), attr.clone());
         }
     }
-    Ok(lacking)
+    Ok(())
+}
+
+/// Asks for an op by name. It uses the custom form, since some versions accept an unknown op in generic form.
+fn is_unknown(compiler: &mut dyn Compiler, op: &str) -> bool {
+    reprinted(compiler, op, Form::Generic).is_err_and(|refusal| refusal.is_about_an_unknown_op())
 }
 
 /// What follows from the toolchain's version and from the passes that it has.
@@ -228,11 +266,11 @@ fn known_to_be_lacking(compiler: &mut dyn Compiler, offer: &Offer, samples: &Sam
     lacking
 }
 
-/// Asks by name for the rare `transform` ops of which there is no sample.
-fn add_unknown_transform_ops(lacking: &mut Lacking, compiler: &mut dyn Compiler, samples: &Samples) {
-    for op in crate::schedule::rare_ops().into_iter().filter(|op| !samples.contains_key(&(op.clone(), String::new()))) {
-        let answer = reprinted(compiler, &format!("\"{op}\"() : () -> ()"), Form::Generic);
-        if answer.is_err_and(|refusal| refusal.to_string().contains("unregistered operation")) {
+/// Asks by name for the rare ops of which there is no sample.
+fn add_unknown_rare_ops(lacking: &mut Lacking, compiler: &mut dyn Compiler, samples: &Samples) {
+    let rare_ops = crate::schedule::rare_ops().into_iter().chain(crate::recipes::linalg::named_ops());
+    for op in rare_ops.filter(|op| !samples.contains_key(&(op.clone(), String::new()))) {
+        if is_unknown(compiler, &op) {
             lacking.add(op, String::new());
         }
     }
@@ -252,7 +290,7 @@ fn add_unregistered_dialects(lacking: &mut Lacking, compiler: &mut dyn Compiler,
 
 /// Whether some sample verifies, and the first that does still has the attribute. The parser silently drops an
 /// attribute that it does not know.
-fn survives_reprinting(compiler: &mut dyn Compiler, (op, attr): &Word, tries: &[Sample]) -> Result<bool, Failure> {
+fn survives_reprinting(compiler: &mut dyn Compiler, (op, attr): &Word, tries: &[&Sample]) -> Result<bool, Failure> {
     let quoted = format!("\"{op}\"");
     for sample in tries {
         match reprinted(compiler, &sample.text, Form::Generic) {
@@ -326,4 +364,19 @@ fn refused_op<'t>(complaint: &'t str, program: &'t str, names: &BTreeSet<String>
 fn line_pointed_to<'t>(complaint: &str, program: &'t str) -> Option<&'t str> {
     let number: usize = complaint.strip_prefix("sample:")?.split(':').next()?.parse().ok()?;
     program.lines().nth(number.checked_sub(1)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_op_is_asked_for_by_name() {
+        let mut compiler = Toolchain::locate(None).unwrap().compiler(None).unwrap();
+        for op in crate::recipes::linalg::named_ops() {
+            assert!(!is_unknown(&mut *compiler, &op), "{op}");
+        }
+        assert!(is_unknown(&mut *compiler, "linalg.no_such_op"));
+        assert!(is_unknown(&mut *compiler, "no_such_dialect.op"));
+    }
 }

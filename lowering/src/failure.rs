@@ -31,6 +31,17 @@ pub enum Failure {
 }
 
 impl Failure {
+    /// Whether the parser has met the custom form of an op that is not registered, or whose dialect is not.
+    pub fn is_about_an_unknown_op(&self) -> bool {
+        let message = self.to_string();
+        message.contains("' is unknown") || message.contains("not found for custom op")
+    }
+
+    /// Whether a pass was given an op that it cannot run on, such as a module to a pass for any function.
+    pub fn is_about_nesting(&self) -> bool {
+        self.to_string().contains("unable to schedule pass")
+    }
+
     /// For a death that cannot be placed in a pass.
     pub(crate) fn of_death(death: Death) -> Self {
         match death.fate {

@@ -151,13 +151,15 @@ impl Platform {
             passes.iter().any(|pass| pass.options.split(' ').any(|own| own.trim_end_matches("=true") == option))
         };
         // Scalar `spirv` ops in a function of the host do not make its `index` 32 bits wide.
-        let is_bound_for_spirv = has_kernels(module)
-            || wish.is_some()
-            || of_passes.iter().any(|pass| Target::named_in(pass).is_some())
-            || module.has(|op| op.attr("spirv.entry_point_abi").is_some());
+        let is_bound_for_spirv = || {
+            has_kernels(module)
+                || wish.is_some()
+                || of_passes.iter().any(|pass| Target::named_in(pass).is_some())
+                || module.has(|op| op.attr("spirv.entry_point_abi").is_some())
+        };
         platform.has_narrow_index = match platform.target {
             Target::Cpu => false,
-            Target::Spirv => is_bound_for_spirv && !has_option("use-64bit-index"),
+            Target::Spirv => is_bound_for_spirv() && !has_option("use-64bit-index"),
             _ => has_option("index-bitwidth=32"),
         };
         platform.shares_matrices = passes.iter().any(|pass| pass.has(Property::SharesMatrices));

@@ -43,6 +43,17 @@ pub fn plumb_on(source: impl AsRef<[u8]>, arguments: &[&str]) -> Answer {
     plumb(folder.path(), arguments)
 }
 
+/// What `triage` says of the program.
+pub fn triage(folder: &Path, program: &str) -> Value {
+    std::fs::write(folder.join("a.mlir"), program).unwrap();
+    plumb(folder, &["triage", "--json", "a.mlir"]).json()
+}
+
+/// The text of a file of the finding that a line of `triage` names.
+pub fn finding_file(folder: &Path, line: &Value, name: &str) -> String {
+    std::fs::read_to_string(folder.join(line["dir"].as_str().unwrap()).join(name)).unwrap()
+}
+
 pub fn corpus(name: &str) -> String {
     std::fs::read_to_string(format!("corpus/{name}.mlir")).unwrap()
 }

@@ -143,8 +143,7 @@ impl Harness {
     fn store_unreduced(&self, Entry { fault, unreduced, .. }: Entry) -> Result<Option<Finding>, Error> {
         let Folder { finding, files } = unreduced;
         let mut ledger = locked(&self.ledger);
-        let is_it = |stored: &&Finding| stored.plain_id() == finding.id && !stored.has_another_cause_than(&finding);
-        if let Some(id) = ledger.findings.values().find(is_it).map(|stored| stored.id.clone()) {
+        if let Some(id) = ledger.same_as(&finding).map(|stored| stored.id.clone()) {
             ledger.add_hits(&id, finding.hits);
             return Ok(None);
         }

@@ -12,7 +12,7 @@ mod expressions;
 mod hazards;
 mod idioms;
 mod kernels;
-mod linalg;
+pub(crate) mod linalg;
 mod loops;
 mod math;
 pub(crate) mod model;

@@ -54,6 +54,11 @@ const APPROXIMATE: [Function; 7] = [
     row("powf", "powf", 2, ["", "math.powf"]),
 ];
 
+/// Those of the named ops, without the dialect.
+pub(super) fn names() -> impl Iterator<Item = &'static str> {
+    EXACT.iter().chain(&APPROXIMATE).map(|function| function.name).filter(|name| !name.is_empty())
+}
+
 impl Function {
     /// Draws a function that is exact and takes these elements.
     pub fn draw(b: &mut Builder, element: &Type) -> Self {

@@ -25,6 +25,12 @@ use structure::Structure;
 /// A `linalg` op is written only in a block that runs at most this often, since the oracle runs it for each execution.
 const MAX_LANES: usize = 6;
 
+/// The named ops that come from tables. There are so many that a sample of programs lacks some of them.
+pub(crate) fn named_ops() -> impl Iterator<Item = String> {
+    let products = [definitions::PRODUCTS, definitions::CONVOLUTIONS, definitions::POOLINGS].into_iter().flatten();
+    products.map(|definition| definition.name).chain(elementwise::names()).map(|name| format!("linalg.{name}"))
+}
+
 /// Adds an op to the chain, or gives `None` if the chain does not suit it.
 type Step = fn(&mut Builder, &mut Chain) -> Option<()>;
 
