@@ -43,9 +43,9 @@ fn each_build_takes_its_programs_and_has_just_the_faults_that_it_is_known_for() 
 fn a_build_that_lacks_some_steps_of_a_schedule_still_gets_the_others() {
     let folder = tempfile::tempdir().unwrap();
     let mlir = toolchain("flydsl-0.5.0");
-    let arguments = ["fuzz", "--json", "--mlir", &mlir, "--dialects", "transform", "--seed", "1", "--cases", "60"];
+    let arguments = ["fuzz", "--json", "--mlir", &mlir, "--dialects", "transform", "--seed", "1", "--cases", "100"];
     let summary = plumb(folder.path(), &[&arguments[..], &["--no-reduce"]].concat()).json();
-    assert!(summary["by_pass"]["transform-interpreter"]["cases"].as_u64() > Some(30), "{summary}");
+    assert!(summary["by_pass"]["transform-interpreter"]["cases"].as_u64() > Some(50), "{summary}");
     assert!(summary["verdicts"]["error"].is_null(), "{summary}");
 }
 

@@ -21,6 +21,12 @@ func.func @host(%n: index) {
   return
 }";
 
+/// See [`Lacking::DROPPING_THE_OUTER`].
+const SUBVIEW: &str = "func.func @f(%source: memref<?x?xi8>) {
+  %0 = memref.subview %source[0, 0] [1, 1] [1, 1] : memref<?x?xi8> to memref<1xi8, strided<[1]>>
+  return
+}";
+
 /// An op's name, and one of its attributes or none.
 type Word = (String, String);
 
@@ -214,6 +220,9 @@ fn lacking(compiler: &mut dyn Compiler, offer: &Offer) -> Result<Lacking, Failur
     let jobs: Vec<_> = samples.values().map(|tries| (&*tries[0].text, &[][..])).collect();
     compiler.prepare(&jobs, Default::default());
     let mut lacking = known_to_be_lacking(compiler, offer, &samples);
+    if reprinted(compiler, SUBVIEW, Form::Generic).is_err() {
+        lacking.add("memref.subview".into(), Lacking::DROPPING_THE_OUTER.into());
+    }
     add_unknown_rare_ops(&mut lacking, compiler, &samples);
     add_unregistered_dialects(&mut lacking, compiler, &samples);
     add_refused_words(&mut lacking, compiler, &samples)?;

@@ -2,6 +2,7 @@
 
 use super::buffers::is_memref;
 use super::views::{has_identity_layout, strided_type};
+use crate::Lacking;
 use crate::builder::Builder;
 use crate::config::MAX_RANK;
 use crate::pool::{Mixed, sizes_of};
@@ -33,6 +34,13 @@ pub(super) fn whole(sizes: Vec<Mixed>) -> Slice {
 /// As MLIR infers types: a product with zero is zero even if the other factor is dynamic.
 fn times(lhs: i64, rhs: i64) -> i64 {
     if lhs == 0 || rhs == 0 { 0 } else { Strided::mul(lhs, rhs) }
+}
+
+/// Whether a subview drops a unit dimension just before one that it keeps, with no static outer stride to say which.
+fn is_ambiguous(sizes: &[i64], strides: &[i64], kept: &[usize]) -> bool {
+    let follows_a_dropped_one = |dim: usize| dim > 0 && !kept.contains(&(dim - 1));
+    let outer_strides_are_dynamic = strides.iter().rev().skip(1).all(|&stride| stride == DYNAMIC);
+    outer_strides_are_dynamic && kept.iter().any(|&dim| sizes[dim] == 1 && follows_a_dropped_one(dim))
 }
 
 impl Builder<'_> {
@@ -95,7 +103,11 @@ impl Builder<'_> {
             let term = times(index, stride);
             offset = if offset == DYNAMIC || term == DYNAMIC { DYNAMIC } else { offset + term };
         }
-        let strides = kept.iter().map(|&dim| times(strides[dim], steps[dim])).collect();
+        let strides: Vec<i64> = strides.iter().zip(&steps).map(|(&stride, &step)| times(stride, step)).collect();
+        if self.lacking.has("memref.subview", Lacking::DROPPING_THE_OUTER) && is_ambiguous(&sizes, &strides, kept) {
+            return None;
+        }
+        let strides = kept.iter().map(|&dim| strides[dim]).collect();
         let op = with_slice(Op::new("memref.subview"), &[source], slice);
         self.emit(op, strided_type(shape, ty.element(), strides, offset))
     }
