@@ -10,6 +10,7 @@ use plumb_check::Tools;
 use plumb_generator::Seed;
 use plumb_intake::Program;
 use plumb_lowering::Pipeline;
+use plumb_reports::Store;
 use plumb_sandbox::{cancel_at, is_cancelled};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -35,13 +36,7 @@ struct Corpus {
 pub fn read(tools: &mut Tools, paths: &[PathBuf], trust: Trust, deadline: Option<Instant>) -> Result<Vec<Seed>> {
     let mut files = Vec::new();
     for path in paths {
-        for target in targets(path)? {
-            if let Target::File(path) = target
-                && !is_fuzzer_input(&path)
-            {
-                files.push(path);
-            }
-        }
+        files.extend(files_of(path)?);
     }
     let mut corpus = Corpus::default();
     let mut status = Status::default();
@@ -91,6 +86,29 @@ pub fn read(tools: &mut Tools, paths: &[PathBuf], trust: Trust, deadline: Option
         ));
     }
     Ok(seeds)
+}
+
+/// The programs under a path, or where it has only findings, their reduced programs. A folder of tests may hold the
+/// campaign's own findings, which would otherwise change its corpus from one run to the next.
+fn files_of(path: &Path) -> Result<Vec<PathBuf>> {
+    let mut programs = Vec::new();
+    let mut findings = Vec::new();
+    for target in targets(path)? {
+        match target {
+            Target::File(path) if !is_fuzzer_input(&path) => programs.push(path),
+            Target::Findings(folder) => match Store::existing(&folder) {
+                Some(store) => {
+                    findings.extend(store.findings().into_iter().flatten().map(|finding| finding.dir.into()))
+                }
+                None => findings.push(folder),
+            },
+            _ => {}
+        }
+    }
+    if programs.is_empty() {
+        programs.extend(findings.iter().map(|folder| folder.join("reduced.mlir")).filter(|file| file.is_file()));
+    }
+    Ok(programs)
 }
 
 impl Corpus {

@@ -175,3 +175,39 @@ fn a_script_does_not_take_the_runners_death_on_scalable_vectors_for_the_fault() 
     );
     assert!(!file("reproduce.sh").contains("mlir-runner"), "{}", file("reproduce.sh"));
 }
+
+#[test]
+fn zeros_of_either_sign_break_a_promise_of_no_nans_when_divided() {
+    let line = check(
+        "// passes: --arith-expand
+        func.func @main() {
+          %zero = arith.constant 0.0 : f32
+          %either = arith.minimumf %zero, %zero fastmath<nsz> : f32
+          %nan = arith.divf %either, %either fastmath<nnan> : f32
+          vector.print %nan : f32
+          return
+        }",
+    );
+    assert_eq!(line["verdict"], "undefined", "{line}");
+}
+
+#[test]
+fn an_op_with_fixed_maps_ignores_others_that_are_left_on_it() {
+    let line = check(
+        "// passes: --linalg-generalize-named-ops
+        // expect: 4
+        func.func @main() {
+          %first = arith.constant 0 : index
+          %matrix = arith.constant dense<[[1, 3], [5, 7]]> : tensor<2x2xi32>
+          %ones = arith.constant dense<1> : tensor<2xi32>
+          %zeros = arith.constant dense<0> : tensor<2xi32>
+          %sums = linalg.matvec
+            {indexing_maps = [affine_map<(i, j) -> (j, i)>, affine_map<(i, j) -> (j)>, affine_map<(i, j) -> (i)>]}
+            ins(%matrix, %ones : tensor<2x2xi32>, tensor<2xi32>) outs(%zeros : tensor<2xi32>) -> tensor<2xi32>
+          %sum = tensor.extract %sums[%first] : tensor<2xi32>
+          vector.print %sum : i32
+          return
+        }",
+    );
+    assert_eq!(line["verdict"], "agree", "{line}");
+}

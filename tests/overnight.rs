@@ -137,3 +137,15 @@ fn mutants_of_a_users_functions_show_faults_that_the_functions_do_not() {
     assert!(mutated["findings"].as_array().unwrap().iter().any(|own| own["pattern"] == "LoadOpLowering"), "{mutated}");
     assert!(mutated["verdicts"]["undefined"].is_null() && mutated["by_pass"]["canonicalize"].is_object(), "{mutated}");
 }
+
+#[test]
+fn findings_can_be_the_corpus_of_another_campaign() {
+    let folder = tempfile::tempdir().unwrap();
+    let found = common::triage(folder.path(), &common::corpus("faults/for-cast-fold-ignores-growing-tensor"));
+    for (corpus, out) in [("plumb-out", "first"), (found["dir"].as_str().unwrap(), "second")] {
+        let summary =
+            plumb(folder.path(), &["fuzz", "--json", "--corpus", corpus, "--cases", "4", "--out", out]).json();
+        let findings = summary["findings"].as_array().unwrap();
+        assert!(findings.iter().any(|finding| finding["pattern"] == found["pattern"]), "{summary}");
+    }
+}

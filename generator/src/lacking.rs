@@ -14,8 +14,8 @@ impl Lacking {
     /// A pseudo-attribute of `linalg.map`. It is lacking where the op's region has no argument for the output.
     pub const OUTPUT_ARGUMENT: &str = "an argument for its output";
 
-    /// A pseudo-attribute of `memref.subview`. It is lacking where the verifier takes the inner of two neighbouring unit
-    /// dimensions to be the dropped one, unless a static stride tells them apart.
+    /// A pseudo-attribute of `memref.subview`. It is lacking where the verifier takes the inner of two unit dimensions
+    /// to be the dropped one, unless a static stride tells them apart.
     pub const DROPPING_THE_OUTER: &str = "dropping the outer of two unit dimensions";
 
     /// The empty name, and that of each attribute of the op.

@@ -31,7 +31,9 @@ pub(crate) fn opened(case: &TestCase, seed: u64, config: &Config) -> Option<Test
         original.0.push(value_of(&constant)?);
     }
     let parameters = original.0.iter().map(|value| value.element.clone()).collect();
-    function.properties.set("function_type", Attr::Type(Type::function(parameters, Vec::new())));
+    // The `main` of a mutant may have gained results.
+    let results = function.signature()?.results.clone();
+    function.properties.set("function_type", Attr::Type(Type::function(parameters, results)));
 
     let count = config.inputs.unwrap_or(INPUTS);
     let mut inputs =
@@ -52,5 +54,22 @@ fn value_of(op: &Op) -> Option<InputValue> {
             alignment: None,
         }),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_keeps_its_results() {
+        let program = r#""func.func"() <{sym_name = "main", function_type = () -> i32}> ({
+              %0 = "arith.constant"() <{value = 5 : i32}> : () -> i32
+              "func.return"(%0) : (i32) -> ()
+            }) : () -> ()"#;
+        let case = opened(&TestCase::new(plumb_ir::read(program).unwrap(), &[]), 1, &Config::default()).unwrap();
+        let signature = case.program.symbol(&case.entry).unwrap().signature().unwrap();
+        assert_eq!(signature.inputs, [Type::I32]);
+        assert_eq!(signature.results, [Type::I32]);
     }
 }

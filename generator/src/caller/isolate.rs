@@ -11,8 +11,13 @@ pub(super) fn is_function(op: &Op) -> bool {
 }
 
 /// The name that a symbol has in a case. A user's `main` is renamed, since our entry has that name.
-pub(super) fn new_name(name: &str) -> String {
-    if name == ENTRY { format!("original_{ENTRY}") } else { name.into() }
+pub(super) fn new_name(module: &Module, name: &str) -> String {
+    let mut renamed = name.to_owned();
+    // The program of a finding may have an `original_main` already.
+    while name == ENTRY && (renamed == ENTRY || module.symbol(&renamed).is_some()) {
+        renamed.insert_str(0, "original_");
+    }
+    renamed
 }
 
 /// The module without the functions that this one cannot reach.
@@ -30,7 +35,7 @@ pub(super) fn isolated(module: &Module, function: &str) -> Module {
     }
     let is_needed = |op: &&Op| !is_function(op) || op.symbol_name().is_some_and(|name| reached.contains(name));
     let mut part = module.with_body(module.body().iter().filter(is_needed).cloned().collect());
-    part.rename_symbol(ENTRY, &new_name(ENTRY));
+    part.rename_symbol(ENTRY, &new_name(module, ENTRY));
     // Reading it again forgets the values of the other functions.
     plumb_ir::read(&format!("{part:#}")).unwrap_or(part)
 }
@@ -39,8 +44,33 @@ pub(super) fn isolated(module: &Module, function: &str) -> Module {
 pub fn with_entry(module: &Module, function: &str) -> Module {
     let mut module = module.clone();
     if function != ENTRY {
-        module.rename_symbol(ENTRY, &new_name(ENTRY));
+        let free_name = new_name(&module, ENTRY);
+        module.rename_symbol(ENTRY, &free_name);
         module.rename_symbol(function, ENTRY);
     }
     module
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn main_is_renamed_to_a_name_that_is_free() {
+        let function = |name: &str, body: &str| {
+            format!(
+                r#""func.func"() <{{sym_name = "{name}", function_type = () -> ()}}> ({{
+                  {body}
+                  "func.return"() : () -> ()
+                }}) : () -> ()
+                "#
+            )
+        };
+        let call = r#""func.call"() <{callee = @original_main}> : () -> ()"#;
+        let module = plumb_ir::read(&(function("original_main", "") + &function("main", call))).unwrap();
+        let (part, name) = super::super::apart(&module, ENTRY);
+        let names: Vec<_> = part.body().iter().filter_map(Op::symbol_name).collect();
+        assert_eq!(names, ["original_main", name.as_str()]);
+        assert_eq!(name, "original_original_main");
+    }
 }

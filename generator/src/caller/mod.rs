@@ -191,5 +191,5 @@ pub fn roots(module: &Module) -> Vec<&Op> {
 
 /// A module with only the function and what it needs, and the name that the function has in it.
 pub(crate) fn apart(module: &Module, function: &str) -> (Module, String) {
-    (isolate::isolated(module, function), isolate::new_name(function))
+    (isolate::isolated(module, function), isolate::new_name(module, function))
 }

@@ -226,7 +226,7 @@ impl Guide {
             return None;
         }
         let parent = self.parent(|_| true, random)?;
-        Some(Seed::whole(parent.program.clone(), parent.entry.clone(), parent.optimizations.parse().ok()?))
+        Some(Seed::new(&plumb_ir::read(&parent.program).ok()?, &parent.entry, parent.optimizations.parse().ok()?))
     }
 
     /// The reward to be expected of a case with these passes.
@@ -258,6 +258,16 @@ mod tests {
         let random = &mut Rng::with_seed(1);
         let late = (0..200).filter(|_| guide.parent(|_| true, random).unwrap().number == 10_000).count();
         assert!((160..200).contains(&late), "{late}");
+    }
+
+    #[test]
+    fn a_kept_program_founds_a_family_under_another_name_than_that_of_the_entry() {
+        let guide = Guide::default();
+        let program = TestCase::numbered(1, 0, &crate::Config::with_ops(10)).program.to_string();
+        guide.keep(Parent { program, entry: crate::caller::ENTRY.into(), gain: NEW_CODE, ..Parent::default() });
+        let random = &mut Rng::with_seed(1);
+        let founder = (0..20).find_map(|_| guide.founder(UNGUIDED_CASES, random)).unwrap();
+        assert_eq!(founder.function, "original_main");
     }
 
     #[test]

@@ -47,7 +47,7 @@ const OPS_OF_A_DONOR: usize = 15;
 pub struct Seed {
     /// In generic form, which threads can share.
     module: String,
-    function: String,
+    pub(crate) function: String,
     passes: Pipeline,
 }
 
@@ -56,11 +56,6 @@ impl Seed {
         let (mut module, function) = caller::apart(module, function);
         caller::make_public(&mut module, &function);
         Self { module: module.to_string(), function, passes }
-    }
-
-    /// A module in generic form that has nothing but what the function needs.
-    pub(crate) fn whole(module: String, function: String, passes: Pipeline) -> Self {
-        Self { module, function, passes }
     }
 
     /// Whether the oracle finds an input on which it can run the function.

@@ -36,11 +36,10 @@ fn times(lhs: i64, rhs: i64) -> i64 {
     if lhs == 0 || rhs == 0 { 0 } else { Strided::mul(lhs, rhs) }
 }
 
-/// Whether a subview drops a unit dimension just before one that it keeps, with no static outer stride to say which.
+/// Whether a subview drops one unit dimension and keeps another, with no static outer stride to say which is which.
 fn is_ambiguous(sizes: &[i64], strides: &[i64], kept: &[usize]) -> bool {
-    let follows_a_dropped_one = |dim: usize| dim > 0 && !kept.contains(&(dim - 1));
     let outer_strides_are_dynamic = strides.iter().rev().skip(1).all(|&stride| stride == DYNAMIC);
-    outer_strides_are_dynamic && kept.iter().any(|&dim| sizes[dim] == 1 && follows_a_dropped_one(dim))
+    outer_strides_are_dynamic && kept.len() < sizes.len() && kept.iter().any(|&dim| sizes[dim] == 1)
 }
 
 impl Builder<'_> {

@@ -340,11 +340,20 @@ pub(super) fn map_floats<const N: usize>(
                 result => result,
             });
         };
-        // Under rewriting, the sign of every zero is open anyway.
-        let settled = operands.map(|operand| match operand {
-            Scalar::Near(near) if near.is_zero() && flags.rewrites() => Scalar::Bits(0),
+        let with_plain_zeros = operands.map(|operand| match operand {
+            Scalar::Near(near) if near.is_zero() => Scalar::Bits(0),
             other => other,
         });
+        // Under rewriting, the sign of every zero is open anyway.
+        let settled = if flags.rewrites() { with_plain_zeros } else { operands };
+        // Whether a result is a NaN or an infinity does not depend on the sign of a zero.
+        if settled != with_plain_zeros
+            && let Some(result_kind) = result_kind
+            && let Some(result) = Float::of(as_written(m, with_plain_zeros)?, result_kind)
+            && let Some(instead) = flags.breach(m, op, &[result])
+        {
+            return Ok(instead);
+        }
         match as_written(m, settled)? {
             poison @ Scalar::Poison(_) => Ok(poison),
             result => flags.apply(m, op, Lane { formula, kind, operands: &operands, result, result_kind }),

@@ -58,7 +58,11 @@ fn containers<'m>(m: &Machine<'m>, op: &Op) -> Result<Vec<Container<'m>>> {
 }
 
 fn with_maps(m: &mut Machine, op: &Op) -> Result<()> {
-    let name = if op.attr("indexing_maps").is_some() { "indexing_maps" } else { "linalg.memoized_indexing_maps" };
+    // An op whose maps are fixed has them memoized. It ignores an `indexing_maps` that a pass has left on it, which is
+    // then no property.
+    const MEMOIZED: &str = "linalg.memoized_indexing_maps";
+    let has_fixed_maps = op.attr(MEMOIZED).is_some() && op.properties.get("indexing_maps").is_none();
+    let name = if has_fixed_maps || op.attr("indexing_maps").is_none() { MEMOIZED } else { "indexing_maps" };
     let maps: Vec<_> = attr(op, name, |maps| maps.as_array()?.iter().map(Attr::as_map).collect())?;
     nest::run(m, op, &maps, containers(m, op)?)
 }
