@@ -211,3 +211,20 @@ fn an_op_with_fixed_maps_ignores_others_that_are_left_on_it() {
     );
     assert_eq!(line["verdict"], "agree", "{line}");
 }
+
+#[test]
+fn a_long_nest_around_an_empty_loop_has_not_run_away() {
+    let line = check(
+        "// passes: --convert-scf-to-cf
+        func.func @main() {
+          %one = arith.constant 1 : index
+          %many = arith.constant 1099511627776 : index
+          scf.parallel (%i, %j) = (%one, %one) to (%many, %one) step (%one, %one) {
+            scf.reduce
+          }
+          vector.print %one : index
+          return
+        }",
+    );
+    assert_eq!(line["verdict"], "unsupported", "{line}");
+}

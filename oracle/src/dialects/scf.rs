@@ -123,6 +123,11 @@ pub(super) fn in_parallel(
         (0..lower.len()).map(|dim| [lower[dim], upper[dim], steps[dim]].map(|n| Int::from_signed(n.into(), 64)));
     let trips = bounds.map(|bounds| Ok(trip_count(bounds, 64, true)?.min(i64::MAX as u128) as i64));
     let trips = trips.collect::<Result<Vec<_>>>()?;
+    // As a nest of loops, it goes through the dimensions before an empty one. If that cost nothing here, a correct
+    // lowering would seem to run away.
+    if let Some(empty) = trips.iter().position(|&count| count == 0).filter(|&dim| dim > 0) {
+        m.spend(element_count(&trips[..empty]))?;
+    }
     let events_before_loop = m.events();
     let mut pace = Pace::new(m);
     let mut remaining = u128::from(element_count(&trips));
