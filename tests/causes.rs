@@ -2,7 +2,7 @@
 
 mod common;
 use common::{corpus, finding_file, plumb, plumb_on, triage};
-use serde_json::{Value, json};
+use serde_json::json;
 
 /// A loop from `%from` to 0, which `main` gives 3.
 fn idle_loop(ty: &str, step: &str, passes: &str) -> String {

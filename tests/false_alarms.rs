@@ -226,5 +226,5 @@ fn a_long_nest_around_an_empty_loop_has_not_run_away() {
           return
         }",
     );
-    assert_eq!(line["verdict"], "unsupported", "{line}");
+    assert_eq!([&line["verdict"], &line["evidence"]], ["agree", "native"], "{line}");
 }
