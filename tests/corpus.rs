@@ -54,6 +54,8 @@ fn each_fault_of_the_hunt_is_listed_and_still_shows() {
         let link = format!("/found/{})", line["id"].as_str().unwrap());
         let row = table.lines().find(|row| row.contains(&link)).unwrap_or_else(|| panic!("no row for {line}"));
         let shows_on_22 = row.split(" | ").nth(2).unwrap().contains("22");
-        assert!((line["fixed"] == false) == shows_on_22 && line["known"].is_string(), "{line}");
+        // What another build miscompiles may crash this one.
+        let shows = line["fixed"] == false && line["verdict"] != "compiler-crash";
+        assert!(shows == shows_on_22 && line["known"].is_string(), "{line}");
     }
 }
