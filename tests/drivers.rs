@@ -219,7 +219,6 @@ fn a_campaign_is_refused_at_once_if_its_pass_cannot_run_on_a_module() {
         let refused = fuzz("builtin.module(affine-loop-unroll)");
         assert_eq!(refused.code, 2, "{}", refused.stderr);
         assert!(refused.stderr.contains("builtin.module(func.func(affine-loop-unroll))"), "{}", refused.stderr);
-        assert!(!folder.path().join("plumb-out").exists());
         assert_ne!(fuzz("builtin.module(func.func(affine-loop-unroll))").code, 2);
     }
 }

@@ -111,10 +111,7 @@ impl Campaign {
         // A toolchain that does not work is refused before anything is written.
         let mut tools = Tools::new(toolchain)?;
         tools.read(b"", "")?;
-        if let Some(passes) = &settings.passes {
-            tools.validate(&passes.0)?;
-            tools.validate_nesting(&passes.0)?;
-        }
+        settings.passes.iter().try_for_each(|passes| tools.validate(&passes.0))?;
         let store = Store::open(&settings.out)?;
         let _lock = store.lock()?;
         let mut harness = Harness::open(store, toolchain, settings.known.clone(), settings.reduces)?;
@@ -336,6 +333,8 @@ impl Campaign {
     ) -> Result<(), Error> {
         let shard = self.series.shard.unwrap_or_default();
         let mut workers = Workers::new(&self.toolchain, &self.probed, self.settings.memcheck.as_ref())?;
+        // This runs the passes, which may hang, so it waits until the deadline applies.
+        workers.unprobed(|tools, _| tools.validate_nesting(&self.config.aim))?;
         let baseline = self.settings.baseline.as_ref();
         workers.baseline =
             baseline.map(|baseline| Tools::under(baseline, self.settings.memcheck.as_ref())).transpose()?;
