@@ -216,9 +216,9 @@ fn a_campaign_is_refused_at_once_if_its_pass_cannot_run_on_a_module() {
     for driver in ["auto", "tools"] {
         let folder = tempfile::tempdir().unwrap();
         let fuzz = |passes| plumb(folder.path(), &["fuzz", "--driver", driver, "--cases", "2", "--passes", passes]);
-        let refused = fuzz("builtin.module(affine-loop-unroll)");
+        let refused = fuzz("--test-interface-pass");
         assert_eq!(refused.code, 2, "{}", refused.stderr);
-        assert!(refused.stderr.contains("builtin.module(func.func(affine-loop-unroll))"), "{}", refused.stderr);
-        assert_ne!(fuzz("builtin.module(func.func(affine-loop-unroll))").code, 2);
+        assert!(refused.stderr.contains("builtin.module(func.func(test-interface-pass))"), "{}", refused.stderr);
+        assert_ne!(fuzz("builtin.module(func.func(test-interface-pass))").code, 2);
     }
 }

@@ -18,6 +18,9 @@ impl Lacking {
     /// to be the dropped one, unless a static stride tells them apart.
     pub const DROPPING_THE_OUTER: &str = "dropping the outer of two unit dimensions";
 
+    /// A pseudo-attribute of `transform.structured.lower_unpack`. It is lacking where the op gives its copy too.
+    pub const FOUR_RESULTS: &str = "four results";
+
     /// The empty name, and that of each attribute of the op.
     pub fn words(op: &Op) -> impl Iterator<Item = &str> {
         [""].into_iter().chain(op.properties.entries().iter().map(|entry| &*entry.0))

@@ -27,6 +27,16 @@ const SUBVIEW: &str = "func.func @f(%source: memref<?x?xi8>) {
   return
 }";
 
+const LOWER_UNPACK: &str = "transform.structured.lower_unpack";
+
+/// See [`Lacking::FOUR_RESULTS`].
+const LOWER_UNPACK_WITH_A_COPY: &str = r#"func.func @f(%unpack: !transform.op<"linalg.unpack">) {
+  %0:5 = transform.structured.lower_unpack %unpack : (!transform.op<"linalg.unpack">) -> (!transform.op<"tensor.empty">,
+    !transform.op<"linalg.transpose">, !transform.op<"tensor.collapse_shape">, !transform.op<"tensor.extract_slice">,
+    !transform.op<"linalg.copy">)
+  return
+}"#;
+
 /// An op's name, and one of its attributes or none.
 type Word = (String, String);
 
@@ -43,6 +53,10 @@ struct Sample {
 }
 
 impl Sample {
+    fn holds(&self, op: &str) -> bool {
+        self.inner_words.iter().any(|(inner, _)| inner == op)
+    }
+
     /// If so, that the toolchain refuses the sample says nothing about the op itself.
     fn holds_what_is_lacking(&self, lacking: &Lacking) -> bool {
         self.inner_words.iter().any(|(op, attr)| lacking.has(op, attr))
@@ -216,12 +230,16 @@ fn is_unregistered(compiler: &mut dyn Compiler, dialect: &str, op: &str, sample:
 
 /// The ops and attributes that the generator must not write for this toolchain.
 fn lacking(compiler: &mut dyn Compiler, offer: &Offer) -> Result<Lacking, Failure> {
-    let samples = samples();
+    let mut samples = samples();
     let jobs: Vec<_> = samples.values().map(|tries| (&*tries[0].text, &[][..])).collect();
     compiler.prepare(&jobs, Default::default());
     let mut lacking = known_to_be_lacking(compiler, offer, &samples);
     if reprinted(compiler, SUBVIEW, Form::Generic).is_err() {
         lacking.add("memref.subview".into(), Lacking::DROPPING_THE_OUTER.into());
+    }
+    if reprinted(compiler, LOWER_UNPACK_WITH_A_COPY, Form::Generic).is_ok() {
+        lacking.add(LOWER_UNPACK.into(), Lacking::FOUR_RESULTS.into());
+        samples.retain(|(op, _), tries| op != LOWER_UNPACK && !tries.iter().any(|sample| sample.holds(LOWER_UNPACK)));
     }
     add_unknown_rare_ops(&mut lacking, compiler, &samples);
     add_unregistered_dialects(&mut lacking, compiler, &samples);

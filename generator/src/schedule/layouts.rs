@@ -24,7 +24,11 @@ impl Script<'_, '_> {
             step = step.with("lowerUnpadLikeWithExtractSlice", boolean(false));
         }
         let results = ["tensor.empty", "linalg.transpose", "tensor.collapse_shape", "tensor.extract_slice"];
-        self.step(step, &results.map(handle_to));
+        let mut results = results.map(handle_to).to_vec();
+        if self.b.lacking.has("transform.structured.lower_unpack", crate::Lacking::FOUR_RESULTS) {
+            results.push(handle_to("linalg.copy"));
+        }
+        self.step(step, &results);
         Some(())
     }
 }
