@@ -12,9 +12,12 @@ pub(super) fn is_function(op: &Op) -> bool {
 
 /// The name that a symbol has in a case. A user's `main` is renamed, since our entry has that name.
 pub(super) fn new_name(module: &Module, name: &str) -> String {
-    let mut renamed = name.to_owned();
+    if name != ENTRY {
+        return name.into();
+    }
+    let mut renamed = format!("original_{ENTRY}");
     // The program of a finding may have an `original_main` already.
-    while name == ENTRY && (renamed == ENTRY || module.symbol(&renamed).is_some()) {
+    while module.symbol(&renamed).is_some() {
         renamed.insert_str(0, "original_");
     }
     renamed
